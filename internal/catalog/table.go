@@ -1,0 +1,185 @@
+// Package catalog describes a target table as the server has it: columns,
+// keys, constraints, triggers, and what the current role may do with them.
+package catalog
+
+import "github.com/jackc/pgx/v5"
+
+// A Table is a snapshot of one table's definition.
+type Table struct {
+	OID          uint32
+	Schema, Name string
+	Kind         Kind
+	Columns      []*Column
+	Indexes      []Index
+	ForeignKeys  []ForeignKey
+	Server       Server
+	Traits
+}
+
+// A Kind is a kind of relation, by its letter in pg_class.
+type Kind string
+
+// The kinds of relation that can take rows.
+const (
+	Ordinary    Kind = "r"
+	Partitioned Kind = "p"
+	View        Kind = "v"
+	Foreign     Kind = "f"
+)
+
+// Traits are the facts that decide how a table may be written. Where a table
+// has partitions or children, they speak for all of them.
+type Traits struct {
+	Bytes    int64 // the size of its own heap
+	Unlogged bool
+	Owned    bool // the current role has the owner's rights
+
+	HasChildren  bool // partitions, or tables that inherit from it
+	IsChild      bool
+	RowSecurity  bool // enabled, whether or not it binds the current role
+	Restricted   bool // row security binds the current role
+	Rules        bool
+	UserTriggers bool // enabled in any replication role, on INSERT or UPDATE
+	Checks       bool // CHECK constraints
+	Referenced   bool // a foreign key points at it
+
+	// ChildConstraints is true when a partition or child has a unique index,
+	// exclusion constraint or foreign key that the table itself lacks.
+	ChildConstraints bool
+	// OnlyKeyTriggers is true when every INSERT trigger is an enabled foreign
+	// key check.
+	OnlyKeyTriggers bool
+	// UserFunctions is true when a default, check, domain, generated column,
+	// index or policy calls a user's function that is not immutable.
+	UserFunctions bool
+
+	CanDelete bool
+	CanLock   bool // in ROW EXCLUSIVE mode, which a right on some columns does not allow
+}
+
+// Server holds what a load needs to know of the server and the session.
+type Server struct {
+	Version      int // as in server_version_num
+	Database     string
+	Role         string
+	TimeZone     string
+	CanTemp      bool // the role may create temporary tables
+	OffersLZ4    bool // it has lz4, and nobody has chosen a compression method
+	RoutesWrites bool // Citus or TimescaleDB is installed
+}
+
+// A Column is one column of a table.
+type Column struct {
+	Name     string
+	Number   int16
+	Type     *Type  // with domains resolved
+	Declared string // as the table declares it, such as a domain's name
+	Domain   bool
+	NotNull  bool // by its own constraint or its domain's
+
+	// Default is the SQL of the value that an insert without this column
+	// stores, be it from the column, its identity or its domain; "" for NULL.
+	Default string
+	// DrawsIDs is true when Default calls nextval, and Sequence is set when it
+	// does nothing else.
+	DrawsIDs bool
+	Sequence *Sequence
+
+	Generated      bool // computed by the server, so never written
+	AlwaysIdentity bool
+
+	CanSelect, CanInsert, CanUpdate bool
+}
+
+// A Sequence is what a serial or identity column draws from.
+type Sequence struct {
+	OID       uint32
+	SQL       string // its quoted name
+	Owner     string
+	Increment int64
+	Start     int64
+	Min, Max  int64
+	CanDraw   bool // the role may call nextval
+	Owned     bool // the role has the owner's rights
+}
+
+// An Index is one index of a table, or the index behind a constraint.
+type Index struct {
+	Name string
+	// Keys lists its key columns. It is empty if any is an expression.
+	Keys []IndexKey
+	// Uses lists the number of every column that it reads.
+	Uses []int16
+
+	Primary, Unique, Exclusion bool
+	Partial, Deferrable, Valid bool
+	NullsNotDistinct           bool
+
+	// Definition is the statement that would build it again exactly, or ""
+	// when it has properties that a drop would lose.
+	Definition string
+}
+
+// An IndexKey is one column of an index, and how the index compares it.
+type IndexKey struct {
+	Column    int16
+	Equals    string // the SQL of the equality operator
+	Collation string // quoted, or "" for a type that has none
+	Bytewise  bool   // a built-in operator class, and a deterministic collation
+}
+
+// A ForeignKey is a constraint of the table that points at a parent.
+type ForeignKey struct {
+	Name          string
+	Columns       []int16
+	Parent        string // its quoted name
+	ParentOID     uint32
+	ParentColumns []string
+
+	Simple      bool // MATCH SIMPLE, enforced, and neither deferrable nor temporal
+	SameTypes   bool // as the parent's columns, collations included
+	PlainParent bool // no partitions, inheritance, rules or row security
+	CanLock     bool // the role may SELECT and UPDATE the parent
+	SelfRef     bool // the parent is the table, or part of the same partition tree
+
+	// Definition is as for an Index.
+	Definition string
+}
+
+// SQL returns the table's quoted, qualified name.
+func (t *Table) SQL() string { return pgx.Identifier{t.Schema, t.Name}.Sanitize() }
+
+// String returns the table's qualified name for people.
+func (t *Table) String() string { return t.Schema + "." + t.Name }
+
+// Column returns the column with exactly this name, or nil.
+func (t *Table) Column(name string) *Column {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// Numbered returns the column with this number, or nil.
+func (t *Table) Numbered(number int16) *Column {
+	for _, c := range t.Columns {
+		if c.Number == number {
+			return c
+		}
+	}
+	return nil
+}
+
+// SQL returns the column's quoted name.
+func (c *Column) SQL() string { return pgx.Identifier{c.Name}.Sanitize() }
+
+// Wire returns the type in which the column's values travel in a batch: its
+// own, or text when that has no binary form.
+func (c *Column) Wire() *Type {
+	if c.Type.Binary {
+		return c.Type
+	}
+	return Text
+}

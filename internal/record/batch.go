@@ -1,0 +1,132 @@
+package record
+
+import (
+	"sync"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A Layout lists, in the table's order, the columns that a batch's tuples
+// hold. It is never modified, and equal layouts of one load share a pointer.
+type Layout struct {
+	Columns []*catalog.Column
+}
+
+// A Batch is a stretch of consecutive input rows, converted for one table.
+type Batch struct {
+	Layout *Layout
+	Start  int64 // how many rows of the input come before this batch
+	Rows   []Row
+
+	// Data holds the rows' tuples back to back, in COPY's binary format. Each
+	// value is in the binary form of its column's Wire type, and, but for
+	// jsonb, byte for byte as the server would send it back. An absent value
+	// is NULL here, and a bad row has no tuple.
+	Data []byte
+
+	// Headers are those that Row.Header refers to.
+	Headers []*Header
+	// Bad holds, by row, the errors of rows that could not be converted.
+	Bad map[int]*report.Error
+	// Originals holds each row's Record.AppendContent, back to back, when the
+	// load keeps rejects.
+	Originals []byte
+
+	absent []byte // a bitmap for each row, as far as the last one with an absent value
+}
+
+// A Row says where one row of a batch came from and where its bytes end.
+type Row struct {
+	End         uint32 // in Batch.Data
+	OriginalEnd uint32 // in Batch.Originals
+	Header      int32
+	Line        int64
+	// Digest identifies the input up to and including this row, as converted.
+	// It does not depend on where batches end, nor on the server's answers.
+	Digest uint64
+}
+
+var batches = sync.Pool{New: func() any { return new(Batch) }}
+
+// NewBatch returns an empty batch, with the buffers of a released one if
+// there is any.
+func NewBatch() *Batch {
+	b, _ := batches.Get().(*Batch)
+	*b = Batch{Rows: b.Rows[:0], Data: b.Data[:0], Originals: b.Originals[:0], absent: b.absent[:0]}
+	return b
+}
+
+// Release gives up b's buffers for reuse.
+func (b *Batch) Release() { batches.Put(b) }
+
+// Tuple returns row i's tuple, which is empty for a bad row.
+func (b *Batch) Tuple(i int) Tuple {
+	var start uint32
+	if i > 0 {
+		start = b.Rows[i-1].End
+	}
+	return b.Data[start:b.Rows[i].End]
+}
+
+// Header returns the header of the record that row i came from.
+func (b *Batch) Header(i int) *Header { return b.Headers[b.Rows[i].Header] }
+
+// Original returns row i as it was read. It needs b.Originals.
+func (b *Batch) Original(i int) *Record {
+	var start uint32
+	if i > 0 {
+		start = b.Rows[i-1].OriginalEnd
+	}
+	r := &Record{Header: b.Header(i), Line: b.Rows[i].Line}
+	r.SetContent(b.Originals[start:b.Rows[i].OriginalEnd])
+	return r
+}
+
+// SetBad records that row i could not be converted.
+func (b *Batch) SetBad(i int, err *report.Error) {
+	if b.Bad == nil {
+		b.Bad = make(map[int]*report.Error)
+	}
+	b.Bad[i] = err
+}
+
+// SetAbsent records that row i has no value for the layout's column c.
+func (b *Batch) SetAbsent(i, c int) {
+	stride := b.absentStride()
+	if missing := (i+1)*stride - len(b.absent); missing > 0 {
+		b.absent = append(b.absent, make([]byte, missing)...)
+	}
+	b.absent[i*stride+c/8] |= 1 << (c % 8)
+}
+
+// Absent returns the set of the layout's columns that row i has no value for.
+func (b *Batch) Absent(i int) ColumnSet {
+	stride := b.absentStride()
+	if (i+1)*stride > len(b.absent) {
+		return nil
+	}
+	return b.absent[i*stride : (i+1)*stride]
+}
+
+// Sparse reports whether any row has an absent value.
+func (b *Batch) Sparse() bool { return len(b.absent) > 0 }
+
+func (b *Batch) absentStride() int { return (len(b.Layout.Columns) + 7) / 8 }
+
+// A ColumnSet is a bitmap over a layout's columns, numbered as PostgreSQL's
+// get_bit numbers a bytea. Nil is the empty set.
+type ColumnSet []byte
+
+// Has reports whether column c is in the set.
+func (s ColumnSet) Has(c int) bool { return s != nil && s[c/8]&(1<<(c%8)) != 0 }
+
+// Empty reports whether the set has no column.
+func (s ColumnSet) Empty() bool {
+	for _, bits := range s {
+		if bits != 0 {
+			return false
+		}
+	}
+	return true
+}

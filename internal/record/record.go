@@ -1,0 +1,79 @@
+// Package record defines what crosses the pipeline's stages: records, as
+// sources read them, and batches, as the writer stores them.
+package record
+
+import "github.com/pgpour/pgpour/internal/report"
+
+// A Kind says what a source knows about a value's type.
+type Kind uint8
+
+// Data is valid UTF-8 for every kind but Bytes.
+const (
+	Absent      Kind = iota // the record has no such field
+	Null                    // an explicit null
+	Blank                   // an empty, unquoted cell
+	Cell                    // text from a format without types, where 12 may be a number; empty for ""
+	String                  // text that its format says is a string
+	Number                  // a decimal number with a point for its mark and no grouping, or NaN or [-]Infinity
+	Bool                    // true or false
+	JSON                    // a valid JSON array or object
+	Bytes                   // raw bytes
+	Date                    // 2006-01-02
+	Time                    // 15:04:05[.ffffff]
+	Timestamp               // 2006-01-02 15:04:05[.ffffff]
+	TimestampTZ             // a Timestamp followed by an offset, such as +00:00
+)
+
+// A Value is one field of a record.
+type Value struct {
+	Kind Kind
+	Data []byte
+}
+
+// ErrorField is the field that a rejects file adds to each row. It never
+// fills a column.
+const ErrorField = "_error"
+
+// A Header names the fields of records. It is never modified: a reader that
+// meets a new field hands out a new Header, with the field added at the end.
+type Header struct {
+	Input  int      // the input's place among the load's inputs, from 0
+	File   string   // the input's name, free of secrets
+	Line   int64    // where the names were read, or 0
+	Fields []string // as written; they may repeat
+
+	// Tabular is true when every record has the same fields, as in CSV and
+	// workbooks, and false when records name their own, as in JSON.
+	Tabular bool
+	// Delimiter separates the fields of a CSV input, and is 0 for the others.
+	Delimiter rune
+	// Rejects is true when the input is the rejects file of an earlier load.
+	Rejects bool
+}
+
+// A Record is one row of input, or the announcement of a header.
+type Record struct {
+	Header *Header
+	// HeaderOnly marks a record that is not a row. Each input starts with one,
+	// so that an input with no rows still shows its fields.
+	HeaderOnly bool
+
+	Line   int64   // where the row starts, from 1
+	Values []Value // one for each of Header.Fields
+
+	// Bad is set, with its place, when the row could not be parsed. Values is
+	// then empty, and Raw holds the row's text.
+	Bad *report.Error
+	Raw []byte
+
+	// Warnings tell of what the reader passed over on its way to this record.
+	Warnings []report.Warning
+}
+
+// A Reader yields the records of one input.
+type Reader interface {
+	// Next returns the next record, or io.EOF after the last one. The record
+	// and its values are valid until the following call.
+	Next() (*Record, error)
+	Close() error
+}

@@ -1,0 +1,54 @@
+package record
+
+import "encoding/binary"
+
+// A Tuple is one row in COPY's binary format: a 16-bit count of fields, then
+// the fields.
+type Tuple []byte
+
+// A Field is one value in COPY's binary format, which is also that of an
+// array's elements: a 32-bit length, -1 for NULL, then that many bytes.
+type Field []byte
+
+// NullField is the field for NULL.
+var NullField = Field{0xff, 0xff, 0xff, 0xff}
+
+// Value returns the field's bytes, or nil for NULL.
+func (f Field) Value() []byte {
+	if f[0] == 0xff {
+		return nil
+	}
+	return f[4:]
+}
+
+// AppendField appends value to dst as a field. Nil is NULL.
+func AppendField(dst, value []byte) []byte {
+	if value == nil {
+		return append(dst, NullField...)
+	}
+	return append(binary.BigEndian.AppendUint32(dst, uint32(len(value))), value...)
+}
+
+// Field returns the tuple's field c.
+func (t Tuple) Field(c int) Field {
+	rest := t[2:]
+	for range c {
+		rest = rest[fieldSize(rest):]
+	}
+	return Field(rest[:fieldSize(rest)])
+}
+
+// Fields returns all of the tuple's fields, in buf if it has the room.
+func (t Tuple) Fields(buf []Field) []Field {
+	buf = buf[:0]
+	for rest := t[2:]; len(rest) > 0; {
+		size := fieldSize(rest)
+		buf = append(buf, Field(rest[:size]))
+		rest = rest[size:]
+	}
+	return buf
+}
+
+func fieldSize(b []byte) int {
+	return 4 + max(int(int32(binary.BigEndian.Uint32(b))), 0)
+}

@@ -1,0 +1,28 @@
+package report
+
+// Counts says what became of the rows. Read is the sum of the fields from
+// Resumed to Rejected.
+type Counts struct {
+	Read      int64 `json:"read"`
+	Resumed   int64 `json:"resumed"` // committed by an earlier run of the same load
+	Inserted  int64 `json:"inserted"`
+	Updated   int64 `json:"updated"`
+	Unchanged int64 `json:"unchanged"` // the stored row already had these values
+	Stale     int64 `json:"stale"`     // the stored row was newer
+	Skipped   int64 `json:"skipped"`   // left out by an option or a trigger
+	Rejected  int64 `json:"rejected"`  // set aside as bad
+	Deleted   int64 `json:"deleted"`   // stored rows that the input lacked
+}
+
+// Add adds each of o's counts to c's.
+func (c *Counts) Add(o Counts) {
+	c.Read += o.Read
+	c.Resumed += o.Resumed
+	c.Inserted += o.Inserted
+	c.Updated += o.Updated
+	c.Unchanged += o.Unchanged
+	c.Stale += o.Stale
+	c.Skipped += o.Skipped
+	c.Rejected += o.Rejected
+	c.Deleted += o.Deleted
+}

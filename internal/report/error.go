@@ -1,0 +1,99 @@
+// Package report holds what a load tells its user: errors that carry their
+// facts, warnings, and the count of what became of each row.
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Kind says whose fault an Error is, and so what may be done about it.
+type Kind uint8
+
+const (
+	// Failure stops the load, whatever the options.
+	Failure Kind = iota
+	// Usage means that the options are wrong, and that nothing was written.
+	Usage
+	// BadRow concerns one row, which a load with a rejects file sets aside.
+	BadRow
+)
+
+// An Error says where something went wrong, what, and what to try next.
+// Every field but Message may be empty.
+type Error struct {
+	Kind    Kind   `json:"-"`
+	Message string `json:"message"` // the cause, quoting the value at fault if there is one
+	File    string `json:"file,omitempty"`
+	Line    int64  `json:"line,omitempty"`
+	Column  string `json:"column,omitempty"`
+	Hint    string `json:"hint,omitempty"` // what to try, naming the flag or statement
+	Err     error  `json:"-"`              // the underlying error
+}
+
+// Failuref returns an error of kind Failure.
+func Failuref(format string, args ...any) *Error {
+	return &Error{Kind: Failure, Message: fmt.Sprintf(format, args...)}
+}
+
+// Usagef returns an error of kind Usage.
+func Usagef(format string, args ...any) *Error {
+	return &Error{Kind: Usage, Message: fmt.Sprintf(format, args...)}
+}
+
+// BadRowf returns an error of kind BadRow.
+func BadRowf(format string, args ...any) *Error {
+	return &Error{Kind: BadRow, Message: fmt.Sprintf(format, args...)}
+}
+
+// At sets the error's place and returns it.
+func (e *Error) At(file string, line int64) *Error {
+	e.File, e.Line = file, line
+	return e
+}
+
+// Try sets the error's hint and returns it.
+func (e *Error) Try(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Cause returns the place and the message, without the hint.
+func (e *Error) Cause() string {
+	var b strings.Builder
+	switch {
+	case e.File != "" && e.Line > 0:
+		fmt.Fprintf(&b, "%s:%d: ", e.File, e.Line)
+	case e.File != "":
+		b.WriteString(e.File + ": ")
+	}
+	if e.Column != "" {
+		fmt.Fprintf(&b, "column %q: ", e.Column)
+	}
+	return b.String() + e.Message
+}
+
+func (e *Error) Error() string {
+	if e.Hint == "" {
+		return e.Cause()
+	}
+	return e.Cause() + " (" + e.Hint + ")"
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Quote renders an input value for a message: quoted, with control characters
+// escaped, and cut short if it is long.
+func Quote(value []byte) string {
+	const most = 80
+	if len(value) <= most {
+		return strconv.Quote(string(value))
+	}
+	end := most
+	for end > most-utf8.UTFMax && !utf8.RuneStart(value[end]) {
+		end--
+	}
+	return strconv.Quote(string(value[:end])) + "…"
+}

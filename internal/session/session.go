@@ -1,0 +1,120 @@
+// Package session runs a load's transactions: each on a connection of its own,
+// or all as savepoints of one enclosing transaction.
+//
+// Nothing that it sends outlives a transaction on the server, named prepared
+// statements included, so a load works through a transaction pooler.
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// cleanupTimeout bounds a rollback, which must still run after Ctrl-C.
+const cleanupTimeout = 3 * time.Second
+
+// A Session is where a load's statements run. Only a session on a pool is safe
+// for concurrent use.
+type Session struct {
+	pool    *pgxpool.Pool
+	conn    *pgx.Conn
+	nested  bool // conn is inside a transaction
+	callers bool // that transaction is not ours
+}
+
+// OnPool returns a session whose transactions each take a connection of pool.
+func OnPool(pool *pgxpool.Pool) *Session { return &Session{pool: pool} }
+
+// OnConn returns a session on one connection. If that is in a transaction, the
+// session's transactions are savepoints of it.
+func OnConn(conn *pgx.Conn) *Session {
+	inside := conn.PgConn().TxStatus() != 'I'
+	return &Session{conn: conn, nested: inside, callers: inside}
+}
+
+// Capacity returns how many transactions the session can have open at once.
+func (s *Session) Capacity() int {
+	if s.pool == nil {
+		return 1
+	}
+	return int(s.pool.Config().MaxConns)
+}
+
+// Nested reports whether the session's transactions are savepoints, so that
+// none of them is durable and a lost connection loses them all.
+func (s *Session) Nested() bool { return s.nested }
+
+// Callers reports whether the session is inside a transaction of the caller's.
+func (s *Session) Callers() bool { return s.callers }
+
+// Transact runs fn in a transaction, and commits it unless fn fails. A
+// transaction of our own is READ COMMITTED and checks constraints immediately.
+func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
+	conn := s.conn
+	if s.pool != nil {
+		pooled, err := s.pool.Acquire(ctx)
+		if err != nil {
+			return err
+		}
+		defer pooled.Release()
+		conn = pooled.Conn()
+	}
+	tx := &Tx{conn: conn, callers: s.callers}
+
+	// A deferred constraint would fail at COMMIT, where no row can be blamed.
+	begin := "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE"
+	commit, rollback := "COMMIT", "ROLLBACK"
+	if s.nested {
+		begin, commit = "SAVEPOINT pgpour", "RELEASE pgpour"
+		rollback = "ROLLBACK TO pgpour; RELEASE pgpour"
+	}
+	if conn.PgConn().ParameterStatus("client_encoding") != "UTF8" {
+		begin += "; SET LOCAL client_encoding = 'UTF8'"
+	}
+	if err := tx.Script(ctx, begin); err != nil {
+		return err
+	}
+	err := fn(tx)
+	if err == nil {
+		err = ctx.Err()
+	}
+
+	// Once begun, the end is not interrupted at once, so that its outcome is
+	// known even after Ctrl-C.
+	end, cancel := graceful(ctx)
+	defer cancel()
+	if err == nil {
+		return tx.Script(end, commit)
+	}
+	if tx.Script(end, rollback) != nil {
+		_ = conn.Close(end) // which rolls back just as well
+	}
+	return err
+}
+
+// graceful returns a context that ends cleanupTimeout after ctx does.
+func graceful(ctx context.Context) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cleanupTimeout, cancel) })
+	return later, func() { stop(); cancel() }
+}
+
+// Peek runs fn in a transaction that is always rolled back, which undoes its
+// settings and releases its locks also inside an enclosing transaction.
+func (s *Session) Peek(ctx context.Context, fn func(*Tx) error) error {
+	undo := errors.New("undo")
+	err := s.Transact(ctx, func(tx *Tx) error {
+		if err := fn(tx); err != nil {
+			return err
+		}
+		return undo
+	})
+	if errors.Is(err, undo) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A Tx is an open transaction or savepoint.
+type Tx struct {
+	conn    *pgx.Conn
+	callers bool
+}
+
+// Session returns a session whose transactions are savepoints of tx.
+func (tx *Tx) Session() *Session {
+	return &Session{conn: tx.conn, nested: true, callers: tx.callers}
+}
+
+// Script runs statements that have no parameters, in one round trip.
+func (tx *Tx) Script(ctx context.Context, sql string) error {
+	return tx.conn.PgConn().Exec(ctx, sql).Close()
+}
+
+// Exec runs one statement and returns the number of rows that it affected.
+// Arguments travel as text, so the statement must show their types.
+func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
+	tag, err := tx.conn.Exec(ctx, sql, unprepared(args)...)
+	return tag.RowsAffected(), err
+}
+
+// Query is Exec for a statement that returns rows. An error shows when they
+// are read.
+func (tx *Tx) Query(ctx context.Context, sql string, args ...any) pgx.Rows {
+	rows, _ := tx.conn.Query(ctx, sql, unprepared(args)...)
+	return rows
+}
+
+// QueryRow is Exec for a statement that returns one row.
+func (tx *Tx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return tx.conn.QueryRow(ctx, sql, unprepared(args)...)
+}
+
+func unprepared(args []any) []any { return append([]any{pgx.QueryExecModeExec}, args...) }
+
+// A Param is a statement's parameter in binary form. Nil Data is NULL.
+type Param struct {
+	OID  uint32
+	Data []byte
+}
+
+// Binary runs one statement with binary parameters and results, and returns
+// the number of rows that it affected. It calls each, unless nil, with every
+// row as it arrives, so also with those that precede an error. The values are
+// valid during the call.
+func (tx *Tx) Binary(ctx context.Context, sql string, params []Param, each func(values [][]byte)) (int64, error) {
+	data, oids := make([][]byte, len(params)), make([]uint32, len(params))
+	for i, p := range params {
+		data[i], oids[i] = p.Data, p.OID
+	}
+	inBinary := []int16{pgx.BinaryFormatCode}
+	formats := inBinary[:min(len(params), 1)]
+	result := tx.conn.PgConn().ExecParams(ctx, sql, data, oids, formats, inBinary)
+	for each != nil && result.NextRow() {
+		each(result.Values())
+	}
+	tag, err := result.Close()
+	return tag.RowsAffected(), err
+}
+
+// Copy sends tuples, in COPY's binary format but without its header and
+// trailer, into target, a table's quoted name and list of columns.
+func (tx *Tx) Copy(ctx context.Context, target string, tuples io.Reader) (int64, error) {
+	const header, trailer = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00", "\xff\xff"
+	data := io.MultiReader(strings.NewReader(header), tuples, strings.NewReader(trailer))
+	tag, err := tx.conn.PgConn().CopyFrom(ctx, data, "COPY "+target+" FROM STDIN (FORMAT binary)")
+	return tag.RowsAffected(), err
+}
+
+// Results runs statements that have no parameters, in one round trip, and
+// returns each one's rows as text.
+func (tx *Tx) Results(ctx context.Context, sql string) ([]*pgconn.Result, error) {
+	return tx.conn.PgConn().Exec(ctx, sql).ReadAll()
+}
+
+// ArrayHeader appends to dst the start of a one-dimensional array of n
+// elements in binary form. The elements follow as fields of a COPY tuple do.
+func ArrayHeader(dst []byte, element uint32, n int) []byte {
+	const dimensions, mayHaveNulls, lowerBound = 1, 1, 1
+	for _, word := range [...]uint32{dimensions, mayHaveNulls, element, uint32(n), lowerBound} {
+		dst = binary.BigEndian.AppendUint32(dst, word)
+	}
+	return dst
+}
+
+// Literal quotes s as an SQL string, for the few statements that take no
+// parameters. It means the same under any standard_conforming_strings.
+func Literal(s string) string {
+	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(s) + "'"
+}
