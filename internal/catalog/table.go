@@ -14,6 +14,9 @@ type Table struct {
 	ForeignKeys  []ForeignKey
 	Server       Server
 	Traits
+
+	// Stamp is the value that StampSQL had when the table was read.
+	Stamp string
 }
 
 // A Kind is a kind of relation, by its letter in pg_class.
@@ -30,9 +33,10 @@ const (
 // Traits are the facts that decide how a table may be written. Where a table
 // has partitions or children, they speak for all of them.
 type Traits struct {
-	Bytes    int64 // the size of its own heap
-	Unlogged bool
-	Owned    bool // the current role has the owner's rights
+	Bytes     int64 // the size of its own heap
+	Unlogged  bool
+	Temporary bool
+	Owned     bool // the current role has the owner's rights
 
 	HasChildren  bool // partitions, or tables that inherit from it
 	IsChild      bool
@@ -52,7 +56,11 @@ type Traits struct {
 	// UserFunctions is true when a default, check, domain, generated column,
 	// index or policy calls a user's function that is not immutable.
 	UserFunctions bool
+	// ReadingFunctions is UserFunctions without the volatile defaults: these
+	// functions may read the table, and so judge a row by those before it.
+	ReadingFunctions bool
 
+	CanSelect bool // every column, the system columns too
 	CanDelete bool
 	CanLock   bool // in ROW EXCLUSIVE mode, which a right on some columns does not allow
 }
@@ -106,10 +114,12 @@ type Sequence struct {
 // An Index is one index of a table, or the index behind a constraint.
 type Index struct {
 	Name string
-	// Keys lists its key columns. It is empty if any is an expression.
+	// Keys lists the key columns of a unique index that has no expression.
 	Keys []IndexKey
 	// Uses lists the number of every column that it reads.
 	Uses []int16
+	// Computed is true when it has an expression or a predicate.
+	Computed bool
 
 	Primary, Unique, Exclusion bool
 	Partial, Deferrable, Valid bool

@@ -102,3 +102,6 @@ func ArrayHeader(dst []byte, element uint32, n int) []byte {
 func Literal(s string) string {
 	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(s) + "'"
 }
+
+// Identifier quotes name as an SQL identifier.
+func Identifier(name string) string { return pgx.Identifier{name}.Sanitize() }

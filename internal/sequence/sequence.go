@@ -1,0 +1,106 @@
+// Package sequence keeps a table's sequences ahead of the ids that a load
+// supplies, while the application goes on drawing from them.
+package sequence
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+const (
+	// A gap up to smallGap is closed by drawing, which takes no lock and about
+	// a millisecond. A role that cannot lock the sequence draws up to mostDraws.
+	smallGap  = 5_000
+	mostDraws = 100_000_000
+
+	// The application's calls of nextval queue behind our wait for the lock,
+	// so the wait is short, and repeated.
+	lockTimeout = 100 * time.Millisecond
+	lockTries   = 30
+	// worthWaiting is the gap above which drawing takes longer than a retry.
+	worthWaiting = 1_000_000
+)
+
+// Advance makes sure that s never hands out id or anything before it. Call it
+// before id is written. It never moves s back, and what it does stays even if
+// an enclosing transaction is rolled back.
+func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, role string, id int64) error {
+	if !s.CanDraw {
+		return report.Failuref("the input supplies ids, so sequence %s must move past them, which role %s may not do", s.SQL, role).
+			Try("GRANT USAGE ON SEQUENCE %s TO %s", s.SQL, session.Identifier(role))
+	}
+	id = min(max(id, s.Min), s.Max)
+	for try := 0; ; try++ {
+		var gap int64
+		err := sess.Transact(ctx, func(tx *session.Tx) (err error) {
+			gap, err = drawsToPass(ctx, tx, s, id)
+			lockable := s.Owned && gap > smallGap && (try == 0 || gap > worthWaiting && try < lockTries)
+			if err != nil || gap == 0 || lockable || gap > mostDraws {
+				return err
+			}
+			// The application may draw some of the gap meanwhile, which only
+			// takes the sequence further.
+			_, err = tx.Exec(ctx, `
+				SELECT max(nextval($1::oid)) FROM (SELECT generate_series(1, $2::int8)) AS draw`,
+				s.OID, gap)
+			gap = 0
+			return err
+		})
+		if err != nil || gap == 0 {
+			return err
+		}
+		if !s.Owned || try == lockTries {
+			return report.Failuref("sequence %s is %d ids behind the input, and could not be locked to move it", s.SQL, gap).
+				Try("as role %s, while nothing draws from it: SELECT setval(%s, %d)", s.Owner, session.Literal(s.SQL), id)
+		}
+		if err := jump(ctx, sess, s, id); session.State(err) != session.LockNotAvailable {
+			return err
+		}
+	}
+}
+
+// jump sets s to id unless it is there already. Reading and setting must be
+// one step, or ids drawn in between would be handed out twice. Giving a
+// sequence to its own owner changes nothing but keeps nextval out, and the
+// rollback releases that lock even inside a longer transaction.
+func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
+	return sess.Peek(ctx, func(tx *session.Tx) error {
+		err := tx.Script(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d; ALTER SEQUENCE %s OWNER TO %s`,
+			lockTimeout.Milliseconds(), s.SQL, s.Owner))
+		if err != nil {
+			return err
+		}
+		gap, err := drawsToPass(ctx, tx, s, id)
+		if err != nil || gap == 0 {
+			return err
+		}
+		_, err = tx.Exec(ctx, `SELECT setval($1::oid, $2::int8)`, s.OID, id)
+		return err
+	})
+}
+
+// drawsToPass returns how many calls of nextval would leave s at or past id.
+func drawsToPass(ctx context.Context, tx *session.Tx, s *catalog.Sequence, id int64) (int64, error) {
+	// A sequence that has not been called since it was set has no last value
+	// to show, and its place is only found by drawing from it.
+	var last int64
+	err := tx.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value($1::oid), nextval($1::oid))`, s.OID).Scan(&last)
+	if err != nil {
+		return 0, fmt.Errorf("read sequence %s: %w", s.SQL, err)
+	}
+	gap := new(big.Int).Sub(big.NewInt(id), big.NewInt(last))
+	gap.Quo(gap, big.NewInt(s.Increment))
+	switch {
+	case gap.Sign() <= 0:
+		return 0, nil
+	case gap.IsInt64():
+		return gap.Int64(), nil
+	}
+	return mostDraws + 1, nil
+}

@@ -1,0 +1,51 @@
+package session
+
+import (
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// The SQLSTATEs that loads act on.
+const (
+	NotNullViolation      = "23502"
+	ForeignKeyViolation   = "23503"
+	UniqueViolation       = "23505"
+	CheckViolation        = "23514"
+	ExclusionViolation    = "23P01"
+	InsufficientPrivilege = "42501"
+	LockNotAvailable      = "55P03"
+)
+
+// State returns the SQLSTATE of an error from the server, or "".
+func State(err error) string {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code
+	}
+	return ""
+}
+
+// Conflict reports whether the server gave up on a transaction because of
+// another one: a deadlock or a serialization failure.
+func Conflict(err error) bool {
+	state := State(err)
+	return state == "40001" || state == "40P01"
+}
+
+// Lost reports whether err is a connection that broke or could not be made,
+// so that a COMMIT under way may or may not have happened.
+func Lost(err error) bool {
+	switch state := State(err); state {
+	case "":
+		_, network := errors.AsType[net.Error](err)
+		return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	case "57P01", "57P02", "57P03", "57P05", "25P03", "53300":
+		// The server is stopping, crashed, is starting, ended an idle session, or is full.
+		return true
+	default:
+		return strings.HasPrefix(state, "08")
+	}
+}
