@@ -1,0 +1,147 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// An Input is one file, pipe, URL or sequence of Go values.
+type Input interface {
+	// Name is what messages call the input. It holds no secret.
+	Name() string
+	// Size is the number of raw bytes, or -1 if that is unknown.
+	Size() int64
+	// Reopens reports whether Open may be called more than once.
+	Reopens() bool
+	// Open starts reading, as the load's input number index. The reader's
+	// first record is HeaderOnly.
+	Open(ctx context.Context, opts Options, index int) (record.Reader, error)
+	// Sum returns a hash of the raw bytes, or nil if the input does not
+	// reopen. It costs a pass, unless the input was already read to its end.
+	Sum(ctx context.Context) ([]byte, error)
+}
+
+// Path returns the path of an input that is a local file, or else "".
+func Path(in Input) string {
+	if b, ok := in.(*byteInput); ok {
+		return b.path
+	}
+	return ""
+}
+
+// FromReader returns an input that reads r once, and does not close it. A
+// Read that is blocked when the load ends is abandoned.
+func FromReader(name string, r io.Reader) Input {
+	return pipeInput(name, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })
+}
+
+// A byteInput is an input whose bytes are in one of the file formats.
+type byteInput struct {
+	name, path string
+	reopens    bool
+	open       func(context.Context) (io.ReadCloser, error)
+
+	size, position atomic.Int64
+	sum            atomic.Pointer[[16]byte]
+}
+
+func fileInput(path string, info fs.FileInfo) *byteInput {
+	open := func() (io.ReadCloser, error) { return os.Open(path) }
+	if !info.Mode().IsRegular() || isDescriptor(path) {
+		in := pipeInput(path, open)
+		in.path = path
+		return in
+	}
+	in := &byteInput{name: path, path: path, reopens: true}
+	in.open = func(context.Context) (io.ReadCloser, error) { return open() }
+	in.size.Store(info.Size())
+	return in
+}
+
+func pipeInput(name string, open func() (io.ReadCloser, error)) *byteInput {
+	in := &byteInput{name: name}
+	in.open = func(ctx context.Context) (io.ReadCloser, error) { return readAhead(ctx, open), nil }
+	in.size.Store(-1)
+	return in
+}
+
+func (in *byteInput) Name() string  { return in.name }
+func (in *byteInput) Size() int64   { return in.size.Load() }
+func (in *byteInput) Reopens() bool { return in.reopens }
+
+func (in *byteInput) Sum(ctx context.Context) ([]byte, error) {
+	if !in.reopens {
+		return nil, nil
+	}
+	if sum := in.sum.Load(); sum != nil {
+		return sum[:], nil
+	}
+	raw, err := in.openRaw(ctx, new(atomic.Int64))
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Close()
+	if _, err := io.Copy(io.Discard, raw); err != nil {
+		return nil, failure(in.name, err)
+	}
+	return in.sum.Load()[:], nil
+}
+
+// A rawReader counts and hashes an input's bytes as they are read.
+type rawReader struct {
+	io.ReadCloser
+	ctx      context.Context
+	in       *byteInput
+	position *atomic.Int64
+	hash     xxh3.Hasher
+}
+
+func (in *byteInput) openRaw(ctx context.Context, position *atomic.Int64) (*rawReader, error) {
+	r, err := in.open(ctx)
+	if err != nil {
+		return nil, failure(in.name, err)
+	}
+	position.Store(0)
+	return &rawReader{ReadCloser: r, ctx: ctx, in: in, position: position}, nil
+}
+
+func (r *rawReader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := r.ReadCloser.Read(p)
+	r.position.Add(int64(n))
+	_, _ = r.hash.Write(p[:n]) // never fails
+	if err == io.EOF {
+		sum := r.hash.Sum128().Bytes()
+		r.in.sum.Store(&sum)
+	}
+	return n, err
+}
+
+// failure makes err an error that names the input.
+func failure(name string, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	if known, ok := errors.AsType[*report.Error](err); ok {
+		if known.File == "" {
+			known.File = name
+		}
+		return known
+	}
+	cause := err
+	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Path == name {
+		cause = path.Err
+	}
+	return &report.Error{Message: cause.Error(), File: name, Err: err}
+}
