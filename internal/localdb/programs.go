@@ -1,0 +1,115 @@
+package localdb
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+const (
+	binVariable = "PGPOUR_PG_BIN"
+	oldestMajor = 13
+)
+
+// layouts are where installers put the server's programs without adding them to PATH.
+var layouts = []string{
+	"/usr/lib/postgresql/*/bin",                          // Debian, Ubuntu
+	"/usr/pgsql-*/bin",                                   // RHEL, Fedora
+	"/usr/lib/postgresql[0-9]*/bin",                      // SUSE
+	"/usr/libexec/postgresql*",                           // Alpine
+	"/usr/local/pgsql/bin",                               // built from source
+	"/opt/homebrew/opt/postgresql*/bin",                  // Homebrew
+	"/usr/local/opt/postgresql*/bin",                     // Homebrew on Intel
+	"/Applications/Postgres.app/Contents/Versions/*/bin", // Postgres.app
+	"/Library/PostgreSQL/*/bin",                          // EDB on macOS
+	`C:\Program Files\PostgreSQL\*\bin`,                  // EDB on Windows
+}
+
+// Installed returns the directory of an installed PostgreSQL server of a major
+// version, or of any that pgpour supports if major is zero. PGPOUR_PG_BIN
+// decides; without it, one on PATH comes first, then the newest.
+func Installed(ctx context.Context, major int) (string, error) {
+	if dir := os.Getenv(binVariable); dir != "" {
+		return chosen(ctx, dir, major)
+	}
+	if postgres, err := exec.LookPath("postgres"); err == nil {
+		if real, err := filepath.EvalSymlinks(postgres); err == nil && suits(majorOf(ctx, filepath.Dir(real)), major) {
+			return filepath.Dir(real), nil
+		}
+	}
+	if dir := newest(ctx, offPath(ctx), major); dir != "" {
+		return dir, nil
+	}
+	return "", report.Failuref("%s is not installed", serverName(major)).Try("%s", installHint(major))
+}
+
+func chosen(ctx context.Context, dir string, major int) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	switch found := majorOf(ctx, dir); {
+	case found == 0:
+		return "", report.Failuref("%s is %q, which has no working postgres and initdb", binVariable, dir).
+			Try("set it to the bin directory of a PostgreSQL server, or unset it")
+	case suits(found, major):
+		return dir, nil
+	case major == 0:
+		return "", report.Failuref("%s has PostgreSQL %d", binVariable, found).Try("pgpour needs %d or later", oldestMajor)
+	default:
+		return "", report.Failuref("%s has PostgreSQL %d, but the local database was made by %d", binVariable, found, major).
+			Try("unset it, or delete the data with `pgpour db reset`")
+	}
+}
+
+func offPath(ctx context.Context) []string {
+	var dirs []string
+	if output, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {
+		dirs = append(dirs, strings.TrimSpace(string(output)))
+	}
+	for _, layout := range layouts {
+		matches, _ := filepath.Glob(layout) // the patterns are well formed
+		dirs = append(dirs, matches...)
+	}
+	return dirs
+}
+
+// newest returns the directory with the latest server that suits major, or "".
+func newest(ctx context.Context, dirs []string, major int) string {
+	best, bestMajor := "", 0
+	for _, dir := range dirs {
+		if found := majorOf(ctx, dir); suits(found, major) && found > bestMajor {
+			best, bestMajor = dir, found
+		}
+	}
+	return best
+}
+
+func suits(found, major int) bool { return found >= oldestMajor && (major == 0 || found == major) }
+
+var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+
+// majorOf returns the major version of the server in dir, or zero if it has none that runs.
+func majorOf(ctx context.Context, dir string) int {
+	if _, err := os.Stat(program(dir, "initdb")); err != nil {
+		return 0
+	}
+	output, _ := exec.CommandContext(ctx, program(dir, "postgres"), "--version").Output()
+	if match := versionPattern.FindSubmatch(output); match != nil {
+		return atoi(string(match[1]))
+	}
+	return 0
+}
+
+func program(dir, name string) string {
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	return filepath.Join(dir, name)
+}

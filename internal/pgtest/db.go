@@ -1,0 +1,99 @@
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A DB is a database and one way to reach it. It lasts as long as its test.
+type DB struct {
+	Pool    *pgxpool.Pool // up to 16 connections, opened on demand
+	URL     string
+	Name    string
+	Version int // server_version_num, such as 150004
+}
+
+// open gives db a pool for its URL.
+func open(t TB, db DB) *DB {
+	t.Helper()
+	config, err := pgxpool.ParseConfig(db.URL)
+	check(t, "parse URL", err)
+	config.MaxConns = 16
+	db.Pool, err = pgxpool.NewWithConfig(context.Background(), config)
+	check(t, "open pool", err)
+	t.Cleanup(db.Pool.Close)
+	return &db
+}
+
+// via returns the same database by an edited URL.
+func (db *DB) via(t TB, edit func(*url.URL)) *DB {
+	t.Helper()
+	u, err := url.Parse(db.URL)
+	check(t, "parse URL", err)
+	edit(u)
+	return open(t, DB{URL: u.String(), Name: db.Name, Version: db.Version})
+}
+
+// Exec runs sql, which may hold several statements, as one transaction.
+func (db *DB) Exec(t TB, sql string, args ...any) {
+	t.Helper()
+	if sql == "" {
+		return
+	}
+	_, err := db.Pool.Exec(context.Background(), sql, unprepared(args)...)
+	check(t, sql, err)
+}
+
+// Rows returns each row of a query as the server's text for its values, joined
+// by "|", with NULL as "NULL".
+func (db *DB) Rows(t TB, sql string, args ...any) []string {
+	t.Helper()
+	rows, _ := db.Pool.Query(context.Background(), sql, unprepared(args)...) // CollectRows has the error
+	lines, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
+		var values []string
+		for _, value := range row.RawValues() {
+			if value == nil {
+				value = []byte("NULL")
+			}
+			values = append(values, string(value))
+		}
+		return strings.Join(values, "|"), nil
+	})
+	check(t, sql, err)
+	return lines
+}
+
+// unprepared has a statement return text, and leave nothing on the server that
+// DDL or PgBouncer could break.
+func unprepared(args []any) []any {
+	if len(args) == 0 {
+		return []any{pgx.QueryExecModeSimpleProtocol}
+	}
+	return append([]any{pgx.QueryExecModeExec}, args...)
+}
+
+// WantRows fails the test unless Rows returns want, in that order.
+func (db *DB) WantRows(t TB, sql string, want ...string) {
+	t.Helper()
+	if got := db.Rows(t, sql); !slices.Equal(got, want) {
+		t.Errorf("%s\n(-want +got):\n%s", sql, cmp.Diff(want, got))
+	}
+}
+
+// Role creates a login role with no special rights, runs grantsSQL with its
+// name in place of {role}, and returns the database as that role reaches it.
+func (db *DB) Role(t TB, grantsSQL string) *DB {
+	t.Helper()
+	role, password := fmt.Sprint("role_", serial.Add(1)), rand.Text()
+	db.Exec(t, fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD '%s'`, role, password))
+	db.Exec(t, strings.ReplaceAll(grantsSQL, "{role}", role))
+	return db.via(t, func(u *url.URL) { u.User = url.UserPassword(role, password) })
+}
