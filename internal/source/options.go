@@ -4,11 +4,16 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/csv"
+	"github.com/pgpour/pgpour/internal/source/json"
+	"github.com/pgpour/pgpour/internal/source/table"
+	"github.com/pgpour/pgpour/internal/source/text"
 )
 
 // Options say how inputs are read. The zero value recognises everything that
@@ -46,21 +51,55 @@ func (o Options) Check() error {
 	if slices.Contains(o.Names, "") {
 		return report.Usagef("--names has an empty name").Try("name every field, and leave out the unwanted ones with --ignore")
 	}
-	return o.checkSyntax()
+	if _, err := o.dialect(); err != nil {
+		return err
+	}
+	if _, err := text.Encoding(o.Encoding); err != nil {
+		return err
+	}
+	return json.CheckPath(o.Records)
 }
 
-// character returns the one character that a flag's value stands for, or 0
-// if the value is empty.
-func character(flag, value string) (rune, error) {
+func (o Options) table() table.Options {
+	return table.Options{SkipRows: o.SkipRows, NoHeader: o.NoHeader, Names: o.Names, Columns: o.Columns, Known: o.Known}
+}
+
+func (o Options) dialect() (d csv.Dialect, err error) {
+	if d.Delimiter, err = character("--delimiter", o.Delimiter); err != nil {
+		return d, err
+	}
+	if d.Delimiter == "" && strings.EqualFold(o.Format, "tsv") {
+		d.Delimiter = "\t"
+	}
+	if !strings.EqualFold(o.Quote, "none") {
+		if d.Quote, err = symbol("--quote", cmp.Or(o.Quote, `"`), d.Delimiter); err != nil {
+			return d, err
+		}
+	}
+	if o.Escape != "" && o.Escape != string(d.Quote) {
+		d.Escape, err = symbol("--escape", o.Escape, d.Delimiter)
+	}
+	return d, err
+}
+
+func symbol(flag, value, delimiter string) (byte, error) {
+	if len(value) != 1 || value[0] <= ' ' || value[0] >= utf8.RuneSelf || value == delimiter {
+		return 0, report.Usagef("%s takes one ASCII character other than the delimiter, not %q", flag, value)
+	}
+	return value[0], nil
+}
+
+// character returns the one character that a flag's value stands for, if it has one.
+func character(flag, value string) (string, error) {
 	switch strings.ToLower(value) {
 	case "":
-		return 0, nil
+		return "", nil
 	case "tab", `\t`:
-		return '\t', nil
+		return "\t", nil
 	}
 	r, size := utf8.DecodeRuneInString(value)
 	if size != len(value) || r == utf8.RuneError || r == '\n' || r == '\r' || r == 0 {
-		return 0, report.Usagef("%s takes one character other than a line end, not %q", flag, value)
+		return "", report.Usagef("%s takes one character other than a line end, not %q", flag, value)
 	}
-	return r, nil
+	return value, nil
 }

@@ -1,0 +1,219 @@
+// Package table turns lines of cells, from CSV or a sheet, into records: it
+// finds the header, and passes over what is not a row.
+package table
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/text"
+)
+
+// Options say where the names come from. They are those of package source.
+type Options struct {
+	SkipRows *int
+	NoHeader bool
+	Names    []string
+	Columns  []string
+	Known    func(field string) bool
+}
+
+// Given returns the names that stand in for a header, if there are any.
+func (o Options) Given() []string {
+	if len(o.Names) == 0 && o.NoHeader {
+		return o.Columns
+	}
+	return o.Names
+}
+
+// A Reader yields the records of one table.
+type Reader struct {
+	rows  Rows
+	early []Row // read in search of the header, and not yet delivered
+	err   error // what follows early
+
+	header  *record.Header
+	names   []string // by cell, and "" where no field is read from it
+	cells   []int    // by field
+	direct  bool     // cells and fields are the same
+	trimmed bool     // some row lacked the header's trailing separator
+	given   bool     // the names came from the options
+
+	announced bool
+	warnings  report.Warnings
+	values    []record.Value
+	rec       record.Record
+}
+
+// NewReader finds the header of rows. Header gives all but its line and fields.
+func NewReader(rows Rows, header record.Header, opts Options) (*Reader, error) {
+	header.Tabular = true
+	r := &Reader{rows: rows, header: &header}
+	if err := r.start(opts); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Next returns the next record, or io.EOF.
+func (r *Reader) Next() (*record.Record, error) {
+	if !r.announced {
+		r.announced = true
+		return r.announce(), nil
+	}
+	for {
+		row, err := r.row()
+		switch {
+		case err != nil && r.warnings != nil:
+			return r.announce(), nil
+		case err != nil:
+			return nil, err
+		case row.Blank():
+		case r.repeatsHeader(row):
+			r.warn("repeated_header", "passed over a line that repeats the header", row.Line, 1)
+		case r.direct && len(row.Values) == len(r.names) && row.Bad == nil:
+			return r.record(row.Line, row.Values), nil
+		case !row.Spaces():
+			return r.arrange(row), nil
+		}
+	}
+}
+
+func (r *Reader) row() (row *Row, err error) {
+	switch {
+	case len(r.early) > 0:
+		row, r.early = &r.early[0], r.early[1:]
+		return row, nil
+	case r.err != nil:
+		return nil, r.err
+	}
+	if row, err = r.rows.Next(); err != nil {
+		r.err = err
+	}
+	return row, err
+}
+
+func (r *Reader) record(line int64, values []record.Value) *record.Record {
+	rec := &r.rec
+	rec.Header, rec.HeaderOnly, rec.Line, rec.Values = r.header, false, line, values
+	rec.Bad, rec.Raw, rec.Warnings, r.warnings = nil, nil, r.warnings, nil
+	return rec
+}
+
+// announce returns a record that carries only the header and any warnings.
+func (r *Reader) announce() *record.Record {
+	rec := r.record(r.header.Line, nil)
+	rec.HeaderOnly = true
+	return rec
+}
+
+func (r *Reader) warn(code, message string, line, count int64) {
+	r.warnings.Add(report.Warning{Code: code, Message: message, File: r.header.File, Line: line, Count: count})
+}
+
+func (r *Reader) repeatsHeader(row *Row) bool {
+	if last := r.cells[len(r.cells)-1]; last >= len(row.Values) || last > 0 && string(row.Values[last].Data) != r.names[last] {
+		return false
+	}
+	for c, v := range row.Values {
+		cell := v.Data
+		if marked, ok := bytes.CutPrefix(cell, []byte(text.BOM)); ok { // files joined with cat
+			cell = bytes.Trim(marked, `"`)
+		}
+		if c >= len(r.names) && len(cell) > 0 {
+			return false
+		}
+		if c < len(r.names) && string(cell) != r.names[c] && (len(cell) > 0 || r.names[c] != unnamed(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// arrange makes a record of a row whose cells are not simply the fields.
+func (r *Reader) arrange(row *Row) *record.Record {
+	if bad := r.check(row); bad != nil {
+		rec := r.record(row.Line, nil)
+		rec.Bad, rec.Raw = bad.At(r.header.File, row.Line), r.rows.Text(r.inFieldOrder(row))
+		return rec
+	}
+	r.nameFilledCells(row)
+	return r.record(row.Line, r.fieldsOf(row))
+}
+
+func (r *Reader) fieldsOf(row *Row) []record.Value {
+	r.values = r.values[:0]
+	for _, c := range r.cells {
+		v := record.Value{Kind: record.Blank}
+		if c < len(row.Values) {
+			v = row.Values[c]
+		}
+		r.values = append(r.values, v)
+	}
+	return r.values
+}
+
+// inFieldOrder lines a sheet's bad row up with the fields, for mending.
+func (r *Reader) inFieldOrder(row *Row) *Row {
+	if !row.Open || row.Bad == nil {
+		return row
+	}
+	return &Row{Values: r.fieldsOf(row)}
+}
+
+func (r *Reader) check(row *Row) *report.Error {
+	n := len(row.Values)
+	switch {
+	case row.Bad != nil:
+		if row.BadCell < len(r.names) {
+			row.Bad.Column = r.names[row.BadCell]
+		}
+		return row.Bad
+	case row.Fits(len(r.names)), row.Open && !r.given:
+		return nil
+	case n < len(r.names) && n == slices.Max(r.cells)+1 && (r.trimmed || row.Values[n-1].Kind != record.Blank):
+		r.trimmed = true
+		return nil
+	case r.given:
+		return report.BadRowf("%s, but there are %d names", fields(n), len(r.names)).Try("name each field with --names")
+	}
+	return Misfit(n, len(r.names))
+}
+
+// Misfit returns the error for a row with the wrong number of fields.
+func Misfit(got, want int) *report.Error {
+	err := report.BadRowf("%s, the header has %d", fields(got), want)
+	if got > want {
+		return err.Try("put quotes around a value that holds the separator, or name the separator with --delimiter")
+	}
+	return err.Try("mend or remove the line, or set such rows aside with --rejects FILE")
+}
+
+func fields(n int) string {
+	if n == 1 {
+		return "1 field"
+	}
+	return strconv.Itoa(n) + " fields"
+}
+
+// nameFilledCells adds a field for each column that has a value but no name.
+func (r *Reader) nameFilledCells(row *Row) {
+	for c, v := range row.Values {
+		if c < len(r.names) && r.names[c] != "" || isEmpty(v) {
+			continue
+		}
+		r.names = append(r.names, make([]string, max(0, c+1-len(r.names)))...)
+		r.names[c] = unnamed(c)
+		header := *r.header
+		header.Fields = append(header.Fields, r.names[c])
+		r.header, r.cells, r.direct = &header, append(r.cells, c), false
+	}
+}
+
+func unnamed(cell int) string { return "column_" + strconv.Itoa(cell+1) }
+
+// Close does nothing: the rows belong to the caller.
+func (r *Reader) Close() error { return nil }
