@@ -113,3 +113,16 @@ func program(dir, name string) string {
 	}
 	return filepath.Join(dir, name)
 }
+
+// Psql returns the path of the psql beside the server in bin, or else on PATH.
+func Psql(bin string) (string, error) {
+	path, err := exec.LookPath(program(bin, "psql"))
+	if err != nil {
+		path, err = exec.LookPath("psql")
+	}
+	if err != nil {
+		return "", report.Failuref("psql is not installed").
+			Try("install PostgreSQL's client, or give `pgpour db url` to another client")
+	}
+	return path, nil
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"net/url"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5"
+)
+
+var serverSettings = []string{"shared_buffers=2GB", "max_wal_size=8GB", "fsync=on", "autovacuum=off"}
+
+// plainRole has rights on the tables, and may create pgpour's ledger schema.
+const plainRole = "plain"
+
+// sql runs statements one by one as the superuser, and returns the first value
+// of the last one's result, if it has one.
+func (b *bench) sql(ctx context.Context, database string, statements ...string) (value string, err error) {
+	address, err := b.server.URL(database)
+	if err != nil {
+		return "", err
+	}
+	conn, err := pgx.Connect(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	for _, statement := range statements {
+		results, err := conn.PgConn().Exec(ctx, statement).ReadAll()
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", statement, err)
+		}
+		if value = ""; len(results[0].Rows) > 0 {
+			value = string(results[0].Rows[0][0])
+		}
+	}
+	return value, nil
+}
+
+// recreate replaces a database with a copy of another, and returns its URL.
+func (b *bench) recreate(ctx context.Context, database, template string) (string, error) {
+	if _, err := b.sql(ctx, "postgres",
+		"DROP DATABASE IF EXISTS "+database+" WITH (FORCE)",
+		"CREATE DATABASE "+database+" TEMPLATE "+template,
+	); err != nil {
+		return "", err
+	}
+	return b.server.URL(database)
+}
+
+// prepare builds a fixture's template, unless an earlier run has.
+func (b *bench) prepare(ctx context.Context, f fixture) error {
+	found, err := b.sql(ctx, "postgres", "SELECT 1 FROM pg_database WHERE datname = '"+f.name+"'")
+	if err != nil || found != "" {
+		return err
+	}
+	log.Printf("building the template %s", f.name)
+	const draft = "draft"
+	address, err := b.recreate(ctx, draft, "template0")
+	if err != nil {
+		return err
+	}
+	if _, err := execute(ctx, b.psql(address, "", "-f", filepath.Join(b.scriptDir(), "schema.sql"))); err != nil {
+		return err
+	}
+	for _, step := range f.steps {
+		if _, err := b.do(ctx, step, address); err != nil {
+			return err
+		}
+	}
+	if _, err := b.sql(ctx, draft, "VACUUM ANALYZE"); err != nil {
+		return err
+	}
+	_, err = b.sql(ctx, "postgres", "ALTER DATABASE "+draft+" RENAME TO "+f.name)
+	return err
+}
+
+// fresh makes database a copy of the workload's template, and returns the URL
+// by which the workload's role reaches it.
+func (b *bench) fresh(ctx context.Context, w workload, database string) (string, error) {
+	address, err := b.recreate(ctx, database, w.start.name)
+	if err != nil || !w.plain {
+		return address, err
+	}
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", err
+	}
+	password, _ := u.User.Password()
+	u.User = url.UserPassword(plainRole, password)
+	_, err = b.sql(ctx, database, fmt.Sprintf(`
+		DO $$ BEGIN
+			IF to_regrole('%[1]s') IS NULL THEN CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s'; END IF;
+		END $$;
+		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %[1]s;
+		GRANT CREATE ON DATABASE %[3]s TO %[1]s`, plainRole, password, database))
+	return u.String(), err
+}
+
+// digest sums up the workload's table, whatever the order of its rows.
+func (b *bench) digest(ctx context.Context, w workload, database string) (string, error) {
+	return b.sql(ctx, database, fmt.Sprintf(`
+		SELECT format('%%s rows with checksum %%s', count(*), sum(hashtextextended(ROW(%s)::text, 0)))
+		FROM %s AS t`, cmp.Or(w.columns, "t.*"), w.table))
+}
