@@ -16,6 +16,10 @@ var scripts embed.FS
 // by side, do a job in the database at url.
 type baseline func(b *bench, url string) ([]command, error)
 
+func createTables(b *bench, url string) ([]command, error) {
+	return []command{b.psql(url, "", "-f", filepath.Join(b.scriptDir(), "schema.sql"))}, nil
+}
+
 // script feeds a generated file to one of the scripts in baselines.
 func script(name, input string) baseline {
 	return func(b *bench, url string) ([]command, error) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log"
 	"net/url"
-	"path/filepath"
+	"os"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -63,10 +63,7 @@ func (b *bench) prepare(ctx context.Context, f fixture) error {
 	if err != nil {
 		return err
 	}
-	if _, err := execute(ctx, b.psql(address, "", "-f", filepath.Join(b.scriptDir(), "schema.sql"))); err != nil {
-		return err
-	}
-	for _, step := range f.steps {
+	for _, step := range append([]baseline{createTables}, f.steps...) {
 		if _, err := b.do(ctx, step, address); err != nil {
 			return err
 		}
@@ -98,6 +95,18 @@ func (b *bench) fresh(ctx context.Context, w workload, database string) (string,
 		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %[1]s;
 		GRANT CREATE ON DATABASE %[3]s TO %[1]s`, plainRole, password, database))
 	return u.String(), err
+}
+
+// hidePassword moves a URL's password to the environment of the commands to
+// come, since every user of the machine can read their arguments.
+func hidePassword(address string) (string, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", err
+	}
+	password, _ := u.User.Password()
+	u.User = url.User(u.User.Username())
+	return u.String(), os.Setenv("PGPASSWORD", password)
 }
 
 // digest sums up the workload's table, whatever the order of its rows.

@@ -70,6 +70,10 @@ func (b *bench) turn(ctx context.Context, w workload, way baseline) (cost, error
 }
 
 func (b *bench) do(ctx context.Context, way baseline, url string) (cost, error) {
+	url, err := hidePassword(url)
+	if err != nil {
+		return cost{}, err
+	}
 	commands, err := way(b, url)
 	if err != nil {
 		return cost{}, err

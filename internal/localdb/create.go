@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,7 +46,7 @@ func (s *Server) Create(ctx context.Context) error {
 
 	args := []string{
 		"--pgdata", s.inCluster(filepath.Base(draft)), "--pwfile", s.inCluster(copyName),
-		"--username=postgres", "--auth=scram-sha-256",
+		"--username", superuser, "--auth=scram-sha-256",
 		"--encoding=UTF8", "--locale=C", "--lc-ctype=" + characterLocale(ctx),
 	}
 	if slices.Contains(s.Settings, "fsync=off") {
@@ -56,9 +57,25 @@ func (s *Server) Create(ctx context.Context) error {
 			return ctx.Err()
 		}
 		return report.Failuref("%s failed: %v\n%s", program(s.Bin, "initdb"), err, lastLines(output)).
-			Try("%s chooses other server programs", binVariable)
+			Try("set %s to other server programs; for root, every account must be able to run them", binVariable)
+	}
+	if err := s.configure(filepath.Join(draft, "postgresql.conf")); err != nil {
+		return err
 	}
 	return os.Rename(draft, s.dataDir())
+}
+
+// configure adds the settings to the file that initdb wrote, where ALTER SYSTEM can override them.
+func (s *Server) configure(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	for _, setting := range s.Settings {
+		name, value, _ := strings.Cut(setting, "=")
+		text = fmt.Appendf(text, "%s = '%s'\n", name, strings.ReplaceAll(value, "'", "''"))
+	}
+	return writeDurably(path, text)
 }
 
 // characterLocale returns a locale in which upper and lower know letters beyond

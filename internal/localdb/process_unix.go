@@ -48,19 +48,36 @@ func handOver(paths ...string) error {
 	return err
 }
 
+// private reports whether a directory is this user's, and closed to all others.
+func private(dir os.FileInfo) bool {
+	return int(dir.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && dir.Mode().Perm()&0o077 == 0
+}
+
 // command prepares one of the server's programs to run, in a session of its
 // own, as the owner of the open cluster directory.
 func (s *Server) command(ctx context.Context, cluster *os.File, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program(s.Bin, name), args...)
 	cmd.Dir = "/"
 	cmd.Env = append(withoutPGVariables(), "LC_ALL=C") // on macOS the server needs one set
-	cmd.ExtraFiles = []*os.File{cluster}
+	cmd.ExtraFiles = onlyFile(cluster)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if info, err := cluster.Stat(); err == nil && os.Geteuid() == 0 {
 		owner := info.Sys().(*syscall.Stat_t)
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}
 	}
 	return cmd
+}
+
+// onlyFile returns the ExtraFiles that pass on f as descriptor 3, and close any
+// that this process inherited, such as a calling script's pipe or lock.
+func onlyFile(f *os.File) []*os.File {
+	const first = 3
+	last := first
+	descriptors, _ := os.ReadDir("/dev/fd")
+	for _, d := range descriptors {
+		last = max(last, atoi(d.Name()))
+	}
+	return append([]*os.File{f}, make([]*os.File, last-first)...)
 }
 
 func (s *Server) run(ctx context.Context, name string, args ...string) ([]byte, error) {
@@ -119,9 +136,10 @@ func (s *Server) inUse() bool {
 
 func (s *Server) signal(_ context.Context, pid int, mode string) error {
 	signals := map[string]syscall.Signal{"fast": syscall.SIGINT, "immediate": syscall.SIGQUIT}
-	if err := syscall.Kill(pid, signals[mode]); !errors.Is(err, syscall.ESRCH) {
+	if err := syscall.Kill(pid, signals[mode]); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
+	_, _ = syscall.Wait4(pid, nil, 0, nil) // if this process started it, leave no zombie
 	return nil
 }
 

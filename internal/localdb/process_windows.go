@@ -2,6 +2,7 @@ package localdb
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,9 @@ import (
 func (s *Server) inCluster(name string) string { return filepath.Join(s.clusterDir(), name) }
 
 func handOver(...string) error { return nil }
+
+// private leaves access to the list that a directory inherits from the user's profile.
+func private(os.FileInfo) bool { return true }
 
 func (s *Server) command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program(s.Bin, name), args...)

@@ -2,6 +2,8 @@ package localdb
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +18,8 @@ const (
 	binVariable = "PGPOUR_PG_BIN"
 	oldestMajor = 13
 )
+
+var errNotInstalled = errors.New("not installed")
 
 // layouts are where installers put the server's programs without adding them to PATH.
 var layouts = []string{
@@ -46,7 +50,7 @@ func Installed(ctx context.Context, major int) (string, error) {
 	if dir := newest(ctx, offPath(ctx), major); dir != "" {
 		return dir, nil
 	}
-	return "", report.Failuref("%s is not installed", serverName(major)).Try("%s", installHint(major))
+	return "", &report.Error{Message: serverName(major) + " is not installed", Hint: installHint(major), Err: errNotInstalled}
 }
 
 func chosen(ctx context.Context, dir string, major int) (string, error) {
@@ -100,11 +104,15 @@ func majorOf(ctx context.Context, dir string) int {
 	if _, err := os.Stat(program(dir, "initdb")); err != nil {
 		return 0
 	}
-	output, _ := exec.CommandContext(ctx, program(dir, "postgres"), "--version").Output()
+	output, _ := askVersion(ctx, dir)
 	if match := versionPattern.FindSubmatch(output); match != nil {
 		return atoi(string(match[1]))
 	}
 	return 0
+}
+
+func askVersion(ctx context.Context, dir string) ([]byte, error) {
+	return exec.CommandContext(ctx, program(dir, "postgres"), "--version").CombinedOutput()
 }
 
 func program(dir, name string) string {
@@ -125,4 +133,30 @@ func Psql(bin string) (string, error) {
 			Try("install PostgreSQL's client, or give `pgpour db url` to another client")
 	}
 	return path, nil
+}
+
+
+func serverName(major int) string {
+	if major == 0 {
+		return "a PostgreSQL server"
+	}
+	return fmt.Sprintf("PostgreSQL %d, which made the local database,", major)
+}
+
+// installHint says how to install a major version, or any if it is zero.
+func installHint(major int) string {
+	version := func(prefix string) string {
+		if major == 0 {
+			return ""
+		}
+		return fmt.Sprint(prefix, major)
+	}
+	how := fmt.Sprintf("`apt install postgresql%s` or `dnf install postgresql%s-server`", version("-"), version(""))
+	switch runtime.GOOS {
+	case "darwin":
+		how = fmt.Sprintf("`brew install postgresql%s`", version("@"))
+	case "windows":
+		how = "the installer from postgresql.org"
+	}
+	return fmt.Sprintf("install it with %s, or set %s to the directory that has its initdb", how, binVariable)
 }

@@ -22,7 +22,10 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-const host = "127.0.0.1"
+const (
+	host      = "127.0.0.1"
+	superuser = "postgres"
+)
 
 // A Server is a PostgreSQL cluster kept in one directory. All its state is on
 // disk, so any process can stop what another started. The caller sees to it
@@ -30,7 +33,7 @@ const host = "127.0.0.1"
 type Server struct {
 	Dir      string   // an absolute path; Create makes it
 	Bin      string   // the directory of the server's programs, needed by Create and Start
-	Settings []string // name=value, applied by Start
+	Settings []string // name=value, which Create writes to postgresql.conf
 }
 
 // The cluster directory is all that belongs to the account that runs the server.
@@ -52,7 +55,7 @@ func (s *Server) URL(database string) (string, error) {
 	}
 	u := url.URL{
 		Scheme:   "postgres",
-		User:     url.UserPassword("postgres", string(password)),
+		User:     url.UserPassword(superuser, string(password)),
 		Host:     address(readInt(s.portFile())),
 		Path:     database,
 		RawQuery: "sslmode=disable",
@@ -94,11 +97,7 @@ func (s *Server) startOn(ctx context.Context, port int) error {
 	if err := os.WriteFile(s.portFile(), []byte(strconv.Itoa(port)), 0o600); err != nil {
 		return err
 	}
-	args := []string{"-p", strconv.Itoa(port), "-h", host, "-c", "unix_socket_directories="}
-	for _, setting := range s.Settings {
-		args = append(args, "-c", setting)
-	}
-	err := s.launch(ctx, args)
+	err := s.launch(ctx, []string{"-p", strconv.Itoa(port), "-h", host, "-c", "unix_socket_directories="})
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -113,6 +112,10 @@ func (s *Server) Stop(ctx context.Context) error { return s.shutDown(ctx, "fast"
 func (s *Server) Crash(ctx context.Context) error { return s.shutDown(ctx, "immediate") }
 
 func (s *Server) shutDown(ctx context.Context, mode string) error {
+	// A server that is starting has yet to write its pid file.
+	if err := await(ctx, func() bool { return s.postmaster().pid > 0 || !s.inUse() }); err != nil {
+		return err
+	}
 	if pid := s.postmaster().pid; pid > 0 && s.inUse() {
 		if err := s.signal(ctx, pid, mode); err != nil {
 			return fmt.Errorf("stop PostgreSQL: %w", err)

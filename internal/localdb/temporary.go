@@ -24,7 +24,7 @@ func StartTemporary(ctx context.Context, settings ...string) (*Temporary, error)
 		return nil, err
 	}
 	t := &Temporary{Server: Server{Dir: dir, Bin: bin, Settings: settings}}
-	if t.dismiss, err = Watch(dir, t.pidFile()); err != nil {
+	if t.dismiss, err = watch(dir, t.pidFile()); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	if err = t.Create(ctx); err == nil {

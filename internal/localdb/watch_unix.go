@@ -20,9 +20,9 @@ for _ in 1 2 3 4 5; do
 done
 exit 1`
 
-// Watch sees to it that the process named in pidFile, if any, is ended and dir
+// watch sees to it that the process named in pidFile, if any, is ended and dir
 // deleted, when finish is called or else when this process dies.
-func Watch(dir, pidFile string) (finish func() error, err error) {
+func watch(dir, pidFile string) (finish func() error, err error) {
 	cmd := exec.Command("/bin/sh", "-c", watchScript, "sh", dir, pidFile)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of the reach of Ctrl-C
 	input, err := cmd.StdinPipe()

@@ -33,11 +33,17 @@ func open(t TB, db DB) *DB {
 	return &db
 }
 
-// via returns the same database by an edited URL.
-func (db *DB) via(t TB, edit func(*url.URL)) *DB {
+func (db *DB) address(t TB) *url.URL {
 	t.Helper()
 	u, err := url.Parse(db.URL)
 	check(t, "parse URL", err)
+	return u
+}
+
+// via returns the same database by an edited URL.
+func (db *DB) via(t TB, edit func(*url.URL)) *DB {
+	t.Helper()
+	u := db.address(t)
 	edit(u)
 	return open(t, DB{URL: u.String(), Name: db.Name, Version: db.Version})
 }

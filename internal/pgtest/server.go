@@ -92,4 +92,5 @@ func (s *Server) Start(t TB) {
 	t.Helper()
 	check(t, "restart PostgreSQL", s.local.Start(context.Background()))
 	s.admin.Reset()
+	check(t, "reach PostgreSQL on its former port", s.admin.Ping(context.Background()))
 }

@@ -1,0 +1,85 @@
+package pgtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/localdb"
+)
+
+const bouncerConfig = `
+[databases]
+* = host=%s port=%s
+
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users.txt
+pool_mode = transaction
+default_pool_size = 1
+`
+
+// The script's input ends when the test closes it, or dies.
+const bouncerScript = `"$1" pgbouncer.ini >log 2>&1 & read -r _; kill -KILL $!; wait; rm -r "$2"`
+
+// Bouncer returns db as it is reached through a PgBouncer of the test's own, in
+// transaction mode, with one server connection and no support for prepared statements.
+func Bouncer(t TB, db *DB) *DB {
+	t.Helper()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program, err = exec.LookPath("/usr/sbin/pgbouncer")
+	}
+	check(t, "PgBouncer is not installed", err)
+	port, err := localdb.FreePort(0)
+	check(t, "start PgBouncer", err)
+	dir, err := os.MkdirTemp("", "pgpour-bouncer-")
+	check(t, "start PgBouncer", err)
+	check(t, "configure PgBouncer", configureBouncer(program, dir, db.address(t), port))
+
+	cmd := exec.Command("/bin/sh", "-c", bouncerScript, "sh", program, dir)
+	cmd.Dir = dir
+	input, err := cmd.StdinPipe()
+	check(t, "start PgBouncer", errors.Join(err, cmd.Start()))
+	t.Cleanup(func() { check(t, "stop PgBouncer", errors.Join(input.Close(), cmd.Wait())) })
+
+	bounced := db.via(t, func(u *url.URL) { u.Host = fmt.Sprint("127.0.0.1:", port) })
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	for bounced.Pool.Ping(ctx) != nil {
+		if ctx.Err() != nil {
+			log, _ := os.ReadFile(filepath.Join(dir, "log"))
+			t.Fatalf("PgBouncer does not answer:\n%s", log)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return bounced
+}
+
+// Versions before 1.21 cannot track prepared statements, and refuse the setting for it.
+var oldBouncer = regexp.MustCompile(`PgBouncer 1\.(1\d|20)\.`)
+
+func configureBouncer(program, dir string, server *url.URL, port int) error {
+	version, err := exec.Command(program, "--version").Output()
+	config := fmt.Sprintf(bouncerConfig, server.Hostname(), server.Port(), port)
+	if !oldBouncer.Match(version) {
+		config += "max_prepared_statements = 0\n"
+	}
+	if os.Geteuid() == 0 {
+		config += "user = nobody\n"
+	}
+	password, _ := server.User.Password()
+	return errors.Join(err,
+		os.WriteFile(filepath.Join(dir, "pgbouncer.ini"), []byte(config), 0o600),
+		os.WriteFile(filepath.Join(dir, "users.txt"), fmt.Appendf(nil, "%q %q\n", server.User.Username(), password), 0o600),
+	)
+}
