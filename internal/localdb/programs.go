@@ -135,7 +135,6 @@ func Psql(bin string) (string, error) {
 	return path, nil
 }
 
-
 func serverName(major int) string {
 	if major == 0 {
 		return "a PostgreSQL server"

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/pgpour/pgpour/internal/localdb"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+func newDBCommand() *cobra.Command {
+	db := &cobra.Command{
+		Use:   "db",
+		Short: "Reach, stop or delete the local database",
+		Long: `The local database is the private PostgreSQL behind --db local. It starts on
+demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
+		Args: noDBArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	reset := &cobra.Command{Use: "reset", Short: "Delete it, with all its data", Args: noDBArgs}
+	yes := reset.Flags().Bool("yes", false, "do not ask")
+	reset.RunE = func(cmd *cobra.Command, _ []string) error { return runDBReset(cmd, *yes) }
+	db.AddCommand(
+		&cobra.Command{Use: "url", Short: "Print its URL, password included", Args: noDBArgs, RunE: runDBURL},
+		&cobra.Command{Use: "psql [PSQL ARGUMENTS]", Short: "Open it in psql", DisableFlagParsing: true, RunE: runDBPsql},
+		&cobra.Command{Use: "stop", Short: "Stop it, keeping its data", Args: noDBArgs, RunE: runDBStop},
+		reset,
+	)
+	return db
+}
+
+func noDBArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return report.Usagef("%s does not take %q", cmd.CommandPath(), args[0]).Try("see `pgpour db --help`")
+	}
+	return nil
+}
+
+func runDBURL(cmd *cobra.Command, _ []string) error {
+	url, err := localdb.URL(cmd.Context(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), url)
+	return err
+}
+
+func runDBPsql(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	psql, err := localdb.PsqlCommand(cmd.Context(), cmd.ErrOrStderr(), args)
+	if err != nil {
+		return err
+	}
+	return become(psql)
+}
+
+// become gives a program this one's terminal, signals and exit code. It
+// returns only if the program cannot start.
+func become(program *exec.Cmd) error {
+	if runtime.GOOS != "windows" {
+		return syscall.Exec(program.Path, program.Args, program.Environ())
+	}
+	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err := program.Run()
+	if program.ProcessState != nil {
+		os.Exit(program.ProcessState.ExitCode())
+	}
+	return err
+}
+
+func runDBStop(cmd *cobra.Command, _ []string) error {
+	stopped, err := localdb.Stop(cmd.Context())
+	switch {
+	case err != nil:
+		return err
+	case stopped:
+		cmd.PrintErrln("Stopped the local database.")
+	default:
+		cmd.PrintErrln("The local database is not running.")
+	}
+	return nil
+}
+
+func runDBReset(cmd *cobra.Command, yes bool) error {
+	if !yes {
+		if !term.IsTerminal(int(os.Stdin.Fd())) {
+			return report.Usagef("this deletes all the data of the local database in %s", localdb.Home()).Try("confirm with --yes")
+		}
+		cmd.PrintErrf("Delete the local database in %s, with all its data? [y/N] ", localdb.Home())
+		if !answeredYes(cmd.Context()) {
+			return report.Failuref("nothing was deleted")
+		}
+	}
+	deleted, err := localdb.Reset(cmd.Context())
+	switch {
+	case err != nil:
+		return err
+	case deleted:
+		cmd.PrintErrln("Deleted the local database.")
+	default:
+		cmd.PrintErrln("There is no local database.")
+	}
+	return nil
+}
+
+// answeredYes reads a line from the terminal. Ctrl-C means no.
+func answeredYes(ctx context.Context) bool {
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
