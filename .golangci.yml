@@ -1,0 +1,104 @@
+version: "2"
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - depguard
+    - durationcheck
+    - errcheck
+    - errorlint
+    - govet
+    - ineffassign
+    - nilnesserr
+    - staticcheck
+    - unused
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    staticcheck:
+      checks: ["SA*"]
+    # Imports point one way. From the bottom: report; catalog, record and session;
+    # source and convert; shape, write, ledger and rejects; pipeline; the root
+    # package; cmd and bench, which as programs cannot be imported.
+    depguard:
+      rules:
+        report:
+          list-mode: lax
+          files: ["**/internal/report/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: report is the lowest layer}
+        contracts:
+          list-mode: lax
+          files: ["**/internal/catalog/**", "**/internal/record/**", "**/internal/session/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/record
+            - github.com/pgpour/pgpour/internal/session
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: the types that cross stages know no stage}
+        input:
+          list-mode: lax
+          files: ["**/internal/source/**", "**/internal/convert/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/record
+            - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/source
+            - github.com/pgpour/pgpour/internal/convert
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: reading and converting know nothing of writing}
+        stages:
+          list-mode: lax
+          files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/rejects/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/record
+            - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/source
+            - github.com/pgpour/pgpour/internal/convert
+            - github.com/pgpour/pgpour/internal/shape
+            - github.com/pgpour/pgpour/internal/write
+            - github.com/pgpour/pgpour/internal/ledger
+            - github.com/pgpour/pgpour/internal/rejects
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: a stage knows neither the pipeline nor the API}
+        pipeline:
+          list-mode: lax
+          files: ["**/internal/pipeline/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/record
+            - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/source
+            - github.com/pgpour/pgpour/internal/convert
+            - github.com/pgpour/pgpour/internal/shape
+            - github.com/pgpour/pgpour/internal/write
+            - github.com/pgpour/pgpour/internal/ledger
+            - github.com/pgpour/pgpour/internal/rejects
+            - github.com/pgpour/pgpour/internal/pipeline
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: the pipeline knows no front end}
+        localdb:
+          list-mode: lax
+          files: ["**/internal/localdb/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/report
+          deny:
+            - {pkg: github.com/pgpour/pgpour, desc: the local database knows nothing of loads}
+        test-support:
+          list-mode: lax
+          files: ["!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/pgtest, desc: only tests start test servers}
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
