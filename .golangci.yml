@@ -16,10 +16,14 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    errcheck:
+      exclude-functions: # these return their receiver
+        - (*github.com/pgpour/pgpour/internal/report.Error).At
+        - (*github.com/pgpour/pgpour/internal/report.Error).Try
     staticcheck:
       checks: ["SA*"]
     # Imports point one way. From the bottom: report; catalog, record and session;
-    # source and convert; shape, write, ledger and rejects; pipeline; the root
+    # source and convert; shape, write, ledger, rejects and sequence; pipeline; the root
     # package; cmd and bench, which as programs cannot be imported.
     depguard:
       rules:
@@ -52,7 +56,7 @@ linters:
             - {pkg: github.com/pgpour/pgpour, desc: reading and converting know nothing of writing}
         stages:
           list-mode: lax
-          files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/rejects/**", "!$test"]
+          files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/rejects/**", "**/internal/sequence/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/catalog
@@ -64,6 +68,7 @@ linters:
             - github.com/pgpour/pgpour/internal/write
             - github.com/pgpour/pgpour/internal/ledger
             - github.com/pgpour/pgpour/internal/rejects
+            - github.com/pgpour/pgpour/internal/sequence
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: a stage knows neither the pipeline nor the API}
         pipeline:
@@ -80,6 +85,7 @@ linters:
             - github.com/pgpour/pgpour/internal/write
             - github.com/pgpour/pgpour/internal/ledger
             - github.com/pgpour/pgpour/internal/rejects
+            - github.com/pgpour/pgpour/internal/sequence
             - github.com/pgpour/pgpour/internal/pipeline
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: the pipeline knows no front end}
