@@ -153,11 +153,11 @@ func loadSequences(ctx context.Context, tx *session.Tx, columns []*Column) error
 		s := new(Sequence)
 		err := tx.QueryRow(ctx, `
 			SELECT c.oid, format('%s.%I', relnamespace::regnamespace, relname), relowner::regrole::text,
-			       seqincrement, seqstart, seqmin, seqmax,
+			       seqincrement, seqstart, seqmin, seqmax, seqcache > 1,
 			       has_sequence_privilege(c.oid, 'USAGE'), pg_has_role(relowner, 'USAGE')
 			FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid
 			WHERE seqrelid = $1::regclass`, strings.ReplaceAll(call[1], "''", "'")).
-			Scan(&s.OID, &s.SQL, &s.Owner, &s.Increment, &s.Start, &s.Min, &s.Max, &s.CanDraw, &s.Owned)
+			Scan(&s.OID, &s.SQL, &s.Owner, &s.Increment, &s.Start, &s.Min, &s.Max, &s.Cached, &s.CanDraw, &s.Owned)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,9 @@ type Table struct {
 	Server       Server
 	Traits
 
+	// ConstraintColumns holds the column numbers of each constraint, by name.
+	ConstraintColumns map[string][]int16
+
 	// Stamp is the value that StampSQL had when the table was read.
 	Stamp string
 }
@@ -35,13 +38,13 @@ const (
 type Traits struct {
 	Bytes     int64 // the size of its own heap
 	Unlogged  bool
-	Temporary bool
 	Owned     bool // the current role has the owner's rights
 
 	HasChildren  bool // partitions, or tables that inherit from it
 	IsChild      bool
 	RowSecurity  bool // enabled, whether or not it binds the current role
 	Restricted   bool // row security binds the current role
+	PoliciesRead bool // a policy has a subquery
 	Rules        bool
 	UserTriggers bool // enabled in any replication role, on INSERT or UPDATE
 	Checks       bool // CHECK constraints
@@ -62,7 +65,6 @@ type Traits struct {
 
 	CanSelect bool // every column, the system columns too
 	CanDelete bool
-	CanLock   bool // in ROW EXCLUSIVE mode, which a right on some columns does not allow
 }
 
 // Server holds what a load needs to know of the server and the session.
@@ -107,6 +109,7 @@ type Sequence struct {
 	Increment int64
 	Start     int64
 	Min, Max  int64
+	Cached    bool // each connection takes a run of ids at a time
 	CanDraw   bool // the role may call nextval
 	Owned     bool // the role has the owner's rights
 }

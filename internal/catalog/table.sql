@@ -42,12 +42,14 @@ SELECT json_build_object(
     'Kind', c.relkind,
     'Bytes', pg_relation_size(c.oid),
     'Unlogged', EXISTS (SELECT FROM pg_class WHERE oid = ANY (oids) AND relpersistence = 'u'),
-    'Temporary', c.relpersistence = 't',
     'Owned', pg_has_role(c.relowner, 'USAGE'),
     'HasChildren', cardinality(oids) > 1,
     'IsChild', EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid),
     'RowSecurity', c.relrowsecurity,
     'Restricted', row_security_active(c.oid),
+    'PoliciesRead', EXISTS (
+        SELECT FROM pg_policy WHERE polrelid = c.oid AND concat(polqual, polwithcheck) LIKE '%{SUBLINK %'),
+    'ConstraintColumns', (SELECT json_object_agg(conname, conkey) FROM pg_constraint WHERE conrelid = c.oid),
     'Rules', c.relhasrules,
     -- Bits 4 and 16 of tgtype are INSERT and UPDATE.
     'UserTriggers', EXISTS (
@@ -69,7 +71,6 @@ SELECT json_build_object(
     'UserFunctions', EXISTS (SELECT FROM called),
     'ReadingFunctions', EXISTS (SELECT FROM called WHERE NOT volatile_default),
     'CanDelete', has_table_privilege(c.oid, 'DELETE'),
-    'CanLock', has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'),
     'CanSelect', has_table_privilege(c.oid, 'SELECT'),
 
     'Server', json_build_object(

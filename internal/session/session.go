@@ -54,6 +54,11 @@ func (s *Session) Callers() bool { return s.callers }
 // Transact runs fn in a transaction, and commits it unless fn fails. A
 // transaction of our own is READ COMMITTED and checks constraints immediately.
 func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
+	return s.TransactWith(ctx, Prelude{}, fn)
+}
+
+// TransactWith is Transact with a prelude.
+func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
 	conn := s.conn
 	if s.pool != nil {
 		pooled, err := s.pool.Acquire(ctx)
@@ -65,20 +70,10 @@ func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
 	}
 	tx := &Tx{conn: conn, callers: s.callers}
 
-	// A deferred constraint would fail at COMMIT, where no row can be blamed.
-	begin := "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE"
-	commit, rollback := "COMMIT", "ROLLBACK"
-	if s.nested {
-		begin, commit = "SAVEPOINT pgpour", "RELEASE pgpour"
-		rollback = "ROLLBACK TO pgpour; RELEASE pgpour"
+	commit, err := tx.begin(ctx, s.nested, prelude)
+	if err == nil {
+		err = fn(tx)
 	}
-	if conn.PgConn().ParameterStatus("client_encoding") != "UTF8" {
-		begin += "; SET LOCAL client_encoding = 'UTF8'"
-	}
-	if err := tx.Script(ctx, begin); err != nil {
-		return err
-	}
-	err := fn(tx)
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -87,10 +82,13 @@ func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
 	// known even after Ctrl-C.
 	end, cancel := graceful(ctx)
 	defer cancel()
-	if err == nil {
+	switch {
+	case err == nil:
 		return tx.Script(end, commit)
-	}
-	if tx.Script(end, rollback) != nil {
+	case commit == "": // nothing began
+	case s.nested:
+		_ = tx.Script(end, "ROLLBACK TO pgpour; RELEASE pgpour") // else the enclosing transaction fails too
+	case tx.Script(end, "ROLLBACK") != nil:
 		_ = conn.Close(end) // which rolls back just as well
 	}
 	return err

@@ -105,3 +105,9 @@ func Literal(s string) string {
 
 // Identifier quotes name as an SQL identifier.
 func Identifier(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+// Prepare has the server check a statement without running it.
+func (tx *Tx) Prepare(ctx context.Context, sql string) error {
+	_, err := tx.conn.PgConn().Prepare(ctx, "", sql, nil)
+	return err
+}

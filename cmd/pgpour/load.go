@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+type loadOptions struct {
+	pgpour.Options
+	db      string
+	explain bool
+}
+
+func newLoadCommand(out *output) *cobra.Command {
+	var o loadOptions
+	cmd := &cobra.Command{
+		Use:   "load INPUT... --into TABLE",
+		Short: "Merge files into a table",
+		Long: `Merge CSV, JSON, xlsx or Parquet files into a table, as if each row were applied alone, in order.
+An input is a file, a directory, a glob, - for standard input, or an http(s) or s3 URL.
+A load that stops short has committed its first rows and no others, and the same command finishes it.`,
+		Example: `  pgpour load 'crawl/*.jsonl.zst' --into comment --key id --newer retrieved_at
+  pgpour load harvest.xlsx --into harvest --key farmer,campaign --lookup cooperative_id=cooperative.code
+  pgpour load people.csv --db local --into people --create --rejects bad.csv`,
+		RunE: func(cmd *cobra.Command, inputs []string) error { return runLoad(cmd.Context(), inputs, o, out) },
+	}
+	common := commonFlags(&o.db, out)
+	common.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
+	addFlags(cmd, append(flags.Load(&o.Options), common)...)
+	return cmd
+}
+
+func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) error {
+	if len(inputs) == 0 {
+		return report.Usagef("no input is named").Try("pgpour load FILE --into TABLE, with - as FILE for standard input")
+	}
+	if err := o.Check(); err != nil {
+		return err
+	}
+	pool, err := connect(ctx, o.db, pipeline.Connections(o.Connections), out)
+	if err != nil {
+		return err
+	}
+	defer disconnect(pool)
+
+	if o.explain {
+		plan, err := pgpour.Explain(ctx, pool, pgpour.Files(inputs...), o.Options)
+		if err == nil {
+			out.printPlan(plan)
+		}
+		return err
+	}
+	progress := newProgress(out)
+	o.Progress = progress.show
+	res, err := pgpour.Load(ctx, pool, pgpour.Files(inputs...), o.Options)
+	progress.end()
+	out.printResult(res, o.Options, err)
+	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
+		return errRejected
+	}
+	return err
+}

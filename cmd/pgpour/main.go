@@ -1,0 +1,60 @@
+// Command pgpour gets data into a live PostgreSQL table and merges it with what
+// is already there.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	// A wrong flag ends the parsing, maybe before --json is reached.
+	out := &output{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args[1:], "--json")}
+	err := newRootCommand(out).ExecuteContext(ctx)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
+		err = ctx.Err()
+	}
+	out.finish(err)
+	return exitCode(err)
+}
+
+func newRootCommand(out *output) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "pgpour",
+		Short: "Merge data into a live PostgreSQL table",
+		Example: `  pgpour load 'crawl/*.jsonl' --into comment --key id --newer retrieved_at
+  pgpour load people.csv --db local --into people --create`,
+		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			e := report.Usagef("there is no command %q", args[0]).Try("pgpour --help lists them")
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				e.Try("pgpour %s", near[0])
+			}
+			return e
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return report.Usagef("%v", err).Try("%s --help lists the flags", cmd.CommandPath())
+	})
+	root.AddCommand(newLoadCommand(out), newStatusCommand(out), newDBCommand())
+	return root
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/pgpour/pgpour"
+)
+
+// Off a terminal, a line is logged after firstLogAfter, and then at intervals
+// that double up to longestLogInterval.
+const (
+	firstLogAfter      = 5 * time.Second
+	longestLogInterval = time.Minute
+)
+
+// A progress shows how far a load is: as a bar on a terminal, else in log lines.
+type progress struct {
+	out      *output
+	terminal bool
+
+	phase      pgpour.Progress // where the current phase began
+	phaseStart time.Time
+	text       atomic.Pointer[string]
+
+	bars *mpb.Progress
+	bar  *mpb.Bar
+
+	nextLog  time.Time
+	interval time.Duration
+}
+
+func newProgress(out *output) *progress {
+	now := time.Now()
+	return &progress{
+		out: out, terminal: term.IsTerminal(int(out.stderr.Fd())),
+		phaseStart: now, nextLog: now.Add(firstLogAfter), interval: firstLogAfter,
+	}
+}
+
+func (p *progress) show(at pgpour.Progress) {
+	now := time.Now()
+	if at.Phase != p.phase.Phase {
+		p.phase, p.phaseStart = at, now
+	}
+	p.text.Store(new(describeProgress(at, p.phase, now.Sub(p.phaseStart))))
+	switch {
+	case p.terminal:
+		p.draw(at)
+	case now.After(p.nextLog):
+		p.out.say("%s", *p.text.Load())
+		p.interval = min(2*p.interval, longestLogInterval)
+		p.nextLog = now.Add(p.interval)
+	}
+}
+
+func (p *progress) draw(at pgpour.Progress) {
+	if p.bar == nil {
+		p.bars = mpb.New(mpb.WithOutput(p.out.stderr), mpb.WithWidth(24))
+		var style mpb.BarFillerBuilder = mpb.BarStyle()
+		if at.Size <= 0 {
+			style = mpb.SpinnerStyle().PositionLeft()
+		}
+		p.bar = p.bars.New(0, style, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.text.Load() })))
+	}
+	p.bar.SetTotal(max(at.Size, 1), false)
+	p.bar.SetCurrent(min(at.Bytes, at.Size))
+}
+
+func (p *progress) end() {
+	if p.bar != nil {
+		p.bar.Abort(true)
+		p.bars.Wait()
+	}
+}
+
+// describeProgress words the progress made in the time since start.
+func describeProgress(at, start pgpour.Progress, since time.Duration) string {
+	text := at.Phase
+	if at.Rows > 0 {
+		text += ": " + rows(at.Rows)
+	}
+	if at.Rows > start.Rows && since > 0 {
+		text += fmt.Sprintf(", %s/s", humanize.Comma(int64(float64(at.Rows-start.Rows)/since.Seconds())))
+	}
+	if at.Size > 0 && at.Bytes > start.Bytes && at.Bytes < at.Size {
+		left := time.Duration(float64(since) * float64(at.Size-at.Bytes) / float64(at.Bytes-start.Bytes))
+		text += fmt.Sprintf(", %d%%, %s left", 100*at.Bytes/at.Size, max(left.Round(time.Second), time.Second))
+	}
+	return text
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+type statusOptions struct {
+	db, table string
+	limit     int
+}
+
+func newStatusCommand(out *output) *cobra.Command {
+	var o statusOptions
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "List past and unfinished runs",
+		Example: "  pgpour status\n  pgpour status --into comment --json",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return report.Usagef("pgpour status does not take %q", args[0]).Try("name a table with --into")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), o, out) },
+	}
+	g := commonFlags(&o.db, out)
+	g.StringVar(&o.table, "into", "", "list only the runs into `TABLE`")
+	g.IntVar(&o.limit, "limit", 20, "list the latest `N` runs, and every one that can resume")
+	addFlags(cmd, g)
+	return cmd
+}
+
+// A runState is one run, as --json shows it.
+type runState struct {
+	ID      int64     `json:"id"`
+	Table   string    `json:"table"`
+	Inputs  []string  `json:"inputs"`
+	State   string    `json:"state"` // done, unfinished or abandoned
+	Stopped string    `json:"stopped,omitempty"`
+	Started time.Time `json:"started_at"`
+	Moved   time.Time `json:"updated_at"`
+	report.Counts
+}
+
+func runStatus(ctx context.Context, o statusOptions, out *output) error {
+	pool, err := connect(ctx, o.db, 1, out)
+	if err != nil {
+		return err
+	}
+	defer disconnect(pool)
+	states := []runState{}
+	err = session.OnPool(pool).Peek(ctx, func(tx *session.Tx) error {
+		runs, err := readRuns(ctx, tx, o)
+		for _, r := range runs {
+			states = append(states, stateOf(r))
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case out.json:
+		out.printJSON(struct {
+			Runs []runState `json:"runs"`
+		}{states})
+	case len(states) == 0:
+		out.print("No runs yet.")
+	default:
+		return printRuns(states, out)
+	}
+	return nil
+}
+
+func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.Run, error) {
+	var target uint32
+	if o.table != "" {
+		table, err := catalog.Load(ctx, tx, o.table)
+		if err != nil {
+			return nil, err
+		}
+		target = table.OID
+	}
+	switch state, err := ledger.Inspect(ctx, tx); {
+	case err != nil || state == ledger.Missing:
+		return nil, err
+	case state == ledger.Forbidden:
+		return nil, ledger.Refusal(ctx, tx, true)
+	}
+	return ledger.Runs(ctx, tx, target, max(o.limit, 0))
+}
+
+func stateOf(r *ledger.Run) runState {
+	s := runState{ID: r.ID, Table: r.TargetName, Inputs: r.Inputs, State: "unfinished", Stopped: r.Stopped, Started: r.Started, Moved: r.Updated, Counts: r.Counts}
+	s.Resumed = s.Read - s.Inserted - s.Updated - s.Unchanged - s.Stale - s.Skipped - s.Rejected
+	if r.Finished {
+		s.State = "done"
+	} else if r.Void {
+		s.State = "abandoned"
+	}
+	return s
+}
+
+func printRuns(states []runState, out *output) error {
+	w := tabwriter.NewWriter(out.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "RUN\tSTARTED\tTABLE\tINPUT\tROWS\tINSERTED\tUPDATED\tREJECTED\tSTATE")
+	for _, s := range states {
+		input, state := s.Inputs[0], s.State
+		if len(s.Inputs) > 1 {
+			input += fmt.Sprintf(" and %d more", len(s.Inputs)-1)
+		}
+		if s.State == "unfinished" {
+			state += ", " + cmp.Or(s.Stopped, "last commit "+humanize.Time(s.Moved))
+		}
+		fmt.Fprintln(w, printable(fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", s.ID, s.Started.Local().Format(time.DateTime), s.Table, input,
+			humanize.Comma(s.Read), humanize.Comma(s.Inserted), humanize.Comma(s.Updated), humanize.Comma(s.Rejected), state)))
+	}
+	return w.Flush()
+}

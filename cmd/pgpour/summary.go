@@ -1,0 +1,159 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A summary is what --json prints for a load.
+type summary struct {
+	pgpour.Result
+	Error *report.Error `json:"error,omitempty"`
+}
+
+// printResult tells how a load ended.
+func (o *output) printResult(res pgpour.Result, opts pgpour.Options, err error) {
+	o.told = true
+	for _, w := range res.Warnings {
+		place := (&report.Error{File: w.File, Line: w.Line}).Cause()
+		o.say("warning: %s%s%s", place, w.Message, times(w.Count))
+	}
+	for _, bad := range res.BadRows {
+		o.say("rejected: %s", bad.Cause())
+	}
+	switch {
+	case o.json:
+		o.printJSON(summary{res, describe(err)})
+	case err == nil || res.Read > 0:
+		o.printCounts(res, opts)
+	}
+	if err != nil {
+		o.printError(err)
+		if next := wayOn(res, err); next != "" {
+			o.say("  %s", next)
+		}
+	}
+}
+
+func times(n int64) string {
+	if n <= 1 {
+		return ""
+	}
+	return " (" + humanize.Comma(n) + " times)"
+}
+
+func rows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return humanize.Comma(n) + " rows"
+}
+
+// wayOn says what a failed load left behind, and how to go on.
+func wayOn(res pgpour.Result, err error) string {
+	again := "run the same command again to go on from there."
+	if e, ok := errors.AsType[*report.Error](err); ok && e.Kind == report.BadRow {
+		again = "mend the row and " + again
+	}
+	switch {
+	case res.DryRun, errors.Is(err, pgpour.ErrRunning), errors.Is(err, pgpour.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt):
+		return ""
+	case res.Read == 0 && errors.Is(err, context.Canceled):
+		return "No row was loaded; run the same command again to start over."
+	case res.Read == 0:
+		return "No row was loaded."
+	case res.Resumable:
+		return fmt.Sprintf("The table has the input's first %s; %s", rows(res.Read), again)
+	}
+	return fmt.Sprintf("The table has the input's first %s; running the command again starts over, which is safe.", rows(res.Read))
+}
+
+func (o *output) printCounts(res pgpour.Result, opts pgpour.Options) {
+	for _, statement := range res.Statements {
+		o.print("%s;", statement)
+	}
+	head := fmt.Sprintf("%s: %s in %.2f s", res.Table, rows(res.Read), res.Seconds)
+	if res.Seconds >= 1 {
+		head += fmt.Sprintf(" (%s a second)", humanize.Comma(int64(float64(res.Read)/res.Seconds)))
+	}
+	if res.DryRun {
+		head += ", a dry run that changed nothing"
+	}
+	o.print("%s", head)
+
+	width := len(humanize.Comma(max(res.Read, res.Deleted)))
+	for _, line := range []struct {
+		n     int64
+		label string
+	}{
+		{res.Resumed, "resumed (loaded by an earlier run)"}, {res.Inserted, "inserted"}, {res.Updated, "updated"},
+		{res.Unchanged, "unchanged"}, {res.Stale, "stale (the stored row is newer)"}, {res.Skipped, "skipped"},
+		{res.Rejected, "rejected, see " + opts.Rejects}, {res.Deleted, "deleted"},
+	} {
+		if line.n > 0 {
+			o.print("  %*s %s", width, humanize.Comma(line.n), line.label)
+		}
+	}
+	if len(res.Changes) > 0 {
+		o.print("A sample of the changes:")
+	}
+	for _, c := range res.Changes {
+		o.print("  %s:%d: %s %s", c.File, c.Line, c.Action, describeChange(c, opts.Key))
+	}
+}
+
+// describeChange shows the key, and then the columns that differ.
+func describeChange(c pgpour.Change, key []string) string {
+	show := func(value *string) string {
+		if value == nil {
+			return "NULL"
+		}
+		return report.Quote([]byte(*value))
+	}
+	var keys, others []string
+	for _, name := range slices.Sorted(maps.Keys(c.After)) {
+		before, after := c.Before[name], c.After[name]
+		switch {
+		case slices.Contains(key, name):
+			keys = append(keys, name+"="+show(after))
+		case c.Before == nil:
+			others = append(others, name+"="+show(after))
+		case (before == nil) != (after == nil) || before != nil && *before != *after:
+			others = append(others, fmt.Sprintf("%s: %s → %s", name, show(before), show(after)))
+		}
+	}
+	return strings.Join(append(keys, others...), ", ")
+}
+
+func (o *output) printPlan(plan pgpour.Plan) {
+	if o.json {
+		o.printJSON(plan)
+		return
+	}
+	for _, statement := range plan.Statements {
+		o.print("%s;", statement)
+	}
+	commits := "each batch, in input order"
+	if plan.OneTransaction {
+		commits = "once, at the end"
+	}
+	o.print("table        %s\ncolumns      %s\nconnections  %d\ncommits      %s\nfast paths",
+		plan.Table, strings.Join(plan.Columns, ", "), plan.Connections, commits)
+	for _, path := range plan.FastPaths {
+		if path.Used {
+			o.print("  yes  %s", path.Path)
+		} else {
+			o.print("  no   %s: %s", path.Path, path.Declined)
+		}
+	}
+}

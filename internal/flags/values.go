@@ -1,0 +1,89 @@
+package flags
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// names is a list, separated by commas or given by repeating the flag. A name
+// with a comma goes in double quotes.
+type names struct{ list *[]string }
+
+func (n names) Set(value string) error {
+	reader := csv.NewReader(strings.NewReader(value))
+	reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+	items, err := reader.Read()
+	if err != nil {
+		return errors.New("expected names separated by commas")
+	}
+	for _, item := range items {
+		n.Add(strings.TrimSpace(item))
+	}
+	return nil
+}
+
+// Add appends one item as it is.
+func (n names) Add(item string) { *n.list = append(*n.list, item) }
+func (n names) String() string  { return strings.Join(*n.list, ",") }
+func (names) Type() string      { return "names" }
+
+// markers is a list of values. Commas separate them, but not within a number
+// such as -99,9.
+type markers struct{ list *[]string }
+
+var commaInNumber = regexp.MustCompile(`^[-+]?\d+,\d+$`)
+
+func (m markers) Set(value string) error {
+	if commaInNumber.MatchString(value) {
+		m.Add(value)
+	} else {
+		*m.list = append(*m.list, strings.Split(value, ",")...)
+	}
+	return nil
+}
+
+// Add appends one item as it is.
+func (m markers) Add(item string) { *m.list = append(*m.list, item) }
+func (m markers) String() string  { return strings.Join(*m.list, ",") }
+func (markers) Type() string      { return "values" }
+
+// byColumn holds one COL=VALUE for each use of the flag. The value may be SQL,
+// so its commas separate nothing.
+type byColumn struct{ values *map[string]string }
+
+func (b byColumn) Set(text string) error {
+	column, value, found := strings.Cut(text, "=")
+	if column = strings.TrimSpace(column); !found || column == "" {
+		return errors.New("expected a column's name and = before the value")
+	}
+	if _, twice := (*b.values)[column]; twice {
+		return fmt.Errorf("column %s is named twice", column)
+	}
+	if *b.values == nil {
+		*b.values = make(map[string]string)
+	}
+	(*b.values)[column] = value
+	return nil
+}
+
+func (byColumn) String() string { return "" }
+func (byColumn) Type() string   { return "assignments" }
+
+// count is a number for which 0 is not the same as leaving the flag out.
+type count[T int | int64] struct{ value **T }
+
+func (c count[T]) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 63)
+	if err != nil {
+		return errors.New("expected a whole number, 0 or more")
+	}
+	*c.value = new(T(n))
+	return nil
+}
+
+func (count[T]) String() string { return "" }
+func (count[T]) Type() string   { return "count" }

@@ -1,0 +1,215 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// ErrFenced is wrapped by the error of a run that another process has moved.
+var ErrFenced = errors.New("another process is running this load")
+
+// A Checkpoint says how much of a run's input the table holds.
+type Checkpoint struct {
+	Position int64  // rows of the input that are committed
+	Digest   uint64 // of those rows
+	// Witness is the position just after the last row whose key was left in
+	// the table, or 0.
+	Witness     int64
+	InputsBegun int
+	RejectsSize int64  // bytes of the rejects file that belong to those rows
+	RejectsSum  uint32 // their CRC-32
+	Counts      report.Counts
+}
+
+// A Load identifies what a run loads.
+type Load struct {
+	Target     uint32
+	TargetName string
+	Inputs     []string
+	Settings   uint64 // a hash of the options that decide what a row does
+	Head       uint64 // the digest of the first row
+}
+
+// A Run is one load, across the processes that work on it.
+type Run struct {
+	ID int64
+	Load
+	Checkpoint // as it was when the run was read
+
+	Started, Updated time.Time
+	Finished, Void   bool
+	Stopped          string
+
+	writer int64 // what this process signs its checkpoints with
+	signed int64 // what the checkpoint was signed with
+}
+
+const runColumns = `
+	id, target::oid, target_name, inputs, settings, head, started_at, updated_at, finished_at IS NOT NULL, void,
+	coalesce(stopped, ''), writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
+	inserted, updated, unchanged, stale, skipped, rejected, deleted`
+
+func scanRun(row pgx.CollectableRow) (*Run, error) {
+	r := &Run{writer: rand.Int64()}
+	var settings, head, digest int64
+	c := &r.Counts
+	err := row.Scan(&r.ID, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Started, &r.Updated, &r.Finished, &r.Void,
+		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
+		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
+	r.Settings, r.Head, r.Digest, c.Read = uint64(settings), uint64(head), uint64(digest), r.Position
+	return r, err
+}
+
+// Lock keeps other processes from starting a run of the same load until tx
+// ends.
+func (l Load) Lock(ctx context.Context, tx *session.Tx) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int8)`, int64(l.Head^l.Settings^uint64(l.Target)))
+	return err
+}
+
+// Related returns, latest first, the runs into the same table that l may
+// continue or repeat: those with the same first row, finished ones only if
+// asked, and unfinished ones that had begun one of its inputs.
+func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Run, error) {
+	const most = 100
+	runs, err := pgx.CollectRows(tx.Query(ctx, `
+		SELECT `+runColumns+` FROM pgpour.run
+		WHERE target = $1::oid AND NOT void AND (
+			head = $2::int8 AND (finished_at IS NULL OR $4::bool AND settings = $5::int8)
+			OR finished_at IS NULL AND inputs[:inputs_begun] && $3::text[])
+		ORDER BY id DESC LIMIT $6::int`,
+		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most), scanRun)
+	if err != nil {
+		return nil, fmt.Errorf("read the ledger: %w", err)
+	}
+	return runs, nil
+}
+
+// Start records a new run of l, in place of the given earlier ones.
+func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
+	run, err := pgx.CollectOneRow(tx.Query(ctx, `
+		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[]))
+		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, writer)
+		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, 0)
+		RETURNING `+runColumns,
+		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces), scanRun)
+	if err != nil {
+		return nil, fmt.Errorf("start a run in the ledger: %w", err)
+	}
+	return run, nil
+}
+
+// Advance moves the run's checkpoint, provided that it is still at position
+// from. The run stays locked until tx ends.
+func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to Checkpoint) error {
+	c := to.Counts
+	moved, err := tx.Exec(ctx, `
+		UPDATE pgpour.run
+		SET (writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
+		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
+		  = ($3::int8, $4::int8, $5::int8, $6::int8, $7::int4, $8::int8, $9::int8,
+		     $10::int8, $11::int8, $12::int8, $13::int8, $14::int8, $15::int8, clock_timestamp(), NULL, NULL)
+		WHERE id = $1::int8 AND position = $2::int8`,
+		r.ID, from, r.writer, to.Position, int64(to.Digest), to.Witness, to.InputsBegun, to.RejectsSize, to.RejectsSum,
+		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected)
+	if err != nil {
+		return fmt.Errorf("move the checkpoint: %w", err)
+	}
+	if moved == 0 {
+		return fenced()
+	}
+	return nil
+}
+
+func fenced() error {
+	return &report.Error{
+		Message: ErrFenced.Error() + ", so this one stopped",
+		Hint:    "let the other one finish; pgpour status shows how far it is",
+		Err:     ErrFenced,
+	}
+}
+
+// Recover returns the checkpoint after a lost connection, having waited for
+// any commit that was under way. This process had committed up to position.
+func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (Checkpoint, error) {
+	now, err := pgx.CollectOneRow(tx.Query(ctx,
+		`SELECT `+runColumns+` FROM pgpour.run WHERE id = $1::int8 FOR UPDATE`, r.ID), scanRun)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows), err == nil && now.Position < position:
+		return Checkpoint{}, report.Failuref("the server came back without rows that it had committed").
+			Try("run the same command again, which goes on from what the server has")
+	case err != nil:
+		return Checkpoint{}, fmt.Errorf("read the checkpoint: %w", err)
+	case now.Position > position && now.signed != r.writer:
+		return Checkpoint{}, fenced()
+	}
+	return now.Checkpoint, nil
+}
+
+// Finish records that the run has loaded all of its input, which ends at
+// position, and has deleted so many rows.
+func (r *Run) Finish(ctx context.Context, tx *session.Tx, position, deleted int64, inputs []string) error {
+	found, err := tx.Exec(ctx, `
+		UPDATE pgpour.run
+		SET finished_at = clock_timestamp(), updated_at = clock_timestamp(), stopped = NULL,
+		    deleted = deleted + $3::int8, inputs = $4::text[], writer = $5::int8
+		WHERE id = $1::int8 AND position = $2::int8`, r.ID, position, deleted, inputs, r.writer)
+	if err != nil {
+		return fmt.Errorf("finish the run in the ledger: %w", err)
+	}
+	if found == 0 {
+		return fenced()
+	}
+	return nil
+}
+
+// Stop records why the run stopped short at position. The reason must not
+// quote the input.
+func (r *Run) Stop(ctx context.Context, tx *session.Tx, position int64, reason string) error {
+	_, err := tx.Exec(ctx, `
+		UPDATE pgpour.run SET stopped = $3::text
+		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 AND position = $2::int8 AND finished_at IS NULL
+		            FOR UPDATE SKIP LOCKED)`, r.ID, position, reason)
+	return err
+}
+
+// FinishedHere reports whether this process's call of Finish was committed.
+func (r *Run) FinishedHere(ctx context.Context, tx *session.Tx) (finished bool, err error) {
+	err = tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pgpour.run WHERE id = $1::int8 AND writer = $2::int8 AND finished_at IS NOT NULL)`,
+		r.ID, r.writer).Scan(&finished)
+	return finished, err
+}
+
+// Runs returns the latest runs, latest first: of one table, or of all for 0.
+// Unfinished runs that could resume are listed whatever the limit.
+func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run, error) {
+	return pgx.CollectRows(tx.Query(ctx, `
+		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid))
+		SELECT `+runColumns+` FROM runs
+		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void
+		ORDER BY id DESC`, target, limit), scanRun)
+}
+
+// Forget voids the history of a table, provided that condition, an SQL
+// expression, holds in the same snapshot. Runs that have stored nothing yet
+// are left alone: they may be under way.
+func Forget(ctx context.Context, tx *session.Tx, target uint32, condition string) error {
+	_, err := tx.Exec(ctx, `
+		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND `+condition+`)
+		UPDATE pgpour.run SET void = true
+		WHERE target = $1::oid AND NOT void AND `+condition+`
+		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, target)
+	if err != nil {
+		return fmt.Errorf("forget the history of an empty table: %w", err)
+	}
+	return nil
+}

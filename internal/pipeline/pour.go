@@ -1,0 +1,179 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// shownBadRows is how many rejected rows a result describes.
+const shownBadRows = 5
+
+// pour takes the inputs through the stages, in l's session.
+func (l *load) pour(ctx context.Context) (err error) {
+	if err := l.skipLoadedFiles(ctx); err != nil {
+		return err
+	}
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	l.stream = source.NewStream(reading, l.inputs, l.sourceOptions())
+	l.meter.watch(l.stream)
+	defer l.close()
+
+	if err := l.prepareTable(ctx); err != nil {
+		return err
+	}
+	first, err := l.findStart(ctx)
+	if err != nil {
+		return err
+	}
+	if l.Explain {
+		return l.explain(first)
+	}
+	if l.shaper.SawRejects() && (l.DeleteMissing || l.Replace) {
+		return errRejectsAsWhole()
+	}
+	var file *rejects.File
+	if l.Rejects != "" {
+		if file, err = l.openRejects(); err != nil {
+			return err
+		}
+	}
+	if first != nil {
+		if err := l.clearTable(ctx); err != nil {
+			return err
+		}
+	}
+
+	w := l.newWriter(ctx, file)
+	l.meter.enter(Loading)
+	drafts := make(chan write.Draft)
+	var readErr error
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		defer close(drafts)
+		readErr = l.read(reading, first, drafts)
+	})
+	err = w.Write(ctx, drafts)
+	stopReading()
+	reader.Wait()
+	if err == nil {
+		err = readErr
+	}
+	return l.finish(ctx, w, file, err)
+}
+
+func (l *load) close() {
+	if l.shaper != nil {
+		for _, w := range l.shaper.Warnings() {
+			l.result.Warnings.Add(w)
+		}
+	}
+	if l.keys != nil {
+		_ = l.keys.Close() // a temporary file
+	}
+	_ = l.stream.Close() // it was only read
+}
+
+// limit bounds the nth batch. The first ones are small, so that the server
+// starts early. Later ones are large enough for a commit to cost little, and
+// small enough for all that are open to fit in memory many times over.
+func (l *load) limit(n int) shape.Limit {
+	const mostRows, mostBytes, allBytes = 40_000, 8 << 20, 32 << 20
+	bytes := max(min(mostBytes, allBytes/(l.target.Connections+1)), 1<<20)
+	if l.BatchRows > 0 {
+		return shape.Limit{Rows: l.BatchRows, Bytes: bytes}
+	}
+	shift := max(3-n, 0)
+	return shape.Limit{Rows: mostRows >> shift, Bytes: bytes >> shift}
+}
+
+// next returns the next draft, or nil at the end of the input.
+func (l *load) next(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
+	defer addSince(&l.result.ReadTime, time.Now())
+	draft, err := l.shaper.Next(ctx, limit)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return draft, err
+}
+
+func addSince(total *time.Duration, start time.Time) { *total += time.Since(start) }
+
+// read sends draft, and all that follow it, to the writer.
+func (l *load) read(ctx context.Context, draft *shape.Draft, drafts chan<- write.Draft) (err error) {
+	for n := 1; draft != nil && err == nil; n++ {
+		select {
+		case drafts <- timedDraft{draft, &l.result.LookupTime}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		draft, err = l.next(ctx, l.limit(n))
+	}
+	return err
+}
+
+type timedDraft struct {
+	draft *shape.Draft
+	total *time.Duration
+}
+
+func (d timedDraft) Complete(ctx context.Context) (*record.Batch, error) {
+	defer addSince(d.total, time.Now())
+	return d.draft.Complete(ctx)
+}
+
+func (l *load) newWriter(ctx context.Context, file *rejects.File) *write.Writer {
+	cfg := write.Config{
+		Session: l.sess, Target: l.target, Run: l.run, From: l.from, Empty: l.empty, MaxRejects: math.MaxInt64,
+		Committed: func(o write.Outcome) error { return l.committed(ctx, o) },
+	}
+	if file != nil {
+		cfg.Rejects = file
+	}
+	if l.MaxRejects != nil {
+		cfg.MaxRejects = *l.MaxRejects
+	}
+	return write.NewWriter(cfg)
+}
+
+// committed takes note of a batch that the table now holds.
+func (l *load) committed(ctx context.Context, o write.Outcome) error {
+	l.meter.count(o.Checkpoint.Position)
+	for _, key := range o.InsertedKeys {
+		l.Inserted(key)
+	}
+	for row := 0; len(o.Problems) > 0 && len(l.result.BadRows) < shownBadRows; row++ {
+		next := slices.Index(o.Verdicts[row:], write.Rejected)
+		if next < 0 {
+			break
+		}
+		row += next
+		l.result.BadRows = append(l.result.BadRows, o.Problems[row])
+	}
+	if l.keys != nil {
+		if err := l.keys.Add(o.Plan, o.Batch, len(o.Verdicts)); err != nil {
+			return err
+		}
+	}
+	if l.DryRun {
+		return l.sample(ctx, o)
+	}
+	return nil
+}
+
+func errRejectsAsWhole() error {
+	return report.Usagef("--delete-missing and --replace need the whole input, and a rejects file is only a part of it").
+		Try("load the rejects file without them")
+}

@@ -1,0 +1,175 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A load is the state of one run of the pipeline.
+type load struct {
+	Config
+	sess     *session.Session
+	capacity int // how many connections the load could have
+	inputs   []source.Input
+	meter    *meter
+	result   Result
+
+	table     *catalog.Table // nil until it exists
+	empty     bool           // it had no rows
+	hasLedger bool
+
+	stream  *source.Stream
+	shaper  *shape.Shaper
+	target  *write.Target
+	keys    *write.InputKeys // of all rows so far, when missing ones are to be deleted
+	rebuild write.Rebuild
+	sampled [write.Updated + 1]int // changes in the result, by verdict
+
+	identity ledger.Load
+	run      *ledger.Run       // nil without a ledger
+	from     ledger.Checkpoint // what earlier runs committed
+	loaded   []int             // inputs that were loaded whole before, with these settings
+}
+
+// Run loads the inputs. The result is meaningful after an error too.
+func Run(ctx context.Context, sess *session.Session, inputs []source.Input, cfg Config) (Result, error) {
+	l := &load{Config: cfg, sess: sess, capacity: sess.Capacity(), inputs: inputs, result: Result{Table: cfg.Table}}
+	if err := cfg.Check(); err != nil {
+		return l.result, err
+	}
+	l.meter = startMeter(cfg.Progress)
+	defer l.meter.stop()
+
+	err := l.survey(ctx)
+	switch {
+	case err != nil:
+	case l.DryRun || l.Explain:
+		err = l.rehearse(ctx)
+	case l.oneTx():
+		err = l.pourWhole(ctx)
+	default:
+		err = l.pour(ctx)
+	}
+	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
+		err = ctx.Err() // whatever else went wrong follows from it
+	}
+	return l.result, err
+}
+
+// oneTx reports whether the load must be all or nothing. Without a ledger, a
+// part of a load that cannot be repeated could never be completed.
+func (l *load) oneTx() bool {
+	return l.Atomic || l.Replace || l.LockTable || l.DryRun || l.sess.Callers() || !l.hasLedger && !l.repeatable()
+}
+
+// survey reads the table's definition and readies the ledger.
+func (l *load) survey(ctx context.Context) error {
+	if err := l.setRejectsApart(ctx); err != nil {
+		return err
+	}
+	state := ledger.Missing
+	err := l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
+		if err = l.describe(ctx, tx); errors.Is(err, catalog.ErrNoTable) {
+			if !l.Create {
+				return report.Failuref("table %s does not exist", l.Table).Try("check the name, or add --create to make it from the input")
+			}
+		} else if err != nil {
+			return err
+		}
+		if l.sess.Callers() {
+			return nil // whoever owns the transaction decides what is repeated
+		}
+		if state, err = ledger.Inspect(ctx, tx); err != nil || state != ledger.Ready || !l.empty || l.DryRun || l.Explain {
+			return err
+		}
+		return ledger.Forget(ctx, tx, l.table.OID, write.EmptySQL(l.table))
+	})
+	if err != nil || l.sess.Callers() {
+		return err
+	}
+	exists := state == ledger.Forbidden
+	if state == ledger.Missing && !l.DryRun && !l.Explain {
+		err = l.sess.Retry(ctx, func() (err error) {
+			state, err = ledger.Migrate(ctx, l.sess)
+			return err
+		})
+	}
+	l.hasLedger = state == ledger.Ready || l.Explain && state == ledger.Missing
+	if err != nil || state != ledger.Forbidden {
+		return err
+	}
+	return l.doWithoutLedger(ctx, exists)
+}
+
+// bookkeeping is for small transactions that a crash may lose without harm: a
+// later commit that matters flushes them too.
+var bookkeeping = session.Prelude{Settings: []session.Setting{{Name: "synchronous_commit", Value: "off"}, {Name: "jit", Value: "off"}}}
+
+func (l *load) describe(ctx context.Context, tx *session.Tx) (err error) {
+	table, err := catalog.Load(ctx, tx, l.Table)
+	if err != nil {
+		return err
+	}
+	l.table, l.result.Table = table, table.String()
+	l.empty, err = write.IsEmpty(ctx, tx, table)
+	return err
+}
+
+func (l *load) doWithoutLedger(ctx context.Context, exists bool) error {
+	return l.sess.Peek(ctx, func(tx *session.Tx) error {
+		refusal := ledger.Refusal(ctx, tx, exists)
+		if l.SkipLoaded {
+			refusal.Message += ", where --skip-loaded finds what is loaded"
+			return refusal
+		}
+		l.warn("no_ledger", "%s, so this load cannot resume and a repeat of it goes unnoticed; to allow it: %s", refusal.Message, refusal.Hint)
+		return nil
+	})
+}
+
+func (l *load) warn(code, format string, args ...any) {
+	l.result.Warnings.Add(report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+// within returns a copy of l that works inside tx.
+func (l *load) within(tx *session.Tx) *load {
+	inner := *l
+	inner.sess = tx.Session()
+	inner.result.Warnings = append(report.Warnings(nil), l.result.Warnings...)
+	return &inner
+}
+
+// pourWhole runs the load in one transaction, and again after a lost
+// connection if the input can be read again.
+func (l *load) pourWhole(ctx context.Context) error {
+	again := l.Inserted == nil
+	for _, in := range l.inputs {
+		again = again && in.Reopens()
+	}
+	for retries := session.Retries(0); ; {
+		inner := l
+		err := l.sess.TransactSurely(ctx, func(tx *session.Tx) error {
+			inner = l.within(tx)
+			return inner.pour(ctx)
+		}, func(tx *session.Tx) (bool, error) { return inner.finished(ctx, tx) })
+		if err != nil && again {
+			if err = l.sess.Pause(ctx, &retries, err); err == nil {
+				continue
+			}
+		}
+		l.result = inner.result
+		if err != nil {
+			l.result.Counts, l.result.Resumable = report.Counts{}, false
+		}
+		return err
+	}
+}

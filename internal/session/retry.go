@@ -1,0 +1,61 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// The pauses before retries add up to about 20 seconds: enough for a server to
+// restart, and short enough for a person to wait.
+const (
+	mostRetries  = 10
+	firstPause   = 50 * time.Millisecond
+	longestPause = 5 * time.Second
+)
+
+// Retries counts the retries of one piece of work.
+type Retries int
+
+// Pause waits before another try after err. It returns an error instead when
+// err is not one that trying again can cure, or when the tries are used up.
+func (s *Session) Pause(ctx context.Context, retries *Retries, err error) error {
+	if ctx.Err() != nil || !s.Transient(err) {
+		return err
+	}
+	if *retries == mostRetries {
+		return fmt.Errorf("gave up after %d retries: %w", mostRetries, err)
+	}
+	pause := min(firstPause<<*retries, longestPause)
+	*retries++
+	select {
+	case <-time.After(pause - rand.N(pause/4)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Transient reports whether a transaction that failed with err may succeed in
+// this session if it is tried again.
+func (s *Session) Transient(err error) bool {
+	if s.callers {
+		return false // the caller's snapshot and locks are the caller's to give up
+	}
+	return Conflict(err) || s.pool != nil && Lost(err)
+}
+
+// Retry calls fn until it succeeds or Pause gives up. Repeating fn must be
+// safe even if a COMMIT that reported an error took effect.
+func (s *Session) Retry(ctx context.Context, fn func() error) error {
+	for retries := Retries(0); ; {
+		err := fn()
+		if err == nil {
+			return nil
+		}
+		if err = s.Pause(ctx, &retries, err); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package write
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+//go:embed general.sql
+var generalSQL string
+
+var generalTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("general").Parse(generalSQL))
+})
+
+// generalBlock fills the blanks of general.sql.
+type generalBlock struct {
+	Stage    string
+	Budget   int64  // how many rows may be rejected before the loop stops
+	KnownBad string // an array's SQL
+
+	Find, Judge, Update, Insert           string // "" where there is no such step
+	Unlockable                            string // what to raise for a row that can be seen but not locked
+	RejectMissing, ReportKeys, Restricted bool
+
+	Inserted, Updated, Skipped, Rejected, Unfit Verdict
+}
+
+// generalOutcome is what general.sql leaves in the setting pgpour.outcome.
+type generalOutcome struct {
+	Verdicts string // a digit for each staged row, up to where the loop stopped
+	Problems []refusal
+	Keys     [][]string
+}
+
+// general returns the PL/pgSQL block that applies the staged rows one by one.
+func (s statements) general(stage string, extras []extra, budget int64, knownBad []int) (string, error) {
+	from := s.incoming(func(i int) string { return "pgpour_r." + stageColumn(i) },
+		list(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
+	block := generalBlock{
+		Stage: stage, Budget: budget, KnownBad: "'{" + list(knownBad, strconv.Itoa) + "}'",
+		Unlockable:    "serialization_failure USING MESSAGE = 'a stored row keeps being replaced'",
+		RejectMissing: s.OnMissing == RejectMissing, ReportKeys: s.ReportKeys, Restricted: s.table.Restricted,
+		Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unfit: unfit,
+	}
+	if s.table.Restricted {
+		block.Unlockable = "insufficient_privilege USING MESSAGE = 'row security does not let this role update the stored row'"
+	}
+	if len(s.Key) > 0 {
+		known := fmt.Sprintf("FROM %s AS old, %s WHERE %s", s.table.SQL(), from, s.keysMatch())
+		block.Find = "SELECT " + known
+		block.Judge = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
+		block.Update = s.update(from, s.keysMatch())
+	}
+	if s.OnMissing == InsertMissing {
+		block.Insert = s.insert(from) + when(s.ReportKeys, " INTO pgpour_key")
+	}
+	var body strings.Builder
+	err := generalTemplate().Execute(&body, block)
+	return "DO " + session.Literal(body.String()), err
+}
+
+// applyGeneral takes the batch through the general path. It stops at the bad
+// row that follows budget others.
+func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
+	extras := m.extras()
+	stage, err := m.createStage(ctx, extras)
+	if err != nil {
+		return err
+	}
+	if err := m.stageGoodRows(ctx, stage, m.undecidedRows(), extras); err != nil {
+		return err
+	}
+	rows := m.undecidedRows()
+	var knownBad []int
+	if len(m.problems) > 0 {
+		for i, row := range rows {
+			knownBad = append(knownBad, int(row)-i)
+		}
+	}
+	block, err := m.general(stage, extras, budget, knownBad)
+	if err != nil {
+		return err
+	}
+	results, err := m.tx.Results(ctx, block+"; SHOW pgpour.outcome")
+	if err != nil {
+		return err
+	}
+	var outcome generalOutcome
+	if err := json.Unmarshal(results[1].Rows[0][0], &outcome); err != nil {
+		return fmt.Errorf("decode a batch's outcome: %w", err)
+	}
+
+	for i, digit := range []byte(outcome.Verdicts) {
+		m.verdicts[rows[i]] = Verdict(digit - '0')
+	}
+	for _, r := range outcome.Problems {
+		m.reject(int(rows[r.At-1]), m.explainRefusal(r, int(rows[r.At-1])))
+	}
+	m.refused = len(outcome.Problems) > 0
+	m.insertedKeys = outcome.Keys
+	return nil
+}
+
+// stageGoodRows copies rows to the stage, and rejects those that the server
+// cannot even receive, such as text that the database's encoding lacks.
+func (m *merge) stageGoodRows(ctx context.Context, stage string, rows []int32, extras []extra) error {
+	err := m.tx.Session().Transact(ctx, func(tx *session.Tx) error { return m.copyToStage(ctx, tx, stage, rows, extras) })
+	refused, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || len(rows) == 0 || !slices.Contains([]string{"22", "23", "54"}, refused.Code[:2]) {
+		return err
+	}
+	if len(rows) == 1 {
+		row := int(rows[0])
+		m.reject(row, m.explainRefusal(refusal{State: refused.Code, Message: refused.Message, Detail: refused.Detail}, row))
+		return nil
+	}
+	if err := m.stageGoodRows(ctx, stage, rows[:len(rows)/2], extras); err != nil {
+		return err
+	}
+	return m.stageGoodRows(ctx, stage, rows[len(rows)/2:], extras)
+}

@@ -1,0 +1,101 @@
+#variable_conflict use_column
+DECLARE
+    pgpour_rows     {{.Stage}}[] := ARRAY(SELECT s FROM {{.Stage}} AS s ORDER BY pgpour_row);
+    pgpour_total    int := cardinality(pgpour_rows);
+    pgpour_verdicts int[] := array_fill(0, ARRAY[pgpour_total]);
+    pgpour_keys     json[] := '{}';
+    pgpour_problems json[] := '{}';
+    pgpour_known    int[] := {{.KnownBad}}; -- for each row, how many before it are already rejected
+    pgpour_r        {{.Stage}};
+    pgpour_verdict  int;
+    pgpour_key      json;
+    pgpour_at       int;
+    pgpour_retried  int := 0;
+    -- Rows are tried a span at a time. A subtransaction for each would use up
+    -- transaction ids and slow down every other session's snapshots.
+    pgpour_next     int := 1;
+    pgpour_span     int := 64;
+    pgpour_last     int;
+    pgpour_detail text; pgpour_hint text; pgpour_column text; pgpour_constraint text;
+BEGIN
+    WHILE pgpour_next <= pgpour_total LOOP
+        pgpour_last := least(pgpour_next + pgpour_span - 1, pgpour_total);
+        BEGIN
+            FOR pgpour_i IN pgpour_next .. pgpour_last LOOP
+                CONTINUE WHEN pgpour_verdicts[pgpour_i] = {{.Rejected}};
+                IF cardinality(pgpour_problems) + coalesce(pgpour_known[pgpour_i], 0) > {{.Budget}} AND (
+                    SELECT count(*) FROM unnest(pgpour_verdicts[:pgpour_i]) AS v WHERE v = {{.Rejected}}
+                ) + coalesce(pgpour_known[pgpour_i], 0) > {{.Budget}} THEN
+                    pgpour_total := pgpour_i - 1;
+                    EXIT;
+                END IF;
+                pgpour_at := pgpour_i;
+                pgpour_r := pgpour_rows[pgpour_i];
+                pgpour_verdict := NULL;
+{{- if .Judge}}
+                FOR pgpour_try IN 1 .. 5 LOOP
+                    {{.Judge}};
+                    EXIT WHEN pgpour_verdict IS DISTINCT FROM {{.Updated}};
+{{- if .Update}}
+                    -- Only a row that will be written is locked. It may have changed or gone meanwhile.
+                    {{.Judge}} FOR NO KEY UPDATE OF old;
+                    IF pgpour_verdict = {{.Updated}} THEN
+                        {{.Update}};
+                        IF NOT FOUND THEN pgpour_verdict := {{.Skipped}}; END IF;
+                    END IF;
+                    EXIT WHEN pgpour_verdict IS NOT NULL;
+                    IF pgpour_try = 5 THEN RAISE {{.Unlockable}}; END IF;
+{{- end}}
+                END LOOP;
+                IF pgpour_verdict = {{.Unfit}} THEN
+                    RAISE generated_always USING MESSAGE = 'the stored row has another value for an identity column that is GENERATED ALWAYS';
+                END IF;
+{{- end}}
+                IF pgpour_verdict IS NULL THEN
+{{- if .Insert}}
+                    {{.Insert}};
+                    -- A trigger or rule that stops an insert has either sent the row elsewhere or dropped it.
+                    IF FOUND THEN pgpour_verdict := {{.Inserted}};
+{{- if .Judge}}
+                    ELSIF EXISTS ({{.Find}}) THEN pgpour_verdict := {{.Inserted}};
+{{- end}}
+                    ELSE pgpour_verdict := {{.Skipped}};
+                    END IF;
+{{- if .ReportKeys}}
+                    pgpour_keys[pgpour_i] := pgpour_key;
+{{- end}}
+{{- else if .RejectMissing}}
+                    RAISE no_data_found USING MESSAGE = 'no stored row has this key', HINT = '--on-missing insert adds it, and --on-missing skip passes over it';
+{{- else}}
+                    pgpour_verdict := {{.Skipped}};
+{{- end}}
+                END IF;
+                pgpour_verdicts[pgpour_i] := pgpour_verdict;
+            END LOOP;
+            pgpour_next := pgpour_last + 1;
+            pgpour_span := least(pgpour_span * 2, 2048);
+        EXCEPTION WHEN OTHERS THEN
+            -- These classes are about the connection, the server or the statement, not the row.
+            IF left(SQLSTATE, 2) IN ('08', '0A', '25', '28', '3D', '3F', '40', '42', '53', '55', '57', '58', 'F0', 'XX')
+                AND SQLSTATE NOT IN ('428C9'{{if .Restricted}}, '42501'{{end}}) THEN
+                RAISE;
+            END IF;
+            IF SQLSTATE = '23505' AND pgpour_retried < pgpour_at AND {{if .Judge}}true{{else}}false{{end}} THEN
+                pgpour_retried := pgpour_at; -- another session may have just inserted the key
+            ELSE
+                GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_DETAIL, pgpour_hint = PG_EXCEPTION_HINT,
+                    pgpour_column = COLUMN_NAME, pgpour_constraint = CONSTRAINT_NAME;
+                pgpour_verdicts[pgpour_at] := {{.Rejected}};
+                pgpour_problems := pgpour_problems || json_build_object(
+                    'At', pgpour_at, 'State', SQLSTATE, 'Message', left(SQLERRM, 500), 'Detail', left(pgpour_detail, 300),
+                    'Hint', left(pgpour_hint, 300), 'Column', pgpour_column, 'Constraint', pgpour_constraint);
+            END IF;
+            -- The span's rows before this one were undone. More bad rows are likely near.
+            pgpour_span := 8;
+        END;
+    END LOOP;
+    PERFORM set_config('pgpour.outcome', json_build_object(
+        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems,
+        'Keys', ARRAY(SELECT pgpour_keys[i] FROM generate_subscripts(pgpour_keys, 1) AS i
+                      WHERE i <= pgpour_total AND pgpour_verdicts[i] = {{.Inserted}} AND pgpour_keys[i] IS NOT NULL))::text, true);
+END

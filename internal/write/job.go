@@ -1,0 +1,137 @@
+package write
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/sequence"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Draft is a batch that may still need the server's help.
+type Draft interface {
+	// Complete returns the batch. It may be called again after an error.
+	Complete(context.Context) (*record.Batch, error)
+}
+
+// A job is a batch that the writer has taken and not yet committed.
+type job struct {
+	statements
+	batch *record.Batch
+	keys  *keyIndex // nil unless the batch has a key and may take the fast paths
+
+	general    bool // it must take the general path
+	conflicted bool // an earlier try met a deadlock
+	retries    session.Retries
+	attempt    *attempt // the latest try
+}
+
+// prepare does all that comes before a batch's transaction.
+func (w *Writer) prepare(ctx context.Context, draft Draft) (*job, error) {
+	j := new(job)
+	err := w.Session.Retry(ctx, func() (err error) {
+		j.batch, err = draft.Complete(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if j.Plan, err = w.plan(j.batch.Layout); err != nil {
+		return nil, err
+	}
+	j.absent = absentAnywhere(j.batch)
+	good := j.rejectNullKeys()
+	j.general = !j.uses(SetBased) || len(j.batch.Layout.Columns) == 0
+	if !j.general && len(j.Key) > 0 {
+		j.keys = j.indexKeys(j.batch, good)
+	}
+	return j, w.Session.Retry(ctx, func() error { return w.advanceSequences(ctx, j, good) })
+}
+
+func (w *Writer) plan(layout *record.Layout) (*Plan, error) {
+	if w.latestPlan == nil || w.latestPlan.layout != layout {
+		plan, err := w.Target.Plan(layout)
+		if err != nil {
+			return nil, err
+		}
+		w.latestPlan = plan
+	}
+	return w.latestPlan, nil
+}
+
+// alone reports whether no other batch may be open beside this one.
+func (j *job) alone() bool {
+	serverDraws := len(j.drawn) > 0 && !j.copies() || j.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
+	return j.general || j.conflicted || !j.uses(Parallel) || serverDraws
+}
+
+// absentAnywhere returns the columns that some row lacks, or nil for none.
+func absentAnywhere(b *record.Batch) record.ColumnSet {
+	if !b.Sparse() {
+		return nil
+	}
+	union := make(record.ColumnSet, len(b.Absent(0)))
+	for row := range b.Rows {
+		for i, bits := range b.Absent(row) {
+			union[i] |= bits
+		}
+	}
+	return union
+}
+
+// rejectNullKeys marks the rows that have no key as bad, and returns the rows
+// that are not bad.
+func (j *job) rejectNullKeys() (good []int32) {
+	b := j.batch
+	good = make([]int32, 0, len(b.Rows))
+next:
+	for row := range b.Rows {
+		if b.Bad != nil && b.Bad[row] != nil {
+			continue
+		}
+		for i, at := range j.keyAt {
+			if b.Tuple(row).Field(at).Value() == nil && !j.index.NullsNotDistinct {
+				e := report.BadRowf("the value is empty or missing, and the column is part of the key").
+					At(b.Header(row).File, b.Rows[row].Line).Try("give the row a key")
+				e.Column = j.Key[i].Name
+				b.SetBad(row, e)
+				continue next
+			}
+		}
+		good = append(good, int32(row))
+	}
+	return good
+}
+
+// advanceSequences moves each sequence past the ids that the rows supply,
+// before any of them is written, so that the application never draws one.
+func (w *Writer) advanceSequences(ctx context.Context, j *job, rows []int32) error {
+	for at, c := range j.layout.Columns {
+		written := j.OnMissing == InsertMissing || j.updates(c)
+		if c.Sequence == nil || !written || j.DryRun {
+			continue
+		}
+		passed, known := w.passedIDs[c]
+		furthest, needed := passed, false
+		for _, row := range rows {
+			value := j.batch.Tuple(int(row)).Field(at).Value()
+			if value == nil {
+				continue
+			}
+			if id := integer(value); !known && !needed || id != furthest && id > furthest == (c.Sequence.Increment > 0) {
+				furthest, needed = id, true
+			}
+		}
+		if !needed {
+			continue
+		}
+		if err := sequence.Advance(ctx, w.Session, c.Sequence, j.table.Server.Role, furthest); err != nil {
+			return fmt.Errorf("move the sequence of column %q: %w", c.Name, err)
+		}
+		w.passedIDs[c] = furthest
+	}
+	return nil
+}

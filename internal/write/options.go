@@ -1,0 +1,73 @@
+// Package write merges batches into a table, so that it ends as if each row
+// had been applied alone, in input order.
+//
+// The general path is that definition itself: a loop in PL/pgSQL, right for
+// every table. The fast paths do the same with less work for the server, where
+// a Plan proves that they may. They never reject a row: on any surprise their
+// transaction is rolled back, and the batch takes the general path.
+package write
+
+import (
+	"github.com/pgpour/pgpour/internal/catalog"
+)
+
+// Options say what a row does to the table. Their columns are the table's.
+type Options struct {
+	Key           []*catalog.Column // none: every row is inserted
+	Newer         *catalog.Column
+	SkipKnown     bool // leave the stored row of a known key alone
+	OnMissing     OnMissing
+	UpdateColumns []*catalog.Column // none: all that the input supplies
+	OnUpdate      []Assignment
+	UpdateIf      string // SQL over old and new
+
+	// ReportKeys asks for the keys of inserted rows.
+	ReportKeys bool
+	// GeneralOnly turns every fast path off.
+	GeneralOnly bool
+
+	// Connections is the most batches to write side by side.
+	Connections int
+	// CallersTx is true inside a transaction that is not ours.
+	CallersTx bool
+	// MayReplicate is true when the role may set session_replication_role.
+	MayReplicate bool
+	// StandIns, in a dry run, replace the defaults that draw ids.
+	StandIns map[*catalog.Column]string
+	// DryRun leaves sequences alone.
+	DryRun bool
+}
+
+// OnMissing says what becomes of a row whose key the table lacks.
+type OnMissing uint8
+
+// The choices of OnMissing.
+const (
+	InsertMissing OnMissing = iota
+	SkipMissing
+	RejectMissing
+)
+
+// An Assignment gives a column its value on update.
+type Assignment struct {
+	Column *catalog.Column
+	SQL    string // over old and new
+}
+
+// A Verdict is what became of a row. The numbers appear in generated SQL.
+type Verdict uint8
+
+// The verdicts.
+const (
+	undecided Verdict = iota
+	Inserted
+	Updated
+	Unchanged
+	Stale
+	Skipped
+	Rejected
+
+	// unfit is the server's answer for an update that the statement which
+	// asked cannot make.
+	unfit
+)

@@ -1,0 +1,173 @@
+package write
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+)
+
+// A Path is one way of doing less work than the general path.
+type Path int
+
+// The fast paths. Each may depend on those before it.
+const (
+	SetBased Path = iota
+	DirectCopy
+	NoProbe
+	ClientDrops
+	RangeReadBack
+	Fold
+	Parallel
+	BatchForeignKeys
+	LZ4
+	pathCount
+)
+
+func (p Path) String() string {
+	return [...]string{
+		SetBased:         "set-based UPDATE and INSERT",
+		DirectCopy:       "new rows by COPY straight into the table",
+		NoProbe:          "no key probe while batches bring only new keys",
+		ClientDrops:      "stale and unchanged rows dropped in the client",
+		RangeReadBack:    "read-back by range for dense keys",
+		Fold:             "repeated keys folded in the client",
+		Parallel:         "several connections",
+		BatchForeignKeys: "foreign keys checked once per batch",
+		LZ4:              "lz4 for large values",
+	}[p]
+}
+
+// A Step is one line of a plan's explanation.
+type Step struct {
+	Path     string `json:"path"`
+	Used     bool   `json:"used"`
+	Declined string `json:"declined,omitempty"` // why it is not used
+}
+
+// Explain lists the fast paths, each with the reason if the plan declines it.
+func (p *Plan) Explain() []Step {
+	steps := make([]Step, pathCount)
+	for path := range pathCount {
+		steps[path] = Step{Path: path.String(), Used: p.uses(path), Declined: p.declined[path]}
+	}
+	return steps
+}
+
+// when returns reason if condition holds, for cmp.Or to pick the first.
+func when(condition bool, reason string) string {
+	if condition {
+		return reason
+	}
+	return ""
+}
+
+// decline returns why a path may not be used, or "".
+func (p *Plan) decline(path Path) string {
+	t := p.table
+	needs := func(other Path) string { return p.declined[other] }
+	keyless := when(len(p.Key) == 0, "there is no key")
+
+	switch path {
+	case SetBased:
+		return p.declineSetBased()
+	case DirectCopy:
+		return cmp.Or(needs(SetBased),
+			when(p.OnMissing != InsertMissing, "no row is inserted"),
+			when(t.RowSecurity, "the table has row security"),
+			when(p.ReportKeys, "the inserted keys are wanted"),
+			when(p.DryRun && len(p.drawn) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
+			when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
+	case NoProbe:
+		return cmp.Or(keyless, needs(DirectCopy),
+			when(len(p.drawn) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
+			when(p.index != nil && p.index.Deferrable, "the key is deferrable"))
+	case ClientDrops:
+		return cmp.Or(keyless, needs(SetBased),
+			when(len(p.OnUpdate) > 0 || p.UpdateIf != "", "only the server can evaluate --on-update and --update-if"),
+			when(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
+			when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
+	case RangeReadBack:
+		return cmp.Or(keyless, needs(SetBased), when(len(p.Key) != 1 || !p.Key[0].Type.Integer(), "the key is not one integer"))
+	case Fold:
+		return cmp.Or(needs(ClientDrops), p.declineFold())
+	case Parallel:
+		return cmp.Or(needs(SetBased),
+			when(p.Connections < 2, "the load has one connection"),
+			when(t.UserFunctions, "a default calls a user's function, which may draw ids"),
+			when(len(p.drawn) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.drawn[0].Sequence.Cached),
+				"a default draws ids, which must rise in input order and cannot be drawn beforehand"))
+	case BatchForeignKeys:
+		return cmp.Or(when(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), p.declineBatchForeignKeys())
+	default:
+		return when(!t.Server.OffersLZ4, "the server lacks it, or a method has been chosen")
+	}
+}
+
+func (p *Plan) anyColumn(is func(*catalog.Column) bool) bool {
+	return slices.ContainsFunc(p.layout.Columns, is)
+}
+
+func (p *Plan) declineSetBased() string {
+	t := p.table
+	return cmp.Or(
+		when(p.GeneralOnly, "the general path was asked for"),
+		when(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
+		when(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
+		when(t.ChildConstraints, "a partition has constraints of its own"),
+		when(t.UserTriggers, "the table has triggers"),
+		when(t.Rules, "the table has rules"),
+		when(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
+		when(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
+		when(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
+		when(!p.bytewiseKey(), "equal keys can have different bytes"),
+		when(p.userSQLReads(), "--on-update or --update-if has a subquery, which may read the table"))
+}
+
+// declineFold returns why a row must be written even though a later row of
+// its batch overwrites it: something may refuse it.
+func (p *Plan) declineFold() string {
+	t := p.table
+	return cmp.Or(
+		when(t.Checks || len(t.ForeignKeys) > 0 || len(p.guarded) > 0 || len(p.assigned) < len(p.compared) ||
+			t.RowSecurity || t.HasChildren || t.IsChild ||
+			p.anyColumn(func(c *catalog.Column) bool { return c.Domain }) ||
+			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
+			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
+			"a constraint or expression must see every version of a row"),
+		when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
+}
+
+// declineBatchForeignKeys is an allow-list. The path turns triggers off for a
+// COPY, and each condition closes a way for bad data to commit meanwhile.
+func (p *Plan) declineBatchForeignKeys() string {
+	t := p.table
+	reason := cmp.Or(
+		when(p.CallersTx, "the transaction is the caller's"),
+		when(!p.MayReplicate, "the role may not set session_replication_role"),
+		when(t.Kind != catalog.Ordinary || t.IsChild, "the table is partitioned or inherits"),
+		when(t.Server.RoutesWrites, "Citus or TimescaleDB is installed"),
+		when(!t.OnlyKeyTriggers, "an INSERT trigger is not an enabled foreign key check"),
+		when(t.UserFunctions, "a default calls a user's function, whose own writes would go unchecked"))
+	for _, k := range t.ForeignKeys {
+		if why := p.declineForeignKey(k); reason == "" && why != "" {
+			reason = fmt.Sprintf("foreign key %s %s", k.Name, why)
+		}
+	}
+	return reason
+}
+
+func (p *Plan) declineForeignKey(k catalog.ForeignKey) string {
+	anyColumn := func(is func(*catalog.Column) bool) bool {
+		return slices.ContainsFunc(k.Columns, func(number int16) bool { return is(p.table.Numbered(number)) })
+	}
+	return cmp.Or(
+		when(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
+		when(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),
+		when(!k.SameTypes, "differs from its parent in type or collation"),
+		when(!k.CanLock, "has a parent that the role may not SELECT and UPDATE"),
+		when(anyColumn(func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),
+			"has a column that the server fills"),
+		when(anyColumn(func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() }), "has a type that only the server can compare"))
+}

@@ -1,0 +1,138 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A Plan says how batches of one layout are written.
+type Plan struct {
+	*Target
+	layout *record.Layout
+
+	keyAt   []int // the key's places in the layout
+	newerAt int   // the version's place, or -1
+
+	// assigned lists the places of the columns that an update takes from the
+	// input, and compared those and the supplied ones that it cannot set.
+	assigned, compared []int
+	// guarded are updated columns that a unique or exclusion index reads, so
+	// that the order in which they change matters.
+	guarded []*catalog.Column
+	// drawn are columns that the input lacks and whose default draws ids.
+	drawn []*catalog.Column
+
+	declined [pathCount]string // why each fast path is off; "" where it is on
+}
+
+// Plan returns the plan for a layout. It does no I/O.
+func (t *Target) Plan(layout *record.Layout) (*Plan, error) {
+	p := &Plan{Target: t, layout: layout}
+	p.newerAt = p.place(t.Newer)
+	for _, c := range t.Key {
+		if c.Generated {
+			return nil, report.Usagef("key column %q is generated, so the input cannot supply it", c.Name).
+				Try("use the columns that it is computed from as --key")
+		}
+		p.keyAt = append(p.keyAt, p.place(c))
+	}
+	for i, c := range layout.Columns {
+		if p.updates(c) {
+			p.compared = append(p.compared, i)
+			if !c.AlwaysIdentity {
+				p.assigned = append(p.assigned, i)
+			}
+		}
+	}
+	for _, c := range t.table.Columns {
+		if c.DrawsIDs && p.place(c) < 0 && t.OnMissing == InsertMissing {
+			p.drawn = append(p.drawn, c)
+		}
+	}
+	p.guarded = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
+	for path := range pathCount {
+		p.declined[path] = p.decline(path)
+	}
+	return p, p.checkRights()
+}
+
+// place returns c's place in the layout, or -1.
+func (p *Plan) place(c *catalog.Column) int { return slices.Index(p.layout.Columns, c) }
+
+func (p *Plan) columnsAt(places []int) []*catalog.Column {
+	columns := make([]*catalog.Column, len(places))
+	for i, at := range places {
+		columns[i] = p.layout.Columns[at]
+	}
+	return columns
+}
+
+// updates reports whether an update takes c from the input.
+func (p *Plan) updates(c *catalog.Column) bool {
+	switch {
+	case len(p.Key) == 0, p.SkipKnown,
+		slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c }):
+		return false
+	case len(p.UpdateColumns) > 0:
+		return c == p.Newer || slices.Contains(p.UpdateColumns, c)
+	}
+	// Keys that are equal may be spelled differently, as Bob and BOB are in citext.
+	at := slices.Index(p.Key, c)
+	return at < 0 || !c.Type.EqualAsBytes() || !p.index.Keys[at].Bytewise
+}
+
+// updatedColumns returns every column that an update sets.
+func (p *Plan) updatedColumns() []*catalog.Column {
+	columns := p.columnsAt(p.assigned)
+	for _, a := range p.OnUpdate {
+		columns = append(columns, a.Column)
+	}
+	return columns
+}
+
+// orderMatters reports whether changing c in one row can decide whether
+// another row may be written.
+func (p *Plan) orderMatters(c *catalog.Column) bool {
+	return slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool {
+		return (index.Unique || index.Exclusion) && slices.ContainsFunc(index.Uses, func(number int16) bool {
+			used := p.table.Numbered(number)
+			// An expression may read the whole row, and a generated column any other.
+			return used == c || used == nil && index.Computed || used != nil && used.Generated
+		})
+	})
+}
+
+func (p *Plan) checkRights() error {
+	if p.OnMissing == InsertMissing {
+		if err := p.need("INSERT", p.layout.Columns, func(c *catalog.Column) bool { return c.CanInsert }); err != nil {
+			return err
+		}
+	}
+	read := slices.Concat(p.Key, p.columnsAt(p.compared), p.updatedColumns())
+	if p.Newer != nil {
+		read = append(read, p.Newer)
+	}
+	if p.ReportKeys {
+		read = append(read, p.reportedKey()...)
+	}
+	if err := p.need("SELECT", read, func(c *catalog.Column) bool { return c.CanSelect }); err != nil {
+		return err
+	}
+	return p.need("UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate })
+}
+
+// uses reports whether the plan allows a fast path.
+func (p *Plan) uses(path Path) bool { return p.declined[path] == "" }
+
+// drawsFirst reports whether we draw the ids of new rows ourselves, in input
+// order, and send them with the rows.
+func (p *Plan) drawsFirst() bool {
+	if len(p.drawn) != 1 {
+		return false
+	}
+	c := p.drawn[0]
+	return c.Sequence != nil && c.CanInsert && (c.Sequence.CanDraw || p.DryRun)
+}

@@ -1,0 +1,194 @@
+package write
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// statements writes the SQL that every path shares. In it, old is the stored
+// row, and new the incoming one with its pgpour_row and pgpour_absent.
+type statements struct {
+	*Plan
+	// absent holds the layout's columns that some of the rows lack.
+	absent record.ColumnSet
+}
+
+// incoming returns the subquery new. Value gives the SQL of the layout's
+// column i in its wire type; extra is the rest of the select list and from
+// what follows it.
+func (s statements) incoming(value func(i int) string, extra, from string) string {
+	var items []string
+	for i, c := range s.layout.Columns {
+		cast := when(!c.Type.Binary, "::"+c.Type.Bare)
+		items = append(items, value(i)+cast+" AS "+c.SQL())
+	}
+	// Users' SQL, and the version, may name a column that no record has had yet.
+	for _, c := range s.table.Columns {
+		if s.place(c) < 0 && (len(s.OnUpdate) > 0 || s.UpdateIf != "" || c == s.Newer) {
+			items = append(items, "NULL::"+c.Type.Bare+" AS "+c.SQL())
+		}
+	}
+	return "(SELECT " + strings.Join(append(items, extra), ", ") + from + ") AS new"
+}
+
+// keysMatch compares the keys of old and new as the key's index does.
+func (t *Target) keysMatch() string {
+	terms := make([]string, len(t.Key))
+	for i, c := range t.Key {
+		terms[i] = t.keyEquals(i, "new."+c.SQL())
+		if t.index.NullsNotDistinct {
+			terms[i] = fmt.Sprintf("(%s OR old.%[2]s IS NULL AND new.%[2]s IS NULL)", terms[i], c.SQL())
+		}
+	}
+	return strings.Join(terms, " AND ")
+}
+
+func (t *Target) keyEquals(i int, operand string) string {
+	k := t.index.Keys[i]
+	return fmt.Sprintf("%s%s %s %s", stored(t.Key[i]), when(k.Collation != "", " COLLATE "+k.Collation), k.Equals, operand)
+}
+
+// stored returns c's value in old, as the type that new has.
+func stored(c *catalog.Column) string {
+	return "old." + c.SQL() + when(c.Domain, "::"+c.Type.Bare)
+}
+
+// unlessAbsent returns value, or fallback for a row that lacks the layout's
+// column i.
+func (s statements) unlessAbsent(i int, value, fallback string) string {
+	if !s.absent.Has(i) {
+		return value
+	}
+	return fmt.Sprintf("CASE WHEN get_bit(new.pgpour_absent, %d) = 1 THEN %s ELSE %s END", i, fallback, value)
+}
+
+// updatedValue returns what an update makes of c.
+func (s statements) updatedValue(c *catalog.Column) string {
+	at := s.place(c)
+	i := slices.IndexFunc(s.OnUpdate, func(a Assignment) bool { return a.Column == c })
+	if i < 0 {
+		return s.unlessAbsent(at, "new."+c.SQL(), stored(c))
+	}
+	// The line break ends a comment in the user's SQL.
+	value := "(" + s.OnUpdate[i].SQL + "\n)"
+	switch {
+	case !readsIncoming(s.OnUpdate[i].SQL, c):
+		return value
+	case at < 0:
+		return stored(c)
+	}
+	// A record without views leaves views=old.views+new.views alone.
+	return s.unlessAbsent(at, value, stored(c))
+}
+
+func readsIncoming(sql string, c *catalog.Column) bool {
+	name := regexp.QuoteMeta(c.Name)
+	return regexp.MustCompile(`(?i)\bnew\s*\.\s*("` + name + `"|` + name + `($|[^\pL\pN_$]))`).MatchString(sql)
+}
+
+var subquery = regexp.MustCompile(`(?i)\b(select|table)\b`)
+
+func (t *Target) userSQLReads() bool {
+	return subquery.MatchString(t.UpdateIf) ||
+		slices.ContainsFunc(t.OnUpdate, func(a Assignment) bool { return subquery.MatchString(a.SQL) })
+}
+
+// keeps tests that an update leaves the stored bytes of these columns as they
+// are. IS DISTINCT FROM would fail on json, and call 1.0 and 1.00 the same.
+func (s statements) keeps(columns []*catalog.Column) string {
+	if len(columns) == 0 {
+		return "true"
+	}
+	after := list(columns, func(c *catalog.Column) string {
+		// The value is rounded as storing it would round it, but never cut.
+		if t := c.Type; t.Category == 'S' || t.Category == 'V' || t.Category == 'A' {
+			return "(" + s.updatedValue(c) + ")::" + t.Bare
+		}
+		return "(" + s.updatedValue(c) + ")::" + c.Type.SQL
+	})
+	return fmt.Sprintf("ROW(%s)::record *= ROW(%s)::record", list(columns, stored), after)
+}
+
+// verdict returns the Verdict for a known key. An update that would change one
+// of the fixed columns is unfit.
+func (s statements) verdict(fixed []*catalog.Column) string {
+	if s.SkipKnown {
+		return fmt.Sprint(Skipped)
+	}
+	var b strings.Builder
+	b.WriteString("CASE")
+	if s.UpdateIf != "" {
+		fmt.Fprintf(&b, " WHEN (%s\n) IS NOT TRUE THEN %d", s.UpdateIf, Skipped)
+	}
+	if s.Newer != nil {
+		fmt.Fprintf(&b, " WHEN old.%[1]s IS NOT NULL AND (new.%[1]s >= old.%[1]s) IS NOT TRUE THEN %d", s.Newer.SQL(), Stale)
+	}
+	if fixed = append(s.unsettable(), fixed...); len(fixed) > 0 {
+		fmt.Fprintf(&b, " WHEN NOT %s THEN %d", s.keeps(fixed), unfit)
+	}
+	fmt.Fprintf(&b, " WHEN %s THEN %d ELSE %d END", s.keeps(s.updatedColumns()), Unchanged, Updated)
+	return b.String()
+}
+
+// unsettable returns the supplied columns that are GENERATED ALWAYS AS IDENTITY.
+func (s statements) unsettable() []*catalog.Column {
+	return slices.DeleteFunc(s.columnsAt(s.compared), func(c *catalog.Column) bool { return !c.AlwaysIdentity })
+}
+
+// update returns the UPDATE of the rows of from that meet condition, or ""
+// when there is no column to set.
+func (s statements) update(from, condition string) string {
+	columns := s.updatedColumns()
+	if len(columns) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.table.SQL(),
+		list(columns, func(c *catalog.Column) string { return c.SQL() + " = " + s.updatedValue(c) }), from, condition)
+}
+
+// insert returns the INSERT of the rows of from.
+func (s statements) insert(from string) string {
+	var columns, values []string
+	for _, c := range s.table.Columns {
+		_, standsIn := s.StandIns[c]
+		value := "new." + c.SQL()
+		switch at := s.place(c); {
+		case at < 0 && !standsIn:
+			continue
+		case at < 0:
+			value = s.defaultOf(c)
+		case c.Default != "":
+			value = s.unlessAbsent(at, value, "("+s.defaultOf(c)+")::"+c.Type.Bare)
+		}
+		columns, values = append(columns, c.SQL()), append(values, value)
+	}
+	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", s.table.SQL(),
+		when(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
+	if s.ReportKeys {
+		sql += fmt.Sprintf(" RETURNING to_json(ARRAY[%s])",
+			list(s.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
+	}
+	return sql
+}
+
+// settings returns what a batch's transaction sets.
+func (p *Plan) settings(general bool) []session.Setting {
+	// Statistics lag behind a load, and one scan of the table for each batch,
+	// or each row, would make it quadratic. A disabled scan looks costly enough
+	// to start the JIT compiler.
+	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}, {Name: "jit", Value: "off"}}
+	if !general {
+		settings = append(settings,
+			session.Setting{Name: "enable_hashjoin", Value: "off"}, session.Setting{Name: "enable_mergejoin", Value: "off"})
+	}
+	if p.uses(LZ4) {
+		settings = append(settings, session.Setting{Name: "default_toast_compression", Value: "lz4"})
+	}
+	return settings
+}

@@ -1,0 +1,151 @@
+package write
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Target is a table and the options to write it with, checked against each
+// other.
+type Target struct {
+	table *catalog.Table
+	Options
+
+	index *catalog.Index // the unique index on the key; Options.Key is in its order
+}
+
+// NewTarget checks what can be checked before the input's columns are known.
+func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
+	t := &Target{table: table, Options: opts}
+	for _, a := range opts.OnUpdate {
+		if slices.Contains(opts.Key, a.Column) || a.Column.Generated || a.Column.AlwaysIdentity {
+			return nil, report.Usagef("--on-update cannot set %q, which is part of the key or is generated", a.Column.Name)
+		}
+	}
+	if slices.Contains(opts.Key, opts.Newer) {
+		return nil, report.Usagef("--newer %s is part of the key, so it is the same in every sighting of a row", opts.Newer.Name).
+			Try("leave it out of --key")
+	}
+	if opts.ReportKeys && len(t.reportedKey()) == 0 {
+		return nil, report.Usagef("%s has no primary key to report, and no key is given", table)
+	}
+	if !table.Server.CanTemp {
+		return nil, t.denied("create a temporary table, which a load needs to find bad rows",
+			"TEMPORARY ON DATABASE "+session.Identifier(table.Server.Database))
+	}
+	if len(opts.Key) == 0 {
+		return t, nil
+	}
+	if t.index = uniqueIndexOn(table, opts.Key); t.index == nil {
+		return nil, report.Failuref("%s has no unique index on exactly (%s), so the key cannot identify a row%s",
+			table, names(opts.Key), otherKeys(table)).
+			Try("CREATE UNIQUE INDEX%s ON %s (%s)", concurrently(table), table.SQL(), list(opts.Key, (*catalog.Column).SQL))
+	}
+	t.Key = indexColumns(table, t.index)
+	return t, nil
+}
+
+func uniqueIndexOn(table *catalog.Table, key []*catalog.Column) *catalog.Index {
+	for i := range table.Indexes {
+		index := &table.Indexes[i]
+		columns := indexColumns(table, index)
+		if index.Valid && !index.Partial && len(columns) == len(key) &&
+			!slices.ContainsFunc(key, func(c *catalog.Column) bool { return !slices.Contains(columns, c) }) {
+			return index
+		}
+	}
+	return nil
+}
+
+func indexColumns(table *catalog.Table, index *catalog.Index) []*catalog.Column {
+	var columns []*catalog.Column
+	for _, k := range index.Keys {
+		columns = append(columns, table.Numbered(k.Column))
+	}
+	return columns
+}
+
+func otherKeys(table *catalog.Table) string {
+	var keys []string
+	for i, index := range table.Indexes {
+		if len(index.Keys) > 0 && index.Valid && !index.Partial {
+			keys = append(keys, "("+names(indexColumns(table, &table.Indexes[i]))+")")
+		}
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	return "; it is unique on " + strings.Join(keys, " and on ")
+}
+
+func concurrently(table *catalog.Table) string {
+	if table.Kind == catalog.Ordinary {
+		return " CONCURRENTLY"
+	}
+	return ""
+}
+
+// reportedKey returns the columns that name an inserted row.
+func (t *Target) reportedKey() []*catalog.Column {
+	if len(t.Key) == 0 && len(t.table.Indexes) > 0 && t.table.Indexes[0].Primary {
+		return indexColumns(t.table, &t.table.Indexes[0])
+	}
+	return t.Key
+}
+
+// bytewiseKey reports whether two keys are equal exactly when their bytes are.
+func (t *Target) bytewiseKey() bool {
+	for i, c := range t.Key {
+		if !c.Type.EqualAsBytes() || !t.index.Keys[i].Bytewise || t.index.NullsNotDistinct {
+			return false
+		}
+	}
+	return true
+}
+
+// defaultOf returns the SQL of what c gets when the input has nothing for it.
+func (t *Target) defaultOf(c *catalog.Column) string {
+	if standIn, ok := t.StandIns[c]; ok {
+		return standIn
+	}
+	return c.Default
+}
+
+// denied is the error for a missing right; grant says which.
+func (t *Target) denied(what, grant string) error {
+	role := t.table.Server.Role
+	return report.Failuref("role %s may not %s", role, what).Try("GRANT %s TO %s", grant, session.Identifier(role))
+}
+
+// need returns an error unless the role has a right on all of the columns.
+func (t *Target) need(right string, columns []*catalog.Column, has func(*catalog.Column) bool) error {
+	var lacking []*catalog.Column
+	for _, c := range columns {
+		if !has(c) && !slices.Contains(lacking, c) {
+			lacking = append(lacking, c)
+		}
+	}
+	if len(lacking) == 0 {
+		return nil
+	}
+	return t.denied(fmt.Sprintf("%s %s (%s)", strings.ToLower(right), t.table, names(lacking)),
+		fmt.Sprintf("%s (%s) ON %s", right, list(lacking, (*catalog.Column).SQL), t.table.SQL()))
+}
+
+// list joins what render makes of each item with commas.
+func list[T any](items []T, render func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = render(item)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func names(columns []*catalog.Column) string {
+	return list(columns, func(c *catalog.Column) string { return c.Name })
+}

@@ -1,0 +1,183 @@
+package pgpour
+
+import (
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// Options describe a load. Only Table is required. Each field is the command's
+// flag of the same name, by which errors call it.
+type Options struct {
+	// Table is the target, as [SCHEMA.]TABLE. Its flag is --into.
+	Table string
+	// Create makes the table if it is missing, with Key as its primary key and
+	// types that hold every value of the input.
+	Create bool
+	// Evolve adds columns for new fields, and widens integer columns.
+	Evolve bool
+	// Types overrules, by column, the types that Create and Evolve infer.
+	Types map[string]string
+
+	// Key names the columns to merge on, which need a unique index. Without it
+	// rows are only inserted.
+	Key []string
+	// OnConflict is what a known key gets: Update, the default, or Skip.
+	OnConflict Action
+	// OnMissing is what an unknown key gets: Insert, the default, Skip or Reject.
+	OnMissing Action
+	// Newer names a column that must be at least the stored one for a row to be
+	// updated. NULL is older than any value.
+	Newer string
+	// UpdateColumns limits updates to these columns, Newer and OnUpdate's.
+	UpdateColumns []string
+	// OnUpdate gives, by column, the SQL of its updated value, over the stored
+	// row old and the incoming row new: "old.views + new.views".
+	OnUpdate map[string]string
+	// UpdateIf is an SQL condition over old and new that an update must meet.
+	UpdateIf string
+
+	// DeleteMissing afterwards deletes the rows whose keys the input lacks.
+	DeleteMissing bool
+	// Replace makes the input the table's contents, in one transaction.
+	Replace bool
+	// DeleteWhere is an SQL condition that limits both to some stored rows.
+	DeleteWhere string
+	// MaxDelete is how many rows they may remove. Nil allows half of them.
+	MaxDelete *int64
+
+	// Map fills a column from another field, or from a JSON path.
+	Map map[string]string
+	// Ignore names fields that fill no column.
+	Ignore []string
+	// Const gives a column a fixed value.
+	Const map[string]string
+	// Compute fills a column from an SQL expression over the input's fields,
+	// which it sees as text.
+	Compute map[string]string
+	// Lookup fills a foreign key by finding a field in its parent table, written
+	// PARENT.KEY[:FIELD], with several KEY:FIELD for a composite.
+	Lookup map[string]string
+	// CreateParents inserts the parents that Lookup does not find.
+	CreateParents bool
+
+	// Rejects is the path of a file in which bad rows are set aside. Without
+	// it the first bad row stops the load. The file exists only if it has rows.
+	Rejects string
+	// MaxRejects is how many rows may be set aside. Nil is no limit.
+	MaxRejects *int64
+
+	// Atomic commits all rows or none.
+	Atomic bool
+	// DryRun does the real load and rolls it back. It leaves sequences alone.
+	DryRun bool
+	// Reload ignores what the ledger remembers of earlier loads.
+	Reload bool
+	// SkipLoaded passes over files that were loaded whole into this table.
+	SkipLoaded bool
+	// LockTable keeps everyone else out of the table, so that its indexes and
+	// foreign keys can be rebuilt once. It implies Atomic.
+	LockTable bool
+
+	// Format is csv, tsv, json, jsonl, xlsx or parquet. Like Delimiter, it is
+	// recognised by default.
+	Format string
+	// Delimiter, Quote and Escape are one character each. By default the quote
+	// is " and is escaped by doubling it.
+	Delimiter, Quote, Escape string
+	// Encoding is that of text without a byte order mark; by default UTF-8.
+	Encoding string
+	// SkipRows is the number of lines above the header. Nil searches for it.
+	SkipRows *int
+	// NoHeader says that the first row is data, in the order of the table's
+	// columns. Names says the same, and names the fields.
+	NoHeader bool
+	Names    []string
+	// Sheet is a workbook's sheet; by default its only filled one.
+	Sheet string
+	// Records is the JSON path of a document's records; by default its top.
+	Records string
+	// Null lists values that mean NULL.
+	Null []string
+	// KeepEmpty names text columns in which an empty cell is '' and not NULL.
+	KeepEmpty []string
+	// Trim removes white space around text, and StripNUL the NULs within it.
+	Trim, StripNUL bool
+	// Decimal is "." or ","; DateOrder is dmy, mdy or ymd; Epoch is s, ms, us or
+	// ns. By default each is what the input's values prove.
+	Decimal, DateOrder, Epoch string
+	// Timezone is the zone of times that have no offset; by default the server's.
+	Timezone string
+
+	// Connections is how many batches are written side by side; by default 2 to
+	// 4, by the number of CPUs, and at most the size of the pool.
+	Connections int
+	// BatchRows is the most rows in a batch, which is bounded in bytes too.
+	BatchRows int
+
+	// Progress is called about ten times a second, from another goroutine.
+	Progress func(Progress)
+	// Inserted is called, in input order, with the key of each inserted row once
+	// its batch is committed: the text of Key's columns, or without a Key of the
+	// primary key's. In a load of one transaction it precedes the final commit.
+	Inserted func(key []string)
+}
+
+// An Action is what becomes of a row, as OnConflict and OnMissing say.
+type Action string
+
+// The actions.
+const (
+	Insert Action = "insert"
+	Update Action = "update"
+	Skip   Action = "skip"
+	Reject Action = "reject"
+)
+
+// Check returns a usage error if the options are wrong for any input and table.
+// Load checks this too.
+func (o Options) Check() error {
+	_, err := o.config()
+	return err
+}
+
+func (o Options) config() (pipeline.Config, error) {
+	cfg := pipeline.Config{
+		Table: o.Table, Create: o.Create, Evolve: o.Evolve,
+		Source: source.Options{
+			Format: o.Format, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Encoding: o.Encoding,
+			SkipRows: o.SkipRows, NoHeader: o.NoHeader, Names: o.Names, Sheet: o.Sheet, Records: o.Records,
+		},
+		Shape: shape.Options{
+			Map: o.Map, Const: o.Const, Compute: o.Compute, Types: o.Types, Lookup: o.Lookup, Ignore: o.Ignore,
+			CreateParents: o.CreateParents, Null: o.Null, KeepEmpty: o.KeepEmpty, Trim: o.Trim, StripNUL: o.StripNUL,
+			Decimal: o.Decimal, DateOrder: o.DateOrder, Epoch: o.Epoch, Timezone: o.Timezone,
+		},
+		Merge: pipeline.Merge{
+			Key: o.Key, Newer: o.Newer, SkipKnown: o.OnConflict == Skip,
+			UpdateColumns: o.UpdateColumns, OnUpdate: o.OnUpdate, UpdateIf: o.UpdateIf,
+		},
+		DeleteMissing: o.DeleteMissing, Replace: o.Replace, Deletion: write.Deletion{Where: o.DeleteWhere, Most: o.MaxDelete},
+		Rejects: o.Rejects, MaxRejects: o.MaxRejects,
+		Atomic: o.Atomic, DryRun: o.DryRun, LockTable: o.LockTable, Reload: o.Reload, SkipLoaded: o.SkipLoaded,
+		Connections: o.Connections, BatchRows: o.BatchRows, Inserted: o.Inserted,
+	}
+	if o.Progress != nil {
+		cfg.Progress = func(p pipeline.Progress) { o.Progress(Progress{string(p.Phase), p.Rows, p.Bytes, p.Size}) }
+	}
+	if o.OnConflict != "" && o.OnConflict != Update && o.OnConflict != Skip {
+		return cfg, report.Usagef("--on-conflict is update or skip, not %q", o.OnConflict)
+	}
+	switch o.OnMissing {
+	case "", Insert:
+	case Skip:
+		cfg.Merge.OnMissing = write.SkipMissing
+	case Reject:
+		cfg.Merge.OnMissing = write.RejectMissing
+	default:
+		return cfg, report.Usagef("--on-missing is insert, skip or reject, not %q", o.OnMissing)
+	}
+	return cfg, cfg.Check()
+}

@@ -1,0 +1,45 @@
+package pgpour
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// A Source is where a load's rows come from.
+type Source struct {
+	patterns []string
+	input    source.Input
+}
+
+// Files reads files, directories, globs, "-" for standard input, and http(s)
+// and s3 URLs, in the order given. A glob's or directory's files come in name
+// order, and matching nothing is an error. Format and compression are
+// recognised for each file.
+func Files(patterns ...string) Source { return Source{patterns: patterns} }
+
+// Reader reads r to its end, as Files reads a file, and does not close it. If
+// the load stops while a Read is blocked, that call is abandoned.
+func Reader(r io.Reader) Source { return Source{input: source.FromReader("input", r)} }
+
+// Structs makes a row of each struct, or pointer to one, that seq yields. An
+// error from seq stops the load after the rows before it.
+//
+// Each exported field is named by its db tag, else its json tag, else its own
+// name, and is matched to a column as a file's fields are. A nil pointer is
+// NULL. With the tag option omitzero or omitempty, a zero value is absent: a
+// default on insert, and untouched on update.
+func Structs[T any](seq iter.Seq2[T, error]) Source { return Source{input: source.FromStructs(seq)} }
+
+func (s Source) inputs(ctx context.Context) ([]source.Input, error) {
+	switch {
+	case s.input != nil:
+		return []source.Input{s.input}, nil
+	case len(s.patterns) == 0:
+		return nil, report.Usagef("no input is named").Try("name a file, a glob or a URL, or - for standard input")
+	}
+	return source.Expand(ctx, s.patterns)
+}
