@@ -83,3 +83,11 @@ func (a *aheadReader) Close() error {
 	a.stop()
 	return nil
 }
+
+// wait stops the goroutine and waits for it. It is for readers that are known
+// to return once the context ends.
+func (a *aheadReader) wait() error {
+	a.stop()
+	<-a.done
+	return nil
+}

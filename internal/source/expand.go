@@ -48,7 +48,9 @@ func expand(ctx context.Context, pattern string) ([]Input, error) {
 	return nil, failure(pattern, err)
 }
 
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
+const globCharacters = "*?[{"
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, globCharacters) }
 
 // isDescriptor reports whether path names an open descriptor, whose offset a
 // second open may share.

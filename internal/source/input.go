@@ -5,13 +5,16 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
+	"reflect"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/structs"
 )
 
 // An Input is one file, pipe, URL or sequence of Go values.
@@ -20,13 +23,14 @@ type Input interface {
 	Name() string
 	// Size is the number of raw bytes, or -1 if that is unknown.
 	Size() int64
-	// Reopens reports whether Open may be called more than once.
+	// Reopens reports whether Open may be called more than once. For a URL it
+	// may turn false at the first Open.
 	Reopens() bool
 	// Open starts reading, as the load's input number index. The reader's
 	// first record is HeaderOnly.
 	Open(ctx context.Context, opts Options, index int) (record.Reader, error)
-	// Sum returns a hash of the raw bytes, or nil if the input does not
-	// reopen. It costs a pass, unless the input was already read to its end.
+	// Sum returns a hash of the raw bytes, or nil for a pipe or Go
+	// values. It costs a pass, unless the input was already read to its end.
 	Sum(ctx context.Context) ([]byte, error)
 }
 
@@ -44,14 +48,32 @@ func FromReader(name string, r io.Reader) Input {
 	return pipeInput(name, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })
 }
 
+// FromStructs returns an input whose records are the structs that seq yields,
+// or points to. Exported fields are named by their db tag, else their json
+// tag, else as in Go; "-" leaves one out, and omitzero or omitempty makes it
+// absent when it is zero. An error from seq stops the load.
+func FromStructs[T any](seq iter.Seq2[T, error]) Input { return structInput[T](seq) }
+
+type structInput[T any] iter.Seq2[T, error]
+
+func (structInput[T]) Name() string                        { return reflect.TypeFor[T]().String() }
+func (structInput[T]) Size() int64                         { return -1 }
+func (structInput[T]) Reopens() bool                       { return false }
+func (structInput[T]) Sum(context.Context) ([]byte, error) { return nil, nil }
+
+func (in structInput[T]) Open(ctx context.Context, _ Options, index int) (record.Reader, error) {
+	return structs.NewReader(ctx, iter.Seq2[T, error](in), record.Header{Input: index, File: in.Name()})
+}
+
 // A byteInput is an input whose bytes are in one of the file formats.
 type byteInput struct {
 	name, path string
-	reopens    bool
+	once       bool // it is a pipe
 	open       func(context.Context) (io.ReadCloser, error)
 
 	size, position atomic.Int64
 	sum            atomic.Pointer[[16]byte]
+	unstable       atomic.Bool // a server gave no way to tell that it serves the same bytes again
 }
 
 func fileInput(path string, info fs.FileInfo) *byteInput {
@@ -61,14 +83,14 @@ func fileInput(path string, info fs.FileInfo) *byteInput {
 		in.path = path
 		return in
 	}
-	in := &byteInput{name: path, path: path, reopens: true}
+	in := &byteInput{name: path, path: path}
 	in.open = func(context.Context) (io.ReadCloser, error) { return open() }
 	in.size.Store(info.Size())
 	return in
 }
 
 func pipeInput(name string, open func() (io.ReadCloser, error)) *byteInput {
-	in := &byteInput{name: name}
+	in := &byteInput{name: name, once: true}
 	in.open = func(ctx context.Context) (io.ReadCloser, error) { return readAhead(ctx, open), nil }
 	in.size.Store(-1)
 	return in
@@ -76,10 +98,10 @@ func pipeInput(name string, open func() (io.ReadCloser, error)) *byteInput {
 
 func (in *byteInput) Name() string  { return in.name }
 func (in *byteInput) Size() int64   { return in.size.Load() }
-func (in *byteInput) Reopens() bool { return in.reopens }
+func (in *byteInput) Reopens() bool { return !in.once && !in.unstable.Load() }
 
 func (in *byteInput) Sum(ctx context.Context) ([]byte, error) {
-	if !in.reopens {
+	if in.once {
 		return nil, nil
 	}
 	if sum := in.sum.Load(); sum != nil {
@@ -126,6 +148,22 @@ func (r *rawReader) Read(p []byte) (int, error) {
 		r.in.sum.Store(&sum)
 	}
 	return n, err
+}
+
+// ReadAt needs the input to be a local file. It counts towards the position,
+// but not towards the sum.
+func (r *rawReader) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := r.file().ReadAt(p, offset)
+	r.position.Store(min(r.position.Load()+int64(n), r.in.Size()))
+	return n, err
+}
+
+func (r *rawReader) file() *os.File {
+	f, _ := r.ReadCloser.(*os.File)
+	return f
 }
 
 // failure makes err an error that names the input.

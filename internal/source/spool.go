@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/temp"
 )
 
 // A spool lets a reader that cannot reopen be read again. While keep says so,
@@ -20,7 +20,7 @@ type spool struct {
 	err  error // what ended live
 
 	headers []*record.Header
-	file    *tempFile
+	file    *temp.File
 	ends    []int64 // of the blocks in file
 	tail    []byte  // the block after those
 
@@ -107,7 +107,7 @@ func (s *spool) save(rec *record.Record) error {
 
 func (s *spool) flush() (err error) {
 	if s.file == nil {
-		if s.file, err = newTempFile(); err != nil {
+		if s.file, err = temp.New(); err != nil {
 			return err
 		}
 	}
@@ -191,26 +191,3 @@ func (s *spool) discard() error {
 }
 
 func (s *spool) Close() error { return errors.Join(s.live.Close(), s.discard()) }
-
-// A tempFile is private, and gone once closed. Where the system allows it has
-// no name, so that it is gone after a crash too.
-type tempFile struct {
-	*os.File
-	named bool
-}
-
-func newTempFile() (*tempFile, error) {
-	f, err := os.CreateTemp("", "pgpour-*")
-	if err != nil {
-		return nil, err
-	}
-	return &tempFile{File: f, named: os.Remove(f.Name()) != nil}, nil
-}
-
-func (f *tempFile) Close() error {
-	err := f.File.Close()
-	if f.named {
-		err = errors.Join(err, os.Remove(f.Name()))
-	}
-	return err
-}

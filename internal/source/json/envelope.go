@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 // refuseEnvelope returns an error if the first record is plainly a document
@@ -77,8 +78,7 @@ func step(name string) string {
 	if plain, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); plain {
 		return "." + name
 	}
-	quoted, _ := jsontext.AppendQuote(nil, name) // valid UTF-8 always quotes
-	return "[" + strings.ReplaceAll(string(quoted), "'", `\u0027`) + "]"
+	return "[" + strings.ReplaceAll(string(scalar.AppendString(nil, name)), "'", `\u0027`) + "]"
 }
 
 func countKnown(names []string, known func(string) bool) int {

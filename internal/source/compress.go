@@ -1,0 +1,101 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// maxLayers bounds compression within compression, which can be endless.
+const maxLayers = 3
+
+type compression struct {
+	name string
+	open func(io.Reader) (io.ReadCloser, error)
+}
+
+func compressionOf(head []byte) *compression {
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return &compression{"gzip", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }}
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")): // the second is pzstd's
+		return &compression{"zstd", openZstd}
+	case len(head) > 4 && string(head[:3]) == "BZh" && (bytes.HasPrefix(head[4:], []byte("1AY&SY")) || head[4] == 0x17):
+		return &compression{"bzip2", func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }}
+	}
+	return nil
+}
+
+func openZstd(r io.Reader) (io.ReadCloser, error) {
+	const window = 128 << 20 // what zstd --long takes, and all that zstd -d allows unasked
+	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
+	if err != nil {
+		return nil, err
+	}
+	return d.IOReadCloser(), nil
+}
+
+func (f *file) decompress(c *compression, r io.Reader) (record.Reader, error) {
+	if err := f.descend(); err != nil {
+		return nil, err
+	}
+	switch ext := path.Ext(f.name); {
+	case ext == ".tgz":
+		f.name += ".tar"
+	case slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd", ".bz2"}, ext):
+		f.name = strings.TrimSuffix(f.name, ext)
+	}
+	plain := readAhead(f.ctx, func() (io.ReadCloser, error) {
+		unpacked, err := c.open(bufio.NewReaderSize(r, 64<<10))
+		return explained{unpacked, c.name + " data"}, damaged(c.name+" data", err)
+	})
+	f.closers = append(f.closers, plain.wait)
+	return f.recognise(plain)
+}
+
+func (f *file) descend() error {
+	if f.layers++; f.layers > maxLayers {
+		return report.Failuref("the input has more layers of compression than the limit of %d", maxLayers)
+	}
+	return nil
+}
+
+// An explained reader says in its errors what it was reading.
+type explained struct {
+	io.ReadCloser
+	what string
+}
+
+func (e explained) Read(p []byte) (int, error) {
+	n, err := e.ReadCloser.Read(p)
+	if err == io.EOF { //nolint:errorlint // the contract of io.Reader
+		return n, err
+	}
+	return n, damaged(e.what, err)
+}
+
+func damaged(what string, err error) error {
+	if _, known := errors.AsType[*report.Error](err); err == nil || known {
+		return err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return &report.Error{Message: fmt.Sprintf("the %s is cut short", what), Hint: "fetch or copy it again", Err: err}
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return report.Failuref("the zstd data needs a window above the limit of 128 MiB").
+			Try("pipe it in, as in zstd -dc --long=31 FILE | pgpour load -")
+	}
+	return &report.Error{Message: fmt.Sprintf("the %s cannot be read to its end: %v", what, err), Err: err}
+}

@@ -1,0 +1,129 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// patience is how long a server may keep silent, before or during its answer.
+var patience = time.Minute
+
+func expandURL(ctx context.Context, address string) ([]Input, error) {
+	switch scheme, rest, _ := strings.Cut(address, "://"); strings.ToLower(scheme) {
+	case "http", "https":
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" { // the error would show the URL's secrets
+			return nil, report.Usagef("the %s URL is not valid", scheme).Try("percent-encode special characters in a password")
+		}
+		return []Input{httpInput(u)}, nil
+	case "s3":
+		return expandS3(ctx, rest)
+	default:
+		return nil, report.Usagef("cannot read files from %s:// URLs", scheme).Try("use a file, or an http, https or s3 URL")
+	}
+}
+
+func httpInput(u *url.URL) *byteInput {
+	in := &byteInput{name: (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()}
+	in.size.Store(-1)
+	var version string
+	in.open = func(ctx context.Context) (io.ReadCloser, error) {
+		return download(ctx, func(ctx context.Context) (io.ReadCloser, error) {
+			resp, err := get(ctx, u) //nolint:bodyclose // the caller closes it
+			if err != nil {
+				return nil, err
+			}
+			served := cmp.Or(resp.Header.Get("ETag"), resp.Header.Get("Last-Modified"))
+			if version != "" && served != version {
+				return nil, errors.Join(errChanged(), resp.Body.Close())
+			}
+			version = served
+			in.unstable.Store(served == "")
+			in.size.Store(resp.ContentLength)
+			return resp.Body, nil
+		})
+	}
+	return in
+}
+
+func errChanged() error {
+	return report.Failuref("the file changed on the server during the load").Try("run the command again")
+}
+
+func get(ctx context.Context, u *url.URL) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	req.Close = true
+	req.Header.Set("User-Agent", "pgpour")
+	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		next.Header.Del("Referer") // it would hand the query string to another host
+		if len(via) >= 10 {
+			return errors.New("too many redirects")
+		}
+		return nil
+	}}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close() // nothing was read
+		return nil, report.Failuref("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	return resp, nil
+}
+
+func withoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// A watchedBody gives up on a server that keeps silent while it is being read.
+type watchedBody struct {
+	body   io.ReadCloser
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	timer  *time.Timer
+}
+
+func download(ctx context.Context, request func(context.Context) (io.ReadCloser, error)) (io.ReadCloser, error) {
+	w := new(watchedBody)
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	silent := fmt.Errorf("the server sent nothing for %v", patience)
+	w.timer = time.AfterFunc(patience, func() { w.cancel(silent) })
+	defer w.timer.Stop()
+	var err error
+	if w.body, err = request(w.ctx); err != nil {
+		defer w.cancel(nil)
+		return nil, cmp.Or(context.Cause(w.ctx), err)
+	}
+	return explained{w, "download"}, nil
+}
+
+func (w *watchedBody) Read(p []byte) (int, error) {
+	w.timer.Reset(patience)
+	n, err := w.body.Read(p)
+	w.timer.Stop()
+	if err != nil {
+		err = cmp.Or(context.Cause(w.ctx), err)
+	}
+	return n, err
+}
+
+func (w *watchedBody) Close() error {
+	defer w.cancel(nil)
+	return w.body.Close()
+}

@@ -1,0 +1,123 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// expandS3 returns the object that location names, else those under it as a
+// directory, else those that it matches as a glob.
+func expandS3(ctx context.Context, location string) ([]Input, error) {
+	bucket, key, _ := strings.Cut(location, "/")
+	if strings.ContainsAny(bucket, "@:") {
+		return nil, report.Usagef("an s3 URL is s3://BUCKET/KEY").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	client, err := newS3Client()
+	if err != nil {
+		return nil, err
+	}
+	objects, err := findObjects(ctx, client, bucket, key)
+	if err != nil {
+		return nil, failure("s3://"+location, s3Error(err))
+	}
+	if len(objects) == 0 {
+		return nil, report.Failuref("no object matches %q", "s3://"+location)
+	}
+	slices.SortFunc(objects, func(a, b minio.ObjectInfo) int { return strings.Compare(a.Key, b.Key) })
+	inputs := make([]Input, len(objects))
+	for i, object := range objects {
+		inputs[i] = s3Input(client, bucket, object)
+	}
+	return inputs, nil
+}
+
+func newS3Client() (*minio.Client, error) {
+	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
+	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	if endpoint == "" && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
+		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 2 * time.Second}})
+	}
+	u, err := url.Parse(cmp.Or(endpoint, "https://s3.amazonaws.com"))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, report.Usagef("the S3 endpoint is not an http or https URL").Try("check AWS_ENDPOINT_URL_S3 and AWS_ENDPOINT_URL")
+	}
+	return minio.New(u.Host, &minio.Options{
+		Creds:      credentials.NewChainCredentials(providers),
+		Secure:     u.Scheme == "https",
+		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
+		MaxRetries: 3,
+	})
+}
+
+func findObjects(ctx context.Context, client *minio.Client, bucket, key string) ([]minio.ObjectInfo, error) {
+	if key != "" && !strings.HasSuffix(key, "/") {
+		object, err := client.StatObject(ctx, bucket, key, minio.StatObjectOptions{})
+		if err == nil {
+			return []minio.ObjectInfo{object}, nil
+		}
+		if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusNotFound && status != http.StatusForbidden {
+			return nil, err
+		}
+	}
+	prefix, pattern := strings.TrimPrefix(strings.TrimSuffix(key, "/")+"/", "/"), "**"
+	if isGlob(key) {
+		end := strings.LastIndexByte(key[:strings.IndexAny(key, globCharacters)], '/') + 1
+		prefix, pattern = key[:end], strings.TrimSuffix(key[end:], "/")
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, report.Usagef("this is neither an object nor a valid pattern")
+	}
+	var objects []minio.ObjectInfo
+	literal := prefix + pattern[:strings.IndexAny(pattern, globCharacters+`\`)]
+	for object := range client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: literal, Recursive: true}) {
+		if object.Err != nil {
+			return nil, object.Err
+		}
+		below := strings.TrimPrefix(object.Key, prefix)
+		matches := doublestar.MatchUnvalidated(pattern, below) || doublestar.MatchUnvalidated(pattern+"/**", below)
+		if matches && !strings.HasSuffix(object.Key, "/") && (!hasClutter(below) || hasClutter(pattern)) {
+			objects = append(objects, object)
+		}
+	}
+	return objects, ctx.Err()
+}
+
+func s3Input(client *minio.Client, bucket string, object minio.ObjectInfo) *byteInput {
+	key, etag := object.Key, object.ETag
+	in := &byteInput{name: "s3://" + bucket + "/" + key}
+	in.size.Store(object.Size)
+	in.open = func(ctx context.Context) (io.ReadCloser, error) {
+		return download(ctx, func(ctx context.Context) (io.ReadCloser, error) {
+			body, served, _, err := minio.Core{Client: client}.GetObject(ctx, bucket, key, minio.GetObjectOptions{})
+			if err != nil {
+				return nil, s3Error(err)
+			}
+			if etag != "" && served.ETag != etag {
+				_ = body.Close() // nothing was read
+				return nil, errChanged()
+			}
+			return body, nil
+		})
+	}
+	return in
+}
+
+func s3Error(err error) error {
+	if minio.ToErrorResponse(err).StatusCode == http.StatusForbidden {
+		return &report.Error{Message: err.Error(), Hint: "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", Err: err}
+	}
+	return withoutURL(err)
+}

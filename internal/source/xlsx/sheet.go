@@ -1,0 +1,219 @@
+package xlsx
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/csv"
+	"github.com/pgpour/pgpour/internal/source/table"
+	"github.com/pgpour/pgpour/internal/source/text"
+)
+
+// A sheet yields the rows of a worksheet.
+type sheet struct {
+	*part
+	book    *workbook
+	row     table.Row
+	scratch []byte // the row's values
+	stored  []byte // the current cell's text
+}
+
+// A cell is what the XML says of one cell. Its text is in sheet.stored.
+type cell struct {
+	column, style int
+	kind          cellKind
+	formula       bool
+}
+
+type cellKind uint8
+
+const (
+	numberCell cellKind = iota
+	sharedCell
+	textCell
+	boolCell
+	errorCell
+	isoCell
+)
+
+func (w *workbook) openSheet(info sheetInfo) (*sheet, error) {
+	p, err := w.open(info.part)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &sheet{part: p, book: w, row: table.Row{Open: true}}, nil
+}
+
+func (s *sheet) Text(row *table.Row) []byte { return csv.AppendRow(nil, ",", row.Values) }
+
+func (s *sheet) Next() (*table.Row, error) {
+	for !s.ends("sheetData") && !s.ends("worksheet") {
+		if err := s.next(); err != nil {
+			return nil, damaged(err)
+		}
+		if s.opens("row") {
+			return &s.row, damaged(s.readRow())
+		}
+	}
+	for !s.ends("worksheet") {
+		if err := s.next(); err != nil {
+			return nil, damaged(err)
+		}
+	}
+	if err := s.finish(); err != nil {
+		return nil, damaged(err)
+	}
+	return nil, io.EOF
+}
+
+func (s *sheet) readRow() error {
+	s.row.Line++
+	s.row.Values, s.row.Bad, s.scratch = s.row.Values[:0], nil, s.scratch[:0]
+	for name, value := s.nextAttribute(); name != nil; name, value = s.nextAttribute() {
+		if n := index(value); string(name) == "r" && n > 0 {
+			s.row.Line = int64(n)
+			break
+		}
+	}
+	for column := 0; !s.ends("row"); {
+		if err := s.next(); err != nil {
+			return err
+		}
+		if !s.opens("c") {
+			continue
+		}
+		c := s.readAttributes(column)
+		if c.column < 0 || c.column >= table.MaxCells {
+			return errors.New("a cell lies outside the sheet")
+		}
+		if err := s.readContent(&c); err != nil {
+			return err
+		}
+		if err := s.add(c); err != nil {
+			return err
+		}
+		column = c.column + 1
+	}
+	return nil
+}
+
+func (s *sheet) readAttributes(column int) cell {
+	c := cell{column: column}
+	for name, value := s.nextAttribute(); name != nil; name, value = s.nextAttribute() {
+		switch string(name) {
+		case "r":
+			c.column = columnOf(value)
+		case "s":
+			c.style = index(value)
+		case "t":
+			c.kind = kindOf(value)
+		}
+	}
+	return c
+}
+
+func kindOf(attribute []byte) cellKind {
+	switch string(attribute) {
+	case "n", "":
+		return numberCell
+	case "s":
+		return sharedCell
+	case "b":
+		return boolCell
+	case "e":
+		return errorCell
+	case "d":
+		return isoCell
+	}
+	return textCell
+}
+
+// columnOf returns the column of a reference such as AB12, from 0.
+func columnOf(reference []byte) int {
+	n := 0
+	for _, c := range reference {
+		if c |= 0x20; c < 'a' || c > 'z' || n > table.MaxCells {
+			break
+		}
+		n = 26*n + int(c-'a') + 1
+	}
+	return n - 1
+}
+
+func (s *sheet) readContent(c *cell) (err error) {
+	s.stored = s.stored[:0]
+	for err == nil && !s.ends("c") {
+		switch err = s.next(); {
+		case err != nil:
+		case s.closing && string(s.name) == "v":
+			s.stored = appendText(s.stored[:0], s.before)
+		case s.opens("f"):
+			c.formula = true
+		case s.opens("is"):
+			c.kind = textCell
+			s.stored, err = s.appendRichText(s.stored[:0], "is")
+		}
+	}
+	return err
+}
+
+func (s *sheet) add(c cell) (err error) {
+	start, kind := len(s.scratch), record.Cell
+	switch {
+	case len(s.stored) == 0:
+		if c.formula && c.kind != textCell {
+			s.spoil(c, report.BadRowf("the formula has no saved result").Try("open the workbook in a spreadsheet program and save it"))
+		}
+	case c.kind == sharedCell:
+		s.scratch, err = s.book.strings.appendText(s.scratch, index(bytes.TrimSpace(s.stored)))
+	case c.kind == boolCell:
+		s.scratch, kind = strconv.AppendBool(s.scratch, s.stored[0] == '1' || s.stored[0] == 't'), record.Bool
+	case c.kind == numberCell:
+		kind = s.addNumber(c)
+	case c.kind == isoCell:
+		s.scratch = append(s.scratch, bytes.TrimSuffix(bytes.TrimSuffix(s.stored, []byte("Z")), []byte("T00:00:00"))...)
+	case c.kind == errorCell:
+		s.spoil(c, report.BadRowf("the cell holds the error %s", report.Quote(s.stored)).Try("mend the cell, or set such rows aside with --rejects FILE"))
+		fallthrough
+	default:
+		s.scratch = append(s.scratch, s.stored...)
+	}
+	if len(s.scratch) > text.MaxRecord {
+		return text.ErrTooLong
+	}
+	if len(s.scratch) > start {
+		for len(s.row.Values) <= c.column {
+			s.row.Values = append(s.row.Values, record.Value{Kind: record.Blank})
+		}
+		s.row.Values[c.column] = record.Value{Kind: kind, Data: s.scratch[start:]}
+	}
+	return err
+}
+
+func (s *sheet) addNumber(c cell) record.Kind {
+	var d display
+	if c.style >= 0 && c.style < len(s.book.styles) {
+		d = s.book.styles[c.style]
+	}
+	data, kind, ok := s.book.appendNumber(s.scratch, s.stored, d)
+	if !ok {
+		what := "number"
+		if d != 0 {
+			what = "date"
+		}
+		s.spoil(c, report.BadRowf("the cell holds %s, which is not a valid %s", report.Quote(s.stored), what).Try("mend the cell or its format"))
+		data, kind = append(data, s.stored...), record.Cell
+	}
+	s.scratch = data
+	return kind
+}
+
+func (s *sheet) spoil(c cell, err *report.Error) {
+	if s.row.Bad == nil {
+		s.row.Bad, s.row.BadCell = err, c.column
+	}
+}

@@ -1,0 +1,267 @@
+// Package xlsx reads one sheet of an Excel workbook as a stream.
+//
+// It scans the XML itself. Libraries either hide the cells' types or hold the
+// sheet in memory, and encoding/xml alone needs several times as long for a
+// sheet as the whole load of the same rows from CSV.
+package xlsx
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/table"
+	"github.com/pgpour/pgpour/internal/source/text"
+)
+
+// Limits on unpacked sizes, which the zip reader holds each part to.
+const (
+	MaxUnpacked = 2 << 30  // the whole workbook
+	maxIndex    = 64 << 20 // each of the parts that list sheets and styles
+)
+
+type workbook struct {
+	ctx      context.Context
+	parts    map[string]*zip.File // by name in lower case
+	sheets   []sheetInfo
+	date1904 bool
+	styles   []display
+	strings  stringTable
+}
+
+type sheetInfo struct {
+	name, part string
+	hidden     bool
+}
+
+type reader struct {
+	*table.Reader
+	book  *workbook
+	sheet *sheet
+}
+
+// NewReader returns the records of the named or numbered sheet, or if that is
+// "", of the only one that is filled.
+func NewReader(ctx context.Context, archive *zip.Reader, header record.Header, sheet string, opts table.Options) (record.Reader, error) {
+	r := &reader{book: &workbook{ctx: ctx, parts: make(map[string]*zip.File)}}
+	err := r.book.load(archive)
+	if err == nil {
+		r.sheet, err = r.book.choose(sheet)
+	}
+	if err == nil {
+		r.Reader, err = table.NewReader(r.sheet, header, opts)
+	}
+	if err != nil {
+		_ = r.Close() // the first error is the one to tell
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *reader) Close() error {
+	if r.sheet == nil {
+		return r.book.strings.close()
+	}
+	return errors.Join(r.sheet.Close(), r.book.strings.close())
+}
+
+// damaged explains an error of the zip or XML layer, whose line would mean nothing.
+func damaged(err error) error {
+	switch known, _ := errors.AsType[*report.Error](err); {
+	case err == nil, errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, text.ErrTooLong):
+		return &report.Error{Message: text.ErrTooLong.Error(), Err: err}
+	case known != nil:
+		err = errors.New(known.Message)
+	}
+	return &report.Error{Message: fmt.Sprintf("the workbook is cut short or damaged: %v", err), Hint: "fetch or save it again", Err: err}
+}
+
+func (w *workbook) load(archive *zip.Reader) error {
+	var total uint64
+	for _, part := range archive.File {
+		if total += min(part.UncompressedSize64, MaxUnpacked+1); total > MaxUnpacked {
+			return report.Failuref("the workbook unpacks to more than the limit of 2 GiB").Try("save the sheet as CSV")
+		}
+		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	}
+	return damaged(w.readIndex())
+}
+
+func (w *workbook) readIndex() error {
+	root, err := w.relations("")
+	if err != nil {
+		return err
+	}
+	main := root.ofType("officeDocument")
+	related, err := w.relations(main)
+	if err != nil {
+		return err
+	}
+	err = w.visit(main, "workbook", func(t *tags) {
+		if t.opens("workbookPr") {
+			w.date1904 = w.date1904 || t.attribute("date1904") == "1" || t.attribute("date1904") == "true"
+		} else if t.opens("sheet") && related[t.attribute("id")].kind == "worksheet" {
+			state := t.attribute("state")
+			w.sheets = append(w.sheets, sheetInfo{t.attribute("name"), related[t.attribute("id")].part, state != "" && state != "visible"})
+		}
+	})
+	if part := related.ofType("styles"); err == nil && part != "" {
+		err = w.readStyles(part)
+	}
+	if part := related.ofType("sharedStrings"); err == nil && part != "" {
+		err = w.readStrings(part)
+	}
+	return err
+}
+
+// relations are the parts that one part refers to, by id.
+type relations map[string]relation
+
+type relation struct{ kind, part string }
+
+func (rs relations) ofType(kind string) (part string) {
+	for _, r := range rs {
+		if r.kind == kind {
+			part = max(part, r.part)
+		}
+	}
+	return part
+}
+
+func (w *workbook) relations(part string) (relations, error) {
+	dir, name := path.Split(part)
+	found := make(relations)
+	return found, w.visit(dir+"_rels/"+name+".rels", "Relationships", func(t *tags) {
+		if target := t.attribute("Target"); t.opens("Relationship") {
+			if !path.IsAbs(target) {
+				target = path.Join(dir, target)
+			}
+			found[t.attribute("Id")] = relation{path.Base(t.attribute("Type")), strings.TrimPrefix(target, "/")}
+		}
+	})
+}
+
+// visit calls see for each tag of a small part, up to the end of its root.
+func (w *workbook) visit(name, root string, see func(*tags)) error {
+	if f := w.parts[strings.ToLower(name)]; f != nil && f.UncompressedSize64 > maxIndex {
+		return fmt.Errorf("%s unpacks to more than the limit of 64 MiB", name)
+	}
+	p, err := w.open(name)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	for !p.ends(root) {
+		if err := p.next(); err != nil {
+			return err
+		}
+		see(&p.tags)
+	}
+	return p.finish()
+}
+
+// A part is an open XML file of the workbook.
+type part struct {
+	tags
+	io.ReadCloser
+	ctx context.Context
+}
+
+func (w *workbook) open(name string) (*part, error) {
+	f := w.parts[strings.ToLower(name)]
+	if f == nil {
+		return nil, fmt.Errorf("it has no part %q", name)
+	}
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	p := &part{ReadCloser: r, ctx: w.ctx}
+	decoded, err := text.Decode(bufio.NewReader(p), "")
+	p.buf = text.NewBuffer(decoded)
+	return p, err
+}
+
+func (p *part) Read(b []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return p.ReadCloser.Read(b)
+}
+
+// finish reads the rest of the part, which is when its checksum is checked.
+func (p *part) finish() error {
+	for {
+		p.buf.Skip(len(p.buf.Bytes()))
+		if err := p.buf.Fill(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (w *workbook) choose(want string) (*sheet, error) {
+	if want != "" {
+		return w.named(want)
+	}
+	var filled []sheetInfo
+	for _, hidden := range []bool{false, true} {
+		for _, info := range w.sheets {
+			if info.hidden == hidden && (len(w.sheets) == 1 || w.isFilled(info)) {
+				filled = append(filled, info)
+			}
+		}
+		if len(filled) == 1 {
+			return w.openSheet(filled[0])
+		} else if len(filled) > 1 {
+			return nil, report.Failuref("the workbook has %d filled sheets: %s", len(filled), names(filled)).Try("choose one with --sheet NAME")
+		}
+	}
+	return nil, report.Failuref("the workbook is empty")
+}
+
+func (w *workbook) named(want string) (*sheet, error) {
+	for _, info := range w.sheets {
+		if strings.EqualFold(strings.TrimSpace(info.name), strings.TrimSpace(want)) {
+			return w.openSheet(info)
+		}
+	}
+	if n, err := strconv.Atoi(want); err == nil && n >= 1 && n <= len(w.sheets) {
+		return w.openSheet(w.sheets[n-1])
+	}
+	return nil, report.Failuref("the workbook has no sheet %q", want).Try("--sheet takes one of %s", names(w.sheets))
+}
+
+// isFilled counts a sheet that cannot be read as filled, so it is not passed over.
+func (w *workbook) isFilled(info sheetInfo) bool {
+	s, err := w.openSheet(info)
+	if err != nil {
+		return true
+	}
+	defer s.Close()
+	for {
+		if row, err := s.Next(); err != nil || !row.Blank() {
+			return err != io.EOF //nolint:errorlint // a wrapped EOF is a failure
+		}
+	}
+}
+
+func names(sheets []sheetInfo) string {
+	quoted := make([]string, len(sheets))
+	for i, info := range sheets {
+		quoted[i] = report.Quote([]byte(info.name))
+	}
+	return strings.Join(quoted, ", ")
+}
