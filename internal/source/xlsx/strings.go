@@ -76,10 +76,10 @@ type page struct {
 	data  []byte
 }
 
-const pageSize = 4 << 10
-
-// inMemory is a variable for the sake of tests.
-var inMemory = 16 << 20
+const (
+	inMemory = 16 << 20
+	pageSize = 4 << 10
+)
 
 func (s *store) write(p []byte) (err error) {
 	s.size += len(p)
