@@ -1,0 +1,173 @@
+package convert
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// An orderSet is a set of orders of day, month and year.
+type orderSet uint8
+
+const (
+	dmy orderSet = 1 << iota
+	mdy
+	ymd
+)
+
+// A day is a date of the common era, though perhaps not a valid one.
+type day struct{ year, month, day int }
+
+func (d day) valid() bool {
+	if d.year < 1 || d.month < 1 || d.month > 12 || d.day < 1 {
+		return false
+	}
+	return d.day <= 28 || d.day <= time.Date(d.year, time.Month(d.month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
+}
+
+// unix returns the Unix time at which the day starts in UTC.
+func (d day) unix() int64 {
+	return time.Date(d.year, time.Month(d.month), d.day, 0, 0, 0, 0, time.UTC).Unix()
+}
+
+func (d day) appendISO(dst []byte) []byte {
+	digit := func(n int) byte { return '0' + byte(n%10) }
+	return append(dst, digit(d.year/1000), digit(d.year/100), digit(d.year/10), digit(d.year),
+		'-', digit(d.month/10), digit(d.month), '-', digit(d.day/10), digit(d.day))
+}
+
+// A dateText is a date as found within a value.
+type dateText struct {
+	before, after []byte
+	parts, widths [3]int
+	separator     byte
+	fixed         bool // parts are year, month and day, whatever the column's order
+}
+
+// findDate finds a date that has three numbers, or two and an English month.
+func findDate(text []byte) (t dateText, ok bool) {
+	for start := 0; start < len(text); start++ {
+		if start > 0 && text[start-1] != ' ' {
+			continue
+		}
+		if t, ok = cutNumericDate(text[start:]); ok {
+			t.before = text[:start]
+			return t, true
+		}
+	}
+	return cutNamedDate(text)
+}
+
+func cutNumericDate(text []byte) (t dateText, ok bool) {
+	for i := range t.parts {
+		if i > 0 {
+			if len(text) == 0 || i == 2 && text[0] != t.separator {
+				return t, false
+			}
+			t.separator, text = text[0], text[1:]
+		}
+		if t.parts[i], t.widths[i], text = cutNumber(text); t.widths[i] == 0 {
+			return t, false
+		}
+	}
+	t.after, t.fixed = text, t.widths[0] == 4
+	first, last := t.widths[0], t.widths[2]
+	shaped := t.widths[1] <= 2 && (first == 4 && last <= 2 || first <= 2 && (last <= 2 || last == 4))
+	separated := t.separator == '-' || t.separator == '/' || t.separator == '.' || t.separator == ' '
+	return t, shaped && separated && (len(text) == 0 || text[0] != ':')
+}
+
+// cutNamedDate reads 31 Jan 2024, 31-Jan-2024 and January 31, 2024.
+func cutNamedDate(text []byte) (t dateText, ok bool) {
+	date, width, rest := cutNumber(text)
+	if width > 0 {
+		rest = bytes.TrimLeft(rest, " -")
+	}
+	month, rest := cutMonth(rest)
+	if rest = bytes.TrimLeft(rest, " -"); width == 0 {
+		date, width, rest = cutNumber(rest)
+		rest = bytes.TrimLeft(rest, ", ")
+	}
+	year, yearWidth, rest := cutNumber(rest)
+	t = dateText{after: rest, parts: [3]int{year, month, date}, fixed: true}
+	return t, month > 0 && width > 0 && width <= 2 && yearWidth == 4 && (len(rest) == 0 || rest[0] == ' ')
+}
+
+var monthNames = [...]string{
+	"january", "february", "march", "april", "may", "june",
+	"july", "august", "september", "october", "november", "december",
+}
+
+func cutMonth(text []byte) (month int, rest []byte) {
+	n := 0
+	for n < len(text) && isLetter(text[n]) {
+		n++
+	}
+	for i, name := range monthNames {
+		if isWord(text[:n], name) || isWord(text[:n], name[:3]) {
+			return i + 1, text[n:]
+		}
+	}
+	return 0, text
+}
+
+// cutNumber reads leading digits. The value is right for up to 18 of them.
+func cutNumber(text []byte) (value, width int, rest []byte) {
+	for ; width < len(text) && isDigit(text[width]); width++ {
+		value = value*10 + int(text[width]-'0')
+	}
+	return value, width, text[width:]
+}
+
+// in returns the date that t is in one order, which may be invalid.
+func (t *dateText) in(order orderSet) day {
+	d, yearWidth := day{t.parts[2], t.parts[1], t.parts[0]}, t.widths[2]
+	switch order {
+	case mdy:
+		d.month, d.day = d.day, d.month
+	case ymd:
+		d.year, d.day, yearWidth = d.day, d.year, t.widths[0]
+	}
+	switch { // PostgreSQL's rule for short years
+	case yearWidth > 2:
+	case d.year < 70:
+		d.year += 2000
+	default:
+		d.year += 1900
+	}
+	return d
+}
+
+// readDate returns the date that t is in the column's order, which t may
+// prove. The date is invalid if t is no date in any order.
+func (c *conventions) readDate(t *dateText, text []byte) (day, error) {
+	if t.fixed {
+		return day{t.parts[0], t.parts[1], t.parts[2]}, nil
+	}
+	var found day
+	var fits orderSet
+	differ := false
+	for order := dmy; order <= ymd; order <<= 1 {
+		d := t.in(order)
+		if !d.valid() || order == ymd && t.widths[2] > 2 {
+			continue
+		}
+		fits |= order
+		if c.orders&order != 0 {
+			differ = differ || found != day{} && found != d
+			found = d
+		}
+	}
+	if fits == 0 {
+		return day{}, nil
+	}
+	if fits&c.orders == 0 {
+		return day{}, report.BadRowf("%s does not fit this column's order of day, month and year", report.Quote(text)).
+			Try("write the column's dates in one way; --date-order sets the order")
+	}
+	if c.orders &= fits; differ {
+		return day{}, &Ambiguity{value: string(text), date: true}
+	}
+	return found, nil
+}

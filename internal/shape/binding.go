@@ -1,0 +1,172 @@
+package shape
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A binding says how the records of one header fill the table.
+type binding struct {
+	*fieldSet
+	slots   []slot // one for each column of the layout
+	leftOut []leftOut
+	// doubt is the error if the names are likely a mistake. A later JSON record
+	// may lift it.
+	doubt *report.Error
+}
+
+// A slot is a filler, with the places of the values that it needs.
+type slot struct {
+	*filler
+	inputs []input
+	// direct is the field's position when the value needs no cleaning, or none.
+	direct  int
+	encoder *convert.Encoder
+}
+
+// fed reports whether the header gives the slot anything.
+func (sl *slot) fed() bool {
+	return sl.constant != nil || sl.compute != nil ||
+		slices.ContainsFunc(sl.inputs, func(in input) bool { return in.field != none })
+}
+
+// A leftOut is a field that fills nothing.
+type leftOut struct {
+	field     int
+	behind    int  // the field that it stands in for when that is absent, or none
+	generated bool // its column is
+	count     int64
+}
+
+// bind matches a header's fields to the table. Its error has no place.
+func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
+	b := &binding{fieldSet: newFieldSet(h, s.opts.Ignore)}
+	claims, err := b.claims(s.table, s.columns, func(c int) bool { return s.fillers[c].flag != "" })
+	if err != nil {
+		return nil, err
+	}
+	used := make([]bool, len(h.Fields))
+	var unfilled []string
+	for c, f := range s.fillers {
+		sl, err := s.slotOf(f, claims[c], b.fieldSet)
+		if err != nil {
+			return nil, err
+		}
+		b.account(sl, used)
+		inJSON := !h.Tabular && f.filled
+		if !f.column.Generated && (sl.fed() || f.key || inJSON) {
+			b.slots = append(b.slots, sl)
+		}
+		if !f.column.Generated && !sl.fed() && !inJSON && !f.promised {
+			unfilled = append(unfilled, f.column.Name)
+		}
+	}
+	for i := range h.Fields {
+		if !used[i] && !b.ignored[i] {
+			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
+			if b.doubt == nil {
+				b.doubt = b.misspelling(i, unfilled)
+			}
+		}
+	}
+	if b.doubt == nil && len(b.leftOut) > 0 && !slices.Contains(used, true) && !s.promisedAny {
+		b.doubt = s.noMatch(b.fieldSet)
+	}
+	return b, nil
+}
+
+// account marks the fields that a slot reads, and lists those that it may not store.
+func (b *binding) account(sl slot, used []bool) {
+	for _, in := range sl.inputs {
+		if in.field == none {
+			continue
+		}
+		if used[in.field] = true; sl.column.Generated {
+			b.leftOut = append(b.leftOut, leftOut{field: in.field, behind: none, generated: true})
+		}
+		if in.alt != none {
+			used[in.alt] = true
+			b.leftOut = append(b.leftOut, leftOut{field: in.alt, behind: in.field})
+		}
+	}
+}
+
+func (s *Shaper) slotOf(f *filler, byName claim, fields *fieldSet) (slot, *report.Error) {
+	sl := slot{filler: f, direct: none}
+	if f.flag == "" {
+		sl.inputs = []input{newInput(byName, nil, f.encoders[0])}
+	}
+	for i, o := range f.origins {
+		field, err := o.locate(fields, f.directive)
+		if err != nil {
+			return sl, err
+		}
+		sl.inputs = append(sl.inputs, newInput(claim{field, none}, o.path, f.encoders[i]))
+	}
+	if (f.flag == "" || f.flag == mapFlag) && sl.inputs[0].path == nil && s.cleaner.idle() {
+		sl.direct, sl.encoder = sl.inputs[0].field, f.encoders[0]
+	}
+	return sl, nil
+}
+
+func newInput(at claim, p *path, e *convert.Encoder) input {
+	return input{claim: at, path: p, encoder: e, textual: e.Type().Category == 'S', json: convert.IsJSON(e.Type())}
+}
+
+func (s *Shaper) noMatch(fields *fieldSet) *report.Error {
+	err := report.Usagef("none of the fields %s is a column of %s, which has %s",
+		listNames(fields.header.Fields), s.table, listNames(columnNames(s.table)))
+	if fields.header.Tabular {
+		return err.Try("if the input has no header, give --no-header or --names A,B; otherwise --map COL=FIELD")
+	}
+	return err.Try("give the path of the records with --records, or --map COL=FIELD")
+}
+
+// missingRequired returns the error for a tabular header that lacks a column
+// that the load cannot do without, or nil.
+func (s *Shaper) missingRequired(b *binding) *report.Error {
+	for _, f := range s.fillers {
+		fed := slices.ContainsFunc(b.slots, func(sl slot) bool { return sl.filler == f && sl.fed() })
+		if f.required && !fed && b.header.Tabular && len(b.labels) > 0 {
+			return report.Usagef("the input has no field for column %q, which --key or --newer needs", f.column.Name).
+				Try("fill it with --map %s=FIELD; the fields are %s", f.column.Name, listNames(b.labels))
+		}
+	}
+	return nil
+}
+
+// A layout is a record.Layout with what fills each of its columns.
+type layout struct {
+	record.Layout
+	fillers []*filler
+	// signature is what a digest takes in of the layout.
+	signature string
+}
+
+// layoutOf returns the one layout that has the binding's columns.
+func (s *Shaper) layoutOf(b *binding) *layout {
+	if len(b.slots) == 0 { // a statement needs a column, even for a row of defaults
+		if i := slices.IndexFunc(s.fillers, func(f *filler) bool { return !f.column.Generated }); i >= 0 {
+			f := s.fillers[i]
+			b.slots = []slot{{filler: f, inputs: []input{newInput(claim{none, none}, nil, f.encoders[0])}, direct: none}}
+		}
+	}
+	l := &layout{}
+	var signature strings.Builder
+	for _, sl := range b.slots {
+		l.Columns, l.fillers = append(l.Columns, sl.column), append(l.fillers, sl.filler)
+		signature.WriteString(sl.column.Name + "\x00")
+		if sl.compute != nil || sl.lookup != nil {
+			signature.WriteString(sl.value + "\x00")
+		}
+	}
+	l.signature = signature.String()
+	if s.layouts[l.signature] == nil {
+		s.layouts[l.signature] = l
+	}
+	return s.layouts[l.signature]
+}

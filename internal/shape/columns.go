@@ -1,0 +1,150 @@
+package shape
+
+import (
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// FindColumn returns the column that name stands for, by the rules that match
+// fields to columns. Its error is of kind Usage.
+func FindColumn(table *catalog.Table, name string) (*catalog.Column, error) {
+	i, err := findName(table.String(), columnNames(table), name)
+	if err != nil {
+		return nil, err
+	}
+	return table.Columns[i], nil
+}
+
+// findName returns the position of name among the names of a table's columns.
+func findName(table string, names []string, name string) (int, error) {
+	at := indexNames(names).find(name).at
+	switch len(at) {
+	case 0:
+		return 0, report.Usagef("%s has no column %q", table, name).Try("%s", suggest(name, names, "its columns"))
+	case 1:
+		return at[0], nil
+	}
+	return 0, report.Usagef("%q could be column %q or %q of %s", name, names[at[0]], names[at[1]], table).
+		Try("spell it exactly")
+}
+
+func columnNames(table *catalog.Table) []string {
+	names := make([]string, len(table.Columns))
+	for i, c := range table.Columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Known returns a function that reports whether the table or the options name
+// a field. It is not safe for concurrent use.
+func Known(table *catalog.Table, opts Options) func(field string) bool {
+	names := slices.Concat(columnNames(table), opts.Ignore)
+	directives, _ := opts.directives() // a mistake in them is Check's to report
+	for _, d := range directives {
+		for _, o := range d.origins {
+			names = append(names, o.field)
+		}
+	}
+	return indexNames(names).has
+}
+
+// A fieldSet is a header's fields, ready to be found by name.
+type fieldSet struct {
+	header  *record.Header
+	labels  []string
+	ignored []bool
+	index   *nameIndex // made on first use
+}
+
+func newFieldSet(h *record.Header, ignore []string) *fieldSet {
+	f := &fieldSet{header: h, labels: labelsOf(h.Fields), ignored: make([]bool, len(h.Fields))}
+	for _, name := range ignore {
+		for _, i := range f.find(name) {
+			f.ignored[i] = true
+		}
+	}
+	for i, field := range h.Fields {
+		// A repeat of an ignored name is ignored with it.
+		f.ignored[i] = f.ignored[i] || field == record.ErrorField && h.Rejects || slices.Contains(ignore, field)
+	}
+	return f
+}
+
+func (f *fieldSet) find(name string) []int {
+	if f.index == nil {
+		f.index = indexNames(f.labels)
+	}
+	return f.index.find(name).at
+}
+
+// A claim is the fields that match one column by name.
+type claim struct {
+	field int
+	// alt is a looser spelling, which fills the column in those JSON records that
+	// lack the exact one. Either may be none.
+	alt int
+}
+
+const none = -1
+
+// claims matches fields to the indexed columns, leaving out those that skip
+// accepts.
+func (f *fieldSet) claims(table *catalog.Table, columns *nameIndex, skip func(column int) bool) ([]claim, *report.Error) {
+	exact, loose := make([][]int, len(table.Columns)), make([][]int, len(table.Columns))
+	for i, label := range f.labels {
+		found := columns.find(label)
+		if len(found.at) == 0 && !unnamed(f.header.Fields[i]) {
+			found = columns.find(f.header.Fields[i])
+		}
+		switch {
+		case f.ignored[i] || len(found.at) == 0 || skip(found.at[0]):
+		case len(found.at) > 1:
+			return nil, report.Usagef("field %q could fill column %q or %q", label, table.Columns[found.at[0]].Name, table.Columns[found.at[1]].Name).
+				Try("choose with --map COL=FIELD, and --ignore %q", label)
+		case found.exact:
+			exact[found.at[0]] = append(exact[found.at[0]], i)
+		default:
+			loose[found.at[0]] = append(loose[found.at[0]], i)
+		}
+	}
+	claims := make([]claim, len(table.Columns))
+	for c := range claims {
+		best := exact[c]
+		claims[c] = claim{none, none}
+		if len(best) == 0 {
+			best = loose[c]
+		} else if len(loose[c]) > 0 && !f.header.Tabular {
+			claims[c].alt = loose[c][0]
+		}
+		if len(best) > 1 {
+			return nil, f.clash(best[0], best[1], table.Columns[c])
+		}
+		if len(best) == 1 {
+			claims[c].field = best[0]
+		}
+	}
+	return claims, nil
+}
+
+func (f *fieldSet) clash(a, b int, column *catalog.Column) *report.Error {
+	return report.Usagef("fields %d (%q) and %d (%q) would both fill column %q", a+1, f.header.Fields[a], b+1, f.header.Fields[b], column.Name).
+		Try("choose with --map %s=FIELD, or leave one out, as with --ignore %q", column.Name, f.labels[b])
+}
+
+// misspelling returns the error for an unused field that is a near spelling of
+// one of the columns that nothing fills, or nil.
+func (f *fieldSet) misspelling(field int, unfilled []string) *report.Error {
+	label := f.labels[field]
+	snake := snakeCase(label)
+	for _, column := range unfilled {
+		if nearMiss(snake, snakeCase(column)) {
+			return report.Usagef("field %q fills no column, but is spelled almost as column %q, which no field fills", label, column).
+				Try("load it with --map %q, or leave it out with --ignore %q", column+"="+label, label)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package shape
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// Define reads the rest of the stream, goes back, and returns the statements
+// that make a table fit it: one that creates it if existing is nil, and
+// otherwise any that add and widen columns. With keepGoing, a few stray words
+// among numbers or dates are left to become bad rows.
+func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opts Options, existing *catalog.Table, keepGoing bool) (ddl []string, warnings report.Warnings, err error) {
+	s, err := newSurvey(opts, existing)
+	if err != nil {
+		return nil, nil, err
+	}
+	mark := stream.Mark()
+	err = s.read(ctx, stream)
+	if rewindErr := stream.Rewind(mark); err == nil {
+		err = rewindErr
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &definition{name: name, existing: s.table, columns: s.newColumns()}
+	if err := d.chooseTypes(opts, keepGoing); err != nil {
+		return nil, nil, err
+	}
+	if existing == nil {
+		return d.create(opts.Key)
+	}
+	return d.alter(s.widening)
+}
+
+// A newColumn is a column to be made.
+type newColumn struct {
+	name, typ string
+	guess     *convert.Guess
+}
+
+func (c *newColumn) sql() string { return quoteName(c.name) + " " + c.typ }
+
+// newColumns names the columns that the survey found a need for.
+func (s *survey) newColumns() []*newColumn {
+	var columns []*newColumn
+	byName := map[string]*newColumn{}
+	for _, c := range s.candidates {
+		name := usualName(c.label)
+		if c.collides || s.table.Column(name) != nil {
+			name = ownName(c.label)
+		}
+		switch {
+		case c.unnamed && c.guess.Empty():
+		case byName[name] != nil: // another input's spelling of the same field
+			byName[name].guess.Merge(c.guess)
+		default:
+			byName[name] = &newColumn{name: name, guess: c.guess}
+			columns = append(columns, byName[name])
+		}
+	}
+	for _, d := range s.directives {
+		c := byName[usualName(d.column)]
+		switch {
+		case c == nil || s.columns.has(d.column):
+		case d.flag == lookupFlag:
+			c.typ = "bigint"
+		case d.flag == constFlag:
+			c.guess.Observe(record.Value{Kind: record.Cell, Data: []byte(d.value)}, &record.Record{Header: &record.Header{Tabular: true}})
+			c.guess.EndInput(false)
+		}
+	}
+	return columns
+}
+
+// A definition is the new columns of a table, which has none yet if it is to be created.
+type definition struct {
+	name     pgx.Identifier
+	existing *catalog.Table
+	columns  []*newColumn
+}
+
+// find returns the new column that name stands for, or nil for an existing one.
+func (d *definition) find(name string) (*newColumn, error) {
+	names := columnNames(d.existing)
+	for _, c := range d.columns {
+		names = append(names, c.name)
+	}
+	i, err := findName(strings.Join(d.name, "."), names, name)
+	if i -= len(d.existing.Columns); err != nil || i < 0 {
+		return nil, err
+	}
+	return d.columns[i], nil
+}
+
+func (d *definition) chooseTypes(opts Options, keepGoing bool) error {
+	for _, name := range slices.Concat(opts.KeepEmpty, sortedKeys(opts.Types)) {
+		c, err := d.find(name)
+		if err != nil {
+			return err
+		}
+		if c != nil {
+			if c.typ = opts.Types[name]; c.typ == "" {
+				c.typ = "text"
+			}
+		}
+	}
+	for _, c := range d.columns {
+		if c.typ != "" {
+			continue
+		}
+		var fault *report.Error
+		if c.typ, fault = c.guess.Type(c.name, keepGoing); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+func (d *definition) create(key []string) ([]string, report.Warnings, error) {
+	if len(d.columns) == 0 {
+		return nil, nil, report.Usagef("the input has no field to make a column from").Try("check the input, and --ignore")
+	}
+	var lines, keys []string
+	for _, c := range d.columns {
+		lines = append(lines, c.sql())
+	}
+	for _, name := range key {
+		c, err := d.find(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		keys = append(keys, quoteName(c.name))
+	}
+	if len(keys) > 0 {
+		lines = append(lines, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
+	}
+	return []string{fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", d.name.Sanitize(), strings.Join(lines, ",\n    "))}, nil, nil
+}
+
+// alter returns one statement at most, so that the table is rewritten only once.
+func (d *definition) alter(widening []*convert.Guess) (ddl []string, warnings report.Warnings, err error) {
+	var changes []string
+	for i, c := range d.existing.Columns {
+		if widening[i] == nil {
+			continue
+		}
+		wider, fault := widening[i].Wider(c.Name, c.Type)
+		if fault != nil {
+			return nil, nil, fault
+		}
+		if wider != "" {
+			changes = append(changes, fmt.Sprintf("ALTER COLUMN %s TYPE %s", c.SQL(), wider))
+			warnings.Add(report.Warning{Code: "widened_column", Message: fmt.Sprintf("column %q was widened from %s to %s", c.Name, c.Declared, wider)})
+		}
+	}
+	for _, c := range d.columns {
+		changes = append(changes, "ADD COLUMN IF NOT EXISTS "+c.sql())
+		warnings.Add(report.Warning{Code: "added_column", Message: fmt.Sprintf("column %q was added as %s", c.name, c.typ)})
+	}
+	if len(changes) == 0 {
+		return nil, nil, nil
+	}
+	return []string{fmt.Sprintf("ALTER TABLE %s\n    %s", d.existing.SQL(), strings.Join(changes, ",\n    "))}, warnings, nil
+}

@@ -1,0 +1,184 @@
+package shape
+
+import (
+	"context"
+	"unsafe"
+
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A Draft is a batch in which some values may still be questions for the
+// server: text to parse, the inputs of an expression, or a parent's code.
+type Draft struct {
+	*record.Batch
+	shaper *Shaper
+	layout *layout
+	holes  [][]hole // by column; nil when there are none
+	extra  int      // bytes held beside the batch's buffers, roughly
+}
+
+// A hole is a field that holds a question.
+type hole struct {
+	row int32
+	at  uint32 // where the field starts in Data
+}
+
+// mostBytes keeps a batch's offsets within 32 bits, whatever the limit.
+const mostBytes = 1 << 30
+
+func (d *Draft) full(limit Limit) bool {
+	size := len(d.Data) + len(d.Originals) + len(d.Rows)*int(unsafe.Sizeof(record.Row{})) + d.extra
+	return len(d.Rows) == limit.Rows && limit.Rows > 0 || size >= limit.Bytes && limit.Bytes > 0 || size >= mostBytes
+}
+
+func (d *Draft) setLayout(l *layout) { d.layout, d.Layout = l, &l.Layout }
+
+func (d *Draft) setBad(row int, err *report.Error) {
+	d.SetBad(row, err)
+	d.extra += int(unsafe.Sizeof(*err)) + len(err.Message) + len(err.Hint)
+}
+
+func (d *Draft) endRow(rec *record.Record, digest uint64, keepOriginal bool) {
+	if n := len(d.Headers); n == 0 || d.Headers[n-1] != rec.Header {
+		d.Headers = append(d.Headers, rec.Header)
+		d.extra += len(rec.Header.Fields) * int(unsafe.Sizeof(""))
+	}
+	if keepOriginal {
+		d.Originals = rec.AppendContent(d.Originals)
+	}
+	d.Rows = append(d.Rows, record.Row{
+		End: uint32(len(d.Data)), OriginalEnd: uint32(len(d.Originals)),
+		Header: int32(len(d.Headers) - 1), Line: rec.Line, Digest: digest,
+	})
+}
+
+// addHole notes a question in column c of the row being added.
+func (d *Draft) addHole(c, at int) {
+	if d.holes == nil {
+		d.holes = make([][]hole, len(d.layout.Columns))
+	}
+	d.holes[c] = append(d.holes[c], hole{row: int32(len(d.Rows)), at: uint32(at)})
+	d.extra += int(unsafe.Sizeof(hole{}) + unsafe.Sizeof([]byte(nil)))
+}
+
+// dropHoles forgets the questions of the row being added.
+func (d *Draft) dropHoles() {
+	for c, holes := range d.holes {
+		if n := len(holes); n > 0 && int(holes[n-1].row) == len(d.Rows) {
+			d.holes[c] = holes[:n-1]
+		}
+	}
+}
+
+// Complete has the server answer the draft's questions, and returns the
+// draft's own batch with the answers in place. After an error the draft is as
+// it was. Calls must come one at a time, in input order, and may run beside Next.
+func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
+	if d.holes == nil {
+		return d.Batch, nil
+	}
+	values, bad := make([][][]byte, len(d.holes)), map[int]*report.Error{}
+	// Lookups come last, so that no parent is created for a row known to be bad.
+	for stage := range 3 {
+		for c, f := range d.layout.fillers {
+			if len(d.holes[c]) == 0 || f.stage() != stage {
+				continue
+			}
+			var err error
+			if values[c], err = d.answerColumn(ctx, c, bad); err != nil {
+				return nil, err
+			}
+		}
+	}
+	d.splice(values, bad)
+	return d.Batch, nil
+}
+
+func (f *filler) stage() int {
+	switch {
+	case f.lookup == nil:
+		return 0
+	case !f.lookup.create:
+		return 1
+	}
+	return 2
+}
+
+// answerColumn returns a value for each hole of column c, and adds to bad the
+// rows that have none.
+func (d *Draft) answerColumn(ctx context.Context, c int, bad map[int]*report.Error) ([][]byte, error) {
+	type wait struct{ hole, question int }
+	f, holes := d.layout.fillers[c], d.holes[c]
+	values, asked := make([][]byte, len(holes)), map[string]int{}
+	var questions [][]byte
+	var waits []wait
+	for i, h := range holes {
+		question := d.field(h).Value()
+		var cached bool
+		if values[i], cached = f.cache[string(question)]; cached || bad[int(h.row)] != nil {
+			continue
+		}
+		n, repeated := asked[string(question)]
+		if !repeated {
+			n, questions = len(questions), append(questions, question)
+			if f.compute == nil { // an expression may be volatile
+				asked[string(question)] = n
+			}
+		}
+		waits = append(waits, wait{i, n})
+	}
+	if len(questions) == 0 {
+		return values, nil
+	}
+	answers, err := d.shaper.answer(ctx, f, questions)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range waits {
+		answer, row := answers[w.question], int(holes[w.hole].row)
+		if values[w.hole] = answer.Value; answer.Err != nil {
+			placed := *answer.Err
+			placed.Kind, placed.Column = report.BadRow, f.column.Name
+			bad[row] = placed.At(d.Header(row).File, d.Rows[row].Line)
+		}
+	}
+	return values, nil
+}
+
+func (d *Draft) field(h hole) record.Field { return record.Tuple(d.Data[h.at-2:]).Field(0) }
+
+// splice puts the values in their holes, and takes out the bad rows' tuples.
+func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
+	data, next := d.shaper.spare[:0], make([]int, len(d.holes))
+	var from uint32
+	for i := range d.Rows {
+		start, end := len(data), d.Rows[i].End
+		for c, holes := range d.holes {
+			if n := next[c]; n < len(holes) && int(holes[n].row) == i {
+				data = record.AppendField(append(data, d.Data[from:holes[n].at]...), values[c][n])
+				from = holes[n].at + uint32(len(d.field(holes[n])))
+				next[c]++
+			}
+		}
+		data, from = append(data, d.Data[from:end]...), end
+		if err := bad[i]; err != nil {
+			d.SetBad(i, err)
+			data = data[:start]
+		}
+		d.Rows[i].End = uint32(len(data))
+	}
+	d.Data, d.shaper.spare, d.holes = data, d.Data, nil
+}
+
+// answer returns the column's value for each question.
+func (s *Shaper) answer(ctx context.Context, f *filler, questions [][]byte) ([]convert.Answer, error) {
+	switch {
+	case f.compute != nil:
+		return s.answerCompute(ctx, f, questions)
+	case f.lookup != nil:
+		return s.answerLookup(ctx, f, questions)
+	}
+	return s.parser.Parse(ctx, f.column.Type, questions)
+}

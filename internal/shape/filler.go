@@ -1,0 +1,137 @@
+package shape
+
+import (
+	"context"
+	"errors"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A filler is how one column gets its values, throughout a load.
+type filler struct {
+	column *catalog.Column
+	directive
+	// encoders has one encoder for each origin, or one for the field that
+	// matches by name. They belong to the reading goroutine.
+	encoders []*convert.Encoder
+
+	key, required, keepEmpty bool
+	filled                   bool // by some JSON record so far
+	promised                 bool // by one that is still to come in this input
+
+	constant record.Field
+	deferred bool // the constant is text for the server
+	compute  *compute
+	lookup   *lookup
+
+	// The rest belongs to the goroutine that completes drafts.
+	result     *convert.Encoder // of what a compute or lookup yields
+	cache      map[string][]byte
+	cacheBytes int
+}
+
+// configure applies the options to the table's fillers.
+func (s *Shaper) configure(ctx context.Context) error {
+	for _, c := range s.table.Columns {
+		s.fillers = append(s.fillers, &filler{column: c, encoders: []*convert.Encoder{convert.NewEncoder(c.Type, s.parser.Rules)}})
+	}
+	err := errors.Join(
+		s.eachFiller(s.opts.Key, func(f *filler) { f.key = true }),
+		s.eachFiller(s.opts.KeepEmpty, func(f *filler) { f.keepEmpty = true }),
+	)
+	if err == nil {
+		err = s.eachFiller(s.opts.Required, func(f *filler) { f.required = true })
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range s.fillers {
+		if f.keepEmpty && f.column.Type.Category != 'S' {
+			return report.Usagef("--keep-empty is for text columns, and %q is %s", f.column.Name, f.column.Declared)
+		}
+	}
+	directives, err := s.opts.directives()
+	for i := 0; i < len(directives) && err == nil; i++ {
+		err = s.direct(ctx, directives[i])
+	}
+	return err
+}
+
+func (s *Shaper) eachFiller(names []string, do func(*filler)) error {
+	for _, name := range names {
+		i, err := findName(s.table.String(), columnNames(s.table), name)
+		if err != nil {
+			return err
+		}
+		do(s.fillers[i])
+	}
+	return nil
+}
+
+func (s *Shaper) direct(ctx context.Context, d directive) error {
+	var f *filler
+	if err := s.eachFiller([]string{d.column}, func(found *filler) { f = found }); err != nil {
+		return within(d, err)
+	}
+	if f.flag != "" {
+		return report.Usagef("%s and %s both fill column %q", f.directive, d, f.column.Name).Try("keep one of them")
+	}
+	if f.column.Generated {
+		return report.Usagef("%s: column %q is generated, so only the server fills it", d, f.column.Name)
+	}
+	f.directive, f.result = d, convert.NewEncoder(f.column.Type, s.parser.Rules)
+	switch d.flag {
+	case constFlag:
+		return within(d, s.setConstant(ctx, f))
+	case computeFlag:
+		return within(d, s.setCompute(ctx, f))
+	case lookupFlag:
+		return within(d, s.setLookup(ctx, f))
+	}
+	return nil
+}
+
+// within makes a report into a usage error that names the option at fault.
+func within(d directive, err error) error {
+	var fault *report.Error
+	if !errors.As(err, &fault) {
+		return err
+	}
+	return &report.Error{Kind: report.Usage, Message: d.String() + ": " + fault.Message, Hint: fault.Hint, Err: fault.Err}
+}
+
+func (s *Shaper) setConstant(ctx context.Context, f *filler) error {
+	value, err := encodeAlone(f.result, record.Value{Kind: record.Cell, Data: []byte(f.value)})
+	f.constant, f.deferred = record.AppendField(nil, value), errors.Is(err, convert.ErrPending)
+	if !f.deferred {
+		return err
+	}
+	// Rows keep the text, so that their digests stay the same for a value such as
+	// 'now', and find the answer in the cache.
+	answers, err := s.parser.Parse(ctx, f.column.Type, [][]byte{value})
+	if err != nil {
+		return err
+	}
+	if answers[0].Err != nil {
+		return answers[0].Err
+	}
+	f.cache = map[string][]byte{string(value): answers[0].Value}
+	return nil
+}
+
+// encodeAlone converts a value that no other can shed light on. Nil is NULL.
+func encodeAlone(e *convert.Encoder, v record.Value) ([]byte, error) {
+	e.Reset()
+	e.Conclude(false)
+	value, err := e.Append([]byte{}, v)
+	if errors.Is(err, convert.ErrEmpty) {
+		return nil, nil
+	}
+	if ambiguity, ok := errors.AsType[*convert.Ambiguity](err); ok {
+		return nil, ambiguity.Report()
+	}
+	return value, err
+}

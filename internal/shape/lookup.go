@@ -1,0 +1,233 @@
+package shape
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A lookup finds the id of a parent by its code.
+type lookup struct {
+	parent  *catalog.Table
+	keys    []*catalog.Column // of the parent, which hold the code
+	id      *catalog.Column   // of the parent, which holds the answer
+	create  bool
+	created int64
+}
+
+func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
+	l := &lookup{create: s.opts.CreateParents}
+	err := s.parser.Session.Peek(ctx, func(tx *session.Tx) (err error) {
+		l.parent, err = catalog.Load(ctx, tx, f.parent)
+		return err
+	})
+	if err != nil {
+		return asParentError(err)
+	}
+	f.lookup, f.encoders = l, nil
+	for _, name := range f.keys {
+		key, err := FindColumn(l.parent, name)
+		if err != nil {
+			return err
+		}
+		l.keys, f.encoders = append(l.keys, key), append(f.encoders, convert.NewEncoder(key.Type, s.parser.Rules))
+	}
+	if l.id = referencedColumn(s.table, f.column, l.parent); l.id == nil {
+		return report.Usagef("column %q has no foreign key to %s, which has no primary key of one column", f.column.Name, l.parent).
+			Try("add one of them, or fill the column with --compute")
+	}
+	for _, c := range append(slices.Clone(l.keys), l.id) {
+		if !c.CanSelect {
+			return l.needs("SELECT", c)
+		}
+	}
+	if l.parent.OID == s.table.OID {
+		s.horizon = s.horizon.watch(f, s.parser.Rules)
+	}
+	if l.create {
+		return l.checkCreate()
+	}
+	return nil
+}
+
+func (l *lookup) needs(right string, c *catalog.Column) error {
+	role := l.parent.Server.Role
+	return report.Usagef("role %q may not %s column %q of %s", role, right, c.Name, l.parent).
+		Try("GRANT %s ON %s TO %s", right, l.parent.SQL(), quoteName(role))
+}
+
+// referencedColumn returns the column of parent that child points at, or nil.
+func referencedColumn(table *catalog.Table, child *catalog.Column, parent *catalog.Table) *catalog.Column {
+	for _, key := range table.ForeignKeys {
+		if i := slices.Index(key.Columns, child.Number); i >= 0 && key.ParentOID == parent.OID {
+			return parent.Column(key.ParentColumns[i])
+		}
+	}
+	for _, index := range parent.Indexes {
+		if index.Primary && len(index.Keys) == 1 {
+			return parent.Numbered(index.Keys[0].Column)
+		}
+	}
+	return nil
+}
+
+// clauses returns the SQL for the codes as rows u, numbered by u.n; for each
+// part of a code in its key's type; and for the test that parent p has that code.
+func (l *lookup) clauses() (from string, parts []string, match string) {
+	var arrays, names, tests []string
+	for i, key := range l.keys {
+		arrays, names = append(arrays, textArrayParam(i+1)), append(names, fmt.Sprintf("c%d", i))
+		parts = append(parts, fmt.Sprintf("u.c%d::%s", i, key.Type.Bare))
+		tests = append(tests, fmt.Sprintf("p.%s = %s", key.SQL(), parts[i]))
+	}
+	from = fmt.Sprintf("unnest(%s) WITH ORDINALITY AS u(%s, n)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+	return from, parts, strings.Join(tests, " AND ")
+}
+
+func (l *lookup) findSQL() string {
+	from, _, match := l.clauses()
+	return fmt.Sprintf(`
+		SELECT u.n, count(*), min(p.%s::text)
+		FROM %s JOIN %s AS p ON %s
+		GROUP BY u.n`, l.id.SQL(), from, l.parent.SQL(), match)
+}
+
+// A search is the state of one code in a lookup.
+type search struct {
+	code []byte
+	*convert.Answer
+}
+
+func (l *lookup) params(searches []search) []session.Param {
+	codes := make([][]byte, len(searches))
+	for i, s := range searches {
+		codes[i] = s.code
+	}
+	var params []session.Param
+	for _, texts := range argumentsOf(codes, len(l.keys)) {
+		params = append(params, convert.TextArray(texts))
+	}
+	return params
+}
+
+func (s *Shaper) answerLookup(ctx context.Context, f *filler, codes [][]byte) ([]convert.Answer, error) {
+	l, answers := f.lookup, make([]convert.Answer, len(codes))
+	open, err := s.wellFormed(ctx, l, codes, answers)
+	if err == nil {
+		open, err = s.find(ctx, l, open)
+	}
+	hint := "correct it, add the parent, or give --create-parents"
+	if err == nil && l.create && len(open) > 0 {
+		hint = "the new parent conflicts with another, or is hidden from this role"
+		if err = s.createParents(ctx, l, open); err == nil {
+			open, err = s.find(ctx, l, open)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.directive, err)
+	}
+	for _, missing := range open {
+		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
+	}
+	if err := s.encodeResults(ctx, f, kindOf(l.id.Type), answers); err != nil {
+		return nil, err
+	}
+	if l.parent.OID != s.table.OID {
+		f.remember(codes, answers)
+	}
+	return answers, nil
+}
+
+func kindOf(t *catalog.Type) record.Kind {
+	if t.Category == 'N' {
+		return record.Number
+	}
+	return record.Cell
+}
+
+// wellFormed returns a search for each code, and fails those that are not of
+// the keys' types, any one of which would fail the whole statement.
+func (s *Shaper) wellFormed(ctx context.Context, l *lookup, codes [][]byte, answers []convert.Answer) ([]search, error) {
+	for k, texts := range argumentsOf(codes, len(l.keys)) {
+		if l.keys[k].Type.Category == 'S' {
+			continue
+		}
+		parsed, err := s.parser.Parse(ctx, l.keys[k].Type, texts)
+		if err != nil {
+			return nil, err
+		}
+		for i := range parsed {
+			if parsed[i].Err != nil {
+				answers[i].Err = parsed[i].Err
+			}
+		}
+	}
+	searches := make([]search, len(codes))
+	for i, code := range codes {
+		searches[i] = search{code, &answers[i]}
+	}
+	return searches, nil
+}
+
+// find answers the searches that have not failed, and returns those for which
+// there is no parent.
+func (s *Shaper) find(ctx context.Context, l *lookup, searches []search) (missing []search, err error) {
+	searches = slices.DeleteFunc(searches, func(s search) bool { return s.Err != nil })
+	if len(searches) == 0 {
+		return nil, nil
+	}
+	found := make([]bool, len(searches))
+	err = s.parser.Session.Peek(ctx, func(tx *session.Tx) error {
+		if err := tx.Script(ctx, s.parser.Rules.SetupSQL()); err != nil {
+			return err
+		}
+		_, err := tx.Binary(ctx, l.findSQL(), l.params(searches), func(values [][]byte) {
+			i, count := binary.BigEndian.Uint64(values[0])-1, binary.BigEndian.Uint64(values[1])
+			if found[i] = true; count == 1 {
+				searches[i].Value = bytes.Clone(values[2])
+			} else {
+				searches[i].Err = report.BadRowf("%d rows of %s have %s", count, l.parent, l.describe(searches[i].code)).
+					Try("name more of the parent's key, as in --lookup COL=PARENT.KEY:FIELD,KEY:FIELD")
+			}
+		})
+		return err
+	})
+	for i := range searches {
+		if !found[i] {
+			missing = append(missing, searches[i])
+		}
+	}
+	return missing, err
+}
+
+func (l *lookup) describe(code []byte) string {
+	names := make([]string, len(l.keys))
+	for i, key := range l.keys {
+		names[i] = key.Name
+	}
+	return strings.Join(names, ", ") + " " + quoteAll(code)
+}
+
+// remember caches the parents that were found. A full cache starts afresh.
+func (f *filler) remember(codes [][]byte, answers []convert.Answer) {
+	const mostBytes, entryBytes = 16 << 20, 80
+	for i, answer := range answers {
+		if answer.Err != nil {
+			continue
+		}
+		if f.cache == nil || f.cacheBytes > mostBytes {
+			f.cache, f.cacheBytes = map[string][]byte{}, 0
+		}
+		f.cache[string(codes[i])] = answer.Value
+		f.cacheBytes += len(codes[i]) + len(answer.Value) + entryBytes
+	}
+}

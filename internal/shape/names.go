@@ -1,0 +1,211 @@
+package shape
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/unicode/norm"
+)
+
+// longestName is the most bytes that PostgreSQL keeps of a name.
+const longestName = 63
+
+// snakeCase returns name in lower case, with one underscore between its words
+// and no accents on Latin letters.
+func snakeCase(name string) string {
+	var letters []rune
+	for _, r := range norm.NFD.String(name) {
+		if !unicode.Is(unicode.Mn, r) || len(letters) > 0 && !unicode.Is(unicode.Latin, letters[len(letters)-1]) {
+			letters = append(letters, r)
+		}
+	}
+	var b strings.Builder
+	gap := false
+	for i, r := range letters {
+		if !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
+			gap = true
+			continue
+		}
+		if b.Len() > 0 && (gap || startsWord(letters, i)) {
+			b.WriteByte('_')
+		}
+		b.WriteRune(unicode.ToLower(r))
+		gap = false
+	}
+	return cut(norm.NFC.String(b.String()), longestName)
+}
+
+// startsWord reports whether letters[i] is a hump, as in orderId or HTTPCode.
+func startsWord(letters []rune, i int) bool {
+	if !unicode.IsUpper(letters[i]) {
+		return false
+	}
+	lowerAt := func(i int) bool { return i < len(letters) && unicode.IsLower(letters[i]) }
+	plural := lowerAt(i+1) && letters[i+1] == 's' && !lowerAt(i+2) // as in userIDs
+	return lowerAt(i-1) || lowerAt(i+1) && !plural
+}
+
+// cut shortens a snake_case name to at most size bytes.
+func cut(name string, size int) string {
+	if len(name) <= size {
+		return name
+	}
+	for !utf8.RuneStart(name[size]) {
+		size--
+	}
+	return strings.TrimRight(name[:size], "_")
+}
+
+// squash removes the underscores of a snake_case name, but for those that keep
+// two numbers apart.
+func squash(name string) string {
+	var b strings.Builder
+	for i := range len(name) {
+		if name[i] != '_' || unicode.IsDigit(rune(name[i-1])) && unicode.IsDigit(rune(name[i+1])) {
+			b.WriteByte(name[i])
+		}
+	}
+	return b.String()
+}
+
+var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
+
+// usualName returns the name of the column that is made for a field.
+func usualName(label string) string {
+	name := snakeCase(label)
+	switch {
+	case name == "":
+		return ownName(label)
+	case slices.Contains(systemColumns, name):
+		return name + "_"
+	}
+	return name
+}
+
+// ownName returns a column name that only this field has, for when its usual
+// name is also another's. It owes nothing to the order of the fields.
+func ownName(label string) string {
+	if len(label) <= longestName && !slices.Contains(systemColumns, label) && !strings.ContainsRune(label, 0) {
+		return label
+	}
+	tag := fmt.Sprintf("_%08x", uint32(xxh3.HashString(label)))
+	return cut(snakeCase(label), longestName-len(tag)) + tag
+}
+
+// labelsOf returns a distinct name for each field: its own, but column_3 for a
+// third field that has none, and phone_2 for the second of two called phone.
+func labelsOf(fields []string) []string {
+	labels := slices.Clone(fields)
+	taken, last := make(map[string]bool, len(fields)), map[string]int{}
+	for _, field := range fields {
+		taken[field] = true
+	}
+	for i, field := range fields {
+		base, n := "column", i
+		if !unnamed(field) {
+			if n = last[field]; n == 0 {
+				last[field] = 1
+				continue
+			}
+			base = cut(snakeCase(field), longestName-len("_9999"))
+		}
+		for taken[labels[i]] {
+			n++
+			labels[i] = base + "_" + strconv.Itoa(n)
+		}
+		taken[labels[i]], last[field] = true, n
+	}
+	return labels
+}
+
+func unnamed(field string) bool { return strings.TrimSpace(field) == "" }
+
+// A nameIndex finds names by their other spellings.
+type nameIndex struct {
+	exact, snake, squashed map[string][]int
+	found                  map[string]finding
+}
+
+// A finding lists the positions of the names that match best.
+type finding struct {
+	at    []int
+	exact bool
+}
+
+func indexNames(names []string) *nameIndex {
+	x := &nameIndex{map[string][]int{}, map[string][]int{}, map[string][]int{}, map[string]finding{}}
+	for i, name := range names {
+		x.exact[name] = append(x.exact[name], i)
+		if snake := snakeCase(name); snake != "" {
+			x.snake[snake] = append(x.snake[snake], i)
+			x.squashed[squash(snake)] = append(x.squashed[squash(snake)], i)
+		}
+	}
+	return x
+}
+
+func (x *nameIndex) find(name string) finding {
+	f, known := x.found[name]
+	if known {
+		return f
+	}
+	snake := snakeCase(name)
+	for rank, at := range [...][]int{x.exact[name], x.exact[ownName(name)], x.exact[snake], x.snake[snake], x.squashed[squash(snake)]} {
+		if len(at) > 0 {
+			f = finding{at: at, exact: rank < 2}
+			break
+		}
+	}
+	x.found[name] = f
+	return f
+}
+
+func (x *nameIndex) has(name string) bool { return len(x.find(name).at) > 0 }
+
+// nearMiss reports whether two snake_case names are one slip of the keyboard
+// apart. Names that differ in a digit, as address1 and address2 do, are not.
+func nearMiss(first, second string) bool {
+	a, b := []rune(squash(first)), []rune(squash(second))
+	if max(len(a), len(b)) < 4 {
+		return false
+	}
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	if slices.ContainsFunc(a, unicode.IsDigit) || slices.ContainsFunc(b, unicode.IsDigit) {
+		return false
+	}
+	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return swapped || max(len(a), len(b)) == 1
+}
+
+// suggest returns a hint for a name that is not among names, which are the
+// owner's, as in "the table's columns".
+func suggest(name string, names []string, owners string) string {
+	for _, other := range names {
+		if nearMiss(snakeCase(name), snakeCase(other)) {
+			return fmt.Sprintf("did you mean %q?", other)
+		}
+	}
+	return owners + " are " + listNames(names)
+}
+
+func listNames(names []string) string {
+	const most = 20
+	quoted := make([]string, 0, most+1)
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.80q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, "…")
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,181 @@
+package shape
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// errAbsent says that a row has no value for a column.
+var errAbsent = errors.New("absent")
+
+// add appends rec to the draft, as a tuple or as a bad row.
+func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
+	start, bad := len(d.Data), rec.Bad
+	for bad == nil {
+		sl, err := s.encode(d, rec)
+		if err == nil {
+			break
+		}
+		d.dropHoles()
+		if ambiguity, ok := errors.AsType[*convert.Ambiguity](err); ok {
+			if !s.concluded {
+				rec = detach(rec)
+				if err := s.seekProof(ctx, rec); err != nil {
+					return err
+				}
+				continue
+			}
+			err = ambiguity.Report()
+		}
+		if !errors.As(err, &bad) {
+			return err
+		}
+		if bad.At(rec.Header.File, rec.Line).Column = sl.column.Name; bad.Kind != report.BadRow {
+			return bad
+		}
+	}
+
+	if s.digested != d.layout {
+		s.digested, s.digest = d.layout, xxh3.HashStringSeed(d.layout.signature, s.digest)
+	}
+	if bad != nil {
+		d.setBad(len(d.Rows), bad)
+		s.scratch = rec.AppendContent(s.scratch[:0])
+		s.digest = xxh3.HashSeed(s.scratch, s.digest)
+	} else {
+		s.accept(d, rec, d.Data[start:])
+	}
+	d.endRow(rec, s.digest, s.opts.KeepOriginals)
+	s.rows++
+	return nil
+}
+
+// accept accounts for a row that was converted.
+func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
+	s.digest = xxh3.HashSeed(tuple, s.digest)
+	if len(s.absent) > 0 {
+		s.digest = xxh3.HashSeed(s.absent, s.digest)
+		for i := 0; i < len(s.absent); i += 2 {
+			d.SetAbsent(len(d.Rows), int(binary.BigEndian.Uint16(s.absent[i:])))
+		}
+	}
+	s.binding.countLeftOut(rec)
+	if s.cleaner.stripped > 0 {
+		s.warnings.Add(report.Warning{
+			Code: "stripped_nul", Message: "NUL characters were removed",
+			Count: s.cleaner.stripped, File: rec.Header.File, Line: rec.Line,
+		})
+	}
+}
+
+// encode appends rec's tuple to the draft, or returns the slot that failed.
+func (s *Shaper) encode(d *Draft, rec *record.Record) (*slot, error) {
+	s.absent, s.cleaner.stripped = s.absent[:0], 0
+	slots := s.binding.slots
+	data := binary.BigEndian.AppendUint16(d.Data, uint16(len(slots)))
+	for c := range slots {
+		sl, at := &slots[c], len(data)
+		var err error
+		if sl.direct != none && rec.Values[sl.direct].Kind >= record.Cell {
+			data, err = sl.encoder.Append(append(data, 0, 0, 0, 0), rec.Values[sl.direct])
+		} else {
+			data, err = s.fill(append(data, 0, 0, 0, 0), rec, sl)
+		}
+		if err == nil {
+			binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
+		} else if data, err = s.finishField(d, data, at, c, err); err != nil {
+			return sl, err
+		}
+	}
+	d.Data = data
+	return nil, nil
+}
+
+// errNull says that a row's value for a column is NULL.
+var errNull = errors.New("null")
+
+// finishField ends the field at data[at:], which is not an ordinary value.
+//
+//nolint:errorlint // the outcomes are never wrapped, and this is on the hot path
+func (s *Shaper) finishField(d *Draft, data []byte, at, c int, outcome error) ([]byte, error) {
+	switch column := d.layout.Columns[c]; {
+	case outcome == convert.ErrPending:
+		binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
+		d.addHole(c, at)
+		return data, nil
+	case outcome == errAbsent, outcome == convert.ErrEmpty && column.NotNull && column.Default != "":
+		s.absent = binary.BigEndian.AppendUint16(s.absent, uint16(c))
+	case outcome != errNull && outcome != convert.ErrEmpty:
+		return data, outcome
+	}
+	return append(data[:at], record.NullField...), nil
+}
+
+// fill appends a slot's value by whatever means the options ask for.
+func (s *Shaper) fill(dst []byte, rec *record.Record, sl *slot) ([]byte, error) {
+	switch {
+	case sl.deferred:
+		return append(dst, sl.constant.Value()...), convert.ErrPending
+	case sl.constant != nil && sl.constant.Value() == nil:
+		return dst, convert.ErrEmpty
+	case sl.constant != nil:
+		return append(dst, sl.constant.Value()...), nil
+	case sl.compute != nil || sl.lookup != nil:
+		return s.appendQuestion(dst, rec, sl)
+	}
+	v, err := s.cleaner.value(rec, &sl.inputs[0])
+	switch {
+	case err != nil:
+		return dst, err
+	case v.Kind == record.Absent:
+		return dst, errAbsent
+	case v.Kind == record.Null:
+		return dst, errNull
+	case v.Kind == record.Blank && sl.keepEmpty:
+		v.Kind = record.Cell
+	case v.Kind == record.Blank:
+		return dst, convert.ErrEmpty
+	}
+	return sl.inputs[0].encoder.Append(dst, v)
+}
+
+// appendQuestion appends what a compute or lookup needs from rec, as a tuple of
+// texts.
+func (s *Shaper) appendQuestion(dst []byte, rec *record.Record, sl *slot) ([]byte, error) {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(sl.inputs)))
+	missing, outcome := 0, errAbsent
+	for i := range sl.inputs {
+		v, err := s.cleaner.value(rec, &sl.inputs[i])
+		at := len(dst)
+		dst = append(dst, record.NullField...)
+		if err == nil && v.Kind >= record.Cell && (len(v.Data) > 0 || sl.compute != nil) {
+			if dst, err = sl.inputs[i].encoder.AppendText(dst, v); err == nil {
+				binary.BigEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
+				continue
+			}
+		}
+		if err != nil && !errors.Is(err, convert.ErrEmpty) {
+			return dst, err
+		}
+		if missing++; v.Kind == record.Null {
+			outcome = errNull
+		} else if v.Kind != record.Absent {
+			outcome = convert.ErrEmpty
+		}
+	}
+	switch {
+	case sl.compute != nil || missing == 0:
+		return dst, convert.ErrPending
+	case missing < len(sl.inputs):
+		return dst, report.BadRowf("only a part of the key of %s is given", sl.lookup.parent).
+			Try("fill all of the fields of %s, or none", sl.directive)
+	}
+	return dst, outcome
+}

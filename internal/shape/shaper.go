@@ -1,0 +1,192 @@
+package shape
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// A Shaper converts the records of a stream for one table.
+type Shaper struct {
+	table   *catalog.Table
+	stream  *source.Stream
+	opts    Options
+	parser  convert.Parser
+	columns *nameIndex
+	fillers []*filler // one for each of the table's columns
+	cleaner *cleaner
+	layouts map[string]*layout
+	horizon *horizon // nil unless a lookup reads the target
+
+	// These speak of the current input.
+	binding     *binding
+	layout      *layout
+	concluded   bool // it has been searched to its end for proof
+	promisedAny bool // a record still to come has a field that fills a column
+
+	held     *record.Record // read, but left for the next draft
+	err      error          // what Next returns once the rows before it are out
+	rows     int64
+	digest   uint64
+	digested *layout // that of the last row
+	absent   []byte  // the current row's absent columns, in 16 bits each
+	scratch  []byte
+
+	warnings   report.Warnings
+	sawRejects bool
+
+	spare []byte // for Complete to build a batch's data in
+}
+
+// A Limit bounds a draft. Zero is no bound.
+type Limit struct {
+	Rows int
+	// Bytes bounds all that the draft holds. Its last row may go beyond.
+	Bytes int
+}
+
+// New checks the options against the table, and returns a shaper that starts
+// at the stream's next record. It uses the session only for --compute,
+// --lookup, and a --const that we cannot read ourselves.
+func New(ctx context.Context, sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) (*Shaper, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	rules, _ := opts.rules()
+	s := &Shaper{
+		table: table, stream: stream, opts: opts,
+		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
+		columns: indexNames(columnNames(table)),
+		cleaner: newCleaner(opts),
+		layouts: map[string]*layout{},
+	}
+	if err := s.configure(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Next returns the next rows, at least one, or io.EOF after the last. The rows
+// before a fatal error come first, and the error on the following call. Next
+// never uses the session.
+func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
+	if s.err == nil {
+		s.err = ctx.Err()
+	}
+	d := &Draft{Batch: record.NewBatch(), shaper: s}
+	d.Start = s.rows
+	s.horizon.reset()
+	for s.err == nil && !d.full(limit) {
+		rec, err := s.nextRow(ctx)
+		if s.err = err; err != nil {
+			break
+		}
+		if len(d.Rows) == 0 {
+			d.setLayout(s.layout)
+		}
+		if d.layout != s.layout || s.horizon != nil && !s.horizon.admit(s, rec) {
+			s.held = rec
+			break
+		}
+		s.err = s.add(ctx, d, rec)
+	}
+	if len(d.Rows) == 0 {
+		d.Release()
+		return nil, s.err
+	}
+	return d, nil
+}
+
+// nextRow returns the next record that is a row, having bound its header.
+func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
+	if rec := s.held; rec != nil {
+		s.held = nil
+		return rec, nil
+	}
+	for {
+		rec, err := s.stream.Next()
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range rec.Warnings {
+			s.warnings.Add(w)
+		}
+		if s.binding == nil || rec.Header != s.binding.header {
+			if rec, err = s.adopt(ctx, rec); err != nil {
+				return nil, err
+			}
+		}
+		if !rec.HeaderOnly {
+			return rec, nil
+		}
+	}
+}
+
+// adopt makes rec's header the current one. It returns rec, or a copy of it.
+func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record, error) {
+	h := rec.Header
+	if old := s.binding; old == nil || old.header.Input != h.Input {
+		s.startInput()
+	} else if slices.Equal(old.header.Fields, h.Fields) { // the same header, read again after a look ahead
+		old.header = h
+		return rec, nil
+	}
+	s.sawRejects = s.sawRejects || h.Rejects
+	b, fault := s.bind(h)
+	if fault == nil && b.doubt != nil && !h.Tabular {
+		rec = detach(rec)
+		if err := s.seekFields(ctx, b); err != nil {
+			return nil, err
+		}
+		b, fault = s.bind(h)
+	}
+	if fault == nil {
+		if fault = b.doubt; fault == nil {
+			fault = s.missingRequired(b)
+		}
+	}
+	if fault != nil {
+		if s.rows > 0 {
+			fault.Kind = report.Failure
+		}
+		return nil, fault.At(h.File, headerLine(rec))
+	}
+	for _, sl := range b.slots {
+		sl.filled = sl.filled || !h.Tabular && sl.fed()
+	}
+	s.binding.report(&s.warnings)
+	s.binding, s.layout = b, s.layoutOf(b)
+	return rec, nil
+}
+
+func (s *Shaper) startInput() {
+	s.concluded, s.promisedAny = false, false
+	for _, f := range s.fillers {
+		f.promised = false
+		for _, e := range f.encoders {
+			e.Reset()
+		}
+	}
+}
+
+// headerLine returns the line that brought rec's header.
+func headerLine(rec *record.Record) int64 {
+	if rec.Header.Tabular || rec.Line == 0 {
+		return rec.Header.Line
+	}
+	return rec.Line
+}
+
+// ReadsTarget reports whether a lookup's parent is the target itself. A draft
+// may then be completed only once all earlier ones are written.
+func (s *Shaper) ReadsTarget() bool { return s.horizon != nil }
+
+// SawRejects reports whether any input so far was a rejects file. Like
+// Warnings, it must not be called beside Next.
+func (s *Shaper) SawRejects() bool { return s.sawRejects }

@@ -1,0 +1,226 @@
+package shape
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// mostColumns is PostgreSQL's limit for a table.
+const mostColumns = 1600
+
+// A survey learns which columns an input needs, and what they must hold.
+type survey struct {
+	opts       Options
+	rules      convert.Rules
+	cleaner    *cleaner
+	table      *catalog.Table // with no columns, if it is to be created
+	columns    *nameIndex
+	directives []directive
+	directed   *nameIndex // of the directives' columns
+
+	candidates []*candidate
+	byLabel    map[string]*candidate
+	widening   []*convert.Guess // by column of the table; nil for those that cannot widen
+
+	header *record.Header
+	probes []probe
+	doubt  *report.Error // about the names in header
+}
+
+// A candidate is a field or directive that has no column yet.
+type candidate struct {
+	label    string
+	guess    *convert.Guess
+	unnamed  bool
+	collides bool // with the usual name of another field of the same input
+}
+
+// A probe takes one value of each record to a guess.
+type probe struct {
+	input
+	guess *convert.Guess
+}
+
+func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	if table == nil {
+		table = &catalog.Table{}
+	}
+	s := &survey{opts: opts, cleaner: newCleaner(opts), table: table, columns: indexNames(columnNames(table)), byLabel: map[string]*candidate{}}
+	s.rules, _ = opts.rules()
+	s.directives, _ = opts.directives()
+	var directed []string
+	for _, d := range s.directives {
+		directed = append(directed, d.column)
+	}
+	s.directed = indexNames(directed)
+	s.widening = make([]*convert.Guess, len(table.Columns))
+	for i, c := range table.Columns {
+		if c.Type.Integer() && !c.Domain && !c.Generated {
+			s.widening[i] = convert.NewNumberGuess(s.rules)
+		}
+	}
+	return s, nil
+}
+
+func (s *survey) read(ctx context.Context, stream *source.Stream) error {
+	for ctx.Err() == nil {
+		rec, err := stream.Next()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			for _, d := range s.directives {
+				s.guessFor(d)
+			}
+			return s.endInput()
+		}
+		if err == nil && rec.Header != s.header {
+			err = s.adopt(rec)
+		}
+		if err != nil {
+			return err
+		}
+		if rec.HeaderOnly || rec.Bad != nil {
+			continue
+		}
+		for i := range s.probes {
+			if v, err := s.cleaner.value(rec, &s.probes[i].input); err == nil {
+				s.probes[i].guess.Observe(v, rec)
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *survey) adopt(rec *record.Record) error {
+	if s.header != nil && s.header.Input != rec.Header.Input {
+		if err := s.endInput(); err != nil {
+			return err
+		}
+	}
+	s.header, s.probes, s.doubt = rec.Header, nil, nil
+	fault := s.bind(newFieldSet(rec.Header, s.opts.Ignore))
+	if fault == nil && len(s.candidates)+len(s.table.Columns) > mostColumns {
+		fault = report.Usagef("the input has more fields than the %d columns that a table can have", mostColumns).
+			Try("leave some out with --ignore, or make the table yourself")
+	}
+	if s.doubt != nil {
+		s.doubt.At(rec.Header.File, headerLine(rec))
+	}
+	if fault != nil {
+		return fault.At(rec.Header.File, headerLine(rec))
+	}
+	return nil
+}
+
+func (s *survey) endInput() error {
+	if s.doubt != nil {
+		return s.doubt
+	}
+	commas := slices.ContainsFunc(s.probes, func(p probe) bool { return p.guess.DecimalComma() })
+	for _, p := range s.probes {
+		p.guess.EndInput(commas || s.header.Delimiter == ';')
+	}
+	return nil
+}
+
+func (s *survey) bind(fields *fieldSet) *report.Error {
+	isDirected := func(c int) bool { return s.directed.has(s.table.Columns[c].Name) }
+	claims, fault := fields.claims(s.table, s.columns, isDirected)
+	if fault != nil {
+		return fault
+	}
+	taken := slices.Clone(fields.ignored)
+	var unfilled []string
+	for c, at := range claims {
+		for _, field := range []int{at.field, at.alt} {
+			if field != none {
+				taken[field] = true
+			}
+		}
+		if column := s.table.Columns[c]; at.field == none && !column.Generated && !isDirected(c) {
+			unfilled = append(unfilled, column.Name)
+		}
+		s.addProbe(at, nil, s.widening[c])
+	}
+	readers, fault := s.readers(fields, taken)
+	if fault != nil {
+		return fault
+	}
+	byName := map[string]*candidate{}
+	for i, label := range fields.labels {
+		for _, r := range readers[i] {
+			if guess := s.guessFor(r.directive); r.flag == mapFlag {
+				s.addProbe(claim{i, none}, r.path, guess)
+			}
+		}
+		if taken[i] || s.directed.has(label) {
+			continue
+		}
+		c, name := s.candidate(label), usualName(label)
+		if other := byName[name]; other != nil {
+			c.collides, other.collides = true, true
+		}
+		byName[name], c.unnamed = c, unnamed(fields.header.Fields[i])
+		s.addProbe(claim{i, none}, nil, c.guess)
+		if s.doubt == nil {
+			s.doubt = fields.misspelling(i, unfilled)
+		}
+	}
+	return nil
+}
+
+// A reader is a directive that reads a field.
+type reader struct {
+	directive
+	path *path
+}
+
+// readers lists the directives by field, and marks as taken the fields that
+// they use up, which need no column of their own.
+func (s *survey) readers(fields *fieldSet, taken []bool) (map[int][]reader, *report.Error) {
+	readers := map[int][]reader{}
+	for _, d := range s.directives {
+		for _, o := range d.origins {
+			field, fault := o.locate(fields, d)
+			if fault != nil {
+				return nil, fault
+			}
+			if field != none {
+				readers[field] = append(readers[field], reader{d, o.path})
+				taken[field] = taken[field] || o.path == nil
+			}
+		}
+	}
+	return readers, nil
+}
+
+// guessFor returns the guess for a directive's column, which is nil if that
+// exists and cannot widen.
+func (s *survey) guessFor(d directive) *convert.Guess {
+	if at := s.columns.find(d.column).at; len(at) > 0 {
+		return s.widening[at[0]]
+	}
+	return s.candidate(d.column).guess
+}
+
+func (s *survey) candidate(label string) *candidate {
+	if s.byLabel[label] == nil {
+		s.byLabel[label] = &candidate{label: label, guess: convert.NewGuess(s.rules)}
+		s.candidates = append(s.candidates, s.byLabel[label])
+	}
+	return s.byLabel[label]
+}
+
+func (s *survey) addProbe(at claim, p *path, guess *convert.Guess) {
+	if guess != nil && at.field != none {
+		s.probes = append(s.probes, probe{input{claim: at, path: p}, guess})
+	}
+}
