@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (r *Reader) start(opts Options) error {
 		return err
 	}
 	for c, name := range r.names {
-		if name == "" && slices.ContainsFunc(r.early, func(row Row) bool { return c < len(row.Values) && r.counts(&row) && !isEmpty(row.Values[c]) }) {
+		if name == "" && r.hasEarlyValue(c) {
 			r.names[c] = unnamed(c)
 		}
 		if r.names[c] != "" {
@@ -63,7 +62,11 @@ func (r *Reader) start(opts Options) error {
 	return nil
 }
 
-func (r *Reader) counts(row *Row) bool { return row.Open || row.Fits(len(r.names)) }
+func (r *Reader) hasEarlyValue(cell int) bool {
+	return slices.ContainsFunc(r.early, func(row Row) bool {
+		return (row.Open || row.Fits(len(r.names))) && cell < len(row.Values) && !isEmpty(row.Values[cell])
+	})
+}
 
 func (r *Reader) nothing(opts Options) error {
 	switch {
@@ -96,7 +99,7 @@ func (r *Reader) useHeader(index, known int, opts Options) error {
 		r.names = append(r.names, name)
 	}
 	if err := r.doubt(index, known, opts); err != nil {
-		if _, failed := errors.AsType[*report.Error](r.err); failed && known == 0 && len(r.early) < earlyRows && row.Bad == nil && !looksLikeData(r.early, index) {
+		if r.err != nil && r.err != io.EOF && bytes.IndexByte(row.Raw, 0) < 0 { //nolint:errorlint // a wrapped EOF is a failure
 			return r.err // the header may lie beyond the failure
 		}
 		return err.At(r.header.File, row.Line)
