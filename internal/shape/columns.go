@@ -48,6 +48,9 @@ func Known(table *catalog.Table, opts Options) func(field string) bool {
 		for _, o := range d.origins {
 			names = append(names, o.field)
 		}
+		if d.flag == computeFlag { // any of its words may be a field
+			names = append(names, identifier.FindAllString(d.value, -1)...)
+		}
 	}
 	return indexNames(names).has
 }
@@ -69,7 +72,7 @@ func newFieldSet(h *record.Header, ignore []string) *fieldSet {
 	}
 	for i, field := range h.Fields {
 		// A repeat of an ignored name is ignored with it.
-		f.ignored[i] = f.ignored[i] || field == record.ErrorField && h.Rejects || slices.Contains(ignore, field)
+		f.ignored[i] = f.ignored[i] || field == record.ErrorField || slices.Contains(ignore, field)
 	}
 	return f
 }

@@ -81,7 +81,7 @@ func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
 	}
 }
 
-var identifier = regexp.MustCompile(`^(?:"((?:[^"]|"")+)"|[\w$[:^ascii:]]+)`)
+var identifier = regexp.MustCompile(`"((?:[^"]|"")+)"|[\w$[:^ascii:]]+`)
 
 // identifierAt returns the name that starts at a character of sql, counted from 1.
 func identifierAt(sql string, position int) string {
@@ -89,9 +89,10 @@ func identifierAt(sql string, position int) string {
 	if position < 1 || position > len(characters) {
 		return ""
 	}
-	match := identifier.FindStringSubmatch(string(characters[position-1:]))
+	rest := string(characters[position-1:])
+	match := identifier.FindStringSubmatch(rest)
 	switch {
-	case match == nil:
+	case match == nil || !strings.HasPrefix(rest, match[0]):
 		return ""
 	case match[1] != "":
 		return strings.ReplaceAll(match[1], `""`, `"`)
