@@ -81,6 +81,8 @@ func TestHeaderIsFoundOrAskedFor(t *testing.T) {
 		{"addresses look like data", "Al,a@x.org\nBo,b@x.org", Options{}, "error …--no-header…"},
 		{"years", "Country,1960,1961\nChad,1,2", Options{}, "# Country|1960|1961 ¶ 2: Chad|1|2"},
 		{"dates over numbers", "Place,1/22/20\nRome,1", Options{}, "# Place|1/22/20 ¶ 2: Rome|1"},
+		{"names like labels", "Name:,Age:\nAl,n/a\nBo,3", Options{}, "# Name:|Age: ¶ 2: Al|n/a ¶ 3: Bo|3"},
+		{"names like a comment", "# name,city\nAl,Rome\nBo,Oslo", Options{}, "# # name|city ¶ 2: Al|Rome ¶ 3: Bo|Oslo"},
 		{"index column", ",a\nx,y\nz,w", Options{}, "# column_1|a ¶ 2: x|y ¶ 3: z|w"},
 		{"late unnamed value", "k,,v\n" + strings.Repeat("1,,a\n", 60) + "2,x,b", Options{}, "# k|v ¶ " + strings.Repeat("…: 1|a ¶ ", 60) + "62: 2|b|x"},
 		{"two delimiters", "a,b;c\nd,e;f", Options{}, "error f:1: …--delimiter…"},

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -61,16 +62,16 @@ func (s *spool) Next() (*record.Record, error) {
 		}
 		s.replaying = false
 	}
+	keep := s.keep()
+	if !keep && s.headers != nil {
+		s.err = cmp.Or(s.discard(), s.err)
+	}
 	if s.err != nil {
 		return nil, s.err
 	}
 	rec, err := s.live.Next()
-	switch {
-	case err != nil:
-	case s.keep():
+	if err == nil && keep {
 		err = s.save(rec)
-	case s.headers != nil:
-		err = s.discard()
 	}
 	if s.err = err; err != nil {
 		return nil, err

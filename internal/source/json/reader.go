@@ -1,8 +1,8 @@
 // Package json reads records from JSON Lines, from objects one after another,
 // and from the arrays of a document, all as a stream.
 //
-// A record's own keys and scalars are split here, in place, which takes well
-// under half the time of jsontext's decoder (see BenchmarkComments) and lets a
+// A record's own keys and scalars are split here, in place, which takes about
+// half the time of jsontext's decoder (see BenchmarkComments) and lets a
 // bad line spoil only itself. jsontext checks nested values and words the errors.
 package json
 

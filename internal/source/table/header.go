@@ -62,8 +62,8 @@ func headerByShape(rows []Row) int {
 		width := filled(row)
 		if i > 0 && width > 1 && width >= widest && !looksLikeData(rows, i) && fitsBelow(rows, i) {
 			apart := row.Line > rows[i-1].Line+1+rows[i-1].Breaks
-			wider := width > widest && (apart || contrasts(rows, i) || width > 2*widest)
-			if notes || wider || apart && looksLikeData(rows, best) {
+			wider, marked := width > widest, apart || contrasts(rows, i)
+			if notes && (wider || marked) || wider && (marked || width > 2*widest) || apart && looksLikeData(rows, best) {
 				best = i
 			}
 		}
@@ -84,7 +84,8 @@ func isNote(row Row) bool {
 	if filled(row) <= 1 {
 		return len(first) > 0 || len(row.Values) != 2 // ",name" heads an index and one column
 	}
-	return len(first) > 1 && first[0] == '#' && first[1] == ' ' || bytes.HasSuffix(first, []byte(":")) || bytes.Contains(first, []byte(": "))
+	label := bytes.HasSuffix(first, []byte(":")) && !bytes.HasSuffix(row.Values[1].Data, []byte(":"))
+	return label || bytes.HasPrefix(first, []byte("# ")) || bytes.Contains(first, []byte(": "))
 }
 
 // fitsBelow reports whether most rows under row i have as many cells as it.

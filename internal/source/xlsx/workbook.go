@@ -106,12 +106,14 @@ func (w *workbook) readIndex() error {
 	if err != nil {
 		return err
 	}
+	listed := make(map[string]bool) // or one huge part could be searched a million times
 	err = w.visit(main, "workbook", func(t *tags) {
 		if t.opens("workbookPr") {
 			w.date1904 = w.date1904 || t.attribute("date1904") == "1" || t.attribute("date1904") == "true"
-		} else if t.opens("sheet") && related[t.attribute("id")].kind == "worksheet" {
+		} else if to := related[t.attribute("id")]; t.opens("sheet") && to.kind == "worksheet" && !listed[strings.ToLower(to.part)] {
+			listed[strings.ToLower(to.part)] = true
 			state := t.attribute("state")
-			w.sheets = append(w.sheets, sheetInfo{t.attribute("name"), related[t.attribute("id")].part, state != "" && state != "visible"})
+			w.sheets = append(w.sheets, sheetInfo{t.attribute("name"), to.part, state != "" && state != "visible"})
 		}
 	})
 	if part := related.ofType("styles"); err == nil && part != "" {
