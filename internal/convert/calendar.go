@@ -78,6 +78,14 @@ func cutNumericDate(text []byte) (t dateText, ok bool) {
 	return t, shaped && separated && (len(text) == 0 || text[0] != ':')
 }
 
+// compactDate reads 20240131. The date is invalid for any other text.
+func compactDate(text []byte) day {
+	if n, width, rest := cutNumber(text); width == len("20060102") && len(rest) == 0 {
+		return day{n / 10000, n / 100 % 100, n % 100}
+	}
+	return day{}
+}
+
 // cutNamedDate reads 31 Jan 2024, 31-Jan-2024 and January 31, 2024.
 func cutNamedDate(text []byte) (t dateText, ok bool) {
 	date, width, rest := cutNumber(text)

@@ -10,11 +10,17 @@ import (
 // A decimal is a number written plainly: digits, with an optional sign, point
 // and exponent. Its value is digits × 10^-scale.
 type decimal struct {
-	digits   uint64
-	scale    int
+	digits uint64
+	scale  int
+	form
+}
+
+// A form is how a decimal was written. It stands apart because the compiler
+// keeps only structs of up to four fields in registers.
+type form struct {
 	negative bool
 	marked   bool // it has a point
-	long     bool // it has too many digits or too large an exponent for the fields above
+	long     bool // it has too many digits or too large an exponent for digits and scale
 }
 
 var powersOfTen = func() (p [20]uint64) {

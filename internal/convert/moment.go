@@ -19,10 +19,8 @@ func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 	text = trimSpace(text)
 	t, ok := findDate(text)
 	if !ok {
-		if n, ok := parseNatural(text); ok && len(text) == len("20060102") {
-			if d := (day{int(n / 10000), int(n / 100 % 100), int(n % 100)}); d.valid() {
-				return d, clock{}, dst, nil
-			}
+		if d := compactDate(text); d.valid() {
+			return d, clock{}, dst, nil
 		}
 		dst, err := pending(dst, text)
 		return day{}, clock{}, dst, err
@@ -126,7 +124,7 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 		}
 		return micros, true, nil
 	}
-	if n := int(d.digits); len(text) == 8 && countDigits(text) == 8 && (day{n / 10000, n / 100 % 100, n % 100}).valid() {
+	if compactDate(text).valid() {
 		return 0, false, nil
 	}
 	// The units' ranges do not overlap, so the whole digits name the only candidate.

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -38,13 +39,11 @@ func (s *Shaper) configure(ctx context.Context) error {
 	for _, c := range s.table.Columns {
 		s.fillers = append(s.fillers, &filler{column: c, encoders: []*convert.Encoder{convert.NewEncoder(c.Type, s.parser.Rules)}})
 	}
-	err := errors.Join(
+	err := cmp.Or(
 		s.eachFiller(s.opts.Key, func(f *filler) { f.key = true }),
+		s.eachFiller(s.opts.Required, func(f *filler) { f.required = true }),
 		s.eachFiller(s.opts.KeepEmpty, func(f *filler) { f.keepEmpty = true }),
 	)
-	if err == nil {
-		err = s.eachFiller(s.opts.Required, func(f *filler) { f.required = true })
-	}
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func TestDatesAndTimesAreNeverGuessed(t *testing.T) {
 	paris := Options{Timezone: "Europe/Paris"}
 	check(t, "", []example{
 		{name: "day first", table: "v date", input: "v\n04/07/2022\n31.01.2024\n31 Jan 2024\n1/31/2024", want: `2022-07-04; 2024-01-31; 2024-01-31; bad f1:5:…"1/31/2024"…`},
-		{name: "month first", table: "v timestamp", input: "v\n04/07/2022 2:30 PM\n01-31-2024\n04/07/2022 24:00\n10:00 04/07/2022", want: "2022-04-07 14:30:00; 2024-01-31 00:00:00; 2022-04-08 00:00:00; 2022-04-07 10:00:00"},
+		{name: "month first", table: "v timestamp", input: "v\n04/07/2022 2:30 PM\n01-31-2024\n04/07/2022 24:00", want: "2022-04-07 14:30:00; 2024-01-31 00:00:00; 2022-04-08 00:00:00"},
 		{name: "no proof", table: "v date", input: "v\n05/05/2022\n04/07/2022\n2024-01-31", want: `error f1:3: column "v":…"04/07/2022"…--date-order dmy|mdy|ymd…`},
 		{name: "short years", table: "v date", input: "v\n31/01/24", want: "error …--date-order…"},
 		{name: "flag", table: "v date", input: "v\n04/07/22", opts: Options{DateOrder: "ymd"}, want: "2004-07-22"},

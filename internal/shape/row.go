@@ -34,7 +34,7 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 			}
 			err = ambiguity.Report()
 		}
-		if !errors.As(err, &bad) {
+		if bad, _ = errors.AsType[*report.Error](err); bad == nil {
 			return err
 		}
 		if bad.At(rec.Header.File, rec.Line).Column = sl.column.Name; bad.Kind != report.BadRow {

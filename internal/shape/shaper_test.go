@@ -240,7 +240,9 @@ func FuzzNames(f *testing.F) {
 	})
 }
 
-func BenchmarkOrderItemRow(b *testing.B) {
+// orderItemAdder returns a function that adds the same row to a draft, again and again.
+func orderItemAdder(b testing.TB) func() {
+	b.Helper()
 	sess := session.OnPool(pgtest.New(b, "CREATE TABLE t (a int, b int, c int, d smallint, e numeric(10,2), f numeric(10,2))").Pool)
 	s := newShaper(b, sess, "a,b,c,d,e,f\n1234567,345678,1073,2,399.98,199.99", Options{})
 	rec, err := s.nextRow(b.Context())
@@ -249,12 +251,25 @@ func BenchmarkOrderItemRow(b *testing.B) {
 	}
 	d, ctx := &Draft{Batch: record.NewBatch()}, b.Context()
 	d.setLayout(s.layout)
-	for b.Loop() {
+	return func() {
 		if d.full(Limit{Bytes: 1 << 20}) {
 			d.Data, d.Rows = d.Data[:0], d.Rows[:0]
 		}
 		if err := s.add(ctx, d, rec); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestARowTakesNoAllocation(t *testing.T) {
+	if allocations := testing.AllocsPerRun(1000, orderItemAdder(t)); allocations > 0 {
+		t.Errorf("a row allocates %v times", allocations)
+	}
+}
+
+func BenchmarkOrderItemRow(b *testing.B) {
+	add := orderItemAdder(b)
+	for b.Loop() {
+		add()
 	}
 }
