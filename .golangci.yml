@@ -56,7 +56,7 @@ linters:
             - {pkg: github.com/pgpour/pgpour, desc: reading and converting know nothing of writing}
         stages:
           list-mode: lax
-          files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/rejects/**", "**/internal/sequence/**", "!$test"]
+          files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/schema/**", "**/internal/rejects/**", "**/internal/sequence/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/catalog
@@ -67,6 +67,7 @@ linters:
             - github.com/pgpour/pgpour/internal/shape
             - github.com/pgpour/pgpour/internal/write
             - github.com/pgpour/pgpour/internal/ledger
+            - github.com/pgpour/pgpour/internal/schema
             - github.com/pgpour/pgpour/internal/rejects
             - github.com/pgpour/pgpour/internal/sequence
           deny:
@@ -84,6 +85,7 @@ linters:
             - github.com/pgpour/pgpour/internal/shape
             - github.com/pgpour/pgpour/internal/write
             - github.com/pgpour/pgpour/internal/ledger
+            - github.com/pgpour/pgpour/internal/schema
             - github.com/pgpour/pgpour/internal/rejects
             - github.com/pgpour/pgpour/internal/sequence
             - github.com/pgpour/pgpour/internal/pipeline

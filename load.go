@@ -1,8 +1,8 @@
 package pgpour
 
 import (
+	"cmp"
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -27,9 +27,8 @@ type DB interface {
 // committed. An error that a person can act on is an [*Error]. When ctx ends,
 // Load stops promptly and returns ctx's error.
 func Load(ctx context.Context, db DB, src Source, opts Options) (Result, error) {
-	started := time.Now()
 	res, err := run(ctx, db, src, opts, false)
-	return newResult(res, opts, time.Since(started)), err
+	return Result(res.Summary), err
 }
 
 // Explain returns how Load would write src, and why it would decline each fast
@@ -43,9 +42,9 @@ func Explain(ctx context.Context, db DB, src Source, opts Options) (Plan, error)
 }
 
 func run(ctx context.Context, db DB, src Source, opts Options, explain bool) (pipeline.Result, error) {
-	nothing := pipeline.Result{Table: opts.Table}
-	cfg, err := opts.config()
-	if err != nil {
+	cfg, err := pipeline.Options(opts).Config()
+	nothing := pipeline.NewResult(cfg)
+	if err = cmp.Or(err, cfg.Check()); err != nil {
 		return nothing, err
 	}
 	cfg.Patterns, cfg.Explain = src.patterns, explain

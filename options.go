@@ -1,12 +1,6 @@
 package pgpour
 
-import (
-	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/shape"
-	"github.com/pgpour/pgpour/internal/source"
-	"github.com/pgpour/pgpour/internal/write"
-)
+import "github.com/pgpour/pgpour/internal/pipeline"
 
 // Options describe a load. Only Table is required. Each field is the command's
 // flag of the same name, by which errors call it.
@@ -126,58 +120,22 @@ type Options struct {
 }
 
 // An Action is what becomes of a row, as OnConflict and OnMissing say.
-type Action string
+type Action = pipeline.Action
 
-// The actions.
+// The actions, which are the strings "insert", "update", "skip" and "reject".
 const (
-	Insert Action = "insert"
-	Update Action = "update"
-	Skip   Action = "skip"
-	Reject Action = "reject"
+	Insert = pipeline.Insert
+	Update = pipeline.Update
+	Skip   = pipeline.Skip
+	Reject = pipeline.Reject
 )
 
 // Check returns a usage error if the options are wrong for any input and table.
 // Load checks this too.
 func (o Options) Check() error {
-	_, err := o.config()
-	return err
-}
-
-func (o Options) config() (pipeline.Config, error) {
-	cfg := pipeline.Config{
-		Table: o.Table, Create: o.Create, Evolve: o.Evolve,
-		Source: source.Options{
-			Format: o.Format, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Encoding: o.Encoding,
-			SkipRows: o.SkipRows, NoHeader: o.NoHeader, Names: o.Names, Sheet: o.Sheet, Records: o.Records,
-		},
-		Shape: shape.Options{
-			Map: o.Map, Const: o.Const, Compute: o.Compute, Types: o.Types, Lookup: o.Lookup, Ignore: o.Ignore,
-			CreateParents: o.CreateParents, Null: o.Null, KeepEmpty: o.KeepEmpty, Trim: o.Trim, StripNUL: o.StripNUL,
-			Decimal: o.Decimal, DateOrder: o.DateOrder, Epoch: o.Epoch, Timezone: o.Timezone,
-		},
-		Merge: pipeline.Merge{
-			Key: o.Key, Newer: o.Newer, SkipKnown: o.OnConflict == Skip,
-			UpdateColumns: o.UpdateColumns, OnUpdate: o.OnUpdate, UpdateIf: o.UpdateIf,
-		},
-		DeleteMissing: o.DeleteMissing, Replace: o.Replace, Deletion: write.Deletion{Where: o.DeleteWhere, Most: o.MaxDelete},
-		Rejects: o.Rejects, MaxRejects: o.MaxRejects,
-		Atomic: o.Atomic, DryRun: o.DryRun, LockTable: o.LockTable, Reload: o.Reload, SkipLoaded: o.SkipLoaded,
-		Connections: o.Connections, BatchRows: o.BatchRows, Inserted: o.Inserted,
+	cfg, err := pipeline.Options(o).Config()
+	if err != nil {
+		return err
 	}
-	if o.Progress != nil {
-		cfg.Progress = func(p pipeline.Progress) { o.Progress(Progress{string(p.Phase), p.Rows, p.Bytes, p.Size}) }
-	}
-	if o.OnConflict != "" && o.OnConflict != Update && o.OnConflict != Skip {
-		return cfg, report.Usagef("--on-conflict is update or skip, not %q", o.OnConflict)
-	}
-	switch o.OnMissing {
-	case "", Insert:
-	case Skip:
-		cfg.Merge.OnMissing = write.SkipMissing
-	case Reject:
-		cfg.Merge.OnMissing = write.RejectMissing
-	default:
-		return cfg, report.Usagef("--on-missing is insert, skip or reject, not %q", o.OnMissing)
-	}
-	return cfg, cfg.Check()
+	return cfg.Check()
 }

@@ -1,8 +1,6 @@
 package pgpour
 
 import (
-	"time"
-
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
@@ -66,30 +64,18 @@ var (
 	ErrRunning = ledger.ErrFenced
 )
 
-// Phases are the seconds spent in each stage. The stages run side by side.
-type Phases struct {
-	Read   float64 `json:"read"`
-	Lookup float64 `json:"lookup"`
-	Write  float64 `json:"write"`
-}
+// Phases are the seconds spent in each stage: Read, Lookup and Write. The
+// stages run side by side.
+type Phases = pipeline.Phases
 
-// A Change is one row that a dry run inserted or updated. Before and After hold
-// its columns as text, with nil for NULL.
-type Change struct {
-	Action Action             `json:"action"`
-	File   string             `json:"file"`
-	Line   int64              `json:"line"`
-	Before map[string]*string `json:"before,omitempty"`
-	After  map[string]*string `json:"after"`
-}
+// A Change is one row that a dry run inserted or updated, as its Action says,
+// from a File and Line. Before and After map its columns to their text, with nil
+// for NULL.
+type Change = pipeline.Change
 
-// Progress says how far a load has come.
-type Progress struct {
-	Phase string // for people, such as "loading"
-	Rows  int64  // committed so far, resumed ones included
-	Bytes int64  // of the inputs that are read
-	Size  int64  // of the inputs in all, or -1 if unknown
-}
+// Progress says how far a load has come: its Phase, the Rows committed so far,
+// and the Bytes read of the inputs' Size, which is -1 if unknown.
+type Progress = pipeline.Progress
 
 // A Plan is how a load would be written.
 type Plan struct {
@@ -104,24 +90,6 @@ type Plan struct {
 // A FastPath is one way of sparing the server work: its name in Path, whether
 // it is Used, and if not, why it is Declined.
 type FastPath = write.Step
-
-func newResult(r pipeline.Result, opts Options, took time.Duration) Result {
-	seconds := func(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
-	res := Result{
-		Table: r.Table, Counts: r.Counts, Seconds: seconds(took),
-		Phases:   Phases{seconds(r.ReadTime), seconds(r.LookupTime), seconds(r.WriteTime)},
-		Warnings: append([]Warning{}, r.Warnings...), RejectedEarlier: r.RejectedEarlier, BadRows: r.BadRows,
-		Statements: r.Statements, Resumable: r.Resumable, DryRun: opts.DryRun,
-	}
-	for _, c := range r.Changes {
-		change := Change{Action: Insert, File: c.File, Line: c.Line, Before: c.Before, After: c.After}
-		if c.Updated {
-			change.Action = Update
-		}
-		res.Changes = append(res.Changes, change)
-	}
-	return res
-}
 
 func newPlan(r pipeline.Result) Plan {
 	return Plan{

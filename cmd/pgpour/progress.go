@@ -82,7 +82,7 @@ func (p *progress) end() {
 
 // describeProgress words the progress made in the time since start.
 func describeProgress(at, start pgpour.Progress, since time.Duration) string {
-	text := at.Phase
+	text := string(at.Phase)
 	if at.Rows > 0 {
 		text += ": " + rows(at.Rows)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schema"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -92,11 +93,11 @@ func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.R
 		}
 		target = table.OID
 	}
-	switch state, err := ledger.Inspect(ctx, tx); {
-	case err != nil || state == ledger.Missing:
+	switch state, err := ledger.Schema.Inspect(ctx, tx); {
+	case err != nil || state == schema.Missing:
 		return nil, err
-	case state == ledger.Forbidden:
-		return nil, ledger.Refusal(ctx, tx, true)
+	case state == schema.Forbidden:
+		return nil, ledger.Schema.Refusal(ctx, tx)
 	}
 	return ledger.Runs(ctx, tx, target, max(o.limit, 0))
 }

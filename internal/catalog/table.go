@@ -36,9 +36,9 @@ const (
 // Traits are the facts that decide how a table may be written. Where a table
 // has partitions or children, they speak for all of them.
 type Traits struct {
-	Bytes     int64 // the size of its own heap
-	Unlogged  bool
-	Owned     bool // the current role has the owner's rights
+	Bytes    int64 // the size of its own heap
+	Unlogged bool
+	Owned    bool // the current role has the owner's rights
 
 	HasChildren  bool // partitions, or tables that inherit from it
 	IsChild      bool

@@ -4,12 +4,14 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"runtime"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/write"
@@ -46,6 +48,23 @@ type Config struct {
 
 	Progress func(Progress)
 	Inserted func(key []string)
+
+	Hooks
+}
+
+// Hooks let a front end take part in a load.
+type Hooks struct {
+	// SetAside takes the bad rows, in place of a rejects file.
+	SetAside write.Rejects
+	// Committing is called inside each batch's transaction, just before its
+	// commit, and Committed after it. Both see the batches in order.
+	Committing func(context.Context, *session.Tx, write.Outcome) error
+	Committed  func(write.Outcome) error
+	// OwnLedger says that the front end keeps track of what is loaded. The load
+	// then records no run, and neither resumes nor refuses a repeat.
+	OwnLedger bool
+	// Samples is how many inserts, and updates, a dry run shows; by default 3.
+	Samples int
 }
 
 // Merge says what a row does to the table. Columns are named as users do.
@@ -80,7 +99,7 @@ func (c *Config) Check() error {
 		{deletes && c.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"},
 		{!deletes && (c.Deletion.Where != "" || c.Deletion.Most != nil), "--delete-where and --max-delete need --delete-missing or --replace", ""},
 		{c.Reload && c.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"},
-		{c.MaxRejects != nil && c.Rejects == "", "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"},
+		{c.MaxRejects != nil && !c.keepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"},
 		{c.MaxRejects != nil && *c.MaxRejects < 0 || c.Deletion.Most != nil && *c.Deletion.Most < 0 || c.BatchRows < 0,
 			"--max-rejects, --max-delete and --batch-rows cannot be negative", ""},
 		{c.Connections < 0 || c.Connections > mostConnections, "--connections must be from 1 to 64", ""},
@@ -92,6 +111,9 @@ func (c *Config) Check() error {
 	}
 	return cmp.Or(c.Source.Check(), c.Shape.Check())
 }
+
+// keepsRejects reports whether the load goes on after a bad row.
+func (c *Config) keepsRejects() bool { return c.Rejects != "" || c.SetAside != nil }
 
 // repeatable reports whether loading the same rows again leaves the same table.
 func (c *Config) repeatable() bool {

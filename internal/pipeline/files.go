@@ -50,7 +50,7 @@ func (l *load) skipLoadedFiles(ctx context.Context) error {
 		case err != nil:
 			return err
 		case loaded && l.SkipLoaded:
-			l.result.Warnings.Add(report.Warning{Code: "skipped_file", Message: "passed over a file that is already loaded", File: in.Name()})
+			l.result.Warn(report.Warning{Code: "skipped_file", Message: "passed over a file that is already loaded", File: in.Name()})
 			continue
 		case loaded:
 			l.loaded = append(l.loaded, len(kept))

@@ -57,16 +57,16 @@ func (l *load) tally(w *write.Writer) {
 	r.Read = w.Checkpoint().Position
 	r.Inserted, r.Updated, r.Unchanged = now.Inserted-before.Inserted, now.Updated-before.Updated, now.Unchanged-before.Unchanged
 	r.Stale, r.Skipped, r.Rejected = now.Stale-before.Stale, now.Skipped-before.Skipped, now.Rejected-before.Rejected
-	r.WriteTime, r.General, r.Taken = w.Busy, w.General, make(map[write.Path]int)
+	r.Phases.Write, r.General, r.Taken = w.Busy.Seconds(), w.General, make(map[write.Path]int)
 	for path, n := range w.Taken {
 		r.Taken[write.Path(path)] = n
 	}
 	if repeats := r.Updated + r.Unchanged + r.Stale; l.empty && repeats > 0 {
-		r.Warnings.Add(report.Warning{Code: "repeated_key", Count: repeats,
+		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
 			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
 	}
 	if r.RejectedEarlier > 0 {
-		r.Warnings.Add(report.Warning{Code: "rejected_earlier", Count: r.RejectedEarlier,
+		r.Warn(report.Warning{Code: "rejected_earlier", Count: r.RejectedEarlier,
 			Message: "some of the resumed rows were rejected by the earlier run"})
 	}
 }
@@ -102,7 +102,7 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 		}
 		return l.run.Finish(ctx, tx, at.Position, deleted, l.identity.Inputs)
 	}
-	defer addSince(&l.result.WriteTime, time.Now())
+	defer addSince(&l.result.Phases.Write, time.Now())
 	err = l.sess.Retry(ctx, func() error {
 		switch {
 		case deletes && l.run != nil:

@@ -76,9 +76,7 @@ func (l *load) pour(ctx context.Context) (err error) {
 
 func (l *load) close() {
 	if l.shaper != nil {
-		for _, w := range l.shaper.Warnings() {
-			l.result.Warnings.Add(w)
-		}
+		l.result.Warn(l.shaper.Warnings()...)
 	}
 	if l.keys != nil {
 		_ = l.keys.Close() // a temporary file
@@ -101,7 +99,7 @@ func (l *load) limit(n int) shape.Limit {
 
 // next returns the next draft, or nil at the end of the input.
 func (l *load) next(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
-	defer addSince(&l.result.ReadTime, time.Now())
+	defer addSince(&l.result.Phases.Read, time.Now())
 	draft, err := l.shaper.Next(ctx, limit)
 	if errors.Is(err, io.EOF) {
 		return nil, nil
@@ -109,13 +107,13 @@ func (l *load) next(ctx context.Context, limit shape.Limit) (*shape.Draft, error
 	return draft, err
 }
 
-func addSince(total *time.Duration, start time.Time) { *total += time.Since(start) }
+func addSince(total *float64, start time.Time) { *total += time.Since(start).Seconds() }
 
 // read sends draft, and all that follow it, to the writer.
 func (l *load) read(ctx context.Context, draft *shape.Draft, drafts chan<- write.Draft) (err error) {
 	for n := 1; draft != nil && err == nil; n++ {
 		select {
-		case drafts <- timedDraft{draft, &l.result.LookupTime}:
+		case drafts <- timedDraft{draft, &l.result.Phases.Lookup}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -126,7 +124,7 @@ func (l *load) read(ctx context.Context, draft *shape.Draft, drafts chan<- write
 
 type timedDraft struct {
 	draft *shape.Draft
-	total *time.Duration
+	total *float64
 }
 
 func (d timedDraft) Complete(ctx context.Context) (*record.Batch, error) {
@@ -137,6 +135,7 @@ func (d timedDraft) Complete(ctx context.Context) (*record.Batch, error) {
 func (l *load) newWriter(ctx context.Context, file *rejects.File) *write.Writer {
 	cfg := write.Config{
 		Session: l.sess, Target: l.target, Run: l.run, From: l.from, Empty: l.empty, MaxRejects: math.MaxInt64,
+		Rejects: l.SetAside, Committing: l.Committing,
 		Committed: func(o write.Outcome) error { return l.committed(ctx, o) },
 	}
 	if file != nil {
@@ -168,9 +167,14 @@ func (l *load) committed(ctx context.Context, o write.Outcome) error {
 		}
 	}
 	if l.DryRun {
-		return l.sample(ctx, o)
+		if err := l.sample(ctx, o); err != nil {
+			return err
+		}
 	}
-	return nil
+	if l.Committed == nil {
+		return nil
+	}
+	return l.Committed(o)
 }
 
 func errRejectsAsWhole() error {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,9 +10,6 @@ import (
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/write"
 )
-
-// samplesPerVerdict is how many inserts, and updates, a dry run shows.
-const samplesPerVerdict = 3
 
 // rehearse runs the load in a transaction that it rolls back.
 func (l *load) rehearse(ctx context.Context) error {
@@ -40,10 +38,13 @@ func (l *load) rehearse(ctx context.Context) error {
 // sample notes the first few rows that a dry run inserts and updates.
 func (l *load) sample(ctx context.Context, o write.Outcome) error {
 	for row, verdict := range o.Verdicts {
-		if verdict != write.Inserted && verdict != write.Updated || l.sampled[verdict] == samplesPerVerdict {
+		if verdict != write.Inserted && verdict != write.Updated || l.sampled[verdict] == cmp.Or(l.Samples, 3) {
 			continue
 		}
-		change := Change{File: o.Batch.Header(row).File, Line: o.Batch.Rows[row].Line, Updated: verdict == write.Updated, key: o.Plan.KeyOf(o.Batch, row)}
+		change := Change{File: o.Batch.Header(row).File, Line: o.Batch.Rows[row].Line, Action: Insert, key: o.Plan.KeyOf(o.Batch, row)}
+		if verdict == write.Updated {
+			change.Action = Update
+		}
 		if change.key == nil {
 			err := l.sess.Peek(ctx, func(tx *session.Tx) (err error) {
 				change.After, err = o.Plan.Show(ctx, tx, o.Batch, row)

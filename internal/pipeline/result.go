@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"math"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -9,25 +10,58 @@ import (
 
 // A Result says what a load did. After a failure it counts what is committed.
 type Result struct {
-	Table string
-	report.Counts
-	// RejectedEarlier counts the resumed rows that an earlier run rejected.
-	RejectedEarlier int64
-	// Resumable is true after a failure if the same load would go on from there.
-	Resumable bool
-
-	ReadTime, LookupTime, WriteTime time.Duration
-
-	Statements []string // that created or altered the table
-	Warnings   report.Warnings
-	BadRows    []*report.Error // the first few that were rejected
-	Changes    []Change        // a few of those that a dry run would make
-	Plan       *Plan           // with Config.Explain
+	Summary
+	Plan *Plan // with Config.Explain
 
 	// Taken counts the batches that took each fast path, and General those
 	// that took the general one.
 	Taken   map[write.Path]int
 	General int
+}
+
+// A Summary has the fields of the public Result, which documents them and which
+// front ends convert it to.
+type Summary struct {
+	Table string
+	report.Counts
+	Seconds  float64
+	Phases   Phases
+	Warnings []report.Warning
+
+	RejectedEarlier int64
+	BadRows         []*report.Error
+	Statements      []string
+	Resumable       bool
+
+	DryRun  bool
+	Changes []Change
+}
+
+// NewResult returns the result of a load that has done nothing.
+func NewResult(cfg Config) Result {
+	return Result{Summary: Summary{Table: cfg.Table, DryRun: cfg.DryRun, Warnings: []report.Warning{}}}
+}
+
+// Warn adds warnings, of which a repeated one appears once.
+func (s *Summary) Warn(warnings ...report.Warning) {
+	for _, w := range warnings {
+		(*report.Warnings)(&s.Warnings).Add(w)
+	}
+}
+
+// Took sets the time of the whole, and rounds all times to the millisecond.
+func (s *Summary) Took(d time.Duration) {
+	s.Seconds = d.Seconds()
+	for _, seconds := range []*float64{&s.Seconds, &s.Phases.Read, &s.Phases.Lookup, &s.Phases.Write} {
+		*seconds = math.Round(*seconds*1000) / 1000
+	}
+}
+
+// Phases are the seconds spent in each stage.
+type Phases struct {
+	Read   float64 `json:"read"`
+	Lookup float64 `json:"lookup"`
+	Write  float64 `json:"write"`
 }
 
 // A Plan is how a load would be written.
@@ -41,10 +75,11 @@ type Plan struct {
 // A Change is a row before and after a dry run. Before is nil for a new row,
 // and when the run would alter the table.
 type Change struct {
-	File          string
-	Line          int64
-	Updated       bool
-	Before, After write.Stored
+	Action Action       `json:"action"`
+	File   string       `json:"file"`
+	Line   int64        `json:"line"`
+	Before write.Stored `json:"before,omitempty"`
+	After  write.Stored `json:"after"`
 
 	key write.Key
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schema"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
@@ -42,10 +44,11 @@ type load struct {
 
 // Run loads the inputs. The result is meaningful after an error too.
 func Run(ctx context.Context, sess *session.Session, inputs []source.Input, cfg Config) (Result, error) {
-	l := &load{Config: cfg, sess: sess, capacity: sess.Capacity(), inputs: inputs, result: Result{Table: cfg.Table}}
+	l := &load{Config: cfg, sess: sess, capacity: sess.Capacity(), inputs: inputs, result: NewResult(cfg)}
 	if err := cfg.Check(); err != nil {
 		return l.result, err
 	}
+	started := time.Now()
 	l.meter = startMeter(cfg.Progress)
 	defer l.meter.stop()
 
@@ -62,13 +65,14 @@ func Run(ctx context.Context, sess *session.Session, inputs []source.Input, cfg 
 	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
 		err = ctx.Err() // whatever else went wrong follows from it
 	}
+	l.result.Took(time.Since(started))
 	return l.result, err
 }
 
 // oneTx reports whether the load must be all or nothing. Without a ledger, a
 // part of a load that cannot be repeated could never be completed.
 func (l *load) oneTx() bool {
-	return l.Atomic || l.Replace || l.LockTable || l.DryRun || l.sess.Callers() || !l.hasLedger && !l.repeatable()
+	return l.Atomic || l.Replace || l.LockTable || l.DryRun || l.sess.Callers() || l.wantsLedger() && !l.hasLedger && !l.repeatable()
 }
 
 // survey reads the table's definition and readies the ledger.
@@ -76,7 +80,7 @@ func (l *load) survey(ctx context.Context) error {
 	if err := l.setRejectsApart(ctx); err != nil {
 		return err
 	}
-	state := ledger.Missing
+	state := schema.Missing
 	err := l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
 		if err = l.describe(ctx, tx); errors.Is(err, catalog.ErrNoTable) {
 			if !l.Create {
@@ -85,30 +89,33 @@ func (l *load) survey(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if l.sess.Callers() {
-			return nil // whoever owns the transaction decides what is repeated
+		if !l.wantsLedger() {
+			return nil
 		}
-		if state, err = ledger.Inspect(ctx, tx); err != nil || state != ledger.Ready || !l.empty || l.DryRun || l.Explain {
+		if state, err = ledger.Schema.Inspect(ctx, tx); err != nil || state != schema.Ready || !l.empty || l.DryRun || l.Explain {
 			return err
 		}
 		return ledger.Forget(ctx, tx, l.table.OID, write.EmptySQL(l.table))
 	})
-	if err != nil || l.sess.Callers() {
+	if err != nil || !l.wantsLedger() {
 		return err
 	}
-	exists := state == ledger.Forbidden
-	if state == ledger.Missing && !l.DryRun && !l.Explain {
+	if state == schema.Missing && !l.DryRun && !l.Explain {
 		err = l.sess.Retry(ctx, func() (err error) {
-			state, err = ledger.Migrate(ctx, l.sess)
+			state, err = ledger.Schema.Migrate(ctx, l.sess)
 			return err
 		})
 	}
-	l.hasLedger = state == ledger.Ready || l.Explain && state == ledger.Missing
-	if err != nil || state != ledger.Forbidden {
+	l.hasLedger = state == schema.Ready || l.Explain && state == schema.Missing
+	if err != nil || state != schema.Forbidden {
 		return err
 	}
-	return l.doWithoutLedger(ctx, exists)
+	return l.doWithoutLedger(ctx)
 }
+
+// wantsLedger reports whether it falls to us to know what is loaded, and not to
+// a front end or to whoever owns the transaction.
+func (l *load) wantsLedger() bool { return !l.OwnLedger && !l.sess.Callers() }
 
 // bookkeeping is for small transactions that a crash may lose without harm: a
 // later commit that matters flushes them too.
@@ -124,9 +131,9 @@ func (l *load) describe(ctx context.Context, tx *session.Tx) (err error) {
 	return err
 }
 
-func (l *load) doWithoutLedger(ctx context.Context, exists bool) error {
+func (l *load) doWithoutLedger(ctx context.Context) error {
 	return l.sess.Peek(ctx, func(tx *session.Tx) error {
-		refusal := ledger.Refusal(ctx, tx, exists)
+		refusal := ledger.Schema.Refusal(ctx, tx)
 		if l.SkipLoaded {
 			refusal.Message += ", where --skip-loaded finds what is loaded"
 			return refusal
@@ -137,14 +144,14 @@ func (l *load) doWithoutLedger(ctx context.Context, exists bool) error {
 }
 
 func (l *load) warn(code, format string, args ...any) {
-	l.result.Warnings.Add(report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+	l.result.Warn(report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 // within returns a copy of l that works inside tx.
 func (l *load) within(tx *session.Tx) *load {
 	inner := *l
 	inner.sess = tx.Session()
-	inner.result.Warnings = append(report.Warnings(nil), l.result.Warnings...)
+	inner.result.Warnings = append([]report.Warning{}, l.result.Warnings...)
 	return &inner
 }
 

@@ -35,7 +35,7 @@ func (l *load) sourceOptions() source.Options {
 
 func (l *load) shapeOptions() shape.Options {
 	opts := l.Shape
-	opts.Key, opts.DryRun, opts.KeepOriginals = l.Merge.Key, l.DryRun, l.Rejects != ""
+	opts.Key, opts.DryRun, opts.KeepOriginals = l.Merge.Key, l.DryRun, l.keepsRejects()
 	opts.Required = slices.Concat(l.Merge.Key, l.Merge.UpdateColumns)
 	if l.Merge.Newer != "" {
 		opts.Required = append(opts.Required, l.Merge.Newer)
@@ -78,14 +78,12 @@ func (l *load) define(ctx context.Context) error {
 		name.Folded = pgx.Identifier{l.table.Schema, l.table.Name}
 	}
 	started := time.Now()
-	ddl, warnings, err := shape.Define(ctx, l.stream, name.Folded, l.shapeOptions(), l.table, l.Rejects != "")
-	addSince(&l.result.ReadTime, started)
+	ddl, warnings, err := shape.Define(ctx, l.stream, name.Folded, l.shapeOptions(), l.table, l.keepsRejects())
+	addSince(&l.result.Phases.Read, started)
 	if err != nil || len(ddl) == 0 {
 		return err
 	}
-	for _, w := range warnings {
-		l.result.Warnings.Add(w)
-	}
+	l.result.Warn(warnings...)
 
 	// The application queues behind our wait for the table's lock, so it is short.
 	prelude := session.Prelude{
@@ -153,7 +151,7 @@ func (l *load) lockTable(ctx context.Context) error {
 		if size := l.stream.Size(); size >= 0 && size < l.table.Bytes/10 {
 			return nil
 		}
-		l.rebuild = write.PlanRebuild(l.table, l.Rejects == "" && !l.DeleteMissing && !l.Replace)
+		l.rebuild = write.PlanRebuild(l.table, !l.keepsRejects() && !l.DeleteMissing && !l.Replace)
 		l.table = l.rebuild.Table
 		return l.rebuild.Drop(ctx, tx)
 	})

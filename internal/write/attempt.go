@@ -204,10 +204,22 @@ func (w *Writer) checkpointBatch(ctx context.Context, a *attempt) error {
 			return err
 		}
 	}
-	if len(rejects) == 0 {
+	if len(rejects) > 0 {
+		if err := w.Rejects.Store(rejects, a.from.RejectsSize); err != nil {
+			return err
+		}
+	}
+	if w.Committing == nil {
 		return nil
 	}
-	return w.Rejects.Store(rejects, a.from.RejectsSize)
+	return w.Committing(ctx, a.tx, a.outcome())
+}
+
+func (a *attempt) outcome() Outcome {
+	return Outcome{
+		Plan: a.Plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
+		InsertedKeys: a.insertedKeys, Checkpoint: a.to,
+	}
 }
 
 // count adds one to the count of v. It reports whether v is a final verdict.

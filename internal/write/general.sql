@@ -8,9 +8,11 @@ DECLARE
     pgpour_known    int[] := {{.KnownBad}}; -- for each row, how many before it are already rejected
     pgpour_r        {{.Stage}};
     pgpour_verdict  int;
+    pgpour_inserting bool;
     pgpour_key      json;
     pgpour_at       int;
-    pgpour_retried  int := 0;
+    pgpour_retried  int := 0; -- the last row that broke a unique index,
+    pgpour_failures int;      -- and how often
     -- Rows are tried a span at a time. A subtransaction for each would use up
     -- transaction ids and slow down every other session's snapshots.
     pgpour_next     int := 1;
@@ -80,9 +82,19 @@ BEGIN
                 AND SQLSTATE NOT IN ('428C9'{{if .Restricted}}, '42501'{{end}}) THEN
                 RAISE;
             END IF;
-            IF SQLSTATE = '23505' AND pgpour_retried < pgpour_at AND {{if .Judge}}true{{else}}false{{end}} THEN
-                pgpour_retried := pgpour_at; -- another session may have just inserted the key
-            ELSE
+            pgpour_inserting := pgpour_verdict IS NULL;
+            pgpour_verdict := {{.Rejected}};
+{{- if .Judge}}
+            -- Another session may have just inserted the key, and may have deleted it again.
+            IF SQLSTATE = '23505' THEN
+                pgpour_failures := CASE pgpour_retried WHEN pgpour_at THEN pgpour_failures + 1 ELSE 1 END;
+                pgpour_retried := pgpour_at;
+                IF pgpour_failures = 1 OR pgpour_failures < 4 AND pgpour_inserting AND EXISTS ({{.Find}}) THEN
+                    pgpour_verdict := NULL;
+                END IF;
+            END IF;
+{{- end}}
+            IF pgpour_verdict = {{.Rejected}} THEN
                 GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_DETAIL, pgpour_hint = PG_EXCEPTION_HINT,
                     pgpour_column = COLUMN_NAME, pgpour_constraint = CONSTRAINT_NAME;
                 pgpour_verdicts[pgpour_at] := {{.Rejected}};

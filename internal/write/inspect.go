@@ -52,7 +52,7 @@ func (p *Plan) KeyOf(b *record.Batch, row int) Key {
 }
 
 // A Stored row is the values, as text, of the columns that the role may read.
-type Stored map[string]*string
+type Stored = map[string]*string
 
 // Find returns the stored row that has key, or nil.
 func (t *Target) Find(ctx context.Context, tx *session.Tx, key Key) (Stored, error) {

@@ -28,6 +28,9 @@ type Config struct {
 	Rejects    Rejects
 	MaxRejects int64
 
+	// Committing, unless nil, is called inside each batch's transaction, in
+	// order, just before its commit, which may still fail.
+	Committing func(context.Context, *session.Tx, Outcome) error
 	// Committed is called after each commit, in order.
 	Committed func(Outcome) error
 }
@@ -269,10 +272,7 @@ func (w *Writer) account(a *attempt) error {
 	if a.general {
 		w.General++
 	}
-	err := w.Committed(Outcome{
-		Plan: a.Plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
-		InsertedKeys: a.insertedKeys, Checkpoint: a.to,
-	})
+	err := w.Committed(a.outcome())
 	if err == nil && a.stop != nil {
 		return a.stop
 	}

@@ -1,0 +1,201 @@
+package flags
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A Node is a value in a YAML file. Its methods' errors are usage errors with
+// the file and line, and never quote what came from the environment.
+type Node struct {
+	File string
+	node *yaml.Node
+}
+
+// An Entry is one key of a mapping, and its value.
+type Entry struct {
+	Key   string
+	Line  int64
+	Value Node
+}
+
+// ReadYAML returns the top of a YAML file.
+func ReadYAML(path string) (Node, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return Node{}, report.Usagef("%v", err)
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return Node{}, report.Usagef("%v", err).At(path, 0)
+	}
+	if len(document.Content) == 0 {
+		return Node{}, report.Usagef("the file is empty").At(path, 0)
+	}
+	return Node{File: path}.child(document.Content[0]), nil
+}
+
+func (n Node) child(node *yaml.Node) Node {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	return Node{n.File, node}
+}
+
+// Errorf returns a usage error at the node's line.
+func (n Node) Errorf(format string, args ...any) *report.Error {
+	return report.Usagef(format, args...).At(n.File, int64(n.node.Line))
+}
+
+// IsMapping reports whether the node has keys.
+func (n Node) IsMapping() bool { return n.node.Kind == yaml.MappingNode }
+
+// Entries returns a mapping's entries in order. An empty value has none.
+func (n Node) Entries() ([]Entry, error) {
+	if !n.IsMapping() && (n.node.Kind != yaml.ScalarNode || n.node.Value != "") {
+		return nil, n.Errorf("expected keys and values")
+	}
+	var entries []Entry
+	for pair := range slices.Chunk(n.node.Content, 2) {
+		e := Entry{Key: pair[0].Value, Line: int64(pair[0].Line), Value: n.child(pair[1])}
+		if slices.ContainsFunc(entries, func(other Entry) bool { return other.Key == e.Key }) {
+			return nil, n.child(pair[0]).Errorf("%q is given twice", e.Key)
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// Literal returns a single value as it is written.
+func (n Node) Literal() (string, error) {
+	if n.node.Kind != yaml.ScalarNode {
+		return "", n.Errorf("expected a single value")
+	}
+	return n.node.Value, nil
+}
+
+// Text returns a single value, with each ${NAME} taken from the environment.
+func (n Node) Text() (string, error) {
+	text, err := n.Literal()
+	if err != nil {
+		return "", err
+	}
+	if text, err = Expand(text); err != nil {
+		return "", n.Errorf("%v", err)
+	}
+	return text, nil
+}
+
+// Items returns the items of a list. Any other value is a list of one.
+func (n Node) Items() []Node {
+	if n.node.Kind != yaml.SequenceNode {
+		return []Node{n}
+	}
+	items := make([]Node, len(n.node.Content))
+	for i, item := range n.node.Content {
+		items[i] = n.child(item)
+	}
+	return items
+}
+
+// Texts returns the Text of each of the Items.
+func (n Node) Texts() (texts []string, err error) {
+	for _, item := range n.Items() {
+		text, err := item.Text()
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
+}
+
+var variable = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// Expand replaces each ${NAME} by that environment variable, which must be set.
+func Expand(text string) (expanded string, err error) {
+	expanded = variable.ReplaceAllStringFunc(text, func(use string) string {
+		name := use[2 : len(use)-1]
+		value, set := os.LookupEnv(name)
+		if !set {
+			err = fmt.Errorf("environment variable %s is not set", name)
+		}
+		return value
+	})
+	return expanded, err
+}
+
+// Apply sets the flag that e names, with underscores for its dashes. If there
+// is none, the error suggests one of them or of the caller's other keys.
+func (e Entry) Apply(groups []Group, otherKeys ...string) error {
+	known := slices.Clone(otherKeys)
+	for _, g := range groups {
+		if flag := g.Lookup(strings.ReplaceAll(e.Key, "_", "-")); flag != nil {
+			return e.set(flag)
+		}
+		g.VisitAll(func(f *pflag.Flag) { known = append(known, strings.ReplaceAll(f.Name, "-", "_")) })
+	}
+	return e.Unknown(known...)
+}
+
+// Unknown returns the error for a key that is none of the known ones.
+func (e Entry) Unknown(known ...string) error {
+	err := report.Usagef("unknown key %q", e.Key).At(e.Value.File, e.Line)
+	sorted := func(s string) string { return string(slices.Compact(slices.Sorted(slices.Values([]rune(s))))) }
+	for _, key := range known {
+		if sorted(key) == sorted(e.Key) || len(e.Key) > 2 && (strings.HasPrefix(key, e.Key) || strings.HasPrefix(e.Key, key)) {
+			return err.Try("did you mean %q?", key)
+		}
+	}
+	return err.Try("the keys here are %s", strings.Join(known, ", "))
+}
+
+// set gives a flag a single value as the command line would, each item of a
+// list, or each entry of a mapping as KEY=VALUE.
+func (e Entry) set(flag *pflag.Flag) error {
+	values, err := e.values()
+	if err != nil {
+		return err
+	}
+	list, isList := flag.Value.(interface{ Add(string) })
+	_, isMap := flag.Value.(byColumn)
+	if len(values) != 1 && !isList && !isMap && !strings.HasSuffix(flag.Value.Type(), "Array") || e.Value.IsMapping() && !isMap {
+		return e.Value.Errorf("%s does not take a list or mapping", e.Key)
+	}
+	for _, value := range values {
+		if flag.Value.Type() == "bool" && (value == "yes" || value == "no") {
+			value = fmt.Sprint(value == "yes")
+		}
+		if isList && e.Value.node.Kind == yaml.SequenceNode {
+			list.Add(value)
+		} else if flag.Value.Set(value) != nil {
+			form, usage := pflag.UnquoteUsage(flag)
+			return e.Value.Errorf("%s has a value that it cannot take", e.Key).Try("%s %s: %s", e.Key, form, usage)
+		}
+	}
+	flag.Changed = true
+	return nil
+}
+
+func (e Entry) values() (values []string, err error) {
+	if !e.Value.IsMapping() {
+		return e.Value.Texts()
+	}
+	entries, err := e.Value.Entries()
+	for _, entry := range entries {
+		text, err := entry.Value.Text()
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, entry.Key+"="+text)
+	}
+	return values, err
+}

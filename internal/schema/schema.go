@@ -1,0 +1,150 @@
+// Package schema creates and upgrades the schemas that pgpour keeps in a
+// database. Each records its version in a table of its own.
+package schema
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// changeLock is the advisory lock under which a schema changes: "pgpour".
+const changeLock = 0x7067706f7572
+
+// A Schema is a schema's name, which needs no quotes, and how it is built.
+type Schema struct {
+	Name string
+	// Migrations holds migrations/*.sql, of which the Nth by name makes version
+	// N. A released one is never edited.
+	Migrations fs.FS
+}
+
+// A State says whether the current role can use a schema.
+type State int
+
+const (
+	// Missing means that the database lacks the schema, or has an outdated one.
+	Missing State = iota
+	// Forbidden means that the role may not use it.
+	Forbidden
+	// Ready means that it is there, current and usable.
+	Ready
+)
+
+func (s Schema) scripts() []string {
+	names, _ := fs.Glob(s.Migrations, "migrations/*.sql") // the pattern is valid
+	return names
+}
+
+// Inspect returns the schema's state, and changes nothing.
+func (s Schema) Inspect(ctx context.Context, tx *session.Tx) (State, error) {
+	state, _, err := s.inspect(ctx, tx)
+	return state, err
+}
+
+func (s Schema) inspect(ctx context.Context, tx *session.Tx) (state State, version int, err error) {
+	var exists, allowed bool
+	err = tx.QueryRow(ctx, `
+		SELECT count(*) FILTER (WHERE relname = 'version') > 0, coalesce(bool_and(
+			has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
+			AND (relname = 'version' OR has_table_privilege(c.oid, 'INSERT')
+				AND has_table_privilege(c.oid, 'UPDATE') AND has_table_privilege(c.oid, 'DELETE'))), false)
+		FROM pg_class AS c
+		WHERE relkind = 'r' AND oid = ANY (ARRAY(
+			SELECT objid FROM pg_depend
+			WHERE refclassid = 'pg_namespace'::regclass AND classid = 'pg_class'::regclass
+			  AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1::name)))`, s.Name).Scan(&exists, &allowed)
+	switch {
+	case err != nil:
+		return Missing, 0, fmt.Errorf("look for schema %s: %w", s.Name, err)
+	case !exists:
+		return Missing, 0, nil
+	case !allowed:
+		return Forbidden, 0, nil
+	}
+	if err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT max(version) FROM %s.version`, s.Name)).Scan(&version); err != nil {
+		return Missing, 0, fmt.Errorf("read the version of schema %s: %w", s.Name, err)
+	}
+	switch latest := len(s.scripts()); {
+	case version > latest:
+		return Missing, version, report.Failuref("schema %s has version %d, and this pgpour knows only %d", s.Name, version, latest).
+			Try("upgrade pgpour")
+	case version < latest:
+		return Missing, version, nil
+	}
+	return Ready, version, nil
+}
+
+// Migrate creates the schema or brings it up to date, in one transaction. It
+// returns Forbidden if the role may not.
+func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State, err error) {
+	lock := session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", changeLock)}
+	err = sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
+		var version int
+		if state, version, err = s.inspect(ctx, tx); err != nil || state != Missing {
+			return err
+		}
+		state = Ready
+		return s.upgrade(ctx, tx, version)
+	})
+	if session.State(err) == session.InsufficientPrivilege {
+		return Forbidden, nil
+	}
+	if err != nil {
+		return Missing, fmt.Errorf("set up schema %s: %w", s.Name, err)
+	}
+	return state, nil
+}
+
+func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
+	if from == 0 {
+		// An administrator may have made the schema for a role that cannot, and
+		// for which even IF NOT EXISTS would fail.
+		err := tx.Script(ctx, fmt.Sprintf(`
+			DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
+			CREATE TABLE %[1]s.version (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`, s.Name))
+		if err != nil {
+			return err
+		}
+	}
+	for i, name := range s.scripts()[from:] {
+		script, err := fs.ReadFile(s.Migrations, name)
+		if err == nil {
+			err = tx.Script(ctx, fmt.Sprintf("%s\nINSERT INTO %s.version VALUES (%d)", script, s.Name, from+i+1))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Refusal returns the error for a role that may not use the schema, with the
+// statements that would let it as the hint.
+func (s Schema) Refusal(ctx context.Context, tx *session.Tx) *report.Error {
+	var role string
+	var exists bool
+	err := tx.QueryRow(ctx, `
+		SELECT current_user::text, EXISTS (SELECT FROM pg_tables WHERE schemaname = $1::name AND tablename = 'version')`,
+		s.Name).Scan(&role, &exists)
+	if err != nil {
+		return report.Failuref("the role may not use schema %s: %v", s.Name, err)
+	}
+	e, grantee := report.Failuref("role %s may not use schema %s", role, s.Name), session.Identifier(role)
+	if !exists {
+		return e.Try("CREATE SCHEMA IF NOT EXISTS %[1]s; GRANT USAGE, CREATE ON SCHEMA %[1]s TO %s", s.Name, grantee)
+	}
+	return e.Try("GRANT USAGE ON SCHEMA %[1]s TO %s; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %[1]s TO %[2]s", s.Name, grantee)
+}
+
+// Require makes the schema ready, for work that cannot do without it.
+func (s Schema) Require(ctx context.Context, sess *session.Session) error {
+	state, err := s.Migrate(ctx, sess)
+	if err != nil || state == Ready {
+		return err
+	}
+	return sess.Peek(ctx, func(tx *session.Tx) error { return s.Refusal(ctx, tx) })
+}

@@ -1,0 +1,118 @@
+package pgpour_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/pgtest"
+)
+
+func TestEveryKindOfBadRowIsSetAsideAndLoadsOnceMended(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `
+		CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);
+		CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL CHECK (n > 0), p int REFERENCES parent, u text) PARTITION BY RANGE (id);
+		CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (100);
+		CREATE UNIQUE INDEX ON t1 (u);
+		CREATE FUNCTION no13() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.n = 13 THEN RAISE 'unlucky'; END IF; RETURN NEW; END $$;
+		CREATE TRIGGER no13 BEFORE INSERT ON t1 FOR EACH ROW EXECUTE FUNCTION no13()`), t.TempDir()
+	rows := []struct{ bad, reason, mended string }{
+		{"2,1,1,b,extra", "5 fields", "2,1,1,b"},
+		{"3,one,1,c", `"one"`, "3,1,1,c"},
+		{"4,,1,d", "NOT NULL", "4,1,1,d"},
+		{"5,-1,1,e", "t_n_check", "5,1,1,e"},
+		{"6,1,9,f", "foreign key", "6,1,1,f"},
+		{"7,1,1,a", "unique", "7,1,1,g"},
+		{"800,1,1,h", "no partition", "8,1,1,h"},
+		{"9,13,1,i", "unlucky", "9,1,1,i"},
+		{",1,1,j", "part of the key", "10,1,1,j"},
+	}
+	input := "id,n,p,u\n1,1,1,a\n"
+	for _, r := range rows {
+		input += r.bad + "\n"
+	}
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(dir, "bad.csv"), BatchRows: 4}
+	load(t, db.Pool, text(input+"11,1,1,k\n"), opts, pgpour.Counts{Inserted: 2, Rejected: 9})
+
+	lines := strings.Split(strings.TrimSpace(read(t, opts.Rejects)), "\n")
+	if len(lines) != 1+len(rows) {
+		t.Fatalf("the rejects file has %d lines, want a header and %d rows:\n%s", len(lines), len(rows), read(t, opts.Rejects))
+	}
+	for i, r := range rows {
+		line := strings.TrimSpace(lines[1+i])
+		if !strings.HasSuffix(line, r.bad) || !strings.Contains(strings.ReplaceAll(line, `""`, `"`), r.reason) {
+			t.Errorf("rejected row = %s, want %s because of %s", line, r.bad, r.reason)
+		}
+		lines[1+i] = strings.TrimSuffix(line, r.bad) + r.mended
+	}
+	mended := save(t, dir, "mended.csv", strings.Join(lines, "\n"))
+	if res := load(t, db.Pool, pgpour.Files(mended), opts, pgpour.Counts{Inserted: 9}); len(res.Warnings) > 0 {
+		t.Errorf("warnings = %v, want none", res.Warnings)
+	}
+	if _, err := os.Stat(opts.Rejects); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a load with no bad row left the earlier rejects file: %v", err)
+	}
+}
+
+func TestRejectsAreNeitherLostNorRepeatedAcrossAResume(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `CREATE TABLE t (id int CHECK (id % 10 <> 0))`), t.TempDir()
+	save(t, dir, "in.csv", numbered("id", "%d", 1, 50))
+	all := pgpour.Files(filepath.Join(dir, "*.csv")) // which will match the rejects file too
+	opts := pgpour.Options{Table: "t", Rejects: filepath.Join(dir, "bad.csv"), MaxRejects: new(int64(2)), BatchRows: 8}
+	refuse(t, db.Pool, all, opts, "in.csv:31", "--max-rejects 2")
+	committed := read(t, opts.Rejects)
+
+	save(t, dir, "bad.csv", strings.Replace(committed, ",10", ",11", 1))
+	opts.MaxRejects = nil
+	refuse(t, db.Pool, all, opts, "has changed")
+
+	save(t, dir, "bad.csv", committed+"written before a crash,30\n")
+	res := load(t, db.Pool, all, opts, pgpour.Counts{Resumed: 29, Inserted: 18, Rejected: 3})
+
+	var ids []string
+	for line := range strings.Lines(read(t, opts.Rejects)) {
+		ids = append(ids, strings.TrimSpace(line[strings.LastIndex(line, ",")+1:]))
+	}
+	if got := strings.Join(ids, " "); got != "id 10 20 30 40 50" || res.RejectedEarlier != 2 {
+		t.Errorf("rejects = %s, %d of them earlier; want id 10 20 30 40 50, and 2", got, res.RejectedEarlier)
+	}
+}
+
+func TestRejectsFileNeverOverwritesAnInput(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `CREATE TABLE t (id int)`), t.TempDir()
+	input, earlier := save(t, dir, "in.csv", "id\nx\n"), save(t, dir, "earlier.csv", "_error,id\nwhy,x\n")
+	link := filepath.Join(dir, "link")
+	if err := os.Symlink(input, link); err != nil {
+		t.Fatal(err)
+	}
+	refuse(t, db.Pool, pgpour.Files(input), pgpour.Options{Table: "t", Rejects: link}, "overwrite")
+	refuse(t, db.Pool, pgpour.Files(filepath.Join(dir, "*.csv")), pgpour.Options{Table: "t", Rejects: input}, "overwrite")
+	refuse(t, db.Pool, pgpour.Files(input, earlier), pgpour.Options{Table: "t", Rejects: earlier}, "overwrite")
+	refuse(t, db.Pool, pgpour.Files(input), pgpour.Options{Table: "t", Rejects: filepath.Join(dir, "no", "such")}, "cannot write")
+	if read(t, input) != "id\nx\n" || read(t, earlier) != "_error,id\nwhy,x\n" {
+		t.Error("an input was changed")
+	}
+}
+
+func TestTextThatTheDatabasesEncodingLacksIsABadRow(t *testing.T) {
+	t.Parallel()
+	admin := pgtest.New(t, "")
+	name := admin.Name + "_latin1"
+	admin.Exec(t, "CREATE DATABASE "+name+" ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+	conn := connect(t, strings.Replace(admin.URL, "/"+admin.Name, "/"+name, 1))
+	if _, err := conn.Exec(t.Context(), `CREATE TABLE t (id int PRIMARY KEY, v text)`); err != nil {
+		t.Fatal(err)
+	}
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(t.TempDir(), "bad.csv")}
+	load(t, conn, text("id,v\n1,thé\n2,茶\n3,x\n"), opts, pgpour.Counts{Inserted: 2, Rejected: 1})
+	var length int
+	if err := conn.QueryRow(t.Context(), `SELECT length(v) FROM t WHERE id = 1`).Scan(&length); err != nil || length != 3 {
+		t.Errorf("thé has %d characters (%v), want 3", length, err)
+	}
+}
