@@ -50,7 +50,7 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 		return nil, err
 	}
 	used := make([]bool, len(h.Fields))
-	var unfilled []string
+	unfilled := make([]bool, len(s.fillers))
 	for c, f := range s.fillers {
 		sl, err := s.slotOf(f, claims[c], b.fieldSet)
 		if err != nil {
@@ -61,15 +61,13 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 		if !f.column.Generated && (sl.fed() || f.key || inJSON) {
 			b.slots = append(b.slots, sl)
 		}
-		if !f.column.Generated && !sl.fed() && !inJSON && !f.promised {
-			unfilled = append(unfilled, f.column.Name)
-		}
+		unfilled[c] = !f.column.Generated && !sl.fed() && !inJSON && !f.promised
 	}
 	for i := range h.Fields {
 		if !used[i] && !b.ignored[i] {
 			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
 			if b.doubt == nil {
-				b.doubt = b.misspelling(i, unfilled)
+				b.doubt = b.misspelling(i, s.columns, unfilled)
 			}
 		}
 	}

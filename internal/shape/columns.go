@@ -20,10 +20,11 @@ func FindColumn(table *catalog.Table, name string) (*catalog.Column, error) {
 
 // findName returns the position of name among the names of a table's columns.
 func findName(table string, names []string, name string) (int, error) {
-	at := indexNames(names).find(name).at
+	index := indexNames(names)
+	at := index.find(name).at
 	switch len(at) {
 	case 0:
-		return 0, report.Usagef("%s has no column %q", table, name).Try("%s", suggest(name, names, "its columns"))
+		return 0, report.Usagef("%s has no column %q", table, name).Try("%s", index.suggest(name, "its columns"))
 	case 1:
 		return at[0], nil
 	}
@@ -140,11 +141,10 @@ func (f *fieldSet) clash(a, b int, column *catalog.Column) *report.Error {
 
 // misspelling returns the error for an unused field that is a near spelling of
 // one of the columns that nothing fills, or nil.
-func (f *fieldSet) misspelling(field int, unfilled []string) *report.Error {
+func (f *fieldSet) misspelling(field int, columns *nameIndex, unfilled []bool) *report.Error {
 	label := f.labels[field]
-	snake := snakeCase(label)
-	for _, column := range unfilled {
-		if nearMiss(snake, snakeCase(column)) {
+	for _, c := range columns.near(label) {
+		if column := columns.names[c]; unfilled[c] {
 			return report.Usagef("field %q fills no column, but is spelled almost as column %q, which no field fills", label, column).
 				Try("load it with --map %q, or leave it out with --ignore %q", column+"="+label, label)
 		}

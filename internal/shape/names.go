@@ -127,7 +127,10 @@ func unnamed(field string) bool { return strings.TrimSpace(field) == "" }
 
 // A nameIndex finds names by their other spellings.
 type nameIndex struct {
+	names                  []string
+	letters                [][]rune // of each name, squashed
 	exact, snake, squashed map[string][]int
+	nearby                 map[string][]int
 	found                  map[string]finding
 }
 
@@ -138,10 +141,14 @@ type finding struct {
 }
 
 func indexNames(names []string) *nameIndex {
-	x := &nameIndex{map[string][]int{}, map[string][]int{}, map[string][]int{}, map[string]finding{}}
+	x := &nameIndex{
+		names: names, exact: map[string][]int{}, snake: map[string][]int{}, squashed: map[string][]int{},
+		nearby: map[string][]int{}, found: map[string]finding{},
+	}
 	for i, name := range names {
-		x.exact[name] = append(x.exact[name], i)
-		if snake := snakeCase(name); snake != "" {
+		snake := snakeCase(name)
+		x.exact[name], x.letters = append(x.exact[name], i), append(x.letters, []rune(squash(snake)))
+		if snake != "" {
 			x.snake[snake] = append(x.snake[snake], i)
 			x.squashed[squash(snake)] = append(x.squashed[squash(snake)], i)
 		}
@@ -167,10 +174,25 @@ func (x *nameIndex) find(name string) finding {
 
 func (x *nameIndex) has(name string) bool { return len(x.find(name).at) > 0 }
 
-// nearMiss reports whether two snake_case names are one slip of the keyboard
+// near returns the positions of the names that name may be a misspelling of.
+func (x *nameIndex) near(name string) []int {
+	at, known := x.nearby[name]
+	if known {
+		return at
+	}
+	letters := []rune(squash(snakeCase(name)))
+	for i, other := range x.letters {
+		if nearMiss(letters, other) {
+			at = append(at, i)
+		}
+	}
+	x.nearby[name] = at
+	return at
+}
+
+// nearMiss reports whether two names are one slip of the keyboard
 // apart. Names that differ in a digit, as address1 and address2 do, are not.
-func nearMiss(first, second string) bool {
-	a, b := []rune(squash(first)), []rune(squash(second))
+func nearMiss(a, b []rune) bool {
 	if max(len(a), len(b)) < 4 {
 		return false
 	}
@@ -187,15 +209,13 @@ func nearMiss(first, second string) bool {
 	return swapped || max(len(a), len(b)) == 1
 }
 
-// suggest returns a hint for a name that is not among names, which are the
-// owner's, as in "the table's columns".
-func suggest(name string, names []string, owners string) string {
-	for _, other := range names {
-		if nearMiss(snakeCase(name), snakeCase(other)) {
-			return fmt.Sprintf("did you mean %q?", other)
-		}
+// suggest returns a hint for a name that is not in the index. What says what the
+// index holds, as in "its columns".
+func (x *nameIndex) suggest(name, what string) string {
+	if at := x.near(name); len(at) > 0 {
+		return fmt.Sprintf("did you mean %q?", x.names[at[0]])
 	}
-	return owners + " are " + listNames(names)
+	return what + " are " + listNames(x.names)
 }
 
 func listNames(names []string) string {

@@ -56,7 +56,7 @@ func (o *origin) locate(fields *fieldSet, d directive) (int, *report.Error) {
 	case !fields.header.Tabular || len(fields.labels) == 0:
 		return none, nil
 	}
-	hint := suggest(o.field, fields.labels, "its fields")
+	hint := fields.index.suggest(o.field, "its fields")
 	if d.flag == lookupFlag {
 		hint = "name the field as in PARENT.KEY:FIELD; " + hint
 	}

@@ -138,16 +138,14 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 		return fault
 	}
 	taken := slices.Clone(fields.ignored)
-	var unfilled []string
+	unfilled := make([]bool, len(claims))
 	for c, at := range claims {
 		for _, field := range []int{at.field, at.alt} {
 			if field != none {
 				taken[field] = true
 			}
 		}
-		if column := s.table.Columns[c]; at.field == none && !column.Generated && !isDirected(c) {
-			unfilled = append(unfilled, column.Name)
-		}
+		unfilled[c] = at.field == none && !s.table.Columns[c].Generated && !isDirected(c)
 		s.addProbe(at, nil, s.widening[c])
 	}
 	readers, fault := s.readers(fields, taken)
@@ -171,7 +169,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 		byName[name], c.unnamed = c, unnamed(fields.header.Fields[i])
 		s.addProbe(claim{i, none}, nil, c.guess)
 		if s.doubt == nil {
-			s.doubt = fields.misspelling(i, unfilled)
+			s.doubt = fields.misspelling(i, s.columns, unfilled)
 		}
 	}
 	return nil
