@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/spf13/cobra"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/jobs"
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+type runOptions struct {
+	db     string
+	dryRun bool
+}
+
+func newRunCommand(out *output) *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run FILE [NAME...]",
+		Short: "Run the loads and polls of a YAML file, parents before children",
+		Long: `Run the named loads and polls of a YAML file, or all of them, parents before children.
+Every job is checked before any is run. A job takes the flags of load or poll, with underscores:
+
+  defaults:
+    key: code
+  jobs:
+    cooperatives: {load: cooperatives.csv, into: cooperative}
+    farmers: {load: farmers/*.xlsx, into: farmer, lookup: {cooperative_id: cooperative.code}}`,
+		Example: "  pgpour run jobs.yaml\n  pgpour run jobs.yaml cooperatives farmers --dry-run",
+		RunE:    func(cmd *cobra.Command, args []string) error { return runJobs(cmd.Context(), args, o, out) },
+	}
+	g := commonFlags(&o.db, out)
+	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
+	addFlags(cmd, g)
+	return cmd
+}
+
+func runJobs(ctx context.Context, args []string, o runOptions, out *output) error {
+	if len(args) == 0 {
+		return report.Usagef("no jobs file is named").Try("pgpour run jobs.yaml")
+	}
+	file, err := jobs.Read(args[0], args[1:])
+	if err != nil {
+		return err
+	}
+	size := 0
+	for _, job := range file.Jobs {
+		size = max(size, pipeline.Connections(job.Options.Connections))
+	}
+	pool, err := connect(ctx, cmp.Or(o.db, file.DB), size, out)
+	if err != nil {
+		return err
+	}
+	defer disconnect(pool)
+	r := jobRunner{pool: pool, sess: session.OnPool(pool), out: out}
+	ordered, err := jobs.Order(ctx, r.sess, file.Jobs)
+	if err != nil {
+		return err
+	}
+	if o.dryRun {
+		return r.sess.Peek(ctx, func(tx *session.Tx) error {
+			r.sess = tx.Session()
+			return r.runAll(ctx, ordered)
+		})
+	}
+	return r.runAll(ctx, ordered)
+}
+
+// A jobRunner runs jobs and tells how each ended.
+type jobRunner struct {
+	pool *pgxpool.Pool
+	sess *session.Session // inside a transaction in a dry run
+	out  *output
+}
+
+// runAll runs each job whose parents succeeded, and returns the worst ending.
+func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error) {
+	var failed []*jobs.Job
+	for _, job := range ordered {
+		if !r.out.json {
+			r.out.print("== %s", job.Name)
+		}
+		var err error
+		if at := slices.IndexFunc(job.After, func(j *jobs.Job) bool { return slices.Contains(failed, j) }); at >= 0 {
+			err = report.Failuref("job %s was not run, because job %s did not finish", job.Name, job.After[at].Name)
+			r.tell(job, pgpour.Result{Table: job.Options.Table, Warnings: []pgpour.Warning{}}, err)
+		} else {
+			err = r.load(ctx, job)
+		}
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return err
+		case errors.Is(err, errRejected):
+			worst = cmp.Or(worst, err)
+		case err != nil:
+			// Not err itself: wrong usage would promise that nothing was written.
+			failed, worst = append(failed, job), errors.New("a job failed")
+		}
+	}
+	return worst
+}
+
+func (r jobRunner) load(ctx context.Context, job *jobs.Job) (err error) {
+	progress, opts := newProgress(r.out), job.Options
+	opts.Progress = progress.show
+	var res pgpour.Result
+	if r.sess.Nested() {
+		res, err = rehearseLoad(ctx, r.sess, job.Inputs, opts)
+	} else {
+		res, err = pgpour.Load(ctx, r.pool, pgpour.Files(job.Inputs...), opts)
+	}
+	progress.end()
+	r.tell(job, res, err)
+	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
+		return errRejected
+	}
+	return err
+}
+
+func rehearseLoad(ctx context.Context, sess *session.Session, patterns []string, opts pgpour.Options) (pgpour.Result, error) {
+	cfg, err := pipeline.Options(opts).Config()
+	cfg.Patterns = patterns
+	inputs, expandErr := source.Expand(ctx, patterns)
+	res := pipeline.NewResult(cfg)
+	if err = cmp.Or(err, expandErr); err == nil {
+		res, err = pipeline.Rehearse(ctx, sess, inputs, cfg)
+	}
+	return pgpour.Result(res.Summary), err
+}
+
+func (r jobRunner) tell(job *jobs.Job, res pgpour.Result, err error) {
+	r.out.printAs(struct {
+		Job string `json:"job"`
+		summary
+	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { o.printResult(res, job.Options, err) })
+}
+
+// printAs tells how a run ended in words, or under --json with value in place
+// of what those would put on standard output.
+func (o *output) printAs(value any, words func(*output)) {
+	o.told = true
+	if !o.json {
+		words(o)
+		return
+	}
+	words(&output{stdout: io.Discard, stderr: o.stderr})
+	o.printJSON(value)
+}

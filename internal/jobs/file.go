@@ -1,0 +1,184 @@
+// Package jobs reads a file of named loads and polls, checks them against the
+// database, and puts parents before their children.
+package jobs
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A File is what a jobs file says.
+type File struct {
+	DB   string // "" if it names none
+	Jobs []*Job
+}
+
+// A Job is one load or poll.
+type Job struct {
+	Name    string
+	Options pgpour.Options
+	Inputs  []string // of a load
+	// After lists the jobs that must succeed first. Order sets it.
+	After []*Job
+
+	entry flags.Entry
+}
+
+// Read returns the named jobs of the file at path, or with no names all of
+// them, in the file's order. Its errors are usage errors.
+func Read(path string, names []string) (*File, error) {
+	top, err := flags.ReadYAML(path)
+	if err != nil {
+		return nil, err
+	}
+	sections, err := top.Entries()
+	if err != nil {
+		return nil, err
+	}
+	file := new(File)
+	var defaults, entries []flags.Entry
+	for _, e := range sections {
+		switch e.Key {
+		case "db":
+			file.DB, err = e.Value.Text()
+		case "defaults":
+			defaults, err = e.Value.Entries()
+		case "jobs":
+			entries, err = e.Value.Entries()
+		default:
+			err = e.Unknown("db", "defaults", "jobs")
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(entries) == 0 {
+		return nil, top.Errorf("the file has no jobs").Try("list them by name under jobs:")
+	}
+	if entries, err = choose(entries, names); err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		job := &Job{Name: e.Key, entry: e}
+		if err := job.read(defaults); err != nil {
+			return nil, job.blame(err)
+		}
+		if err := file.add(job); err != nil {
+			return nil, job.blame(err)
+		}
+	}
+	return file, nil
+}
+
+func choose(entries []flags.Entry, names []string) ([]flags.Entry, error) {
+	var all []string
+	for _, e := range entries {
+		all = append(all, e.Key)
+	}
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, report.Usagef("there is no job %q", name).At(entries[0].Value.File, 0).Try("the jobs are %s", strings.Join(all, ", "))
+		}
+	}
+	return slices.DeleteFunc(entries, func(e flags.Entry) bool { return len(names) > 0 && !slices.Contains(names, e.Key) }), nil
+}
+
+func (f *File) add(job *Job) error {
+	for _, other := range f.Jobs {
+		if path := job.Options.Rejects; path != "" && path == other.Options.Rejects {
+			return report.Usagef("job %s has the same rejects file, %s, and one would overwrite the other", other.Name, path).
+				Try("give each job its own, or write {job} for the job's name, as in rejects: bad-{job}.csv")
+		}
+		if slices.Contains(job.Inputs, "-") && slices.Contains(other.Inputs, "-") {
+			return report.Usagef("job %s reads standard input too", other.Name)
+		}
+	}
+	f.Jobs = append(f.Jobs, job)
+	return nil
+}
+
+func (j *Job) read(defaults []flags.Entry) error {
+	own, err := j.entry.Value.Entries()
+	if err != nil {
+		return err
+	}
+	groups, err := j.readSource(own)
+	if err != nil {
+		return err
+	}
+	for _, e := range defaults {
+		overruled := slices.ContainsFunc(own, func(o flags.Entry) bool { return flagName(o) == flagName(e) })
+		if overruled || !takes(groups, e) && takes(allGroups(), e) {
+			continue // a default for loads means nothing to a poll, and the reverse
+		}
+		if err := e.Apply(groups); err != nil {
+			return err
+		}
+	}
+	for _, e := range own {
+		if e.Key == "load" || e.Key == "poll" {
+			continue
+		}
+		// An empty value only takes the default away.
+		if text, err := e.Value.Literal(); err == nil && text == "" && takes(groups, e) {
+			continue
+		}
+		if err := e.Apply(groups, "load", "poll"); err != nil {
+			return err
+		}
+	}
+	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
+	return j.Options.Check()
+}
+
+// readSource reads where the rows come from, and returns the job's flags.
+func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
+	sources := slices.DeleteFunc(slices.Clone(own), func(e flags.Entry) bool { return e.Key != "load" && e.Key != "poll" })
+	if len(sources) != 1 {
+		return nil, report.Usagef("a job has either load: with its files, or poll: with its URL")
+	}
+	j.Inputs, err = sources[0].Value.Texts()
+	if err == nil && (len(j.Inputs) == 0 || slices.Contains(j.Inputs, "")) {
+		err = sources[0].Value.Errorf("load names no input")
+	}
+	for i, input := range j.Inputs {
+		j.Inputs[i] = j.beside(input)
+	}
+	return flags.Load(&j.Options), err
+}
+
+func allGroups() []flags.Group { return flags.Load(new(pgpour.Options)) }
+
+func flagName(e flags.Entry) string { return strings.ReplaceAll(e.Key, "_", "-") }
+
+func takes(groups []flags.Group, e flags.Entry) bool {
+	return slices.ContainsFunc(groups, func(g flags.Group) bool { return g.Lookup(flagName(e)) != nil })
+}
+
+// beside makes a path relative to the jobs file.
+func (j *Job) beside(path string) string {
+	if path == "" || path == "-" || filepath.IsAbs(path) || strings.Contains(path, "://") {
+		return path
+	}
+	return filepath.Join(filepath.Dir(j.entry.Value.File), path)
+}
+
+// blame adds the job's name to err, and its place if err has none.
+func (j *Job) blame(err error) error {
+	e, ok := errors.AsType[*report.Error](err)
+	if !ok {
+		return err
+	}
+	e.Message = "job " + j.Name + ": " + e.Message
+	if e.File == "" {
+		e.At(j.entry.Value.File, cmp.Or(e.Line, j.entry.Line))
+	}
+	return e
+}
