@@ -55,6 +55,9 @@ func newRootCommand(out *output) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return report.Usagef("%v", err).Try("%s --help lists the flags", cmd.CommandPath())
 	})
-	root.AddCommand(newLoadCommand(out), newStatusCommand(out), newDBCommand())
+	root.AddCommand(
+		newLoadCommand(out), newPollCommand(out), newMigrateCommand(out), newRunCommand(out), newStatusCommand(out),
+		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newDBCommand(),
+	)
 	return root
 }

@@ -116,7 +116,7 @@ func Values(o *pgpour.Options) Group {
 func Tuning(o *pgpour.Options) Group {
 	g := newGroup("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
-	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default 2 to 4")
+	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")
 	g.IntVar(&o.BatchRows, "batch-rows", 0, "put at most `N` rows in a batch")
 	return g
 }

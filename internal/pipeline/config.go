@@ -152,5 +152,6 @@ func (c *Config) settings() uint64 {
 }
 
 // Connections returns how many connections a load uses when asked for n, where
-// 0 is the default. Beyond four, one reader seldom keeps them busy.
-func Connections(n int) int { return cmp.Or(n, min(max(runtime.NumCPU(), 2), 4)) }
+// 0 is the default. One more than there are cores covers the waits for a
+// commit; beyond four, one reader seldom keeps them busy.
+func Connections(n int) int { return cmp.Or(n, min(runtime.NumCPU()+1, 4)) }

@@ -51,6 +51,10 @@ type Header struct {
 	Rejects bool
 }
 
+// SameFile reports whether two headers are of one file. The members of an
+// archive are one input, but files of their own.
+func (h *Header) SameFile(other *Header) bool { return h.Input == other.Input && h.File == other.File }
+
 // A Record is one row of input, or the announcement of a header.
 type Record struct {
 	Header *Header

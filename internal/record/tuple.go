@@ -1,6 +1,9 @@
 package record
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+)
 
 // A Tuple is one row in COPY's binary format: a 16-bit count of fields, then
 // the fields.
@@ -41,12 +44,23 @@ func (t Tuple) Field(c int) Field {
 // Fields returns all of the tuple's fields, in buf if it has the room.
 func (t Tuple) Fields(buf []Field) []Field {
 	buf = buf[:0]
-	for rest := t[2:]; len(rest) > 0; {
-		size := fieldSize(rest)
-		buf = append(buf, Field(rest[:size]))
-		rest = rest[size:]
+	for _, field := range t.All() {
+		buf = append(buf, field)
 	}
 	return buf
+}
+
+// All yields the tuple's fields with their places.
+func (t Tuple) All() iter.Seq2[int, Field] {
+	return func(yield func(int, Field) bool) {
+		for c, rest := 0, t[2:]; len(rest) > 0; c++ {
+			size := fieldSize(rest)
+			if !yield(c, Field(rest[:size])) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
 }
 
 func fieldSize(b []byte) int {

@@ -30,7 +30,7 @@ func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.R
 	}()
 	for ctx.Err() == nil {
 		rec, err := s.stream.Next()
-		if err == io.EOF || err == nil && rec.Header.Input != b.header.Input { //nolint:errorlint // a wrapped EOF is a failure
+		if err == io.EOF || err == nil && !rec.Header.SameFile(b.header) { //nolint:errorlint // a wrapped EOF is a failure
 			return true, nil
 		} else if err != nil {
 			return false, err

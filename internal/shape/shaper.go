@@ -131,7 +131,7 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 // adopt makes rec's header the current one. It returns rec, or a copy of it.
 func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record, error) {
 	h := rec.Header
-	if old := s.binding; old == nil || old.header.Input != h.Input {
+	if old := s.binding; old == nil || !old.header.SameFile(h) {
 		s.startInput()
 	} else if slices.Equal(old.header.Fields, h.Fields) { // the same header, read again after a look ahead
 		old.header = h

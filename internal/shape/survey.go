@@ -100,7 +100,7 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 }
 
 func (s *survey) adopt(rec *record.Record) error {
-	if s.header != nil && s.header.Input != rec.Header.Input {
+	if s.header != nil && !s.header.SameFile(rec.Header) {
 		if err := s.endInput(); err != nil {
 			return err
 		}

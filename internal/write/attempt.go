@@ -51,6 +51,7 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 		assumeNew: w.newKeys >= w.newKeysNeeded && j.uses(NoProbe) && j.copies(),
 		begun:     make(chan struct{}), done: make(chan struct{}),
 	}
+	a.locate = j.byCtid() && !j.SkipKnown && !w.fewUpdates
 	for _, o := range open {
 		a.previous, a.open = o.attempt, append(a.open, o.keys)
 	}

@@ -21,6 +21,9 @@ type merge struct {
 	keys  *keyIndex
 	tx    *session.Tx
 
+	// locate asks the probe where rows lie. That spares each update a search of
+	// the index, and costs a little for every row that is read.
+	locate bool
 	// idsDrawn is called once the batch will draw no more ids.
 	idsDrawn func()
 

@@ -165,6 +165,7 @@ func (p *Plan) declineForeignKey(k catalog.ForeignKey) string {
 	return cmp.Or(
 		when(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
 		when(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),
+		when(len(slices.Compact(slices.Sorted(slices.Values(k.Columns)))) < len(k.Columns), "names a column twice"),
 		when(!k.SameTypes, "differs from its parent in type or collation"),
 		when(!k.CanLock, "has a parent that the role may not SELECT and UPDATE"),
 		when(anyColumn(func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),

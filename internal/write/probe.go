@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -42,8 +41,8 @@ func (p *Plan) byCtid() bool { return p.table.Kind == catalog.Ordinary && p.tabl
 // probeSQL returns the query for the stored keys of a batch, with more of
 // their columns. Its parameters are the first and last key for a range, else an
 // array for each column of the key.
-func (p *Plan) probeSQL(more []*catalog.Column, byRange bool) string {
-	items := list(slices.Concat(p.Key, more), stored) + when(p.byCtid(), ", old.ctid")
+func (p *Plan) probeSQL(more []*catalog.Column, byRange, locate bool) string {
+	items := list(slices.Concat(p.Key, more), stored) + when(locate, ", old.ctid")
 	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
 	switch {
 	case byRange:
@@ -82,12 +81,6 @@ func (m *merge) dense(groups []group) bool {
 func (m *merge) probe(ctx context.Context, groups []group) ([]storedRow, error) {
 	found := make([]storedRow, len(groups))
 	judging := m.uses(ClientDrops) && !m.SkipKnown
-	var fields []record.Field
-	compare := func(g group, values [][]byte) bool {
-		row := int(m.keys.firstRow(g))
-		fields = m.batch.Tuple(row).Fields(fields)
-		return m.sameAsStored(fields, m.batch.Absent(row), values)
-	}
 
 	var more []*catalog.Column
 	switch {
@@ -96,17 +89,16 @@ func (m *merge) probe(ctx context.Context, groups []group) ([]storedRow, error) 
 	case judging:
 		more = m.columnsAt(m.compared)
 	}
-	byCtid := m.byCtid()
 	err := m.readBack(ctx, groups, more, func(at int, values [][]byte) {
 		s := &found[at]
 		s.found = true
-		if byCtid {
+		if m.locate {
 			copy(s.ctid[:], values[len(more)])
 		}
 		if judging && m.Newer != nil {
 			s.version = versionOf(values[0])
 		} else if judging {
-			s.same = compare(groups[at], values)
+			s.same = m.sameAsStored(groups[at], values)
 		}
 	})
 	if err != nil || !judging || m.Newer == nil {
@@ -121,12 +113,12 @@ func (m *merge) probe(ctx context.Context, groups []group) ([]storedRow, error) 
 		}
 	}
 	return found, m.readBack(ctx, tied, m.columnsAt(m.compared), func(at int, values [][]byte) {
-		found[places[at]].same = compare(tied[at], values)
+		found[places[at]].same = m.sameAsStored(tied[at], values)
 	})
 }
 
 // readBack calls each with the place of every group whose key is stored, and
-// the stored values of more columns, followed by the ctid if updates use it.
+// the stored values of more columns, followed by the ctid if that is wanted.
 func (m *merge) readBack(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
 	if len(groups) == 0 {
 		return nil
@@ -148,7 +140,7 @@ func (m *merge) readBack(ctx context.Context, groups []group, more []*catalog.Co
 
 	var key []byte
 	next := 0
-	_, err := m.tx.Binary(ctx, m.probeSQL(more, byRange), params, func(values [][]byte) {
+	_, err := m.tx.Binary(ctx, m.probeSQL(more, byRange, m.locate), params, func(values [][]byte) {
 		key = appendKey(key[:0], values[:len(m.Key)])
 		if at, ok := m.keys.find(groups, key, next); ok {
 			next = at + 1
@@ -161,12 +153,19 @@ func (m *merge) readBack(ctx context.Context, groups []group, more []*catalog.Co
 	return nil
 }
 
-// sameAsStored compares a row with the stored values of the compared columns.
-func (p *Plan) sameAsStored(fields []record.Field, absent record.ColumnSet, stored [][]byte) bool {
-	for i, at := range p.compared {
-		if value := fields[at].Value(); !absent.Has(at) && ((value == nil) != (stored[i] == nil) || !bytes.Equal(value, stored[i])) {
+// sameAsStored compares a group's first row with the stored values of the
+// compared columns.
+func (m *merge) sameAsStored(g group, stored [][]byte) bool {
+	row := int(m.keys.firstRow(g))
+	absent, next := m.batch.Absent(row), 0
+	for at, field := range m.batch.Tuple(row).All() {
+		if next == len(m.compared) || at != m.compared[next] {
+			continue
+		}
+		if value := field.Value(); ((value == nil) != (stored[next] == nil) || !bytes.Equal(value, stored[next])) && !absent.Has(at) {
 			return false
 		}
+		next++
 	}
 	return true
 }

@@ -87,7 +87,7 @@ func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) error {
 				w.add(&round, row)
 			}
 			folded = true
-		case stored.found && held < 0 && m.byCtid():
+		case stored.found && held < 0 && m.locate:
 			w.located = append(w.located, locatedRow{row, stored.ctid})
 		default:
 			w.add(&round, row)

@@ -73,25 +73,32 @@ func (m *merge) ship(ctx context.Context, rows []int32, extras []extra) (from st
 // In a FROM clause it would first copy the whole array to a temporary store.
 func unnest(i int) string { return fmt.Sprintf("unnest($%d)", i+1) }
 
-// arrays returns, for each place in the layout, the array of the rows' values.
+// arrays returns, for each of some distinct places in the layout, the array of the rows' values.
 func (p *Plan) arrays(b *record.Batch, rows []int32, places []int) []session.Param {
-	var fields []record.Field
+	slots := slices.Repeat([]int{-1}, len(p.layout.Columns)) // each place's array
+	for i, at := range places {
+		slots[at] = i
+	}
 	sizes := make([]int, len(places))
 	for _, row := range rows {
-		fields = b.Tuple(int(row)).Fields(fields)
-		for i, at := range places {
-			sizes[i] += len(fields[at])
+		for at, field := range b.Tuple(int(row)).All() {
+			if i := slots[at]; i >= 0 {
+				sizes[i] += len(field)
+			}
 		}
 	}
-	params := make([]session.Param, len(places))
+	params, ends := make([]session.Param, len(places)), make([]int, len(places))
 	for i, at := range places {
 		wire := p.layout.Columns[at].Wire()
-		params[i] = session.Param{OID: wire.ArrayOID, Data: slices.Grow(session.ArrayHeader(nil, wire.OID, len(rows)), sizes[i])}
+		header := session.ArrayHeader(nil, wire.OID, len(rows))
+		params[i] = session.Param{OID: wire.ArrayOID, Data: append(header, make([]byte, sizes[i])...)}
+		ends[i] = len(header)
 	}
 	for _, row := range rows {
-		fields = b.Tuple(int(row)).Fields(fields)
-		for i, at := range places {
-			params[i].Data = append(params[i].Data, fields[at]...)
+		for at, field := range b.Tuple(int(row)).All() {
+			if i := slots[at]; i >= 0 {
+				ends[i] += copy(params[i].Data[ends[i]:], field)
+			}
 		}
 	}
 	return params

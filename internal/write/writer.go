@@ -76,6 +76,8 @@ type Writer struct {
 	// wary is true while the server keeps refusing rows, so that a fast path
 	// would only be undone.
 	wary bool
+	// fewUpdates is true when the latest batch left nearly all stored rows alone.
+	fewUpdates bool
 
 	queue []*job // taken and not committed, in order
 	open  int    // how many of them have an attempt under way
@@ -260,6 +262,8 @@ func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
 
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(a *attempt) error {
+	before, now := w.checkpoint.Counts, a.to.Counts
+	w.fewUpdates = 16*(now.Updated-before.Updated) < now.Unchanged+now.Stale-before.Unchanged-before.Stale
 	w.checkpoint, w.wary = a.to, a.refused
 	for path, taken := range a.paths {
 		if taken {

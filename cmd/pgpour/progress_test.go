@@ -1,0 +1,21 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/pgpour/pgpour"
+)
+
+func TestProgressGoesByWhatThisPhaseHasDone(t *testing.T) {
+	resumed := pgpour.Progress{Phase: "loading", Rows: 1_000_000, Bytes: 500, Size: 1000}
+	for want, at := range map[string]pgpour.Progress{
+		"loading: 1,200,000 rows, 100,000/s, 60%, 8s left": {Phase: "loading", Rows: 1_200_000, Bytes: 600, Size: 1000},
+		"loading: 1,200,000 rows, 100,000/s":               {Phase: "loading", Rows: 1_200_000, Bytes: 600, Size: -1},
+		"loading: 1,000,000 rows":                          resumed,
+	} {
+		if got := describeProgress(at, resumed, 2*time.Second); got != want {
+			t.Errorf("progress = %q, want %q", got, want)
+		}
+	}
+}
