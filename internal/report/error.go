@@ -31,7 +31,28 @@ type Error struct {
 	Column  string `json:"column,omitempty"`
 	Hint    string `json:"hint,omitempty"` // what to try, naming the flag or statement
 	Err     error  `json:"-"`              // the underlying error
+
+	// Code and Examples let a front end put the cause in its own words.
+	Code     Code     `json:"-"`
+	Examples []string `json:"-"` // text from the input, as Code says
 }
+
+// A Code names a cause that a front end may want to tell from the others.
+type Code string
+
+// The codes. An Error with another cause has none.
+const (
+	AmbiguousDate      Code = "date_order" // Examples has the value
+	AmbiguousDecimal   Code = "decimal"    // Examples has the value
+	AmbiguousDelimiter Code = "delimiter"  // Examples has the candidates
+	AmbiguousSheet     Code = "sheet"      // Examples has the sheets' names
+	InvalidEncoding    Code = "encoding"   // Examples may have raw bytes from around the fault
+	EmptyInput         Code = "empty"
+	UnknownHeader      Code = "unknown_header" // no name in it matches a column
+	OpenQuote          Code = "open_quote"
+	SpoiledCell        Code = "spoiled_cell" // a workbook's cell has no usable value
+	SeveralParents     Code = "several_parents"
+)
 
 // Failuref returns an error of kind Failure.
 func Failuref(format string, args ...any) *Error {
@@ -57,6 +78,12 @@ func (e *Error) At(file string, line int64) *Error {
 // Try sets the error's hint and returns it.
 func (e *Error) Try(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Because sets the error's code and examples, and returns it.
+func (e *Error) Because(code Code, examples ...string) *Error {
+	e.Code, e.Examples = code, examples
 	return e
 }
 
