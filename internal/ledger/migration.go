@@ -1,0 +1,126 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Stream is a run that is a part of a migration.
+type Stream struct {
+	*Run
+	Source, Name string
+	Reservation
+}
+
+// A Reservation says which new id each row of a stream gets. A row's slot is
+// its old id less Origin or, if that is nil, its position.
+type Reservation struct {
+	Origin *int64
+	Slots  int64
+	// FirstIDs and IDCounts are the ranges of the slots' ids.
+	FirstIDs, IDCounts []int64
+}
+
+// LockMigration keeps other processes from starting streams or creating tables
+// for a source until tx ends.
+func LockMigration(ctx context.Context, tx *session.Tx, source string) error {
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('pgpour migrate ' || $1::text, 0))`, source)
+	return err
+}
+
+// Streams returns the streams from a source database that still count.
+func Streams(ctx context.Context, tx *session.Tx, source string) ([]*Stream, error) {
+	streams, err := pgx.CollectRows(tx.Query(ctx, `
+		SELECT `+runColumns+`, source, name, origin, slots, first_ids, id_counts
+		FROM pgpour.stream JOIN pgpour.run ON id = run
+		WHERE source = $1::text AND NOT void ORDER BY id`, source),
+		func(row pgx.CollectableRow) (s *Stream, err error) {
+			s = new(Stream)
+			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts}})
+			return s, err
+		})
+	if err != nil {
+		return nil, fmt.Errorf("read the ledger: %w", err)
+	}
+	return streams, nil
+}
+
+// A longerRow has more columns than its reader knows of.
+type longerRow struct {
+	pgx.CollectableRow
+	rest []any
+}
+
+func (r longerRow) Scan(first ...any) error {
+	return r.CollectableRow.Scan(append(first, r.rest...)...)
+}
+
+// Start records s as a new run of load, in place of the given earlier ones.
+func (s *Stream) Start(ctx context.Context, tx *session.Tx, load Load, replaces []int64) (err error) {
+	if s.Run, err = load.Start(ctx, tx, replaces); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO pgpour.stream
+		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, coalesce($6::int8[], '{}'), coalesce($7::int8[], '{}'))`,
+		s.ID, s.Source, s.Name, s.Origin, s.Slots, s.FirstIDs, s.IDCounts)
+	return err
+}
+
+// MovedHere reports whether now, a later reading of s, has a checkpoint that
+// was written through s.
+func (s *Stream) MovedHere(now *Stream) bool { return now.ID == s.ID && now.signed == s.writer }
+
+// Exceptions are, by slot, the rows of a stream that were not stored under
+// their own slot's id. Each has the id of the row that it matched, or nil.
+type Exceptions map[int64][]byte
+
+// AddExceptions records more of the stream's exceptions.
+func (s *Stream) AddExceptions(ctx context.Context, tx *session.Tx, more Exceptions) error {
+	if len(more) == 0 {
+		return nil
+	}
+	slots, ids := make([]int64, 0, len(more)), make([]*string, len(more))
+	for slot, id := range more {
+		if id != nil {
+			ids[len(slots)] = new(string(id))
+		}
+		slots = append(slots, slot)
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO pgpour.stream_row SELECT $1::int8, * FROM unnest($2::int8[], $3::text[])`, s.ID, slots, ids)
+	return err
+}
+
+// Exceptions returns those that are recorded.
+func (s *Stream) Exceptions(ctx context.Context, tx *session.Tx) (Exceptions, error) {
+	all := Exceptions{}
+	var slot int64
+	var id *string
+	rows := tx.Query(ctx, `SELECT slot, kept_id FROM pgpour.stream_row WHERE run = $1::int8`, s.ID)
+	_, err := pgx.ForEachRow(rows, []any{&slot, &id}, func() error {
+		if all[slot] = nil; id != nil {
+			all[slot] = []byte(*id)
+		}
+		return nil
+	})
+	return all, err
+}
+
+// CopySteps returns what migrations from source have done to a table, given by
+// its quoted name. It is nothing unless one of them created it.
+func CopySteps(ctx context.Context, tx *session.Tx, source, table string) ([]string, error) {
+	return pgx.CollectRows(tx.Query(ctx, `SELECT step FROM pgpour.copy_step WHERE target = to_regclass($1::text) AND source = $2::text`,
+		table, source), pgx.RowTo[string])
+}
+
+// ClaimCopyStep records a step that tx takes. It reports false if another
+// transaction has taken it.
+func ClaimCopyStep(ctx context.Context, tx *session.Tx, source, table, step string) (bool, error) {
+	added, err := tx.Exec(ctx, `INSERT INTO pgpour.copy_step VALUES ($1::text::regclass, $2::text, $3::text) ON CONFLICT DO NOTHING`,
+		table, source, step)
+	return added > 0, err
+}

@@ -1,0 +1,146 @@
+package query
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// postgresSetup takes the snapshot, and fixes how values are written. Its last
+// line has a scan return rows in the same order each time, so a load can resume.
+const postgresSetup = `
+	BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+	SET LOCAL client_encoding = UTF8; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;
+	SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+	SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0;
+	SELECT`
+
+type postgresServer struct {
+	conn   *pgconn.PgConn
+	result *pgconn.ResultReader // of the latest query
+}
+
+func connectPostgres(ctx context.Context, u *url.URL) (server, string, error) {
+	config, err := pgconn.ParseConfig(u.String())
+	if err != nil {
+		return nil, "", report.Usagef("cannot make sense of the URL's parameters") // the parser's message may quote a password
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	s := new(postgresServer)
+	if s.conn, err = pgconn.ConnectConfig(ctx, config); err != nil {
+		return nil, "", cmp.Or(errors.Unwrap(err), err)
+	}
+	if err := s.conn.Exec(ctx, postgresSetup).Close(); err != nil {
+		s.close()
+		return nil, "", err
+	}
+	return s, cmp.Or(config.Database, config.User), nil
+}
+
+func (s *postgresServer) query(ctx context.Context, sql string) (fields []string, _ cursor, err error) {
+	if s.result != nil {
+		if _, err := s.result.Close(); err != nil {
+			return nil, nil, err
+		}
+	}
+	s.result = s.conn.ExecParams(ctx, sql, nil, nil, nil, nil)
+	c := &postgresCursor{result: s.result}
+	for _, field := range s.result.FieldDescriptions() {
+		fields, c.kinds = append(fields, field.Name), append(c.kinds, kindOf(field.DataTypeOID))
+	}
+	if len(fields) == 0 {
+		_, err = s.result.Close()
+	}
+	return fields, c, err
+}
+
+func (s *postgresServer) quote(name string) string { return session.Identifier(name) }
+
+func (s *postgresServer) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = s.conn.Close(ctx) // nothing was written
+}
+
+func kindOf(oid uint32) record.Kind {
+	switch oid {
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.NumericOID, pgtype.Float4OID, pgtype.Float8OID:
+		return record.Number
+	case pgtype.BoolOID:
+		return record.Bool
+	case pgtype.JSONOID, pgtype.JSONBOID:
+		return record.JSON
+	case pgtype.ByteaOID:
+		return record.Bytes
+	case pgtype.DateOID:
+		return record.Date
+	case pgtype.TimeOID:
+		return record.Time
+	case pgtype.TimestampOID:
+		return record.Timestamp
+	case pgtype.TimestamptzOID:
+		return record.TimestampTZ
+	case pgtype.UUIDOID:
+		return record.Cell
+	}
+	return record.String
+}
+
+type postgresCursor struct {
+	result *pgconn.ResultReader
+	kinds  []record.Kind
+	buffer []byte // the current row's values that had to be rewritten
+}
+
+func (c *postgresCursor) isText(field int) bool { return c.kinds[field] == record.String }
+
+func (c *postgresCursor) next(rec *record.Record) (err error) {
+	if !c.result.NextRow() {
+		_, err := c.result.Close()
+		return cmp.Or(err, io.EOF)
+	}
+	c.buffer = c.buffer[:0]
+	for i, text := range c.result.Values() {
+		v, start := record.Value{Kind: c.kinds[i], Data: text}, len(c.buffer)
+		switch {
+		case text == nil:
+			v.Kind = record.Null
+		case v.Kind == record.String, v.Kind >= record.Date && v.Kind != record.Time && !isOrdinaryDate(text):
+			v.Kind = record.Cell
+		case v.Kind == record.JSON:
+			v = jsonValue(bytes.TrimSpace(text))
+		case v.Kind == record.Bool && text[0] == 't':
+			c.buffer = append(c.buffer, "true"...)
+		case v.Kind == record.Bool:
+			c.buffer = append(c.buffer, "false"...)
+		case v.Kind == record.TimestampTZ:
+			c.buffer = append(append(c.buffer, text...), ":00"...)
+		case v.Kind == record.Bytes:
+			if c.buffer, err = hex.AppendDecode(c.buffer, text[len(`\x`):]); err != nil {
+				return err
+			}
+			v.Data = nil
+		}
+		if len(c.buffer) > start {
+			v.Data = c.buffer[start:]
+		}
+		rec.Values[i] = v
+	}
+	return nil
+}
+
+// isOrdinaryDate reports whether text starts with a year from 1 to 9999 AD.
+func isOrdinaryDate(text []byte) bool { return text[4] == '-' && text[len(text)-1] != 'C' }
