@@ -127,3 +127,17 @@ func TestLockTableRebuildsWhatItDropsOrRestoresIt(t *testing.T) {
 	db.WantRows(t, `SELECT 'plain'::regclass::oid <> `+index, "t")
 	refuse(t, db.Role(t, `GRANT ALL ON t TO {role}`).Pool, text("id,p\n3,1\n"), opts, "OWNER TO")
 }
+
+func TestOneKeyRepeatedOftenIsAppliedEachTime(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n <> -1), note text DEFAULT 'none')`)
+	input := numbered("", `{"id": 1, "n": %d}`, 1, 300) + `{"id": 2, "n": -1}` + "\n" + `{"id": "x"}` + "\n" + numbered("", `{"id": 1, "n": 1, "note": "%d"}`+"\n"+`{"id": 1, "n": 1}`, 1, 200)
+	opts := pgpour.Options{Table: "t", Key: byID, OnUpdate: map[string]string{"n": "old.n + new.n"}, Rejects: filepath.Join(t.TempDir(), "bad")}
+
+	res := load(t, db.Pool, text(input), opts, pgpour.Counts{Inserted: 1, Updated: 699, Rejected: 2})
+
+	db.WantRows(t, `TABLE t`, "1|45550|200")
+	if res.BadRows[0].Line != 301 || res.BadRows[1].Line != 302 || !strings.Contains(read(t, opts.Rejects), `"x"`) {
+		t.Errorf("bad rows = %v, in\n%s", res.BadRows, read(t, opts.Rejects))
+	}
+}

@@ -84,19 +84,6 @@ func (l *load) close() {
 	_ = l.stream.Close() // it was only read
 }
 
-// limit bounds the nth batch. The first ones are small, so that the server
-// starts early. Later ones are large enough for a commit to cost little, and
-// small enough for all that are open to fit in memory many times over.
-func (l *load) limit(n int) shape.Limit {
-	const mostRows, mostBytes, allBytes = 40_000, 8 << 20, 32 << 20
-	bytes := max(min(mostBytes, allBytes/(l.target.Connections+1)), 1<<20)
-	if l.BatchRows > 0 {
-		return shape.Limit{Rows: l.BatchRows, Bytes: bytes}
-	}
-	shift := max(3-n, 0)
-	return shape.Limit{Rows: mostRows >> shift, Bytes: bytes >> shift}
-}
-
 // next returns the next draft, or nil at the end of the input.
 func (l *load) next(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
 	defer addSince(&l.result.Phases.Read, time.Now())
@@ -150,6 +137,7 @@ func (l *load) newWriter(ctx context.Context, file *rejects.File) *write.Writer 
 // committed takes note of a batch that the table now holds.
 func (l *load) committed(ctx context.Context, o write.Outcome) error {
 	l.meter.count(o.Checkpoint.Position)
+	l.pace.observe(o)
 	for _, key := range o.InsertedKeys {
 		l.Inserted(key)
 	}

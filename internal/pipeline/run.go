@@ -23,6 +23,7 @@ type load struct {
 	capacity int // how many connections the load could have
 	inputs   []source.Input
 	meter    *meter
+	pace     *pace
 	result   Result
 
 	table     *catalog.Table // nil until it exists
@@ -77,6 +78,7 @@ func (l *load) oneTx() bool {
 
 // survey reads the table's definition and readies the ledger.
 func (l *load) survey(ctx context.Context) error {
+	l.pace = new(pace)
 	if err := l.setRejectsApart(ctx); err != nil {
 		return err
 	}

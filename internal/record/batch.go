@@ -60,6 +60,27 @@ func NewBatch() *Batch {
 // Release gives up b's buffers for reuse.
 func (b *Batch) Release() { batches.Put(b) }
 
+// Part returns a copy of the rows from..to-1 as a batch of their own.
+func (b *Batch) Part(from, to int) *Batch {
+	part := NewBatch()
+	part.Layout, part.Start, part.Headers = b.Layout, b.Start+int64(from), b.Headers
+	var before Row
+	if from > 0 {
+		before = b.Rows[from-1]
+	}
+	part.Data = append(part.Data, b.Data[before.End:b.Rows[to-1].End]...)
+	part.Originals = append(part.Originals, b.Originals[before.OriginalEnd:b.Rows[to-1].OriginalEnd]...)
+	for i, row := range b.Rows[from:to] {
+		row.End, row.OriginalEnd = row.End-before.End, row.OriginalEnd-before.OriginalEnd
+		part.Rows = append(part.Rows, row)
+		part.absent = append(part.absent, b.Absent(from+i)...)
+		if err := b.Bad[from+i]; err != nil {
+			part.SetBad(i, err)
+		}
+	}
+	return part
+}
+
 // Tuple returns row i's tuple, which is empty for a bad row.
 func (b *Batch) Tuple(i int) Tuple {
 	var start uint32

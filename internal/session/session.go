@@ -70,7 +70,9 @@ func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx
 	}
 	tx := &Tx{conn: conn, callers: s.callers}
 
+	started := time.Now()
 	commit, err := tx.begin(ctx, s.nested, prelude)
+	tx.RoundTrip = time.Since(started)
 	if err == nil {
 		err = fn(tx)
 	}

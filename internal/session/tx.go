@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -12,6 +13,9 @@ import (
 
 // A Tx is an open transaction or savepoint.
 type Tx struct {
+	// RoundTrip is how long it took to begin, which is mostly the link's delay.
+	RoundTrip time.Duration
+
 	conn    *pgx.Conn
 	callers bool
 }

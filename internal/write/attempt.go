@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
@@ -39,6 +40,7 @@ type attempt struct {
 	done  chan struct{} // closed when the fields below are set
 
 	err     error
+	work    time.Duration
 	to      ledger.Checkpoint
 	applied int           // rows of the batch that it covers
 	stop    *report.Error // the bad row that ends the load, after those
@@ -94,6 +96,7 @@ func (w *Writer) write(ctx context.Context, a *attempt) error {
 	if a.uses(LZ4) {
 		a.took(LZ4)
 	}
+	started := time.Now()
 	var err error
 	if a.general {
 		err = a.applyGeneral(ctx, w.budget(a.from))
@@ -103,6 +106,7 @@ func (w *Writer) write(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return err
 	}
+	a.work += time.Since(started)
 	if !a.general && int64(len(a.problems)) > w.budget(a.from) {
 		return errSurprise // the load ends within this batch
 	}
@@ -150,6 +154,7 @@ func (a *attempt) awaitTurn(ctx context.Context) error {
 		return nil
 	}
 	a.took(Parallel)
+	defer func(since time.Time) { a.work -= time.Since(since) }(time.Now())
 	select {
 	case <-previous.done:
 	default:
@@ -219,7 +224,7 @@ func (w *Writer) checkpointBatch(ctx context.Context, a *attempt) error {
 func (a *attempt) outcome() Outcome {
 	return Outcome{
 		Plan: a.Plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
-		InsertedKeys: a.insertedKeys, Checkpoint: a.to,
+		InsertedKeys: a.insertedKeys, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -24,6 +26,7 @@ type job struct {
 	keys  *keyIndex // nil unless the batch has a key and may take the fast paths
 
 	general    bool // it must take the general path
+	divided    bool // no key is in it more than mostRepeats times
 	conflicted bool // an earlier try met a deadlock
 	retries    session.Retries
 	attempt    *attempt // the latest try
@@ -66,6 +69,43 @@ func (w *Writer) plan(layout *record.Layout) (*Plan, error) {
 func (j *job) alone() bool {
 	serverDraws := len(j.drawn) > 0 && !j.copies() || j.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
 	return j.general || j.conflicted || !j.uses(Parallel) || serverDraws
+}
+
+// mostRepeats bounds how often the general path meets one key in a transaction.
+// Each update leaves a version of the row that all later ones must step over
+// until the commit, so that the time grows with the square of their number.
+const mostRepeats = 128
+
+// divide returns jobs for the general path that together are j.
+func (j *job) divide() []*job {
+	j.divided = true
+	if len(j.Key) == 0 || len(j.batch.Rows) <= mostRepeats {
+		return []*job{j}
+	}
+	var parts []*job
+	cut := func(from, to int) {
+		parts = append(parts, &job{statements: j.statements, batch: j.batch.Part(from, to), general: true, divided: true, conflicted: j.conflicted})
+	}
+	repeats, start := make(map[uint64]int), 0
+	for row := range j.batch.Rows {
+		if j.batch.Bad[row] != nil {
+			continue
+		}
+		var key uint64
+		for _, at := range j.keyAt {
+			key = xxh3.HashSeed(j.batch.Tuple(row).Field(at), key)
+		}
+		if repeats[key]++; repeats[key] > mostRepeats {
+			cut(start, row)
+			repeats, start = map[uint64]int{key: 1}, row
+		}
+	}
+	if start == 0 {
+		return []*job{j}
+	}
+	cut(start, len(j.batch.Rows))
+	j.batch.Release()
+	return parts
 }
 
 // absentAnywhere returns the columns that some row lacks, or nil for none.

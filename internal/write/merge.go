@@ -31,6 +31,7 @@ type merge struct {
 	problems     map[int]*report.Error
 	insertedKeys [][]string
 	paths        [pathCount]bool // those that it took
+	shipped      int             // rows that were sent to be updated
 	foundKeys    bool            // the table had one of the batch's keys
 	refused      bool            // the server rejected a row
 }

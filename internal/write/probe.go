@@ -82,11 +82,13 @@ func (m *merge) probe(ctx context.Context, groups []group) ([]storedRow, error) 
 	found := make([]storedRow, len(groups))
 	judging := m.uses(ClientDrops) && !m.SkipKnown
 
+	// Reading back what would seldom match byte for byte is wasted.
+	compares := judging && !slices.ContainsFunc(m.columnsAt(m.compared), func(c *catalog.Column) bool { return !c.Type.Canonical() })
 	var more []*catalog.Column
 	switch {
 	case judging && m.Newer != nil:
 		more = []*catalog.Column{m.Newer}
-	case judging:
+	case compares:
 		more = m.columnsAt(m.compared)
 	}
 	err := m.readBack(ctx, groups, more, func(at int, values [][]byte) {
@@ -97,11 +99,11 @@ func (m *merge) probe(ctx context.Context, groups []group) ([]storedRow, error) 
 		}
 		if judging && m.Newer != nil {
 			s.version = versionOf(values[0])
-		} else if judging {
+		} else if compares {
 			s.same = m.sameAsStored(groups[at], values)
 		}
 	})
-	if err != nil || !judging || m.Newer == nil {
+	if err != nil || !compares || m.Newer == nil {
 		return found, err
 	}
 

@@ -184,8 +184,10 @@ func (p *Plan) settings(general bool) []session.Setting {
 	// to start the JIT compiler.
 	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}, {Name: "jit", Value: "off"}}
 	if !general {
-		settings = append(settings,
-			session.Setting{Name: "enable_hashjoin", Value: "off"}, session.Setting{Name: "enable_mergejoin", Value: "off"})
+		settings = append(settings, []session.Setting{
+			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
+			{Name: "work_mem", Value: "16MB"}, // enough to hash a batch's row numbers
+		}...)
 	}
 	if p.uses(LZ4) {
 		settings = append(settings, session.Setting{Name: "default_toast_compression", Value: "lz4"})

@@ -57,47 +57,49 @@ func (m *merge) updateByKey(ctx context.Context, rows []int32) (err error) {
 }
 
 // updateRows updates the rows that need it and gives the others their verdict.
-// It returns those that need it but were missed, because another session had
-// changed them meanwhile.
+// It returns those that were missed, because another session had changed or
+// deleted them meanwhile.
 func (m *merge) updateRows(ctx context.Context, rows []int32, extras []extra, match string) (missed []int32, err error) {
-	verdict := m.verdict(m.guarded)
-	done := make([]bool, len(m.verdicts))
-	if len(m.updatedColumns()) > 0 {
-		from, params, err := m.ship(ctx, rows, extras)
-		if err != nil {
-			return nil, err
-		}
-		sql := m.update(from, fmt.Sprintf("%s AND %s = %d", match, verdict, Updated)) + " RETURNING new.pgpour_row"
-		_, err = m.tx.Binary(ctx, sql, params, func(values [][]byte) {
-			row := integer(values[0])
-			done[row], m.verdicts[row] = true, Updated
-		})
-		if err != nil {
-			return nil, fmt.Errorf("update rows: %w", err)
-		}
-	}
-	rest := slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return done[row] })
-	if len(rest) == 0 {
-		return nil, nil
-	}
-
-	from, params, err := m.ship(ctx, rest, m.extras())
+	from, params, err := m.ship(ctx, rows, extras)
 	if err != nil {
 		return nil, err
 	}
-	judged := 0
-	sql := fmt.Sprintf("SELECT new.pgpour_row, (SELECT %s FROM %s AS old WHERE %s) FROM %s", verdict, m.table.SQL(), m.keysMatch(), from)
-	_, err = m.tx.Binary(ctx, sql, params, func(values [][]byte) {
-		if values[1] == nil || Verdict(integer(values[1])) == unfit {
-			return
+	m.shipped += len(rows)
+	answered := 0
+	_, err = m.tx.Binary(ctx, m.updateAndJudge(from, match, len(rows)), params, func(values [][]byte) {
+		row, v := int32(integer(values[0])), undecided
+		if values[1] != nil {
+			v = Verdict(integer(values[1]))
 		}
-		judged++
-		switch row, v := integer(values[0]), Verdict(integer(values[1])); {
-		case v == Updated:
-			missed = append(missed, int32(row))
+		switch {
+		case v == unfit:
+			return
+		case v == undecided:
+			missed = append(missed, row)
 		case m.verdicts[row] == undecided: // a folded row has its verdict
 			m.verdicts[row] = v
 		}
+		answered++
 	})
-	return missed, expect(len(rest), int64(judged), err)
+	if err != nil {
+		return nil, fmt.Errorf("update rows: %w", err)
+	}
+	return missed, expect(len(rows), int64(answered), nil)
+}
+
+// updateAndJudge returns the statement that updates those of n rows that need
+// it. It yields each row's number and verdict, or NULL for a missed row. The
+// rows are read a second time only if some were not updated.
+func (s statements) updateAndJudge(from, match string, n int) string {
+	verdict := s.verdict(s.guarded)
+	judge := fmt.Sprintf("SELECT new.pgpour_row, (SELECT nullif(%s, %d) FROM %s AS old WHERE %s) FROM %s", verdict, Updated, s.table.SQL(), match, from)
+	if len(s.updatedColumns()) == 0 {
+		return judge
+	}
+	return fmt.Sprintf(`
+		WITH pgpour_done AS (%s RETURNING new.pgpour_row)
+		SELECT pgpour_row, %d FROM pgpour_done
+		UNION ALL
+		%s WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (TABLE pgpour_done)`,
+		s.update(from, fmt.Sprintf("%s AND %s = %d", match, verdict, Updated)), Updated, judge, n)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -53,6 +54,10 @@ type Outcome struct {
 	Problems     map[int]*report.Error
 	InsertedKeys [][]string
 	Checkpoint   ledger.Checkpoint
+
+	// Work is how long the server took over the rows, not counting the wait for
+	// earlier batches, and RoundTrip how long it took to begin a transaction.
+	Work, RoundTrip time.Duration
 }
 
 // A Writer commits batches in order.
@@ -76,7 +81,7 @@ type Writer struct {
 	// wary is true while the server keeps refusing rows, so that a fast path
 	// would only be undone.
 	wary bool
-	// fewUpdates is true when the latest batch left nearly all stored rows alone.
+	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
 	fewUpdates bool
 
 	queue []*job // taken and not committed, in order
@@ -154,6 +159,10 @@ func (w *Writer) startAttempts(ctx context.Context) {
 		j.general = j.general || w.wary || int64(len(j.batch.Bad)) > w.budget(w.checkpoint)
 		if w.open > 0 && (j.alone() || w.queue[0].alone() || w.open >= w.Target.Connections) {
 			return
+		}
+		if j.general && !j.divided && !w.Session.Nested() {
+			w.queue = slices.Replace(w.queue, 0, 1, j.divide()...)
+			j = w.queue[0]
 		}
 		w.start(ctx, j, w.queue[:w.open])
 	}
@@ -262,8 +271,7 @@ func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
 
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(a *attempt) error {
-	before, now := w.checkpoint.Counts, a.to.Counts
-	w.fewUpdates = 16*(now.Updated-before.Updated) < now.Unchanged+now.Stale-before.Unchanged-before.Stale
+	w.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-(a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
 	w.checkpoint, w.wary = a.to, a.refused
 	for path, taken := range a.paths {
 		if taken {
