@@ -7,14 +7,21 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
-//go:embed schema.sql baselines
+//go:embed schema.sql baselines tables
 var scripts embed.FS
 
 // A baseline does its untimed preparation and returns the commands that, side
 // by side, do a job in the database at url.
 type baseline func(b *bench, url string) ([]command, error)
+
+// A rival is one of the ways that may be the fastest.
+type rival struct {
+	name string
+	way  baseline
+}
 
 func createTables(b *bench, url string) ([]command, error) {
 	return []command{b.psql(url, "", "-f", filepath.Join(b.scriptDir(), "schema.sql"))}, nil
@@ -48,7 +55,7 @@ func (b *bench) copyFrom(url, table, input string) command {
 
 // psql returns a psql command that reads a generated file, unless input is empty.
 func (b *bench) psql(url, input string, args ...string) command {
-	c := command{args: append([]string{b.psqlPath, "-Xq", "-v", "ON_ERROR_STOP=1", "-d", url}, args...)}
+	c := command{args: append([]string{b.psqlPath, "-Xq", "-v", "ON_ERROR_STOP=1", "-d", url}, args...), dir: b.workDir()}
 	if input != "" {
 		c.stdin = b.file(input)
 	}
@@ -82,6 +89,16 @@ func split(path, first, second string) error {
 		writeFile(first, io.NewSectionReader(f, 0, middle)),
 		writeFile(second, io.NewSectionReader(f, 0, int64(len(header))), io.NewSectionReader(f, middle, info.Size())),
 	)
+}
+
+func firstLine(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	line, err := bufio.NewReader(f).ReadString('\n')
+	return strings.TrimSpace(line), err
 }
 
 // writeFile syncs what it writes, so that the disk is idle when timing begins.

@@ -13,8 +13,10 @@ import (
 )
 
 type command struct {
-	args  []string
-	stdin string // a path, or empty
+	args    []string
+	stdin   string // a path, or empty
+	dir     string // empty for our own
+	rejects bool   // it may exit with pgpour's code for rejected rows
 }
 
 // A cost is what some commands took from the first start to the last exit.
@@ -40,6 +42,7 @@ func execute(ctx context.Context, commands ...command) (cost, error) {
 
 func (c command) run(ctx context.Context) (peak int64, err error) {
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
+	cmd.Dir = c.dir
 	if c.stdin != "" {
 		f, err := os.Open(c.stdin)
 		if err != nil {
@@ -48,7 +51,8 @@ func (c command) run(ctx context.Context) (peak int64, err error) {
 		defer f.Close()
 		cmd.Stdin = f
 	}
-	if output, err := cmd.CombinedOutput(); err != nil {
+	const doneWithRejects = 3
+	if output, err := cmd.CombinedOutput(); err != nil && !(c.rejects && cmd.ProcessState.ExitCode() == doneWithRejects) {
 		return 0, fmt.Errorf("%s: %w\n%s", filepath.Base(c.args[0]), err, output)
 	}
 	return peakMemory(cmd.ProcessState), nil

@@ -42,10 +42,11 @@ func (b *bench) sql(ctx context.Context, database string, statements ...string) 
 
 // recreate replaces a database with a copy of another, and returns its URL.
 func (b *bench) recreate(ctx context.Context, database, template string) (string, error) {
-	if _, err := b.sql(ctx, "postgres",
-		"DROP DATABASE IF EXISTS "+database+" WITH (FORCE)",
-		"CREATE DATABASE "+database+" TEMPLATE "+template,
-	); err != nil {
+	create := "CREATE DATABASE " + database + " TEMPLATE " + template
+	if b.server == &b.stock {
+		create += " STRATEGY file_copy" // its tables do not fit its buffers anyway
+	}
+	if _, err := b.sql(ctx, "postgres", "DROP DATABASE IF EXISTS "+database+" WITH (FORCE)", create); err != nil {
 		return "", err
 	}
 	return b.server.URL(database)
@@ -63,7 +64,7 @@ func (b *bench) prepare(ctx context.Context, f fixture) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range append([]baseline{createTables}, f.steps...) {
+	for _, step := range f.steps {
 		if _, err := b.do(ctx, step, address); err != nil {
 			return err
 		}
@@ -75,9 +76,24 @@ func (b *bench) prepare(ctx context.Context, f fixture) error {
 	return err
 }
 
-// fresh makes database a copy of the workload's template, and returns the URL
+// database is where the workload is timed.
+func (w workload) database() string {
+	if w.start.restore != "" {
+		return w.start.name
+	}
+	return scratch
+}
+
+// fresh puts the workload's database in its starting state, and returns the URL
 // by which the workload's role reaches it.
-func (b *bench) fresh(ctx context.Context, w workload, database string) (string, error) {
+func (b *bench) fresh(ctx context.Context, w workload) (string, error) {
+	database := w.database()
+	if w.start.restore != "" {
+		if _, err := b.sql(ctx, database, w.start.restore, "DROP SCHEMA IF EXISTS pgpour CASCADE"); err != nil {
+			return "", err
+		}
+		return b.server.URL(database)
+	}
 	address, err := b.recreate(ctx, database, w.start.name)
 	if err != nil || !w.plain {
 		return address, err
@@ -109,9 +125,11 @@ func hidePassword(address string) (string, error) {
 	return u.String(), os.Setenv("PGPASSWORD", password)
 }
 
-// digest sums up the workload's table, whatever the order of its rows.
-func (b *bench) digest(ctx context.Context, w workload, database string) (string, error) {
-	return b.sql(ctx, database, fmt.Sprintf(`
-		SELECT format('%%s rows with checksum %%s', count(*), sum(hashtextextended(ROW(%s)::text, 0)))
-		FROM %s AS t`, cmp.Or(w.columns, "t.*"), w.table))
+// digest sums up the workload's table, whatever the order of its rows. A
+// record's hash is a weighted sum of its values' hashes, so without the second
+// hash two rows could swap values unnoticed.
+func (b *bench) digest(ctx context.Context, w workload) (string, error) {
+	return b.sql(ctx, w.database(), fmt.Sprintf(`
+		SELECT format('%%s rows with checksum %%s', count(*), sum(hashint8extended(hash_record_extended(ROW(%s), 0), 0)))
+		FROM %s AS t`, cmp.Or(w.columns, "t.*"), cmp.Or(w.compared, w.table)))
 }

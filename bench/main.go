@@ -18,15 +18,13 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/pgpour/pgpour/internal/localdb"
 )
 
 type options struct {
 	only, dir, pgpour string
+	markdown, chart   string
 	seed              int64
 	scale             float64
 	runs              int
@@ -36,7 +34,9 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.only, "only", "", "run only these workloads, separated by commas")
+	flag.StringVar(&o.only, "only", "", "run only these workloads or groups (reference, wide, formats), separated by commas")
+	flag.StringVar(&o.markdown, "markdown", "", "write the results to this file too, as a Markdown table")
+	flag.StringVar(&o.chart, "chart", "", "draw the reference workloads' ratios in this SVG file")
 	flag.Int64Var(&o.seed, "seed", 1, "seed of the generated data")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplier of the row counts")
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each command")
@@ -69,16 +69,16 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	if o.dir, err = filepath.Abs(filepath.Join(o.dir, fmt.Sprintf("seed-%d-scale-%g", o.seed, o.scale))); err != nil {
 		return err
 	}
-	b := &bench{options: o, server: localdb.Server{Dir: filepath.Join(o.dir, "server"), Settings: serverSettings}}
+	b := newBench(o)
 	if !o.keep {
-		defer func() { err = errors.Join(err, b.server.Stop(context.WithoutCancel(ctx))) }()
+		defer func() { err = errors.Join(err, b.stop(ctx)) }()
 	}
-	if err := b.setUp(ctx); err != nil {
+	if err := b.setUp(); err != nil {
 		return err
 	}
 	err = b.measureAll(ctx, chosen, out)
 	if o.keep {
-		err = errors.Join(err, b.printAccess(out))
+		err = errors.Join(err, b.printAccess(out, chosen[len(chosen)-1]))
 	}
 	return err
 }
@@ -99,18 +99,22 @@ func (o options) check() ([]workload, error) {
 	}
 	var chosen []workload
 	for name := range strings.SplitSeq(o.only, ",") {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("no workload is named %q; there are %s", name, strings.Join(names, ", "))
+		before := len(chosen)
+		for _, w := range workloads {
+			if name == w.name || name == w.group {
+				chosen = append(chosen, w)
+			}
 		}
-		chosen = append(chosen, workloads[i])
+		if len(chosen) == before {
+			return nil, fmt.Errorf("no workload or group is named %q; there are reference, wide and formats, with %s", name, strings.Join(names, ", "))
+		}
 	}
 	return chosen, nil
 }
 
 // measureAll goes on past a workload that fails, and prints the results together.
 func (b *bench) measureAll(ctx context.Context, chosen []workload, out io.Writer) (failures error) {
-	var rows strings.Builder
+	var results []result
 	for _, w := range chosen {
 		r, err := b.measure(ctx, w)
 		if ctx.Err() != nil {
@@ -120,17 +124,24 @@ func (b *bench) measureAll(ctx context.Context, chosen []workload, out io.Writer
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", w.name, err))
 			continue
 		}
-		printResult(&rows, w, r)
+		results = append(results, r)
 	}
-	fmt.Fprintf(out, "\nPostgreSQL %d, %d cores, seed %d, scale %g, median of %d\n",
+	conditions := fmt.Sprintf("PostgreSQL %d, %d cores, seed %d, scale %g, median of %d",
 		b.server.Major(), runtime.NumCPU(), b.seed, b.scale, b.runs)
-	printHeader(out)
-	fmt.Fprint(out, rows.String())
-	return failures
+	return errors.Join(failures, printTable(out, conditions, results),
+		save(b.markdown, markdown(conditions, results)), save(b.chart, chart(conditions, results)))
 }
 
-func (b *bench) printAccess(out io.Writer) error {
-	url, err := b.server.URL(scratch)
-	fmt.Fprintf(out, "\nThe last load is in %s\nThe other databases are the templates, and the input files are in %s\n", url, b.file(""))
+// save writes a file, if one is named.
+func save(path, text string) error {
+	if path == "" {
+		return nil
+	}
+	return os.WriteFile(path, []byte(text), 0o644)
+}
+
+func (b *bench) printAccess(out io.Writer, last workload) error {
+	url, err := b.server.URL(last.database())
+	fmt.Fprintf(out, "\nThe last load is in %s\nThe other databases are the templates, and its input is %s\n", url, b.file(last.input))
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,64 +16,120 @@ const scratch = "scratch"
 
 // A result is the median times of a workload, and pgpour's highest peak of memory.
 type result struct {
-	baseline, pgpour time.Duration
-	peak             int64
+	workload
+	against      string // the name of the fastest rival
+	theirs, took time.Duration
+	peak         int64
 }
 
-// measure runs the baseline and pgpour in turns. It fails if any of pgpour's
-// runs leaves another table than the baseline does.
+// measure runs the other way and pgpour in turns. Of several other ways the
+// first run tries all, and the rest keep to the fastest. It fails if any run
+// leaves another table than the first did.
 func (b *bench) measure(ctx context.Context, w workload) (result, error) {
-	if err := b.prepare(ctx, w.start); err != nil {
+	other, rivals := w, b.rivalsOf(w)
+	if w.yardstick != nil {
+		other = *w.yardstick
+	}
+	if err := b.setUpFor(ctx, w, other); err != nil {
 		return result{}, err
 	}
-	var (
-		theirs, ours []time.Duration
-		peak         int64
-		want         string
-	)
-	for run := 1; run <= b.runs; run++ {
-		their, err := b.turn(ctx, w, w.baseline)
-		if err == nil && want == "" {
-			want, err = b.digest(ctx, w, scratch)
+	var want string
+	checked := func(w workload, r rival) (cost, error) {
+		c, got, err := b.turn(ctx, w, r.way)
+		if want == "" {
+			want = got
 		}
-		if err != nil {
-			return result{}, err
+		if err == nil && got != want {
+			err = fmt.Errorf("the tables differ: %s left %s, %s %s", r.name, got, rivals[0].name, want)
 		}
-		our, err := b.turn(ctx, w, w.load)
-		if err != nil {
-			return result{}, err
-		}
-		got, err := b.digest(ctx, w, scratch)
-		if err != nil {
-			return result{}, err
-		}
-		if got != want {
-			return result{}, fmt.Errorf("the tables differ: pgpour left %s, the baseline %s", got, want)
-		}
-		log.Printf("%s, run %d: baseline %.3f s, pgpour %.3f s", w.name, run, their.wall.Seconds(), our.wall.Seconds())
-		theirs, ours, peak = append(theirs, their.wall), append(ours, our.wall), max(peak, our.peak)
+		return c, err
 	}
-	return result{median(theirs), median(ours), peak}, nil
+
+	r := result{workload: w}
+	var theirs, ours []time.Duration
+	for run := 1; run <= b.runs; run++ {
+		var times []time.Duration
+		for _, rival := range rivals {
+			c, err := checked(other, rival)
+			if err != nil {
+				return result{}, err
+			}
+			times = append(times, c.wall)
+		}
+		their := slices.Min(times)
+		if fastest := rivals[slices.Index(times, their)]; len(rivals) > 1 {
+			log.Printf("%s: of %v, %s is the fastest", w.name, times, fastest.name)
+			rivals = []rival{fastest}
+			if err := os.WriteFile(b.choiceFile(w), []byte(fastest.name), 0o644); err != nil {
+				return result{}, err
+			}
+		}
+		our, err := checked(w, rival{"pgpour", w.load})
+		if err != nil {
+			return result{}, err
+		}
+		log.Printf("%s, run %d: baseline %.3f s, pgpour %.3f s", w.name, run, their.Seconds(), our.wall.Seconds())
+		theirs, ours, r.peak = append(theirs, their), append(ours, our.wall), max(r.peak, our.peak)
+	}
+	r.against, r.theirs, r.took = rivals[0].name, median(theirs), median(ours)
+	return r, nil
+}
+
+// choiceFile remembers the fastest of a workload's rivals for later runs in the same -dir.
+func (b *bench) choiceFile(w workload) string { return filepath.Join(b.dir, "fastest-"+w.name) }
+
+func (b *bench) rivalsOf(w workload) []rival {
+	switch {
+	case w.yardstick != nil:
+		return []rival{{"pgpour, " + w.yardstick.name, w.yardstick.load}}
+	case w.baseline != nil:
+		return []rival{{"psql", w.baseline}}
+	}
+	chosen, _ := os.ReadFile(b.choiceFile(w)) // without the file, all are tried
+	if i := slices.IndexFunc(w.rivals, func(r rival) bool { return r.name == string(chosen) }); i >= 0 {
+		return w.rivals[i : i+1]
+	}
+	return w.rivals
 }
 
 // load is pgpour's way to do the workload.
 func (w workload) load(b *bench, url string) ([]command, error) {
+	if w.ours != nil {
+		return w.ours(b, url)
+	}
 	args := []string{b.pgpour, "load", b.file(w.input), "--db", url, "--into", w.table}
-	return []command{{args: slices.Concat(args, strings.Fields(w.flags), b.extraFlags)}}, nil
+	return []command{{
+		args: slices.Concat(args, strings.Fields(w.flags), b.extraFlags), dir: b.workDir(), rejects: strings.Contains(w.flags, "--rejects"),
+	}}, nil
 }
 
-// turn times one way of doing a workload, from a fresh copy of its database.
-func (b *bench) turn(ctx context.Context, w workload, way baseline) (cost, error) {
-	url, err := b.fresh(ctx, w, scratch)
+// turn times one way of doing a workload from its starting state, and sums up the table that it leaves.
+func (b *bench) turn(ctx context.Context, w workload, way baseline) (cost, string, error) {
+	url, err := b.fresh(ctx, w)
 	if err != nil {
-		return cost{}, err
+		return cost{}, "", err
 	}
-	return b.do(ctx, way, url)
+	if w.delay > 0 {
+		var hangUp func()
+		if url, hangUp, err = delayed(url, w.delay); err != nil {
+			return cost{}, "", err
+		}
+		defer hangUp()
+	}
+	c, err := b.do(ctx, way, url)
+	if err != nil {
+		return cost{}, "", err
+	}
+	digest, err := b.digest(ctx, w)
+	return c, digest, err
 }
 
 func (b *bench) do(ctx context.Context, way baseline, url string) (cost, error) {
 	url, err := hidePassword(url)
 	if err != nil {
+		return cost{}, err
+	}
+	if err := emptyDir(b.workDir()); err != nil {
 		return cost{}, err
 	}
 	commands, err := way(b, url)

@@ -1,25 +1,50 @@
 package main
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A workload is one job, done by pgpour and by the fastest other way known.
 type workload struct {
-	name     string
-	start    fixture  // the database before the job
-	input    string   // a generated file
-	table    string   // the table that is loaded and compared
-	flags    string   // for pgpour load, beyond --db and --into
-	columns  string   // those that are compared; empty for all
-	baseline baseline // the other way
-	plain    bool     // run both as a role that may not set session_replication_role
+	name, group string
+	start       fixture  // the database before the job
+	input       string   // a generated file
+	table       string   // the table that is loaded
+	flags       string   // for pgpour load, beyond --db and --into
+	ours        baseline // pgpour's way, if it is not pgpour load
+	compared    string   // the relation that is compared, if it is not the table
+	columns     string   // those that are compared; empty for all
 
-	ratio  float64       // the target for the baseline's time over pgpour's, or
-	within time.Duration // the target for pgpour's time alone
+	baseline  baseline  // the other way, or
+	rivals    []rival   // several, of which the fastest counts, or
+	yardstick *workload // another job of pgpour's that leaves the same table
+
+	plain bool          // run both as a role that may not set session_replication_role
+	stock bool          // run both on a server with PostgreSQL's default settings
+	delay time.Duration // run both over a link with this round trip
+
+	ratio    float64       // the target for the baseline's time over pgpour's, or
+	slowdown float64       // the limit for pgpour's time over the yardstick's, or
+	within   time.Duration // the target for pgpour's time alone
 }
 
-const latestSighting = "--key id --newer retrieved_at"
+var workloads = slices.Concat(inGroup("reference", reference), inGroup("wide", wide), inGroup("formats", formats))
 
-var workloads = []workload{
+func inGroup(group string, members []workload) []workload {
+	for i := range members {
+		members[i].group = group
+	}
+	return members
+}
+
+const (
+	latestSighting = "--key id --newer retrieved_at"
+	harvestFlags   = "--key farmer,campaign --lookup cooperative_id=cooperative.code"
+	harvestColumns = "farmer, campaign, cooperative_id, area_ha, weight_kg, delivered_on"
+)
+
+var reference = []workload{
 	{
 		name: "first", start: empty, input: "comments-1.jsonl", table: "comment", flags: latestSighting,
 		baseline: script("comments.sql", "comments-1.csv"), ratio: 3,
@@ -45,9 +70,7 @@ var workloads = []workload{
 		baseline: twoCopies("orders", "orders.csv"), ratio: 1.1,
 	},
 	{
-		name: "harvest", start: harvested, input: "harvest-2.csv", table: "harvest",
-		flags:    "--key farmer,campaign --lookup cooperative_id=cooperative.code",
-		columns:  "farmer, campaign, cooperative_id, area_ha, weight_kg, delivered_on",
+		name: "harvest", start: harvested("harvested", ""), input: "harvest-2.csv", table: "harvest", flags: harvestFlags, columns: harvestColumns,
 		baseline: script("harvest.sql", "harvest-2.csv"), ratio: 2,
 	},
 	{
@@ -56,22 +79,29 @@ var workloads = []workload{
 	},
 }
 
-// A fixture is a template database: schema.sql, filled by psql.
+// A fixture is a template database, made by psql.
 type fixture struct {
 	name  string
 	steps []baseline
+	// restore, if set, undoes a job, which then runs in the template and not in a copy.
+	restore string
 }
 
 var (
-	empty   = fixture{name: "empty"}
-	crawled = fixture{"crawled", []baseline{script("comments.sql", "comments-1.csv")}}
-	retail  = fixture{"retail", []baseline{
+	empty   = fixture{name: "empty", steps: []baseline{createTables}}
+	crawled = fixture{name: "crawled", steps: []baseline{createTables, script("comments.sql", "comments-1.csv")}}
+	retail  = fixture{name: "retail", steps: []baseline{
+		createTables,
 		oneCopy("products", "products.csv"),
 		oneCopy("orders", "orders.csv"),
 		oneCopy("order_items", "order_items-1.csv"),
 	}}
-	harvested = fixture{"harvested", []baseline{
-		oneCopy("cooperative (code, name)", "cooperatives.csv"),
-		script("harvest.sql", "harvest-1.csv"),
-	}}
 )
+
+func harvested(name, set string) fixture {
+	return fixture{name: name, steps: []baseline{
+		createTables,
+		oneCopy("cooperative (code, name)", set+"cooperatives.csv"),
+		script("harvest.sql", set+"harvest-1.csv"),
+	}}
+}

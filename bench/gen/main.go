@@ -1,7 +1,7 @@
 // Gen writes the synthetic files of the benchmark's workloads. A seed always
 // gives the same bytes, so a new draw from rng must come after all the others.
 //
-//	go run ./bench/gen -out DIR [-seed 1] [-scale 1]
+//	go run ./bench/gen -out DIR [-seed 1] [-scale 1] [-set reference]
 package main
 
 import (
@@ -19,20 +19,36 @@ var (
 	out   = flag.String("out", ".", "output directory")
 	seed  = flag.Int64("seed", 1, "random seed")
 	scale = flag.Float64("scale", 1, "row count multiplier")
+	set   = flag.String("set", "reference", "which files to write")
 	rng   *rand.Rand
 	zipf  *rand.Zipf
 	words []string
 )
 
+var sets = map[string]func(){
+	"reference": reference, "formats": formats, "items": items, "files": smallFiles, "uuid": uuidKeys, "composite": compositeKeys,
+	"columns": manyColumns, "large": largeValues, "types": richTypes, "sparse": sparseJSON, "huge": fewOfMany, "uncached": uncached,
+}
+
 func main() {
 	flag.Parse()
+	generate, ok := sets[*set]
+	if !ok {
+		log.Fatalf("no set of files is named %q", *set)
+	}
 	rng = rand.New(rand.NewSource(*seed))
 	must(os.MkdirAll(*out, 0o755))
 	vocabulary()
-	comments(int(500_000 * *scale))
-	retail(int(1_000_000 * *scale))
-	harvest(int(170_000 * *scale))
+	generate()
 }
+
+func reference() {
+	comments(scaled(500_000))
+	retail(scaled(1_000_000))
+	harvest(scaled(harvestRows))
+}
+
+func scaled(n int) int { return max(int(float64(n)**scale), 1) }
 
 func must(err error) {
 	if err != nil {

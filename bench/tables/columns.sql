@@ -1,0 +1,2 @@
+\set columns 199
+\ir numbered.sql

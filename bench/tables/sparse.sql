@@ -1,0 +1,2 @@
+\set columns 28
+\ir numbered.sql

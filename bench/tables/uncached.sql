@@ -1,0 +1,2 @@
+\ir uuid.sql
+ALTER TABLE item ADD note text NOT NULL;

@@ -1,0 +1,2 @@
+\ir item.sql
+ALTER TABLE item ALTER id TYPE uuid USING NULL;
