@@ -1,10 +1,11 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+MD2MAN = go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
 # test-versions keeps its servers here. Root's run as another account, which cannot enter root's home.
 PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 
-.PHONY: build test test-needs test-versions lint bench
+.PHONY: build test test-needs test-versions lint bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
@@ -31,3 +32,17 @@ lint:
 # For example: make bench BENCHFLAGS='-only first,merge -runs 5'
 bench:
 	go run ./bench $(BENCHFLAGS)
+
+reference:
+	go test ./cmd/pgpour -run TestReference -update
+
+# The man page and shell completions that releases carry.
+manual: build
+	mkdir -p bin/share/man bin/share/completions
+	for shell in bash fish zsh; do bin/pgpour completion $$shell > bin/share/completions/pgpour.$$shell; done
+	{ cat docs/man/head.md; sed 1,3d docs/reference.md; cat docs/man/tail.md; } | $(MD2MAN) > bin/share/man/pgpour.1
+	gzip -9nf bin/share/man/pgpour.1
+
+# Archives and packages for every platform, in dist/. Needs goreleaser 2.
+release:
+	goreleaser release --snapshot --clean

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +18,33 @@ import (
 	"github.com/pgpour/pgpour/internal/pgtest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) { os.Exit(pgtest.Run(withExampleDB{m})) }
+
+// withExampleDB gives the examples a DATABASE_URL.
+type withExampleDB struct{ *testing.M }
+
+func (m withExampleDB) Run() int {
+	var t outsideTests
+	defer t.cleanUp()
+	if err := os.Setenv("DATABASE_URL", pgtest.New(&t, "").URL); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return m.M.Run()
+}
+
+// outsideTests is a pgtest.TB for what all tests share.
+type outsideTests struct{ cleanups []func() }
+
+func (*outsideTests) Helper()                           {}
+func (*outsideTests) Errorf(format string, args ...any) { log.Panicf(format, args...) }
+func (*outsideTests) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
+func (t *outsideTests) Cleanup(fn func())               { t.cleanups = append(t.cleanups, fn) }
+
+func (t *outsideTests) cleanUp() {
+	for _, fn := range slices.Backward(t.cleanups) {
+		fn()
+	}
+}
 
 var byID = []string{"id"}
 

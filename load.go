@@ -52,7 +52,7 @@ func run(ctx context.Context, db DB, src Source, opts Options, explain bool) (pi
 	if err != nil {
 		return nothing, err
 	}
-	inputs, err := src.inputs(ctx)
+	inputs, err := src.inputs(ctx, cfg)
 	if err != nil {
 		return nothing, err
 	}

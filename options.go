@@ -75,6 +75,10 @@ type Options struct {
 	// foreign keys can be rebuilt once. It implies Atomic.
 	LockTable bool
 
+	// Query is the SELECT to read, from one read-only snapshot, when the source
+	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
+	// rows come in the same order again, which ORDER BY makes certain.
+	Query string
 	// Format is csv, tsv, json, jsonl, xlsx or parquet. Like Delimiter, it is
 	// recognised by default.
 	Format string
@@ -105,8 +109,8 @@ type Options struct {
 	// Timezone is the zone of times that have no offset; by default the server's.
 	Timezone string
 
-	// Connections is how many batches are written side by side; by default 2 to
-	// 4, by the number of CPUs, and at most the size of the pool.
+	// Connections is how many batches are written side by side; by default one
+	// more than there are CPUs, up to 4, and at most the size of the pool.
 	Connections int
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int

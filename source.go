@@ -5,7 +5,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/source"
 )
 
@@ -18,7 +18,7 @@ type Source struct {
 // Files reads files, directories, globs, "-" for standard input, and http(s)
 // and s3 URLs, in the order given. A glob's or directory's files come in name
 // order, and matching nothing is an error. Format and compression are
-// recognised for each file.
+// recognised for each file. With Options.Query it reads one database's URL.
 func Files(patterns ...string) Source { return Source{patterns: patterns} }
 
 // Reader reads r to its end, as Files reads a file, and does not close it. If
@@ -34,12 +34,9 @@ func Reader(r io.Reader) Source { return Source{input: source.FromReader("input"
 // default on insert, and untouched on update.
 func Structs[T any](seq iter.Seq2[T, error]) Source { return Source{input: source.FromStructs(seq)} }
 
-func (s Source) inputs(ctx context.Context) ([]source.Input, error) {
-	switch {
-	case s.input != nil:
+func (s Source) inputs(ctx context.Context, cfg pipeline.Config) ([]source.Input, error) {
+	if s.input != nil && cfg.Query == "" {
 		return []source.Input{s.input}, nil
-	case len(s.patterns) == 0:
-		return nil, report.Usagef("no input is named").Try("name a file, a glob or a URL, or - for standard input")
 	}
-	return source.Expand(ctx, s.patterns)
+	return cfg.Inputs(ctx)
 }

@@ -23,7 +23,7 @@ func newLoadCommand(out *output) *cobra.Command {
 		Use:   "load INPUT... --into TABLE",
 		Short: "Merge files into a table",
 		Long: `Merge CSV, JSON, xlsx or Parquet files into a table, as if each row were applied alone, in order.
-An input is a file, a directory, a glob, - for standard input, or an http(s) or s3 URL.
+An input is a file, a directory, a glob, - for standard input, an http(s) or s3 URL, or a database with --query.
 A load that stops short has committed its first rows and no others, and the same command finishes it.`,
 		Example: `  pgpour load 'crawl/*.jsonl.zst' --into comment --key id --newer retrieved_at
   pgpour load harvest.xlsx --into harvest --key farmer,campaign --lookup cooperative_id=cooperative.code

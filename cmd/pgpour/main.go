@@ -39,7 +39,7 @@ func newRootCommand(out *output) *cobra.Command {
 		Short: "Merge data into a live PostgreSQL table",
 		Example: `  pgpour load 'crawl/*.jsonl' --into comment --key id --newer retrieved_at
   pgpour load people.csv --db local --into people --create`,
-		SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
+		Version: versionText(), SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil

@@ -85,6 +85,7 @@ func Safety(o *pgpour.Options) Group {
 // Reading returns the flags that describe a file's format.
 func Reading(o *pgpour.Options) Group {
 	g := newGroup("Reading files")
+	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
 	g.StringVar(&o.Delimiter, "delimiter", "", "overrule the recognised separator: a `CHAR`, or tab")
 	g.StringVar(&o.Quote, "quote", "", "the `CHAR` around fields, or none; by default \"")

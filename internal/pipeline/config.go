@@ -27,6 +27,7 @@ type Config struct {
 
 	// Patterns are how the user named the inputs, if by name.
 	Patterns []string
+	Query    string
 	Source   source.Options
 	Shape    shape.Options
 	Merge    Merge

@@ -61,7 +61,7 @@ func (l *load) tally(w *write.Writer) {
 	for path, n := range w.Taken {
 		r.Taken[write.Path(path)] = n
 	}
-	if repeats := r.Updated + r.Unchanged + r.Stale; l.empty && repeats > 0 {
+	if repeats := r.Updated + r.Unchanged + r.Stale; l.empty && repeats > 0 && l.Merge.Newer == "" && len(l.Merge.OnUpdate) == 0 {
 		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
 			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
 	}

@@ -35,6 +35,7 @@ type Options struct {
 
 	Atomic, DryRun, Reload, SkipLoaded, LockTable bool
 
+	Query                                      string
 	Format, Delimiter, Quote, Escape, Encoding string
 	SkipRows                                   *int
 	NoHeader                                   bool
@@ -64,7 +65,7 @@ const (
 // Config sorts the options by the stage that they concern.
 func (o Options) Config() (Config, error) {
 	cfg := Config{
-		Table: o.Table, Create: o.Create, Evolve: o.Evolve,
+		Table: o.Table, Create: o.Create, Evolve: o.Evolve, Query: o.Query,
 		Source: source.Options{
 			Format: o.Format, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape, Encoding: o.Encoding,
 			SkipRows: o.SkipRows, NoHeader: o.NoHeader, Names: o.Names, Sheet: o.Sheet, Records: o.Records,
