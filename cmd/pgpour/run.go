@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
@@ -13,14 +15,15 @@ import (
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/jobs"
 	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 )
 
 type runOptions struct {
-	db     string
-	dryRun bool
+	db           string
+	dryRun, once bool
 }
 
 func newRunCommand(out *output) *cobra.Command {
@@ -41,6 +44,7 @@ Every job is checked before any is run. A job takes the flags of load or poll, w
 	}
 	g := commonFlags(&o.db, out)
 	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
+	g.BoolVar(&o.once, "once", false, "run each poll once, whatever its schedule")
 	addFlags(cmd, g)
 	return cmd
 }
@@ -53,16 +57,28 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	if err != nil {
 		return err
 	}
-	size := 0
+	r := jobRunner{out: out, pollers: make(map[*jobs.Job]*poller)}
+	forLoads, forPolls := 0, 0
 	for _, job := range file.Jobs {
-		size = max(size, pipeline.Connections(job.Options.Connections))
+		if job.Poll == nil {
+			forLoads = max(forLoads, pipeline.Connections(job.Options.Connections))
+			continue
+		}
+		if o.once || o.dryRun {
+			job.Poll.Every, job.Poll.Cron = 0, ""
+		}
+		if r.pollers[job], err = newPoller(job.Name, *job.Poll, out); err != nil {
+			return err
+		}
+		defer r.pollers[job].Close()
+		forPolls += poll.Connections
 	}
-	pool, err := connect(ctx, cmp.Or(o.db, file.DB), size, out)
+	pool, err := connect(ctx, cmp.Or(o.db, file.DB), max(forLoads, forPolls), out)
 	if err != nil {
 		return err
 	}
 	defer disconnect(pool)
-	r := jobRunner{pool: pool, sess: session.OnPool(pool), out: out}
+	r.pool, r.sess = pool, session.OnPool(pool)
 	ordered, err := jobs.Order(ctx, r.sess, file.Jobs)
 	if err != nil {
 		return err
@@ -73,7 +89,25 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 			return r.runAll(ctx, ordered)
 		})
 	}
-	return r.runAll(ctx, ordered)
+	started := time.Now()
+	return r.keepPolling(ctx, started, r.runAll(ctx, ordered))
+}
+
+// keepPolling runs the polls that have a schedule until ctx ends. With none it
+// returns ending, which is how the first run of all jobs ended.
+func (r jobRunner) keepPolling(ctx context.Context, started time.Time, ending error) error {
+	var polls sync.WaitGroup
+	scheduled := false
+	for job, p := range r.pollers {
+		if job.Poll.Scheduled() {
+			scheduled = true
+			polls.Go(func() { p.repeat(ctx, r.sess, started) })
+		}
+	}
+	if polls.Wait(); !scheduled {
+		return ending
+	}
+	return endOfSchedule(ctx, r.out)
 }
 
 // A jobRunner runs jobs and tells how each ended.
@@ -81,12 +115,17 @@ type jobRunner struct {
 	pool *pgxpool.Pool
 	sess *session.Session // inside a transaction in a dry run
 	out  *output
+
+	pollers map[*jobs.Job]*poller
 }
 
 // runAll runs each job whose parents succeeded, and returns the worst ending.
 func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error) {
 	var failed []*jobs.Job
 	for _, job := range ordered {
+		if job.Poll != nil && job.Poll.Cron != "" {
+			continue // it waits for its time
+		}
 		if !r.out.json {
 			r.out.print("== %s", job.Name)
 		}
@@ -94,6 +133,8 @@ func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error
 		if at := slices.IndexFunc(job.After, func(j *jobs.Job) bool { return slices.Contains(failed, j) }); at >= 0 {
 			err = report.Failuref("job %s was not run, because job %s did not finish", job.Name, job.After[at].Name)
 			r.tell(job, pgpour.Result{Table: job.Options.Table, Warnings: []pgpour.Warning{}}, err)
+		} else if job.Poll != nil {
+			err = r.pollers[job].run(ctx, r.sess)
 		} else {
 			err = r.load(ctx, job)
 		}
@@ -111,7 +152,7 @@ func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error
 }
 
 func (r jobRunner) load(ctx context.Context, job *jobs.Job) (err error) {
-	progress, opts := newProgress(r.out), job.Options
+	progress, opts := newProgress(r.out), *job.Options
 	opts.Progress = progress.show
 	var res pgpour.Result
 	if r.sess.Nested() {
@@ -142,7 +183,7 @@ func (r jobRunner) tell(job *jobs.Job, res pgpour.Result, err error) {
 	r.out.printAs(struct {
 		Job string `json:"job"`
 		summary
-	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { o.printResult(res, job.Options, err) })
+	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { o.printResult(res, *job.Options, err) })
 }
 
 // printAs tells how a run ended in words, or under --json with value in place

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -23,8 +24,9 @@ type File struct {
 // A Job is one load or poll.
 type Job struct {
 	Name    string
-	Options pgpour.Options
-	Inputs  []string // of a load
+	Options *pgpour.Options // of the load, or those within Poll
+	Inputs  []string        // of a load
+	Poll    *poll.Options   // nil for a load
 	// After lists the jobs that must succeed first. Order sets it.
 	After []*Job
 
@@ -135,6 +137,9 @@ func (j *Job) read(defaults []flags.Entry) error {
 		}
 	}
 	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
+	if j.Poll != nil {
+		return j.Poll.Check()
+	}
 	return j.Options.Check()
 }
 
@@ -144,6 +149,14 @@ func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
 	if len(sources) != 1 {
 		return nil, report.Usagef("a job has either load: with its files, or poll: with its URL")
 	}
+	if url := sources[0].Value; sources[0].Key == "poll" {
+		j.Poll = new(poll.Defaults())
+		j.Options = &j.Poll.Load
+		j.Poll.API.URL, err = url.Text()
+		j.Poll.API.Written, _ = url.Literal() // Text has failed too
+		return flags.Poll(j.Poll), err
+	}
+	j.Options = new(pgpour.Options)
 	j.Inputs, err = sources[0].Value.Texts()
 	if err == nil && (len(j.Inputs) == 0 || slices.Contains(j.Inputs, "")) {
 		err = sources[0].Value.Errorf("load names no input")
@@ -151,10 +164,12 @@ func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
 	for i, input := range j.Inputs {
 		j.Inputs[i] = j.beside(input)
 	}
-	return flags.Load(&j.Options), err
+	return flags.Load(j.Options), err
 }
 
-func allGroups() []flags.Group { return flags.Load(new(pgpour.Options)) }
+func allGroups() []flags.Group {
+	return append(flags.Load(new(pgpour.Options)), flags.Poll(new(poll.Options))...)
+}
 
 func flagName(e flags.Entry) string { return strings.ReplaceAll(e.Key, "_", "-") }
 

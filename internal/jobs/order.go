@@ -153,7 +153,7 @@ func (n node) check(ctx context.Context, sess *session.Session, earlier []node) 
 	if !settled {
 		return nil
 	}
-	cfg, err := pipeline.Options(n.Options).Config()
+	cfg, err := pipeline.Options(*n.Options).Config()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,132 @@
+package flags
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/pgpour/pgpour/internal/poll"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// Poll returns the flags of a poll, which set o's fields. O holds their defaults.
+func Poll(o *poll.Options) []Group {
+	load := &o.Load
+	return []Group{
+		Target(load), paging(o), stopping(o), requests(o), patience(o),
+		Merging(load), Deleting(load), Shaping(load), without(Safety(load), "skip-loaded"), without(Values(load), "keep-empty"),
+	}
+}
+
+func without(g Group, names ...string) Group {
+	kept := newGroup(g.Title)
+	g.VisitAll(func(f *pflag.Flag) {
+		if !slices.Contains(names, f.Name) {
+			kept.AddFlag(f)
+		}
+	})
+	return kept
+}
+
+func paging(o *poll.Options) Group {
+	g, a := newGroup("Paging (by default the Link header; a PARAM such as $.variables.after goes into --body)"), &o.API
+	g.StringVar(&a.Records, "records", "", "the JSON `PATH` of a page's array of records, such as $.items; by default the body")
+	g.StringVar(&a.PageParam, "page-param", "", "count pages in `PARAM`, from 1 or from its value in the URL")
+	g.StringVar(&a.OffsetParam, "offset-param", "", "count items in `PARAM`, from 0 or from its value in the URL")
+	g.StringVar(&a.CursorParam, "cursor-param", "", "send each page's cursor back in `PARAM`")
+	g.StringVar(&a.CursorPath, "cursor-path", "", "the `PATH` of that cursor, such as $.next_cursor or $.data[-1].id")
+	g.StringVar(&a.NextPath, "next-path", "", "the `PATH` of the next page's URL")
+	g.StringVar(&a.MorePath, "more-path", "", "the `PATH` of a value that is false or null on the last page")
+	return g
+}
+
+func stopping(o *poll.Options) Group {
+	g := newGroup("How far and how often")
+	g.StringVar((*string)(&o.Until), "until", "", "`end|known`: read the whole list (the default), or a newest-first one until the rest is stored")
+	g.StringVar(&o.API.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
+	g.StringVar(&o.SinceColumn, "since-column", "", "the timestamp, date or integer `COL` whose greatest value is sent")
+	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
+	g.IntVar(&o.API.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a later run")
+	g.DurationVar(&o.Every, "every", 0, "run now and then every `DURATION`, such as 10m, through failures")
+	g.StringVar(&o.Cron, "cron", "", "run at the times of `SPEC`, such as '0 6 * * *', through failures")
+	return g
+}
+
+func requests(o *poll.Options) Group {
+	g, a := newGroup("Requests (${NAME} in these and in the URL is that environment variable)"), &o.API
+	g.StringArrayVar(&a.Headers, "http-header", nil, "send a header, as `'Name: value'`; may be repeated")
+	g.StringVar(&a.BasicAuth, "basic-auth", "", "log in as `USER:PASSWORD`")
+	g.StringVar(&a.OAuth.TokenURL, "oauth-token-url", "", "get OAuth 2.0 tokens from `URL`, by client credentials")
+	g.StringVar(&a.OAuth.ClientID, "oauth-client-id", "", "the client's `ID`")
+	g.StringVar(&a.OAuth.ClientSecret, "oauth-client-secret", "", "the client's `SECRET`")
+	g.Var(names{&a.OAuth.Scopes}, "oauth-scope", "ask for scopes `A,B`")
+	g.StringVar(&a.Body, "body", "", "POST `TEXT`, as JSON if it is JSON and else as a form")
+	g.StringVar(&a.Method, "method", "", "`GET|POST`; by default POST if there is a --body")
+	return g
+}
+
+func patience(o *poll.Options) Group {
+	g, a := newGroup("Limits and retries"), &o.API
+	g.Var(rate{&a.Interval}, "rate", "make at most `N/s|m|h` requests, evenly spaced")
+	g.DurationVar(&a.Timeout, "timeout", a.Timeout, "give a request and its reply `DURATION`")
+	g.IntVar(&a.Retries, "retries", a.Retries, "try a request `N` more times after a 429, a 5xx or a broken reply")
+	g.DurationVar(&a.RetryWait, "retry-wait", a.RetryWait, "wait `DURATION` before the first retry, and then twice as long each time")
+	g.DurationVar(&a.MaxWait, "max-wait", a.MaxWait, "fail if the API asks for a longer wait than `DURATION`")
+	g.Var(size{&a.MaxBytes}, "max-reply", "refuse a reply larger than `SIZE`")
+	return g
+}
+
+// ExpandPoll puts the environment into the URL and the request's flags, as a YAML
+// file's values have it already.
+func ExpandPoll(o *poll.Options) (err error) {
+	a := &o.API
+	a.Written = a.URL
+	values := []*string{&a.URL, &a.BasicAuth, &a.Body, &a.OAuth.TokenURL, &a.OAuth.ClientID, &a.OAuth.ClientSecret}
+	for i := range a.Headers {
+		values = append(values, &a.Headers[i])
+	}
+	for _, value := range values {
+		if *value, err = Expand(*value); err != nil {
+			return report.Usagef("%v", err)
+		}
+	}
+	return nil
+}
+
+// rate is a number of requests in a unit of time, kept as the time for each.
+type rate struct{ interval *time.Duration }
+
+func (r rate) Set(text string) error {
+	count, per, _ := strings.Cut(text, "/")
+	n, err := strconv.ParseFloat(count, 64)
+	unit := map[string]time.Duration{"s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour}[per]
+	if err != nil || unit == 0 || !(n >= 0.001) {
+		return errors.New("expected a number of requests and /s, /m or /h, as in 30/m")
+	}
+	*r.interval = time.Duration(float64(unit) / n)
+	return nil
+}
+
+func (rate) String() string { return "" }
+func (rate) Type() string   { return "rate" }
+
+// size is a number of bytes, such as 32MiB.
+type size struct{ bytes *int64 }
+
+func (s size) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n >= math.MaxInt64 {
+		return errors.New("expected a size, such as 64MB")
+	}
+	*s.bytes = int64(n)
+	return nil
+}
+
+func (s size) String() string { return humanize.IBytes(uint64(*s.bytes)) }
+func (size) Type() string     { return "size" }

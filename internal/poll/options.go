@@ -1,0 +1,79 @@
+// Package poll keeps a table in step with a paginated API. It feeds the pages to
+// the pipeline, and decides where a run may stop without leaving a gap.
+package poll
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/api"
+)
+
+// Options describe a poll. Each field is the flag of the same name.
+type Options struct {
+	API  api.Options
+	Load pgpour.Options
+
+	Until       Stop // End, the default, or Known
+	SinceColumn string
+	Overlap     time.Duration
+
+	// With neither Every nor Cron, a poll runs once.
+	Every time.Duration
+	Cron  string
+}
+
+// A Stop is why a run stopped.
+type Stop string
+
+// The reasons.
+const (
+	End         Stop = "end"       // of the list
+	Known       Stop = "known"     // the rest of the list is stored
+	PageLimit   Stop = "max_pages" // the rest of the list is unread
+	Busy        Stop = "busy"      // another process is running the poll
+	Failed      Stop = "error"
+	Interrupted Stop = "interrupted"
+)
+
+// Defaults returns the options that the flags start from.
+func Defaults() Options { return Options{API: api.Defaults()} }
+
+// Scheduled reports whether the poll keeps running.
+func (o *Options) Scheduled() bool { return o.Every != 0 || o.Cron != "" }
+
+// Check returns a usage error if the options are wrong for any API and table.
+func (o *Options) Check() error {
+	if err := cmp.Or(o.API.Check(), o.Load.Check()); err != nil {
+		return err
+	}
+	keyless, since := len(o.Load.Key) == 0, o.API.SinceParam != ""
+	for _, rule := range []struct {
+		broken        bool
+		message, hint string
+	}{
+		{o.Until != "" && o.Until != End && o.Until != Known, "--until is end or known", ""},
+		{keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"},
+		{since != (o.SinceColumn != ""), "--since-param and --since-column need each other", "as in --since-param since --since-column updated_at"},
+		{o.Overlap < 0 || o.Overlap > 0 && !since, "--overlap needs --since-param, and cannot be negative", ""},
+		{(o.Load.DeleteMissing || o.Load.Replace) && (o.Until == Known || since || o.API.MaxPages > 0),
+			"--delete-missing and --replace need the whole list, and --until known, --since-param and --max-pages read a part", "leave out one or the other"},
+		{o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"},
+		{o.Every < 0, "--every cannot be negative", ""},
+		{o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"},
+		{o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, repeatsRows, repeatsRowsHint},
+	} {
+		if rule.broken {
+			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
+		}
+	}
+	_, err := o.schedule()
+	return err
+}
+
+const (
+	repeatsRows     = "with no --key, each run would store the same items again"
+	repeatsRowsHint = "name the columns that identify an item with --key; or use --replace, or --reload to add every run's items"
+)

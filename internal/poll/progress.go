@@ -1,0 +1,104 @@
+package poll
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// bookkeeping is for transactions whose loss in a crash only costs requests.
+var bookkeeping = session.Prelude{Settings: []session.Setting{{Name: "synchronous_commit", Value: "off"}, {Name: "jit", Value: "off"}}}
+
+// recall reads what the last finished run left, and starts this one in the ledger.
+func (r *run) recall(ctx context.Context) error {
+	table, sess, load := r.pages.Table(), r.pages.Session(), &r.opts.Load
+	if err := r.since.find(table, &r.opts); err != nil || !r.pages.HasLedger() {
+		return err
+	}
+	r.entry = ledger.Poll{
+		Target: table.OID, TargetName: table.String(), Name: r.opts.API.Name(),
+		List: sha256.Sum256(fmt.Appendf(nil, "%x %x %s", r.opts.API.Sum(), r.pages.Settings(), r.since)),
+	}
+	var last *ledger.Progress
+	err := sess.Retry(ctx, func() error {
+		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
+			if !load.Reload && !r.pages.Empty() {
+				last, err = r.entry.Progress(ctx, tx)
+			}
+			switch {
+			case err != nil:
+			case last != nil && len(load.Key) == 0 && !load.Replace:
+				err = &report.Error{Message: "this list was read into " + table.String() + " before, and " + repeatsRows,
+					Hint: repeatsRowsHint, Err: pgpour.ErrAlreadyLoaded}
+			case !r.dryRun:
+				r.id, err = r.entry.Start(ctx, tx)
+			}
+			return err
+		})
+	})
+	if err == nil && last != nil {
+		r.frontier.recall(last.Marks)
+		r.since.recall(last.Since)
+	}
+	return err
+}
+
+// committing notices that the table has lost a row which an earlier run stored.
+// Others may be gone too, so unless this run finishes, the next trusts nothing.
+func (r *run) committing(ctx context.Context, tx *session.Tx, o write.Outcome) error {
+	if r.id == 0 || r.frontier.blank() || !r.frontier.lost(r.marks(o), o.Verdicts) {
+		return nil
+	}
+	r.frontier.unsaved = true
+	return r.entry.Reset(ctx, tx)
+}
+
+// record ends the run in the ledger. Only one that left no gap moves the poll's
+// progress, so a run that fails or is killed needs to tell the ledger nothing.
+func (r *run) record(ctx context.Context, failure error) error {
+	sess := r.pages.Session()
+	if r.id == 0 || failure != nil && sess.Nested() {
+		return failure
+	}
+	stopped := ""
+	if failure != nil {
+		if stopped = "failed"; ctx.Err() != nil {
+			stopped = "interrupted"
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+	}
+	end := func() error {
+		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error {
+			if failure == nil && r.stopped != PageLimit {
+				progress := ledger.Progress{Marks: r.frontier.save(), Since: r.since.save(r.started, &r.opts)}
+				if err := r.entry.Save(ctx, tx, r.id, progress); err != nil {
+					return err
+				}
+			}
+			return r.entry.End(ctx, tx, r.id, r.pages.Counts(), stopped)
+		})
+	}
+	if failure != nil {
+		_ = end() // a courtesy to pgpour status
+		return failure
+	}
+	return sess.Retry(ctx, end)
+}
+
+// ended reports whether a run that is one transaction was committed.
+func (r *run) ended(ctx context.Context, tx *session.Tx) (bool, error) {
+	if r.id == 0 {
+		return false, errors.New("without a ledger, only the table can tell which")
+	}
+	return r.entry.Ended(ctx, tx, r.id)
+}

@@ -1,0 +1,198 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/oauth2"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+const mostRedirects = 10
+
+// A Client reads one list, again and again. Its token, its connections and what
+// it knows of the API's limits last from run to run. It makes one request at a
+// time.
+type Client struct {
+	opts      Options
+	paths     paths
+	home      *url.URL
+	headers   http.Header
+	secrets   secrets
+	transport *http.Transport
+
+	token     *oauth2.Token
+	nextSlot  time.Time // by --rate
+	notBefore time.Time // by the API's word
+}
+
+// NewClient checks the options. The caller closes the client.
+func NewClient(opts Options) (*Client, error) {
+	if err := opts.Check(); err != nil {
+		return nil, err
+	}
+	c := &Client{opts: opts, home: parseURL(opts.URL)}
+	c.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
+	c.paths, _ = opts.paths()
+	c.headers, _ = opts.headers()
+	c.secrets, c.home.User = opts.secrets(c.headers), nil
+	return c, nil
+}
+
+// Close closes the connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// A reply is a page as it came.
+type reply struct {
+	url    *url.URL // after redirects
+	header http.Header
+	body   jsontext.Value // valid, or nil for 204 No Content
+}
+
+// exchange makes one try at a request. An error that another may cure is a
+// *setback.
+func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	if err := c.authorize(ctx); err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, c.opts.method(), r.url.String(), strings.NewReader(r.body))
+	if err != nil {
+		return nil, report.Failuref("the page's address is not valid")
+	}
+	if err := c.prepare(req); err != nil {
+		return nil, err
+	}
+	resp, err := (&http.Client{Transport: c.transport, CheckRedirect: c.redirect}).Do(req)
+	if err != nil {
+		return nil, c.unreached(err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, c.opts.MaxBytes+1))
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	c.notBefore = time.Now().Add(askedWait(resp, body))
+	switch got := (&reply{resp.Request.URL, resp.Header, body}); {
+	case resp.StatusCode/100 != 2:
+		return nil, c.refusal(resp.StatusCode, got)
+	case err != nil:
+		return nil, c.unreached(err)
+	case !atEnd(resp.Body) || int64(len(body)) > c.opts.MaxBytes:
+		return nil, report.Failuref("the reply is larger than the limit of %s", humanize.IBytes(uint64(c.opts.MaxBytes))).
+			Try("ask the API for smaller pages, or raise --max-reply")
+	case resp.StatusCode == http.StatusNoContent:
+		got.body = nil
+		return got, nil
+	case bytes.HasPrefix(body, []byte("<")):
+		return nil, report.Failuref("the API answered with a web page or XML, not with JSON").
+			Try("check the URL and the credentials; this is often a login or maintenance page")
+	case !utf8.Valid(body) || !got.body.IsValid(lenient...):
+		return nil, &setback{report.Failuref("the reply is not one whole JSON value in UTF-8")}
+	default:
+		return got, nil
+	}
+}
+
+func atEnd(r io.Reader) bool {
+	n, _ := io.CopyN(io.Discard, r, 1)
+	return n == 0
+}
+
+// prepare gives a request its headers: the user's only on the API's own host.
+func (c *Client) prepare(req *http.Request) error {
+	req.URL.User = nil
+	req.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {"pgpour"}}
+	if !trusted(c.home, req.URL) {
+		if c.opts.Body != "" || c.known().in(req.URL) {
+			return report.Failuref("the API leads on to another host, %s, which would get values from your request", c.known().hide(req.URL.Scheme+"://"+req.URL.Host)).
+				Try("if you trust that host, poll it directly")
+		}
+		return nil
+	}
+	if c.opts.Body != "" {
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		if jsontext.Value(c.opts.Body).IsValid() {
+			req.Header.Set("Content-Type", "application/json")
+		}
+	}
+	if user, password, found := strings.Cut(c.opts.basicAuth(), ":"); found {
+		req.SetBasicAuth(user, password)
+	}
+	for name, values := range c.headers {
+		req.Header[name] = values
+	}
+	req.Host = cmp.Or(c.headers.Get("Host"), req.Host)
+	if c.token != nil {
+		c.token.SetAuthHeader(req)
+	}
+	return nil
+}
+
+func (c *Client) redirect(next *http.Request, via []*http.Request) error {
+	switch {
+	case len(via) >= mostRedirects:
+		return report.Failuref("the API redirected %d times", mostRedirects)
+	case next.Method != via[0].Method && next.Response.StatusCode != http.StatusSeeOther:
+		return report.Failuref("the API redirects in a way that would drop the POST's body").Try("check the URL's scheme, host and final slash")
+	}
+	if !trusted(c.home, next.URL) {
+		next.Host = ""
+	}
+	return c.prepare(next)
+}
+
+// known returns the secrets, with the current token.
+func (c *Client) known() secrets {
+	if c.token == nil {
+		return c.secrets
+	}
+	return c.secrets.with(c.token.AccessToken)
+}
+
+// refusal describes a reply that is no success.
+func (c *Client) refusal(status int, got *reply) error {
+	e := report.Failuref("the API answered %d %s%s", status, http.StatusText(status), c.complaint(got))
+	switch {
+	case status == http.StatusUnauthorized && c.token != nil:
+		c.token = nil
+		e.Err = errTokenRefused
+		return &setback{e.Try("check the --oauth flags")}
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited(got.header, got.body):
+		return &setback{e.Try("ask less often, with --rate")}
+	case passing(status):
+		return &setback{e}
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		e.Hint = "check the credentials, which go in --http-header, --basic-auth or the --oauth flags"
+	}
+	return e
+}
+
+var errTokenRefused = errors.New("the token was refused")
+
+// complaint returns, to follow a message, what the API says went wrong. Only
+// JSON is quoted, because only there do we know how an echoed secret is spelled.
+func (c *Client) complaint(got *reply) string {
+	if !got.body.IsValid(lenient...) {
+		return ""
+	}
+	for _, at := range []string{"error.message", "errors[0].message", "error_description", "message", "detail", "error", "errors[0]"} {
+		p, _ := parsePath("", at) // they are valid
+		if said := p.last(got.body); said.Kind() == '"' {
+			const most = 300
+			return fmt.Sprintf(": %.*q", most, c.known().withURL(got.url).hide(text(said)))
+		}
+	}
+	return ""
+}

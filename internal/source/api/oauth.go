@@ -1,0 +1,45 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// authorize gets a token, if one is needed and the last has run out.
+func (c *Client) authorize(ctx context.Context) error {
+	o := c.opts.OAuth
+	if o.TokenURL == "" || c.token.Valid() {
+		return nil
+	}
+	config := clientcredentials.Config{TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes}
+	client := &http.Client{Transport: c.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if !trusted(via[0].URL, next.URL) || len(via) >= mostRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	refused, answered := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case err == nil:
+		c.token = token
+		return nil
+	case !answered:
+		return &setback{report.Failuref("get a token from --oauth-token-url: %s", c.secrets.hide(cause(err)))}
+	}
+	status := refused.Response.StatusCode
+	e := report.Failuref("--oauth-token-url gave no token, and answered %d %s%s", status, http.StatusText(status),
+		c.complaint(&reply{url: c.home, body: refused.Body}))
+	if status == http.StatusTooManyRequests || passing(status) {
+		c.notBefore = time.Now().Add(askedWait(refused.Response, refused.Body))
+		return &setback{e}
+	}
+	return e.Try("check --oauth-client-id, --oauth-client-secret and --oauth-scope")
+}

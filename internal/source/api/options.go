@@ -1,0 +1,160 @@
+// Package api reads the pages of a JSON API: it authenticates, keeps to a rate,
+// retries, and finds each page's successor.
+//
+// The retry loop is our own because a reply can turn out broken while its body
+// is read or parsed, which a retrying transport never sees.
+package api
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// Options describe an API's list. Each field is the flag of the same name.
+type Options struct {
+	URL string
+	// Written is URL before the environment was put in; by default URL. Messages
+	// and the ledger get it without its userinfo and query.
+	Written string
+	Records string // the path of a page's array of records; by default the body
+
+	// A Param is a query parameter, or with a leading $ a path into Body.
+	PageParam, OffsetParam, CursorParam, SinceParam string
+	CursorPath, NextPath, MorePath                  string
+	MaxPages                                        int // 0 is no limit
+
+	Method    string // by default POST with a Body, else GET
+	Body      string
+	Headers   []string // as "Name: value"
+	BasicAuth string   // as "user:password"
+	OAuth     OAuth
+
+	Interval  time.Duration // the least time from one request to the next
+	Timeout   time.Duration // for one request and its whole reply
+	Retries   int           // of one request
+	RetryWait time.Duration // before the first retry; it then doubles
+	MaxWait   time.Duration // the longest that the API may ask us to wait
+	MaxBytes  int64         // of one reply, after decompression
+
+	// Notice, unless nil, is told of long waits.
+	Notice func(string)
+}
+
+// OAuth holds OAuth 2.0 client credentials.
+type OAuth struct {
+	TokenURL, ClientID, ClientSecret string
+	Scopes                           []string
+}
+
+// Defaults returns the options that the flags start from. GitHub's limits last
+// an hour, so MaxWait is a little more.
+func Defaults() Options {
+	return Options{Timeout: time.Minute, Retries: 5, RetryWait: 500 * time.Millisecond, MaxWait: 65 * time.Minute, MaxBytes: 32 << 20}
+}
+
+// Check returns a usage error, which quotes no secret, if the options are wrong.
+func (o *Options) Check() error {
+	styles := 0
+	for _, style := range []string{o.PageParam, o.OffsetParam, o.CursorParam, o.NextPath} {
+		styles += min(len(style), 1)
+	}
+	oauth := o.OAuth.TokenURL+o.OAuth.ClientID+o.OAuth.ClientSecret != "" || len(o.OAuth.Scopes) > 0
+	headers, err := o.headers()
+	if err != nil {
+		return err
+	}
+	for _, rule := range []struct {
+		broken        bool
+		message, hint string
+	}{
+		{parseURL(o.URL) == nil, "the API's address is not an http or https URL", "write https://HOST/PATH, with special characters percent-encoded"},
+		{styles > 1, "--page-param, --offset-param, --cursor-param and --next-path are different ways of paging", "keep one of them"},
+		{(o.CursorParam == "") != (o.CursorPath == ""), "--cursor-param and --cursor-path need each other",
+			"as in --cursor-param after --cursor-path '$.next_cursor'"},
+		{o.method() != http.MethodGet && o.method() != http.MethodPost, "--method is GET or POST", ""},
+		{o.BasicAuth != "" && !strings.Contains(o.BasicAuth, ":"), "--basic-auth is USER:PASSWORD", "for a key with no password, write '${KEY}:'"},
+		{oauth && (parseURL(o.OAuth.TokenURL) == nil || o.OAuth.ClientID == "" || o.OAuth.ClientSecret == ""),
+			"OAuth needs --oauth-token-url with an http or https URL, --oauth-client-id and --oauth-client-secret", ""},
+		{oauth && o.BasicAuth != "" || (oauth || o.BasicAuth != "") && headers.Get("Authorization") != "",
+			"--basic-auth, OAuth and an Authorization header would overwrite each other", "keep one of them"},
+		{o.Timeout <= 0 || o.MaxBytes <= 0, "--timeout and --max-reply must be more than 0", ""},
+		{o.Retries < 0 || o.RetryWait < 0 || o.MaxWait < 0 || o.MaxPages < 0, "--retries, --retry-wait, --max-wait and --max-pages cannot be negative", ""},
+	} {
+		if rule.broken {
+			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
+		}
+	}
+	_, err = o.paths()
+	return cmp.Or(err, o.checkParams())
+}
+
+func (o *Options) checkParams() error {
+	first := request{url: parseURL(o.URL), body: o.Body}
+	for _, name := range []string{o.PageParam, o.OffsetParam, o.CursorParam, o.SinceParam} {
+		if _, err := first.with(name, jsontext.Value("0")); name != "" && err != nil {
+			return err
+		}
+	}
+	_, err := first.number(cmp.Or(o.PageParam, o.OffsetParam), 0)
+	return err
+}
+
+func parseURL(text string) *url.URL {
+	u, err := url.Parse(strings.ReplaceAll(text, " ", "%20"))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil
+	}
+	return u
+}
+
+func (o *Options) method() string {
+	if o.Method == "" && o.Body != "" {
+		return http.MethodPost
+	}
+	return cmp.Or(strings.ToUpper(o.Method), http.MethodGet)
+}
+
+func (o *Options) headers() (http.Header, error) {
+	headers := make(http.Header)
+	for i, line := range o.Headers {
+		name, value, found := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, report.Usagef("--http-header number %d is not a header", i+1).Try("write 'Name: value', on one line")
+		}
+		headers.Add(name, value)
+	}
+	headers.Del("Accept-Encoding") // net/http decompresses only what it asked for itself
+	return headers, nil
+}
+
+// Name is what messages and the ledger call the list. It holds no secret.
+func (o *Options) Name() string {
+	name := cmp.Or(o.Written, o.URL)
+	if end := strings.IndexAny(name, "?#"); end >= 0 {
+		name = name[:end]
+	}
+	if scheme, rest, found := strings.Cut(name, "://"); found {
+		host, _, _ := strings.Cut(rest, "/")
+		return scheme + "://" + rest[strings.LastIndexByte(host, '@')+1:]
+	}
+	return name
+}
+
+// Sum tells one list from another, and stays the same when a password, a token
+// in a header or the way of paging changes.
+func (o *Options) Sum() [sha256.Size]byte {
+	u := parseURL(o.URL)
+	user, _, _ := strings.Cut(o.BasicAuth, ":")
+	user, u.User = cmp.Or(user, u.User.Username(), o.OAuth.ClientID), nil
+	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{u.String(), o.Body, o.Records, user}))
+}

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/source/json"
+)
+
+// A Page is one reply's items, as an input. A record's line is its item's
+// number on the page.
+type Page struct {
+	Number int // from 1 in each run
+	// Last is true if the page says that none follows it.
+	Last bool
+
+	name  string
+	size  int
+	items []item // less those that an earlier page had
+	count int    // with those
+}
+
+type item struct {
+	text jsontext.Value
+	line int64
+}
+
+// Rows returns the number of items that no earlier page of the run had.
+func (p *Page) Rows() int { return len(p.items) }
+
+// Name returns the list's name with the page's number.
+func (p *Page) Name() string { return p.name }
+
+// Size returns the size of the reply.
+func (p *Page) Size() int64 { return int64(p.size) }
+
+// Reopens returns true: the page is in memory.
+func (*Page) Reopens() bool { return true }
+
+// Sum returns nil: the ledger does not remember pages.
+func (*Page) Sum(context.Context) ([]byte, error) { return nil, nil }
+
+// Open returns the items. Their header has the keys of all of them, so that the
+// page makes one batch.
+func (p *Page) Open(context.Context, source.Options, int) (record.Reader, error) {
+	header := record.Header{Input: p.Number, File: p.name}
+	r := &pageReader{items: p.items, parser: json.NewLineReader(nil, header), header: &header}
+	for _, item := range p.items {
+		rec, err := r.parser.Parse(item.text, item.line)
+		if err != nil {
+			return nil, err
+		}
+		r.header = rec.Header
+	}
+	return r, nil
+}
+
+type pageReader struct {
+	items  []item
+	parser *json.Reader
+	header *record.Header // until it is announced
+}
+
+func (r *pageReader) Next() (*record.Record, error) {
+	if header := r.header; header != nil {
+		r.header = nil
+		return &record.Record{Header: header, HeaderOnly: true}, nil
+	}
+	if len(r.items) == 0 {
+		return nil, io.EOF
+	}
+	next := r.items[0]
+	r.items = r.items[1:]
+	return r.parser.Parse(next.text, next.line)
+}
+
+func (*pageReader) Close() error { return nil }

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// recent is a set that holds at least its latest hundred thousand members, and
+// at most twice as many.
+type recent struct{ young, old map[uint64]struct{} }
+
+func (r *recent) add(sum uint64) {
+	if r.young == nil || len(r.young) == 100_000 {
+		r.old, r.young = r.young, make(map[uint64]struct{})
+	}
+	r.young[sum] = struct{}{}
+}
+
+func (r *recent) has(sum uint64) bool {
+	_, young := r.young[sum]
+	_, old := r.old[sum]
+	return young || old
+}
+
+// history is what a run's earlier pages held.
+type history struct {
+	seenItems, seenPages recent
+	largest              int // items on one page
+	fresh                int // pages that had a new item
+	stale, repeats       int // pages in a row that had none, and that came before as a whole
+}
+
+// sift gives page the items that no earlier page had, and refuses to go round
+// in circles. New items at the top of the list push the others down, so a page
+// may come again whole, and as many pages as were read may bring nothing new.
+func (p *Pager) sift(page *Page, items []jsontext.Value) error {
+	if len(items) == 0 {
+		return nil
+	}
+	var whole uint64
+	sums := make([]uint64, len(items))
+	for i, text := range items {
+		if sums[i], whole = xxh3.Hash(text), xxh3.HashSeed(text, whole); !p.seenItems.has(sums[i]) {
+			page.items = append(page.items, item{text, int64(i + 1)})
+		}
+	}
+	for _, sum := range sums {
+		p.seenItems.add(sum)
+	}
+	p.Repeated += int64(len(items) - page.Rows())
+	p.largest = max(p.largest, len(items))
+	if p.repeats++; !p.seenPages.has(whole) {
+		p.repeats = 0
+	}
+	p.seenPages.add(whole)
+	if p.stale++; page.Rows() > 0 {
+		p.fresh, p.stale = p.fresh+1, 0
+	}
+
+	switch {
+	case p.repeats > 0 && len(items) < p.largest && p.counts() && p.opts.MorePath == "":
+		p.Warnings.Add(report.Warning{Code: "repeated_page", File: page.name,
+			Message: "the API repeats its last, short page in place of an empty one, which was taken as the end; --more-path would settle it"})
+		return io.EOF
+	case p.repeats > 1, p.stale > p.fresh+2:
+		return ErrRepeating()
+	}
+	return nil
+}
+
+// ErrRepeating returns the error for an API that serves the same items for ever.
+func ErrRepeating() *report.Error {
+	return report.Failuref("the page repeats an earlier one, so the list may go on unread").
+		Try("check the name of the parameter that pages; if the API repeats its last page, say where it ends with --more-path")
+}

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/theory/jsonpath/spec"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A request asks for one page. It is never modified.
+type request struct {
+	url  *url.URL
+	body string
+}
+
+// with returns r with a parameter set, and all else as it was written.
+func (r request) with(param string, value jsontext.Value) (request, error) {
+	if !strings.HasPrefix(param, "$.") {
+		pairs := slices.DeleteFunc(strings.Split(r.url.RawQuery, "&"), func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			name, _ = url.QueryUnescape(name)
+			return pair == "" || name == param
+		})
+		u := *r.url
+		u.RawQuery = strings.Join(append(pairs, url.Values{param: {text(value)}}.Encode()), "&")
+		return request{&u, r.body}, nil
+	}
+	at, err := parsePath("the parameter", param)
+	if err != nil {
+		return r, err
+	}
+	if body := jsontext.Value(r.body); body.IsValid() {
+		if body = set(body, at, value); body != nil {
+			return request{r.url, string(body)}, nil
+		}
+	}
+	return r, report.Usagef("parameter %s needs a --body of JSON objects to go into", param).Try("give one, such as --body '{}'")
+}
+
+// set returns v with value at p, or nil if p leads through anything but objects.
+func set(v jsontext.Value, p path, value jsontext.Value) jsontext.Value {
+	if len(p) == 0 {
+		return value
+	}
+	name, byName := p[0].(spec.Name)
+	if !byName || v.Kind() != '{' {
+		return nil
+	}
+	all := members(v)
+	at := slices.IndexFunc(all, func(m member) bool { return m.name == string(name) })
+	if at < 0 {
+		at, all = len(all), append(all, member{string(name), jsontext.Value("{}")})
+	}
+	if all[at].value = set(all[at].value, p[1:], value); all[at].value == nil {
+		return nil
+	}
+	object := []byte{'{'}
+	for _, m := range all {
+		object, _ = jsontext.AppendQuote(object, m.name) // it is valid UTF-8
+		object = append(append(append(object, ':'), m.value...), ',')
+	}
+	return append(object[:len(object)-1], '}')
+}
+
+// number returns the number that r has for a parameter, or else usual.
+func (r request) number(param string, usual int64) (int64, error) {
+	written := r.url.Query().Get(param)
+	if strings.HasPrefix(param, "$.") {
+		at, _ := parsePath("", param) // with has checked it
+		written = text(at.last(jsontext.Value(r.body)))
+	}
+	if written == "" || param == "" {
+		return usual, nil
+	}
+	n, err := strconv.ParseInt(written, 10, 64)
+	if err != nil {
+		return 0, report.Usagef("the request already has %s, and not as a whole number", param).Try("leave it out, or give the first page's")
+	}
+	return n, nil
+}
