@@ -95,8 +95,8 @@ func (a *Ambiguity) Report() *report.Error {
 	value := report.Quote([]byte(a.value))
 	if a.date {
 		return report.Failuref("no value in this column shows the order of day, month and year in %s", value).
-			Try("give it with --date-order dmy|mdy|ymd")
+			Because(report.AmbiguousDate, a.value).Try("give it with --date-order dmy|mdy|ymd")
 	}
 	return report.Failuref("no value in this column shows whether the mark in %s sets off decimals or thousands", value).
-		Try("give the decimal mark with --decimal . or --decimal ,")
+		Because(report.AmbiguousDecimal, a.value).Try("give the decimal mark with --decimal . or --decimal ,")
 }

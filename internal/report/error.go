@@ -46,7 +46,7 @@ const (
 	AmbiguousDecimal   Code = "decimal"    // Examples has the value
 	AmbiguousDelimiter Code = "delimiter"  // Examples has the candidates
 	AmbiguousSheet     Code = "sheet"      // Examples has the sheets' names
-	InvalidEncoding    Code = "encoding"   // Examples may have raw bytes from around the fault
+	InvalidEncoding    Code = "encoding"   // Examples has the bytes before the fault, and those from it on
 	EmptyInput         Code = "empty"
 	UnknownHeader      Code = "unknown_header" // no name in it matches a column
 	OpenQuote          Code = "open_quote"

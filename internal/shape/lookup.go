@@ -196,7 +196,7 @@ func (s *Shaper) find(ctx context.Context, l *lookup, searches []search) (missin
 				searches[i].Value = bytes.Clone(values[2])
 			} else {
 				searches[i].Err = report.BadRowf("%d rows of %s have %s", count, l.parent, l.describe(searches[i].code)).
-					Try("name more of the parent's key, as in --lookup COL=PARENT.KEY:FIELD,KEY:FIELD")
+					Because(report.SeveralParents).Try("name more of the parent's key, as in --lookup COL=PARENT.KEY:FIELD,KEY:FIELD")
 			}
 		})
 		return err

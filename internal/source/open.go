@@ -80,7 +80,7 @@ func (f *file) recognise(r io.Reader) (record.Reader, error) {
 	buffered := bufio.NewReader(&stickyReader{r: r})
 	head, err := buffered.Peek(rejects.HeadSize)
 	if len(head) == 0 && err == io.EOF { //nolint:errorlint // as above
-		return nil, report.Failuref("the input is empty")
+		return nil, report.Failuref("the input is empty").Because(report.EmptyInput)
 	}
 	if c := compressionOf(head); c != nil {
 		return f.decompress(c, buffered)

@@ -43,7 +43,7 @@ func detect(buf *text.Buffer, opts Options) (Dialect, error) {
 	best := readings[0]
 	if len(readings) > 1 && best.rivals(readings[1], opts.Options) {
 		return Dialect{}, report.Failuref("the fields could be separated by %q or by %q", best.Delimiter, readings[1].Delimiter).
-			At("", best.line).Try("say which with --delimiter")
+			Because(report.AmbiguousDelimiter, best.Delimiter, readings[1].Delimiter).At("", best.line).Try("say which with --delimiter")
 	}
 	return best.Dialect, nil
 }

@@ -55,7 +55,7 @@ func (s *Scanner) explain(err error) error {
 	default:
 		return err
 	}
-	return report.Failuref("the quote that opens on this line %s", cause).
+	return report.Failuref("the quote that opens on this line %s", cause).Because(report.OpenQuote).
 		At("", s.buf.Line+text.Lines(s.buf.Bytes()[:s.opened])).
 		Try("close it, or if quotes are plain text in this file, use --quote none")
 }

@@ -75,7 +75,7 @@ func (r *Reader) nothing(opts Options) error {
 	case opts.SkipRows != nil && *opts.SkipRows > 0:
 		return report.Failuref("nothing is left after line %d", *opts.SkipRows).At(r.header.File, 0).Try("check --skip-rows")
 	}
-	return report.Failuref("the input is empty").At(r.header.File, 0)
+	return report.Failuref("the input is empty").Because(report.EmptyInput).At(r.header.File, 0)
 }
 
 func (r *Reader) useGivenNames(opts Options) {
@@ -122,10 +122,10 @@ func (r *Reader) doubt(index, known int, opts Options) *report.Error {
 	case row.Bad != nil:
 		return report.Failuref("the header cannot be read: %s", row.Bad.Message).Try("%s", row.Bad.Hint)
 	case opts.Known != nil && known == 0:
-		return report.Failuref("no name in the header %s matches a column of the table", shown).
+		return report.Failuref("no name in the header %s matches a column of the table", shown).Because(report.UnknownHeader).
 			Try("if there is no header, use --no-header or --names a,b; if the names differ, use --map COL=FIELD; if the fields were not split, use --delimiter")
 	case opts.Known == nil && opts.SkipRows == nil && looksLikeData(r.early, index):
-		return report.Failuref("the header %s looks like data", shown).
+		return report.Failuref("the header %s looks like data", shown).Because(report.UnknownHeader).
 			Try("if there is no header, use --no-header or --names a,b; if this is the header, use --skip-rows %d", row.Line-1)
 	}
 	return nil

@@ -148,7 +148,9 @@ func (b *Buffer) failure() error {
 		*err = *known
 	}
 	if errors.Is(err, errEncoding) {
-		err.Hint = b.Hint
+		const around = 40
+		err.Hint, err.Code = b.Hint, report.InvalidEncoding
+		err.Examples = []string{string(b.buf[max(b.start, b.valid-around):b.valid]), string(b.buf[b.valid:min(b.end, b.valid+around)])}
 	}
 	err.Line = b.Line + Lines(b.Bytes())
 	return err

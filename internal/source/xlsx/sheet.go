@@ -214,6 +214,6 @@ func (s *sheet) addNumber(c cell) record.Kind {
 
 func (s *sheet) spoil(c cell, err *report.Error) {
 	if s.row.Bad == nil {
-		s.row.Bad, s.row.BadCell = err, c.column
+		s.row.Bad, s.row.BadCell = err.Because(report.SpoiledCell), c.column
 	}
 }

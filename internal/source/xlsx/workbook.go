@@ -139,10 +139,14 @@ func (w *workbook) choose(want string) (*sheet, error) {
 		if len(filled) == 1 {
 			return w.openSheet(filled[0])
 		} else if len(filled) > 1 {
-			return nil, report.Failuref("the workbook has %d filled sheets: %s", len(filled), names(filled)).Try("choose one with --sheet NAME")
+			err := report.Failuref("the workbook has %d filled sheets: %s", len(filled), names(filled)).Because(report.AmbiguousSheet)
+			for _, info := range filled {
+				err.Examples = append(err.Examples, info.name)
+			}
+			return nil, err.Try("choose one with --sheet NAME")
 		}
 	}
-	return nil, report.Failuref("the workbook is empty")
+	return nil, report.Failuref("the workbook is empty").Because(report.EmptyInput)
 }
 
 func (w *workbook) named(want string) (*sheet, error) {
