@@ -192,6 +192,7 @@ func TestWrongOptionsAreUsageErrorsThatWriteNothing(t *testing.T) {
 		"needs --rejects":       {Table: "t", MaxRejects: new(int64(1))},
 		"need the whole input":  {Table: "t", Replace: true, SkipLoaded: true},
 		"--type needs --create": {Table: "t", Types: map[string]string{"v": "text"}},
+		"nowhere":               {Table: "fresh", Create: true, Key: byID, UpdateIf: "nowhere"},
 		"missing":               {Table: "fresh", Create: true, Key: byID, Newer: "missing"},
 	} {
 		if _, e := refuse(t, db.Pool, text("id,v\n1,1\n"), opts, phrase); e.Kind != pgpour.Usage {

@@ -141,3 +141,28 @@ func TestOneKeyRepeatedOftenIsAppliedEachTime(t *testing.T) {
 		t.Errorf("bad rows = %v, in\n%s", res.BadRows, read(t, opts.Rejects))
 	}
 }
+
+func TestWrongFileDoesNotWipeTheTable(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, tenRows)
+	refuse(t, db.Pool, text(numbered("id,v", "%d,a", 101, 200)), pgpour.Options{Table: "t", Key: byID, Replace: true}, "10 of 10")
+	db.WantRows(t, `SELECT count(*), max(id) FROM t`, "10|10")
+}
+
+func TestReplaceWritesEveryRowWhateverAnEarlierRunDid(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, tenRows)
+	refuse(t, db.Pool, text(numbered("id,v", "%d,b", 1, 9)+"x,b\n"), pgpour.Options{Table: "t", Key: byID})
+	db.Exec(t, `DELETE FROM t WHERE id = 2`)
+	load(t, db.Pool, text(numbered("id,v", "%d,b", 1, 10)), pgpour.Options{Table: "t", Key: byID, Replace: true}, pgpour.Counts{Unchanged: 8, Inserted: 1, Updated: 1})
+}
+
+func TestRowWhoseKeyATriggerChangedIsNotDeletedAsMissing(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE TABLE t (id text PRIMARY KEY); INSERT INTO t VALUES ('a'), ('c');
+		CREATE FUNCTION fold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id := lower(NEW.id); RETURN NEW; END $$;
+		CREATE TRIGGER fold BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fold()`)
+	refuse(t, db.Pool, text("id\na\nB\nc\n"), pgpour.Options{Table: "t", Key: byID, DeleteMissing: true}, "trigger", "nothing was deleted")
+	db.WantRows(t, `TABLE t ORDER BY id`, "a", "b", "c")
+}

@@ -18,7 +18,7 @@ func TestEveryKindOfBadRowIsSetAsideAndLoadsOnceMended(t *testing.T) {
 		CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL CHECK (n > 0), p int REFERENCES parent, u text) PARTITION BY RANGE (id);
 		CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (100);
 		CREATE UNIQUE INDEX ON t1 (u);
-		CREATE FUNCTION no13() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.n = 13 THEN RAISE 'unlucky'; END IF; RETURN NEW; END $$;
+		CREATE FUNCTION no13() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF NEW.n = 13 THEN RAISE 'unlucky' USING ERRCODE = '55000'; END IF; RETURN NEW; END $$;
 		CREATE TRIGGER no13 BEFORE INSERT ON t1 FOR EACH ROW EXECUTE FUNCTION no13()`), t.TempDir()
 	rows := []struct{ bad, reason, mended string }{
 		{"2,1,1,b,extra", "5 fields", "2,1,1,b"},
@@ -95,6 +95,8 @@ func TestRejectsFileNeverOverwritesAnInput(t *testing.T) {
 	refuse(t, db.Pool, pgpour.Files(filepath.Join(dir, "*.csv")), pgpour.Options{Table: "t", Rejects: input}, "overwrite")
 	refuse(t, db.Pool, pgpour.Files(input, earlier), pgpour.Options{Table: "t", Rejects: earlier}, "overwrite")
 	refuse(t, db.Pool, pgpour.Files(input), pgpour.Options{Table: "t", Rejects: filepath.Join(dir, "no", "such")}, "cannot write")
+	refuse(t, db.Pool, pgpour.Files(earlier), pgpour.Options{Table: "t", Rejects: input, DryRun: true}, "not a rejects file")
+	load(t, db.Pool, text("id\n1\n"), pgpour.Options{Table: "t", Rejects: earlier, DryRun: true}, pgpour.Counts{Inserted: 1})
 	if read(t, input) != "id\nx\n" || read(t, earlier) != "_error,id\nwhy,x\n" {
 		t.Error("an input was changed")
 	}

@@ -192,3 +192,54 @@ func TestLedgerHoldsNoLoadedValue(t *testing.T) {
 	refuse(t, db.Pool, text("id,n\nhunter2,1\nb,hunter2\n"), pgpour.Options{Table: "t", Key: byID}, "hunter2")
 	db.WantRows(t, `SELECT stopped, run::text LIKE '%hunter2%' FROM pgpour.run AS run`, "failed at input:3|f")
 }
+
+func TestReloadThatStoppedIsFinishedByTheSameCommand(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, logTable), t.TempDir()
+	file, again := pgpour.Files(save(t, dir, "in.csv", clean)), pgpour.Options{Table: "log", Reload: true}
+	load(t, db.Pool, file, intoLog, pgpour.Counts{Inserted: 100})
+	for _, finish := range []pgpour.Options{again, intoLog} {
+		db.Exec(t, `ALTER TABLE log ADD CONSTRAINT no71 CHECK (id <> 71) NOT VALID`)
+		refuse(t, db.Pool, file, again)
+		db.Exec(t, `ALTER TABLE log DROP CONSTRAINT no71`)
+		load(t, db.Pool, file, finish, pgpour.Counts{Resumed: 70, Inserted: 30})
+	}
+	db.WantRows(t, `SELECT DISTINCT count(*) FROM log GROUP BY id`, "3")
+}
+
+func TestLogsThatGrowAreLoadedOnceAndKeepTheirRejects(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, logTable), t.TempDir()
+	logs := pgpour.Files(dir)
+	opts := pgpour.Options{Table: "log", SkipLoaded: true, Rejects: filepath.Join(t.TempDir(), "bad.csv")}
+	save(t, dir, "a.csv", "id\n1\nx\n")
+	save(t, dir, "b.csv", "id\n2\n3\n")
+	load(t, db.Pool, logs, opts, pgpour.Counts{Inserted: 3, Rejected: 1})
+	load(t, db.Pool, logs, opts, pgpour.Counts{})
+
+	save(t, dir, "b.csv", "id\n2\n3\n4\ny\n5")
+	load(t, db.Pool, logs, opts, pgpour.Counts{Inserted: 2, Rejected: 1})
+	db.WantRows(t, `SELECT id FROM log ORDER BY id`, "1", "2", "3", "4", "5")
+	if rejects := read(t, opts.Rejects); strings.Count(rejects, "\n") != 3 || !strings.Contains(rejects, ",x") || !strings.Contains(rejects, ",y") {
+		t.Errorf("rejects = %q, want x and y", rejects)
+	}
+
+	// The last line was loaded while it was still being written.
+	save(t, dir, "b.csv", "id\n2\n3\n4\ny\n56\n")
+	wantAlreadyLoaded(t, db, logs, opts)
+}
+
+func TestInputMendedAfterItsGoodRowsWereLoadedIsRefused(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, logTable+`; ALTER TABLE log ADD CONSTRAINT small CHECK (id < 10)`), t.TempDir()
+	opts := pgpour.Options{Table: "log", Rejects: filepath.Join(dir, "bad.csv")}
+	file := pgpour.Files(save(t, dir, "in.csv", "id\nx\n2\n3\n"))
+	load(t, db.Pool, file, opts, pgpour.Counts{Inserted: 2, Rejected: 1})
+	save(t, dir, "in.csv", "id\n1\n2\n3\n")
+	wantAlreadyLoaded(t, db, file, opts)
+
+	// A load that stored nothing is no reason to refuse.
+	load(t, db.Pool, pgpour.Files(save(t, dir, "big.csv", "id\n10\n11\n")), opts, pgpour.Counts{Rejected: 2})
+	db.Exec(t, `ALTER TABLE log DROP CONSTRAINT small`)
+	load(t, db.Pool, pgpour.Files(opts.Rejects), intoLog, pgpour.Counts{Inserted: 2})
+}

@@ -149,7 +149,7 @@ func TestEachMissingRightOrIndexNamesTheStatementThatFixesIt(t *testing.T) {
 	role := db.Role(t, "")
 	opts, input := pgpour.Options{Table: "t", Key: byID, DeleteMissing: true}, "id,v\n1,b\n20000,c\n"
 
-	for _, statement := range []string{"GRANT TEMPORARY", "CREATE UNIQUE INDEX", "GRANT DELETE", "GRANT INSERT", "GRANT SELECT", "GRANT UPDATE", "GRANT USAGE ON SEQUENCE"} {
+	for _, statement := range []string{"GRANT TEMPORARY", "CREATE UNIQUE INDEX", "GRANT DELETE", "GRANT INSERT", "GRANT USAGE ON SEQUENCE", "GRANT SELECT", "GRANT UPDATE"} {
 		_, e := refuse(t, role.Pool, text(input), opts, statement)
 		db.WantRows(t, `SELECT count(*), max(v) FROM t`, "2|a")
 		db.Exec(t, e.Hint)
@@ -187,4 +187,12 @@ func TestSequencesEndAboveSuppliedIDsAndNeverMoveBack(t *testing.T) {
 	load(t, db.Pool, text("id,v\n6000050000,1\n,2\n"), pgpour.Options{Table: "t"}, pgpour.Counts{Inserted: 2})
 	commit()
 	db.WantRows(t, `SELECT id FROM t WHERE v IS NOT NULL ORDER BY v`, "6000000002", "6000050000", "6000050001")
+}
+
+func TestRejectedRowDoesNotUseUpTheSequence(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, n int CHECK (n > 0))`)
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(t.TempDir(), "bad")}
+	load(t, db.Pool, text("id,n\n7,1\n2147483647,-1\n500000000,1\n"), opts, pgpour.Counts{Inserted: 2, Rejected: 1})
+	db.WantRows(t, `SELECT nextval('t_id_seq')`, "500000001")
 }

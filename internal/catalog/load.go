@@ -94,6 +94,9 @@ func find(ctx context.Context, tx *session.Tx, name string, t *Table) error {
 		SELECT found, `+strings.ReplaceAll(StampSQL, "$1", "found")+`
 		FROM (SELECT coalesce(to_regclass($1), to_regclass($2))::oid AS found) AS name`,
 		parsed.Exact.Sanitize(), parsed.Folded.Sanitize()).Scan(&oid, &stamp)
+	if session.State(err) == session.InsufficientPrivilege && len(parsed.Folded) == 2 {
+		return report.Failuref("%s", session.Describe(err)).Try("GRANT USAGE ON SCHEMA %s TO the role", session.Identifier(parsed.Folded[0]))
+	}
 	if err != nil {
 		return fmt.Errorf("find table %s: %w", name, err)
 	}
@@ -113,6 +116,7 @@ func (d *description) column(a attribute) *Column {
 	c := a.Column
 	row := d.typeRow(a.TypeOID, a.TypeMod)
 	c.Default = cmp.Or(a.Identity, c.Default, row.Default)
+	c.IsIdentity = a.Identity != ""
 	c.DrawsIDs = callsNextval.MatchString(c.Default)
 	for ; row.Base != 0; row = d.typeRow(row.Base, row.BaseMod) {
 		c.Domain, c.NotNull = true, c.NotNull || row.NotNull
@@ -154,10 +158,10 @@ func loadSequences(ctx context.Context, tx *session.Tx, columns []*Column) error
 		err := tx.QueryRow(ctx, `
 			SELECT c.oid, format('%s.%I', relnamespace::regnamespace, relname), relowner::regrole::text,
 			       seqincrement, seqstart, seqmin, seqmax, seqcache > 1,
-			       has_sequence_privilege(c.oid, 'USAGE'), pg_has_role(relowner, 'USAGE')
+			       has_sequence_privilege(c.oid, 'USAGE, UPDATE'), has_sequence_privilege(c.oid, 'USAGE, SELECT'), pg_has_role(relowner, 'USAGE')
 			FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid
 			WHERE seqrelid = $1::regclass`, strings.ReplaceAll(call[1], "''", "'")).
-			Scan(&s.OID, &s.SQL, &s.Owner, &s.Increment, &s.Start, &s.Min, &s.Max, &s.Cached, &s.CanDraw, &s.Owned)
+			Scan(&s.OID, &s.SQL, &s.Owner, &s.Increment, &s.Start, &s.Min, &s.Max, &s.Cached, &s.CanDraw, &s.CanRead, &s.Owned)
 		if err != nil {
 			return err
 		}

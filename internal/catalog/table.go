@@ -95,8 +95,8 @@ type Column struct {
 	DrawsIDs bool
 	Sequence *Sequence
 
-	Generated      bool // computed by the server, so never written
-	AlwaysIdentity bool
+	Generated                  bool // computed by the server, so never written
+	IsIdentity, AlwaysIdentity bool
 
 	CanSelect, CanInsert, CanUpdate bool
 }
@@ -111,6 +111,7 @@ type Sequence struct {
 	Min, Max  int64
 	Cached    bool // each connection takes a run of ids at a time
 	CanDraw   bool // the role may call nextval
+	CanRead   bool // and may see how far it is
 	Owned     bool // the role has the owner's rights
 }
 

@@ -36,6 +36,10 @@ type Load struct {
 	Inputs     []string
 	Settings   uint64 // a hash of the options that decide what a row does
 	Head       uint64 // the digest of the first row
+	// Samples are hashes of the first rows that could be converted, by which a
+	// file is known after its very first row was mended. Runs do not show them.
+	Samples []int64
+	Reload  bool // it is meant to repeat earlier runs
 }
 
 // A Run is one load, across the processes that work on it.
@@ -53,7 +57,7 @@ type Run struct {
 }
 
 const runColumns = `
-	id, target::oid, target_name, inputs, settings, head, started_at, updated_at, finished_at IS NOT NULL, void,
+	id, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
 	coalesce(stopped, ''), writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
 	inserted, updated, unchanged, stale, skipped, rejected, deleted`
 
@@ -61,32 +65,33 @@ func scanRun(row pgx.CollectableRow) (*Run, error) {
 	r := &Run{writer: rand.Int64()}
 	var settings, head, digest int64
 	c := &r.Counts
-	err := row.Scan(&r.ID, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Started, &r.Updated, &r.Finished, &r.Void,
+	err := row.Scan(&r.ID, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
 		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
 		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
 	r.Settings, r.Head, r.Digest, c.Read = uint64(settings), uint64(head), uint64(digest), r.Position
 	return r, err
 }
 
-// Lock keeps other processes from starting a run of the same load until tx
-// ends.
-func (l Load) Lock(ctx context.Context, tx *session.Tx) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int8)`, int64(l.Head^l.Settings^uint64(l.Target)))
-	return err
+// Lock returns the prelude of a transaction during which no other process
+// starts a run of the same load.
+func (l Load) Lock() session.Prelude {
+	return session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", (l.Head^l.Settings^uint64(l.Target))>>1)}
 }
 
 // Related returns, latest first, the runs into the same table that l may
-// continue or repeat: those with the same first row, finished ones only if
-// asked, and unfinished ones that had begun one of its inputs.
+// continue or repeat. Those are unfinished ones with the same first row or that
+// had begun one of its inputs; and, if asked, finished ones that stored rows and
+// have the same first row, or rejected rows of the same file.
 func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Run, error) {
 	const most = 100
 	runs, err := pgx.CollectRows(tx.Query(ctx, `
 		SELECT `+runColumns+` FROM pgpour.run
-		WHERE target = $1::oid AND NOT void AND (
-			head = $2::int8 AND (finished_at IS NULL OR $4::bool AND settings = $5::int8)
-			OR finished_at IS NULL AND inputs[:inputs_begun] && $3::text[])
+		WHERE target = $1::oid AND NOT void AND CASE
+			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[]
+			ELSE $4::bool AND settings = $5::int8 AND position > rejected
+				AND (head = $2::int8 OR rejected > 0 AND samples && $7::int8[] AND inputs && $3::text[]) END
 		ORDER BY id DESC LIMIT $6::int`,
-		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most), scanRun)
+		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
@@ -97,10 +102,10 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Ru
 func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
 	run, err := pgx.CollectOneRow(tx.Query(ctx, `
 		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[]))
-		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, writer)
-		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, 0)
+		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, writer)
+		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, 0)
 		RETURNING `+runColumns,
-		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces), scanRun)
+		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("start a run in the ledger: %w", err)
 	}

@@ -20,39 +20,25 @@ func (l *load) skipLoadedFiles(ctx context.Context) error {
 	if !l.hasLedger || l.table == nil || l.empty || l.Reload || l.Explain || l.repeatable() && !l.SkipLoaded {
 		return nil
 	}
-	var sizes []int64
-	for _, in := range l.inputs {
-		if in.Reopens() {
-			sizes = append(sizes, in.Size())
-		}
-	}
-	var known []ledger.File
-	err := l.sess.Retry(ctx, func() error {
-		return l.sess.Peek(ctx, func(tx *session.Tx) (err error) {
-			known, err = ledger.Files(ctx, tx, l.table.OID, sizes)
-			return err
-		})
-	})
+	history, err := l.readFileHistory(ctx)
 	if err != nil {
 		return err
 	}
-	bySize := make(map[int64][]ledger.File)
-	for _, f := range known {
-		if l.SkipLoaded || uint64(f.Settings) == l.settings() {
-			bySize[f.Size] = append(bySize[f.Size], f)
-		}
-	}
-
 	var kept []source.Input
 	for _, in := range l.inputs {
-		loaded, err := isAmong(ctx, in, bySize[in.Size()])
+		whole, part, err := history.find(ctx, in, !l.repeatable())
 		switch {
 		case err != nil:
 			return err
-		case loaded && l.SkipLoaded:
+		case whole && l.SkipLoaded:
+			l.passedOver = true
 			l.result.Warn(report.Warning{Code: "skipped_file", Message: "passed over a file that is already loaded", File: in.Name()})
 			continue
-		case loaded:
+		case part > 0 && l.SkipLoaded:
+			l.passedOver = true
+			source.PassOver(in, part)
+			l.result.Warn(report.Warning{Code: "skipped_rows", Message: "passed over a row that was loaded before its file grew", Count: part, File: in.Name()})
+		case whole || part != 0:
 			l.loaded = append(l.loaded, len(kept))
 		}
 		kept = append(kept, in)
@@ -61,20 +47,70 @@ func (l *load) skipLoadedFiles(ctx context.Context) error {
 	return nil
 }
 
-func isAmong(ctx context.Context, in source.Input, files []ledger.File) (bool, error) {
-	if len(files) == 0 || !in.Reopens() {
-		return false, nil
+// A fileHistory is the loaded files that a load's inputs may repeat.
+type fileHistory struct {
+	bySize map[int64][]ledger.File
+	byName map[string]ledger.File // the latest
+}
+
+func (l *load) readFileHistory(ctx context.Context) (fileHistory, error) {
+	var sizes []int64
+	var names []string
+	for _, in := range l.inputs {
+		if in.Reopens() {
+			sizes, names = append(sizes, in.Size()), append(names, in.Name())
+		}
 	}
-	sum, err := in.Sum(ctx)
-	return slices.ContainsFunc(files, func(f ledger.File) bool { return bytes.Equal(f.Sum, sum) }), err
+	var known []ledger.File
+	err := l.sess.Retry(ctx, func() error {
+		if len(names) == 0 {
+			return nil
+		}
+		return l.sess.Peek(ctx, func(tx *session.Tx) (err error) {
+			known, err = ledger.Files(ctx, tx, l.table.OID, sizes, names)
+			return err
+		})
+	})
+	h, settings := fileHistory{make(map[int64][]ledger.File), make(map[string]ledger.File)}, int64(l.settings())
+	for _, f := range slices.Backward(known) {
+		if l.SkipLoaded || f.Settings == settings {
+			h.bySize[f.Size], h.byName[f.Name] = append(h.bySize[f.Size], f), f
+		}
+	}
+	return h, err
+}
+
+// find reports whether in was loaded whole. If not, and if asked, it returns how
+// many of its rows were loaded before it grew, or -1 if that cannot be told.
+func (h fileHistory) find(ctx context.Context, in source.Input, grown bool) (whole bool, part int64, err error) {
+	if files := h.bySize[in.Size()]; len(files) > 0 && in.Reopens() {
+		sum, err := in.Sum(ctx)
+		if err != nil || slices.ContainsFunc(files, func(f ledger.File) bool { return bytes.Equal(f.Sum, sum) }) {
+			return true, 0, err
+		}
+	}
+	before, known := h.byName[in.Name()]
+	if !known || !grown {
+		return false, 0, nil
+	}
+	switch extends, atLineEnd, err := source.Extends(ctx, in, before.Size, before.Sum); {
+	case !extends:
+		return false, 0, err
+	case !atLineEnd:
+		return false, -1, nil
+	}
+	return false, before.Rows, nil
 }
 
 // refuseLoadedFiles refuses a load that would apply a whole file a second time.
 func (l *load) refuseLoadedFiles() error {
 	for _, i := range l.loaded {
 		if i >= l.from.InputsBegun {
-			return alreadyLoaded("%s was loaded into %s before", l.inputs[i].Name(), l.table).
-				Try("--skip-loaded passes over such files, and --reload loads them again")
+			e := alreadyLoaded("%s, or its first part, was loaded into %s before", l.inputs[i].Name(), l.table)
+			if !l.SkipLoaded {
+				e.Try("--skip-loaded passes over what is loaded, and --reload loads it again")
+			}
+			return e
 		}
 	}
 	return nil
@@ -89,7 +125,7 @@ func (l *load) loadedFiles(ctx context.Context) ([]ledger.File, error) {
 			return nil, err
 		}
 		if sum != nil {
-			files = append(files, ledger.File{Size: in.Size(), Sum: sum, Name: in.Name()})
+			files = append(files, ledger.File{Size: in.Size(), Sum: sum, Name: in.Name(), Rows: source.Rows(in)})
 		}
 	}
 	return files, nil

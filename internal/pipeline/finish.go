@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -14,12 +15,15 @@ import (
 	"github.com/pgpour/pgpour/internal/write"
 )
 
+// pruneEvery is how many loads, on average, share the cost of pruning the ledger.
+const pruneEvery = 20
+
 // finish ends a load whose writing ended with err.
 func (l *load) finish(ctx context.Context, w *write.Writer, file *rejects.File, err error) error {
 	at := w.Checkpoint()
 	l.tally(w)
 	bad, _ := errors.AsType[*report.Error](err)
-	if file != nil && (err == nil || bad != nil && bad.Kind == report.BadRow) {
+	if file != nil && (at.RejectsSize > 0 || at.Position > 0 && !l.DryRun) && (err == nil || bad != nil && bad.Kind == report.BadRow) {
 		// Only now is it certain that the rest of the file belongs to no commit.
 		err = cmp.Or(err, file.Trim(at.RejectsSize))
 	}
@@ -79,7 +83,7 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 		return err
 	}
 	var files []ledger.File
-	if l.run != nil {
+	if l.run != nil && at.Position > at.Counts.Rejected {
 		if files, err = l.loadedFiles(ctx); err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 			return err
 		}
 		if deletes {
-			if deleted, err = l.target.DeleteMissing(ctx, tx, l.keys, l.Deletion); err != nil {
+			if deleted, err = l.target.DeleteMissing(ctx, tx, l.keys, l.Deletion, at.Counts); err != nil {
 				return explainDeletion(err)
 			}
 		}
@@ -99,6 +103,11 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 		}
 		if err := l.run.AddFiles(ctx, tx, files); err != nil {
 			return err
+		}
+		if rand.N(pruneEvery) == 0 {
+			if err := ledger.Prune(ctx, tx, l.table.OID); err != nil {
+				return err
+			}
 		}
 		return l.run.Finish(ctx, tx, at.Position, deleted, l.identity.Inputs)
 	}

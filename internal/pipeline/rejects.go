@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"os"
 	"slices"
 
@@ -12,7 +11,7 @@ import (
 
 // setRejectsApart keeps the rejects file from being an input too. If a glob
 // finds the one that an earlier run of this command wrote, it is left out.
-func (l *load) setRejectsApart(ctx context.Context) error {
+func (l *load) setRejectsApart() error {
 	file, err := os.Stat(l.Rejects)
 	if err != nil || !file.Mode().IsRegular() {
 		return nil //nolint:nilerr // a file that is not there is no input
@@ -26,20 +25,13 @@ func (l *load) setRejectsApart(ctx context.Context) error {
 		if err != nil || !os.SameFile(file, input) {
 			continue
 		}
-		if path == "" || len(l.inputs) == 1 || slices.Contains(l.Patterns, path) || !isRejects(ctx, in) {
+		if path == "" || len(l.inputs) == 1 || slices.Contains(l.Patterns, path) || !rejects.IsRejects(path) {
 			return report.Usagef("--rejects %s would overwrite an input", l.Rejects).Try("name another file")
 		}
 		l.inputs = slices.Delete(slices.Clone(l.inputs), i, i+1)
-		return l.setRejectsApart(ctx)
+		return l.setRejectsApart()
 	}
 	return nil
-}
-
-func isRejects(ctx context.Context, in source.Input) bool {
-	stream := source.NewStream(ctx, []source.Input{in}, source.Options{})
-	defer stream.Close()
-	first, err := stream.Next()
-	return err == nil && first.Header.Rejects
 }
 
 // openRejects opens the rejects file where the run left it.

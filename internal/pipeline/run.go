@@ -37,10 +37,11 @@ type load struct {
 	rebuild write.Rebuild
 	sampled [write.Updated + 1]int // changes in the result, by verdict
 
-	identity ledger.Load
-	run      *ledger.Run       // nil without a ledger
-	from     ledger.Checkpoint // what earlier runs committed
-	loaded   []int             // inputs that were loaded whole before, with these settings
+	identity   ledger.Load
+	run        *ledger.Run       // nil without a ledger
+	from       ledger.Checkpoint // what earlier runs committed
+	loaded     []int             // inputs that were loaded whole before, with these settings
+	passedOver bool              // --skip-loaded left some rows out
 }
 
 // Run loads the inputs. The result is meaningful after an error too.
@@ -79,7 +80,7 @@ func (l *load) oneTx() bool {
 // survey reads the table's definition and readies the ledger.
 func (l *load) survey(ctx context.Context) error {
 	l.pace = new(pace)
-	if err := l.setRejectsApart(ctx); err != nil {
+	if err := l.setRejectsApart(); err != nil {
 		return err
 	}
 	state := schema.Missing
@@ -94,18 +95,20 @@ func (l *load) survey(ctx context.Context) error {
 		if !l.wantsLedger() {
 			return nil
 		}
-		if state, err = ledger.Schema.Inspect(ctx, tx); err != nil || state != schema.Ready || !l.empty || l.DryRun || l.Explain {
+		if state, err = ledger.Schema.Inspect(ctx, tx); err != nil || state != schema.Ready {
 			return err
 		}
-		return ledger.Forget(ctx, tx, l.table.OID, write.EmptySQL(l.table))
+		return l.forgetIfEmpty(ctx, tx)
 	})
 	if err != nil || !l.wantsLedger() {
 		return err
 	}
 	if state == schema.Missing && !l.DryRun && !l.Explain {
 		err = l.sess.Retry(ctx, func() (err error) {
-			state, err = ledger.Schema.Migrate(ctx, l.sess)
-			return err
+			if state, err = ledger.Schema.Migrate(ctx, l.sess); err != nil || state != schema.Ready || !l.empty {
+				return err
+			}
+			return l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error { return l.forgetIfEmpty(ctx, tx) })
 		})
 	}
 	l.hasLedger = state == schema.Ready || l.Explain && state == schema.Missing
@@ -113,6 +116,14 @@ func (l *load) survey(ctx context.Context) error {
 		return err
 	}
 	return l.doWithoutLedger(ctx)
+}
+
+// forgetIfEmpty erases the history of a table that has been emptied.
+func (l *load) forgetIfEmpty(ctx context.Context, tx *session.Tx) error {
+	if !l.empty || l.DryRun || l.Explain {
+		return nil
+	}
+	return ledger.Forget(ctx, tx, l.table.OID, write.EmptySQL(l.table))
 }
 
 // wantsLedger reports whether it falls to us to know what is loaded, and not to
@@ -177,7 +188,7 @@ func (l *load) pourWhole(ctx context.Context) error {
 		}
 		l.result = inner.result
 		if err != nil {
-			l.result.Counts, l.result.Resumable = report.Counts{}, false
+			l.result.Counts, l.result.Statements = report.Counts{}, nil
 		}
 		return err
 	}

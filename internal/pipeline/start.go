@@ -8,7 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -35,10 +39,7 @@ func (l *load) findStart(ctx context.Context) (*shape.Draft, error) {
 	if _, err := l.target.Plan(first.Layout); err != nil {
 		return nil, err // a missing right leaves no run behind
 	}
-	l.identity = ledger.Load{Target: l.table.OID, TargetName: l.table.String(), Settings: l.settings(), Head: first.Rows[0].Digest}
-	for _, in := range l.inputs {
-		l.identity.Inputs = append(l.identity.Inputs, in.Name())
-	}
+	l.identify(first.Batch)
 
 	// Checking earlier runs takes long, so it is done without the lock. A run
 	// that appears meanwhile is checked in its turn.
@@ -58,10 +59,12 @@ func (l *load) findStart(ctx context.Context) (*shape.Draft, error) {
 		}
 		switch {
 		case continued == nil:
-			err = l.refuseOverlap(checked)
+			err = l.refuseOverlap(checked, first)
 		case !continued.Finished:
-			l.resume(continued)
-			return first, cmp.Or(err, l.refuseLoadedFiles())
+			if l.resume(continued); !continued.Reload {
+				err = cmp.Or(err, l.refuseLoadedFiles())
+			}
+			return first, err
 		case first == nil && err == nil:
 			err = alreadyLoaded("this input was loaded into %s on %s", l.table, continued.Updated.Format(time.DateTime))
 		}
@@ -90,51 +93,93 @@ func (l *load) startShaping(ctx context.Context) (err error) {
 	return err
 }
 
-// startRun starts a new run, unless the ledger has related ones that are not
-// among those checked: then it returns all the related ones. The new run goes
-// on from the end of grown, a finished run of the input's first part, if any.
-func (l *load) startRun(ctx context.Context, checked []*ledger.Run, grown *ledger.Run) (related []*ledger.Run, err error) {
-	l.from = ledger.Checkpoint{}
-	if grown != nil {
-		l.from = ledger.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
+// identify describes the load for the ledger, by its first batch.
+func (l *load) identify(first *record.Batch) {
+	const samples = 8
+	id := ledger.Load{Target: l.table.OID, TargetName: l.table.String(), Settings: l.settings(), Head: first.Rows[0].Digest, Reload: l.Reload}
+	for _, in := range l.inputs {
+		id.Inputs = append(id.Inputs, in.Name())
+	}
+	for row := 0; row < len(first.Rows) && len(id.Samples) < samples; row++ {
+		if first.Bad[row] == nil {
+			id.Samples = append(id.Samples, int64(xxh3.Hash(first.Tuple(row))))
+		}
+	}
+	l.identity = id
+}
+
+// heeds reports whether an earlier run may be resumed, or be a reason to refuse.
+// Under --reload, only a run that the same command began and could not repeat
+// without harm. A replacement must write every row, whatever became of them.
+func (l *load) heeds(r *ledger.Run) bool {
+	if l.Reload {
+		return r.Reload && !r.Finished && !l.repeatable()
+	}
+	return !l.Replace || !l.repeatable()
+}
+
+// startRun starts a new run, unless the ledger has one to heed that is not among
+// those checked: then it returns all that are to be heeded. The new run goes on
+// from the end of grown, a finished run of the input's first part, if any.
+func (l *load) startRun(ctx context.Context, checked []*ledger.Run, grown *ledger.Run) (heeded []*ledger.Run, err error) {
+	if l.from, err = l.firstCheckpoint(grown); err != nil {
+		return nil, err
 	}
 	l.result.Read, l.result.Resumed = l.from.Position, l.from.Position
-	afresh := l.Reload || l.replacesAll()
-	start := func(tx *session.Tx) (err error) {
-		if related = nil; !l.DryRun {
-			err = l.identity.Lock(ctx, tx)
+	lock := l.identity.Lock()
+	if l.DryRun {
+		lock = session.Prelude{}
+	}
+	start := func(tx *session.Tx) error {
+		related, err := l.identity.Related(ctx, tx, !l.repeatable())
+		if err != nil || l.DryRun && l.empty {
+			return err // an empty table has no history, though a dry run has not erased it
 		}
-		if err == nil && !(l.DryRun && l.empty) {
-			related, err = l.identity.Related(ctx, tx, !l.repeatable())
-		}
-		isNew := func(r *ledger.Run) bool {
+		heeded = slices.DeleteFunc(slices.Clone(related), func(r *ledger.Run) bool { return !l.heeds(r) })
+		if slices.ContainsFunc(heeded, func(r *ledger.Run) bool {
 			return !slices.ContainsFunc(checked, func(c *ledger.Run) bool { return c.ID == r.ID })
+		}) {
+			return nil
 		}
-		if err != nil || !afresh && slices.ContainsFunc(related, isNew) {
-			return err
-		}
-		var replaced []int64
-		for _, r := range related {
-			if grown != nil && r.ID == grown.ID || !r.Finished && l.overlaps(r) {
-				replaced = append(replaced, r.ID)
-			}
-		}
-		related = nil
+		heeded = nil
 		if err := l.refuseLoadedFiles(); err != nil || l.DryRun {
 			return err
 		}
-		if l.replacesAll() && l.Deletion.Where == "" {
-			if err := ledger.Forget(ctx, tx, l.table.OID, "true"); err != nil {
-				return err
-			}
+		return l.recordRun(ctx, tx, related, grown)
+	}
+	err = l.sess.Retry(ctx, func() error { return l.sess.TransactWith(ctx, lock, start) })
+	return heeded, err
+}
+
+// firstCheckpoint returns where a new run starts. Rows that were rejected from
+// the part of the input that it does not read stay in the rejects file.
+func (l *load) firstCheckpoint(grown *ledger.Run) (from ledger.Checkpoint, err error) {
+	if grown != nil {
+		from = ledger.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
+	}
+	if l.Rejects != "" && (grown != nil || l.passedOver) {
+		from.RejectsSize, from.RejectsSum, err = rejects.Measure(l.Rejects)
+	}
+	return from, err
+}
+
+// recordRun adds the run to the ledger, in place of those that it supersedes.
+func (l *load) recordRun(ctx context.Context, tx *session.Tx, related []*ledger.Run, grown *ledger.Run) (err error) {
+	var replaced []int64
+	for _, r := range related {
+		if grown != nil && r.ID == grown.ID || (!r.Finished || l.Reload) && l.overlaps(r) || l.Reload && r.Head == l.identity.Head {
+			replaced = append(replaced, r.ID)
 		}
-		if l.run, err = l.identity.Start(ctx, tx, replaced); err != nil || grown == nil {
+	}
+	if l.replacesAll() && l.Deletion.Where == "" {
+		if err := ledger.Forget(ctx, tx, l.table.OID, "true"); err != nil {
 			return err
 		}
-		return l.run.Advance(ctx, tx, 0, l.from)
 	}
-	err = l.sess.Retry(ctx, func() error { return l.sess.Transact(ctx, start) })
-	return related, err
+	if l.run, err = l.identity.Start(ctx, tx, replaced); err != nil || l.from == (ledger.Checkpoint{}) {
+		return err
+	}
+	return l.run.Advance(ctx, tx, 0, l.from)
 }
 
 func (l *load) resume(run *ledger.Run) {
@@ -155,11 +200,16 @@ func (l *load) overlaps(run *ledger.Run) bool {
 }
 
 // refuseOverlap refuses to start over where that would apply rows twice.
-func (l *load) refuseOverlap(runs []*ledger.Run) error {
+func (l *load) refuseOverlap(runs []*ledger.Run, first *shape.Draft) error {
+	if l.repeatable() || l.Reload || first == nil {
+		return nil
+	}
 	for _, run := range runs {
-		if c := run.Counts; !l.repeatable() && l.overlaps(run) && c.Inserted+c.Updated > 0 {
-			return alreadyLoaded("a load of %s on %s put %d rows into %s, but those rows, the options or the table have changed since",
-				run.Inputs[0], run.Updated.Format(time.DateTime), c.Inserted+c.Updated, l.table)
+		// A rejects file starts like its input if that input's first row was bad.
+		sameStart := !run.Finished && run.Head == l.identity.Head && !first.Header(0).Rejects
+		if applied := run.Position - run.Counts.Rejected; applied > 0 && (l.overlaps(run) || sameStart) {
+			return alreadyLoaded("a load of %s on %s applied %d rows to %s, but those rows, the options or the table have changed since",
+				run.Inputs[0], run.Updated.Format(time.DateTime), applied, l.table)
 		}
 	}
 	return nil

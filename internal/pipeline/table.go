@@ -84,6 +84,10 @@ func (l *load) define(ctx context.Context) error {
 		return err
 	}
 	l.result.Warn(warnings...)
+	if l.Explain && l.table != nil {
+		l.result.Statements = ddl // running them would lock a live table, and might rewrite it
+		return nil
+	}
 
 	// The application queues behind our wait for the table's lock, so it is short.
 	prelude := session.Prelude{
@@ -107,13 +111,28 @@ func (l *load) define(ctx context.Context) error {
 		if err := l.describe(ctx, tx); err != nil {
 			return err
 		}
-		if _, err := l.mergeOptions(); err != nil {
+		if err := l.within(tx).checkOptions(ctx); err != nil {
 			return err // wrong usage leaves nothing behind
 		}
 		l.result.Statements = ddl
 		return nil
 	})
 	return err
+}
+
+// checkOptions has every stage check the options against the table.
+func (l *load) checkOptions(ctx context.Context) error {
+	opts, err := l.mergeOptions()
+	if err == nil {
+		l.target, err = write.NewTarget(l.table, opts)
+	}
+	if err == nil {
+		_, err = shape.New(ctx, l.sess, l.table, l.stream, l.shapeOptions())
+	}
+	if err != nil {
+		return err
+	}
+	return l.checkSQL(ctx)
 }
 
 func explainDDL(err error, name pgx.Identifier, creating bool) error {

@@ -51,6 +51,9 @@ func Open(path string, size int64, sum uint32) (*File, error) {
 	case size > 0:
 		return f, f.verify(size, sum)
 	}
+	if err == nil && info.Size() > 0 && !IsRejects(path) {
+		return nil, report.Usagef("--rejects %s would overwrite a file that is not a rejects file", path).Try("name another file")
+	}
 	var probe *os.File
 	if err == nil {
 		probe, err = os.OpenFile(path, os.O_WRONLY, 0)
@@ -61,6 +64,33 @@ func Open(path string, size int64, sum uint32) (*File, error) {
 		return nil, report.Failuref("cannot write %s: %v", path, errors.Unwrap(err)).Try("name another file with --rejects")
 	}
 	return f, probe.Close()
+}
+
+// IsRejects reports whether the file at path starts as a rejects file does.
+func IsRejects(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, format.HeadSize)) // what cannot be read is not one
+	return format.Starts(head)
+}
+
+// Measure returns the size and CRC-32 with which Open adds to the rejects file
+// at path, which are zero if there is none.
+func Measure(path string) (size int64, sum uint32, err error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !IsRejects(path) {
+		return 0, 0, nil //nolint:nilerr // Open says what is wrong with the path
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer file.Close()
+	hash := crc32.NewIEEE()
+	size, err = io.Copy(hash, file)
+	return size, hash.Sum32(), err
 }
 
 func (f *File) verify(size int64, sum uint32) error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -17,8 +18,8 @@ const changeLock = 0x7067706f7572
 // A Schema is a schema's name, which needs no quotes, and how it is built.
 type Schema struct {
 	Name string
-	// Migrations holds migrations/*.sql, of which the Nth by name makes version
-	// N. A released one is never edited.
+	// Migrations holds migrations/001_NAME.sql and so on, one for each
+	// version. A released one is never edited.
 	Migrations fs.FS
 }
 
@@ -112,6 +113,9 @@ func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
 	}
 	for i, name := range s.scripts()[from:] {
 		script, err := fs.ReadFile(s.Migrations, name)
+		if want := fmt.Sprintf("migrations/%03d_", from+i+1); !strings.HasPrefix(name, want) {
+			err = fmt.Errorf("its name should start with %s", want)
+		}
 		if err == nil {
 			err = tx.Script(ctx, fmt.Sprintf("%s\nINSERT INTO %s.version VALUES (%d)", script, s.Name, from+i+1))
 		}

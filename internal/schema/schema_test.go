@@ -13,20 +13,20 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestMigrationsKeepRowsAndApplyWholeAndOnce(t *testing.T) {
 	db := pgtest.New(t, "")
-	files := fstest.MapFS{"migrations/1.sql": {Data: []byte(`CREATE TABLE s.t (a int); INSERT INTO s.t VALUES (1);`)}}
+	files := fstest.MapFS{"migrations/001_m.sql": {Data: []byte(`CREATE TABLE s.t (a int); INSERT INTO s.t VALUES (1);`)}}
 	require := func() error { return Schema{"s", files}.Require(t.Context(), session.OnPool(db.Pool)) }
 	if err := require(); err != nil {
 		t.Fatal(err)
 	}
 
-	files["migrations/2.sql"] = &fstest.MapFile{Data: []byte(`ALTER TABLE s.t ADD b int DEFAULT 2;`)}
-	files["migrations/3.sql"] = &fstest.MapFile{Data: []byte(`SELECT 1 / 0;`)}
-	if err := require(); err == nil || !strings.Contains(err.Error(), "3.sql") {
+	files["migrations/002_m.sql"] = &fstest.MapFile{Data: []byte(`ALTER TABLE s.t ADD b int DEFAULT 2;`)}
+	files["migrations/003_m.sql"] = &fstest.MapFile{Data: []byte(`SELECT 1 / 0;`)}
+	if err := require(); err == nil || !strings.Contains(err.Error(), "003_m.sql") {
 		t.Errorf("a failing migration gave %v", err)
 	}
 	db.WantRows(t, `TABLE s.t`, "1")
 
-	delete(files, "migrations/3.sql")
+	delete(files, "migrations/003_m.sql")
 	for range 2 {
 		if err := require(); err != nil {
 			t.Fatal(err)
@@ -34,7 +34,7 @@ func TestMigrationsKeepRowsAndApplyWholeAndOnce(t *testing.T) {
 	}
 	db.WantRows(t, `SELECT a, b, (SELECT max(version) FROM s.version) FROM s.t`, "1|2|2")
 
-	delete(files, "migrations/2.sql")
+	delete(files, "migrations/002_m.sql")
 	if err := require(); err == nil || !strings.Contains(err.Error(), "upgrade pgpour") {
 		t.Errorf("a schema from a later release gave %v", err)
 	}

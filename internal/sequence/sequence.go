@@ -30,11 +30,7 @@ const (
 // Advance makes sure that s never hands out id or anything before it. Call it
 // before id is written. It never moves s back, and what it does stays even if
 // an enclosing transaction is rolled back.
-func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, role string, id int64) error {
-	if !s.CanDraw {
-		return report.Failuref("the input supplies ids, so sequence %s must move past them, which role %s may not do", s.SQL, role).
-			Try("GRANT USAGE ON SEQUENCE %s TO %s", s.SQL, session.Identifier(role))
-	}
+func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
 	id = min(max(id, s.Min), s.Max)
 	for try := 0; ; try++ {
 		var gap int64
@@ -87,12 +83,9 @@ func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id in
 
 // drawsToPass returns how many calls of nextval would leave s at or past id.
 func drawsToPass(ctx context.Context, tx *session.Tx, s *catalog.Sequence, id int64) (int64, error) {
-	// A sequence that has not been called since it was set has no last value
-	// to show, and its place is only found by drawing from it.
-	var last int64
-	err := tx.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value($1::oid), nextval($1::oid))`, s.OID).Scan(&last)
+	last, err := lastValue(ctx, tx, s)
 	if err != nil {
-		return 0, fmt.Errorf("read sequence %s: %w", s.SQL, err)
+		return 0, err
 	}
 	gap := new(big.Int).Sub(big.NewInt(id), big.NewInt(last))
 	gap.Quo(gap, big.NewInt(s.Increment))
@@ -103,4 +96,38 @@ func drawsToPass(ctx context.Context, tx *session.Tx, s *catalog.Sequence, id in
 		return gap.Int64(), nil
 	}
 	return mostDraws + 1, nil
+}
+
+// Last returns an id that s is past.
+func Last(ctx context.Context, sess *session.Session, s *catalog.Sequence) (last int64, err error) {
+	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {
+		last, err = lastValue(ctx, tx, s)
+		return err
+	})
+	return last, err
+}
+
+func lastValue(ctx context.Context, tx *session.Tx, s *catalog.Sequence) (last int64, err error) {
+	// A sequence that has not been called since it was set has no last value
+	// to show, and its place is only found by drawing from it.
+	err = tx.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value($1::oid), nextval($1::oid))`, s.OID).Scan(&last)
+	if err != nil {
+		return 0, fmt.Errorf("read sequence %s: %w", s.SQL, err)
+	}
+	return last, nil
+}
+
+// Before reports whether s hands out a before b.
+func Before(s *catalog.Sequence, a, b int64) bool { return a != b && a < b == (s.Increment > 0) }
+
+// Far reports whether id is further from last than an application draws while
+// one batch is written, or would take over half of what s has left.
+func Far(s *catalog.Sequence, last, id int64) bool {
+	const far = 100_000_000
+	end := float64(s.Max)
+	if s.Increment < 0 {
+		end = float64(s.Min)
+	}
+	draws := (float64(id) - float64(last)) / float64(s.Increment)
+	return draws > far || 2*draws > (end-float64(last))/float64(s.Increment)
 }

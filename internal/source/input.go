@@ -71,9 +71,10 @@ type byteInput struct {
 	once       bool // it is a pipe
 	open       func(context.Context) (io.ReadCloser, error)
 
-	size, position atomic.Int64
-	sum            atomic.Pointer[[16]byte]
-	unstable       atomic.Bool // a server gave no way to tell that it serves the same bytes again
+	passedOver           int64 // rows that a stream leaves out
+	size, position, rows atomic.Int64
+	sum                  atomic.Pointer[[16]byte]
+	unstable             atomic.Bool // a server gave no way to tell that it serves the same bytes again
 }
 
 func fileInput(path string, info fs.FileInfo) *byteInput {

@@ -95,6 +95,9 @@ func (s *Stream) open() error {
 	if err != nil {
 		return err
 	}
+	if counted != nil {
+		reader = &rowCounter{Reader: reader, in: counted}
+	}
 	s.current.Store(counted)
 	s.reader = reader
 	if !in.Reopens() {

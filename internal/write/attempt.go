@@ -29,7 +29,7 @@ const tableLockClass = 0x706f7572
 // predecessor's advisory lock, where the server can see a deadlock.
 type attempt struct {
 	*merge
-	general, conflicted, assumeNew bool
+	general, conflicted, farIDs, assumeNew bool
 
 	previous *attempt          // nil when it has the turn from the start
 	from     ledger.Checkpoint // where the run stands when its turn comes
@@ -49,7 +49,7 @@ type attempt struct {
 // start begins an attempt at j, behind those that are open.
 func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 	a := &attempt{
-		merge: newMerge(j), general: j.general, conflicted: j.conflicted, from: w.checkpoint, lock: rand.Int64(),
+		merge: newMerge(j), general: j.general, conflicted: j.conflicted, farIDs: j.farIDs, from: w.checkpoint, lock: rand.Int64(),
 		assumeNew: w.newKeys >= w.newKeysNeeded && j.uses(NoProbe) && j.copies(),
 		begun:     make(chan struct{}), done: make(chan struct{}),
 	}
@@ -205,6 +205,11 @@ func (w *Writer) checkpointBatch(ctx context.Context, a *attempt) error {
 	a.to.RejectsSize += int64(len(rejects))
 	a.to.RejectsSum = crc32.Update(a.to.RejectsSum, crc32.IEEETable, rejects)
 
+	if a.farIDs {
+		if err := a.passFarIDs(ctx, a.applied); err != nil {
+			return err
+		}
+	}
 	if w.Run != nil {
 		if err := w.Run.Advance(ctx, a.tx, b.Start, a.to); err != nil {
 			return err

@@ -1,16 +1,11 @@
 package write
 
 import (
-	"bufio"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -68,53 +63,9 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	return tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope()))
 }
 
-// InputKeys collects the keys of a whole input in a temporary file. They
-// cannot wait on the server, where nothing of ours outlives a transaction.
-type InputKeys struct {
-	file   *os.File
-	buffer *bufio.Writer
-	size   int64
-}
-
-// NewInputKeys returns an empty collection, which the caller must close.
-func NewInputKeys() (*InputKeys, error) {
-	file, err := os.CreateTemp("", "pgpour-keys-")
-	if err != nil {
-		return nil, fmt.Errorf("keep the input's keys: %w", err)
-	}
-	_ = os.Remove(file.Name()) // where an open file can go, not even a kill leaves it behind
-	return &InputKeys{file: file, buffer: bufio.NewWriterSize(file, 1<<16)}, nil
-}
-
-// Add adds the keys of a batch's first n rows.
-func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
-	for row := range n {
-		if b.Bad[row] != nil {
-			continue
-		}
-		tuple := binary.BigEndian.AppendUint16(k.buffer.AvailableBuffer(), uint16(len(p.keyAt)))
-		for _, at := range p.keyAt {
-			tuple = append(tuple, b.Tuple(row).Field(at)...)
-		}
-		if _, err := k.buffer.Write(tuple); err != nil {
-			return fmt.Errorf("keep the input's keys: %w", err)
-		}
-		k.size += int64(len(tuple))
-	}
-	return nil
-}
-
-// Close frees the file.
-func (k *InputKeys) Close() error {
-	err := k.file.Close()
-	if removeErr := os.Remove(k.file.Name()); !errors.Is(removeErr, os.ErrNotExist) {
-		return errors.Join(err, removeErr)
-	}
-	return err
-}
-
-// DeleteMissing deletes the rows in scope whose keys the input lacks.
-func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion) (int64, error) {
+// DeleteMissing deletes the rows in scope whose keys the input lacks, after a
+// load that had the given counts.
+func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion, load report.Counts) (int64, error) {
 	if err := keys.buffer.Flush(); err != nil {
 		return 0, fmt.Errorf("keep the input's keys: %w", err)
 	}
@@ -138,7 +89,11 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 		SELECT (SELECT count(*) FROM %[1]s AS old WHERE %[2]s AND %[3]s), (SELECT count(*) FROM %[1]s AS old WHERE %[2]s)`,
 		t.table.SQL(), d.scope(), lacked)).Scan(&missing, &inScope)
 	if err == nil {
-		err = d.Allow(missing, inScope)
+		// New rows must not make up for the lost ones, or any large file would do.
+		err = d.Allow(missing, max(inScope-load.Inserted, missing))
+	}
+	if err == nil && missing > 0 && t.table.UserTriggers {
+		err = t.checkKeysStored(ctx, tx, stage, load.Skipped)
 	}
 	var deleted int64
 	if err == nil && missing > 0 {
@@ -150,11 +105,29 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	return deleted, tx.Script(ctx, "DROP TABLE "+stage)
 }
 
-// lackedSQL tests that the stage has no row with old's key.
-func (t *Target) lackedSQL(stage string) string {
-	from := fmt.Sprintf("(SELECT %s FROM %s) AS new", list(t.Key, func(c *catalog.Column) string {
+// checkKeysStored fails if more of the input's keys are not in the table than
+// were skipped. A trigger has then stored rows under other keys, and they would
+// be deleted as missing.
+func (t *Target) checkKeysStored(ctx context.Context, tx *session.Tx, stage string, skipped int64) error {
+	var absent int64
+	err := tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM %s AS old WHERE %s)",
+		t.stagedKeys(stage), t.table.SQL(), t.keysMatch())).Scan(&absent)
+	if err != nil || absent <= skipped {
+		return err
+	}
+	return report.Failuref("%d of the input's keys are not in %s, maybe because a trigger changed them; nothing was deleted", absent-skipped, t.table).
+		Try("give the keys as they are stored, with --compute")
+}
+
+func (t *Target) stagedKeys(stage string) string {
+	return fmt.Sprintf("(SELECT %s FROM %s) AS new", list(t.Key, func(c *catalog.Column) string {
 		return c.SQL() + when(!c.Type.Binary, "::"+c.Type.Bare+" AS "+c.SQL())
 	}), stage)
+}
+
+// lackedSQL tests that the stage has no row with old's key.
+func (t *Target) lackedSQL(stage string) string {
+	from := t.stagedKeys(stage)
 	if !t.index.NullsNotDistinct {
 		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.keysMatch())
 	}

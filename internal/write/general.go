@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -34,6 +35,7 @@ type generalBlock struct {
 	Unlockable                            string // what to raise for a row that can be seen but not locked
 	RejectMissing, ReportKeys, Restricted bool
 
+	Stopped                                     Verdict // of an insert that a trigger or rule stopped, and that cannot be found
 	Inserted, Updated, Skipped, Rejected, Unfit Verdict
 }
 
@@ -53,6 +55,9 @@ func (s statements) general(stage string, extras []extra, budget int64, knownBad
 		Unlockable:    "serialization_failure USING MESSAGE = 'a stored row keeps being replaced'",
 		RejectMissing: s.OnMissing == RejectMissing, ReportKeys: s.ReportKeys, Restricted: s.table.Restricted,
 		Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unfit: unfit,
+	}
+	if block.Stopped = Skipped; len(s.Key) == 0 && s.table.Kind == catalog.Ordinary && s.table.HasChildren {
+		block.Stopped = Inserted // that is how a parent passes rows to its children
 	}
 	if s.table.Restricted {
 		block.Unlockable = "insufficient_privilege USING MESSAGE = 'row security does not let this role update the stored row'"

@@ -61,7 +61,7 @@ BEGIN
 {{- if .Judge}}
                     ELSIF EXISTS ({{.Find}}) THEN pgpour_verdict := {{.Inserted}};
 {{- end}}
-                    ELSE pgpour_verdict := {{.Skipped}};
+                    ELSE pgpour_verdict := {{.Stopped}};
                     END IF;
 {{- if .ReportKeys}}
                     pgpour_keys[pgpour_i] := pgpour_key;
@@ -77,9 +77,11 @@ BEGIN
             pgpour_next := pgpour_last + 1;
             pgpour_span := least(pgpour_span * 2, 2048);
         EXCEPTION WHEN OTHERS THEN
-            -- These classes are about the connection, the server or the statement, not the row.
-            IF left(SQLSTATE, 2) IN ('08', '0A', '25', '28', '3D', '3F', '40', '42', '53', '55', '57', '58', 'F0', 'XX')
-                AND SQLSTATE NOT IN ('428C9'{{if .Restricted}}, '42501'{{end}}) THEN
+            -- These classes are about the connection, the server or the statement, unless a RAISE chose them.
+            GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_CONTEXT;
+            IF left(SQLSTATE, 2) = '40' OR split_part(pgpour_detail, chr(10), 1) NOT LIKE '%PL/pgSQL%RAISE%'
+                AND left(SQLSTATE, 2) IN ('08', '0A', '25', '28', '3D', '3F', '42', '53', '55', '57', '58', 'F0', 'XX')
+                {{- if .Restricted}} AND SQLSTATE <> '42501'{{end}} THEN
                 RAISE;
             END IF;
             pgpour_inserting := pgpour_verdict IS NULL;

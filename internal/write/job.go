@@ -2,14 +2,12 @@ package write
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -22,8 +20,9 @@ type Draft interface {
 // A job is a batch that the writer has taken and not yet committed.
 type job struct {
 	statements
-	batch *record.Batch
-	keys  *keyIndex // nil unless the batch has a key and may take the fast paths
+	batch  *record.Batch
+	farIDs bool      // it supplies ids that no sequence has been moved past
+	keys   *keyIndex // nil unless the batch has a key and may take the fast paths
 
 	general    bool // it must take the general path
 	divided    bool // no key is in it more than mostRepeats times
@@ -51,7 +50,7 @@ func (w *Writer) prepare(ctx context.Context, draft Draft) (*job, error) {
 	if !j.general && len(j.Key) > 0 {
 		j.keys = j.indexKeys(j.batch, good)
 	}
-	return j, w.Session.Retry(ctx, func() error { return w.advanceSequences(ctx, j, good) })
+	return j, w.Session.Retry(ctx, func() error { return w.passNearIDs(ctx, j, good) })
 }
 
 func (w *Writer) plan(layout *record.Layout) (*Plan, error) {
@@ -84,7 +83,7 @@ func (j *job) divide() []*job {
 	}
 	var parts []*job
 	cut := func(from, to int) {
-		parts = append(parts, &job{statements: j.statements, batch: j.batch.Part(from, to), general: true, divided: true, conflicted: j.conflicted})
+		parts = append(parts, &job{statements: j.statements, batch: j.batch.Part(from, to), farIDs: j.farIDs, general: true, divided: true, conflicted: j.conflicted})
 	}
 	repeats, start := make(map[uint64]int), 0
 	for row := range j.batch.Rows {
@@ -144,34 +143,4 @@ next:
 		good = append(good, int32(row))
 	}
 	return good
-}
-
-// advanceSequences moves each sequence past the ids that the rows supply,
-// before any of them is written, so that the application never draws one.
-func (w *Writer) advanceSequences(ctx context.Context, j *job, rows []int32) error {
-	for at, c := range j.layout.Columns {
-		written := j.OnMissing == InsertMissing || j.updates(c)
-		if c.Sequence == nil || !written || j.DryRun {
-			continue
-		}
-		passed, known := w.passedIDs[c]
-		furthest, needed := passed, false
-		for _, row := range rows {
-			value := j.batch.Tuple(int(row)).Field(at).Value()
-			if value == nil {
-				continue
-			}
-			if id := integer(value); !known && !needed || id != furthest && id > furthest == (c.Sequence.Increment > 0) {
-				furthest, needed = id, true
-			}
-		}
-		if !needed {
-			continue
-		}
-		if err := sequence.Advance(ctx, w.Session, c.Sequence, j.table.Server.Role, furthest); err != nil {
-			return fmt.Errorf("move the sequence of column %q: %w", c.Name, err)
-		}
-		w.passedIDs[c] = furthest
-	}
-	return nil
 }

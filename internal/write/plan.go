@@ -1,6 +1,7 @@
 package write
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -111,6 +112,12 @@ func (p *Plan) checkRights() error {
 			return err
 		}
 	}
+	for _, c := range p.table.Columns {
+		if s := c.Sequence; s != nil && (p.suppliesIDs(c) && !(s.CanDraw && s.CanRead) || slices.Contains(p.drawn, c) && !c.IsIdentity && !s.CanDraw) {
+			return p.denied(fmt.Sprintf("use sequence %s, which gives column %q its ids and must stay above those of the input", s.SQL, c.Name),
+				"USAGE ON SEQUENCE "+s.SQL)
+		}
+	}
 	read := slices.Concat(p.Key, p.columnsAt(p.compared), p.updatedColumns())
 	if p.Newer != nil {
 		read = append(read, p.Newer)
@@ -122,6 +129,12 @@ func (p *Plan) checkRights() error {
 		return err
 	}
 	return p.need("UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate })
+}
+
+// suppliesIDs reports whether the input's values are written to a column that
+// has a sequence.
+func (p *Plan) suppliesIDs(c *catalog.Column) bool {
+	return c.Sequence != nil && p.place(c) >= 0 && (p.OnMissing == InsertMissing || p.updates(c))
 }
 
 // uses reports whether the plan allows a fast path.

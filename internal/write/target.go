@@ -41,6 +41,9 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 	if len(opts.Key) == 0 {
 		return t, nil
 	}
+	if table.Kind == catalog.View || table.Kind == catalog.Foreign {
+		return nil, report.Usagef("%s is a view or a foreign table, so it has no unique index for --key", table).Try("load the table beneath it")
+	}
 	if t.index = uniqueIndexOn(table, opts.Key); t.index == nil {
 		return nil, report.Failuref("%s has no unique index on exactly (%s), so the key cannot identify a row%s",
 			table, names(opts.Key), otherKeys(table)).

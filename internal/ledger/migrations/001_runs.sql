@@ -5,6 +5,8 @@ CREATE TABLE pgpour.run (
     inputs       text[] NOT NULL,
     settings     bigint NOT NULL,   -- a hash of the options that decide what a row does
     head         bigint NOT NULL,   -- the digest of the first row
+    samples      bigint[],          -- hashes of the first rows that could be converted
+    reload       boolean NOT NULL DEFAULT false, -- it began with --reload
     started_at   timestamptz NOT NULL DEFAULT now(),
     updated_at   timestamptz NOT NULL DEFAULT now(),
     finished_at  timestamptz,
@@ -27,8 +29,7 @@ CREATE TABLE pgpour.run (
     rejected     bigint NOT NULL DEFAULT 0,
     deleted      bigint NOT NULL DEFAULT 0
 );
-CREATE INDEX ON pgpour.run (target, head);
-CREATE INDEX ON pgpour.run (target) WHERE finished_at IS NULL;
+CREATE INDEX ON pgpour.run (target);
 
 -- Files that a finished run loaded whole.
 CREATE TABLE pgpour.file (
@@ -37,6 +38,7 @@ CREATE TABLE pgpour.file (
     sum       bytea NOT NULL,
     settings  bigint NOT NULL,
     name      text NOT NULL,
+    rows      bigint NOT NULL,
     loaded_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (target, size, sum, settings)
 );
