@@ -1,0 +1,83 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// runQueued has the workers load the inputs, and waits for them.
+func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output) error {
+	switch err := queue.Check(o.Options); {
+	case err != nil:
+		return err
+	case len(inputs) == 0:
+		return report.Usagef("no input is named").Try("name files that the workers can reach")
+	case o.explain:
+		return report.Usagef("--explain loads nothing, so there is nothing to queue").Try("leave out --queue")
+	}
+	pool, err := connectQueue(ctx, o.db, 2, out)
+	if err != nil {
+		return err
+	}
+	defer disconnect(pool)
+	// A wrong table or key is one error here, and not one for each file.
+	plan, err := pgpour.Explain(ctx, pool, pgpour.Files(inputs...), o.Options)
+	if e := describe(err); e != nil && e.File == "" {
+		return err
+	}
+
+	started := time.Now()
+	load, err := queue.Submit(ctx, pool, inputs, o.Options)
+	if err != nil {
+		return err
+	}
+	progress, alone := newProgress(out), false
+	res, failures, err := queue.Wait(ctx, pool, load, func(p queue.Progress) {
+		if p.Workers == 0 && !alone {
+			out.say("no worker is running; the files wait for one to be started with: pgpour worker")
+		}
+		alone = p.Workers == 0
+		progress.show(pgpour.Progress{Phase: "loading", Rows: p.Rows, Bytes: p.Bytes, Size: p.Size})
+	})
+	progress.end()
+	res.Table, res.Seconds = cmp.Or(plan.Table, res.Table, o.Table), time.Since(started).Round(time.Millisecond).Seconds()
+	return printQueued(res, failures, err, o.Options, out)
+}
+
+func printQueued(res pgpour.Result, failures []*report.Error, err error, opts pgpour.Options, out *output) error {
+	if extension := filepath.Ext(opts.Rejects); opts.Rejects != "" {
+		opts.Rejects = fmt.Sprintf("%s.*%s", strings.TrimSuffix(opts.Rejects, extension), extension)
+	}
+	if err == nil && len(failures) == 0 {
+		if out.printResult(res, opts, nil); res.Rejected+res.RejectedEarlier > 0 {
+			return errRejected
+		}
+		return nil
+	}
+	// The table has a prefix of each file, which is not what printResult would say.
+	if err == nil {
+		if err = failures[0]; res.Read > 0 && failures[0].Kind == report.Usage {
+			failures[0].Kind = report.Failure // wrong usage promises that nothing was written
+		}
+		failures = failures[1:]
+	}
+	if out.told = true; out.json {
+		out.printJSON(summary{res, describe(err)})
+	} else {
+		out.printCounts(res, opts)
+	}
+	out.printError(err)
+	for _, failure := range failures {
+		out.printError(failure)
+	}
+	out.say("  The table has the first rows of each unfinished file; the same command with --skip-loaded finishes them.")
+	return err
+}

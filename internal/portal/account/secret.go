@@ -1,0 +1,75 @@
+package account
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A Kind says what a secret is good for.
+type Kind string
+
+// The kinds of secret.
+const (
+	Session Kind = "session" // a browser's, for 12 hours
+	Token   Kind = "token"   // a program's, until it is revoked
+	Reset   Kind = "reset"   // choosing a password, for three days
+)
+
+// ErrUnknown means that a name, password or secret is wrong or has expired.
+var ErrUnknown = errors.New("unknown or wrong credentials")
+
+// digest needs no salt or stretching: a secret has 128 random bits.
+func digest(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+func issue(ctx context.Context, tx pgx.Tx, kind Kind, name string) (string, error) {
+	secret := rand.Text()
+	if kind == Token {
+		secret = "pgpour_" + secret // for tools that look for leaked secrets
+	}
+	_, err := tx.Exec(ctx, `
+		INSERT INTO pgpour_portal.secret VALUES ($1, $2, $3, CASE $2
+			WHEN 'session' THEN now() + interval '12 hours' WHEN 'reset' THEN now() + interval '3 days' ELSE 'infinity' END)`,
+		digest(secret), kind, name)
+	return secret, err
+}
+
+// Find returns the account that a secret belongs to, or ErrUnknown.
+func (s *Store) Find(ctx context.Context, kind Kind, secret string) (a Account, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT name, org, supervisor FROM pgpour_portal.secret JOIN pgpour_portal.account AS a ON name = secret.account
+		WHERE hash = $1 AND kind = $2 AND expires_at > now()`, digest(secret), kind).Scan(&a.Name, &a.Org, &a.Supervisor)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrUnknown
+	}
+	return a, err
+}
+
+// SignOut ends a session.
+func (s *Store) SignOut(ctx context.Context, secret string) error {
+	_, err := s.pool.Exec(ctx, `DELETE FROM pgpour_portal.secret WHERE hash = $1 AND kind = 'session'`, digest(secret))
+	return err
+}
+
+// NewToken returns a new token for an account.
+func (s *Store) NewToken(ctx context.Context, name string) (token string, err error) {
+	err = s.change(ctx, name, func(tx pgx.Tx, name string) (err error) {
+		token, err = issue(ctx, tx, Token, name)
+		return err
+	})
+	return token, err
+}
+
+// RevokeTokens ends all of an account's tokens.
+func (s *Store) RevokeTokens(ctx context.Context, name string) error {
+	return s.change(ctx, name, func(tx pgx.Tx, name string) error {
+		_, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind = 'token'`, name)
+		return err
+	})
+}

@@ -1,0 +1,78 @@
+package account
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrTooManyAttempts means that passwords are not checked for up to 15 minutes.
+var ErrTooManyAttempts = errors.New("too many wrong passwords")
+
+// A limit is on the wrong passwords of 15 minutes. Its subject is a hash, since
+// people type their password for their name.
+type limit struct {
+	subject []byte
+	most    int
+}
+
+func byName(name string) limit { return limit{digest("name " + name), 10} }
+
+// byAddress allows for an office behind one address.
+func byAddress(address string) limit { return limit{digest("address " + address), 100} }
+
+// SignIn returns a new session's secret. A name that does not exist is treated
+// just as one that does.
+func (s *Store) SignIn(ctx context.Context, name, password, address string) (secret string, err error) {
+	name = fold(name)
+	limits := []limit{byAddress(address), byName(name)}
+	// An attempt counts before it is judged, or many at once would all pass.
+	for _, l := range limits {
+		if err := s.count(ctx, l); err != nil {
+			return "", err
+		}
+	}
+	var stored string
+	if validName(name) {
+		err = s.pool.QueryRow(ctx, `SELECT coalesce(max(password_hash), '') FROM pgpour_portal.account WHERE name = $1`, name).Scan(&stored)
+		if err != nil {
+			return "", err
+		}
+	}
+	if right, err := matches(ctx, stored, password); err != nil {
+		return "", err
+	} else if !right {
+		return "", ErrUnknown
+	}
+	err = s.change(ctx, name, func(tx pgx.Tx, name string) error {
+		var current bool // the password was not changed while it was being checked
+		err := tx.QueryRow(ctx, `
+			WITH refund AS (UPDATE pgpour_portal.attempt SET count = count - 1 WHERE subject = $3),
+				pardon AS (DELETE FROM pgpour_portal.attempt WHERE subject = $4)
+			SELECT password_hash IS NOT DISTINCT FROM $2 FROM pgpour_portal.account WHERE name = $1`,
+			name, stored, limits[0].subject, limits[1].subject).Scan(&current)
+		if err != nil {
+			return err
+		} else if !current {
+			return ErrUnknown
+		}
+		secret, err = issue(ctx, tx, Session, name)
+		return err
+	})
+	return secret, err
+}
+
+func (s *Store) count(ctx context.Context, l limit) error {
+	var count int
+	err := s.pool.QueryRow(ctx, `
+		INSERT INTO pgpour_portal.attempt AS a VALUES ($1, 1, now() + interval '15 minutes')
+		ON CONFLICT (subject) DO UPDATE SET
+			count = CASE WHEN a.ends_at < now() THEN 1 ELSE a.count + 1 END,
+			ends_at = CASE WHEN a.ends_at < now() THEN excluded.ends_at ELSE a.ends_at END
+		RETURNING count`, l.subject).Scan(&count)
+	if err == nil && count > l.most {
+		return ErrTooManyAttempts
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+// Package config reads a portal's YAML file.
+package config
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/localdb"
+	"github.com/pgpour/pgpour/internal/portal/words"
+)
+
+// Config describes a portal.
+type Config struct {
+	Title words.Text
+	// Language is for visitors whose browser asks for neither; by default English.
+	Language  words.Language
+	MaxUpload int64 // in bytes; by default 200 MB
+	// KeepUploads is how long files are stored; by default 30 days.
+	KeepUploads time.Duration
+	// Storage is a directory or an s3 URL; by default uploads in PGPOUR_HOME.
+	Storage  string
+	Datasets []Dataset
+}
+
+// Read reads the file at path. Its errors name the line.
+func Read(path string) (*Config, error) {
+	top, err := flags.ReadYAML(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{
+		Title: words.Text{words.English: "Data portal", words.French: "Portail de données"}, Language: words.English,
+		MaxUpload: 200_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
+	}
+	if err := each(top, c.set); err != nil {
+		return nil, err
+	}
+	if len(c.Datasets) == 0 {
+		return nil, top.Errorf("there are no datasets").Try("add datasets: {NAME: {into: TABLE, key: [...], owner: COLUMN}}")
+	}
+	return c, nil
+}
+
+// each calls fn with a mapping's entries, up to the first error.
+func each(n flags.Node, fn func(flags.Entry) error) error {
+	entries, err := n.Entries()
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = fn(entries[i])
+	}
+	return err
+}
+
+func (c *Config) set(e flags.Entry) (err error) {
+	switch e.Key {
+	case "title":
+		c.Title, err = readText(e.Value)
+	case "language":
+		c.Language, err = parse(e, "en or fr", words.Parse)
+	case "max_upload":
+		c.MaxUpload, err = parse(e, "a size, such as 200MB", parseSize)
+	case "keep_uploads":
+		c.KeepUploads, err = parse(e, "a time, such as 30d or 12h", parseDuration)
+	case "storage":
+		c.Storage, err = parse(e, "a directory or an s3:// URL", func(text string) (string, bool) {
+			if strings.Contains(text, "://") || filepath.IsAbs(text) {
+				return text, filepath.IsAbs(text) || strings.HasPrefix(text, "s3://")
+			}
+			return filepath.Join(filepath.Dir(e.Value.File), text), text != ""
+		})
+	case "datasets":
+		err = each(e.Value, func(e flags.Entry) error {
+			d, err := readDataset(e)
+			c.Datasets = append(c.Datasets, d)
+			return err
+		})
+	default:
+		err = e.Unknown("title", "language", "max_upload", "keep_uploads", "storage", "datasets")
+	}
+	return err
+}
+
+func parse[T any](e flags.Entry, form string, convert func(string) (T, bool)) (T, error) {
+	text, err := e.Value.Text()
+	value, ok := convert(text)
+	if err == nil && !ok {
+		err = e.Value.Errorf("%s must be %s", e.Key, form)
+	}
+	return value, err
+}
+
+func parseSize(text string) (int64, bool) {
+	n, err := humanize.ParseBytes(text)
+	return int64(n), err == nil && n > 0 && n < math.MaxInt64/2
+}
+
+func parseDuration(text string) (time.Duration, bool) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		days, err := strconv.ParseUint(number, 10, 15)
+		return time.Duration(days) * 24 * time.Hour, err == nil && days > 0
+	}
+	d, err := time.ParseDuration(text)
+	return d, err == nil && d > 0
+}
+
+// readText reads one text for all languages, or a mapping by language.
+func readText(n flags.Node) (words.Text, error) {
+	if !n.IsMapping() {
+		text, err := n.Text()
+		return words.Text{words.English: text}, err
+	}
+	texts := words.Text{}
+	return texts, each(n, func(e flags.Entry) (err error) {
+		language, ok := words.Parse(e.Key)
+		if texts[language], err = e.Value.Text(); !ok {
+			return cmp.Or(err, e.Unknown("en", "fr"))
+		}
+		return err
+	})
+}

@@ -1,0 +1,137 @@
+package dataset
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/shape"
+)
+
+// A Field is one column of the files that people send.
+type Field struct {
+	Name        string // as the load's options know it
+	Label, Help words.Text
+	Aliases     []string
+
+	Column *catalog.Column // that it fills; nil if only an expression or a path reads it
+	Type   *catalog.Type
+	Lookup bool // its values are the codes of another table's rows
+	Key    bool
+	// Required fields need a value in a new row, and Needed ones a column in every file.
+	Required, Needed bool
+
+	rules []rule
+}
+
+// Field returns the field of that name, or nil.
+func (d *Dataset) Field(name string) *Field {
+	if i := slices.IndexFunc(d.Fields, func(f *Field) bool { return f.Name == name }); i >= 0 {
+		return d.Fields[i]
+	}
+	return nil
+}
+
+// FieldsOf returns the fields that fill any of the named columns.
+func (d *Dataset) FieldsOf(columns ...string) (fields []*Field) {
+	for _, f := range d.Fields {
+		if f.Column != nil && slices.Contains(columns, f.Column.Name) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// FieldsUnder returns the fields whose columns a constraint or index reads.
+func (d *Dataset) FieldsUnder(constraint string) []*Field {
+	numbers := d.Table.ConstraintColumns[constraint]
+	if i := slices.IndexFunc(d.Table.Indexes, func(i catalog.Index) bool { return i.Name == constraint }); i >= 0 {
+		numbers = d.Table.Indexes[i].Uses
+	}
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *Field) bool { return f.Column == nil || !slices.Contains(numbers, f.Column.Number) })
+}
+
+// Label returns a field's label, or its name if d is nil or no longer has it.
+func (d *Dataset) Label(field string, l words.Language) string {
+	if d == nil || d.Field(field) == nil {
+		return field
+	}
+	return d.Field(field).Label.In(l)
+}
+
+// namesAny returns a function that reports whether its argument is a spelling
+// of one of names, by the rules of a load. It is not safe for concurrent use.
+func namesAny(names ...string) func(string) bool {
+	return shape.Known(new(catalog.Table), shape.Options{Ignore: names})
+}
+
+func (d *Dataset) findFields() error {
+	o := d.Options
+	ignored, needed := namesAny(o.Ignore...), namesAny(append(slices.Clone(o.UpdateColumns), o.Newer)...)
+	d.guarded = []string{OwnerField}
+	for _, c := range d.Table.Columns {
+		key := slices.Contains(d.key, c)
+		f := Field{Name: c.Name, Column: c, Type: c.Type, Key: key, Required: key || c.NotNull && c.Default == ""}
+		f.Needed = key || needed(c.Name) && o.OnUpdate[c.Name] == ""
+		_, constant := o.Const[c.Name]
+		switch origin, l := o.Map[c.Name], d.lookups[c]; {
+		case l != nil:
+			for i, name := range l.fields {
+				f.Name, f.Type, f.Lookup, f.Needed = name, l.keys[i].Type, true, true
+				d.addField(f)
+			}
+		case origin != "":
+			f.Name, f.Needed = origin, true
+			d.addField(f)
+		case o.Compute[c.Name] != "":
+		case c == d.owner || constant || c.Generated || !c.CanInsert && !key || c.DrawsIDs && !key || ignored(c.Name):
+			d.guarded = append(d.guarded, c.Name)
+		default:
+			d.addField(f)
+		}
+	}
+	return d.nameFields()
+}
+
+func (d *Dataset) addField(f Field) {
+	if d.Field(f.Name) == nil && !isPath(f.Name) {
+		first, size := utf8.DecodeRuneInString(f.Name)
+		f.Label = words.Text{words.English: string(unicode.ToUpper(first)) + strings.ReplaceAll(f.Name[size:], "_", " ")}
+		d.Fields = append(d.Fields, &f)
+	}
+}
+
+func isPath(origin string) bool { return strings.HasPrefix(origin, "$") }
+
+// readsOtherFields reports whether an option takes values from fields that fill no column themselves.
+func (d *Dataset) readsOtherFields() bool {
+	return len(d.Options.Compute) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(d.Options.Map)), isPath)
+}
+
+// nameFields applies the configuration's labels, given by field or by column.
+func (d *Dataset) nameFields() error {
+	for _, named := range d.Dataset.Fields {
+		name := named.Entry.Key
+		if byColumn := d.FieldsOf(name); d.Field(name) == nil && len(byColumn) == 1 {
+			name = byColumn[0].Name
+		} else if d.readsOtherFields() && !namesAny(d.guarded...)(name) {
+			d.addField(Field{Name: name, Type: catalog.Text})
+		}
+		f := d.Field(name)
+		if f == nil {
+			var known []string
+			for _, f := range d.Fields {
+				known = append(known, f.Name)
+			}
+			return named.Entry.Unknown(known...)
+		}
+		if f.Help, f.Aliases = named.Help, named.Aliases; named.Label != nil {
+			f.Label = named.Label
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package portal
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/words"
+)
+
+//go:embed templates static
+var assets embed.FS
+
+// A frame is what every page has around its Body.
+type frame struct {
+	Portal, Title string
+	User          account.Account
+	Section       string // the first part of the path
+	Other         words.Language
+	Body          template.HTML
+}
+
+// templates are parsed for each language, when the first page is asked for.
+var templates = sync.OnceValue(func() map[words.Language]*template.Template {
+	all := map[words.Language]*template.Template{words.English: nil, words.French: nil}
+	for l := range all {
+		all[l] = template.Must(template.New("").Funcs(template.FuncMap{
+			"lang": func() words.Language { return l }, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
+			"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) }, "join": strings.Join, "static": staticURL,
+		}).ParseFS(assets, "templates/*.html"))
+	}
+	return all
+})
+
+// render sends a page: the named template, in the frame.
+func (v *visit) render(status int, name, title string, data any) error {
+	var body bytes.Buffer
+	if err := templates()[v.lang].ExecuteTemplate(&body, name, data); err != nil {
+		return err
+	}
+	f := frame{Portal: v.Config.Title.In(v.lang), Title: title, User: v.user, Other: words.French, Body: template.HTML(body.String())}
+	if f.Section, _, _ = strings.Cut(v.r.URL.Path[1:], "/"); v.lang == words.French {
+		f.Other = words.English
+	}
+	return v.renderPart(status, "frame", f)
+}
+
+func (v *visit) renderPart(status int, name string, data any) error {
+	var page bytes.Buffer
+	if err := templates()[v.lang].ExecuteTemplate(&page, name, data); err != nil {
+		return err
+	}
+	send(v.w, v.r, status, "text/html; charset=utf-8", page.Bytes())
+	return nil
+}
+
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
+// send compresses what is worth it, for slow links.
+func send(w http.ResponseWriter, r *http.Request, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Vary", "Accept-Encoding")
+	if len(body) > 1<<10 && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		var packed bytes.Buffer
+		z, _ := compressors.Get().(*gzip.Writer)
+		defer compressors.Put(z)
+		z.Reset(&packed)
+		_, _ = z.Write(body) // a Buffer does not fail
+		_ = z.Close()
+		body = packed.Bytes()
+		w.Header().Set("Content-Encoding", "gzip")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only if the visitor has gone
+}
+
+// staticURL changes with the file, so that browsers may keep it for good.
+func staticURL(name string) (string, error) {
+	content, err := fs.ReadFile(assets, "static/"+name)
+	return fmt.Sprintf("/static/%s?%.4x", name, sha256.Sum256(content)), err
+}
+
+func serveStatic(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	content, err := fs.ReadFile(assets, "static/"+name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	send(w, r, http.StatusOK, mime.TypeByExtension(path.Ext(name)), content)
+}

@@ -1,0 +1,167 @@
+package upload
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A binding says which of a file's columns holds each field.
+type binding struct {
+	original, renamed *record.Header
+	at                map[*dataset.Field]int // in original
+	headings          []string               // original's, made distinct
+	doubtful          []int                  // columns that nothing accounts for
+	leftOut           []string
+
+	hasOwner bool // renamed starts with the organisation
+	owner    record.Value
+}
+
+// A stop ends a load before its first row, with something to tell the sender.
+type stop struct{ Findings }
+
+func (*stop) Error() string { return "the file's columns do not fit the dataset" }
+
+func distinct(fields []string) []string {
+	headings, seen := make([]string, len(fields)), map[string]int{}
+	for i, field := range fields {
+		headings[i] = strings.Join(strings.Fields(shorten(field)), " ") // as a form sends it back
+		if seen[headings[i]]++; seen[headings[i]] > 1 {
+			headings[i] += fmt.Sprintf(" (%d)", seen[headings[i]])
+		}
+	}
+	return headings
+}
+
+// match renames each column to its field, and the others to a name that a load
+// passes over. So a file can fill no column but those of the dataset's fields.
+func (r *reader) match(h *record.Header) *binding {
+	run := r.input.run
+	original, renamed := *h, *h
+	original.Delimiter = cmp.Or(h.Delimiter, dataset.Delimiter(run.Language))
+	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
+	b := &binding{original: &original, renamed: &renamed, at: map[*dataset.Field]int{}, headings: distinct(h.Fields)}
+
+	claims := map[*dataset.Field][]int{}
+	for i, heading := range h.Fields {
+		answer, answered := run.Answers.Columns[b.headings[i]]
+		f := run.dataset.Field(answer)
+		if !answered {
+			f = r.matcher.Match(heading)
+		}
+		switch {
+		case heading == record.ErrorField:
+		case f != nil:
+			claims[f] = append(claims[f], i)
+		case !answered && r.matcher.MayPass(heading) && r.used(heading):
+			renamed.Fields[i] = heading
+		case answered || r.matcher.Guarded(heading) || r.matcher.Ignored(heading):
+			b.leftOut = append(b.leftOut, b.headings[i])
+		default:
+			b.doubtful, b.leftOut = append(b.doubtful, i), append(b.leftOut, b.headings[i])
+		}
+	}
+	for f, columns := range claims {
+		if len(columns) > 1 {
+			b.doubtful = append(b.doubtful, columns...)
+		} else {
+			b.at[f], renamed.Fields[columns[0]] = columns[0], f.Name
+		}
+	}
+	slices.Sort(b.doubtful)
+	if b.hasOwner = run.dataset.NeedsOwnerField(); b.hasOwner {
+		renamed.Fields = slices.Insert(renamed.Fields, 0, dataset.OwnerField)
+		b.owner = record.Value{Kind: record.Cell, Data: []byte(run.Org)}
+	}
+	return b
+}
+
+// check asks about columns that may be a missing field under another name, and
+// refuses a file that cannot do without one.
+func (r *reader) check(b *binding) error {
+	d := r.input.run.dataset
+	if b.original.Rejects && d.Deletes() {
+		return &stop{Findings{Problems: []Problem{{Code: partOfFile}}}}
+	}
+	if !b.original.Tabular {
+		return nil
+	}
+	var free []string
+	var missing []Problem
+	for _, f := range d.Fields {
+		if _, found := b.at[f]; !found {
+			if free = append(free, f.Name); f.Needed {
+				missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
+			}
+		}
+	}
+	switch {
+	case len(free) > 0 && len(b.doubtful) > 0:
+		columns, err := r.sample(b)
+		return cmp.Or[error](err, &stop{Findings{Question: &Question{Topic: ColumnsTopic, Columns: columns, Fields: free}}})
+	case len(missing) > 0:
+		return &stop{Findings{Problems: missing}}
+	}
+	return nil
+}
+
+// sample reads on, for a few values of each doubtful column.
+func (r *reader) sample(b *binding) ([]Column, error) {
+	const mostColumns, mostRows, mostExamples = 50, 100, 3
+	columns := make([]Column, min(len(b.doubtful), mostColumns))
+	for i := range columns {
+		columns[i].Heading = b.headings[b.doubtful[i]]
+	}
+	for range mostRows {
+		rec, err := r.Stream.Next()
+		if err == io.EOF || err == nil && !slices.Equal(rec.Header.Fields, b.original.Fields) { //nolint:errorlint // a wrapped EOF is a failure
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		for i := 0; i < len(columns) && len(rec.Values) > 0; i++ {
+			c, value := &columns[i], shorten(string(rec.Values[b.doubtful[i]].Data))
+			if value != "" && len(c.Examples) < mostExamples && !slices.Contains(c.Examples, value) {
+				c.Examples = append(c.Examples, value)
+			}
+		}
+	}
+	return columns, nil
+}
+
+// unparsed returns a reader's error for a row, with the table's column in place
+// of the file's.
+func (b *binding) unparsed(e *report.Error) *report.Error {
+	own := report.BadRowf("%s", e.Message).Because(cmp.Or(e.Code, malformed))
+	for f, at := range b.at {
+		if b.original.Fields[at] == e.Column && f.Column != nil {
+			own.Column = f.Column.Name
+		}
+	}
+	return own
+}
+
+// restore gives a row back the columns that its sender knows.
+func (b *binding) restore(rec *record.Record) {
+	if rec.Header = b.original; len(rec.Values) == len(b.renamed.Fields) && b.hasOwner {
+		rec.Values = rec.Values[1:]
+	}
+}
+
+// value returns what a restored row has for the fields.
+func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
+	var values []string
+	for _, f := range fields {
+		if at, found := b.at[f]; found && at < len(rec.Values) {
+			values = append(values, shorten(string(rec.Values[at].Data)))
+		}
+	}
+	return strings.Join(values, " · ")
+}

@@ -1,0 +1,147 @@
+package upload
+
+import (
+	"errors"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/rejects"
+	"github.com/pgpour/pgpour/internal/source/temp"
+	"github.com/pgpour/pgpour/internal/source/text"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A run is one attempt at checking or loading an upload.
+type run struct {
+	*Upload
+	dataset  *dataset.Dataset
+	store    *Store
+	log      *slog.Logger
+	progress func(rows int64, percent int)
+}
+
+// A pass gathers what one trip through the pipeline shows.
+type pass struct {
+	Findings
+	run   *run
+	input *input
+
+	keys     keys
+	repeated map[int64]bool // the places of the rows that share their key
+	samples  []pipeline.Change
+
+	rejects     *temp.File
+	rejectsSize int64
+	lastHeader  *record.Header
+}
+
+// later lets the load go on after a bad row. The pass takes the row once its
+// batch is final.
+type later struct{}
+
+func (later) Render([]*record.Record, int64) []byte { return nil }
+func (later) Store([]byte, int64) error             { return nil }
+
+// note takes in a batch.
+func (p *pass) note(o write.Outcome) error {
+	if p.input.repeated == nil {
+		p.keys.add(o)
+	}
+	p.Counts = o.Checkpoint.Counts
+	var lines []byte
+	for row, verdict := range o.Verdicts {
+		if verdict != write.Rejected {
+			continue
+		}
+		rec := o.Batch.Original(row)
+		b := p.input.bindingOf(rec.Header)
+		b.restore(rec)
+		problem, value := classify(p.run.dataset, o.Problems[row], b, rec)
+		p.add(problem, rec.Line, value)
+
+		l := p.run.Language
+		reason := l.Say("mend.reason", strconv.FormatInt(rec.Line, 10), problem.Sentence(p.run.dataset, l))
+		if p.lastHeader == nil && rec.Header.Tabular {
+			lines = []byte(text.BOM) // or Excel garbles the accents
+		}
+		lines, p.lastHeader = rejects.Append(lines, p.lastHeader, rec, reason), rec.Header
+	}
+	return p.keep(lines)
+}
+
+func (p *pass) keep(lines []byte) (err error) {
+	if len(lines) == 0 {
+		return nil
+	}
+	if p.rejects == nil {
+		if p.rejects, err = temp.New(); err != nil {
+			return err
+		}
+	}
+	p.rejectsSize += int64(len(lines))
+	_, err = p.rejects.Write(lines)
+	return err
+}
+
+func (p *pass) close() {
+	if p.rejects != nil {
+		_ = p.rejects.Close() // a temporary file
+	}
+}
+
+// conclude completes the findings of a load that ended with err.
+func (p *pass) conclude(res pipeline.Result, err error) {
+	deletes := p.run.dataset.Deletes()
+	e, _ := errors.AsType[*report.Error](err)
+	// The pipeline declines to delete after it has judged every row.
+	declined := deletes && e != nil && e.Kind == report.Failure && e.File == "" && e.Err == nil && p.input.ended.Load()
+	switch {
+	case (err == nil || declined) && p.Counts.Read == 0:
+		p.Problems = []Problem{{Code: emptyFile}}
+	case declined && p.Counts.Rejected == 0:
+		p.Problems = []Problem{{Code: deletesTooMany}}
+	case err == nil || declined:
+		p.Counts.Deleted, p.samples, p.repeated = res.Deleted, res.Changes, p.keys.repeated()
+		p.Whole, p.Separable = true, !deletes && p.Counts.Rejected < p.Counts.Read
+		p.LeftOut = p.input.leftOut()
+		p.sortProblems()
+	case e != nil && e.Kind == report.BadRow:
+		p.Problems = append([]Problem{{Code: tooManyBadRows}}, p.Problems...)
+	default:
+		p.Findings = p.run.explain(err)
+	}
+}
+
+// explain turns what stopped a load into a question or a problem.
+func (r *run) explain(err error) Findings {
+	if stop, ok := errors.AsType[*stop](err); ok {
+		return stop.Findings
+	}
+	problem := Problem{Code: ourFault}
+	if e, ok := errors.AsType[*report.Error](err); ok {
+		if q := ask(r.dataset, e); q != nil {
+			return Findings{Question: q}
+		}
+		problem = fileProblem(r.dataset, e)
+	}
+	if problem.Code == ourFault {
+		r.log.Error("upload could not be processed", "error", err)
+	} else {
+		r.log.Info("upload could not be read", "error", err)
+	}
+	return Findings{Problems: []Problem{problem}}
+}
+
+// shorten makes a value fit to be kept as an example.
+func shorten(value string) string {
+	const most = 120
+	if len(value) > most {
+		return strings.ToValidUTF8(value[:most], "") + "…"
+	}
+	return value
+}

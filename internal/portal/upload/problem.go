@@ -1,0 +1,197 @@
+package upload
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// The causes of problems with rows, and then with a whole file.
+const (
+	required       report.Code = "required"
+	invalid        report.Code = "invalid"
+	tooLarge       report.Code = "too_large"
+	brokenRule     report.Code = "rule"
+	unknownCode    report.Code = "unknown_code"
+	repeatedKey    report.Code = "repeated_key"
+	taken          report.Code = "taken"
+	noStoredRow    report.Code = "no_stored_row"
+	malformed      report.Code = "malformed"
+	missingColumn  report.Code = "missing_column"
+	emptyFile                  = report.EmptyInput
+	unreadable     report.Code = "unreadable"
+	partOfFile     report.Code = "part_of_file"
+	deletesTooMany report.Code = "deletes_too_many"
+	tooManyBadRows report.Code = "too_many_bad_rows"
+	ourFault       report.Code = "internal"
+)
+
+// A Problem is one cause, and the rows that have it. It holds nothing of what
+// the server said, which may quote other organisations' rows: only the
+// dataset's own names, and values from the file.
+type Problem struct {
+	Code       report.Code
+	Fields     []string
+	Constraint string
+	Count      int64     // of rows; 0 for a problem with the whole file
+	Examples   []Example // the first rows
+}
+
+// An Example is a row that has a problem, by its number in Excel.
+type Example struct {
+	Row   int64  `json:"row"`
+	Value string `json:"value,omitempty"`
+}
+
+func (f *Findings) add(p Problem, row int64, value string) {
+	const mostExamples = 20
+	i := slices.IndexFunc(f.Problems, func(known Problem) bool {
+		return known.Code == p.Code && known.Constraint == p.Constraint && slices.Equal(known.Fields, p.Fields)
+	})
+	if i < 0 {
+		i, f.Problems = len(f.Problems), append(f.Problems, p)
+	}
+	if known := &f.Problems[i]; known.Count < mostExamples {
+		known.Examples = append(known.Examples, Example{row, value})
+	}
+	f.Problems[i].Count++
+}
+
+func (f *Findings) sortProblems() {
+	slices.SortStableFunc(f.Problems, func(a, b Problem) int { return cmp.Compare(b.Count, a.Count) })
+}
+
+// classify returns the cause of a bad row, and the value at fault.
+func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Record) (p Problem, value string) {
+	fields := d.FieldsOf(e.Column)
+	refusal, _ := errors.AsType[*pgconn.PgError](e)
+	if refusal != nil && len(fields) == 0 {
+		fields = d.FieldsUnder(refusal.ConstraintName)
+	}
+	if e.Code == repeatedKey || session.State(e) == noDataFound {
+		fields = slices.DeleteFunc(slices.Clone(d.Fields), func(f *dataset.Field) bool { return !f.Key })
+	}
+	p.Fields, value = namesOf(fields), b.value(rec, fields)
+	switch {
+	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents}, e.Code):
+		p.Code = e.Code
+	case refusal != nil:
+		p.Code, p.Constraint = refusalCode(refusal, fields), d.Constraint(refusal.ConstraintName)
+	case len(fields) == 0:
+		p.Code = brokenRule
+	default:
+		p.Code = valueCode(fields[0], strings.TrimSpace(value))
+	}
+	if p.Code == required && rec.Header.Tabular {
+		if _, found := b.at[fields[0]]; !found {
+			p.Code = missingColumn
+		}
+	}
+	return p, value
+}
+
+// noDataFound is the SQLSTATE for a key that on_missing: reject does not find.
+const noDataFound = "P0002"
+
+func refusalCode(e *pgconn.PgError, fields []*dataset.Field) report.Code {
+	switch {
+	case e.Code == session.UniqueViolation || e.Code == session.ExclusionViolation:
+		return taken
+	case e.Code == session.ForeignKeyViolation:
+		return unknownCode
+	case e.Code == noDataFound:
+		return noStoredRow
+	case e.Code == session.NotNullViolation && len(fields) > 0:
+		return required
+	case strings.HasPrefix(e.Code, "22") && len(fields) > 0:
+		return invalid
+	}
+	return brokenRule
+}
+
+func valueCode(f *dataset.Field, value string) report.Code {
+	switch {
+	case value == "":
+		return required
+	case f.Lookup:
+		return unknownCode
+	case f.Kind() == "integer" && len(value) > 4 && strings.Trim(value, "-0123456789") == "" && !strings.Contains(value[1:], "-"):
+		return tooLarge
+	}
+	return invalid
+}
+
+func namesOf(fields []*dataset.Field) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// fileProblem returns the cause of an error that stopped a load.
+func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
+	p := Problem{Code: unreadable, Fields: namesOf(d.FieldsOf(e.Column))}
+	_, ofStorage := errors.AsType[*fs.PathError](e)
+	switch {
+	case e.File == "" || e.Kind == report.Usage || ofStorage:
+		return Problem{Code: ourFault}
+	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
+		p.Code = e.Code
+	case len(p.Fields) > 0:
+		p.Code = invalid
+	}
+	if e.Line > 0 && p.Code != emptyFile {
+		p.Examples = []Example{{Row: e.Line}}
+	}
+	return p
+}
+
+// Subject returns the labels of the problem's fields. The dataset may be nil, or
+// have changed since.
+func (p Problem) Subject(d *dataset.Dataset, l words.Language) string {
+	labels := make([]string, len(p.Fields))
+	for i, name := range p.Fields {
+		labels[i] = d.Label(name, l)
+	}
+	return strings.Join(labels, ", ")
+}
+
+// Message says what is wrong with the Subject.
+func (p Problem) Message(d *dataset.Dataset, l words.Language) string {
+	if d != nil && d.Rule(p.Constraint, l) != "" {
+		return d.Rule(p.Constraint, l)
+	}
+	if p.Code != invalid {
+		return l.Say("problem." + string(p.Code))
+	}
+	if d == nil || d.Field(p.Fields[0]) == nil {
+		return l.Say("problem.rule")
+	}
+	f := d.Field(p.Fields[0])
+	sentences := []string{l.Say("rule", f.Expects(l))}
+	if kind := f.Kind(); kind == "date" || kind == "datetime" || kind == "number" {
+		sentences = append(sentences, l.Say("problem.same_way"))
+	}
+	if f.Column != nil && f.Column.Domain {
+		sentences = append(sentences, d.Rules(f, l)...)
+	}
+	return strings.Join(sentences, " ")
+}
+
+// Sentence is the Subject and the Message in one.
+func (p Problem) Sentence(d *dataset.Dataset, l words.Language) string {
+	if len(p.Fields) == 0 {
+		return p.Message(d, l)
+	}
+	return l.Say("colon", p.Subject(d, l), p.Message(d, l))
+}

@@ -1,0 +1,186 @@
+package upload
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/text"
+)
+
+// ColumnsTopic is that of a question about columns that match no field. The
+// other topics are the codes of ambiguous input.
+const ColumnsTopic report.Code = "columns"
+
+// ColumnPrefix, with a heading, names the answer about one column.
+const ColumnPrefix = "column."
+
+// A Question is an ambiguity that only the sender can settle.
+type Question struct {
+	Topic    report.Code // also the name of the answer, but for ColumnsTopic
+	Row      int64
+	Fields   []string // that it is about, or that Columns may hold
+	Examples []string // as report.Error has them; for an encoding, a reading by each candidate
+	Columns  []Column
+}
+
+// A Column is one that matches no field.
+type Column struct {
+	Heading  string
+	Examples []string
+}
+
+// A Choice is one answer to a question.
+type Choice struct {
+	Value string `json:"value"`
+	Label string `json:"label"`
+}
+
+// encodings are those in which Excel saves English and French.
+var encodings = [...]string{"windows-1252", "macintosh", "cp850"}
+
+// ask returns the question that an error amounts to, or nil.
+func ask(d *dataset.Dataset, e *report.Error) *Question {
+	q := &Question{Topic: e.Code, Row: e.Line, Fields: namesOf(d.FieldsOf(e.Column)), Examples: e.Examples}
+	switch e.Code {
+	case report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousDelimiter, report.AmbiguousSheet:
+		return q
+	case report.InvalidEncoding:
+		before, after := e.Examples[0], e.Examples[1]+"\n"
+		line := before[strings.LastIndexAny(before, "\r\n")+1:] + after[:strings.IndexAny(after, "\r\n")]
+		q.Examples = nil
+		for _, name := range encodings {
+			encoding, _ := text.Encoding(name) // a known one
+			reading, _ := encoding.NewDecoder().String(line)
+			q.Examples = append(q.Examples, strings.TrimSpace(reading))
+		}
+		return q
+	}
+	return nil
+}
+
+// Text puts the question into words.
+func (q *Question) Text(d *dataset.Dataset, l words.Language) string {
+	var example string
+	if len(q.Examples) > 0 {
+		example = q.Examples[0]
+	}
+	return l.Say("question."+string(q.Topic), q.Row, example, Problem{Fields: q.Fields}.Subject(d, l))
+}
+
+// Choices returns the answers, with what each would make of the example.
+func (q *Question) Choices(d *dataset.Dataset, l words.Language) (choices []Choice) {
+	switch q.Topic {
+	case report.AmbiguousDate:
+		return dateChoices(q.Examples[0], l)
+	case report.AmbiguousDecimal:
+		return decimalChoices(q.Examples[0], l)
+	case ColumnsTopic:
+		for _, name := range q.Fields {
+			choices = append(choices, Choice{name, d.Label(name, l)})
+		}
+		return append(choices, Choice{"", l.Say("choice.leave_out")})
+	}
+	separators := map[string]string{",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+	for i, example := range q.Examples {
+		c := Choice{example, example}
+		if q.Topic == report.InvalidEncoding {
+			c = Choice{encodings[i], l.Say("choice."+encodings[i], example)}
+		} else if name := separators[example]; q.Topic == report.AmbiguousDelimiter && name != "" {
+			c.Label = l.Say("choice." + name)
+		}
+		choices = append(choices, c)
+	}
+	return choices
+}
+
+func dateChoices(example string, l words.Language) (choices []Choice) {
+	numbers := append(strings.FieldsFunc(example, func(r rune) bool { return !unicode.IsDigit(r) }), "", "", "")
+	for _, order := range []string{"dmy", "mdy", "ymd"} {
+		part := func(letter string) string { return numbers[strings.Index(order, letter)] }
+		for _, layout := range []string{"2006-1-2", "06-1-2"} {
+			if day, err := time.Parse(layout, part("y")+"-"+part("m")+"-"+part("d")); err == nil {
+				choices = append(choices, Choice{order, l.Say("choice."+order, l.Date(day))})
+			}
+		}
+	}
+	if len(choices) < 2 {
+		return []Choice{{"dmy", l.Say("choice.dmy", example)}, {"mdy", l.Say("choice.mdy", example)}, {"ymd", l.Say("choice.ymd", example)}}
+	}
+	return choices
+}
+
+func decimalChoices(example string, l words.Language) []Choice {
+	mark, other := ",", "."
+	if !strings.Contains(example, mark) {
+		mark, other = other, mark
+	}
+	whole, _, _ := strings.Cut(example, mark)
+	units, _ := strconv.ParseInt(strings.TrimFunc(whole, func(r rune) bool { return !unicode.IsDigit(r) }), 10, 64)
+	return []Choice{
+		{mark, l.Say("choice.decimals", example, units, units+1)},
+		{other, l.Say("choice.thousands", example, strings.Replace(example, mark, "", 1))},
+	}
+}
+
+// Answers say how to read one file.
+type Answers struct {
+	// Settings are by topic.
+	Settings map[report.Code]string `json:"settings,omitempty"`
+	// Columns give each heading its field, or "" to leave it out.
+	Columns map[string]string `json:"columns,omitempty"`
+}
+
+// settings returns where each topic's answer goes.
+func settings(cfg *pipeline.Config) map[report.Code]*string {
+	return map[report.Code]*string{
+		report.AmbiguousDate: &cfg.Shape.DateOrder, report.AmbiguousDecimal: &cfg.Shape.Decimal,
+		report.AmbiguousDelimiter: &cfg.Source.Delimiter, report.AmbiguousSheet: &cfg.Source.Sheet, report.InvalidEncoding: &cfg.Source.Encoding,
+	}
+}
+
+// ParseAnswers reads answers from a form or query that holds nothing else.
+func ParseAnswers(d *dataset.Dataset, form url.Values) (Answers, error) {
+	a := Answers{Settings: map[report.Code]string{}, Columns: map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		var cfg pipeline.Config
+		value := form.Get(name)
+		if heading, ok := strings.CutPrefix(name, ColumnPrefix); ok && (value == "" || d.Field(value) != nil) {
+			a.Columns[heading] = value
+		} else if setting := settings(&cfg)[report.Code(name)]; setting == nil {
+			return a, fmt.Errorf("%s", name)
+		} else if *setting = value; cmp.Or(cfg.Source.Check(), cfg.Shape.Check()) != nil {
+			return a, fmt.Errorf("%s=%s", name, value)
+		} else {
+			a.Settings[report.Code(name)] = value
+		}
+	}
+	return a, nil
+}
+
+func (a *Answers) add(more Answers) {
+	a.Settings, a.Columns = merged(a.Settings, more.Settings), merged(a.Columns, more.Columns)
+}
+
+func merged[K comparable](old, more map[K]string) map[K]string {
+	all := map[K]string{}
+	maps.Copy(all, old)
+	maps.Copy(all, more)
+	return all
+}
+
+func (a Answers) apply(cfg *pipeline.Config) {
+	for topic, setting := range settings(cfg) {
+		*setting = cmp.Or(a.Settings[topic], *setting)
+	}
+}

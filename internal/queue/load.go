@@ -1,0 +1,172 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// Check returns a usage error unless files loaded with o may come in any order.
+func Check(o pgpour.Options) error {
+	const ordered = "--queue loads files in no fixed order, which would change the result of "
+	for _, rule := range []struct {
+		broken        bool
+		message, hint string
+	}{
+		{len(o.Key) > 0 && o.Newer == "", ordered + "a merge", "add --newer COL, so that the latest row wins whenever it comes"},
+		{len(o.OnUpdate) > 0 || o.UpdateIf != "" || len(o.UpdateColumns) > 0, ordered + "--on-update, --update-if and --update-columns", "leave out --queue"},
+		{o.Create || o.Evolve, ordered + "--create and --evolve", "make the table first; --create --explain prints the statement"},
+		{o.DeleteMissing || o.Replace || o.Atomic || o.DryRun || o.LockTable || o.MaxRejects != nil,
+			"--delete-missing, --replace, --atomic, --dry-run, --lock-table and --max-rejects need the whole input in one process", "leave out --queue"},
+	} {
+		if rule.broken {
+			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
+		}
+	}
+	return o.Check()
+}
+
+// Submit queues each input as a job, and returns a name for them all.
+func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o pgpour.Options) (load string, err error) {
+	names, sizes, err := locate(ctx, patterns)
+	if err != nil {
+		return "", err
+	}
+	client, err := NewClient(pool)
+	if err != nil {
+		return "", err
+	}
+	load = rand.Text()
+	return load, pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.queued_file WHERE outcome IS NOT NULL AND queued_at < now() - interval '7 days'`); err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, `
+			INSERT INTO pgpour_portal.queued_file (load, name, size)
+			SELECT $1, * FROM unnest($2::text[], $3::bigint[]) RETURNING id`, load, names, sizes) // CollectRows has the error
+		ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+		if err != nil {
+			return err
+		}
+		jobs := make([]river.InsertManyParams, len(ids))
+		for i, id := range ids {
+			job := fileJob{id, storedOptions{Options: o}}
+			if job.Options.Rejects, err = rejectsPath(o.Rejects, i+1); err != nil {
+				return err
+			}
+			jobs[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: filesQueue}}
+		}
+		_, err = client.InsertManyTx(ctx, tx, jobs)
+		return err
+	})
+}
+
+// locate returns names by which another process can open the inputs.
+func locate(ctx context.Context, patterns []string) (names []string, sizes []int64, err error) {
+	inputs, err := source.Expand(ctx, patterns)
+	for _, in := range inputs {
+		name := in.Name()
+		switch path := source.Path(in); {
+		case !in.Reopens():
+			return nil, nil, report.Usagef("a worker cannot read a pipe of this process").At(name, 0).Try("save it to a file that the workers can reach")
+		case path != "":
+			if name, err = filepath.Abs(path); err != nil {
+				return nil, nil, err
+			}
+		case !strings.HasPrefix(name, "s3://") && !slices.Contains(patterns, name):
+			return nil, nil, report.Usagef("a URL's password or query would be stored in the queue").At(name, 0).Try("download the file, or leave out --queue")
+		}
+		names, sizes = append(names, name), append(sizes, max(in.Size(), 0))
+	}
+	return names, sizes, err
+}
+
+// rejectsPath gives the nth input a file of its own: bad.csv becomes bad.3.csv.
+func rejectsPath(path string, n int) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	extension := filepath.Ext(path)
+	return filepath.Abs(fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, extension), n, extension))
+}
+
+// Progress says how far the files of a load have come, all together.
+type Progress struct {
+	Files, Ended      int
+	Rows, Bytes, Size int64
+	Workers           int // that take files
+}
+
+// Wait returns when every file has ended, with the total and each file's error.
+// If ctx ends first it withdraws the rest, which stop at their next batch.
+func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progress)) (pgpour.Result, []*report.Error, error) {
+	ticker := time.NewTicker(200 * time.Millisecond)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		var p Progress
+		err := pool.QueryRow(ctx, `
+			SELECT count(*), count(outcome), coalesce(sum((counts->>'read')::bigint), 0), coalesce(sum(bytes_read), 0), coalesce(sum(size), 0),
+				(SELECT count(*) FROM pgpour_portal.worker WHERE $2 = ANY (queues) AND seen_at > now() - $3::interval)
+			FROM pgpour_portal.queued_file WHERE load = $1`, load, filesQueue, DefaultPatience).Scan(&p.Files, &p.Ended, &p.Rows, &p.Bytes, &p.Size, &p.Workers)
+		if err == nil && p.Ended == p.Files {
+			break
+		} else if err == nil { // otherwise the workers go on, and so do we
+			show(p)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	total, failures, err := collect(last, pool, load)
+	return total, failures, cmp.Or(err, ctx.Err())
+}
+
+// collect takes a load out of the queue, and adds up what its files did.
+func collect(ctx context.Context, pool *pgxpool.Pool, load string) (total pgpour.Result, failures []*report.Error, err error) {
+	const shownBadRows = 5
+	rows, _ := pool.Query(ctx, `
+		WITH gone AS (DELETE FROM pgpour_portal.queued_file WHERE load = $1 RETURNING *)
+		SELECT coalesce(outcome, counts) FROM gone ORDER BY id`, load) // CollectRows has the error
+	outcomes, err := pgx.CollectRows(rows, pgx.RowTo[outcome])
+	warnings := report.Warnings{}
+	for _, o := range outcomes {
+		total.Table = cmp.Or(o.Table, total.Table)
+		total.Add(o.Counts)
+		total.RejectedEarlier += o.RejectedEarlier
+		total.Phases.Read, total.Phases.Lookup, total.Phases.Write =
+			total.Phases.Read+o.Phases.Read, total.Phases.Lookup+o.Phases.Lookup, total.Phases.Write+o.Phases.Write
+		total.BadRows = append(total.BadRows, o.BadRows[:min(len(o.BadRows), shownBadRows-len(total.BadRows))]...)
+		for _, w := range o.Warnings {
+			warnings.Add(w)
+		}
+		if o.Error != nil {
+			o.Error.Kind = o.Kind
+			failures = append(failures, o.Error)
+		}
+	}
+	total.Warnings = warnings
+	return total, failures, err
+}
+
+// JSON returns plain data as text that jsonb accepts, which a NUL is not.
+func JSON[T any](value T) string {
+	text, _ := json.Marshal(value) // of strings and numbers
+	return strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`).Replace(string(text))
+}

@@ -1,0 +1,45 @@
+// Package queue runs jobs on River, in the database that they load. It adds
+// what River lacks, the takeover of a dead worker's jobs, and has the job behind
+// pgpour load --queue.
+package queue
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/pgpour/pgpour/internal/schema"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Schema holds River's tables, this package's and the portal's. It is apart
+// from the ledger, so that a role which only loads needs no right to accounts.
+var Schema = schema.Schema{Name: "pgpour_portal", Migrations: migrations}
+
+// Setup creates or upgrades the schema. It needs two of the pool's connections.
+func Setup(ctx context.Context, pool *pgxpool.Pool) error {
+	sess := session.OnPool(pool)
+	if err := Schema.Require(ctx, sess); err != nil {
+		return err
+	}
+	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: Schema.Name, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	// River's migrations commit one by one, and do not keep two starts apart.
+	lock := session.Prelude{Script: `SELECT pg_advisory_xact_lock(hashtextextended('pgpour river', 0))`}
+	return sess.TransactWith(ctx, lock, func(*session.Tx) error {
+		if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+			return fmt.Errorf("set up the job queue: %w", err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,76 @@
+package queue
+
+import (
+	"context"
+	"time"
+)
+
+// connectionPrefix, with a worker's id, is its connections' application_name.
+const connectionPrefix = "pgpour worker "
+
+// beatsPerPatience is how many heartbeats in a row a worker must miss.
+const beatsPerPatience = 5
+
+func (w *Worker) beat(ctx context.Context) error {
+	_, err := w.pool.Exec(ctx, `
+		INSERT INTO pgpour_portal.worker (id, queues) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET seen_at = now()`, w.id, w.queueNames())
+	return err
+}
+
+// keepBeating shows that the worker lives, and looks out for those that do not.
+func (w *Worker) keepBeating(ctx context.Context) {
+	ticker := time.NewTicker(w.Patience / beatsPerPatience)
+	defer ticker.Stop()
+	for wait := 0; ; wait-- {
+		step, cancel := context.WithTimeout(ctx, w.Patience/2)
+		err := w.beat(step)
+		if err == nil && wait <= 0 {
+			err = w.takeOver(step)
+		}
+		cancel()
+		if err != nil && ctx.Err() == nil {
+			w.Log.Warn("heartbeat failed", "error", err)
+			wait = beatsPerPatience // after an outage the others need time to show up too
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// takeOver makes the jobs of silent workers available again. It ends their
+// connections, since a machine that hangs or loses power keeps its locks.
+func (w *Worker) takeOver(ctx context.Context) error {
+	var jobs, connections int
+	err := w.pool.QueryRow(ctx, `
+		WITH silent AS (
+			DELETE FROM pgpour_portal.worker WHERE seen_at < now() - $1::interval RETURNING id
+		), freed AS (
+			UPDATE pgpour_portal.river_job SET state = 'available', max_attempts = greatest(max_attempts, attempt + 1)
+			WHERE id IN (
+				SELECT id FROM pgpour_portal.river_job
+				WHERE state = 'running' AND NOT EXISTS (
+					SELECT FROM pgpour_portal.worker AS w
+					WHERE w.id = attempted_by[cardinality(attempted_by)] AND seen_at >= now() - $1::interval)
+				FOR UPDATE SKIP LOCKED)
+			RETURNING id
+		)
+		SELECT (SELECT count(*) FROM freed), count(pg_terminate_backend(pid))
+		FROM pg_stat_activity
+		WHERE datname = current_database() AND usename = session_user
+		  AND application_name IN (SELECT $2::text || id FROM silent)`, w.Patience, connectionPrefix).Scan(&jobs, &connections)
+	if jobs+connections > 0 {
+		w.Log.Warn("took over from a silent worker", "jobs", jobs, "connections_ended", connections)
+	}
+	return err
+}
+
+// resign lets the others take at once any job that this worker could not give back.
+func (w *Worker) resign(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = w.pool.Exec(ctx, `DELETE FROM pgpour_portal.worker WHERE id = $1`, w.id) // or its silence will tell
+}
