@@ -1,6 +1,8 @@
 package pgpour_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -215,4 +217,33 @@ func TestExplainNamesWhatDeclinesAPathAndWritesNothing(t *testing.T) {
 		t.Errorf("Explain with Create = %+v, %v", plan, err)
 	}
 	db.WantRows(t, `SELECT count(*), to_regclass('fresh'), to_regnamespace('pgpour') FROM t`, "0|NULL|NULL")
+}
+
+func TestSpreadsheetErrorSpoilsOnlyTheColumnThatItFills(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int, v text)`)
+	var book bytes.Buffer
+	archive := zip.NewWriter(&book)
+	for name, xml := range map[string]string{
+		"_rels/.rels":                `<Relationships><Relationship Id="a" Type="/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/workbook.xml":            `<workbook xmlns:r="r"><sheets><sheet name="S" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="/worksheet" Target="1.xml"/></Relationships>`,
+		"xl/1.xml": `<worksheet><sheetData><row><c t="str"><v>id</v></c><c t="str"><v>v</v></c></row>
+			<row><c><v>1</v></c><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>`,
+	} {
+		if part, err := archive.Create(name); err != nil {
+			t.Fatal(err)
+		} else if _, err := io.WriteString(part, xml); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	file := pgpour.Files(save(t, t.TempDir(), "in.xlsx", book.String()))
+
+	refuse(t, db.Pool, file, pgpour.Options{Table: "t"}, `in.xlsx:2: column "v"`, "#N/A")
+	load(t, db.Pool, file, pgpour.Options{Table: "t", Reload: true, Ignore: []string{"v"}}, pgpour.Counts{Inserted: 1})
+	load(t, db.Pool, file, pgpour.Options{Table: "t", Reload: true, Null: []string{"#N/A"}}, pgpour.Counts{Inserted: 1})
+	db.WantRows(t, `TABLE t`, "1|NULL", "1|NULL")
 }

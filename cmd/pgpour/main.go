@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -22,6 +23,10 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(640 << 20) // so that the largest record that we accept fits in 1 GB
+	}
 
 	// A wrong flag ends the parsing, maybe before --json is reached.
 	out := &output{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args[1:], "--json")}

@@ -47,6 +47,9 @@ func (e *Encoder) list(dst []byte, v record.Value) ([]byte, error) {
 		return dst, e.invalid(v.Data)
 	}
 	if text := jsontext.Value(v.Data); v.Kind != record.JSON && (text.Kind() != '[' || !text.IsValid(Lenient...)) {
+		if e.typ.Element.Category == 'D' {
+			return e.withDates(dst, v)
+		}
 		return pending(dst, v.Data)
 	}
 	if e.typ.Binary {

@@ -174,7 +174,10 @@ func (c *conventions) readDate(t *dateText, text []byte) (day, error) {
 		return day{}, report.BadRowf("%s does not fit this column's order of day, month and year", report.Quote(text)).
 			Try("write the column's dates in one way; --date-order sets the order")
 	}
-	if c.orders &= fits; differ {
+	if !c.distrustsDates {
+		c.orders &= fits
+	}
+	if differ {
 		return day{}, &Ambiguity{value: string(text), date: true}
 	}
 	return found, nil

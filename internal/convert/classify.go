@@ -68,7 +68,7 @@ func (g *Guess) classify(v record.Value, rec *record.Record) class {
 	if _, ok := parseUUID(v.Data); ok && len(v.Data) == 36 && !bytes.ContainsAny(text, "ABCDEF") {
 		return uuids
 	}
-	if !hasDigit(text) {
+	if !hasDigit(text) || isStray(text) {
 		return words
 	}
 	if c := g.classifyMoment(text, rec); c != 0 {
@@ -78,6 +78,13 @@ func (g *Guess) classify(v record.Value, rec *record.Record) class {
 		return texts
 	}
 	return g.classifyNumber(text, rec)
+}
+
+// isStray reports whether text, though it has digits, is what spreadsheets and
+// databases leave among numbers and dates: #DIV/0!, 0000-00-00 or Total 2024.
+func isStray(text []byte) bool {
+	return text[0] == '#' && text[len(text)-1] == '!' || bytes.HasPrefix(text, []byte("0000-00-00")) ||
+		len(text) > len("total") && isWord(text[:len("total")], "total") && text[len("total")] == ' '
 }
 
 // losesForm reports whether text, if a number, says more than its value does,
@@ -91,10 +98,23 @@ func (g *Guess) losesForm(text []byte) bool {
 	whole := countDigits(bare)
 	if whole > 0 && whole < len(bare) && bare[whole]|0x20 == 'e' && countDigits(bare[whole+1:]) > 0 {
 		g.codeLike++
+	} else if inTriples(bare) {
+		g.codeLike++
 	}
 	exponent := bytes.IndexAny(bare, "eE")
 	return whole > 1 && bare[0] == '0' || text[0] == '+' && !bytes.ContainsAny(bare, ".,") ||
 		currency != 0 && currency != g.currency || len(bare) > mostDigits || exponent >= 0 && len(bare)-exponent > len("e+308")
+}
+
+// inTriples reports whether text is three or more groups of up to three digits,
+// as an address, a telephone number or a list may be, and starts with a full one.
+func inTriples(text []byte) bool {
+	if len(text) < len("1.100.100") {
+		return false
+	}
+	groups := bytes.FieldsFunc(text[:min(len(text), 32)], func(r rune) bool { return r < '0' || r > '9' })
+	full := len(groups) >= 3 && len(groups[0]) == 3 || len(groups) == 4 && bytes.Count(text, []byte(".")) == 3
+	return full && len(groups[len(groups)-1]) == 3
 }
 
 func (g *Guess) classifyNumber(text []byte, rec *record.Record) class {
@@ -108,6 +128,7 @@ func (g *Guess) classifyNumber(text []byte, rec *record.Record) class {
 			plain, _ = appendPlain(g.scratch[:0], text, mark)
 			g.sizeWith[mark].add(sizeOf(plain))
 		}
+	case err != nil && g.rules.marks != point|comma: // it goes against --decimal, so it is a bad row
 	default:
 		return texts
 	}
@@ -128,7 +149,7 @@ func (g *Guess) classifyMoment(text []byte, rec *record.Record) class {
 		return texts
 	}
 	switch d, err := g.readDate(&t, text); {
-	case !d.valid() && !g.noteAmbiguity(err, rec):
+	case !d.valid() && !g.noteAmbiguity(err, rec) && (err == nil || g.rules.orders == dmy|mdy|ymd):
 		return texts
 	case c.zoned:
 		return instants

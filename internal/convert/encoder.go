@@ -78,6 +78,12 @@ func encoderOf(t *catalog.Type) func(*Encoder, []byte, record.Value) ([]byte, er
 		return (*Encoder).timestamp
 	case pgtype.JSONOID, pgtype.JSONBOID:
 		return (*Encoder).json
+	case moneyOID:
+		return (*Encoder).money
+	case pgtype.IntervalOID:
+		return (*Encoder).interval
+	case pgtype.DaterangeOID, pgtype.TsrangeOID, pgtype.TstzrangeOID, pgtype.DatemultirangeOID, pgtype.TsmultirangeOID, pgtype.TstzmultirangeOID:
+		return (*Encoder).withDates
 	}
 	switch {
 	case t.Name == "citext" && t.Binary:
@@ -184,11 +190,13 @@ func (e *Encoder) Learning() bool {
 	return e.typ.Category == 'D' && !e.Settled(&Ambiguity{date: true})
 }
 
-// Reset forgets what the values so far have proved, for a new input.
-func (e *Encoder) Reset() { *e.conventions = *e.rules.conventions() }
-
-// foreign is the encoder of the types that only the server knows.
-func (e *Encoder) foreign(dst []byte, v record.Value) ([]byte, error) { return pending(dst, v.Data) }
+// Reset forgets what the values so far have proved, for a new input. In one of
+// rejected rows, a date proves nothing: it may be there for going against the
+// order of the others.
+func (e *Encoder) Reset(rejected bool) {
+	*e.conventions = *e.rules.conventions()
+	e.distrustsDates = rejected
+}
 
 func pending(dst, text []byte) ([]byte, error) {
 	if bytes.IndexByte(text, 0) >= 0 {

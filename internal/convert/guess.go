@@ -42,7 +42,7 @@ type Guess struct {
 	typed     int64 // how many values were neither words nor texts
 	size      numberSize
 	currency  rune
-	codeLike  int64 // how many numbers looked like 12E3
+	codeLike  int64 // how many numbers looked like 12E3 or 192.168.100.200
 
 	words     int64
 	someWords []string // a few distinct ones

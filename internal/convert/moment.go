@@ -22,7 +22,10 @@ func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 		if d := compactDate(text); d.valid() {
 			return d, clock{}, dst, nil
 		}
-		dst, err := pending(dst, text)
+		if _, width, rest := cutNumber(text); width == len("060102") && len(rest) == 0 && e.rules.orders != dmy|mdy|ymd {
+			return e.readMoment(dst, []byte{text[0], text[1], '/', text[2], text[3], '/', text[4], text[5]})
+		}
+		dst, err := pendingMoment(dst, text)
 		return day{}, clock{}, dst, err
 	}
 	d, err := e.readDate(&t, text)
@@ -36,9 +39,9 @@ func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 		err = e.invalid(text)
 	case d.valid():
 		e.scratch = append(d.appendISO(append(e.scratch[:0], t.before...)), t.after...)
-		dst, err = pending(dst, e.scratch)
+		dst, err = pendingMoment(dst, e.scratch)
 	default:
-		dst, err = pending(dst, text)
+		dst, err = pendingMoment(dst, text)
 	}
 	return d, c, dst, err
 }
@@ -136,8 +139,12 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 	if micros, _, ok = d.scaled(text, 6-places); ok && micros >= year1990 && micros < year2101 {
 		return micros, true, nil
 	}
-	return 0, true, report.Failuref("%s is not a Unix time between 1990 and 2100 in any unit", report.Quote(text)).
-		Try("give its unit with --epoch s|ms|us|ns, or name it with --null if it stands for no value")
+	hint := "give its unit with --epoch s|ms|us|ns, or name it with --null if it stands for no value"
+	const day1954, day2064 = 20_000, 60_000
+	if places == 0 && whole > day1954 && whole < day2064 {
+		hint = "it may be a spreadsheet's count of days: format the cells as dates and save again; otherwise " + hint
+	}
+	return 0, true, report.Failuref("%s is not a Unix time between 1990 and 2100 in any unit", report.Quote(text)).Try("%s", hint)
 }
 
 // appendMoment appends the text of an encoded date or timestamp.

@@ -60,8 +60,9 @@ type conventions struct {
 	marks  markSet
 	orders orderSet
 
-	sawComma     bool // a value such as 1,234 could be read both ways
-	assumesPoint bool // 12.000 is twelve, for want of any sign to the contrary
+	sawComma       bool // a value such as 1,234 could be read both ways
+	distrustsDates bool // no value narrows the orders
+	assumesPoint   bool // 12.000 is twelve, for want of any sign to the contrary
 }
 
 func (r Rules) conventions() *conventions { return &conventions{marks: r.marks, orders: r.orders} }

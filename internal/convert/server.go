@@ -33,7 +33,10 @@ type Parser struct {
 func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]Answer, error) {
 	query := Query{SQL: parseSQL(t), Arguments: [][][]byte{texts}, Rows: len(texts)}
 	if zone := p.Rules.zoneOf(t); zone != p.Rules.serverZone {
-		query.Setup = zone.setSQL()
+		query.Setup = zone.setSQL() + ";"
+	}
+	if p.Rules.orders != dmy|mdy|ymd {
+		query.Setup += p.Rules.dateStyleSQL()
 	}
 	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
 		return report.BadRowf("%s is not a valid %s: %s", report.Quote(texts[row]), t.SQL, Reason(cause)).Try(mendHint)
@@ -48,6 +51,8 @@ func parseSQL(t *catalog.Type) string {
 		// The two readings differ only if the text has an offset other than the zone's.
 		value = `CASE WHEN u.v::timestamp::timestamptz = u.v::timestamptz THEN u.v::timestamp
 			ELSE u.v::timestamptz::timestamp END::` + t.SQL
+	case t.OID == moneyOID:
+		value = `CASE WHEN u.v ~ '^[-+]?[0-9]*[.]?[0-9]*([eE][-+]?[0-9]+)?$' THEN u.v::numeric::money ELSE u.v::money END`
 	case t.Mod >= 0:
 		// A cast would cut a value short where the input function refuses it.
 		value, from = "r.v", fmt.Sprintf(", json_to_record(json_build_object('v', u.v)) AS r(v %s)", t.SQL)
@@ -74,11 +79,15 @@ func (z *zone) setSQL() string { return "SET LOCAL TimeZone = " + session.Litera
 // SetupSQL returns the statements after which a transaction reads times in the
 // load's zone, and writes values as text that an Encoder reads exactly.
 func (r Rules) SetupSQL() string {
-	sql := "SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3"
+	sql := r.dateStyleSQL() + "; SET LOCAL extra_float_digits = 3"
 	if r.zone != nil {
 		sql += "; " + r.zone.setSQL()
 	}
 	return sql
+}
+
+func (r Rules) dateStyleSQL() string {
+	return "SET LOCAL DateStyle = ISO" + map[orderSet]string{dmy: ", DMY", mdy: ", MDY", ymd: ", YMD"}[r.orders]
 }
 
 // A Query is a statement that takes arrays of text, and returns one value for

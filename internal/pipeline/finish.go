@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -40,10 +41,9 @@ func (l *load) finish(ctx context.Context, w *write.Writer, file *rejects.File, 
 		if l.MaxRejects != nil {
 			advice = fmt.Sprintf("this is one more bad row than --max-rejects %d allows", *l.MaxRejects)
 		}
-		if bad.Hint != "" {
-			advice = bad.Hint + "; " + advice
+		if l.MaxRejects != nil || !strings.Contains(bad.Hint, "--rejects") {
+			bad.Hint = strings.TrimPrefix(bad.Hint+"; "+advice, "; ")
 		}
-		bad.Hint = advice
 	}
 	if bad != nil && bad.Kind == report.Usage && at.Position > l.from.Position && !l.sess.Nested() {
 		bad.Kind = report.Failure // wrong usage promises that nothing was written

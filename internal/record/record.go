@@ -12,6 +12,7 @@ const (
 	Absent      Kind = iota // the record has no such field
 	Null                    // an explicit null
 	Blank                   // an empty, unquoted cell
+	Fault                   // what a spreadsheet shows for an error, such as #N/A
 	Cell                    // text from a format without types, where 12 may be a number; empty for ""
 	String                  // text that its format says is a string
 	Number                  // a decimal number with a point for its mark and no grouping, or NaN or [-]Infinity

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // An input is the place of one value in the records of one header.
@@ -44,6 +45,12 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 	}
 	if v.Kind == record.Absent && in.alt != none {
 		v = rec.Values[in.alt]
+	}
+	if v.Kind == record.Fault {
+		if c.isNull(v, true) {
+			return record.Value{Kind: record.Null}, nil
+		}
+		return v, report.BadRowf("the cell holds the error %s", report.Quote(v.Data)).Try("mend the cell, or name the error with --null if it stands for no value")
 	}
 	if in.path != nil {
 		if v, err = in.path.follow(v); err != nil {

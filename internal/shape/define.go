@@ -33,6 +33,9 @@ func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opt
 		return nil, nil, err
 	}
 	d := &definition{name: name, existing: s.table, columns: s.newColumns()}
+	if s.unread != nil && !keepGoing && len(d.columns) > 0 {
+		return nil, nil, s.unread // once mended, it might not fit types chosen without it
+	}
 	if err := d.chooseTypes(opts, keepGoing); err != nil {
 		return nil, nil, err
 	}

@@ -123,7 +123,7 @@ func (s *Shaper) setConstant(ctx context.Context, f *filler) error {
 
 // encodeAlone converts a value that no other can shed light on. Nil is NULL.
 func encodeAlone(e *convert.Encoder, v record.Value) ([]byte, error) {
-	e.Reset()
+	e.Reset(false)
 	e.Conclude(false)
 	value, err := e.Append([]byte{}, v)
 	if errors.Is(err, convert.ErrEmpty) {

@@ -90,7 +90,7 @@ func (h *horizon) hash(s *Shaper, rec *record.Record, w *watch, part func(k int)
 		if err != nil || v.Kind < record.Cell {
 			return 0, false, true
 		}
-		probe.Reset()
+		probe.Reset(false)
 		h.buf, err = probe.Append(h.buf[:0], v)
 		textual := probe.Type().Category == 'S'
 		if textual { // citext and some collations pass over case

@@ -63,6 +63,9 @@ func TestNumbersAreReadByWhatTheirColumnProves(t *testing.T) {
 		{name: "late proof", table: table, input: "id|n\n1|12.000\n2|1,234\n3|0,5\n4|4.6", want: `1|12000; 2|1.234; 3|0.5; bad f1:5: column "n": "4.6"…`},
 		{name: "by column and file", table: "a numeric, b numeric", input: "a|b\n1,234|1,234\n1,5|1.5\fa|b\n1,234|1\n1.5|1", want: "1.234|1234; 1.5|1.5; 1234|1; 1.5|1"},
 		{name: "another file proves nothing", table: table, input: "id|n\n1|1,234\fid|n\n2|1,5", want: "error f1:2:…--decimal…"},
+		{name: "money", table: "id int, m money", input: "id;m\n1;3,50\n2;1.234\fid|m\n3|$1,000.25\n4|($2.50)", want: "1|$3.50; 2|$1,234.00; 3|$1,000.25; 4|-$2.50"},
+		{name: "interval", table: "id int, i interval", input: "id;i\n1;1,5 hours\n2;1 day, 2 hours", want: `2|1 day 02:00:00; bad f1:2: column "i"…comma…`},
+		{name: "rejects", table: table, input: "_error,id,n\nwhy,1,1.234", want: "error …--decimal…"},
 		{name: "JSON numbers have points", table: table, input: `{"id":1,"n":"1,5"}` + "\n" + `{"id":2,"n":1.234}`, want: "1|1.5; 2|1.234"},
 	})
 }
@@ -74,6 +77,11 @@ func TestDatesAndTimesAreNeverGuessed(t *testing.T) {
 		{name: "day first", table: "v date", input: "v\n04/07/2022\n31.01.2024\n31 Jan 2024\n1/31/2024", want: `2022-07-04; 2024-01-31; 2024-01-31; bad f1:5:…"1/31/2024"…`},
 		{name: "month first", table: "v timestamp", input: "v\n04/07/2022 2:30 PM\n01-31-2024\n04/07/2022 24:00", want: "2022-04-07 14:30:00; 2024-01-31 00:00:00; 2022-04-08 00:00:00"},
 		{name: "no proof", table: "v date", input: "v\n05/05/2022\n04/07/2022\n2024-01-31", want: `error f1:3: column "v":…"04/07/2022"…--date-order dmy|mdy|ymd…`},
+		{name: "rejects prove nothing", table: "v date", input: "_error,v\nwhy,1/13/2024\nwhy,04/07/2024", want: "error f1:3:…--date-order…"},
+		{name: "within literals", table: "a date[], r daterange", input: "a;r\n{2022-07-04};[2022-07-04,)\n{04/07/2022};", want: `error f1:3: column "a"…--date-order…`},
+		{name: "the server is told", table: "a date[], r daterange, d date, next date", input: "a;r;d;x\n{04/07/2022};[04/07/2022,);040722;04/07/2022",
+			opts: Options{DateOrder: "dmy", Compute: cols{"next": "x::date + 1"}}, want: "{2022-07-04}|[2022-07-04,)|2022-07-04|2022-07-05"},
+		{name: "named offset", table: "v timestamptz", input: "v\n2024-01-31 10:00 UTC+02:00\n2024-01-31 10:00 GMT+0", want: "2024-01-31 10:00:00+00; bad f1:2:…+02:00…"},
 		{name: "short years", table: "v date", input: "v\n31/01/24", want: "error …--date-order…"},
 		{name: "flag", table: "v date", input: "v\n04/07/22", opts: Options{DateOrder: "ymd"}, want: "2004-07-22"},
 		{name: "server's zone", table: inTokyo, input: "v\n2024-01-31 09:00\n1960-01-31 09:00", want: "2024-01-31 00:00:00+00; 1960-01-31 00:00:00+00"},
@@ -105,6 +113,7 @@ func TestOptionsFillColumns(t *testing.T) {
 	check(t, "", []example{
 		{name: "map", table: "a text, b text", input: "a,b\n1,2", opts: Options{Map: cols{"a": "B", "b": "a"}}, want: "2|1"},
 		{name: "map of nothing", table: "a text", input: "mail\n1", opts: Options{Map: cols{"a": "mial"}}, want: `error f1:1: --map a=mial:…did you mean "mail"…`},
+		{name: "path never met", table: "a text", input: `{"u":{"id":1}}`, opts: Options{Map: cols{"a": "$.u.idd"}}, want: "NULL; missing_field…"},
 		{name: "map never met", table: "a text, b text", input: `{"b":1}`, opts: Options{Map: cols{"a": "c"}}, want: "NULL|1; missing_field…"},
 		{name: "paths", table: "id numeric DEFAULT 0, last text, tags text[]", input: user,
 			opts: Options{Map: cols{"id": "$.user.id", "last": "$.user.tags[-1].n", "tags": "$.user.tags[*].n"}}, want: "89440000000000000011|b|{a,b}; 0|NULL|{}; NULL|NULL|NULL"},
@@ -149,6 +158,11 @@ func TestLookupsFindParentsByTheirCodes(t *testing.T) {
 func TestCreatedTablesHoldTheirInputExactly(t *testing.T) {
 	long := strings.Repeat("x", 63)
 	check(t, "", []example{
+		{name: "late fraction", input: "n\n" + strings.Repeat("4\n", 500) + "4.6", want: "…n numeric…; 4; 4.6"},
+		{name: "codes", input: "ip;phone\n192.168.100.200;612 345 678\n72.217.168.142;699 000 111", want: "…ip text…phone text…192.168.100.200|612 345 678…"},
+		{name: "stray with digits", input: "n\n1\n2\n3\n#DIV/0!", want: `error f1:5: column "n": "#DIV/0!" is a stray…`},
+		{name: "against the flag", input: "d\n31/01/2024\n1/31/2024", opts: Options{DateOrder: "dmy"}, want: "…d date…2024-01-31; bad f1:3:…"},
+		{name: "a row that cannot be read", input: "name,zip\nAda,10001\nSmith, John,02134", want: "error f1:3: 3 fields…"},
 		{name: "types", input: "Order ID,zip,big,n,ok,day,at,tz,id,nothing\n1,0042,2147483648,4,TRUE,31/01/2024,2024-01-31,2024-01-31 10:00+02,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,\n2,7,1,4.6,false,,2024-01-31 10:00,,,",
 			want: "order_id int4, zip text, big int8, n numeric, ok bool, day date, at timestamp, tz timestamptz, id uuid, nothing text; 1|0042|2147483648|4|t|2024-01-31|2024-01-31 00:00:00|2024-01-31 08:00:00+00|a0ee…; 2|7|1|4.6|f|NULL|…"},
 		{name: "not numbers or dates", input: "phone,version,code,nanos,price\n+33612345678,1.2.3,12E3,2024-01-31 10:00:00.123456789,$5\n+33612345679,1.2.4,1E5,,€5", want: "phone text, version text, code text, nanos text, price text; …"},

@@ -73,13 +73,17 @@ func (s *Shaper) seekProof(ctx context.Context, rec *record.Record) error {
 	for _, f := range s.fillers {
 		encoders = append(encoders, f.encoders...)
 	}
-	commas := rec.Header.Delimiter == ';' || slices.ContainsFunc(encoders, (*convert.Encoder).DecimalComma)
+	commas := mayHaveDecimalCommas(rec.Header) || slices.ContainsFunc(encoders, (*convert.Encoder).DecimalComma)
 	for _, e := range encoders {
 		e.Conclude(commas)
 	}
 	s.concluded = true
 	return err
 }
+
+// mayHaveDecimalCommas reports whether a file is of a kind in which 12.000 may
+// be twelve thousand. A rejects file has lost the rows that showed it.
+func mayHaveDecimalCommas(h *record.Header) bool { return h.Delimiter == ';' || h.Rejects }
 
 // probe shows a value to its encoder, for what that may learn from it.
 func (s *Shaper) probe(rec *record.Record, in *input) *convert.Ambiguity {

@@ -69,6 +69,8 @@ type path struct {
 	query *spec.PathQuery
 	steps []spec.Selector // when the query selects one value at most
 
+	matched bool // it has selected something
+
 	input    bytes.Buffer
 	decoder  jsontext.Decoder
 	unquoted []byte
@@ -111,6 +113,7 @@ func (p *path) follow(v record.Value) (record.Value, error) {
 			return record.Value{}, nil
 		}
 	}
+	p.matched = true
 	var err error
 	v, p.unquoted, err = convert.FromJSON(text, p.unquoted)
 	return v, err

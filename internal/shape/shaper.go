@@ -132,7 +132,7 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record, error) {
 	h := rec.Header
 	if old := s.binding; old == nil || !old.header.SameFile(h) {
-		s.startInput()
+		s.startInput(h)
 	} else if slices.Equal(old.header.Fields, h.Fields) { // the same header, read again after a look ahead
 		old.header = h
 		return rec, nil
@@ -165,12 +165,12 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 	return rec, nil
 }
 
-func (s *Shaper) startInput() {
+func (s *Shaper) startInput(h *record.Header) {
 	s.concluded, s.promisedAny = false, false
 	for _, f := range s.fillers {
 		f.promised = false
 		for _, e := range f.encoders {
-			e.Reset()
+			e.Reset(h.Rejects)
 		}
 	}
 }

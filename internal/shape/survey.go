@@ -29,6 +29,8 @@ type survey struct {
 	byLabel    map[string]*candidate
 	widening   []*convert.Guess // by column of the table; nil for those that cannot widen
 
+	unread *report.Error // about the first row that could not be parsed
+
 	header *record.Header
 	probes []probe
 	doubt  *report.Error // about the names in header
@@ -87,6 +89,9 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		if err != nil {
 			return err
 		}
+		if s.unread == nil {
+			s.unread = rec.Bad
+		}
 		if rec.HeaderOnly || rec.Bad != nil {
 			continue
 		}
@@ -126,7 +131,7 @@ func (s *survey) endInput() error {
 	}
 	commas := slices.ContainsFunc(s.probes, func(p probe) bool { return p.guess.DecimalComma() })
 	for _, p := range s.probes {
-		p.guess.EndInput(commas || s.header.Delimiter == ';')
+		p.guess.EndInput(commas || mayHaveDecimalCommas(s.header))
 	}
 	return nil
 }

@@ -17,8 +17,12 @@ func (s *Shaper) Warnings() report.Warnings {
 	s.binding.report(&warnings)
 	for _, f := range s.fillers {
 		for _, o := range f.origins {
-			if !o.met && s.rows > 0 && errors.Is(s.err, io.EOF) {
+			switch {
+			case s.rows == 0 || !errors.Is(s.err, io.EOF):
+			case !o.met:
 				warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has a field %q", f.directive, o.field)})
+			case o.path != nil && o.path.steps != nil && !o.path.matched:
+				warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has a value at that path", f.directive)})
 			}
 		}
 		if f.lookup != nil && f.lookup.created > 0 {

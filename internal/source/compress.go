@@ -97,5 +97,8 @@ func damaged(what string, err error) error {
 		return report.Failuref("the zstd data needs a window above the limit of 128 MiB").
 			Try("pipe it in, as in zstd -dc --long=31 FILE | pgpour load -")
 	}
-	return &report.Error{Message: fmt.Sprintf("the %s cannot be read to its end: %v", what, err), Err: err}
+	return &report.Error{
+		Message: fmt.Sprintf("the %s cannot be read to its end: %v", what, err), Err: err,
+		Hint: "fetch or copy it again; damage may show only after the rows that it spoils, so check those that were loaded, or use --atomic",
+	}
 }

@@ -154,7 +154,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"JSON value": {"{\"a\":1}\n{\"a\":\"", "x", "error f:2: …256 MiB…--records…"},
 		"nesting":    {"{\"a\":", "[", "error f:1: …limit of 1000"},
 		"fields":     {"k,v\n" + strings.Repeat(",", 20_000), "\n", "error f:2: …limit of 16384"},
-		"keys":       {"{" + keys.String() + `"z":0}`, "\n", "error f:1: …limit of 10000…"},
+		"keys":       {"{" + keys.String() + `"z":0}`, "\n", "error f:1: …limit of 4000…"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			lines := take(stream(t, Options{}, FromReader("f", io.MultiReader(strings.NewReader(e.start), endless(e.rest)))), 5)

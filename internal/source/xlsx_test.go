@@ -46,7 +46,7 @@ func TestCellsGiveTheirValueNotTheirDisplay(t *testing.T) {
 		`<c s="3"><v>0.75</v></c>`: ": 18:00:00", `<c s="4"><v>2.5520833333333335</v></c>`: ": 61:15:00", `<c t="d"><v>2024-01-31T00:00:00</v></c>`: ": 2024-01-31",
 		`<c t="b"><v>1</v></c>`: ": true", `<c><f>A1&gt;2</f><v>3</v></c>`: ": 3", `<c t="str"><f>x</f><v>0042</v></c>`: ": 0042",
 		`<c t="s"><v>1</v></c>`: ":  a <bé\r_x0041_", `<c t="str"><v><![CDATA[<a>]]><!-- <v> -->b</v></c>`: ": <a>b",
-		`<c t="e"><v>#DIV/0!</v></c>`: `! the cell holds the error "#DIV/0!"`, `<c><f>1+1</f><v/></c>`: "! the formula has no saved result",
+		`<c t="e"><v>#DIV/0!</v></c>`: ": #DIV/0!", `<c><f>1+1</f><v/></c>`: "! the formula has no saved result",
 	} {
 		check(t, []example{{cell, zipped(workbook("", sharedTexts, textRow("v")+`<row r="7">`+cell+"</row>")), into("v"), "# v ¶ 7" + want}})
 	}

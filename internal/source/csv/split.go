@@ -52,12 +52,10 @@ func (s *splitter) split(data []byte, final bool) int {
 		if end < 0 || end == len(data) && !final {
 			return 0
 		}
-		if len(values) <= table.MaxCells {
-			values = append(values, v)
-		}
+		values = append(values, v)
 		row.Values, row.Raw = values, data[:end]
 		switch {
-		case end == len(data):
+		case end == len(data), len(values) > table.MaxCells: // which the caller refuses
 			return end
 		case data[end] != s.Delimiter[0]:
 			return end + text.LineEnd(data[end:])

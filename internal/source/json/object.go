@@ -10,7 +10,7 @@ import (
 )
 
 // MaxKeys is how many distinct keys an input's records may have.
-const MaxKeys = 10_000
+const MaxKeys = 4000
 
 // An objectParser splits objects into values, one for each key seen so far.
 type objectParser struct {

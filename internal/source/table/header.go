@@ -63,7 +63,9 @@ func headerByShape(rows []Row) int {
 		if i > 0 && width > 1 && width >= widest && !looksLikeData(rows, i) && fitsBelow(rows, i) {
 			apart := row.Line > rows[i-1].Line+1+rows[i-1].Breaks
 			wider, marked := width > widest, apart || contrasts(rows, i)
-			if notes && (wider || marked) || wider && (marked || width > 2*widest) || apart && looksLikeData(rows, best) {
+			// A line as wide as the rows may be their header, whatever its words.
+			above := wider || apart || marked && hasLabel(rows[i-1])
+			if notes && above || wider && (marked || width > 2*widest) || apart && looksLikeData(rows, best) {
 				best = i
 			}
 		}
@@ -84,8 +86,13 @@ func isNote(row Row) bool {
 	if filled(row) <= 1 {
 		return len(first) > 0 || len(row.Values) != 2 // ",name" heads an index and one column
 	}
-	label := bytes.HasSuffix(first, []byte(":")) && !bytes.HasSuffix(row.Values[1].Data, []byte(":"))
-	return label || bytes.HasPrefix(first, []byte("# ")) || bytes.Contains(first, []byte(": "))
+	return hasLabel(row) || bytes.HasPrefix(first, []byte("# ")) || bytes.Contains(first, []byte(": "))
+}
+
+// hasLabel reports whether row is a cell that ends in a colon, and its value.
+func hasLabel(row Row) bool {
+	colon := func(c int) bool { return bytes.HasSuffix(bytes.TrimSpace(row.Values[c].Data), []byte(":")) }
+	return len(row.Values) > 1 && colon(0) && !colon(1)
 }
 
 // fitsBelow reports whether most rows under row i have as many cells as it.

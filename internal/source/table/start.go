@@ -105,7 +105,7 @@ func (r *Reader) useHeader(index, known int, opts Options) error {
 		return err.At(r.header.File, row.Line)
 	}
 	if index > 0 {
-		r.warn("title_skipped", "passed over lines above the header", r.early[0].Line, int64(index))
+		r.warn("title_skipped", "passed over lines above the header "+report.Quote([]byte(strings.Join(r.names, ", "))), r.early[0].Line, int64(index))
 	}
 	r.early = r.early[index+1:]
 	return nil

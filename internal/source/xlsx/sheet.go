@@ -177,7 +177,7 @@ func (s *sheet) add(c cell) (err error) {
 	case c.kind == isoCell:
 		s.scratch = append(s.scratch, bytes.TrimSuffix(bytes.TrimSuffix(s.stored, []byte("Z")), []byte("T00:00:00"))...)
 	case c.kind == errorCell:
-		s.spoil(c, report.BadRowf("the cell holds the error %s", report.Quote(s.stored)).Try("mend the cell, or set such rows aside with --rejects FILE"))
+		kind = record.Fault
 		fallthrough
 	default:
 		s.scratch = append(s.scratch, s.stored...)
