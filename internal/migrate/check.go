@@ -1,0 +1,287 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source/query"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// checkPlan binds the streams to both databases, and finds every mistake that
+// can be found without their rows. It writes nothing.
+func (m *migration) checkPlan(ctx context.Context) error {
+	var streams []*stream
+	for _, planned := range m.Plan.Streams {
+		streams = append(streams, &stream{Stream: planned, idField: none})
+	}
+	for _, check := range []func(*stream) error{
+		func(s *stream) error { return m.bind(ctx, s) },
+		func(s *stream) error { return s.bindRefs(streams) },
+		func(s *stream) error { return s.checkFilled() },
+		func(s *stream) error { return m.checkLoad(ctx, s) },
+	} {
+		for _, s := range streams {
+			if err := check(s); err != nil {
+				return m.inPlan(s, err)
+			}
+		}
+	}
+	var cycle []string
+	if m.streams, cycle = parentsFirst(streams); cycle != nil {
+		return report.Usagef("the streams refer to each other in a circle: %s", strings.Join(cycle, " → ")).At(m.Plan.File, 0).
+			Try("leave one reference out, and fill it from a further stream that has key: and on_missing: skip")
+	}
+	return nil
+}
+
+// inPlan places an error at its stream in the plan's file.
+func (m *migration) inPlan(s *stream, err error) error {
+	e, ok := errors.AsType[*report.Error](err)
+	if ok && m.copy == nil {
+		e.Kind, e.Message = report.Usage, "stream "+s.Name+": "+e.Message
+		return e.At(m.Plan.File, s.Line)
+	}
+	return err
+}
+
+func (m *migration) bind(ctx context.Context, s *stream) (err error) {
+	switch {
+	case s.Select == "" || s.Load.Table == "":
+		return report.Usagef("it needs both select and into")
+	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
+		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
+	}
+	if err := m.configure(s); err != nil {
+		return err
+	}
+	rows, err := m.snapshot.Query(ctx, s.Name, "SELECT * FROM "+query.Subquery(s.Select)+" LIMIT 0")
+	if err != nil {
+		return err
+	}
+	s.fields = rows.Header.Fields
+	err = m.transact(ctx, func(tx *session.Tx) (err error) {
+		s.table, err = catalog.Load(ctx, tx, s.config.Table)
+		return err
+	})
+	if errors.Is(err, catalog.ErrNoTable) {
+		return report.Usagef("table %s does not exist", s.config.Table).Try("a plan fills existing tables; migrate without --plan creates them")
+	} else if err != nil {
+		return err
+	}
+	return cmp.Or(s.bindID(), s.bindMatch())
+}
+
+func (m *migration) configure(s *stream) (err error) {
+	opts := pipeline.Options(s.Load)
+	opts.Connections, opts.BatchRows, opts.DryRun, opts.StripNUL = m.Connections, m.BatchRows, m.DryRun, opts.StripNUL || m.StripNUL
+	if name, err := catalog.ParseName(opts.Table); err == nil && len(name.Exact) == 1 && m.Schema != "" {
+		opts.Table = session.Identifier(m.Schema) + "." + opts.Table
+	}
+	if s.config, err = opts.Config(); err != nil {
+		return err
+	}
+	s.config.OwnLedger, s.config.Samples = true, 1
+	s.summary = pipeline.NewResult(s.config).Summary
+	return s.config.Check()
+}
+
+// field returns the position of the field that a key of the plan names.
+func (s *stream) field(key, name string) (int, error) {
+	at := slices.Index(s.fields, name)
+	if at < 0 {
+		at = slices.IndexFunc(s.fields, func(field string) bool { return strings.EqualFold(field, name) })
+	}
+	if at < 0 {
+		return none, report.Usagef("%s names %q, which the SELECT does not return", key, name).Try("its fields are %s", strings.Join(s.fields, ", "))
+	}
+	return at, nil
+}
+
+// column returns the column that name stands for, or nil.
+func (s *stream) column(name string) *catalog.Column {
+	c, _ := shape.FindColumn(s.table, name)
+	return c
+}
+
+// directed reports whether an option of the stream says how c is filled.
+func (s *stream) directed(c *catalog.Column) bool {
+	return slices.ContainsFunc([]map[string]string{s.Load.Map, s.Load.Const, s.Load.Compute, s.Load.Lookup},
+		func(option map[string]string) bool { return s.names(option, c) })
+}
+
+func (s *stream) names(option map[string]string, c *catalog.Column) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(option)), func(name string) bool { return s.column(name) == c })
+}
+
+// fieldOf returns the field that fills c as it is, or none.
+func (s *stream) fieldOf(c *catalog.Column) int {
+	for name, field := range s.Load.Map {
+		if s.column(name) == c {
+			at, _ := s.field("map", field)
+			return at
+		}
+	}
+	if s.directed(c) {
+		return none
+	}
+	return slices.IndexFunc(s.fields, func(field string) bool { return s.column(field) == c && !slices.Contains(s.Load.Ignore, field) })
+}
+
+func (s *stream) bindID() (err error) {
+	if s.ID == "" {
+		return nil
+	}
+	if s.idField, err = s.field("id", s.ID); err != nil {
+		return err
+	}
+	at := slices.IndexFunc(s.table.Columns, func(c *catalog.Column) bool { return s.fieldOf(c) == s.idField })
+	if at < 0 {
+		return report.Usagef("the id, %q, fills no column of %s", s.ID, s.table).Try("name it after the table's id column with AS")
+	}
+	if s.idColumn = s.table.Columns[at]; s.idColumn.Type.Integer() && s.idColumn.Sequence == nil {
+		return report.Usagef("column %q of %s has no sequence to take fresh ids from", s.idColumn.Name, s.table).
+			Try("make it an identity column; or, to keep the ids, leave out id and the refs to this stream")
+	}
+	return nil
+}
+
+func (s *stream) bindMatch() error {
+	for _, name := range s.Match {
+		c, err := shape.FindColumn(s.table, name)
+		if err != nil {
+			return err
+		}
+		if c == s.idColumn && s.renumbers() {
+			return report.Usagef("match names the id, which is new and so matches nothing").Try("match on columns such as an email address")
+		}
+		if field := s.fieldOf(c); field != none && !c.NotNull {
+			s.nullable = append(s.nullable, field)
+		}
+		s.match = append(s.match, c)
+	}
+	if len(s.match) > 0 && !slices.ContainsFunc(uniqueKeys(s.table), func(key []*catalog.Column) bool {
+		return len(key) == len(s.match) && !slices.ContainsFunc(key, func(c *catalog.Column) bool { return !slices.Contains(s.match, c) })
+	}) {
+		return report.Usagef("match needs a unique index on %s (%s)", s.table, strings.Join(s.Match, ", ")).
+			Try("create one, with CREATE UNIQUE INDEX CONCURRENTLY")
+	}
+	return nil
+}
+
+// uniqueKeys returns the sets of columns that identify a row.
+func uniqueKeys(t *catalog.Table) (keys [][]*catalog.Column) {
+	for _, index := range t.Indexes {
+		if index.Unique && index.Valid && !index.Partial && len(index.Keys) > 0 {
+			var key []*catalog.Column
+			for _, k := range index.Keys {
+				key = append(key, t.Numbered(k.Column))
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (s *stream) bindRefs(streams []*stream) (err error) {
+	for _, ref := range s.Refs {
+		r := reference{by: none, to: map[string]*stream{}}
+		if r.field, err = s.field("refs", ref.Field); err == nil && ref.By != "" {
+			r.by, err = s.field("by", ref.By)
+		}
+		if err != nil {
+			return err
+		}
+		if r.field == s.idField {
+			return report.Usagef("%q is both the id and a reference", ref.Field).Try("for a row that shares its parent's id, keep only refs")
+		}
+		for _, value := range slices.Sorted(maps.Keys(ref.To)) {
+			at := slices.IndexFunc(streams, func(other *stream) bool { return other.Name == ref.To[value] })
+			if at < 0 || streams[at].ID == "" {
+				return report.Usagef("%s refers to %q, which is not a stream with an id", ref.Field, ref.To[value]).
+					Try("name a stream of this plan, not a table, and give that stream id: FIELD")
+			}
+			r.to[value] = streams[at]
+		}
+		if r.by == none {
+			r.only = r.to[""]
+		}
+		s.refs = append(s.refs, r)
+	}
+	return s.checkForeignKeys(streams)
+}
+
+// checkForeignKeys refuses ids that would pass a foreign key and yet point at
+// the wrong rows: untranslated ones, and those of another table.
+func (s *stream) checkForeignKeys(streams []*stream) error {
+	for _, k := range s.table.ForeignKeys {
+		for i, number := range k.Columns {
+			field := s.fieldOf(s.table.Numbered(number))
+			fillsParent := func(p *stream) bool { return p.table.OID == k.ParentOID }
+			parent := slices.IndexFunc(streams, func(p *stream) bool {
+				return fillsParent(p) && p.renumbers() && p.idColumn.Name == k.ParentColumns[i]
+			})
+			ref := slices.IndexFunc(s.refs, func(r reference) bool { return r.field == field })
+			switch {
+			case field == none:
+			case ref < 0 && parent >= 0:
+				return report.Usagef("%s points at %s, whose rows get new ids, and is not in refs", s.fields[field], streams[parent].table).
+					Try("add refs: {%s: %s}; for an id of the target's own, use const, compute or lookup", s.fields[field], streams[parent].Name)
+			case ref < 0 || s.refs[ref].only == nil:
+			case fillsParent(s.refs[ref].only):
+				s.refs[ref].guarded = len(k.Columns) == 1
+			case parent >= 0:
+				return report.Usagef("%s refers to stream %s, but its foreign key points at %s", s.fields[field], s.refs[ref].only.Name, streams[parent].table).
+					Try("refer to stream %s", streams[parent].Name)
+			}
+		}
+	}
+	return nil
+}
+
+// checkFilled refuses a stream of which no row could be inserted.
+func (s *stream) checkFilled() error {
+	if s.table.UserTriggers || s.table.Rules || len(s.Load.Key) > 0 || s.config.Merge.OnMissing != write.InsertMissing {
+		return nil
+	}
+	for _, c := range s.table.Columns {
+		if isRequired(c) && !s.directed(c) && s.fieldOf(c) == none {
+			return report.Usagef("nothing fills column %q of %s, which is NOT NULL and has no default", c.Name, s.table).
+				Try("select a value AS %s, or give it one with const; the fields are %s", c.Name, strings.Join(s.fields, ", "))
+		}
+	}
+	return nil
+}
+
+func isRequired(c *catalog.Column) bool { return c.NotNull && c.Default == "" && !c.Generated }
+
+// checkLoad has the pipeline check the stream's fields and options.
+func (m *migration) checkLoad(ctx context.Context, s *stream) error {
+	if m.copy != nil {
+		return nil
+	}
+	config := s.configFor(true)
+	config.Explain = true
+	header := &record.Header{File: s.Name, Fields: s.fields, Tabular: true}
+	_, err := pipeline.Run(ctx, m.sess, (&input{header: header}).alone(), config)
+	return err
+}
+
+// configFor returns the load of a pass whose rows are to be matched, or not.
+func (s *stream) configFor(matching bool) pipeline.Config {
+	config := s.config
+	if matching && len(s.Match) > 0 {
+		config.Merge.Key, config.Merge.SkipKnown = s.Match, true
+	}
+	return config
+}

@@ -1,0 +1,186 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A feed hands out a stream's rows in passes, each of which is committed before
+// the next begins. Most streams need one. A row is put off while the row of its
+// own stream that it refers to has not gone before it, and a row with a NULL to
+// match on goes in a pass that matches nothing.
+//
+// The order depends on the source alone, so a rerun finds the same one.
+type feed struct {
+	*stream
+	header *record.Header
+	rows   rowReader
+	later  *backlog // nil until this pass puts a row off
+
+	pass    int
+	settled slotSet // the rows of earlier passes
+	given   bool    // this pass has handed out a row
+	idle    int     // how many passes in a row have not
+	last    bool    // the rows that are left can never go: they are bad
+
+	position int64  // rows handed out, in all passes
+	digest   uint64 // of those rows
+	scratch  []byte
+	newIDs   []byte // those of the latest row
+}
+
+type rowReader interface {
+	Next() (*record.Record, error)
+}
+
+// openFeed starts reading a stream from its first row.
+func (m *migration) openFeed(ctx context.Context, s *stream) error {
+	s.closeFeed()
+	rows, err := m.snapshot.Query(ctx, s.Name, s.Select)
+	if err != nil {
+		return err
+	}
+	s.feed = &feed{stream: s, header: rows.Header, rows: rows}
+	if s.idField != none {
+		s.ids, err = newIDMap(s)
+	}
+	return err
+}
+
+// next returns the pass's next row with its old ids, or io.EOF. The slot is
+// none for a row whose id is bad, and the row's position if it needs no id.
+func (f *feed) next() (rec *record.Record, slot int64, err error) {
+	for {
+		if rec, err = f.rows.Next(); err != nil {
+			return nil, none, err
+		}
+		ready, err := f.ready(rec)
+		if err == nil && !ready {
+			err = f.putOff(rec)
+		}
+		if err != nil {
+			return nil, none, err
+		}
+		if ready {
+			break
+		}
+	}
+	f.scratch = rec.AppendContent(f.scratch[:0])
+	slot, f.digest, f.given = f.position, xxh3.HashSeed(f.scratch, f.digest), true
+	f.position++
+	if f.ids == nil {
+		return rec, slot, nil
+	}
+	if f.renumbers() && f.ids.Origin == nil && slot >= f.ids.Slots {
+		return nil, none, fmt.Errorf("stream %s: %w", f.Name, errUncounted)
+	}
+	id := rec.Values[f.idField]
+	if id.Kind == record.Null {
+		f.refuse(rec, f.idField, report.BadRowf("the id is NULL"))
+		return rec, none, nil
+	}
+	if slot, err = f.ids.add(id.Data, slot); errors.Is(err, errRepeatedID) || errors.Is(err, errStrayID) {
+		f.refuse(rec, f.idField, report.BadRowf("id %s cannot be used: %v", report.Quote(id.Data), err).Try("have the SELECT return each id once"))
+		return rec, none, nil
+	}
+	return rec, slot, err
+}
+
+// nextOfAll is next, but goes on into the passes that follow.
+func (f *feed) nextOfAll() (*record.Record, int64, error) {
+	for {
+		rec, slot, err := f.next()
+		if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
+			return rec, slot, err
+		}
+		if err := f.nextPass(); err != nil {
+			return nil, none, err
+		}
+	}
+}
+
+// matching reports whether this pass has the rows that can be matched.
+func (f *feed) matching() bool { return len(f.nullable) == 0 || f.pass%2 == 0 }
+
+func (f *feed) ready(rec *record.Record) (bool, error) {
+	if f.last {
+		return true, nil
+	}
+	if len(f.nullable) > 0 && f.matching() == slices.ContainsFunc(f.nullable, func(i int) bool { return rec.Values[i].Kind == record.Null }) {
+		return false, nil
+	}
+	for i := range f.refs {
+		r := &f.refs[i]
+		if r.parent(rec) != f.stream || f.isOwnID(rec, r) {
+			continue
+		}
+		// A parent in the same pass may yet be matched or rejected. If neither can
+		// go unnoticed, there is no need to wait for its commit.
+		slot, err := f.ids.find(rec.Values[r.field].Data)
+		if err != nil || slot == none || !f.settled.has(slot) && (!r.guarded || len(f.match) > 0) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// parent returns the stream that rec's reference is to, or nil if it is NULL or
+// of an unknown type.
+func (r *reference) parent(rec *record.Record) *stream {
+	switch {
+	case rec.Values[r.field].Kind == record.Null:
+		return nil
+	case r.by == none:
+		return r.only
+	}
+	return r.to[string(rec.Values[r.by].Data)]
+}
+
+func (f *feed) isOwnID(rec *record.Record, r *reference) bool {
+	return bytes.Equal(rec.Values[r.field].Data, rec.Values[f.idField].Data)
+}
+
+func (f *feed) putOff(rec *record.Record) (err error) {
+	if f.later == nil {
+		if f.later, err = newBacklog(f.header); err != nil {
+			return err
+		}
+	}
+	return f.later.add(rec)
+}
+
+// nextPass turns to the rows that were put off, or returns io.EOF.
+func (f *feed) nextPass() error {
+	if f.later == nil {
+		return io.EOF
+	}
+	if f.idle++; f.given {
+		f.idle = 0
+	}
+	next := f.later
+	f.later = nil
+	f.close()
+	f.rows, f.given, f.last = next, false, f.idle > min(len(f.nullable), 1)
+	if f.pass++; f.ids != nil {
+		f.settled = f.ids.taken.clone()
+	}
+	return next.rewind()
+}
+
+func (f *feed) close() {
+	if read, ok := f.rows.(*backlog); ok {
+		read.close()
+	}
+	if f.later != nil {
+		f.later.close()
+	}
+}

@@ -1,0 +1,133 @@
+package migrate
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/pgpour/pgpour/internal/ledger"
+)
+
+// An idMap knows the old ids that a stream has brought so far, and each one's slot.
+type idMap struct {
+	ledger.Reservation
+	increment int64
+	starts    []int64 // the first slot of each range
+
+	taken  slotSet
+	hashed *hashTable // nil when a slot is the distance from Origin
+}
+
+// The reasons why an id gets no slot.
+var (
+	errRepeatedID = errors.New("an earlier row has the same id")
+	errStrayID    = errors.New("it is not an integer within the range of the stream's other ids")
+)
+
+func newIDMap(s *stream) (_ *idMap, err error) {
+	m := &idMap{Reservation: s.entry.Reservation}
+	if s.renumbers() {
+		m.increment = s.idColumn.Sequence.Increment
+	}
+	var start int64
+	for _, n := range m.IDCounts {
+		m.starts, start = append(m.starts, start), start+n
+	}
+	if m.Origin == nil {
+		m.hashed, err = newHashTable(s.census.rows)
+	}
+	return m, err
+}
+
+// add gives a slot to the id of the row at position, from 0.
+func (m *idMap) add(old []byte, position int64) (slot int64, err error) {
+	if m.hashed != nil {
+		slot, err = position, m.hashed.add(old, position)
+	} else if slot = m.distance(old); slot == none {
+		err = errStrayID
+	} else if m.taken.has(slot) {
+		err = errRepeatedID
+	}
+	if err != nil {
+		return none, err
+	}
+	m.taken.add(slot)
+	return slot, nil
+}
+
+// find returns the slot of an id that was added, or none.
+func (m *idMap) find(old []byte) (int64, error) {
+	if m.hashed != nil {
+		return m.hashed.find(old)
+	}
+	if slot := m.distance(old); slot != none && m.taken.has(slot) {
+		return slot, nil
+	}
+	return none, nil
+}
+
+func (m *idMap) distance(old []byte) int64 {
+	id, err := strconv.ParseInt(string(old), 10, 64)
+	if err != nil || id < *m.Origin || uint64(id-*m.Origin) >= uint64(m.Slots) {
+		return none
+	}
+	return id - *m.Origin
+}
+
+// newID returns the id that is reserved for a slot.
+func (m *idMap) newID(slot int64) int64 {
+	i, exact := slices.BinarySearch(m.starts, slot)
+	if !exact {
+		i--
+	}
+	return m.FirstIDs[i] + (slot-m.starts[i])*m.increment
+}
+
+func (m *idMap) close() {
+	if m != nil && m.hashed != nil {
+		m.hashed.close()
+	}
+}
+
+// A slotSet takes a bit for each slot, and nothing for a stretch that is full.
+type slotSet []stretch
+
+const stretchSlots = 1 << 12
+
+type stretch struct {
+	count int
+	bits  *[stretchSlots / 64]uint64
+}
+
+// add adds a slot that the set lacks.
+func (s *slotSet) add(slot int64) {
+	for int64(len(*s)) <= slot/stretchSlots {
+		*s = append(*s, stretch{})
+	}
+	at := &(*s)[slot/stretchSlots]
+	if at.bits == nil {
+		at.bits = new([stretchSlots / 64]uint64)
+	}
+	at.bits[slot%stretchSlots/64] |= 1 << (slot % 64)
+	if at.count++; at.count == stretchSlots {
+		at.bits = nil
+	}
+}
+
+func (s slotSet) has(slot int64) bool {
+	if slot < 0 || slot/stretchSlots >= int64(len(s)) {
+		return false
+	}
+	at := s[slot/stretchSlots]
+	return at.count == stretchSlots || at.bits != nil && at.bits[slot%stretchSlots/64]&(1<<(slot%64)) != 0
+}
+
+func (s slotSet) clone() slotSet {
+	s = slices.Clone(s)
+	for i, at := range s {
+		if at.bits != nil {
+			s[i].bits = new(*at.bits)
+		}
+	}
+	return s
+}

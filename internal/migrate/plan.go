@@ -1,0 +1,157 @@
+package migrate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A Plan says which queries fill which tables.
+type Plan struct {
+	File    string
+	Streams []*Stream
+}
+
+// A Stream is one SELECT that fills one table.
+type Stream struct {
+	Name   string
+	Line   int64 // in the plan's file
+	Select string
+	// ID is the field whose values are replaced by fresh ids of the target.
+	ID string
+	// Match names the columns by which a row is found to exist already.
+	Match []string
+	Refs  []Ref
+	// Load has the table, and how rows are shaped for it.
+	Load pgpour.Options
+}
+
+// A Ref is a field that holds the ids of other streams' rows.
+type Ref struct {
+	Field string
+	// By is the field whose value chooses among To. Without it, To has one
+	// stream, under "".
+	By string
+	To map[string]string
+}
+
+// ReadPlan reads a plan's YAML file. Its top-level keys may set the flags of
+// groups, where the command line has not.
+func ReadPlan(path string, groups ...flags.Group) (*Plan, error) {
+	top, err := flags.ReadYAML(path)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{File: path}
+	err = eachEntry(top, func(e flags.Entry) error {
+		if e.Key == "streams" {
+			return eachEntry(e.Value, plan.readStream)
+		}
+		for _, g := range groups {
+			if g.Changed(strings.ReplaceAll(e.Key, "_", "-")) {
+				return nil
+			}
+		}
+		return e.Apply(groups, "streams")
+	})
+	if err == nil && len(plan.Streams) == 0 {
+		err = report.Usagef("the plan has no streams").At(path, 0).Try("pgpour migrate plan URL drafts one")
+	}
+	return plan, err
+}
+
+func eachEntry(n flags.Node, do func(flags.Entry) error) error {
+	entries, err := n.Entries()
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = do(entries[i])
+	}
+	return err
+}
+
+func (p *Plan) readStream(named flags.Entry) error {
+	s := &Stream{Name: named.Key, Line: named.Line}
+	p.Streams = append(p.Streams, s)
+	groups := []flags.Group{flags.Shaping(&s.Load), flags.Values(&s.Load), flags.Merging(&s.Load)}
+	return eachEntry(named.Value, func(e flags.Entry) (err error) {
+		switch e.Key {
+		case "select":
+			s.Select, err = e.Value.Text()
+		case "into":
+			s.Load.Table, err = e.Value.Text()
+		case "id":
+			s.ID, err = e.Value.Text()
+		case "match":
+			s.Match, err = e.Value.Texts()
+		case "refs":
+			err = eachEntry(e.Value, s.readRef)
+		default:
+			err = e.Apply(groups, "select", "into", "id", "match", "refs")
+		}
+		return err
+	})
+}
+
+func (s *Stream) readRef(field flags.Entry) (err error) {
+	ref := Ref{Field: field.Key, To: map[string]string{}}
+	defer func() { s.Refs = append(s.Refs, ref) }()
+	if !field.Value.IsMapping() {
+		ref.To[""], err = field.Value.Text()
+		return err
+	}
+	err = eachEntry(field.Value, func(e flags.Entry) (err error) {
+		switch e.Key {
+		case "by":
+			ref.By, err = e.Value.Text()
+		case "to":
+			err = eachEntry(e.Value, func(choice flags.Entry) (err error) {
+				ref.To[choice.Key], err = choice.Value.Text()
+				return err
+			})
+		default:
+			err = e.Unknown("by", "to")
+		}
+		return err
+	})
+	if err == nil && (ref.By == "" || len(ref.To) == 0) {
+		return field.Value.Errorf("a reference is a stream's name, or has both by and to").
+			Try("write %s: {by: TYPE_FIELD, to: {VALUE: STREAM}}", ref.Field)
+	}
+	return err
+}
+
+// parentsFirst orders the streams so that each follows those that it refers
+// to and, where that allows, those that fill its table's parents. Otherwise
+// they keep their order.
+func parentsFirst(waiting []*stream) (ordered []*stream, cycle []string) {
+	waiting = slices.Clone(waiting)
+	firstFree := func(needs func(s, other *stream) bool) int {
+		return slices.IndexFunc(waiting, func(s *stream) bool {
+			return !slices.ContainsFunc(waiting, func(other *stream) bool { return other != s && needs(s, other) })
+		})
+	}
+	for len(waiting) > 0 {
+		i := firstFree(func(s, other *stream) bool { return s.refersTo(other) || s.hasParent(other.table) })
+		if i < 0 {
+			i = firstFree((*stream).refersTo)
+		}
+		if i < 0 {
+			return nil, findCycle(waiting)
+		}
+		ordered, waiting = append(ordered, waiting[i]), slices.Delete(waiting, i, i+1)
+	}
+	return ordered, nil
+}
+
+// findCycle follows references among streams that each refer to another.
+func findCycle(streams []*stream) (names []string) {
+	for s := streams[0]; ; {
+		if at := slices.Index(names, s.Name); at >= 0 {
+			return append(names[at:], s.Name)
+		}
+		names = append(names, s.Name)
+		s = streams[slices.IndexFunc(streams, func(other *stream) bool { return other != s && s.refersTo(other) })]
+	}
+}

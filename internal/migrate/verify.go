@@ -1,0 +1,230 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// A Verification compares the source's rows, translated and converted, with
+// what the table has of them. Matched, skipped and rejected rows are left out.
+type Verification struct {
+	SourceRows int64 `json:"source_rows"`
+	TargetRows int64 `json:"target_rows"`
+	// Differing names the columns whose checksums are not the same.
+	Differing []string `json:"differing_columns"`
+}
+
+// OK reports whether the two sides agree.
+func (v *Verification) OK() bool { return v.SourceRows == v.TargetRows && len(v.Differing) == 0 }
+
+// ErrDiffers is wrapped by the error of a verification that found a difference.
+var ErrDiffers = errors.New("the target differs from the source")
+
+func (m *migration) verify(ctx context.Context) error {
+	var faults []string
+	for _, s := range m.streams {
+		c := &comparison{stream: s, sess: m.sess, whole: m.copy != nil}
+		if reason := c.choose(); reason != "" {
+			m.warn("not_verified", "stream %s was not verified: %s", s.Name, reason)
+			continue
+		}
+		if err := m.compare(ctx, c); err != nil {
+			return fmt.Errorf("verify stream %s: %w", s.Name, err)
+		}
+		switch v := s.verification; {
+		case v.SourceRows != v.TargetRows:
+			faults = append(faults, fmt.Sprintf("%s has %d rows for the %d of %s", s.table, v.TargetRows, v.SourceRows, s.Name))
+		case !v.OK():
+			faults = append(faults, fmt.Sprintf("%s differs from %s in %s", s.table, s.Name, strings.Join(v.Differing, ", ")))
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return &report.Error{
+		Message: "verification failed: " + strings.Join(faults, "; "), Err: ErrDiffers,
+		Hint: "a trigger, a later stream or the application may have changed the rows since they were written",
+	}
+}
+
+// A comparison sums up both sides of one stream.
+type comparison struct {
+	*stream
+	sess *session.Session
+	// whole is true when the table has nothing else. Otherwise the stream's rows
+	// are found by key.
+	whole bool
+	key   []*catalog.Column
+
+	columns        []*catalog.Column
+	source, target checksums
+}
+
+// checksums do not depend on the order of rows.
+type checksums struct {
+	rows int64
+	sums []uint64
+}
+
+// add takes in one value. The same row has the same seed on both sides.
+func (c *checksums) add(column int, value []byte, seed int) {
+	if value == nil {
+		seed = ^seed
+	}
+	c.sums[column] += xxh3.HashSeed(value, uint64(seed))
+}
+
+// choose picks the columns and the key, or says why it cannot.
+func (c *comparison) choose() (reason string) {
+	if merge := c.Load; merge.Newer != "" || len(merge.UpdateColumns)+len(merge.OnUpdate) > 0 {
+		return "its rows need not be stored as they come"
+	}
+	for _, column := range c.table.Columns {
+		// What SQL computes, or 'now' stands for, may be different each time.
+		volatile := c.names(c.Load.Compute, column) || c.names(c.Load.Const, column) && column.Type.Category == 'D'
+		filled := !column.Generated && (c.directed(column) || c.fieldOf(column) != none)
+		if filled && !volatile && (column.Type.Canonical() || column.Wire().ArrayOID != 0) {
+			c.columns = append(c.columns, column)
+		}
+	}
+	c.source.sums, c.target.sums = make([]uint64, len(c.columns)), make([]uint64, len(c.columns))
+	for _, key := range uniqueKeys(c.table) {
+		usable := !slices.ContainsFunc(key, func(k *catalog.Column) bool { return !k.NotNull || !slices.Contains(c.columns, k) })
+		if usable && (c.key == nil || slices.Equal(key, []*catalog.Column{c.idColumn})) {
+			c.key = key
+		}
+	}
+	if c.key == nil && !c.whole {
+		return "it fills no unique key by which to find its rows"
+	}
+	return ""
+}
+
+func (m *migration) compare(ctx context.Context, c *comparison) error {
+	if err := m.openFeed(ctx, c.stream); err != nil {
+		return err
+	}
+	in := &input{header: c.feed.header, next: func() (*record.Record, error) {
+		for {
+			rec, slot, err := c.feed.nextOfAll()
+			if err != nil {
+				return nil, err
+			}
+			m.showEvery(c.stream, "verifying")
+			if _, excepted := c.exceptions[slot]; !excepted && slot != none {
+				return rec, c.feed.translate(rec, slot)
+			}
+		}
+	}}
+	rows := source.NewStream(ctx, in.alone(), source.Options{})
+	defer rows.Close()
+	opts := c.config.Shape
+	opts.CreateParents = false
+	shaper, err := shape.New(ctx, m.sess, c.table, rows, opts)
+	for err == nil {
+		var draft *shape.Draft
+		if draft, err = shaper.Next(ctx, shape.Limit{Rows: 20_000, Bytes: 8 << 20}); err == nil {
+			err = c.addBatch(ctx, draft)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if c.whole {
+		err := m.sess.Peek(ctx, func(tx *session.Tx) error {
+			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}}
+	for i, column := range c.columns {
+		if c.source.sums[i] != c.target.sums[i] {
+			c.verification.Differing = append(c.verification.Differing, column.Name)
+		}
+	}
+	return nil
+}
+
+// selected lists the columns. One whose equal values may have different bytes
+// is compared by the server's text for it.
+func (c *comparison) selected() string {
+	list := make([]string, len(c.columns))
+	for i, column := range c.columns {
+		if list[i] = "t." + column.SQL(); !column.Type.Canonical() {
+			list[i] += "::text"
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+func (c *comparison) seed(row int) int {
+	if c.whole {
+		return 0
+	}
+	return row
+}
+
+func (c *comparison) addStored(row int, values [][]byte) {
+	c.target.rows++
+	for i, value := range values {
+		c.target.add(i, value, c.seed(row))
+	}
+}
+
+func (c *comparison) addBatch(ctx context.Context, draft *shape.Draft) error {
+	b, err := draft.Complete(ctx)
+	if err != nil {
+		return err
+	}
+	defer b.Release()
+	c.source.rows += int64(len(b.Rows))
+	var rows []int
+	for row := range b.Rows {
+		if b.Bad[row] == nil {
+			rows = append(rows, row)
+		}
+	}
+	return c.sess.Peek(ctx, func(tx *session.Tx) error {
+		for i := range c.columns {
+			if err := c.addColumn(ctx, tx, b, rows, i); err != nil {
+				return err
+			}
+		}
+		if c.whole {
+			return nil
+		}
+		return fetch(ctx, tx, c.table, c.key, b, rows, c.selected(), c.addStored)
+	})
+}
+
+func (c *comparison) addColumn(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int, i int) error {
+	column, at := c.columns[i], place(b.Layout, c.columns[i])
+	if column.Type.Canonical() {
+		for _, row := range rows {
+			c.source.add(i, b.Tuple(row).Field(at).Value(), c.seed(row))
+		}
+		return nil
+	}
+	sql := fmt.Sprintf(`SELECT value::%s::text FROM unnest($1) AS value`, column.Type.SQL)
+	_, err := tx.Binary(ctx, sql, []session.Param{arrayOf(b, rows, at)}, func(values [][]byte) {
+		c.source.add(i, values[0], c.seed(rows[0]))
+		rows = rows[1:]
+	})
+	return err
+}
