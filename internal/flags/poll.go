@@ -48,7 +48,7 @@ func paging(o *poll.Options) Group {
 
 func stopping(o *poll.Options) Group {
 	g := newGroup("How far and how often")
-	g.StringVar((*string)(&o.Until), "until", "", "`end|known`: read the whole list (the default), or a newest-first one until the rest is stored")
+	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`; known is for newest-first lists, and stops where the rest is stored")
 	g.StringVar(&o.API.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
 	g.StringVar(&o.SinceColumn, "since-column", "", "the timestamp, date or integer `COL` whose greatest value is sent")
 	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
@@ -67,7 +67,7 @@ func requests(o *poll.Options) Group {
 	g.StringVar(&a.OAuth.ClientSecret, "oauth-client-secret", "", "the client's `SECRET`")
 	g.Var(names{&a.OAuth.Scopes}, "oauth-scope", "ask for scopes `A,B`")
 	g.StringVar(&a.Body, "body", "", "POST `TEXT`, as JSON if it is JSON and else as a form")
-	g.StringVar(&a.Method, "method", "", "`GET|POST`; by default POST if there is a --body")
+	g.StringVar(&a.Method, "method", "", "the method, `GET|POST`; by default POST if there is a --body")
 	return g
 }
 

@@ -76,7 +76,11 @@ func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error)
 	default:
 		r.stopped = Failed
 	}
-	loaded.Warnings = slices.DeleteFunc(loaded.Warnings, func(w report.Warning) bool { return w.Code == "no_ledger" && !r.remembers() })
+	if at := slices.IndexFunc(loaded.Warnings, func(w report.Warning) bool { return w.Code == "no_ledger" }); at >= 0 && r.remembers() {
+		loaded.Warnings[at].Message = "every run reads the whole list: " + loaded.Warnings[at].Message
+	} else if at >= 0 {
+		loaded.Warnings = slices.Delete(loaded.Warnings, at, at+1)
+	}
 	loaded.Warn(r.warnings...)
 	loaded.Took(time.Since(r.started))
 	res := Result{Started: r.started.Truncate(time.Millisecond), Stopped: r.stopped}

@@ -94,7 +94,11 @@ func (r *run) prepare(ctx context.Context) error {
 		r.warnings.Add(report.Warning{Code: "sampled_types",
 			Message: "the table was made to fit the list's first pages; if later items have other fields or larger numbers, add --evolve"})
 	}
-	return r.recall(ctx)
+	err := r.recall(ctx)
+	if e, ok := errors.AsType[*report.Error](err); ok {
+		e.Kind = report.Failure // wrong usage promises that nothing was written, and the table now exists
+	}
+	return err
 }
 
 // sample fetches the pages that the table is to fit: one, if it exists already.
