@@ -28,16 +28,20 @@ func (s staged) rivals() []rival {
 
 func (s staged) run(statement string) baseline {
 	return func(b *bench, url string) ([]command, error) {
+		var numbering string
+		if s.repeats {
+			numbering = `\; ALTER TABLE stage ADD n bigint GENERATED ALWAYS AS IDENTITY (CACHE 1000)`
+		}
 		path := filepath.Join(b.scriptDir(), "staged.sql")
 		return []command{b.psql(url, s.input, "-f", path)}, os.WriteFile(path, fmt.Appendf(nil, `
 			BEGIN\;
 			SET LOCAL work_mem = '256MB'\;
 			SET LOCAL temp_buffers = '1GB'\;
 			SET LOCAL jit = off\; %s
-			CREATE TEMP TABLE stage AS SELECT %s FROM item LIMIT 0;
-			\copy stage FROM pstdin CSV HEADER
-			%s\;
-			%s;`, s.setting, s.columns, statement, cmp.Or(s.end, "COMMIT")), 0o644)
+			CREATE TEMP TABLE stage AS SELECT %s FROM item LIMIT 0 %s;
+			\copy stage (%[2]s) FROM pstdin CSV HEADER
+			%[4]s\;
+			%[5]s;`, s.setting, s.columns, numbering, statement, cmp.Or(s.end, "COMMIT")), 0o644)
 	}
 }
 
@@ -60,7 +64,7 @@ func (s staged) upsertSQL() string {
 
 func (s staged) source() string {
 	if s.repeats {
-		return fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) * FROM stage ORDER BY %[1]s, ctid DESC)", s.key)
+		return fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) %[2]s FROM stage ORDER BY %[1]s, n DESC)", s.key, s.columns)
 	}
 	return "stage"
 }
