@@ -229,8 +229,9 @@ func (k *sourceKey) carried() bool {
 
 func (c *schemaCopy) foreignKeySteps(t *sourceTable, oids map[*sourceTable]uint32) (steps []*step) {
 	quoted := func(column *sourceColumn) string { return session.Identifier(column.target) }
+	// MySQL's RESTRICT is its NO ACTION, and what MariaDB calls the default.
 	rule := func(action string) string {
-		if slices.Contains([]string{"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT"}, action) {
+		if slices.Contains([]string{"CASCADE", "SET NULL", "SET DEFAULT"}, action) {
 			return action
 		}
 		return "NO ACTION"

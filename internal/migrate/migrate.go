@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -122,6 +123,9 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 		if s.entry != nil {
 			m.result.Tables = append(m.result.Tables, s.tally())
 		}
+	}
+	if m.copy != nil { // whose order depends on which foreign keys exist yet
+		slices.SortFunc(m.result.Tables, func(a, b *Table) int { return cmp.Compare(a.Stream, b.Stream) })
 	}
 	m.result.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
 	return m.result, err

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/mysqltest"
+)
+
+// migrations read a MariaDB that they start. Its 5,000 members grow with -scale,
+// up to 20.
+var migrations = []workload{
+	{
+		name: "social", start: fixture{name: "social", steps: []baseline{createSocial}}, compared: commentsInContext,
+		ours: migrateSocial("--plan", "social-plan.yaml"), rivals: []rival{{"mysql | psql", pipeSocial}}, ratio: 1.5,
+	},
+	{
+		name: "clone", start: fixture{name: "bare"}, compared: copiedRows,
+		ours: migrateSocial("--schema", socialSource), rivals: []rival{{"pgloader", pgloader}}, ratio: 2.5,
+	},
+}
+
+// commentsInContext names each comment's author and subject without their ids,
+// which the two ways choose differently. The pipe also renames users.
+const commentsInContext = `(
+	SELECT c.body, c.created_at, ltrim(author.email, 'x') AS author, p.type, p.content, ltrim(owner.email, 'x') AS owner
+	FROM comments AS c
+	JOIN users AS author ON author.id = c.user_id
+	LEFT JOIN posts AS p ON c.commentable_type = 'Post' AND p.id = c.commentable_id
+	JOIN users AS owner ON owner.id = coalesce(p.user_id, c.commentable_id))`
+
+// copiedRows has the four tables in types that both ways can give, and the
+// number of their indexes and foreign keys.
+const copiedRows = `(
+	SELECT id::int8, 0::int8 AS a, 0::int8 AS b, email || nick AS text, joined_at::timestamp FROM social.members
+	UNION ALL SELECT id, member_id, 1, kind || content, posted_at::timestamp FROM social.posts
+	UNION ALL SELECT id, member_id, post_id, message, posted_at::timestamp FROM social.post_comments
+	UNION ALL SELECT id, member_id, profile_id, message, posted_at::timestamp FROM social.profile_comments
+	UNION ALL SELECT count(*), 0, 0, 'indexes', NULL FROM pg_indexes WHERE schemaname = 'social'
+	UNION ALL SELECT count(*), 0, 0, 'keys', NULL FROM pg_constraint WHERE connamespace = 'social'::regnamespace AND contype = 'f')`
+
+const socialSource = "social"
+
+// mariaDB is started by the first workload that needs it, and ends with this process.
+var mariaDB *mysqltest.Server
+
+func (b *bench) members() int { return max(int(5000*b.scale), 1) }
+
+func (b *bench) socialFile(name string) string {
+	return filepath.Join(b.scriptDir(), "baselines", name)
+}
+
+// socialURL returns the source's URL, and leaves its password in the environment.
+func (b *bench) socialURL() (string, error) {
+	if mariaDB == nil {
+		log.Print("filling MariaDB")
+		ctx := context.Background()
+		script, readErr := os.ReadFile(b.socialFile("social-mysql.sql"))
+		server, err := mysqltest.Start(ctx, "--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M")
+		if err = errors.Join(readErr, err); err != nil {
+			return "", err
+		}
+		err = server.Exec(ctx, "", "CREATE DATABASE "+socialSource, "USE "+socialSource, fmt.Sprint("SET @members = ", b.members()), string(script))
+		if err != nil {
+			return "", errors.Join(err, server.Close())
+		}
+		mariaDB = server
+	}
+	return strings.Replace(mariaDB.URL(socialSource), ":"+mariaDB.Password, "", 1), os.Setenv("MYSQL_PWD", mariaDB.Password)
+}
+
+func createSocial(b *bench, url string) ([]command, error) {
+	return []command{b.psql(url, "", "-f", b.socialFile("social-postgres.sql"))}, nil
+}
+
+// migrateSocial does without TLS, as the other ways do.
+func migrateSocial(flags ...string) baseline {
+	return func(b *bench, url string) ([]command, error) {
+		source, err := b.socialURL()
+		args := []string{b.pgpour, "migrate", source + "?ssl-mode=disabled", "--db", url}
+		return []command{{args: slices.Concat(args, flags, b.extraFlags), dir: b.socialFile("")}}, err
+	}
+}
+
+func pipeSocial(b *bench, url string) ([]command, error) {
+	client, clientErr := mysqltest.Program("mariadb")
+	if _, err := b.socialURL(); err != nil || clientErr != nil {
+		return nil, errors.Join(err, clientErr)
+	}
+	return []command{{args: []string{
+		"bash", b.socialFile("social.sh"), fmt.Sprint(b.members()), b.psqlPath, url,
+		client, "--no-defaults", "--skip-ssl", "-h", "127.0.0.1", "-P", fmt.Sprint(mariaDB.Port), "-u", mysqltest.User, socialSource,
+	}}}, nil
+}
+
+func pgloader(b *bench, url string) ([]command, error) {
+	source, err := b.socialURL()
+	return []command{{args: []string{"pgloader", "--root-dir", b.workDir(), "--on-error-stop", source, url}}}, err
+}
