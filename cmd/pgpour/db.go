@@ -23,6 +23,8 @@ func newDBCommand() *cobra.Command {
 		Short: "Reach, stop or delete the local database",
 		Long: `The local database is the private PostgreSQL behind --db local. It starts on
 demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
+		Example: `  pgpour db psql -c 'TABLE people'
+  export DATABASE_URL=$(pgpour db url)`,
 		Args: noDBArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

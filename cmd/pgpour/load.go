@@ -15,6 +15,7 @@ type loadOptions struct {
 	pgpour.Options
 	db      string
 	explain bool
+	queue   bool
 }
 
 func newLoadCommand(out *output) *cobra.Command {
@@ -32,6 +33,7 @@ A load that stops short has committed its first rows and no others, and the same
 	}
 	common := commonFlags(&o.db, out)
 	common.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
+	common.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
 	addFlags(cmd, append(flags.Load(&o.Options), common)...)
 	return cmd
 }
@@ -42,6 +44,9 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	}
 	if err := o.Check(); err != nil {
 		return err
+	}
+	if o.queue {
+		return runQueued(ctx, inputs, o, out)
 	}
 	pool, err := connect(ctx, o.db, pipeline.Connections(o.Connections), out)
 	if err != nil {

@@ -62,7 +62,7 @@ func newRootCommand(out *output) *cobra.Command {
 	})
 	root.AddCommand(
 		newLoadCommand(out), newPollCommand(out), newMigrateCommand(out), newRunCommand(out), newStatusCommand(out),
-		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newDBCommand(),
+		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newBenchCommand(out), newDBCommand(),
 	)
 	return root
 }

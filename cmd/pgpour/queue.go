@@ -18,8 +18,6 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 	switch err := queue.Check(o.Options); {
 	case err != nil:
 		return err
-	case len(inputs) == 0:
-		return report.Usagef("no input is named").Try("name files that the workers can reach")
 	case o.explain:
 		return report.Usagef("--explain loads nothing, so there is nothing to queue").Try("leave out --queue")
 	}

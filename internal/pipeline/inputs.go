@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -10,11 +9,9 @@ import (
 	"github.com/pgpour/pgpour/internal/source/query"
 )
 
-var databaseURL = regexp.MustCompile(`^(mysql|mariadb|postgres|postgresql)://`)
-
 // Inputs returns the inputs that c's Patterns and Query name.
 func (c *Config) Inputs(ctx context.Context) ([]source.Input, error) {
-	database := slices.ContainsFunc(c.Patterns, databaseURL.MatchString)
+	database := slices.ContainsFunc(c.Patterns, query.IsURL)
 	switch {
 	case len(c.Patterns) == 0:
 		return nil, report.Usagef("no input is named").Try("name a file, a glob or a URL, or - for standard input")

@@ -191,7 +191,11 @@ func (v *visit) rejects() error {
 		return err
 	}
 	defer file.Close()
-	v.attach(v.lang.Say("mend.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))), csvType)
+	if name := v.lang.Say("mend.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))); u.Findings.JSONRejects {
+		v.attach(name+".jsonl", "application/jsonl")
+	} else {
+		v.attach(name+".csv", csvType)
+	}
 	_, _ = io.Copy(v.w, file) // it is too late for an error page
 	return nil
 }

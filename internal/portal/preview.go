@@ -33,6 +33,7 @@ type rowView struct {
 type cellView struct {
 	Label, Old, New string
 	Differs         bool
+	Minor           bool // it neither identifies a changed row nor differs
 }
 
 // Step is the place of the upload in: send, check, confirm, receipt.
@@ -84,7 +85,10 @@ func (v *visit) addChanges(view *uploadView, d *dataset.Dataset) {
 		row := rowView{Row: c.Row}
 		for i, f := range d.Fields {
 			old, now := c.Before[f.Name], c.After[f.Name]
-			row.Cells = append(row.Cells, cellView{view.Labels[i], f.Format(old, v.lang), f.Format(now, v.lang), c.Before != nil && old != now})
+			row.Cells = append(row.Cells, cellView{
+				Label: view.Labels[i], Old: f.Format(old, v.lang), New: f.Format(now, v.lang),
+				Differs: c.Before != nil && old != now, Minor: c.Before != nil && old == now && !f.Key,
+			})
 		}
 		if c.Before == nil {
 			view.Added = append(view.Added, row)

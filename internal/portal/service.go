@@ -173,7 +173,7 @@ func (s *Service) work(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		(&upload.Worker{Store: store, Datasets: s.datasets, Log: s.Log, Ended: s.metrics.ended}).Join(worker)
+		(&upload.Worker{Store: store, Datasets: s.datasets, MaxRows: s.Config.MaxRows, Log: s.Log, Ended: s.metrics.ended}).Join(worker)
 	}
 	defer s.Log.Info("worker stopped")
 	return worker.Run(ctx)

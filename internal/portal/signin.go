@@ -97,7 +97,7 @@ func (v *visit) passwordPage() error {
 func (v *visit) changePassword() error {
 	password, err := v.newPassword()
 	if err == nil {
-		err = v.startSession(v.user.Name, v.r.Form.Get("current"))
+		_, err = v.accounts.SignIn(v.r.Context(), v.user.Name, v.r.Form.Get("current"), v.address(v.r))
 	}
 	if err == nil {
 		err = v.accounts.SetPassword(v.r.Context(), v.user.Name, password)

@@ -22,6 +22,8 @@ type Config struct {
 	// Language is for visitors whose browser asks for neither; by default English.
 	Language  words.Language
 	MaxUpload int64 // in bytes; by default 200 MB
+	// MaxRows bounds what a compressed file can unpack to; by default 5 million.
+	MaxRows int64
 	// KeepUploads is how long files are stored; by default 30 days.
 	KeepUploads time.Duration
 	// Storage is a directory or an s3 URL; by default uploads in PGPOUR_HOME.
@@ -37,7 +39,7 @@ func Read(path string) (*Config, error) {
 	}
 	c := &Config{
 		Title: words.Text{words.English: "Data portal", words.French: "Portail de données"}, Language: words.English,
-		MaxUpload: 200_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
+		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
 	}
 	if err := each(top, c.set); err != nil {
 		return nil, err
@@ -65,6 +67,11 @@ func (c *Config) set(e flags.Entry) (err error) {
 		c.Language, err = parse(e, "en or fr", words.Parse)
 	case "max_upload":
 		c.MaxUpload, err = parse(e, "a size, such as 200MB", parseSize)
+	case "max_rows":
+		c.MaxRows, err = parse(e, "a number above 0", func(text string) (int64, bool) {
+			n, err := strconv.ParseInt(text, 10, 32)
+			return n, err == nil && n > 0
+		})
 	case "keep_uploads":
 		c.KeepUploads, err = parse(e, "a time, such as 30d or 12h", parseDuration)
 	case "storage":
@@ -81,7 +88,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return err
 		})
 	default:
-		err = e.Unknown("title", "language", "max_upload", "keep_uploads", "storage", "datasets")
+		err = e.Unknown("title", "language", "max_upload", "max_rows", "keep_uploads", "storage", "datasets")
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/write"
 )
 
 // A Dataset is a table that takes uploads.
@@ -129,7 +130,11 @@ func (d *Dataset) checkOptions() error {
 		return err
 	}
 	cfg.Rejects = "kept by the portal"
-	return cfg.Check()
+	if err := cfg.Check(); err != nil {
+		return err
+	}
+	_, err = write.NewTarget(d.Table, write.Options{Key: d.key})
+	return err
 }
 
 // Config returns the settings of a load by org, which can touch no other

@@ -52,7 +52,9 @@ func (d *Dataset) FieldsUnder(constraint string) []*Field {
 	if i := slices.IndexFunc(d.Table.Indexes, func(i catalog.Index) bool { return i.Name == constraint }); i >= 0 {
 		numbers = d.Table.Indexes[i].Uses
 	}
-	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *Field) bool { return f.Column == nil || !slices.Contains(numbers, f.Column.Number) })
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *Field) bool {
+		return f.rule(constraint) == nil && (f.Column == nil || !slices.Contains(numbers, f.Column.Number))
+	})
 }
 
 // Label returns a field's label, or its name if d is nil or no longer has it.

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/portal/words"
 	"github.com/pgpour/pgpour/internal/session"
@@ -91,15 +90,22 @@ func conditionsOf(definition string) (conditions []condition) {
 	return conditions
 }
 
+func (f *Field) rule(constraint string) *rule {
+	if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.constraint == constraint }); i >= 0 {
+		return &f.rules[i]
+	}
+	return nil
+}
+
 // Rule puts a constraint into words, or returns "".
 func (d *Dataset) Rule(constraint string, l words.Language) string {
 	if message := d.Messages[constraint].In(l); message != "" {
 		return message
 	}
 	for _, f := range d.Fields {
-		if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.constraint == constraint }); i >= 0 && f.rules[i].conditions != nil {
+		if r := f.rule(constraint); r != nil && r.conditions != nil {
 			var parts []string
-			for _, c := range f.rules[i].conditions {
+			for _, c := range r.conditions {
 				if c.phrase != "rule.choice" {
 					c.operand = f.Format(c.operand, l)
 				}
@@ -128,60 +134,4 @@ func (d *Dataset) Rules(f *Field, l words.Language) []string {
 		}
 	}
 	return rules
-}
-
-// Kind names the field's type for programs.
-func (f *Field) Kind() string {
-	switch t := f.Type; {
-	case f.Lookup:
-		return "code"
-	case t.Integer():
-		return "integer"
-	case t.OID == pgtype.NumericOID, t.OID == pgtype.Float4OID, t.OID == pgtype.Float8OID:
-		return "number"
-	case t.OID == pgtype.DateOID:
-		return "date"
-	case t.OID == pgtype.TimestampOID, t.OID == pgtype.TimestamptzOID:
-		return "datetime"
-	case t.OID == pgtype.TimeOID:
-		return "time"
-	case t.OID == pgtype.BoolOID:
-		return "boolean"
-	case t.Category == 'E':
-		return "choice"
-	case t.Category == 'S':
-		return "text"
-	}
-	return "other"
-}
-
-// Expects says what the field takes, such as "a whole number".
-func (f *Field) Expects(l words.Language) string {
-	const modHeader = 4 // what PostgreSQL adds to a length or precision
-	kind, mod := f.Kind(), int(f.Type.Mod-modHeader)
-	switch {
-	case kind == "choice":
-		return l.Say("rule.choice", strings.Join(f.Type.Labels, ", "))
-	case kind == "text" && mod > 0:
-		return l.Say("kind.short_text", mod)
-	case kind == "integer" && f.Type.OID == pgtype.Int2OID:
-		return l.Say("kind.small_integer")
-	case kind == "number" && mod > 0 && mod&0xffff <= mod>>16:
-		whole, decimals := strings.Repeat("9", mod>>16-mod&0xffff), strings.Repeat("9", mod&0xffff)
-		if len(whole) > 0 && len(whole) < 10 {
-			return l.Say("kind.bounded_number", l.Decimal(strings.TrimSuffix(whole+"."+decimals, ".")))
-		}
-	}
-	return l.Say("kind." + kind)
-}
-
-// Format writes a value as the server prints it in the way of a language.
-func (f *Field) Format(value string, l words.Language) string {
-	if f.Kind() == "number" {
-		return l.Decimal(value)
-	}
-	if day := new(pgtype.Date); f.Kind() == "date" && day.Scan(value) == nil && day.InfinityModifier == pgtype.Finite {
-		return l.Date(day.Time)
-	}
-	return value
 }

@@ -16,13 +16,23 @@ function sendWithProgress(form) {
   };
   const show = (share) => {
     sending.querySelector("progress").value = 100 * share;
-    sending.querySelector("output").value = percent.format(share);
+    sending.querySelector("span").textContent = percent.format(share);
   };
+
+  // The browser's own control speaks the browser's language, not the page's.
+  const [title, browse] = [form.querySelector(".drop strong"), form.querySelector(".drop .button")];
+  const invitation = title.textContent;
+  const name = () => (title.textContent = input.files[0]?.name ?? invitation);
+  input.className = "behind";
+  browse.hidden = false;
+  input.addEventListener("change", name);
+  addEventListener("pageshow", name);
 
   form.addEventListener("dragover", warn);
   form.addEventListener("drop", (event) => {
     event.preventDefault();
     if (event.dataTransfer.files.length === 1) input.files = event.dataTransfer.files;
+    name();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();

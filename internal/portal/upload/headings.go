@@ -24,10 +24,10 @@ type binding struct {
 	owner    record.Value
 }
 
-// A stop ends a load before its first row, with something to tell the sender.
+// A stop ends a load, with something to tell the sender.
 type stop struct{ Findings }
 
-func (*stop) Error() string { return "the file's columns do not fit the dataset" }
+func (*stop) Error() string { return "the file does not fit the dataset" }
 
 func distinct(fields []string) []string {
 	headings, seen := make([]string, len(fields)), map[string]int{}
@@ -159,9 +159,16 @@ func (b *binding) restore(rec *record.Record) {
 func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
 	var values []string
 	for _, f := range fields {
-		if at, found := b.at[f]; found && at < len(rec.Values) {
-			values = append(values, shorten(string(rec.Values[at].Data)))
+		if cell := b.cell(rec, f); len(cell.Data) > 0 {
+			values = append(values, shorten(string(cell.Data)))
 		}
 	}
 	return strings.Join(values, " · ")
+}
+
+func (b *binding) cell(rec *record.Record, f *dataset.Field) record.Value {
+	if at, found := b.at[f]; found && at < len(rec.Values) {
+		return rec.Values[at]
+	}
+	return record.Value{}
 }

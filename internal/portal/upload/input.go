@@ -136,7 +136,9 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	if len(r.input.repeated) > 0 && r.input.repeated[r.place] {
 		r.rec.Bad = report.BadRowf("another row has the same key").Because(repeatedKey)
 	}
-	r.place++
+	if r.place++; r.place > r.input.run.maxRows {
+		return nil, &stop{Findings{Problems: []Problem{{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}}}}}
+	}
 	return &r.rec, nil
 }
 

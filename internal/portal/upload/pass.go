@@ -21,6 +21,7 @@ type run struct {
 	*Upload
 	dataset  *dataset.Dataset
 	store    *Store
+	maxRows  int64
 	log      *slog.Logger
 	progress func(rows int64, percent int)
 }
@@ -69,6 +70,7 @@ func (p *pass) note(o write.Outcome) error {
 		if p.lastHeader == nil && rec.Header.Tabular {
 			lines = []byte(text.BOM) // or Excel garbles the accents
 		}
+		p.JSONRejects = p.JSONRejects || !rec.Header.Tabular
 		lines, p.lastHeader = rejects.Append(lines, p.lastHeader, rec, reason), rec.Header
 	}
 	return p.keep(lines)

@@ -33,6 +33,7 @@ const (
 	partOfFile     report.Code = "part_of_file"
 	deletesTooMany report.Code = "deletes_too_many"
 	tooManyBadRows report.Code = "too_many_bad_rows"
+	tooManyRows    report.Code = "too_many_rows"
 	ourFault       report.Code = "internal"
 )
 
@@ -89,6 +90,8 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 		p.Code, p.Constraint = refusalCode(refusal, fields), d.Constraint(refusal.ConstraintName)
 	case len(fields) == 0:
 		p.Code = brokenRule
+	case b.cell(rec, fields[0]).Kind == record.Fault:
+		p.Code = report.SpoiledCell
 	default:
 		p.Code = valueCode(fields[0], strings.TrimSpace(value))
 	}

@@ -35,7 +35,7 @@ func (w *Worker) process(ctx context.Context, u *Upload) error {
 		found := Findings{Problems: []Problem{{Code: ourFault}}}
 		if d == nil || u.Attempts > mostAttempts {
 			log.Error("gave up on an upload", "attempts", u.Attempts, "dataset_known", d != nil)
-		} else if found, err = (&run{u, d, w.Store, log, progress}).judge(ctx, tx); err != nil {
+		} else if found, err = (&run{u, d, w.Store, w.MaxRows, log, progress}).judge(ctx, tx); err != nil {
 			return err
 		}
 		found.Seconds = time.Since(started).Round(time.Millisecond).Seconds()

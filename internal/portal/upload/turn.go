@@ -56,6 +56,7 @@ type Worker struct {
 	// Store must be on the pool of the queue.Worker that this one joins.
 	Store    *Store
 	Datasets dataset.Set
+	MaxRows  int64 // of one upload
 	Log      *slog.Logger
 	// Ended is told of each check and load that came to an end.
 	Ended func(*Upload)

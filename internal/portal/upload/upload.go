@@ -60,6 +60,8 @@ type Findings struct {
 	Whole bool `json:"whole"`
 	// Separable is true when the good rows may be applied without the others.
 	Separable bool `json:"separable"`
+	// JSONRejects is true when rows to mend are JSON, which is not for spreadsheets.
+	JSONRejects bool `json:"json_rejects,omitempty"`
 
 	Problems []Problem `json:"problems,omitempty"`
 	Question *Question `json:"question,omitempty"`

@@ -107,7 +107,8 @@ func TestALoadFromMySQLKeepsTypesAndIsNotRepeated(t *testing.T) {
 		INSERT INTO t VALUES (1, '12345', 1.234, '2024-01-31 10:00', '61:15:00', '{"a": 1}')`)
 	target := pgtest.New(t, `CREATE TABLE old (span interval, doc jsonb)`)
 	load := func(fields string, opts pgpour.Options) error {
-		_, err := pgpour.Load(t.Context(), target.Pool, pgpour.Query(source.URL, "SELECT "+fields+" FROM t"), opts)
+		opts.Query = "SELECT " + fields + " FROM t"
+		_, err := pgpour.Load(t.Context(), target.Pool, pgpour.Files(source.URL), opts)
 		return err
 	}
 	if err := errors.Join(load("n, zip, price, at", pgpour.Options{Table: "new", Create: true}), load("span, doc", pgpour.Options{Table: "old"})); err != nil {
@@ -130,7 +131,7 @@ func TestALoadFromPostgreSQLKeepsEveryValue(t *testing.T) {
 			(true, 0.1::float8 + 0.2, 1.234, '', '\x', '0044-03-15 BC', '24:00', '2024-01-31 10:00+05:45', '-1 day 2 hours', '"s"', '{1,NULL}', gen_random_uuid()),
 			(false, '-Infinity', 'NaN', ' x ', '\x00ff', 'infinity', '01:02:03.5', '-infinity', '1 year', '{"a": null}', '{}', NULL);
 		INSERT INTO a DEFAULT VALUES`)
-	if _, err := pgpour.Load(t.Context(), db.Pool, pgpour.Query(db.URL, "TABLE a"), pgpour.Options{Table: "b"}); err != nil {
+	if _, err := pgpour.Load(t.Context(), db.Pool, pgpour.Files(db.URL), pgpour.Options{Table: "b", Query: "TABLE a"}); err != nil {
 		t.Fatal(err)
 	}
 	db.WantRows(t, `TABLE b`, db.Rows(t, `TABLE a`)...)

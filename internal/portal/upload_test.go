@@ -1,0 +1,228 @@
+package portal
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	example "github.com/pgpour/pgpour/examples/portal"
+	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+const stored = `SELECT org, farmer, weight_kg FROM delivery ORDER BY 1, 2`
+
+func TestUploadIsPreviewedAndThenAppliedOnce(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina, colleague := s.user("amina", "north"), s.member("ali", "north")
+	amina.deliver(header + row("a", 1) + row("b", 2))
+
+	id := amina.send("", header+row("a", 1)+row("b", 20)+row("c", 3))
+	counts := report.Counts{Read: 3, Inserted: 1, Updated: 1, Unchanged: 1}
+	want(t, "preview", amina.await(id, upload.Ready).Summary.Counts, counts)
+	s.db.WantRows(t, stored, "north|a|1", "north|b|2")
+	wantIn(t, colleague.get("/uploads/"+id).body, "1 new, 1 changed", "<del>2</del> <ins>20</ins>", "SCOOP-00001")
+
+	amina.deliver(header + row("d", 4))
+	wantIn(t, colleague.get("/uploads/"+id).body, "was saved after this check")
+
+	want(t, "confirming twice", []int{colleague.act(id, "confirm"), amina.act(id, "confirm")}, []int{202, 202})
+	want(t, "receipt", amina.await(id, upload.Done).Summary.Counts, counts)
+	s.db.Exec(t, `UPDATE delivery SET weight_kg = 7 WHERE farmer = 'b'`)
+	want(t, "confirming and cancelling when done", []int{amina.act(id, "confirm"), amina.act(id, "cancel")}, []int{202, 409})
+	amina.deliver(header + row("d", 4))
+	s.db.WantRows(t, stored, "north|a|1", "north|b|7", "north|c|3", "north|d|4")
+	want(t, "history", len(decode[[]apiUpload](t, colleague.get("/api/v1/uploads"), 200)), 4)
+}
+
+func TestUploadWithBadRowsIsAppliedOnlyIfItsSenderLeavesThemOut(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.user("amina", "north")
+	file := header + row("a", 1) + row("=cmd()", -1) + row("c", 3)
+
+	id := amina.send("?confirm=true", file)
+	want(t, "counts", amina.await(id, upload.Failed).Summary.Counts, report.Counts{Read: 3, Inserted: 2, Rejected: 1})
+	want(t, "confirming it whole", amina.act(id, "confirm"), 409)
+	s.db.WantRows(t, stored)
+	want(t, "confirming the good rows", amina.act(id, "confirm", "without_rejects", "true"), 202)
+	amina.await(id, upload.Done)
+	s.db.WantRows(t, stored, "north|a|1", "north|c|3")
+
+	mend := amina.get("/api/v1/uploads/" + id + "/rejects").body
+	want(t, "rows to mend", mend, "\ufeff_error,"+header+`"Row 3. Weight (kg): Must be at least 0.",'`+row("=cmd()", -1))
+	amina.deliver(strings.Replace(mend, ",-1,", ",2,", 1))
+	s.db.WantRows(t, `SELECT weight_kg FROM delivery WHERE farmer = '=cmd()'`, "2")
+}
+
+func TestCancelledUploadLeavesNoRowEvenWhileItIsLoading(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.user("amina", "north")
+	release := s.hold()
+	id, next := amina.send("?confirm=true", header+row("a", 1)), amina.send("", header+row("b", 1))
+	s.awaitHeld()
+	want(t, "confirming what is not checked", amina.act(next, "confirm"), 409)
+	want(t, "cancel, cancel, confirm", []int{amina.act(id, "cancel"), amina.act(id, "cancel"), amina.act(id, "confirm")}, []int{202, 202, 409})
+	release()
+	amina.await(next, upload.Ready)
+	amina.await(id, upload.Cancelled)
+	s.db.WantRows(t, stored)
+}
+
+func TestUploadsKeepTheirOrderAndOrganisationsTakeTurns(t *testing.T) {
+	t.Parallel()
+	for _, jobs := range []int{1, 4} {
+		s := startExample(t, noWorker)
+		north, south := s.user("amina", "north"), s.user("bruno", "south")
+		var last [2]string
+		for who, u := range []user{north, south} {
+			for i := range 6 - 4*who {
+				last[who] = u.send("?confirm=true", header+row("a", i))
+			}
+		}
+		s.addWorker(queue.Options{Jobs: jobs})
+		north.await(last[0], upload.Done)
+		south.await(last[1], upload.Done)
+		s.db.WantRows(t, stored, "north|a|5", "south|a|1")
+		s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.upload AS a JOIN pgpour_portal.upload AS b USING (org)
+			WHERE a.received_at < b.received_at AND a.changed_at > b.changed_at`, "0")
+		if jobs == 1 {
+			s.db.WantRows(t, `SELECT string_agg(left(org, 1), '' ORDER BY changed_at) FROM pgpour_portal.upload`, "nsnsnnnn")
+		}
+	}
+}
+
+func TestJobOfAStoppedWorkerGoesToAnother(t *testing.T) {
+	t.Parallel()
+	s := startExample(t, noWorker)
+	stop := s.addWorker(queue.Options{Jobs: 1, Grace: 10 * time.Millisecond})
+	amina, release := s.user("amina", "north"), s.hold()
+	id := amina.send("?confirm=true", header+row("a", 1))
+	s.awaitHeld()
+	stop()
+	release()
+	s.addWorker(queue.Options{Jobs: 1})
+	want(t, "inserted", amina.await(id, upload.Done).Summary.Inserted, 1)
+}
+
+func TestUploadSurvivesTheLossOfItsConnection(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina, release := s.user("amina", "north"), s.hold()
+	id := amina.send("?confirm=true", header+row("a", 1))
+	s.awaitHeld()
+	s.db.Exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
+	release()
+	want(t, "inserted", amina.await(id, upload.Done).Summary.Inserted, 1)
+}
+
+func (s *site) files() (names []string) {
+	for _, entry := range must(os.ReadDir(s.Config.Storage)) {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func TestFileStreamsToStorageUnderItsLimitAndHoldsNoConnection(t *testing.T) {
+	t.Parallel()
+	s := start(t, example.Schema, example.Config+"max_upload: 1MB\n")
+	amina := s.user("amina", "north")
+	const path = "/api/v1/datasets/deliveries/uploads"
+	want(t, "status for a declared size", amina.postFile(path, "a.csv", strings.Repeat("x", 1_000_001)).status, 413)
+	want(t, "status with no file", amina.post(path).status, 400)
+
+	body, sender := io.Pipe()
+	answer := make(chan response)
+	go func() { answer <- amina.do("POST", path, "multipart/form-data; boundary=b", body) }()
+	fmt.Fprint(sender, "--b\r\nContent-Disposition: form-data; name=file; filename=a.csv\r\n\r\n", strings.Repeat("x", 500_000))
+	eventually(t, "half of the file is on disk", func() bool {
+		return len(s.files()) == 1 && must(os.Stat(filepath.Join(s.Config.Storage, s.files()[0]))).Size() > 400_000
+	})
+	eventually(t, "no connection is held", func() bool { return s.db.Pool.Stat().AcquiredConns() == 0 })
+	fmt.Fprint(sender, strings.Repeat("x", 510_000))
+	sender.Close()
+	want(t, "status for a stream", (<-answer).status, 413)
+
+	cut := strings.NewReader("--b\r\nContent-Disposition: form-data; name=file; filename=a.csv\r\n\r\n" + header + row("a", 1))
+	want(t, "status for a file cut short", amina.do("POST", path, "multipart/form-data; boundary=b", cut).status, 400)
+	want(t, "files left", s.files(), nil)
+	s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.upload`, "0")
+}
+
+func TestOldUploadsAreDeletedAndTheirCountsStay(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.member("amina", "north")
+	done, ready := amina.deliver(header+row("a", 1)).ID, amina.send("", header+row("private", 1)+row("secret", -17))
+	amina.await(ready, upload.Ready)
+	s.db.Exec(t, `UPDATE pgpour_portal.upload SET received_at = now() - interval '31 days'`)
+	recent := amina.deliver(header + row("b", 1)).ID
+	for _, name := range []string{"notes.txt", "upload-" + strings.Repeat("A", 26) + ".csv.part1"} {
+		path := filepath.Join(s.Config.Storage, name)
+		must(0, os.WriteFile(path, nil, 0o600))
+		must(0, os.Chtimes(path, time.Time{}, time.Now().AddDate(-1, 0, 0)))
+	}
+
+	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
+
+	want(t, "files", s.files(), []string{"notes.txt", "upload-" + recent})
+	want(t, "inserted", amina.await(done, upload.Done).Summary.Inserted, 1)
+	amina.await(ready, upload.Cancelled)
+	want(t, "rejects", amina.get("/api/v1/uploads/"+ready+"/rejects").status, 404)
+	wantIn(t, amina.get("/uploads/"+ready).body, "has been deleted")
+	wantNotIn(t, strings.Join(s.db.Rows(t, `SELECT findings FROM pgpour_portal.upload`), ""), "private", "-17")
+}
+
+func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
+	backend := s3mem.New()
+	must(0, backend.CreateBucket("survey"))
+	server := httptest.NewServer(gofakes3.New(backend).Server())
+	t.Cleanup(server.Close)
+	for name, value := range map[string]string{"ENDPOINT_URL_S3": server.URL, "ACCESS_KEY_ID": "id", "SECRET_ACCESS_KEY": "key", "REGION": "here"} {
+		t.Setenv("AWS_"+name, value)
+	}
+	s := start(t, example.Schema, example.Config+"storage: s3://survey/portal\n", noWorker)
+	s.addWorker(queue.Options{Jobs: 1})
+	amina := s.user("amina", "north")
+	id := amina.send("?confirm=true&without_rejects=true", header+row("a", 1)+row("b", -1))
+	amina.await(id, upload.Done)
+	s.db.WantRows(t, stored, "north|a|1")
+	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").body, row("b", -1))
+
+	objects := func() int { return len(must(s.Service.files.Before(t.Context(), time.Now().Add(time.Hour)))) }
+	want(t, "objects", objects(), 2)
+	must(0, s.uploads.Sweep(t.Context(), time.Microsecond))
+	want(t, "objects after their time", objects(), 0)
+}
+
+func TestOperatorSeesHealthAndMetrics(t *testing.T) {
+	t.Parallel()
+	s := startExample(t, func(o *Options) { o.MetricsListen = "127.0.0.1:0" })
+	s.user("amina", "north").deliver(header + row("a", 1) + row("b", 1))
+	want(t, "health", s.stranger().get("/healthz").body, "ok\n")
+	eventually(t, "the rows are counted", func() bool {
+		return strings.Contains(s.stranger().get("/metrics").body, `pgpour_upload_rows_total{dataset="deliveries",outcome="inserted"} 2`)
+	})
+	want(t, "metrics through a proxy", s.stranger().with("X-Forwarded-For", "192.0.2.1").get("/metrics").status, 404)
+
+	apart := must(s.client.Get("http://" + s.monitor.Addr().String() + "/metrics"))
+	defer apart.Body.Close()
+	metrics := string(must(io.ReadAll(apart.Body)))
+	wantIn(t, metrics, "pgpour_uploads_waiting 0", `route="POST /api/v1/datasets/{name}/uploads",status="202"`)
+	wantNotIn(t, metrics, "north", "amina")
+
+	s.db.Pool.Close()
+	want(t, "health with no database", s.stranger().get("/healthz").status, http.StatusServiceUnavailable)
+}
