@@ -15,7 +15,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, README.md, CHANGELOG.md, docs, examples, { src: bin/share/**/*, dst: share }]
+  - files: [LICENSE, README.md, CHANGELOG.md, docs/*.*, examples, { src: bin/share/**/*, dst: share }]
     format_overrides:
       - { goos: windows, formats: [zip] }
 
@@ -26,6 +26,7 @@ nfpms:
     maintainer: The pgpour authors
     license: MIT
     section: database
+    recommends: [ca-certificates]
     suggests: [postgresql]
     contents:
       - { src: bin/share/man/pgpour.1.gz, dst: /usr/share/man/man1/pgpour.1.gz }
@@ -33,11 +34,20 @@ nfpms:
       - { src: bin/share/completions/pgpour.fish, dst: /usr/share/fish/vendor_completions.d/pgpour.fish }
       - { src: bin/share/completions/pgpour.zsh, dst: /usr/share/zsh/vendor-completions/_pgpour, packager: deb }
       - { src: bin/share/completions/pgpour.zsh, dst: /usr/share/zsh/site-functions/_pgpour, packager: rpm }
-      - { src: LICENSE, dst: /usr/share/doc/pgpour/copyright }
+      - { dst: /usr/share/doc/pgpour, type: dir }
+      - { src: LICENSE, dst: /usr/share/doc/pgpour/LICENSE }
+      - { src: LICENSE, dst: /usr/share/doc/pgpour/copyright, packager: deb }
       - { src: README.md, dst: /usr/share/doc/pgpour/README.md }
       - { src: CHANGELOG.md, dst: /usr/share/doc/pgpour/CHANGELOG.md }
-      - { src: docs, dst: /usr/share/doc/pgpour/docs, type: tree }
-      - { src: examples, dst: /usr/share/doc/pgpour/examples, type: tree }
+      - { dst: /usr/share/doc/pgpour/docs, type: dir }
+      - { src: docs/*.*, dst: /usr/share/doc/pgpour/docs/ }
+      # Slim systems drop /usr/share/doc, and the README's first command needs the examples.
+      - { dst: /usr/share/pgpour, type: dir }
+      - { src: examples, dst: /usr/share/pgpour/examples, type: tree }
+      - { src: ../../pgpour/examples, dst: /usr/share/doc/pgpour/examples, type: symlink }
 
 changelog:
   disable: true # CHANGELOG.md is written for users
+
+release:
+  disable: true # it builds, and publishes nothing

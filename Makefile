@@ -1,5 +1,4 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-MD2MAN = go run github.com/cpuguy83/go-md2man/v2@v2.0.7
 
 # test-versions keeps its servers here. Root's run as another account, which cannot enter root's home.
 PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
@@ -40,9 +39,11 @@ reference:
 manual: build
 	mkdir -p bin/share/man bin/share/completions
 	for shell in bash fish zsh; do bin/pgpour completion $$shell > bin/share/completions/pgpour.$$shell; done
-	{ cat docs/man/head.md; sed 1,3d docs/reference.md; cat docs/man/tail.md; } | $(MD2MAN) > bin/share/man/pgpour.1
+	awk -f docs/man/commands.awk docs/reference.md > bin/commands.1
+	cat docs/man/head.1 bin/commands.1 docs/man/tail.1 > bin/share/man/pgpour.1
 	gzip -9nf bin/share/man/pgpour.1
 
-# Archives and packages for every platform, in dist/. Needs goreleaser 2.
+# Archives and packages for every platform, in dist/. Needs goreleaser 2. Their
+# version is the commit's tag, such as v1.2.3, and without one a snapshot's.
 release:
-	goreleaser release --snapshot --clean
+	goreleaser release --clean $(if $(shell git tag --points-at HEAD 'v*'),,--snapshot)

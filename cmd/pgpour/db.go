@@ -24,7 +24,9 @@ func newDBCommand() *cobra.Command {
 		Long: `The local database is the private PostgreSQL behind --db local. It starts on
 demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
 		Example: `  pgpour db psql -c 'TABLE people'
-  export DATABASE_URL=$(pgpour db url)`,
+  export DATABASE_URL=$(pgpour db url)
+  pgpour db stop
+  pgpour db reset --yes`,
 		Args: noDBArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

@@ -57,6 +57,7 @@ func newRootCommand(out *output) *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	root.SetUsageFunc(printPlainUsage)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return report.Usagef("%v", err).Try("%s --help lists the flags", cmd.CommandPath())
 	})
