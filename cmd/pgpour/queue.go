@@ -69,13 +69,21 @@ func printQueued(res pgpour.Result, failures []*report.Error, err error, opts pg
 	}
 	if out.told = true; out.json {
 		out.printJSON(summary{res, describe(err)})
-	} else {
+	} else if res.Read > 0 {
 		out.printCounts(res, opts)
 	}
 	out.printError(err)
-	for _, failure := range failures {
+	const shown = 9
+	for _, failure := range failures[:min(len(failures), shown)] {
 		out.printError(failure)
 	}
-	out.say("  The table has the first rows of each unfinished file; the same command with --skip-loaded finishes them.")
+	if len(failures) > shown {
+		out.say("  %d more files failed.", len(failures)-shown)
+	}
+	if res.Read == 0 {
+		out.say("  No row was loaded.")
+	} else {
+		out.say("  The table has the first rows of each unfinished file; the same command with --skip-loaded finishes them.")
+	}
 	return err
 }

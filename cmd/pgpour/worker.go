@@ -57,8 +57,10 @@ func serviceFlags(title string, o *serviceOptions) flags.Group {
 // arguments refuses any number of arguments but n.
 func arguments(n int, usage string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) != n {
-			return report.Usagef("expected %d arguments, and got %d", n, len(args)).Try("%s", usage)
+		if len(args) < n {
+			return report.Usagef("an argument is missing").Try("%s", usage)
+		} else if len(args) > n {
+			return report.Usagef("%q is not expected here", args[n]).Try("%s", usage)
 		}
 		return nil
 	}

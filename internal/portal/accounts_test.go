@@ -90,3 +90,14 @@ func TestResetLinkWorksOnceAndNoSecretIsStoredOrLogged(t *testing.T) {
 	must(0, s.accounts.Add(t.Context(), account.Account{Name: "amina", Org: "south"}))
 	want(t, "the token of a removed account", amina.get("/api/v1/uploads").status, 401)
 }
+
+func TestSignInAttemptsFromOneIPv6NetworkCountTogether(t *testing.T) {
+	t.Parallel()
+	s := startExample(t, noWorker, func(o *Options) { o.BehindProxy = true })
+	from := func(address string) int {
+		return s.stranger().with("X-Forwarded-For", address).signIn(address, "a guess").status
+	}
+	from("2001:db8::1")
+	s.db.Exec(t, `UPDATE pgpour_portal.attempt SET count = 100`)
+	want(t, "statuses", []int{from("2001:db8::2"), from("2001:db8:0:1::1")}, []int{http.StatusTooManyRequests, http.StatusUnauthorized})
+}

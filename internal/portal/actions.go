@@ -57,7 +57,7 @@ func (v *visit) receive() error {
 	}
 	u.FileName = cleanName(part.FileName())
 	file := &patient{Reader: http.MaxBytesReader(nil, part, v.Config.MaxUpload), link: http.NewResponseController(v.w)}
-	err = v.uploads.Receive(v.r.Context(), u, file)
+	err = v.uploads.Receive(v.r.Context(), u, file, v.Config.MaxStored)
 	if _, over := errors.AsType[*http.MaxBytesError](file.err); over {
 		return tooLarge
 	} else if file.err != nil {
@@ -90,7 +90,9 @@ type patient struct {
 func (p *patient) Read(b []byte) (int, error) {
 	_ = p.link.SetReadDeadline(time.Now().Add(stall)) // our servers support it
 	n, err := p.Reader.Read(b)
-	if err != io.EOF { //nolint:errorlint // as Read returns it
+	if err == io.EOF { //nolint:errorlint // as Read returns it
+		_ = p.link.SetReadDeadline(time.Time{}) // or it would end the request while S3 takes the file
+	} else {
 		p.err = err
 	}
 	return n, err
@@ -164,6 +166,10 @@ func (v *visit) cancel() error {
 	return v.act(func(u *upload.Upload, _ url.Values) error { return v.uploads.Cancel(v.r.Context(), u) })
 }
 
+func (v *visit) restart() error {
+	return v.act(func(u *upload.Upload, _ url.Values) error { return v.uploads.Restart(v.r.Context(), u) })
+}
+
 func (v *visit) answer() error {
 	return v.act(func(u *upload.Upload, form url.Values) error {
 		d := v.datasets.Named(u.Dataset)
@@ -183,24 +189,31 @@ func (v *visit) rejects() error {
 	if err != nil {
 		return err
 	}
-	if !u.HasRejects() {
+	asWorkbook := path.Ext(v.r.Pattern) == ".xlsx"
+	if !u.HasRejects() || asWorkbook && !u.HasWorkbook() {
 		return refusal{status: http.StatusNotFound, code: "no_rejects"}
 	}
-	file, err := v.uploads.Rejects(v.r.Context(), u)
+	file, err := v.uploads.Rejects(v.r.Context(), u, asWorkbook)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if name := v.lang.Say("mend.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))); u.Findings.JSONRejects {
+	switch name := v.lang.Say("mend.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))); {
+	case asWorkbook:
+		v.attach(name+".xlsx", workbookType)
+	case u.Findings.JSONRejects:
 		v.attach(name+".jsonl", "application/jsonl")
-	} else {
+	default:
 		v.attach(name+".csv", csvType)
 	}
 	_, _ = io.Copy(v.w, file) // it is too late for an error page
 	return nil
 }
 
-const csvType = "text/csv; charset=utf-8"
+const (
+	csvType      = "text/csv; charset=utf-8"
+	workbookType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+)
 
 func (v *visit) attach(name, contentType string) {
 	v.w.Header().Set("Content-Type", contentType)

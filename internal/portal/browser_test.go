@@ -111,13 +111,13 @@ func TestWholeJourneyInABrowser(t *testing.T) {
 			"signin": {"Sign in", "is wrong"}, "dataset": {"Area (ha)", "The area must be above zero.", "Excel template"},
 			"first": {"5 new, 0 changed"}, "progress": {"You can close this page"}, "date": {"3 November 2025", "11 March 2025"},
 			"preview": {"2 new, 2 changed, 5 to fix", "Row 7 0", "Row 9 beaucoup", "Must be a whole number", "3100 3250", "SCOOP-00042 SCOOP-00107"},
-			"receipt": {"Your file is delivered", "These rows were not saved"}, "history": {"Delivered"}, "overview": {"1 of 2 organisations"},
+			"receipt": {"The good rows are delivered", "These rows were not saved"}, "history": {"Delivered in part"}, "overview": {"1 of 2 organisations"},
 		},
 		"fr": {
 			"signin": {"Connexion", "est incorrect"}, "dataset": {"Superficie (ha)", "doit être supérieure à zéro.", "Modèle Excel"},
 			"first": {"5 nouvelles, 0 modifiée"}, "progress": {"Vous pouvez fermer cette page"}, "date": {"3 novembre 2025", "11 mars 2025"},
 			"preview": {"2 nouvelles, 2 modifiées, 5 à corriger", "Ligne 7 0", "Ligne 9 beaucoup", "un nombre entier", "3100 3250", "5,20"},
-			"receipt": {"Votre fichier est transmis", "n’ont pas été enregistrées"}, "history": {"Transmis"}, "overview": {"1 organisation sur 2"},
+			"receipt": {"Les lignes correctes sont transmises", "n’ont pas été enregistrées"}, "history": {"Transmis en partie"}, "overview": {"1 organisation sur 2"},
 		},
 	} {
 		t.Run(lang, func(t *testing.T) {
@@ -156,7 +156,7 @@ func TestWholeJourneyInABrowser(t *testing.T) {
 			b.press("#confirm", "\r")
 			b.look("receipt", ".receipt", says["receipt"]...)
 			s.db.WantRows(t, `SELECT count(*), sum(weight_kg), max(delivered_on) FROM delivery WHERE org = 'north'`, "7|23295|2025-12-02")
-			mend := must(chromedp.Run(b.ctx, chromedp.Evaluate[string](`fetch(rejects.href).then(r => r.text())`, chromedp.EvalAwaitPromise)))
+			mend := must(chromedp.Run(b.ctx, chromedp.Evaluate[string](`fetch(csv.href).then(r => r.text())`, chromedp.EvalAwaitPromise)))
 			wantIn(t, mend, "_error;Producteur;Campagne;Coopérative;Superficie;Pesée;", ";beaucoup;")
 			b.open("/uploads")
 			b.look("history", "tbody", append(says["history"], "livraisons.csv", "deliveries.csv")...)

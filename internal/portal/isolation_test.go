@@ -180,22 +180,23 @@ func TestServersOwnWordsNeverReachTheSender(t *testing.T) {
 
 func TestConfigurationThatIsWrongOrUnsafeIsRefusedWithItsLine(t *testing.T) {
 	t.Parallel()
-	s := prepare(t, farms+`CREATE TABLE sale (org text, receipt text UNIQUE, n int)`)
+	s := prepare(t, farms+`CREATE TABLE sale (org text, receipt text UNIQUE, n int); CREATE TABLE note (org text, author text)`)
 	const crop = "datasets:\n  d:\n    into: crop\n    key: [org, name]\n"
 	for yaml, says := range map[string]string{
 		crop:                     ":2: dataset d: without an owner",
 		crop + "    owner: note": ":2: dataset d: owner note is not part of the key",
 		crop + "    owner: orgg": `:2: dataset d: public.crop has no column "orgg"`,
-		crop + "    owner: org\n    map: {Org: x}":                           ":2: dataset d: owner org comes from the account",
-		crop + "    owner: org":                                              ":2: dataset d: through crop_farm_id_fkey a file could point at another organisation's row",
-		crop + "    owner: org\n    evolve: true":                            ":6: evolve would let",
-		crop + "    ownr: org":                                               `:5: unknown key "ownr"`,
-		crop + "    owner: org\n    fields:\n      nam: {label: Name}":       `:7: unknown key "nam" (did you mean "name"?)`,
-		crop + "    owner: org\n    messages: {nope: x}":                     `:2: dataset d: messages names "nope"`,
-		crop + "    owner: org\n  e: {into: crop, shared: true}":             "dataset ",
-		"datasets: {d: {into: sale, owner: org}}":                            ":1: dataset d: sale_receipt_key is unique across organisations",
-		"datasets: {d: {into: sale, owner: org, ignore: receipt, key: org}}": ":1: dataset d: public.sale has no unique index",
-		"datasets: {d: {into: nothing, owner: org}}":                         ":1: dataset d: table nothing does not exist",
+		crop + "    owner: org\n    map: {Org: x}":                                ":2: dataset d: owner org comes from the account",
+		crop + "    owner: org":                                                   ":2: dataset d: through crop_farm_id_fkey a file could point at another organisation's row",
+		crop + "    owner: org\n    evolve: true":                                 ":6: evolve would let",
+		crop + "    ownr: org":                                                    `:5: unknown key "ownr"`,
+		crop + "    owner: org\n    fields:\n      nam: {label: Name}":            `:7: unknown key "nam" (did you mean "name"?)`,
+		crop + "    owner: org\n    messages: {nope: x}":                          `:2: dataset d: messages names "nope"`,
+		crop + "    owner: org\n  e: {into: crop, shared: true}":                  "dataset ",
+		"datasets: {d: {into: sale, owner: org}}":                                 ":1: dataset d: sale_receipt_key is unique across organisations",
+		"datasets: {d: {into: sale, owner: org, ignore: receipt, key: org}}":      ":1: dataset d: public.sale has no unique index",
+		"datasets: {d: {into: nothing, owner: org}}":                              ":1: dataset d: table nothing does not exist",
+		"datasets: {a: {into: note, owner: org}, b: {into: note, owner: author}}": ":1: dataset b: another dataset has org as the owner",
 		"language: de":     ":1: language must be en or fr",
 		"max_upload: lots": ":1: max_upload must be a size",
 		"title: x":         ":1: there are no datasets",

@@ -18,7 +18,9 @@ func (e entry) Status() string {
 	switch {
 	case e.Asks():
 		return "asks"
-	case e.State != upload.Done && !e.Busy() && e.HasRejects():
+	case e.State == upload.Done && e.Findings.Counts.Rejected > 0:
+		return "partly"
+	case !e.Busy() && e.HasRejects():
 		return "to_fix"
 	}
 	return string(e.State)
@@ -92,7 +94,7 @@ func (v *visit) excelTemplate() error {
 	if err != nil {
 		return err
 	}
-	v.attach(d.Name+".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+	v.attach(d.Name+".xlsx", workbookType)
 	return d.WriteWorkbook(v.w, v.lang)
 }
 

@@ -14,6 +14,7 @@ type uploadView struct {
 	Problems  []problemView
 	Question  string
 	Parts     []apiQuestion
+	Lacking   []string // required fields that no column has been found for
 
 	Labels         []string
 	Added, Changed []rowView
@@ -67,6 +68,7 @@ func (v *visit) uploadPage() error {
 	}
 	if q := u.Findings.Question; q != nil {
 		view.Question, view.Parts = q.Text(d, v.lang), describeQuestion(q, d, v.lang)
+		view.Lacking = q.Lacking(d, v.lang)
 	}
 	if u.State == upload.Ready && d != nil {
 		v.addChanges(&view, d)

@@ -3,10 +3,13 @@ package portal
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/pgpour/pgpour/internal/portal/upload"
 )
@@ -56,6 +59,70 @@ func TestKeyIsRepeatedIfItsValueIsHoweverItIsWrittenAndHoweverFarApart(t *testin
 	got := amina.await(amina.send("?confirm=true&without_rejects=true", "n\n7\n1\n2\n3\n007\n7.0\n"), upload.Done)
 	want(t, "rows", got.Problems[0].Rows, []int64{2, 6, 7})
 	s.db.WantRows(t, `SELECT n FROM t ORDER BY n`, "1", "2", "3")
+
+	amina = start(t, `CREATE TABLE t (org text, n numeric, v int, PRIMARY KEY (org, n))`, `datasets: {t: {into: t, key: [org, n], owner: org}}`).user("amina", "north")
+	got = amina.await(amina.send("", "n,v\n1.5,1\n1.50,2\n3,bad\n3,1\n,1\n,2\n15,1\n"), upload.Ready)
+	want(t, "with more decimals, and beside another mistake", got.problems(), []string{
+		"[2 3 4 5] N: These values appear on more than one row of the file. Keep only the right row.", "[6 7] N: A value is required.",
+	})
+}
+
+func TestLineBreakInACellIsNoRow(t *testing.T) {
+	t.Parallel()
+	amina := startExample(t).user("amina", "north")
+	file := "\"Yearly\nfigures\",,,,,\n\n" + strings.Replace(header, "weight_kg", "\"Weight\n(kg)\"", 1) + row("\"a\nb\"", 1) + row("c", -1)
+	for name, content := range map[string]string{"LF": file, "CR": strings.ReplaceAll(file, "\n", "\r"), "zipped": zipped(file)} {
+		want(t, name, amina.await(amina.send("", content), upload.Ready).problems(), []string{"[5] Weight (kg): Must be at least 0."})
+	}
+}
+
+func zipped(files ...string) string {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for i, content := range files {
+		must(io.WriteString(must(archive.Create(fmt.Sprint(i))), content))
+	}
+	must(0, archive.Close())
+	return file.String()
+}
+
+func TestRowsToMendSurviveExcelAndLoadAgain(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.member("amina", "north")
+	file := strings.Replace(header, "weight_kg", "Kilos", 1) + row("0042", -1) + row("=1+1 <_x0041_>", -2) + row("good", 1) + "Total,3\n"
+	id := amina.await(amina.send("?column.Kilos=weight_kg", file), upload.Ready).ID
+
+	book := must(excelize.OpenReader(strings.NewReader(amina.get("/uploads/" + id + "/rejects.xlsx").body)))
+	rows := must(book.GetRows("Data"))
+	want(t, "the sheet", rows[:3], [][]string{
+		{"_error", "Farmer", "Campaign", "Cooperative", "Area (ha)", "Weight (kg)", "Delivered on"},
+		{"Row 2. Weight (kg): Must be at least 0.", "0042", "2025", "SCOOP-00001", "1.5", "-1", "2025-11-03"},
+		{"Row 3. Weight (kg): Must be at least 0.", "=1+1 <_x0041_>", "2025", "SCOOP-00001", "1.5", "-2", "2025-11-03"},
+	})
+	want(t, "the row that does not line up", rows[3][1:], []string{"Total", "3"})
+	want(t, "formula", must(book.GetCellFormula("Data", "B3")), "")
+
+	must(0, errors.Join(book.SetCellValue("Data", "F2", 5), book.SetCellValue("Data", "F3", "6"), book.RemoveRow("Data", 4)))
+	amina.deliver(must(book.WriteToBuffer()).String())
+	s.db.WantRows(t, `SELECT farmer, weight_kg FROM delivery ORDER BY 2`, "0042|5", "=1+1 <_x0041_>|6")
+}
+
+func TestAnswersCanBeTakenBackWithoutSendingTheFileAgain(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.member("amina", "north")
+	id := amina.await(amina.send("?date_order=mdy", header+"a,2025,SCOOP-00001,1.5,1,04/07/2025\n"), upload.Ready).ID
+	wantIn(t, amina.get("/uploads/"+id).body, "7 April 2025", "Change my answers")
+	amina.post("/uploads/" + id + "/restart")
+	want(t, "question", amina.await(id, upload.Failed).Problems[0].Code, "date_order")
+	amina.act(id, "answers", "date_order", "dmy")
+	amina.await(id, upload.Ready)
+	amina.act(id, "confirm")
+	amina.await(id, upload.Done)
+	amina.post("/uploads/" + id + "/restart")
+	amina.await(id, upload.Done)
+	s.db.WantRows(t, `SELECT delivered_on FROM delivery`, "2025-07-04")
 }
 
 func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
@@ -68,7 +135,10 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 		"PK\x03\x04 cut short":                 "[] The file cannot be read.",
 		"<html><body>Sign in</body></html>":    "[] The file cannot be read.",
 		header + row("a", 1) + row(`"open`, 1): "[3] A quotation mark is opened",
-		"farmer,cooperative\na,SCOOP-00001\n":  "[] Campaign: This column is missing",
+		"\xff\xd8\xff\xe0\x00\x10JFIF\x00":     "[1] The file cannot be read.",
+		zipped(header+row("a", 1), header+row("b", 1)):                                        "[] The file holds several files",
+		header + "a,2025,SCOOP-00001 ,1,1,2025-11-03\n":                                       "Remove the space",
+		"farmer,cooperative\na,SCOOP-00001\n":                                                 "[] Campaign: This column is missing",
 		"farmer,campaign,cooperative,area_ha,delivered_on\na,2025,SCOOP-00001,1,2025-11-03\n": "[2] Weight (kg): This column is missing",
 	} {
 		got := amina.await(amina.send("", file), upload.Failed)
@@ -77,18 +147,17 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 	}
 }
 
-func TestCompressedFileIsReadUpToTheLimitOnRows(t *testing.T) {
+func TestCompressedFileIsReadUpToTheLimits(t *testing.T) {
 	t.Parallel()
-	amina := start(t, `CREATE TABLE t (org text, n int)`, "max_rows: 3\ndatasets: {t: {into: t, owner: org}}").user("amina", "north")
-	zipped := func(rows int) string {
-		var file bytes.Buffer
-		archive := zip.NewWriter(&file)
-		must(io.WriteString(must(archive.Create("a.csv")), "n\n"+strings.Repeat("1\n", rows)))
-		must(0, archive.Close())
-		return file.String()
+	amina := start(t, `CREATE TABLE t (org text, n int, note text)`, "max_rows: 3\nmax_upload: 100kB\ndatasets: {t: {into: t, owner: org}}").user("amina", "north")
+	amina.deliver(zipped("n\n1\n1\n1\n"))
+	for file, problem := range map[string]string{
+		"n\n1\n1\n1\n1\n": "[5] The file holds more than",
+		"note\n" + strings.Repeat(strings.Repeat("x", 1_500_000)+"\n", 2): "[3] The file holds more than",
+		"n\n" + strings.Repeat("x", 150_000) + "\n1\n":                    "the check stopped",
+	} {
+		wantIn(t, amina.await(amina.send("?confirm=true&without_rejects=true", zipped(file)), upload.Failed).problems()[0], problem)
 	}
-	amina.deliver(zipped(3))
-	wantIn(t, amina.await(amina.send("?confirm=true", zipped(4)), upload.Failed).problems()[0], "[5] The file has more rows")
 	amina.db.WantRows(t, `SELECT count(*) FROM t`, "3")
 }
 
@@ -99,17 +168,17 @@ func TestRowsToMendOfAJSONFileAreNotOfferedToASpreadsheet(t *testing.T) {
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").header.Get("Content-Disposition"), ".jsonl")
 }
 
-// workbook returns an Excel file with sheets, given as names and CSV in turns.
-func workbook(sheets ...string) string {
+// sheets returns an Excel file with sheets, given as names and CSV in turns.
+func sheets(given ...string) string {
 	const space = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
 	add := func(name, xml string) { must(io.WriteString(must(archive.Create(name)), xml)) }
 	var list, relations string
-	for i := 0; i < len(sheets); i += 2 {
-		list += fmt.Sprintf(`<sheet name=%q r:id="s%d"/>`, sheets[i], i)
+	for i := 0; i < len(given); i += 2 {
+		list += fmt.Sprintf(`<sheet name=%q r:id="s%d"/>`, given[i], i)
 		relations += fmt.Sprintf(`<Relationship Id="s%d" Type="%s/worksheet" Target="s%[1]d.xml"/>`, i, space)
-		rows := strings.NewReplacer(",", `</t></is></c><c t="inlineStr"><is><t>`, "\n", `</t></is></c></row><row><c t="inlineStr"><is><t>`).Replace(strings.TrimSpace(sheets[i+1]))
+		rows := strings.NewReplacer(",", `</t></is></c><c t="inlineStr"><is><t>`, "\n", `</t></is></c></row><row><c t="inlineStr"><is><t>`).Replace(strings.TrimSpace(given[i+1]))
 		rows = strings.ReplaceAll(rows, `<c t="inlineStr"><is><t>#N/A</t></is>`, `<c t="e"><v>#N/A</v>`)
 		add(fmt.Sprintf("xl/s%d.xml", i), `<worksheet><sheetData><row><c t="inlineStr"><is><t>`+rows+`</t></is></c></row></sheetData></worksheet>`)
 	}
@@ -123,7 +192,7 @@ func workbook(sheets ...string) string {
 func TestErrorCellOfAWorkbookIsAProblemOfItsField(t *testing.T) {
 	t.Parallel()
 	amina := startExample(t).user("amina", "north")
-	file := workbook("Data", "Farmer,Campaign,Cooperative,Superficie,Weight (kg),Delivered on\n"+row("a", 1)+"b,2025,SCOOP-00001,#N/A,1,2025-11-03")
+	file := sheets("Data", "Farmer,Campaign,Cooperative,Superficie,Weight (kg),Delivered on\n"+row("a", 1)+"b,2025,SCOOP-00001,#N/A,1,2025-11-03")
 	want(t, "problems", amina.await(amina.send("", file), upload.Ready).problems(),
 		[]string{"[3] Area (ha): A cell shows an error, or has a formula with no result."})
 }
@@ -142,8 +211,8 @@ func TestAmbiguityIsAskedWithExamplesFromTheFile(t *testing.T) {
 		"decimal mark": {header + `a,2025,SCOOP-00001,"1,250",1,2025-11-03`,
 			[]string{"1,250 is between 1 and 2", "1,250 is 1250"}, []string{"decimal", ","}, "a|1.25|1|2025-11-03"},
 		"encoding": {header + row("Ad\xe8le", 1),
-			[]string{"Adèle,2025", "AdËle,2025"}, []string{"encoding", "windows-1252"}, "Adèle|1.50|1|2025-11-03"},
-		"sheet": {workbook("Draft", header+row("a", 1), "Final", header+row("b", 2)),
+			[]string{"Adèle (Windows", "AdËle (Mac)"}, []string{"encoding", "windows-1252"}, "Adèle|1.50|1|2025-11-03"},
+		"sheet": {sheets("Draft", header+row("a", 1), "Final", header+row("b", 2)),
 			[]string{"Draft", "Final"}, []string{"sheet", "Final"}, "b|1.50|2|2025-11-03"},
 		"unmatched column": {"farmer,campaign,cooperative,area_ha,Kilos,delivered_on,Note\na,2025,SCOOP-00001,1.5,812,2025-11-03,late\n",
 			[]string{"Kilos", "812", "Note", "late", "Weight (kg)"}, []string{"column.Kilos", "weight_kg", "column.Note", ""}, "a|1.50|812|2025-11-03"},

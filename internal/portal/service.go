@@ -173,7 +173,9 @@ func (s *Service) work(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		(&upload.Worker{Store: store, Datasets: s.datasets, MaxRows: s.Config.MaxRows, Log: s.Log, Ended: s.metrics.ended}).Join(worker)
+		(&upload.Worker{
+			Store: store, Datasets: s.datasets, MaxRows: s.Config.MaxRows, MaxUpload: s.Config.MaxUpload, Log: s.Log, Ended: s.metrics.ended,
+		}).Join(worker)
 	}
 	defer s.Log.Info("worker stopped")
 	return worker.Run(ctx)

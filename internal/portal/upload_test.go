@@ -66,6 +66,47 @@ func TestUploadWithBadRowsIsAppliedOnlyIfItsSenderLeavesThemOut(t *testing.T) {
 	s.db.WantRows(t, `SELECT weight_kg FROM delivery WHERE farmer = '=cmd()'`, "2")
 }
 
+func TestFileThatWouldCountTwiceIsRefusedTheSecondTime(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE t (org text, n int)`, `datasets: {t: {into: t, owner: org}, again: {into: t, owner: org, reload: true}}`)
+	amina, file := s.user("amina", "north"), sheets("May", "n\n1", "June", "n\n2")
+	previewed := amina.await(amina.send("?sheet=May", file), upload.Ready).ID
+	amina.await(amina.send("?sheet=May&confirm=true", file), upload.Done)
+	amina.act(previewed, "confirm")
+	wantIn(t, amina.await(previewed, upload.Failed).problems()[0], "already delivered this very file")
+
+	amina.await(amina.send("?sheet=June&confirm=true", file), upload.Done)
+	south := s.user("bruno", "south")
+	for _, dataset := range []string{"t", "again", "again"} {
+		south.await(south.sendTo(dataset, "?sheet=May&confirm=true", file), upload.Done)
+	}
+	s.db.WantRows(t, `SELECT org, n, count(*) FROM t GROUP BY 1, 2 ORDER BY 1, 2`, "north|1|1", "north|2|1", "south|1|3")
+}
+
+func TestOrganisationCannotFillTheStorage(t *testing.T) {
+	t.Parallel()
+	s := start(t, example.Schema, example.Config+"max_stored: 100kB\n", noWorker)
+	amina, file := s.user("amina", "north"), strings.Repeat("x", 60_000)
+	amina.send("", file)
+	refused := amina.postFile("/api/v1/datasets/deliveries/uploads", "a.csv", file)
+	want(t, "code", decode[map[string]apiError](t, refused, 413)["error"].Code, "full")
+	want(t, "files", len(s.files()), 1)
+	amina.send("", file[:30_000])
+	s.user("bruno", "south").send("", file)
+}
+
+func TestFileThatStillWaitsForAWorkerIsNotSwept(t *testing.T) {
+	t.Parallel()
+	s := startExample(t, noWorker)
+	amina := s.user("amina", "north")
+	id := amina.send("?confirm=true", header+row("a", 1))
+	s.db.Exec(t, `UPDATE pgpour_portal.upload SET received_at = now() - interval '1 year'`)
+	must(0, os.Chtimes(filepath.Join(s.Config.Storage, s.files()[0]), time.Time{}, time.Now().AddDate(-1, 0, 0)))
+	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
+	s.addWorker(queue.Options{Jobs: 1})
+	amina.await(id, upload.Done)
+}
+
 func TestCancelledUploadLeavesNoRowEvenWhileItIsLoading(t *testing.T) {
 	t.Parallel()
 	s := startExample(t)
@@ -202,7 +243,7 @@ func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").body, row("b", -1))
 
 	objects := func() int { return len(must(s.Service.files.Before(t.Context(), time.Now().Add(time.Hour)))) }
-	want(t, "objects", objects(), 2)
+	want(t, "objects", objects(), 3)
 	must(0, s.uploads.Sweep(t.Context(), time.Microsecond))
 	want(t, "objects after their time", objects(), 0)
 }

@@ -176,6 +176,8 @@ func (v *visit) fail(err error) {
 		e = errNotFound
 	case errors.Is(err, upload.ErrWrongState):
 		e = refusal{status: http.StatusConflict, code: "wrong_state"}
+	case errors.Is(err, upload.ErrFull):
+		e = refusal{status: http.StatusRequestEntityTooLarge, code: "full"}
 	default:
 		e = refusal{status: http.StatusInternalServerError, code: "internal"}
 		if seen, ok := v.w.(*recorder); ok {

@@ -29,6 +29,7 @@ func Check(o pgpour.Options) error {
 	}{
 		{len(o.Key) > 0 && o.Newer == "", ordered + "a merge", "add --newer COL, so that the latest row wins whenever it comes"},
 		{len(o.OnUpdate) > 0 || o.UpdateIf != "" || len(o.UpdateColumns) > 0, ordered + "--on-update, --update-if and --update-columns", "leave out --queue"},
+		{o.Query != "", "--queue spreads files over workers, and a query is one stream", "leave out --queue"},
 		{o.Create || o.Evolve, ordered + "--create and --evolve", "make the table first; --create --explain prints the statement"},
 		{o.DeleteMissing || o.Replace || o.Atomic || o.DryRun || o.LockTable || o.MaxRejects != nil,
 			"--delete-missing, --replace, --atomic, --dry-run, --lock-table and --max-rejects need the whole input in one process", "leave out --queue"},
@@ -78,6 +79,7 @@ func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o pgpour
 // locate returns names by which another process can open the inputs.
 func locate(ctx context.Context, patterns []string) (names []string, sizes []int64, err error) {
 	inputs, err := source.Expand(ctx, patterns)
+	seen := map[string]bool{}
 	for _, in := range inputs {
 		name := in.Name()
 		switch path := source.Path(in); {
@@ -90,6 +92,10 @@ func locate(ctx context.Context, patterns []string) (names []string, sizes []int
 		case !strings.HasPrefix(name, "s3://") && !slices.Contains(patterns, name):
 			return nil, nil, report.Usagef("a URL's password or query would be stored in the queue").At(name, 0).Try("download the file, or leave out --queue")
 		}
+		if seen[name] {
+			return nil, nil, report.Usagef("the file is named twice, and two workers would take it for one load").At(name, 0).Try("name it once")
+		}
+		seen[name] = true
 		names, sizes = append(names, name), append(sizes, max(in.Size(), 0))
 	}
 	return names, sizes, err

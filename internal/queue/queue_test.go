@@ -213,11 +213,27 @@ func TestOptionsThatDependOnOrderAreRefused(t *testing.T) {
 	key := []string{"id"}
 	for _, o := range []pgpour.Options{
 		{Key: key}, {Key: key, OnConflict: pgpour.Skip}, {Key: key, Newer: "v", OnUpdate: map[string]string{"n": "old.n + 1"}},
-		{Key: key, Newer: "v", DeleteMissing: true}, {Replace: true}, {Create: true}, {Atomic: true},
+		{Key: key, Newer: "v", DeleteMissing: true}, {Replace: true}, {Create: true}, {Atomic: true}, {Query: "SELECT 1"},
 	} {
 		o.Table = "t"
 		if e, _ := errors.AsType[*report.Error](Check(o)); e == nil || e.Kind != report.Usage {
 			t.Errorf("%+v: got %v", o, e)
 		}
+	}
+}
+
+func TestJobThatALivingWorkerNeverReceivedIsRunAndOneThatItHasIsLeft(t *testing.T) {
+	t.Parallel()
+	db := newDB(t, `CREATE TABLE t (id int UNIQUE, version int)`)
+	release := stall(t, db)
+	load := submit(t, db, writeFiles(t, 2, 1, func(file, _ int) string { return fmt.Sprintf("%d,1", 25+file) }), pgpour.Options{Table: "t"})
+	w, _ := startWorker(t, db, Options{Jobs: 1, Patience: 2 * time.Second})
+	await(t, db, stalled)
+	db.Exec(t, `UPDATE pgpour_portal.river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 hour', attempted_by = '{`+w.id+`}'`)
+	await(t, db, `SELECT FROM pgpour_portal.river_job WHERE state = 'available'`)
+	db.WantRows(t, `SELECT state FROM pgpour_portal.river_job ORDER BY id`, "running", "available")
+	release()
+	if total, failures := finish(t, db, load); len(failures) > 0 || total.Inserted != 2 {
+		t.Errorf("got %+v and %v", total.Counts, failures)
 	}
 }

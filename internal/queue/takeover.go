@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -41,8 +42,30 @@ func (w *Worker) keepBeating(ctx context.Context) {
 	}
 }
 
+// hold notes that the worker has a job, until release is called.
+func (w *Worker) hold(job int64) (release func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.running = append(w.running, job)
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		at := slices.Index(w.running, job)
+		w.running = slices.Delete(w.running, at, at+1)
+	}
+}
+
+func (w *Worker) held() []int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return append([]int64{}, w.running...) // nil would be NULL
+}
+
 // takeOver makes the jobs of silent workers available again. It ends their
 // connections, since a machine that hangs or loses power keeps its locks.
+//
+// It also frees a job that is this worker's in name only, because the answer to
+// River's fetch was lost with a connection.
 func (w *Worker) takeOver(ctx context.Context) error {
 	var jobs, connections int
 	err := w.pool.QueryRow(ctx, `
@@ -52,16 +75,17 @@ func (w *Worker) takeOver(ctx context.Context) error {
 			UPDATE pgpour_portal.river_job SET state = 'available', max_attempts = greatest(max_attempts, attempt + 1)
 			WHERE id IN (
 				SELECT id FROM pgpour_portal.river_job
-				WHERE state = 'running' AND NOT EXISTS (
-					SELECT FROM pgpour_portal.worker AS w
-					WHERE w.id = attempted_by[cardinality(attempted_by)] AND seen_at >= now() - $1::interval)
+				WHERE state = 'running' AND (NOT EXISTS (
+						SELECT FROM pgpour_portal.worker AS w
+						WHERE w.id = attempted_by[cardinality(attempted_by)] AND seen_at >= now() - $1::interval)
+					OR attempted_by[cardinality(attempted_by)] = $3 AND attempted_at < now() - $1::interval AND id <> ALL ($4))
 				FOR UPDATE SKIP LOCKED)
 			RETURNING id
 		)
 		SELECT (SELECT count(*) FROM freed), count(pg_terminate_backend(pid))
 		FROM pg_stat_activity
 		WHERE datname = current_database() AND usename = session_user
-		  AND application_name IN (SELECT $2::text || id FROM silent)`, w.Patience, connectionPrefix).Scan(&jobs, &connections)
+		  AND application_name IN (SELECT $2::text || id FROM silent)`, w.Patience, connectionPrefix, w.id, w.held()).Scan(&jobs, &connections)
 	if jobs+connections > 0 {
 		w.Log.Warn("took over from a silent worker", "jobs", jobs, "connections_ended", connections)
 	}

@@ -55,6 +55,9 @@ type Worker struct {
 	pool    *pgxpool.Pool
 	workers *river.Workers
 	queues  map[string]river.QueueConfig
+
+	mu      sync.Mutex
+	running []int64 // jobs
 }
 
 // NewWorker returns a worker for queued files. It opens connections of its own
@@ -79,7 +82,10 @@ func (w *Worker) Pool() *pgxpool.Pool { return w.pool }
 // Handle has w call work for the jobs of a queue. A job that returns an error is
 // tried again, and so may be one that has finished.
 func Handle[T river.JobArgs](w *Worker, queue string, work func(context.Context, *river.Job[T]) error) {
-	river.AddWorker(w.workers, river.WorkFunc(work))
+	river.AddWorker(w.workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
+		defer w.hold(job.ID)()
+		return work(ctx, job)
+	}))
 	w.queues[queue] = river.QueueConfig{MaxWorkers: w.Jobs}
 }
 

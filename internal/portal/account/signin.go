@@ -3,6 +3,7 @@ package account
 import (
 	"context"
 	"errors"
+	"net/netip"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -19,8 +20,14 @@ type limit struct {
 
 func byName(name string) limit { return limit{digest("name " + name), 10} }
 
-// byAddress allows for an office behind one address.
-func byAddress(address string) limit { return limit{digest("address " + address), 100} }
+// byAddress allows for an office behind one address. In IPv6 that is a network,
+// of which one machine can take any address.
+func byAddress(address string) limit {
+	if ip, err := netip.ParseAddr(address); err == nil && ip.Unmap().Is6() {
+		address = netip.PrefixFrom(ip, 64).Masked().String()
+	}
+	return limit{digest("address " + address), 100}
+}
 
 // SignIn returns a new session's secret. A name that does not exist is treated
 // just as one that does.

@@ -22,6 +22,9 @@ type Config struct {
 	// Language is for visitors whose browser asks for neither; by default English.
 	Language  words.Language
 	MaxUpload int64 // in bytes; by default 200 MB
+	// MaxStored bounds the bytes kept for one organisation; by default 100 times MaxUpload,
+	// and at least 1 GB.
+	MaxStored int64
 	// MaxRows bounds what a compressed file can unpack to; by default 5 million.
 	MaxRows int64
 	// KeepUploads is how long files are stored; by default 30 days.
@@ -47,6 +50,7 @@ func Read(path string) (*Config, error) {
 	if len(c.Datasets) == 0 {
 		return nil, top.Errorf("there are no datasets").Try("add datasets: {NAME: {into: TABLE, key: [...], owner: COLUMN}}")
 	}
+	c.MaxStored = cmp.Or(c.MaxStored, max(100*c.MaxUpload, 1e9))
 	return c, nil
 }
 
@@ -67,6 +71,8 @@ func (c *Config) set(e flags.Entry) (err error) {
 		c.Language, err = parse(e, "en or fr", words.Parse)
 	case "max_upload":
 		c.MaxUpload, err = parse(e, "a size, such as 200MB", parseSize)
+	case "max_stored":
+		c.MaxStored, err = parse(e, "a size, such as 20GB", parseSize)
 	case "max_rows":
 		c.MaxRows, err = parse(e, "a number above 0", func(text string) (int64, bool) {
 			n, err := strconv.ParseInt(text, 10, 32)
@@ -88,7 +94,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return err
 		})
 	default:
-		err = e.Unknown("title", "language", "max_upload", "max_rows", "keep_uploads", "storage", "datasets")
+		err = e.Unknown("title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "datasets")
 	}
 	return err
 }
@@ -104,7 +110,7 @@ func parse[T any](e flags.Entry, form string, convert func(string) (T, bool)) (T
 
 func parseSize(text string) (int64, bool) {
 	n, err := humanize.ParseBytes(text)
-	return int64(n), err == nil && n > 0 && n < math.MaxInt64/2
+	return int64(n), err == nil && n > 0 && n < math.MaxInt64/100
 }
 
 func parseDuration(text string) (time.Duration, bool) {

@@ -157,3 +157,10 @@ func (d *Dataset) Config(org string) (pipeline.Config, error) {
 
 // Deletes reports whether an upload replaces its organisation's earlier rows.
 func (d *Dataset) Deletes() bool { return d.Options.DeleteMissing || d.Options.Replace }
+
+// RefusesRepeats reports whether a file that comes twice would count twice, and
+// the configuration does not ask for that.
+func (d *Dataset) RefusesRepeats() bool {
+	o := d.Options
+	return !o.Reload && (len(o.OnUpdate) > 0 || len(o.Key) == 0 && !o.Replace)
+}

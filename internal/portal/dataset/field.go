@@ -46,6 +46,19 @@ func (d *Dataset) FieldsOf(columns ...string) (fields []*Field) {
 	return fields
 }
 
+// KeyFields returns the fields that make up a row's key, or nil if an expression
+// or a path has a part in it.
+func (d *Dataset) KeyFields() (fields []*Field) {
+	for _, c := range d.key {
+		own := d.FieldsOf(c.Name)
+		if _, constant := d.Options.Const[c.Name]; len(own) == 0 && c != d.owner && !constant {
+			return nil
+		}
+		fields = append(fields, own...)
+	}
+	return fields
+}
+
 // FieldsUnder returns the fields whose columns a constraint or index reads.
 func (d *Dataset) FieldsUnder(constraint string) []*Field {
 	numbers := d.Table.ConstraintColumns[constraint]

@@ -32,6 +32,10 @@ func (d *Dataset) checkIsolation(ctx context.Context, tx *session.Tx, all Set) e
 		return d.checkForeignKeys(ctx, tx, all)
 	}
 	o, name := d.Options, d.owner.Name
+	if other := d.ownerOf(d.Table, all); other != d.owner {
+		return d.Errorf("another dataset has %s as the owner of %s, and this one's files could fill that column", other.Name, d.Table).
+			Try("give both the same owner")
+	}
 	if len(d.key) > 0 && !slices.Contains(d.key, d.owner) {
 		return d.Errorf("owner %s is not part of the key, so one organisation could overwrite another's rows", name).
 			Try("add it to key, and to the table's unique index")

@@ -19,6 +19,7 @@ type binding struct {
 	headings          []string               // original's, made distinct
 	doubtful          []int                  // columns that nothing accounts for
 	leftOut           []string
+	key               []int // the columns that hold the whole key, if any do
 
 	hasOwner bool // renamed starts with the organisation
 	owner    record.Value
@@ -28,6 +29,8 @@ type binding struct {
 type stop struct{ Findings }
 
 func (*stop) Error() string { return "the file does not fit the dataset" }
+
+func stopFor(problems ...Problem) *stop { return &stop{Findings{Problems: problems}} }
 
 func distinct(fields []string) []string {
 	headings, seen := make([]string, len(fields)), map[string]int{}
@@ -76,6 +79,13 @@ func (r *reader) match(h *record.Header) *binding {
 		}
 	}
 	slices.Sort(b.doubtful)
+	for _, f := range run.dataset.KeyFields() {
+		at, found := b.at[f]
+		if b.key = append(b.key, at); !found {
+			b.key = nil
+			break
+		}
+	}
 	if b.hasOwner = run.dataset.NeedsOwnerField(); b.hasOwner {
 		renamed.Fields = slices.Insert(renamed.Fields, 0, dataset.OwnerField)
 		b.owner = record.Value{Kind: record.Cell, Data: []byte(run.Org)}
@@ -87,8 +97,8 @@ func (r *reader) match(h *record.Header) *binding {
 // refuses a file that cannot do without one.
 func (r *reader) check(b *binding) error {
 	d := r.input.run.dataset
-	if b.original.Rejects && d.Deletes() {
-		return &stop{Findings{Problems: []Problem{{Code: partOfFile}}}}
+	if d.Deletes() && (b.original.Rejects || slices.Contains(b.original.Fields, record.ErrorField)) {
+		return stopFor(Problem{Code: partOfFile})
 	}
 	if !b.original.Tabular {
 		return nil
@@ -107,7 +117,7 @@ func (r *reader) check(b *binding) error {
 		columns, err := r.sample(b)
 		return cmp.Or[error](err, &stop{Findings{Question: &Question{Topic: ColumnsTopic, Columns: columns, Fields: free}}})
 	case len(missing) > 0:
-		return &stop{Findings{Problems: missing}}
+		return stopFor(missing...)
 	}
 	return nil
 }

@@ -1,12 +1,10 @@
 package upload
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source"
-	"github.com/pgpour/pgpour/internal/source/text"
 )
 
 // An input is an uploaded file as the pipeline may see it: with the dataset's
@@ -22,23 +19,15 @@ import (
 type input struct {
 	source.Input
 	run         *run
-	hiddenLines int64          // at its start, which Excel does not show
-	repeated    map[int64]bool // the places of rows to refuse for their key
+	hiddenLines int64  // at its start, which Excel does not show
+	repeated    []bool // by place, whether to refuse a row for its key
+	keys        keys   // as written; the reader's until the load ends
 
 	stream atomic.Pointer[source.Stream]
 	ended  atomic.Bool
 
 	mu       sync.Mutex
 	bindings []*binding
-}
-
-// hiddenLines counts the line that only tells Excel the separator.
-func hiddenLines(file io.Reader) int64 {
-	head, _ := io.ReadAll(io.LimitReader(file, 16)) // a failure shows again on loading
-	if bytes.HasPrefix(bytes.ToLower(bytes.TrimLeft(head, text.BOM+`"`)), []byte("sep=")) {
-		return 1
-	}
-	return 0
 }
 
 // percent goes by the rows that the check counted, or else by bytes.
@@ -81,6 +70,10 @@ func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.R
 	if err != nil {
 		return nil, err
 	}
+	if h := r.first.Header; h.Delimiter != 0 {
+		r.hidden += breaksUpTo(ctx, in.Input, opts, h)
+	}
+	in.keys = in.keys[:0]
 	in.stream.Store(r.Stream)
 	return r, nil
 }
@@ -96,6 +89,8 @@ type reader struct {
 	binding *binding
 	hidden  int64 // lines so far that are not rows in Excel
 	place   int64
+	size    int64 // of the rows so far, as they would be in a CSV file
+	names   int   // in the headers so far
 	rec     record.Record
 	values  []record.Value
 }
@@ -133,13 +128,28 @@ func (r *reader) Next() (rec *record.Record, err error) {
 		r.values = append(append(r.values[:0], r.binding.owner), rec.Values...)
 		r.rec.Values = r.values
 	}
-	if len(r.input.repeated) > 0 && r.input.repeated[r.place] {
+	switch repeated := r.input.repeated; {
+	case repeated == nil && rec.Bad == nil && r.binding.key != nil:
+		r.input.keys.addWritten(rec.Values, r.binding.key, r.place)
+	case r.place < int64(len(repeated)) && repeated[r.place]:
 		r.rec.Bad = report.BadRowf("another row has the same key").Because(repeatedKey)
 	}
-	if r.place++; r.place > r.input.run.maxRows {
-		return nil, &stop{Findings{Problems: []Problem{{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}}}}}
+	return &r.rec, r.count(rec)
+}
+
+// count bounds what a compressed file can unpack to.
+func (r *reader) count(rec *record.Record) error {
+	const mostUnpacked = 20 // times the largest upload
+	if r.place++; len(rec.Values) == 0 {
+		r.size += int64(len(rec.Raw))
 	}
-	return &r.rec, nil
+	for _, v := range rec.Values {
+		r.size += int64(len(v.Data)) + 1
+	}
+	if run := r.input.run; r.place > run.MaxRows || r.size/mostUnpacked > run.MaxUpload {
+		return stopFor(Problem{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}})
+	}
+	return nil
 }
 
 func (r *reader) failure(err error) error {
@@ -151,26 +161,17 @@ func (r *reader) failure(err error) error {
 	return err
 }
 
-// breaksWithin counts the line breaks in a row's cells.
-func breaksWithin(rec *record.Record) (n int64) {
-	if len(rec.Values) == 0 {
-		return text.Lines(rec.Raw)
-	}
-	for _, v := range rec.Values {
-		if bytes.IndexByte(v.Data, '\n') >= 0 {
-			n += text.Lines(v.Data)
-		}
-	}
-	return n
-}
-
 func (r *reader) bind(h *record.Header) error {
+	const mostNames = 1 << 20 // each new key of JSON brings a header with all the keys so far
+	if r.names += len(h.Fields); r.names > mostNames {
+		return stopFor(Problem{Code: unreadable})
+	}
+	if r.source != nil && (h.Tabular || r.source.Tabular || !h.SameFile(r.source)) {
+		return stopFor(Problem{Code: severalFiles}) // a row's number would not say where it is
+	}
 	b := r.match(h)
 	if err := r.check(b); err != nil {
 		return err
-	}
-	if h.Delimiter != 0 {
-		r.hidden += text.Lines([]byte(strings.Join(h.Fields, " ")))
 	}
 	r.source, r.binding = h, b
 	r.input.mu.Lock()

@@ -10,18 +10,14 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/source/rejects"
-	"github.com/pgpour/pgpour/internal/source/temp"
-	"github.com/pgpour/pgpour/internal/source/text"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
 // A run is one attempt at checking or loading an upload.
 type run struct {
+	*Worker
 	*Upload
 	dataset  *dataset.Dataset
-	store    *Store
-	maxRows  int64
 	log      *slog.Logger
 	progress func(rows int64, percent int)
 }
@@ -32,13 +28,10 @@ type pass struct {
 	run   *run
 	input *input
 
-	keys     keys
-	repeated map[int64]bool // the places of the rows that share their key
+	keys     keys   // as converted
+	repeated []bool // by place, whether a row shares its key; nil if none does
 	samples  []pipeline.Change
-
-	rejects     *temp.File
-	rejectsSize int64
-	lastHeader  *record.Header
+	mend     mending
 }
 
 // later lets the load go on after a bad row. The pass takes the row once its
@@ -51,10 +44,9 @@ func (later) Store([]byte, int64) error             { return nil }
 // note takes in a batch.
 func (p *pass) note(o write.Outcome) error {
 	if p.input.repeated == nil {
-		p.keys.add(o)
+		p.keys.addConverted(o)
 	}
 	p.Counts = o.Checkpoint.Counts
-	var lines []byte
 	for row, verdict := range o.Verdicts {
 		if verdict != write.Rejected {
 			continue
@@ -65,35 +57,19 @@ func (p *pass) note(o write.Outcome) error {
 		problem, value := classify(p.run.dataset, o.Problems[row], b, rec)
 		p.add(problem, rec.Line, value)
 
+		if p.mend.text == nil {
+			if err := p.mend.start(p.run, b); err != nil {
+				return err
+			}
+			p.JSONRejects = !rec.Header.Tabular
+		}
 		l := p.run.Language
-		reason := l.Say("mend.reason", strconv.FormatInt(rec.Line, 10), problem.Sentence(p.run.dataset, l))
-		if p.lastHeader == nil && rec.Header.Tabular {
-			lines = []byte(text.BOM) // or Excel garbles the accents
-		}
-		p.JSONRejects = p.JSONRejects || !rec.Header.Tabular
-		lines, p.lastHeader = rejects.Append(lines, p.lastHeader, rec, reason), rec.Header
-	}
-	return p.keep(lines)
-}
-
-func (p *pass) keep(lines []byte) (err error) {
-	if len(lines) == 0 {
-		return nil
-	}
-	if p.rejects == nil {
-		if p.rejects, err = temp.New(); err != nil {
-			return err
+		p.mend.add(rec, l.Say("mend.reason", strconv.FormatInt(rec.Line, 10), problem.Sentence(p.run.dataset, l)))
+		if p.mend.size > p.run.MaxUpload {
+			return report.BadRowf("the rows to mend are more than can be sent back")
 		}
 	}
-	p.rejectsSize += int64(len(lines))
-	_, err = p.rejects.Write(lines)
-	return err
-}
-
-func (p *pass) close() {
-	if p.rejects != nil {
-		_ = p.rejects.Close() // a temporary file
-	}
+	return nil
 }
 
 // conclude completes the findings of a load that ended with err.
@@ -108,11 +84,12 @@ func (p *pass) conclude(res pipeline.Result, err error) {
 	case declined && p.Counts.Rejected == 0:
 		p.Problems = []Problem{{Code: deletesTooMany}}
 	case err == nil || declined:
-		p.Counts.Deleted, p.samples, p.repeated = res.Deleted, res.Changes, p.keys.repeated()
+		p.Counts.Deleted, p.samples, p.repeated = res.Deleted, res.Changes, repeated(p.Counts.Read, p.keys, p.input.keys)
 		p.Whole, p.Separable = true, !deletes && p.Counts.Rejected < p.Counts.Read
 		p.LeftOut = p.input.leftOut()
 		p.sortProblems()
 	case e != nil && e.Kind == report.BadRow:
+		p.sortProblems()
 		p.Problems = append([]Problem{{Code: tooManyBadRows}}, p.Problems...)
 	default:
 		p.Findings = p.run.explain(err)

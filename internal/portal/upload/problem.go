@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"net"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ const (
 	tooLarge       report.Code = "too_large"
 	brokenRule     report.Code = "rule"
 	unknownCode    report.Code = "unknown_code"
+	straySpace     report.Code = "stray_space"
 	repeatedKey    report.Code = "repeated_key"
 	taken          report.Code = "taken"
 	noStoredRow    report.Code = "no_stored_row"
@@ -30,6 +32,8 @@ const (
 	missingColumn  report.Code = "missing_column"
 	emptyFile                  = report.EmptyInput
 	unreadable     report.Code = "unreadable"
+	severalFiles   report.Code = "several_files"
+	sentBefore     report.Code = "sent_before"
 	partOfFile     report.Code = "part_of_file"
 	deletesTooMany report.Code = "deletes_too_many"
 	tooManyBadRows report.Code = "too_many_bad_rows"
@@ -93,7 +97,7 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	case b.cell(rec, fields[0]).Kind == record.Fault:
 		p.Code = report.SpoiledCell
 	default:
-		p.Code = valueCode(fields[0], strings.TrimSpace(value))
+		p.Code = valueCode(fields[0], value)
 	}
 	if p.Code == required && rec.Header.Tabular {
 		if _, found := b.at[fields[0]]; !found {
@@ -122,10 +126,12 @@ func refusalCode(e *pgconn.PgError, fields []*dataset.Field) report.Code {
 	return brokenRule
 }
 
-func valueCode(f *dataset.Field, value string) report.Code {
-	switch {
+func valueCode(f *dataset.Field, written string) report.Code {
+	switch value := strings.TrimSpace(written); {
 	case value == "":
 		return required
+	case f.Lookup && value != written:
+		return straySpace
 	case f.Lookup:
 		return unknownCode
 	case f.Kind() == "integer" && len(value) > 4 && strings.Trim(value, "-0123456789") == "" && !strings.Contains(value[1:], "-"):
@@ -144,9 +150,10 @@ func namesOf(fields []*dataset.Field) (names []string) {
 // fileProblem returns the cause of an error that stopped a load.
 func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 	p := Problem{Code: unreadable, Fields: namesOf(d.FieldsOf(e.Column))}
-	_, ofStorage := errors.AsType[*fs.PathError](e)
+	_, ofDisk := errors.AsType[*fs.PathError](e)
+	_, ofNetwork := errors.AsType[*net.OpError](e)
 	switch {
-	case e.File == "" || e.Kind == report.Usage || ofStorage:
+	case e.File == "" || e.Kind == report.Usage || ofDisk || ofNetwork:
 		return Problem{Code: ourFault}
 	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
 		p.Code = e.Code

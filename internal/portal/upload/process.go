@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 )
@@ -35,7 +35,7 @@ func (w *Worker) process(ctx context.Context, u *Upload) error {
 		found := Findings{Problems: []Problem{{Code: ourFault}}}
 		if d == nil || u.Attempts > mostAttempts {
 			log.Error("gave up on an upload", "attempts", u.Attempts, "dataset_known", d != nil)
-		} else if found, err = (&run{u, d, w.Store, w.MaxRows, log, progress}).judge(ctx, tx); err != nil {
+		} else if found, err = (&run{w, u, d, log, progress}).judge(ctx, tx); err != nil {
 			return err
 		}
 		found.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
@@ -72,20 +72,23 @@ func (u *Upload) verdict(f Findings) State {
 // judge takes the file through the pipeline, and leaves its rows in tx if the
 // upload is thereby done.
 func (r *run) judge(ctx context.Context, tx *session.Tx) (Findings, error) {
+	if again, err := r.isRepeat(ctx, tx); again || err != nil {
+		return Findings{Problems: []Problem{{Code: sentBefore}}}, err
+	}
 	in, err := r.open(ctx)
 	if err != nil {
 		return Findings{}, fmt.Errorf("open upload %s: %w", r.ID, err)
 	}
 	p, err := r.pour(ctx, tx, in)
 	// Keys are known once converted, which is too late to hold their rows back.
-	if err == nil && len(p.repeated) > 0 {
-		p.close()
+	if err == nil && p.repeated != nil {
+		p.mend.close()
 		in.repeated = p.repeated
 		p, err = r.pour(ctx, tx, in)
 	}
-	defer p.close()
-	if err == nil && p.Whole && p.rejects != nil {
-		_, err = r.store.files.Put(ctx, r.rejectsFile(), io.NewSectionReader(p.rejects, 0, p.rejectsSize))
+	defer p.mend.close()
+	if err == nil && p.Whole {
+		p.RejectsSize, err = p.mend.store(ctx, r)
 	}
 	if err == nil && p.Whole {
 		p.Changes, err = r.show(ctx, tx, p.samples)
@@ -93,12 +96,24 @@ func (r *run) judge(ctx context.Context, tx *session.Tx) (Findings, error) {
 	return p.Findings, err
 }
 
+// isRepeat reports whether the upload would apply a file's rows a second time,
+// as when a sender on a bad link has not seen that the first one arrived.
+func (r *run) isRepeat(ctx context.Context, tx *session.Tx) (again bool, err error) {
+	if r.dataset.RefusesRepeats() {
+		err = tx.QueryRow(ctx, `
+			SELECT EXISTS (SELECT FROM pgpour_portal.upload WHERE org = $1::text AND dataset = $2::text AND digest = $3::text
+				AND state = 'done' AND coalesce(answers->'settings'->>'sheet', '') = $4::text)`,
+			r.Org, r.Dataset, r.Digest, r.Answers.Settings[report.AmbiguousSheet]).Scan(&again)
+	}
+	return again, err
+}
+
 func (r *run) open(ctx context.Context) (*input, error) {
-	inputs, err := source.Expand(ctx, []string{r.store.files.Location(r.file())})
+	inputs, err := source.Expand(ctx, []string{r.Store.files.Location(r.file())})
 	if err != nil {
 		return nil, err
 	}
-	file, err := r.store.files.Open(ctx, r.file())
+	file, err := r.Store.files.Open(ctx, r.file())
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +140,7 @@ func (r *run) pour(ctx context.Context, tx *session.Tx, in *input) (*pass, error
 		if ctx.Err() != nil || session.Lost(err) || session.Conflict(err) {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if p.conclude(res, err); r.verdict(p.Findings) != Done || len(p.repeated) > 0 {
+		if p.conclude(res, err); r.verdict(p.Findings) != Done || p.repeated != nil {
 			return errUndo
 		}
 		return nil

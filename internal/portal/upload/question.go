@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
@@ -56,17 +57,27 @@ func ask(d *dataset.Dataset, e *report.Error) *Question {
 	case report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousDelimiter, report.AmbiguousSheet:
 		return q
 	case report.InvalidEncoding:
-		before, after := e.Examples[0], e.Examples[1]+"\n"
-		line := before[strings.LastIndexAny(before, "\r\n")+1:] + after[:strings.IndexAny(after, "\r\n")]
-		q.Examples = nil
-		for _, name := range encodings {
-			encoding, _ := text.Encoding(name) // a known one
-			reading, _ := encoding.NewDecoder().String(line)
-			q.Examples = append(q.Examples, strings.TrimSpace(reading))
+		if q.Examples = readings(e.Examples[0], e.Examples[1]+"\n"); q.Examples != nil {
+			return q
 		}
-		return q
 	}
 	return nil
+}
+
+// readings returns what each encoding makes of the accented cells around a byte
+// that is not UTF-8, or nil if they are not text at all.
+func readings(before, after string) (all []string) {
+	line := before[strings.LastIndexAny(before, "\r\n")+1:] + after[:strings.IndexAny(after, "\r\n")]
+	if strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' }) {
+		return nil
+	}
+	cells := slices.DeleteFunc(strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(",;|\t\"", r) }), utf8.ValidString)
+	for _, name := range encodings {
+		encoding, _ := text.Encoding(name) // a known one
+		reading, _ := encoding.NewDecoder().String(strings.Join(cells, ", "))
+		all = append(all, reading)
+	}
+	return all
 }
 
 // Text puts the question into words.
@@ -76,6 +87,16 @@ func (q *Question) Text(d *dataset.Dataset, l words.Language) string {
 		example = q.Examples[0]
 	}
 	return l.Say("question."+string(q.Topic), q.Row, example, Problem{Fields: q.Fields}.Subject(d, l))
+}
+
+// Lacking returns the labels of the required fields that Columns may hold.
+func (q *Question) Lacking(d *dataset.Dataset, l words.Language) (labels []string) {
+	for _, name := range q.Fields {
+		if q.Topic == ColumnsTopic && d != nil && d.Field(name) != nil && d.Field(name).Required {
+			labels = append(labels, d.Label(name, l))
+		}
+	}
+	return labels
 }
 
 // Choices returns the answers, with what each would make of the example.

@@ -2,9 +2,9 @@ package upload
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,7 +22,7 @@ var (
 )
 
 // columns are those of an Upload, in the order of its fields.
-const columns = `id, org, dataset, sender, language, file_name, size, state, turn, attempts, confirmed_by, without_rejects, answers,
+const columns = `id, org, dataset, sender, language, file_name, size, digest, state, turn, attempts, confirmed_by, without_rejects, answers,
 	rows_done, percent, findings, expired, received_at, changed_at`
 
 // A Store holds the uploads. It finds one only together with its organisation.
@@ -30,28 +30,15 @@ type Store struct {
 	pool  *pgxpool.Pool
 	files storage.Store
 	jobs  *queue.Client
+
+	mu       sync.Mutex
+	arriving map[string]int64 // bytes so far of the files being received, by organisation
 }
 
 // NewStore returns the store in a database that queue.Setup has prepared.
 func NewStore(pool *pgxpool.Pool, files storage.Store) (*Store, error) {
 	jobs, err := queue.NewClient(pool)
-	return &Store{pool, files, jobs}, err
-}
-
-// Receive stores a file and queues it. It holds no connection while it reads.
-// Of u it takes who sends what, and how; it fills in the rest.
-func (s *Store) Receive(ctx context.Context, u *Upload, file io.Reader) (err error) {
-	u.ID, u.State = rand.Text(), Queued
-	if u.Size, err = s.files.Put(ctx, u.file(), file); err != nil {
-		return err
-	}
-	return s.queueing(ctx, u.Org, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
-			INSERT INTO pgpour_portal.upload (id, org, dataset, sender, language, file_name, size, confirmed_by, without_rejects, answers)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-			u.ID, u.Org, u.Dataset, u.Sender, u.Language, u.FileName, u.Size, u.ConfirmedBy, u.WithoutRejects, queue.JSON(u.Answers))
-		return err
-	})
+	return &Store{pool: pool, files: files, jobs: jobs, arriving: map[string]int64{}}, err
 }
 
 // Get returns one of org's uploads.
@@ -87,8 +74,8 @@ func (s *Store) Overtaken(ctx context.Context, u *Upload) (overtaken bool, err e
 }
 
 // Rejects opens the rows to mend of an upload that HasRejects.
-func (s *Store) Rejects(ctx context.Context, u *Upload) (io.ReadCloser, error) {
-	return s.files.Open(ctx, u.rejectsFile())
+func (s *Store) Rejects(ctx context.Context, u *Upload, asWorkbook bool) (io.ReadCloser, error) {
+	return s.files.Open(ctx, u.rejectsFile(asWorkbook))
 }
 
 // Confirm queues a checked upload to be applied. Repeating it changes nothing.
@@ -112,6 +99,17 @@ func (s *Store) Answer(ctx context.Context, u *Upload, answers Answers) error {
 			return "", ErrWrongState
 		}
 		u.Answers.add(answers)
+		return Queued, nil
+	})
+}
+
+// Restart takes back an upload's answers, and queues it to be checked again.
+func (s *Store) Restart(ctx context.Context, u *Upload) error {
+	return s.change(ctx, u, func() (State, error) {
+		if !u.CanRestart() {
+			return "", ErrWrongState
+		}
+		u.Answers, u.ConfirmedBy, u.WithoutRejects = Answers{}, "", false
 		return Queued, nil
 	})
 }

@@ -3,6 +3,7 @@ package upload
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,7 +13,7 @@ import (
 // noted of their contents. Their counts stay. Several processes may sweep at once.
 func (s *Store) Sweep(ctx context.Context, keep time.Duration) error {
 	rows, _ := s.pool.Query(ctx, `
-		UPDATE pgpour_portal.upload SET expired = true, answers = '{}',
+		UPDATE pgpour_portal.upload SET expired = true, answers = answers - 'columns',
 			findings = findings - ARRAY['problems', 'question', 'changes', 'left_out'],
 			state = CASE state WHEN 'ready' THEN 'cancelled' ELSE state END
 		WHERE NOT expired AND received_at < now() - $1::interval AND state NOT IN ('queued', 'checking', 'loading')
@@ -21,15 +22,25 @@ func (s *Store) Sweep(ctx context.Context, keep time.Duration) error {
 	if err != nil {
 		return err
 	}
-	// A crash can leave files that no upload knows of.
-	names, err := s.files.Before(ctx, time.Now().Add(-keep-24*time.Hour))
+	names, err := s.strays(ctx, time.Now().Add(-keep-24*time.Hour))
 	for _, u := range expired {
-		names = append(names, u.file(), u.rejectsFile())
+		names = append(names, u.file(), u.rejectsFile(false), u.rejectsFile(true))
 	}
 	for _, name := range names {
-		if storedName().MatchString(name) {
-			err = errors.Join(err, s.files.Delete(ctx, name))
-		}
+		err = errors.Join(err, s.files.Delete(ctx, name))
 	}
 	return err
+}
+
+// strays returns the files from before t that no upload needs, as a crash can leave them.
+func (s *Store) strays(ctx context.Context, t time.Time) ([]string, error) {
+	old, err := s.files.Before(ctx, t)
+	if old = slices.DeleteFunc(old, func(name string) bool { return !storedName().MatchString(name) }); err != nil || len(old) == 0 {
+		return nil, err
+	}
+	rows, _ := s.pool.Query(ctx, `
+		SELECT name FROM unnest($1::text[]) AS name
+		WHERE NOT EXISTS (SELECT FROM pgpour_portal.upload WHERE id = substring(name FROM '^upload-(\w{26})') AND NOT expired)`,
+		old) // CollectRows has the error
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

@@ -56,8 +56,9 @@ type Worker struct {
 	// Store must be on the pool of the queue.Worker that this one joins.
 	Store    *Store
 	Datasets dataset.Set
-	MaxRows  int64 // of one upload
-	Log      *slog.Logger
+	// MaxRows and MaxUpload, in bytes, are the limits of one file.
+	MaxRows, MaxUpload int64
+	Log                *slog.Logger
 	// Ended is told of each check and load that came to an end.
 	Ended func(*Upload)
 }

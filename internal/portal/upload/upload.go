@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/workbook"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -36,6 +37,7 @@ type Upload struct {
 	Language                 words.Language // of the reasons in its rows to mend
 	FileName                 string
 	Size                     int64
+	Digest                   string // of the file
 
 	State          State
 	Turn           int64
@@ -62,6 +64,8 @@ type Findings struct {
 	Separable bool `json:"separable"`
 	// JSONRejects is true when rows to mend are JSON, which is not for spreadsheets.
 	JSONRejects bool `json:"json_rejects,omitempty"`
+	// RejectsSize is the storage that they take.
+	RejectsSize int64 `json:"rejects_size,omitempty"`
 
 	Problems []Problem `json:"problems,omitempty"`
 	Question *Question `json:"question,omitempty"`
@@ -87,6 +91,16 @@ func (u *Upload) HasRejects() bool {
 	return u.Findings.Whole && u.Findings.Counts.Rejected > 0 && !u.Expired && u.State != Cancelled
 }
 
+// HasWorkbook reports whether they can be downloaded as an Excel file too.
+func (u *Upload) HasWorkbook() bool {
+	return u.HasRejects() && !u.Findings.JSONRejects && u.Findings.Counts.Rejected <= workbook.MostRows
+}
+
+// CanRestart reports whether the upload has answers that may be taken back.
+func (u *Upload) CanRestart() bool {
+	return (u.State == Ready || u.State == Failed) && !u.Expired && len(u.Answers.Settings)+len(u.Answers.Columns) > 0
+}
+
 // CanConfirm reports whether the upload can be applied, in whole or in part.
 func (u *Upload) CanConfirm(withoutRejects bool) bool {
 	if u.HasRejects() {
@@ -110,4 +124,9 @@ func (u *Upload) file() string {
 	return name
 }
 
-func (u *Upload) rejectsFile() string { return "upload-" + u.ID + "-rejects" }
+func (u *Upload) rejectsFile(asWorkbook bool) string {
+	if asWorkbook {
+		return "upload-" + u.ID + "-rejects.xlsx"
+	}
+	return "upload-" + u.ID + "-rejects"
+}

@@ -38,6 +38,7 @@ CREATE TABLE pgpour_portal.upload (
     language        text NOT NULL,
     file_name       text NOT NULL,
     size            bigint NOT NULL,
+    digest          text NOT NULL, -- XXH3-128 of the file
     state           text NOT NULL DEFAULT 'queued'
         CHECK (state IN ('queued', 'checking', 'ready', 'loading', 'done', 'failed', 'cancelled')),
     turn            bigint NOT NULL DEFAULT nextval('pgpour_portal.turn'), -- drawn each time it is queued
