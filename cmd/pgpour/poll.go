@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,12 +60,13 @@ func runPoll(ctx context.Context, db string, opts poll.Options, out *output) err
 	defer disconnect(pool)
 
 	sess, started := session.OnPool(pool), time.Now()
-	if opts.Cron == "" {
-		// Trying again cannot cure wrong usage.
-		if err := p.run(ctx, sess); !opts.Scheduled() || exitCode(err) == 2 {
-			out.told = true
-			return err
+	if opts.Cron != "" {
+		if err := p.Check(ctx, sess); err != nil {
+			return err // now, and not at the first of its times
 		}
+	} else if err := p.run(ctx, sess); !opts.Scheduled() || exitCode(err) == 2 {
+		out.told = true
+		return err // trying again cannot cure wrong usage
 	}
 	p.repeat(ctx, sess, started)
 	return endOfSchedule(ctx, out)
@@ -101,6 +103,9 @@ func newPoller(job string, opts poll.Options, out *output) (p *poller, err error
 }
 
 func (p *poller) repeat(ctx context.Context, sess *session.Session, after time.Time) {
+	if p.opts.Cron != "" {
+		p.out.say("%s: the first run is at %s", cmp.Or(p.job, p.opts.Load.Table), p.Next(after, time.Now()).Format(time.RFC3339))
+	}
 	p.Repeat(ctx, after, func() { _ = p.run(ctx, sess) }) // run has told of it
 }
 

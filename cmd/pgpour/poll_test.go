@@ -74,6 +74,15 @@ func TestGapOfAKilledPollIsClosed(t *testing.T) {
 	}
 }
 
+func TestCronFindsAMistakeBeforeItsFirstTime(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY)`)
+	out, err := serveListings(t).command(t, db, "--cron", "@yearly", "--newer", "nope").CombinedOutput()
+	if codeOf(err) != 2 || !strings.Contains(string(out), `no column "nope"`) {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
 func TestScheduleCarriesOnAndStopsCleanly(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]func(*testing.T, *listings, *pgtest.DB) *exec.Cmd{

@@ -18,7 +18,6 @@ import (
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/source"
 )
 
 type runOptions struct {
@@ -53,7 +52,7 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	if len(args) == 0 {
 		return report.Usagef("no jobs file is named").Try("pgpour run jobs.yaml")
 	}
-	file, err := jobs.Read(args[0], args[1:])
+	file, err := jobs.Read(args[0], o.db, args[1:])
 	if err != nil {
 		return err
 	}
@@ -73,7 +72,7 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 		defer r.pollers[job].Close()
 		forPolls += poll.Connections
 	}
-	pool, err := connect(ctx, cmp.Or(o.db, file.DB), max(forLoads, forPolls), out)
+	pool, err := connect(ctx, file.DB, max(forLoads, forPolls), out)
 	if err != nil {
 		return err
 	}
@@ -171,9 +170,9 @@ func (r jobRunner) load(ctx context.Context, job *jobs.Job) (err error) {
 func rehearseLoad(ctx context.Context, sess *session.Session, patterns []string, opts pgpour.Options) (pgpour.Result, error) {
 	cfg, err := pipeline.Options(opts).Config()
 	cfg.Patterns = patterns
-	inputs, expandErr := source.Expand(ctx, patterns)
+	inputs, inputsErr := cfg.Inputs(ctx)
 	res := pipeline.NewResult(cfg)
-	if err = cmp.Or(err, expandErr); err == nil {
+	if err = cmp.Or(err, inputsErr); err == nil {
 		res, err = pipeline.Rehearse(ctx, sess, inputs, cfg)
 	}
 	return pgpour.Result(res.Summary), err

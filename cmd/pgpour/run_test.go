@@ -83,11 +83,13 @@ func TestJobsAreCheckedFirstAndFailAsFamilies(t *testing.T) {
 		text, runs, message, stored string
 		code                        int
 	}{
-		"an unknown key":     {good + "  b: {load: one.csv, into: b,\n      kye: id}", "!", `jobs.yaml:4: job b: unknown key "kye"`, "0", 2},
-		"an unknown column":  {good + "  b: {load: one.csv, into: b, key: nope}", "!", "nope", "0", 2},
-		"a missing file":     {good + "  b: {load: two.csv, into: b}", "!", "two.csv", "0", 1},
-		"a missing table":    {good + "  b: {load: one.csv, into: nope}", "!", "public.nope does not exist", "0", 1},
-		"one file, two jobs": {"defaults: {rejects: bad}\n" + good + "  b: {load: one.csv, into: b}", "!", "{job}", "0", 2},
+		"an unknown key":          {good + "  b: {load: one.csv, into: b,\n      kye: id}", "!", `jobs.yaml:4: job b: unknown key "kye"`, "0", 2},
+		"an unknown column":       {good + "  b: {load: one.csv, into: b, key: nope}", "!", "nope", "0", 2},
+		"a missing file":          {good + "  b: {load: two.csv, into: b}", "!", "two.csv", "0", 1},
+		"a missing table":         {good + "  b: {load: one.csv, into: nope}", "!", "public.nope does not exist", "0", 1},
+		"one file, two jobs":      {"defaults: {rejects: bad}\n" + good + "  b: {load: one.csv, into: b}", "!", "{job}", "0", 2},
+		"one list, two schedules": {"defaults: {into: a, key: id, every: 1h}\njobs:\n  a: {poll: " + api.URL + "}\n  b: {poll: " + api.URL + "}", "!", "#a and #b", "0", 2},
+		"a db that is overruled":  {"db: ${NOT_SET_}\n" + good, "a=1", "", "1", 0},
 		"a failed parent": {"jobs:\n  c: {load: child.csv, into: child}\n  b: {load: bad.csv, into: b}\n  a: {load: one.csv, into: a}",
 			"b! c! a=1", "job c was not run, because job b", "1", 1},
 		"rejected rows": {good + "  b: {load: bad.csv, into: b, rejects: out.csv}", "a=1 b=0", "rejected", "1", 3},
@@ -117,6 +119,18 @@ func TestDryRunOfJobsLetsALoadSeeWhatAPollWouldStore(t *testing.T) {
 		t.Errorf("ran %q and exited %d: %s", runs, code, stderr)
 	}
 	db.WantRows(t, `SELECT count(*) FROM b`, "0")
+}
+
+func TestJobLoadsAQuery(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE a (id int PRIMARY KEY)`)
+	path := jobsFile(t, "jobs:\n  a: {load: '"+db.URL+"', query: 'SELECT generate_series(1, 3) AS id', into: a, key: id}")
+	for _, flag := range []string{"--dry-run", "--once"} {
+		if runs, stderr, code := runJobsFile(t, db, path, flag); runs != "a=3" || code != 0 {
+			t.Errorf("%s ran %q and exited %d: %s", flag, runs, code, stderr)
+		}
+	}
+	db.WantRows(t, `SELECT count(*) FROM a`, "3")
 }
 
 func TestFileOrderDecidesWithinACycle(t *testing.T) {

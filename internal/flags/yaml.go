@@ -1,7 +1,10 @@
 package flags
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -33,12 +36,18 @@ func ReadYAML(path string) (Node, error) {
 	if err != nil {
 		return Node{}, report.Usagef("%v", err)
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return Node{}, report.Usagef("%v", err).At(path, 0)
+	var document, second yaml.Node
+	documents := yaml.NewDecoder(bytes.NewReader(text))
+	if err = documents.Decode(&document); err == nil {
+		err = documents.Decode(&second)
 	}
-	if len(document.Content) == 0 {
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return Node{}, report.Usagef("%v", err).At(path, 0)
+	case len(document.Content) == 0:
 		return Node{}, report.Usagef("the file is empty").At(path, 0)
+	case len(second.Content) > 0 && !(Node{node: second.Content[0]}).isNull():
+		return Node{}, report.Usagef("the file has a second YAML document").At(path, int64(second.Line)).Try("remove the ---, and join the two")
 	}
 	return Node{File: path}.child(document.Content[0]), nil
 }
@@ -58,9 +67,12 @@ func (n Node) Errorf(format string, args ...any) *report.Error {
 // IsMapping reports whether the node has keys.
 func (n Node) IsMapping() bool { return n.node.Kind == yaml.MappingNode }
 
+// isNull reports whether the node is empty, or null or ~ without quotes.
+func (n Node) isNull() bool { return n.node.ShortTag() == "!!null" }
+
 // Entries returns a mapping's entries in order. An empty value has none.
 func (n Node) Entries() ([]Entry, error) {
-	if !n.IsMapping() && (n.node.Kind != yaml.ScalarNode || n.node.Value != "") {
+	if !n.IsMapping() && !n.isNull() {
 		return nil, n.Errorf("expected keys and values")
 	}
 	var entries []Entry
@@ -159,8 +171,12 @@ func (e Entry) Unknown(known ...string) error {
 }
 
 // set gives a flag a single value as the command line would, each item of a
-// list, or each entry of a mapping as KEY=VALUE.
+// list, or each entry of a mapping as KEY=VALUE. Null leaves the flag alone,
+// but for --null, which takes that word as a marker.
 func (e Entry) set(flag *pflag.Flag) error {
+	if e.Value.isNull() && (e.Key != "null" || e.Value.node.Value == "") {
+		return nil
+	}
 	values, err := e.values()
 	if err != nil {
 		return err
@@ -194,6 +210,9 @@ func (e Entry) values() (values []string, err error) {
 		text, err := entry.Value.Text()
 		if err != nil {
 			return nil, err
+		}
+		if e.Key == "const" && text != "" && entry.Value.isNull() {
+			return nil, entry.Value.Errorf("const would store %s as text", text).Try("put it in quotes, or write compute: {%s: NULL}", entry.Key)
 		}
 		values = append(values, entry.Key+"="+text)
 	}

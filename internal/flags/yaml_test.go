@@ -43,6 +43,9 @@ http_header: ["A: ${TOKEN}", "B: 2"]
 rate: 30/m
 max_reply: 1MiB
 every: 10m
+rejects: null
+newer:
+null: NULL
 `)
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +56,7 @@ every: 10m
 		set.AddFlagSet(g.FlagSet)
 	}
 	err = set.Parse([]string{"--into=t", "--create", `--key=a,"b,c"`, "--ignore=x,y", "--on-update=n=greatest(old.n, new.n)", "--max-rejects=0",
-		"--http-header=A: ${TOKEN}", "--http-header=B: 2", "--rate=30/m", "--max-reply=1MiB", "--every=10m"})
+		"--http-header=A: ${TOKEN}", "--http-header=B: 2", "--rate=30/m", "--max-reply=1MiB", "--every=10m", "--null=NULL"})
 	if err != nil || ExpandPoll(&want) != nil {
 		t.Fatal(err)
 	}
@@ -71,6 +74,8 @@ func TestMistakeInYAMLNamesItsLineAndNoSecret(t *testing.T) {
 		"timeout: ${TOKEN}":          "f.yaml:1: timeout has a value that it cannot take",
 		"into: t\nbody: ${NOT_SET_}": "f.yaml:2: environment variable NOT_SET_ is not set",
 		"- into":                     "f.yaml:1: expected keys and values",
+		"into: t\n---\nkey: id":      "f.yaml:2: the file has a second YAML document",
+		"const: {a: null}":           "f.yaml:1: const would store null as text",
 		"# nothing":                  "the file is empty",
 	} {
 		if _, err := fromYAML(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -34,8 +34,9 @@ type Job struct {
 }
 
 // Read returns the named jobs of the file at path, or with no names all of
-// them, in the file's order. Its errors are usage errors.
-func Read(path string, names []string) (*File, error) {
+// them, in the file's order. Db, unless "", overrules the file's. Its errors are
+// usage errors.
+func Read(path, db string, names []string) (*File, error) {
 	top, err := flags.ReadYAML(path)
 	if err != nil {
 		return nil, err
@@ -44,12 +45,14 @@ func Read(path string, names []string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := new(File)
+	file := &File{DB: db}
 	var defaults, entries []flags.Entry
 	for _, e := range sections {
 		switch e.Key {
 		case "db":
-			file.DB, err = e.Value.Text()
+			if db == "" {
+				file.DB, err = e.Value.Text()
+			}
 		case "defaults":
 			defaults, err = e.Value.Entries()
 		case "jobs":
@@ -101,6 +104,10 @@ func (f *File) add(job *Job) error {
 		if slices.Contains(job.Inputs, "-") && slices.Contains(other.Inputs, "-") {
 			return report.Usagef("job %s reads standard input too", other.Name)
 		}
+		if a, b := job.Poll, other.Poll; a != nil && b != nil && a.Scheduled() && b.Scheduled() && a.Load.Table == b.Load.Table && a.List() == b.List() {
+			return report.Usagef("job %s polls the same list into the same table, and one would skip its turn whenever both are due", other.Name).
+				Try("if both are meant, end their URLs with #%s and #%s", other.Name, job.Name)
+		}
 	}
 	f.Jobs = append(f.Jobs, job)
 	return nil
@@ -126,10 +133,6 @@ func (j *Job) read(defaults []flags.Entry) error {
 	}
 	for _, e := range own {
 		if e.Key == "load" || e.Key == "poll" {
-			continue
-		}
-		// An empty value only takes the default away.
-		if text, err := e.Value.Literal(); err == nil && text == "" && takes(groups, e) {
 			continue
 		}
 		if err := e.Apply(groups, "load", "poll"); err != nil {

@@ -135,12 +135,15 @@ func identify(ctx context.Context, tx *session.Tx, name string) (tableID, *catal
 
 // check finds what is wrong with the job, as far as that can be known before
 // the earlier ones have run.
-func (n node) check(ctx context.Context, sess *session.Session, earlier []node) (err error) {
+func (n node) check(ctx context.Context, sess *session.Session, earlier []node) error {
+	cfg, err := pipeline.Options(*n.Options).Config()
+	cfg.Explain, cfg.Patterns = true, n.Inputs
 	var inputs []source.Input
-	if len(n.Inputs) > 0 {
-		if inputs, err = source.Expand(ctx, n.Inputs); err != nil {
-			return err
-		}
+	if err == nil && n.Poll == nil {
+		inputs, err = cfg.Inputs(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	settled := true
 	for _, id := range append([]tableID{n.table}, n.parents...) {
@@ -153,11 +156,6 @@ func (n node) check(ctx context.Context, sess *session.Session, earlier []node) 
 	if !settled {
 		return nil
 	}
-	cfg, err := pipeline.Options(*n.Options).Config()
-	if err != nil {
-		return err
-	}
-	cfg.Explain, cfg.Patterns, cfg.LockTable = true, n.Inputs, false
 	files := slices.DeleteFunc(inputs, func(in source.Input) bool { return source.Path(in) == "" || !in.Reopens() })
 	_, err = pipeline.Run(ctx, sess, files, cfg)
 	return err

@@ -24,13 +24,15 @@ type Poll struct {
 // Progress is what a poll's last finished run leaves for the next.
 type Progress struct {
 	Marks []byte
-	Since *string
+	Since string
+	// Gap is true if a later run has started, and saved no progress. Save clears it.
+	Gap bool
 }
 
 // Progress returns nil if no run has finished since the table was last empty.
 func (p Poll) Progress(ctx context.Context, tx *session.Tx) (*Progress, error) {
 	progress, err := pgx.CollectOneRow(tx.Query(ctx, `
-		SELECT marks, since FROM pgpour.poll AS p JOIN pgpour.run AS r ON r.id = p.run
+		SELECT marks, since, gap FROM pgpour.poll AS p JOIN pgpour.run AS r ON r.id = p.run
 		WHERE p.target = $1::oid AND list = $2::bytea AND NOT void`, p.Target, p.List[:]), pgx.RowToAddrOfStructByPos[Progress])
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
@@ -45,10 +47,11 @@ func (p Poll) Start(ctx context.Context, tx *session.Tx) (run int64, err error) 
 	err = tx.QueryRow(ctx, `
 		WITH replaced AS (
 			UPDATE pgpour.run SET void = true
-			WHERE target = $1::oid AND head = $4::int8 AND poll AND finished_at IS NULL AND NOT void)
+			WHERE target = $1::oid AND head = $4::int8 AND poll AND finished_at IS NULL AND NOT void),
+		opened AS (UPDATE pgpour.poll SET gap = true WHERE target = $1::oid AND list = $5::bytea)
 		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, writer, poll)
 		VALUES ($1::oid, $2::text, ARRAY[$3::text], 0, $4::int8, 0, true)
-		RETURNING id`, p.Target, p.TargetName, p.Name, int64(binary.BigEndian.Uint64(p.List[:]))).Scan(&run)
+		RETURNING id`, p.Target, p.TargetName, p.Name, int64(binary.BigEndian.Uint64(p.List[:])), p.List[:]).Scan(&run)
 	if err != nil {
 		return 0, fmt.Errorf("start a run in the ledger: %w", err)
 	}
@@ -80,8 +83,9 @@ func (Poll) Ended(ctx context.Context, tx *session.Tx, run int64) (ended bool, e
 // stored ones, which spares a run that found nothing new from writing them again.
 func (p Poll) Save(ctx context.Context, tx *session.Tx, run int64, progress Progress) error {
 	_, err := tx.Exec(ctx, `
-		INSERT INTO pgpour.poll AS p VALUES ($1::oid, $2::bytea, $3::int8, $4::bytea, $5::text)
-		ON CONFLICT (target, list) DO UPDATE SET run = excluded.run, marks = coalesce(excluded.marks, p.marks), since = excluded.since`,
+		INSERT INTO pgpour.poll AS p VALUES ($1::oid, $2::bytea, $3::int8, $4::bytea, $5::text, false)
+		ON CONFLICT (target, list) DO UPDATE
+		SET run = excluded.run, marks = coalesce(excluded.marks, p.marks), since = excluded.since, gap = false`,
 		p.Target, p.List[:], run, progress.Marks, progress.Since)
 	if err != nil {
 		return fmt.Errorf("save the poll's progress in the ledger: %w", err)

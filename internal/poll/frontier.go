@@ -23,8 +23,13 @@ const (
 type frontier struct {
 	marks   []mark // from the top down
 	version map[uint64]uint64
-	met     map[uint64]bool // the remembered keys that this run has seen
-	unsaved bool            // the ledger no longer has the marks
+	unsaved bool // the ledger no longer has the marks
+
+	met    map[uint64]bool // the remembered keys that this run has seen
+	intact int             // those of them that are as they were
+	// doubt is true if a run that did not finish, or anyone else, may have stored
+	// the top of the list since.
+	doubt bool
 
 	top     []mark // of this run
 	largest int    // items on one page
@@ -34,7 +39,8 @@ type frontier struct {
 	changed, strange bool
 }
 
-func (f *frontier) recall(saved []byte) {
+func (f *frontier) recall(saved []byte, gap bool) {
+	f.doubt = gap
 	f.marks = make([]mark, len(saved)/binary.Size(mark{}))
 	_, _ = binary.Decode(saved, binary.BigEndian, f.marks) // it is long enough
 	f.version, f.met = make(map[uint64]uint64, len(f.marks)), make(map[uint64]bool)
@@ -63,13 +69,18 @@ func (f *frontier) add(marks []mark, verdicts []write.Verdict) {
 			continue
 		}
 		version, remembered := f.version[m.Key]
+		changed := verdicts[row] == write.Inserted || verdicts[row] == write.Updated
 		if remembered {
 			f.met[m.Key] = true
 		}
+		if remembered && version == m.Version {
+			f.intact++
+		} else {
+			f.strange, f.doubt = true, f.doubt || remembered && !changed
+		}
 		f.rows++
 		f.largest = max(f.largest, f.rows)
-		f.strange = f.strange || !remembered || version != m.Version
-		f.changed = f.changed || verdicts[row] == write.Inserted || verdicts[row] == write.Updated
+		f.changed = f.changed || changed
 		if len(f.top) < f.size() {
 			f.top = append(f.top, m)
 		}
@@ -80,13 +91,17 @@ func (f *frontier) size() int { return max(leastMarks, leastPages*f.largest) }
 
 // endPage reports whether the page changed nothing and the rest of the list is
 // stored. If every remembered page had a change, the run is past the frontier
-// once it has met nearly all of it.
+// once it has met nearly all of it. But a bulk update moves all of it to the top,
+// so where there is doubt, a page's worth must have stayed as it was.
 func (f *frontier) endPage() bool {
-	passed := len(f.marks) >= leastMarks && len(f.met) >= len(f.marks)*9/10
+	passed := len(f.marks) >= leastMarks && len(f.met) >= len(f.marks)*9/10 && (!f.doubt || f.intact >= f.largest)
 	known := f.rows > 0 && !f.changed && (!f.strange || passed)
 	f.rows, f.changed, f.strange = 0, false, false
 	return known
 }
+
+// missed reports whether the run read items, and none that is remembered.
+func (f *frontier) missed() bool { return !f.blank() && len(f.top) > 0 && len(f.met) == 0 }
 
 // save returns the marks for the next run, or nil if the ledger has them.
 func (f *frontier) save() []byte {

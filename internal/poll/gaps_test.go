@@ -176,37 +176,54 @@ func TestWithoutALedgerEveryRunReadsToTheEnd(t *testing.T) {
 	}
 }
 
-func TestSinceMovesOnlyWithAFinishedRun(t *testing.T) {
+func TestBulkUpdateDoesNotHideAGap(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ column, value, epoch, first, second string }{
-		"timestamptz": {"timestamptz", `"2020-01-%02dT12:00:00.5+02:00"`, "", "2020-01-04T09:59:00Z", "2020-01-08T09:59:00Z"},
-		"timestamp":   {"timestamp", `"2020-01-%02d 12:00"`, "", "2020-01-04T11:59:00", "2020-01-08T11:59:00"},
-		"date":        {"date", `"2020-01-%02d"`, "", "2020-01-03", "2020-01-07"},
-		"epoch":       {"timestamptz", `16000001%02d`, "s", "1600000044", "1600000048"},
-		"integer":     {"bigint", `16000001%02d`, "s", "1600000044", "1600000048"},
+	for name, storeTheTop := range map[string]func(*testing.T, *list, *pgtest.DB){
+		"of a failed run": func(t *testing.T, l *list, db *pgtest.DB) {
+			l.failAt(7)
+			l.fail(t, db, l.options(), "502")
+			l.failAt(0)
+			for _, id := range l.ids[:1000] {
+				l.versions[id]++
+			}
+		},
+		"that a load left": func(t *testing.T, _ *list, db *pgtest.DB) { db.Exec(t, `UPDATE t SET v = 1 WHERE id > 400`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db, l := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, at `+c.column+`)`), newList(t, 2, 4)
-			l.render = func(id int) string { return fmt.Sprintf(`{"id":%d,"at":`+c.value+`}`, id, id) }
-			o := l.options()
-			o.Until, o.API.SinceParam, o.SinceColumn, o.Overlap, o.Load.Epoch = End, "since", "at", 60e9, c.epoch
-			var sent []string
-			for _, failAt := range []int{0, 2, 0, 0} {
-				l.before = func(r *http.Request) bool {
-					if l.requests == 1 {
-						sent = append(sent, r.URL.Query().Get("since"))
-					}
-					return l.requests != failAt
-				}
-				if _, err := l.run(t, db, o); (err != nil) != (failAt > 0) {
-					t.Fatal(err)
-				}
-				l.add(2)
+			db, l := pgtest.New(t, table), newList(t, 200, 1600)
+			l.want(t, db, l.options(), 9, 1600)
+			for id := range l.versions {
+				l.versions[id]++
 			}
-			if want := []string{"", c.first, c.first, c.second}; !slices.Equal(sent, want) {
-				t.Errorf("sent %q, want %q", sent, want)
-			}
+			storeTheTop(t, l, db)
+			l.want(t, db, l.options(), 9, 0)
+			db.WantRows(t, `SELECT count(*) FROM t WHERE v = 0`, "0")
+			l.want(t, db, l.options(), 1, 0)
 		})
+	}
+}
+
+func TestMendedPagingReadsWhatTheFirstTryDidNot(t *testing.T) {
+	t.Parallel()
+	db, l := pgtest.New(t, table), newList(t, 10, 30)
+	o := l.options()
+	o.API.PageParam = ""
+	l.want(t, db, o, 1, 10)
+	l.want(t, db, l.options(), 4, 20)
+
+	o = l.options()
+	o.API.Headers = []string{"Authorization: Bearer renewed"}
+	l.want(t, db, o, 1, 0)
+}
+
+func TestListThatTurnedOverBetweenRunsIsReported(t *testing.T) {
+	t.Parallel()
+	db, l := pgtest.New(t, table), newList(t, 2, 4)
+	l.want(t, db, l.options(), 3, 4)
+	l.add(6)
+	l.ids = l.ids[:4]
+	if res := l.want(t, db, l.options(), 3, 4); len(res.Warnings) != 1 || res.Warnings[0].Code != "no_known_item" {
+		t.Errorf("warnings = %v", res.Warnings)
 	}
 }

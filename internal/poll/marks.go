@@ -50,27 +50,37 @@ func (r *run) marks(o write.Outcome) []mark {
 	return marks
 }
 
-// A circle notices an API that ignores the paging and serves the same items
-// with other values each time, which the pager cannot tell from new ones.
+// A circle notices an API that ignores the paging and serves the same items with
+// other values each time, which the pager cannot tell from new ones. New items
+// can push down as many pages as were read, so only more than those are a circle.
 type circle struct {
-	keys, previous []uint64
-	repeats        int
+	seen         api.Recent[int] // keys, by the page that last had them
+	fresh, stale int             // pages that had a new key, and pages since the last
+
+	// These speak of the current page.
+	page       int
+	rows, news bool
 }
 
 func (c *circle) add(marks []mark) {
 	for _, m := range marks {
-		c.keys = append(c.keys, m.Key)
+		if m == (mark{}) {
+			continue
+		}
+		// Where a key repeats within a page, it does not identify an item.
+		page, seen := c.seen.Get(m.Key)
+		c.rows, c.news = true, c.news || !seen || page == c.page
+		c.seen.Put(m.Key, c.page)
 	}
 }
 
 func (c *circle) endPage(name string) error {
-	slices.Sort(c.keys)
-	// Where a key repeats within a page, it does not identify an item.
-	size := len(c.keys)
-	if c.repeats++; !slices.Equal(c.keys, c.previous) || size < 2 || len(slices.Compact(slices.Clone(c.keys))) < size {
-		c.repeats = 0
+	if c.news {
+		c.fresh, c.stale = c.fresh+1, 0
+	} else if c.rows {
+		c.stale++
 	}
-	if c.keys, c.previous = c.previous[:0], c.keys; c.repeats > 2 {
+	if c.page, c.rows, c.news = c.page+1, false, false; c.stale > c.fresh+1 {
 		return api.ErrRepeating().At(name, 0)
 	}
 	return nil

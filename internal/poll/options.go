@@ -4,6 +4,7 @@ package poll
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/pgpour/pgpour"
@@ -43,6 +44,15 @@ func Defaults() Options { return Options{API: api.Defaults()} }
 
 // Scheduled reports whether the poll keeps running.
 func (o *Options) Scheduled() bool { return o.Every != 0 || o.Cron != "" }
+
+// List tells one poll of a table from another, and holds no secret. With no key
+// all views of a list are one, so that none stores its items a second time.
+func (o *Options) List() string {
+	if len(o.Load.Key) == 0 {
+		return fmt.Sprintf("%x", o.API.Sum())
+	}
+	return fmt.Sprintf("%x %x", o.API.Sum(), o.API.View())
+}
 
 // Check returns a usage error if the options are wrong for any API and table.
 func (o *Options) Check() error {

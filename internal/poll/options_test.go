@@ -143,11 +143,13 @@ func TestLookupsMapsAndDryRunsWorkAsInALoad(t *testing.T) {
 
 func TestSameItemsWithNewValuesAreNotLoopedOn(t *testing.T) {
 	t.Parallel()
-	db, l := pgtest.New(t, table), newList(t, 2, 6)
-	l.render = func(id int) string { return fmt.Sprintf(`{"id":%d,"v":%d}`, id, l.requests) }
+	db, l := pgtest.New(t, table), newList(t, 3, 3)
 	o := l.options()
-	o.API.PageParam = "ignored"
-	l.fail(t, db, o, "repeats an earlier one")
+	o.API.PageParam, o.API.MaxPages = "ignored", 20
+	for changing := 1; changing <= 3; changing++ {
+		l.render = func(id int) string { return fmt.Sprintf(`{"id":%d,"v":%d}`, id, l.requests*min(changing/id, 1)) }
+		l.fail(t, db, o, "repeats an earlier one")
+	}
 }
 
 func TestLedgerHoldsNoSecretAndMisleadsNoLoad(t *testing.T) {

@@ -2,14 +2,12 @@ package poll
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour"
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -23,6 +21,8 @@ const Connections = 2
 type Poller struct {
 	opts   Options
 	client *api.Client
+	// patience is how long a run waits for its second connection.
+	patience time.Duration
 }
 
 // A Result says what a run did. Its JSON is the command's summary.
@@ -42,11 +42,23 @@ func New(opts Options) (*Poller, error) {
 		return nil, err
 	}
 	client, err := api.NewClient(opts.API)
-	return &Poller{opts, client}, err
+	return &Poller{opts, client, 5 * time.Second}, err
 }
 
 // Close closes the connections to the API.
 func (p *Poller) Close() { p.client.Close() }
+
+// Check finds what is wrong with the options for the table as it stands. It makes
+// no request and writes nothing.
+func (p *Poller) Check(ctx context.Context, sess *session.Session) error {
+	cfg, _ := pipeline.Options(p.opts.Load).Config() // New has checked it
+	if cfg.Create || cfg.Evolve {
+		return nil // the table depends on the items
+	}
+	cfg.Explain = true
+	_, err := pipeline.Run(ctx, sess, nil, cfg)
+	return err
+}
 
 // Run reads the list once. The result is meaningful after an error too. If
 // another process is running the same poll, the error wraps pgpour.ErrRunning.
@@ -63,8 +75,10 @@ func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error)
 	var err error
 	if cfg.DryRun {
 		err = load()
-	} else {
-		err = p.alone(ctx, sess, load)
+	} else if err = p.alone(ctx, sess, load); errors.Is(err, errOneConnection) {
+		r.warnings.Add(report.Warning{Code: "one_connection", Message: err.Error() + ", so the run is one transaction"})
+		r.cramped, cfg.Atomic = true, true
+		err = load()
 	}
 
 	switch {
@@ -90,55 +104,4 @@ func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error)
 	}
 	res.Result = pgpour.Result(loaded.Summary)
 	return res, err
-}
-
-// holding keeps the lock's idle transaction alive, and has the server end it
-// soon if our machine vanishes.
-var holding = session.Prelude{Settings: []session.Setting{
-	{Name: "idle_in_transaction_session_timeout", Value: "0"},
-	{Name: "tcp_keepalives_idle", Value: "20"}, {Name: "tcp_keepalives_interval", Value: "10"}, {Name: "tcp_keepalives_count", Value: "4"},
-}}
-
-// alone calls work while no other process runs this poll. The lock belongs to a
-// transaction, which a pooler respects and a killed process loses at once. It
-// goes by the table's name, because the table may not exist yet. If the lock is
-// lost, work goes on: two runs waste requests, but leave no gap.
-func (p *Poller) alone(ctx context.Context, sess *session.Session, work func() error) error {
-	name, err := catalog.ParseName(p.opts.Load.Table)
-	if err != nil {
-		return err
-	}
-	sum, schema := p.opts.API.Sum(), ""
-	if len(name.Folded) > 1 {
-		schema = name.Folded[0]
-	}
-	// A simple query leaves no portal, whose snapshot would hold vacuum back.
-	lock := `SELECT pg_try_advisory_xact_lock(hashtextextended(concat(coalesce(
-			(SELECT nspname FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
-			 WHERE pg_class.oid = to_regclass(` + session.Literal(name.Folded.Sanitize()) + `)),
-			nullif(` + session.Literal(schema) + `, ''), current_schema()), ` +
-		session.Literal("."+name.Folded[len(name.Folded)-1]+hex.EncodeToString(sum[:8])) + `), 0))`
-	var workErr error
-	err = sess.Retry(ctx, func() error {
-		began := false
-		err := sess.TransactWith(ctx, holding, func(tx *session.Tx) error {
-			results, err := tx.Results(ctx, lock)
-			if err != nil {
-				return err
-			}
-			if string(results[0].Rows[0][0]) != "t" {
-				return &report.Error{Message: "another process is running this poll", Hint: "let it finish", Err: pgpour.ErrRunning}
-			}
-			began, workErr = true, work()
-			return nil
-		})
-		if began {
-			return nil // however the transaction ended, the lock is gone
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return workErr
 }

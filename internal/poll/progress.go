@@ -25,12 +25,13 @@ func (r *run) recall(ctx context.Context) error {
 	}
 	r.entry = ledger.Poll{
 		Target: table.OID, TargetName: table.String(), Name: r.opts.API.Name(),
-		List: sha256.Sum256(fmt.Appendf(nil, "%x %x %s", r.opts.API.Sum(), r.pages.Settings(), r.since)),
+		List: sha256.Sum256(fmt.Appendf(nil, "%s %x %s", r.opts.List(), r.pages.Settings(), r.opts.SinceColumn)),
 	}
 	var last *ledger.Progress
 	err := sess.Retry(ctx, func() error {
 		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
-			if !load.Reload && !r.pages.Empty() {
+			// An empty table has no history, though a dry run has not erased it.
+			if !load.Reload && !(r.dryRun && r.pages.Empty()) {
 				last, err = r.entry.Progress(ctx, tx)
 			}
 			switch {
@@ -45,7 +46,7 @@ func (r *run) recall(ctx context.Context) error {
 		})
 	})
 	if err == nil && last != nil {
-		r.frontier.recall(last.Marks)
+		r.frontier.recall(last.Marks, last.Gap)
 		r.since.recall(last.Since)
 	}
 	return err
@@ -80,7 +81,10 @@ func (r *run) record(ctx context.Context, failure error) error {
 	end := func() error {
 		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error {
 			if failure == nil && r.stopped != PageLimit {
-				progress := ledger.Progress{Marks: r.frontier.save(), Since: r.since.save(r.started, &r.opts)}
+				progress := ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}
+				if r.opts.Until == Known || r.opts.SinceColumn == "" {
+					progress.Marks = r.frontier.save()
+				}
 				if err := r.entry.Save(ctx, tx, r.id, progress); err != nil {
 					return err
 				}

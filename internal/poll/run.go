@@ -28,8 +28,10 @@ type run struct {
 	*Poller
 	started time.Time
 	dryRun  bool
+	cramped bool // it has one connection, so it is one transaction, which takes the lock
 	pages   *pipeline.Pages
 	pager   *api.Pager
+	page    *api.Page   // being written
 	queue   []*api.Page // fetched for the sample, and not yet written
 
 	entry    ledger.Poll
@@ -56,7 +58,13 @@ func (r *run) load(ctx context.Context, sess *session.Session, cfg pipeline.Conf
 	}
 	return pipeline.RunPages(ctx, sess, cfg, func(pages *pipeline.Pages) error {
 		r.pages = pages
-		err := r.prepare(ctx)
+		var err error
+		if r.cramped {
+			err = pages.Session().Transact(ctx, func(tx *session.Tx) error { return r.lock(ctx, tx) })
+		}
+		if err == nil {
+			err = r.prepare(ctx)
+		}
 		if err == nil {
 			err = r.writePages(ctx)
 		}
@@ -78,7 +86,7 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	r.pager = r.client.Start(r.since.parameter(&r.opts))
+	r.pager = r.client.Start(r.since.parameter())
 	if exists && !r.opts.Load.Evolve {
 		return nil
 	}
@@ -131,7 +139,8 @@ func (r *run) writePages(ctx context.Context) error {
 	defer stopFetching()
 	page, err := r.next(fetching)
 	for err == nil {
-		current, fetched := page, make(chan struct{})
+		r.page = page
+		fetched := make(chan struct{})
 		fetch := func() {
 			defer close(fetched)
 			page, err = r.next(fetching)
@@ -140,7 +149,7 @@ func (r *run) writePages(ctx context.Context) error {
 		if ahead {
 			go fetch()
 		}
-		writeErr := cmp.Or(r.pages.Write(ctx, current), r.circle.endPage(current.Name()))
+		writeErr := cmp.Or(r.pages.Write(ctx, r.page), r.circle.endPage(r.page.Name()))
 		known := r.frontier.endPage() && r.opts.Until == Known
 		if writeErr != nil {
 			stopFetching()
@@ -151,7 +160,7 @@ func (r *run) writePages(ctx context.Context) error {
 		switch {
 		case writeErr != nil:
 			return writeErr
-		case known && !current.Last:
+		case known && !r.page.Last:
 			r.stopped = Known
 			return nil
 		case !ahead:
@@ -165,6 +174,12 @@ func (r *run) writePages(ctx context.Context) error {
 		return err
 	case r.pages.Table() == nil:
 		r.warnings.Add(report.Warning{Code: "not_created", Message: "the list is empty, so there is nothing to make the table from yet"})
+	case r.since.blind() && len(r.frontier.top) > 0:
+		r.warnings.Add(report.Warning{Code: "no_since", Message: "every run reads the whole list: no item's field for --since-column " +
+			r.opts.SinceColumn + " holds a number, or a past date or time in ISO 8601"})
+	case r.opts.Until == Known && r.opts.SinceColumn == "" && r.frontier.missed():
+		r.warnings.Add(report.Warning{Code: "no_known_item", Message: "the list ended before any item that the last run saw; " +
+			"if the API serves only its newest items, some may have passed between the runs, so poll more often"})
 	}
 	return nil
 }
@@ -173,6 +188,5 @@ func (r *run) committed(o write.Outcome) error {
 	marks := r.marks(o)
 	r.frontier.add(marks, o.Verdicts)
 	r.circle.add(marks)
-	r.since.observe(o)
-	return nil
+	return r.since.observe(r.page, o, marks)
 }

@@ -30,44 +30,8 @@ func TestPageCostsAFewRoundTrips(t *testing.T) {
 		return proxy.RoundTrips()
 	}
 	// The slack is for pings, and for replies that arrive in parts.
-	if each := float64(roundTrips(41)-roundTrips(1)) / 40; each > 5.5 {
+	if each := float64(roundTrips(41)-roundTrips(1)) / 40; each >= 5 {
 		t.Errorf("a page costs %.1f round trips", each)
-	}
-}
-
-// BenchmarkDistantPage compares a page of 50 with 50 inserts, 50 ms from the server.
-func BenchmarkDistantPage(b *testing.B) {
-	const pages = 10
-	proxy := pgtest.NewProxy(b, pgtest.New(b, `CREATE TABLE t (id text PRIMARY KEY, v int); CREATE TABLE byrow (LIKE t INCLUDING ALL)`))
-	l := newList(b, 50, 1)
-	l.render = func(id int) string { return fmt.Sprintf(`{"id":"%d","v":1}`, id) }
-	p, _ := New(l.options())
-	defer p.Close()
-	run := func(items int) (Result, float64) {
-		l.add(items)
-		trips := proxy.RoundTrips()
-		res, err := p.Run(b.Context(), session.OnPool(proxy.DB.Pool))
-		if err != nil {
-			b.Fatal(err)
-		}
-		return res, float64(proxy.RoundTrips() - trips)
-	}
-	run(49)
-	proxy.SetDelay(50 * time.Millisecond)
-	for b.Loop() {
-		idle, idleTrips := run(0)
-		busy, busyTrips := run(50 * pages)
-		started := time.Now()
-		for id := range 50 {
-			if _, err := proxy.DB.Pool.Exec(b.Context(), `INSERT INTO byrow VALUES ($1, 1) ON CONFLICT DO NOTHING`, fmt.Sprint(id)); err != nil {
-				b.Fatal(err)
-			}
-		}
-		page := (busy.Seconds - idle.Seconds) / pages
-		b.ReportMetric(time.Since(started).Seconds()/page, "times-faster")
-		b.ReportMetric(page*1000, "ms/page")
-		b.ReportMetric((busyTrips-idleTrips)/pages, "trips/page")
-		b.ReportMetric(idleTrips, "trips/idle-run")
 	}
 }
 
@@ -113,6 +77,35 @@ func TestNextPageIsFetchedWhileThisOneIsWrittenAndNoOtherRunOverlaps(t *testing.
 	if err := errors.Join(blocker.Rollback(t.Context()), <-done); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestWithOneConnectionARunIsOneTransactionThatHoldsTheLock(t *testing.T) {
+	t.Parallel()
+	db, l := pgtest.New(t, table), newList(t, 2, 4)
+	pooler := session.OnPool(pgtest.Bouncer(t, db).Pool)
+	p, _ := New(l.options())
+	defer p.Close()
+	other, _ := New(l.options())
+	defer other.Close()
+	p.patience = 50 * time.Millisecond
+	var stopped Stop
+	l.before = func(*http.Request) bool {
+		if l.requests == 2 {
+			l.Unlock()
+			defer l.Lock()
+			res, _ := other.Run(t.Context(), session.OnPool(db.Pool))
+			stopped = res.Stopped
+		}
+		return true
+	}
+
+	for _, want := range []Stop{End, Known} {
+		res, err := p.Run(t.Context(), pooler)
+		if err != nil || res.Stopped != want || len(res.Warnings) != 1 || res.Warnings[0].Code != "one_connection" || stopped != Busy {
+			t.Fatalf("Run = %+v, %v, and the other run stopped with %q", res, err, stopped)
+		}
+	}
+	db.WantRows(t, `SELECT count(*) FROM t`, "4")
 }
 
 func TestLostCommitAppliesNoItemTwice(t *testing.T) {

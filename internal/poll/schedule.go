@@ -10,14 +10,10 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// every is a schedule that, unlike cron.Every, keeps fractions of a second.
-type every time.Duration
-
-func (e every) Next(t time.Time) time.Time { return t.Add(time.Duration(e)) }
-
+// schedule returns the times of --cron, or nil without it.
 func (o *Options) schedule() (cron.Schedule, error) {
 	if o.Cron == "" {
-		return every(o.Every), nil
+		return nil, nil
 	}
 	wrong := report.Usagef("--cron %q is not a schedule", o.Cron).
 		Try("write minute, hour, day, month and weekday, as in '*/10 6-22 * * MON-FRI', with CRON_TZ=ZONE before them for another zone")
@@ -31,17 +27,21 @@ func (o *Options) schedule() (cron.Schedule, error) {
 	return schedule, nil
 }
 
+// Next returns the schedule's first time after now. With Options.Every, the times
+// are counted from an earlier one.
+func (p *Poller) Next(earlier, now time.Time) time.Time {
+	if every := p.opts.Every; every > 0 {
+		return earlier.Add(now.Sub(earlier).Truncate(every) + every)
+	}
+	schedule, _ := p.opts.schedule() // New has checked it
+	return schedule.Next(now)
+}
+
 // Repeat calls run at each time of the schedule after the given one, until ctx
 // ends. Times that pass during a run are left out, so runs never pile up.
 func (p *Poller) Repeat(ctx context.Context, after time.Time, run func()) {
-	schedule, _ := p.opts.schedule() // New has checked it
-	for due := after; ctx.Err() == nil; {
-		now := time.Now()
-		if p.opts.Every > 0 {
-			due = schedule.Next(due.Add(now.Sub(due).Truncate(p.opts.Every)))
-		} else {
-			due = schedule.Next(now)
-		}
+	for ctx.Err() == nil {
+		due := p.Next(after, time.Now())
 		// A timer stands still while the machine sleeps, and the clock may be set.
 		for ctx.Err() == nil && time.Until(due) > 0 {
 			select {

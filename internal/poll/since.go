@@ -1,134 +1,145 @@
 package poll
 
 import (
+	"cmp"
+	"math"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source/api"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
+// No zone's clock is further from UTC's than these.
 const (
-	postgresEpoch = 946_684_800 // 2000-01-01, in Unix time
-	day           = 24 * time.Hour
+	farWest = 12 * time.Hour
+	farEast = 14 * time.Hour
 )
 
-// A watermark is the greatest value of --since-column among the items that this
-// poll has read. The table's own greatest may come from another list, or from
-// the first page of a run that failed.
+// A watermark is the value of --since-column up to which this poll has read
+// every item. The table's own greatest may come from another list, or from the
+// first page of a run that failed.
 type watermark struct {
+	*Options
+	table  *catalog.Table
 	column *catalog.Column // nil without --since-column
-	// Value is an integer column's own, and otherwise Unix time in microseconds.
-	value int64
-	known bool
+	field  *api.Field      // that fills the column; nil until an item has it
+
+	saved, greatest *stamp // by earlier runs, and by this one
+	// An item that moves down the list during a run pulls another up past the run,
+	// from above its own old value. ceiling is the least such value.
+	ceiling *stamp
+	seen    api.Recent[int64]
 }
 
 func (w *watermark) find(table *catalog.Table, o *Options) (err error) {
-	if o.SinceColumn == "" {
-		return nil
+	if w.Options, w.table = o, table; o.SinceColumn != "" {
+		w.column, err = shape.FindColumn(table, o.SinceColumn)
 	}
-	if w.column, err = shape.FindColumn(table, o.SinceColumn); err != nil {
-		return err
+	return err
+}
+
+func (w *watermark) recall(saved string) {
+	if s, ok := parseStamp(saved); ok {
+		w.saved = &s
 	}
-	switch t := w.column.Type; {
-	case !t.OrderedAsInteger() || t.OID == pgtype.TimeOID:
-		return report.Usagef("--since-column %s is of type %s", w.column.Name, t.SQL).Try("name a timestamp, date or integer column")
-	case t.Integer() && o.Overlap > 0 && o.Load.Epoch == "":
-		return report.Usagef("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
+}
+
+// locate looks among an item's fields for the one that fills the column.
+func (w *watermark) locate(fields []string) {
+	fills := func(name string) bool { c, _ := shape.FindColumn(w.table, name); return c == w.column }
+	name := ""
+	for column, origin := range w.Load.Map {
+		if fills(column) {
+			name, fills = origin, func(field string) bool { return strings.EqualFold(field, origin) }
+			break
+		}
+	}
+	if at := slices.IndexFunc(fields, fills); at >= 0 {
+		name = fields[at]
+	}
+	if field, ok := api.ParseField(name); ok && name != "" {
+		w.field = &field
+	}
+}
+
+func (w *watermark) observe(page *api.Page, o write.Outcome, marks []mark) error {
+	if w.column != nil && w.field == nil && len(marks) > 0 {
+		w.locate(o.Batch.Header(0).Fields)
+	}
+	for row := 0; w.field != nil && row < len(marks); row++ {
+		s, ok := parseStamp(page.Text(o.Batch.Rows[row].Line, *w.field))
+		if !ok || o.Verdicts[row] == write.Rejected || s.layout != "" && s.n > time.Now().Add(farEast).Unix() {
+			continue
+		}
+		if w.Overlap > 0 && s.unit(w.Load.Epoch) == 0 {
+			return report.Failuref("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
+		}
+		if before, seen := w.seen.Get(marks[row].Key); seen && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
+			w.ceiling = &stamp{s.layout, before}
+		}
+		if w.seen.Put(marks[row].Key, s.n); w.greatest == nil || s.n > w.greatest.n {
+			w.greatest = &s
+		}
 	}
 	return nil
 }
 
-// String tells one meaning of a saved value from another.
-func (w watermark) String() string {
-	if w.column == nil {
+// blind reports whether no item has ever shown where the next run could start.
+func (w *watermark) blind() bool { return w.column != nil && w.saved == nil && w.greatest == nil }
+
+// save returns the value for the next run, or "". Started is by the API's clock.
+func (w *watermark) save(started time.Time, took time.Duration) string {
+	if w.greatest != nil {
+		s := *w.greatest
+		s.n = min(s.n, cmp.Or(w.ceiling, &s).n, w.startOf(started, took))
+		if w.saved == nil || s.n > w.saved.n {
+			return s.String()
+		}
+	}
+	if w.saved == nil {
 		return ""
 	}
-	return w.column.Name + " " + strconv.FormatBool(w.column.Type.Integer())
+	return w.saved.String()
 }
 
-func (w *watermark) recall(saved *string) {
-	if saved != nil {
-		value, err := strconv.ParseInt(*saved, 10, 64)
-		w.value, w.known = value, err == nil
+// startOf returns a value that lies before the run's start. One item may change
+// after its page is read and before another page's does, an item may be dated in
+// the future, and an API may leave out the very value that it is sent.
+func (w *watermark) startOf(started time.Time, took time.Duration) int64 {
+	s, unit := *w.greatest, w.greatest.unit(w.Load.Epoch)
+	started = started.Add(-time.Second)
+	switch {
+	case s.layout == time.RFC3339:
+		return started.Unix()
+	case s.layout == time.DateOnly:
+		return started.Add(-farWest).AddDate(0, 0, -1).Unix()
+	case s.layout != "" && s.n > started.Add(-farWest).Unix():
+		return s.n - int64(took/time.Second) - 2 // whatever the zone, its clock was at s by the run's end
+	case s.layout != "" || unit == 0:
+	case w.Load.Epoch != "" || !w.column.Type.Integer() || s.n < started.Add(took+farEast).UnixNano()/int64(unit):
+		return started.UnixNano() / int64(unit) // a greater integer is an id that only looks like a time
 	}
-}
-
-func (w *watermark) observe(o write.Outcome) {
-	at := slices.IndexFunc(o.Batch.Layout.Columns, func(c *catalog.Column) bool { return w.column != nil && c.Name == w.column.Name })
-	for row := 0; at >= 0 && row < len(o.Verdicts); row++ {
-		if o.Verdicts[row] == write.Rejected {
-			continue
-		}
-		if value, ok := w.decode(o.Batch.Tuple(row).Field(at).Value()); ok && (!w.known || value > w.value) {
-			w.value, w.known = value, true
-		}
-	}
-}
-
-// decode reads a value in binary form. NULL and infinity are none.
-func (w *watermark) decode(data []byte) (n int64, ok bool) {
-	if len(data) == 0 {
-		return 0, false
-	}
-	n = int64(int8(data[0]))
-	for _, b := range data[1:] {
-		n = n<<8 | int64(b)
-	}
-	const farthest = 1 << 58 // microseconds in 9,000 years
-	switch t := w.column.Type; {
-	case t.Integer():
-		return n, true
-	case t.OID == pgtype.DateOID:
-		return n*day.Microseconds() + postgresEpoch*1e6, max(n, -n) < farthest/day.Microseconds()
-	}
-	return n + postgresEpoch*1e6, -farthest < n && n < farthest
-}
-
-// save returns the value for the next run. Where it is an instant, it is no later
-// than this run's start: an item may have changed after its page was read and
-// before another page's did, and an item may be dated in the future.
-func (w *watermark) save(started time.Time, o *Options) *string {
-	if !w.known {
-		return nil
-	}
-	switch t, unit := w.column.Type, epochUnit(o); {
-	case t.OID == pgtype.TimestamptzOID, t.OID == pgtype.DateOID:
-		w.value = min(w.value, started.UnixMicro())
-	case t.OID == pgtype.TimestampOID: // on some clock that is at most 14 hours ahead
-		w.value = min(w.value, started.Add(14*time.Hour).UnixMicro())
-	case unit > 0:
-		w.value = min(w.value, started.UnixNano()/int64(unit))
-	}
-	return new(strconv.FormatInt(w.value, 10))
+	return math.MaxInt64
 }
 
 // parameter returns the JSON value to send, or nil. It rounds down.
-func (w *watermark) parameter(o *Options) jsontext.Value {
-	if !w.known {
+func (w *watermark) parameter() jsontext.Value {
+	if w.saved == nil {
 		return nil
 	}
-	unit, at, layout := epochUnit(o), time.UnixMicro(w.value).UTC().Add(-o.Overlap), time.RFC3339
-	switch t := w.column.Type; {
-	case t.Integer():
-		return strconv.AppendInt(nil, w.value-int64((o.Overlap+max(unit, 1)-1)/max(unit, 1)), 10)
-	case unit > 0:
-		return strconv.AppendInt(nil, at.UnixNano()/int64(unit), 10)
-	case t.OID == pgtype.DateOID:
-		layout = time.DateOnly
-	case t.OID == pgtype.TimestampOID:
-		layout = "2006-01-02T15:04:05"
+	s := *w.saved
+	if unit := s.unit(w.Load.Epoch); unit > 0 {
+		s.n -= int64((w.Overlap + unit - 1) / unit)
 	}
-	return jsontext.Value(`"` + at.Format(layout) + `"`)
-}
-
-func epochUnit(o *Options) time.Duration {
-	unit, _ := time.ParseDuration("1" + o.Load.Epoch) // 0 with no --epoch
-	return unit
+	if s.layout == "" {
+		return jsontext.Value(s.String())
+	}
+	return jsontext.Value(`"` + s.String() + `"`)
 }

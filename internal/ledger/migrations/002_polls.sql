@@ -8,6 +8,7 @@ CREATE TABLE pgpour.poll (
     list   bytea NOT NULL, -- a hash of the request and of the options that decide what a row does
     run    bigint NOT NULL UNIQUE REFERENCES pgpour.run ON DELETE CASCADE,
     marks  bytea,          -- hashes of the items at the top of the list
-    since  text,           -- the greatest value of --since-column
+    since  text NOT NULL,  -- how far --since-column has been read, or ''
+    gap    bool NOT NULL,  -- a later run has started, and has not finished
     PRIMARY KEY (target, list)
 );

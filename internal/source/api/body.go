@@ -2,12 +2,12 @@ package api
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/theory/jsonpath/spec"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -18,33 +18,43 @@ func (c *Client) items(got *reply) (items []jsontext.Value, err error) {
 	if got.body == nil {
 		return nil, nil
 	}
-	values, found := c.paths.records.all(got.body)
-	for _, v := range values {
-		switch kind := v.Kind(); {
-		case kind == '[':
-			for _, m := range members(v) {
-				items = append(items, m.value)
-			}
-		case kind == '{' && (c.opts.Records == "$" || c.paths.records.wild()):
-			items = append(items, v)
-		case kind != 'n' || len(c.paths.records) == 0:
-			found = false
+	// An item costs memory of its own, however short its text is.
+	most, count, misshapen := max(c.opts.MaxBytes/32, 1<<20), int64(0), false
+	add := func(item jsontext.Value) {
+		if count++; count <= most {
+			items = append(items, item)
 		}
 	}
+	found := c.paths.records.walk(got.body, func(v jsontext.Value) {
+		switch kind := v.Kind(); {
+		case kind == '[':
+			for _, item := range members(v) {
+				add(item)
+			}
+		case kind == '{' && (c.opts.Records == "$" || c.paths.records.wild()):
+			add(v)
+		case kind != 'n' || len(c.paths.records) == 0:
+			misshapen = true
+		}
+	})
 	switch {
-	case !found:
+	case count > most:
+		return nil, report.Failuref("the reply has more items than the limit of %d", most).Try(smallerPages)
+	case !found || misshapen:
 		e := report.Failuref("the reply has no array of records at %s%s", max(c.opts.Records, "$"), c.complaint(got)).Try("check --records")
 		if at := search(got.body, "$", func(_ string, v jsontext.Value) bool { return v.Kind() == '[' }); at != "" {
 			e.Try("if the records are in %s, use --records '%[1]s'", c.known().hide(at))
 		}
 		return nil, e
-	case len(items) == 0 && slices.ContainsFunc(members(got.body), isError):
+	case len(items) == 0 && hasError(got.body):
 		return nil, report.Failuref("the reply has an error in place of records%s", c.complaint(got))
 	}
 	return items, nil
 }
 
-func isError(m member) bool { return (m.name == "error" || m.name == "errors") && truthy(m.value) }
+func hasError(body jsontext.Value) bool {
+	return truthy(path{spec.Name("error")}.last(body)) || truthy(path{spec.Name("errors")}.last(body))
+}
 
 // search returns the path of the first member that is wanted, in v or in the
 // objects under it, or "". Wanted gets names in lower case, with letters only.
@@ -53,16 +63,16 @@ func search(v jsontext.Value, at string, wanted func(name string, v jsontext.Val
 	if v.Kind() != '{' || strings.Count(at, ".")+strings.Count(at, "[") > deepest {
 		return ""
 	}
-	for _, m := range members(v) {
-		letters := strings.Join(strings.FieldsFunc(m.name, func(r rune) bool { return !unicode.IsLetter(r) }), "")
-		here := at + "." + m.name
-		if letters == "" || letters != strings.ReplaceAll(m.name, "_", "") {
-			here = fmt.Sprintf("%s[%q]", at, m.name)
+	for name, value := range members(v) {
+		letters := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), "")
+		here := at + "." + name
+		if letters == "" || letters != strings.ReplaceAll(name, "_", "") {
+			here = fmt.Sprintf("%s[%q]", at, name)
 		}
-		if wanted(strings.ToLower(letters), m.value) {
+		if wanted(strings.ToLower(letters), value) {
 			return here
 		}
-		if below := search(m.value, here, wanted); below != "" {
+		if below := search(value, here, wanted); below != "" {
 			return below
 		}
 	}
@@ -84,42 +94,4 @@ func signOfMore(body jsontext.Value, page *Page) string {
 		}
 		return false
 	})
-}
-
-// nextLink returns the target of the Link header's rel="next", or "".
-func nextLink(headers []string) string {
-	rest := strings.Join(headers, ",")
-	for {
-		_, link, _ := strings.Cut(rest, "<")
-		target, after, found := strings.Cut(link, ">")
-		if !found {
-			return ""
-		}
-		var params []string
-		params, rest = linkParams(after)
-		for _, param := range params {
-			name, value, _ := strings.Cut(strings.ToLower(param), "=")
-			if strings.TrimSpace(name) == "rel" && slices.Contains(strings.Fields(strings.ReplaceAll(value, `"`, " ")), "next") {
-				return strings.TrimSpace(target)
-			}
-		}
-	}
-}
-
-// linkParams splits what follows a link's target, as far as the next link.
-func linkParams(s string) (params []string, rest string) {
-	start, quoted := 0, false
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case c == '\\' && quoted:
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == ';' && !quoted:
-			params, start = append(params, s[start:i]), i+1
-		case c == ',' && !quoted:
-			return append(params, s[start:i]), s[i:]
-		}
-	}
-	return append(params, s[start:]), ""
 }

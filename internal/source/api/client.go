@@ -16,11 +16,15 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-const mostRedirects = 10
+const (
+	mostRedirects = 10
+	smallerPages  = "ask the API for smaller pages, or raise --max-reply"
+)
 
 // A Client reads one list, again and again. Its token, its connections and what
 // it knows of the API's limits last from run to run. It makes one request at a
@@ -33,6 +37,7 @@ type Client struct {
 	secrets   secrets
 	transport *http.Transport
 
+	issuer    clientcredentials.Config // which learns how the token URL takes credentials
 	token     *oauth2.Token
 	nextSlot  time.Time // by --rate
 	notBefore time.Time // by the API's word
@@ -45,6 +50,9 @@ func NewClient(opts Options) (*Client, error) {
 	}
 	c := &Client{opts: opts, home: parseURL(opts.URL)}
 	c.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
+	c.issuer = clientcredentials.Config{
+		TokenURL: opts.OAuth.TokenURL, ClientID: opts.OAuth.ClientID, ClientSecret: opts.OAuth.ClientSecret, Scopes: opts.OAuth.Scopes,
+	}
 	c.paths, _ = opts.paths()
 	c.headers, _ = opts.headers()
 	c.secrets, c.home.User = opts.secrets(c.headers), nil
@@ -90,8 +98,7 @@ func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 	case err != nil:
 		return nil, c.unreached(err)
 	case !atEnd(resp.Body) || int64(len(body)) > c.opts.MaxBytes:
-		return nil, report.Failuref("the reply is larger than the limit of %s", humanize.IBytes(uint64(c.opts.MaxBytes))).
-			Try("ask the API for smaller pages, or raise --max-reply")
+		return nil, report.Failuref("the reply is larger than the limit of %s", humanize.IBytes(uint64(c.opts.MaxBytes))).Try(smallerPages)
 	case resp.StatusCode == http.StatusNoContent:
 		got.body = nil
 		return got, nil
@@ -175,11 +182,16 @@ func (c *Client) refusal(status int, got *reply) error {
 		return &setback{e}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		e.Hint = "check the credentials, which go in --http-header, --basic-auth or the --oauth flags"
+	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusUnprocessableEntity:
+		e.Err = errNoSuchPage
 	}
 	return e
 }
 
-var errTokenRefused = errors.New("the token was refused")
+var (
+	errTokenRefused = errors.New("the token was refused")
+	errNoSuchPage   = errors.New("the page may lie past the end")
+)
 
 // complaint returns, to follow a message, what the API says went wrong. Only
 // JSON is quoted, because only there do we know how an echoed secret is spelled.

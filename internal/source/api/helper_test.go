@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/theory/jsonpath/spec"
 )
 
 // An answer is a handler for one request.
@@ -64,7 +66,7 @@ func quick(url string) Options {
 	return o
 }
 
-// readAll returns the first value of each record, and what ended the list unless
+// readAll returns the id of each record, and what ended the list unless
 // that is its end.
 func readAll(t *testing.T, o Options) (ids string, err error) {
 	t.Helper()
@@ -81,7 +83,7 @@ func readAll(t *testing.T, o Options) (ids string, err error) {
 			return ids, err
 		}
 		for _, item := range page.items {
-			ids += text(members(item.text)[0].value)
+			ids += page.Text(item.line, Field{path{spec.Name("id")}})
 		}
 	}
 }

@@ -7,25 +7,22 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
 
 // authorize gets a token, if one is needed and the last has run out.
 func (c *Client) authorize(ctx context.Context) error {
-	o := c.opts.OAuth
-	if o.TokenURL == "" || c.token.Valid() {
+	if c.issuer.TokenURL == "" || c.token.Valid() {
 		return nil
 	}
-	config := clientcredentials.Config{TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes}
 	client := &http.Client{Transport: c.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if !trusted(via[0].URL, next.URL) || len(via) >= mostRedirects {
 			return http.ErrUseLastResponse
 		}
 		return nil
 	}}
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	token, err := c.issuer.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	refused, answered := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
 	case err == nil:

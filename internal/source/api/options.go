@@ -28,7 +28,7 @@ type Options struct {
 	Written string
 	Records string // the path of a page's array of records; by default the body
 
-	// A Param is a query parameter, or with a leading $ a path into Body.
+	// A Param is a query parameter, or with a leading "$." a path into Body.
 	PageParam, OffsetParam, CursorParam, SinceParam string
 	CursorPath, NextPath, MorePath                  string
 	MaxPages                                        int // 0 is no limit
@@ -157,4 +157,19 @@ func (o *Options) Sum() [sha256.Size]byte {
 	user, _, _ := strings.Cut(o.BasicAuth, ":")
 	user, u.User = cmp.Or(user, u.User.Username(), o.OAuth.ClientID), nil
 	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{u.String(), o.Body, o.Records, user}))
+}
+
+// View tells apart the ways of asking for one list that may not reach the same
+// items. An Authorization header may change daily, and counts only with
+// SinceParam, where nothing else would show that it is another account's. A URL
+// with a fragment names its list, and then no header counts.
+func (o *Options) View() [sha256.Size]byte {
+	headers, _ := o.headers() // Check has read them
+	if parseURL(o.URL).Fragment != "" {
+		clear(headers)
+	} else if o.SinceParam == "" {
+		headers.Del("Authorization")
+	}
+	params := []string{o.PageParam, o.OffsetParam, o.CursorParam, o.SinceParam, o.CursorPath, o.NextPath, o.MorePath, o.method()}
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q", params, headers))
 }

@@ -1,10 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/theory/jsonpath/spec"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source"
@@ -31,6 +35,26 @@ type item struct {
 
 // Rows returns the number of items that no earlier page of the run had.
 func (p *Page) Rows() int { return len(p.items) }
+
+// A Field is a place in an item.
+type Field struct{ at path }
+
+// ParseField reads a JSON path, or else takes name as a key. It returns false
+// for a path of more than names, indexes and wildcards.
+func ParseField(name string) (Field, bool) {
+	if !strings.HasPrefix(name, "$.") && !strings.HasPrefix(name, "$[") {
+		return Field{path{spec.Name(name)}}, true
+	}
+	at, err := parsePath("", name)
+	return Field{at}, err == nil
+}
+
+// Text returns a field of the item at one of the page's lines, as the API wrote
+// it but without a string's quotes, or "" if it is not there.
+func (p *Page) Text(line int64, f Field) string {
+	at, _ := slices.BinarySearchFunc(p.items, line, func(i item, line int64) int { return cmp.Compare(i.line, line) })
+	return text(f.at.last(p.items[at].text))
+}
 
 // Name returns the list's name with the page's number.
 func (p *Page) Name() string { return p.name }

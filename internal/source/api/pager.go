@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/theory/jsonpath/spec"
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -29,6 +32,8 @@ type Pager struct {
 	Warnings report.Warnings
 	// Repeated counts the items left out because an earlier page had them.
 	Repeated int64
+	// Behind is how far the API's clock is behind ours, if it is.
+	Behind time.Duration
 
 	*Client
 	base    request // without the parameter that pages
@@ -36,8 +41,8 @@ type Pager struct {
 	counter int64 // the next page's number or offset
 	err     error // what follows the last page that was handed out
 
-	asked   recent // hashes of requests
-	empties int    // pages in a row
+	asked   Recent[bool] // hashes of requests
+	empties int          // pages in a row
 	history
 }
 
@@ -76,10 +81,16 @@ func (p *Pager) Next(ctx context.Context) (*Page, error) {
 // read fills page, and finds the one after it. An error may leave page with items.
 func (p *Pager) read(ctx context.Context, page *Page) error {
 	got, err := p.fetch(ctx, p.next)
+	if e, ok := errors.AsType[*report.Error](err); ok && errors.Is(e, errNoSuchPage) && p.Pages > 0 && p.counts() && p.opts.MorePath == "" {
+		e.Try("if the list ended with the page before, say how the API marks its last page, as in --more-path '$.next', or page by its links")
+	}
 	if err != nil {
 		return err
 	}
 	p.Pages++
+	if date, err := http.ParseTime(got.header.Get("Date")); err == nil {
+		p.Behind = max(p.Behind, time.Since(date))
+	}
 	items, err := p.items(got)
 	if err != nil {
 		return err
@@ -119,10 +130,11 @@ func (p *Pager) advance(got *reply, page *Page) error {
 		p.empties = 0
 	}
 	switch {
-	case p.empties > 0 && (!promised || p.counts()):
+	case p.empties > 0 && !promised:
 		return io.EOF
-	case p.empties > mostEmptyPages:
-		return report.Failuref("%d pages in a row are empty, though each says that more follow", mostEmptyPages)
+	case p.empties > mostEmptyPages, p.empties > 0 && p.opts.OffsetParam != "":
+		return report.Failuref("the pages have become empty, though %s says that more follow", p.opts.MorePath).
+			Try("if the list does end here, leave out --more-path")
 	case p.opts.PageParam != "":
 		return p.count(1)
 	case p.opts.OffsetParam != "":
@@ -176,8 +188,9 @@ func (p *Pager) linked(got *reply, target string) (request, error) {
 
 func (p *Pager) isNew(r request) bool {
 	sum := xxh3.HashString(r.url.String() + "\n" + r.body)
-	defer p.asked.add(sum)
-	return !p.asked.has(sum)
+	asked, _ := p.asked.Get(sum)
+	p.asked.Put(sum, true)
+	return !asked
 }
 
 // end deals with a page that leads to no other. Explicit is true if the path to
@@ -196,6 +209,8 @@ func (p *Pager) end(got *reply, page *Page, promised, explicit bool) error {
 	case sign != "":
 		return report.Usagef("the reply says at %s that there is more, but has no Link header that leads there", sign).
 			Try("say how to page, with --page-param, --offset-param, --cursor-param and --cursor-path, or --next-path; --max-pages 1 reads only this page")
+	case page.Number == 1 && slices.Contains(p.paths.cursor, spec.Selector(spec.Index(-1))):
+		return report.Usagef("the page's last item has nothing at --cursor-path %s", at).Try("check the path")
 	case at != "" && page.Number == 1:
 		p.Warnings.Add(report.Warning{Code: "one_page", File: page.name, Message: "the first page has nothing at " + at + ", so it was taken as the only one"})
 	}

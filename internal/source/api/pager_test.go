@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestEachWayOfPagingReadsTheListOnceOrSaysWhyNot(t *testing.T) {
@@ -37,6 +35,13 @@ func TestEachWayOfPagingReadsTheListOnceOrSaysWhyNot(t *testing.T) {
 			asked: []string{`/ {"query":"q"}`, `/ {"query":"q","variables":{"after":"x\"y"}}`}},
 		"an empty page that promises more": {set: func(o *Options) { cursor(o); o.MorePath = "more" },
 			answers: []answer{in(none, `,"next":1,"more":true`), in(c, `,"more":false`)}, ids: "c"},
+		"an empty page, by number": {set: func(o *Options) { pages(o); items(o); o.MorePath = "more" },
+			answers: []answer{in(ab, `,"more":true`), in(none, `,"more":true`), in(c, `,"more":false`)}, ids: "abc"},
+		"an empty page, by offset": {set: func(o *Options) { items(o); o.OffsetParam, o.MorePath = "skip", "more" },
+			answers: []answer{in(ab, `,"more":true`), in(none, `,"more":true`)}, ids: "ab", err: "says that more follow"},
+		"empty pages for ever": {set: func(o *Options) { pages(o); items(o); o.MorePath = "more" },
+			answers: []answer{in(none, `,"more":true`)}, err: "says that more follow"},
+		"equal items on one page": {set: pages, answers: []answer{ok(`[{"id":"a"},{"id":"a"}]`), ok(ab), ok(none)}, ids: "aab"},
 		"a next URL": {set: func(o *Options) { items(o); o.NextPath = "$.next" }, answers: []answer{in(ab, `,"next":"/two?x=1"`), in(c, `,"next":null`)},
 			ids: "abc", asked: []string{"/", "/two?x=1"}},
 		"the Link header": {answers: []answer{ok(ab, "Link", `</no>; title="a, <b>; rel=next"; rel="prev", </2?ids=1,2>; rel="last next"`), ok(c)},
@@ -46,18 +51,21 @@ func TestEachWayOfPagingReadsTheListOnceOrSaysWhyNot(t *testing.T) {
 		"a short page, repeated": {set: pages, answers: []answer{ok(ab), ok(c)}, ids: "abc", asked: []string{"/?page=1", "/?page=2", "/?page=3"}},
 		"a page limit":           {set: func(o *Options) { pages(o); o.MaxPages = 1 }, answers: []answer{ok(ab)}, ids: "ab", err: "page limit"},
 
-		"a parameter that is ignored": {set: pages, answers: []answer{ok(ab)}, ids: "ab", err: "repeats an earlier one", asked: []string{"/?page=1", "/?page=2", "/?page=3"}},
-		"a repeated cursor":           {set: cursor, answers: []answer{in(ab, `,"next":"x"`), in(c, `,"next":"x"`)}, ids: "abc", err: "followed before"},
-		"a link to itself":            {answers: []answer{ok(ab, "Link", `</>; rel=next`), ok(c, "Link", `</>; rel=next`)}, ids: "abc", err: "followed before"},
-		"a link to a file":            {answers: []answer{ok(ab, "Link", `<file:///list>; rel=next`)}, ids: "ab", err: "not an http"},
-		"more, and no way there":      {set: items, answers: []answer{in(ab, `,"meta":{"hasMore":true}`)}, err: "$.meta.hasMore that there is more"},
-		"a total, and no way there":   {set: items, answers: []answer{in(ab, `,"total":3`)}, err: "--page-param"},
-		"a misspelled cursor path":    {set: cursor, answers: []answer{in(ab, `,"next_cursor":"x"`)}, err: "nothing at $.next"},
-		"a misspelled more path":      {set: func(o *Options) { pages(o); items(o); o.MorePath = "mor" }, answers: []answer{in(ab, "")}, err: "--more-path"},
-		"a web page":                  {set: pages, answers: []answer{ok(ab), ok("\n<!DOCTYPE html>")}, ids: "ab", err: "web page"},
-		"no records":                  {set: items, answers: []answer{ok(`{"message":"try later"}`)}, err: `at $.items: "try later"`},
-		"records elsewhere":           {answers: []answer{in(ab, "")}, err: "--records '$.items'"},
-		"an error beside no records":  {set: items, answers: []answer{in(none, `,"errors":[{"message":"too hard"}]`)}, err: "too hard"},
+		"a parameter that is ignored":   {set: pages, answers: []answer{ok(ab)}, ids: "ab", err: "repeats an earlier one", asked: []string{"/?page=1", "/?page=2", "/?page=3"}},
+		"a repeated cursor":             {set: cursor, answers: []answer{in(ab, `,"next":"x"`), in(c, `,"next":"x"`)}, ids: "abc", err: "followed before"},
+		"a link to itself":              {answers: []answer{ok(ab, "Link", `</>; rel=next`), ok(c, "Link", `</>; rel=next`)}, ids: "abc", err: "followed before"},
+		"a link to a file":              {answers: []answer{ok(ab, "Link", `<file:///list>; rel=next`)}, ids: "ab", err: "not an http"},
+		"more, and no way there":        {set: items, answers: []answer{in(ab, `,"meta":{"hasMore":true}`)}, err: "$.meta.hasMore that there is more"},
+		"a total, and no way there":     {set: items, answers: []answer{in(ab, `,"total":3`)}, err: "--page-param"},
+		"a misspelled cursor path":      {set: cursor, answers: []answer{in(ab, `,"next_cursor":"x"`)}, err: "nothing at $.next"},
+		"a misspelled more path":        {set: func(o *Options) { pages(o); items(o); o.MorePath = "mor" }, answers: []answer{in(ab, "")}, err: "--more-path"},
+		"a misspelled id as the cursor": {set: func(o *Options) { cursor(o); o.CursorPath = "$.items[-1].uid" }, answers: []answer{in(ab, "")}, err: "last item has nothing"},
+		"an error past the last page":   {set: pages, answers: []answer{ok(ab), says(404, "")}, ids: "ab", err: "--more-path"},
+		"countless tiny items":          {answers: []answer{ok("[" + strings.Repeat("0,", 1<<20) + "0]")}, err: "more items than the limit"},
+		"a web page":                    {set: pages, answers: []answer{ok(ab), ok("\n<!DOCTYPE html>")}, ids: "ab", err: "web page"},
+		"no records":                    {set: items, answers: []answer{ok(`{"message":"try later"}`)}, err: `at $.items: "try later"`},
+		"records elsewhere":             {answers: []answer{in(ab, "")}, err: "--records '$.items'"},
+		"an error beside no records":    {set: items, answers: []answer{in(none, `,"errors":[{"message":"too hard"}]`)}, err: "too hard"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -75,25 +83,4 @@ func TestEachWayOfPagingReadsTheListOnceOrSaysWhyNot(t *testing.T) {
 			}
 		})
 	}
-}
-
-func FuzzReply(f *testing.F) {
-	f.Add(`{"items":[{"id":1},2,null],"meta":{"next":"x"},"a":1,"a":"\ud800"}`, `</a>; rel="next", <b>; title="\""`)
-	f.Fuzz(func(t *testing.T, body, link string) {
-		if target := nextLink([]string{link}); !strings.Contains(link, target) {
-			t.Errorf("the link %q is not in the header", target)
-		}
-		v := jsontext.Value(strings.TrimSpace(body))
-		if !v.IsValid(lenient...) {
-			return
-		}
-		signOfMore(v, &Page{Number: 1})
-		p, _ := parsePath("", "$.*[*]")
-		values, _ := p.all(v)
-		for _, value := range values {
-			if !value.IsValid(lenient...) {
-				t.Errorf("%q is not a value", value)
-			}
-		}
-	})
 }

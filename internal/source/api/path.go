@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -63,62 +64,60 @@ func (p path) wild() bool {
 	return slices.ContainsFunc(p, func(s spec.Selector) bool { _, is := s.(spec.WildcardSelector); return is })
 }
 
-// all returns the values at p, and whether the path leads anywhere: a wildcard
-// over an empty array does, though to no value.
-func (p path) all(v jsontext.Value) (values []jsontext.Value, found bool) {
+// walk visits the values at p, and reports whether the path leads anywhere: a
+// wildcard over an empty array does, though to no value.
+func (p path) walk(v jsontext.Value, visit func(jsontext.Value)) (found bool) {
 	if len(p) == 0 {
-		return []jsontext.Value{v}, true
+		visit(v)
+		return true
 	}
-	inside := members(v)
 	_, wild := p[0].(spec.WildcardSelector)
-	found = wild && len(inside) == 0 && (v.Kind() == '[' || v.Kind() == '{')
-	for i, m := range inside {
-		name, byName := p[0].(spec.Name)
-		index, byIndex := p[0].(spec.Index)
-		if wild || byName && v.Kind() == '{' && m.name == string(name) || byIndex && v.Kind() == '[' && (int(index) == i || int(index) == i-len(inside)) {
-			below, ok := p[1:].all(m.value)
-			values, found = append(values, below...), found || ok
+	name, byName := p[0].(spec.Name)
+	index, byIndex := p[0].(spec.Index)
+	if index < 0 {
+		for range members(v) {
+			index++
 		}
 	}
-	return values, found
+	var n spec.Index
+	for key, value := range members(v) {
+		if wild || byName && v.Kind() == '{' && key == string(name) || byIndex && v.Kind() == '[' && n == index {
+			found = p[1:].walk(value, visit) || found
+		}
+		n++
+	}
+	return found || wild && n == 0 && nests(v)
 }
 
 // last returns the last value at p, or nil.
-func (p path) last(v jsontext.Value) jsontext.Value {
-	if values, _ := p.all(v); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return nil
+func (p path) last(v jsontext.Value) (last jsontext.Value) {
+	p.walk(v, func(value jsontext.Value) { last = value })
+	return last
 }
 
-type member struct {
-	name  string // "" in an array
-	value jsontext.Value
-}
+func nests(v jsontext.Value) bool { return v.Kind() == '[' || v.Kind() == '{' }
 
-// members returns what a valid array or object holds, as parts of v.
-func members(v jsontext.Value) (all []member) {
-	kind := v.Kind()
-	if kind != '[' && kind != '{' {
-		return nil
-	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(v), lenient...)
-	_, _ = dec.ReadToken() // v is valid
-	for dec.PeekKind() != ']' && dec.PeekKind() != '}' {
-		var m member
-		if kind == '{' {
-			name, _ := dec.ReadToken()
-			m.name = name.String()
+// members yields what a valid array or object holds, as parts of v. In an array
+// each name is "".
+func members(v jsontext.Value) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		if !nests(v) {
+			return
 		}
-		value, err := dec.ReadValue()
-		if err != nil {
-			break
+		dec := jsontext.NewDecoder(bytes.NewBuffer(v), lenient...)
+		_, _ = dec.ReadToken() // v is valid
+		for dec.PeekKind() != ']' && dec.PeekKind() != '}' {
+			name := ""
+			if v.Kind() == '{' {
+				token, _ := dec.ReadToken()
+				name = token.String()
+			}
+			value, err := dec.ReadValue()
+			if end := int(dec.InputOffset()); err != nil || !yield(name, v[end-len(value):end:end]) {
+				return
+			}
 		}
-		end := int(dec.InputOffset())
-		m.value = v[end-len(value) : end : end]
-		all = append(all, m)
 	}
-	return all
 }
 
 // text returns a string's contents, or any other value as it is written.
@@ -132,8 +131,8 @@ func text(v jsontext.Value) string {
 
 // truthy reports whether v is there, and says anything but no or none.
 func truthy(v jsontext.Value) bool {
-	if v.Kind() == '[' || v.Kind() == '{' {
-		return len(members(v)) > 0
+	for range members(v) {
+		return true
 	}
-	return !slices.Contains([]string{"", "null", "false", "0"}, text(v))
+	return !nests(v) && !slices.Contains([]string{"", "null", "false", "0"}, text(v))
 }

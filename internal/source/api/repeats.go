@@ -9,29 +9,12 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// recent is a set that holds at least its latest hundred thousand members, and
-// at most twice as many.
-type recent struct{ young, old map[uint64]struct{} }
-
-func (r *recent) add(sum uint64) {
-	if r.young == nil || len(r.young) == 100_000 {
-		r.old, r.young = r.young, make(map[uint64]struct{})
-	}
-	r.young[sum] = struct{}{}
-}
-
-func (r *recent) has(sum uint64) bool {
-	_, young := r.young[sum]
-	_, old := r.old[sum]
-	return young || old
-}
-
 // history is what a run's earlier pages held.
 type history struct {
-	seenItems, seenPages recent
-	largest              int // items on one page
-	fresh                int // pages that had a new item
-	stale, repeats       int // pages in a row that had none, and that came before as a whole
+	seenItems, seenPages Recent[int] // by the number of the page that first had them
+	largest              int         // items on one page
+	fresh                int         // pages that had a new item
+	stale, repeats       int         // pages in a row that had none, and that came before as a whole
 }
 
 // sift gives page the items that no earlier page had, and refuses to go round
@@ -42,21 +25,21 @@ func (p *Pager) sift(page *Page, items []jsontext.Value) error {
 		return nil
 	}
 	var whole uint64
-	sums := make([]uint64, len(items))
 	for i, text := range items {
-		if sums[i], whole = xxh3.Hash(text), xxh3.HashSeed(text, whole); !p.seenItems.has(sums[i]) {
+		sum := xxh3.Hash(text)
+		if first, seen := p.seenItems.Get(sum); !seen || first == page.Number {
 			page.items = append(page.items, item{text, int64(i + 1)})
+			p.seenItems.Put(sum, page.Number)
 		}
-	}
-	for _, sum := range sums {
-		p.seenItems.add(sum)
+		whole = xxh3.HashSeed(text, whole)
 	}
 	p.Repeated += int64(len(items) - page.Rows())
 	p.largest = max(p.largest, len(items))
-	if p.repeats++; !p.seenPages.has(whole) {
+	p.repeats++
+	if _, seen := p.seenPages.Get(whole); !seen {
 		p.repeats = 0
+		p.seenPages.Put(whole, page.Number)
 	}
-	p.seenPages.add(whole)
 	if p.stale++; page.Rows() > 0 {
 		p.fresh, p.stale = p.fresh+1, 0
 	}

@@ -51,19 +51,22 @@ func set(v jsontext.Value, p path, value jsontext.Value) jsontext.Value {
 	if !byName || v.Kind() != '{' {
 		return nil
 	}
-	all := members(v)
-	at := slices.IndexFunc(all, func(m member) bool { return m.name == string(name) })
-	if at < 0 {
-		at, all = len(all), append(all, member{string(name), jsontext.Value("{}")})
+	object, below := []byte{'{'}, jsontext.Value("{}")
+	add := func(key string, value jsontext.Value) {
+		object, _ = jsontext.AppendQuote(object, key) // it is valid UTF-8
+		object = append(append(append(object, ':'), value...), ',')
 	}
-	if all[at].value = set(all[at].value, p[1:], value); all[at].value == nil {
+	for key, old := range members(v) {
+		if key == string(name) {
+			below = old
+		} else {
+			add(key, old)
+		}
+	}
+	if below = set(below, p[1:], value); below == nil {
 		return nil
 	}
-	object := []byte{'{'}
-	for _, m := range all {
-		object, _ = jsontext.AppendQuote(object, m.name) // it is valid UTF-8
-		object = append(append(append(object, ':'), m.value...), ',')
-	}
+	add(string(name), below)
 	return append(object[:len(object)-1], '}')
 }
 
