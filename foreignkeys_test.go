@@ -70,7 +70,7 @@ func TestBadDataIsRefusedWhereverForeignKeysAreChecked(t *testing.T) {
 			sql: parentTable + childTable + `CREATE EXTENSION citext; UPDATE pg_extension SET extname = 'citus' WHERE extname = 'citext'`, input: orphan, declined: "Citus"},
 		"a user's trigger": {
 			sql:   parentTable + childTable + refuseTwo + `CREATE TRIGGER refuse AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION refuse()`,
-			input: "id,p\n1,1\n2,1\n", declined: "triggers"},
+			input: "id,p\n1,1\n2,1\n", declined: "a trigger may do more"},
 		"a deferrable unique key": {
 			sql: parentTable + childTable + `ALTER TABLE t ADD UNIQUE (n) DEFERRABLE`, input: "id,p,n\n1,1,5\n2,1,5\n", declined: "INSERT trigger"},
 		"a default that writes elsewhere": {

@@ -38,6 +38,8 @@ type description struct {
 	Table
 	Types      []typeRow
 	Attributes []attribute
+	// TriggerBodies has "" for a trigger that is more than a body run before each row.
+	TriggerBodies []string
 }
 
 type typeRow struct {
@@ -75,6 +77,7 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 	for _, a := range d.Attributes {
 		d.Columns = append(d.Columns, d.column(a))
 	}
+	d.UserTriggers, d.Stamped = len(d.TriggerBodies) > 0, d.stamped(d.TriggerBodies)
 	if err := loadSequences(ctx, tx, d.Columns); err != nil {
 		return nil, fmt.Errorf("read the sequences of %s: %w", name, err)
 	}

@@ -12,6 +12,7 @@ type Table struct {
 	Columns      []*Column
 	Indexes      []Index
 	ForeignKeys  []ForeignKey
+	Checks       []Check // its own, and not those of partitions or children
 	Server       Server
 	Traits
 
@@ -47,8 +48,11 @@ type Traits struct {
 	PoliciesRead bool // a policy has a subquery
 	Rules        bool
 	UserTriggers bool // enabled in any replication role, on INSERT or UPDATE
-	Checks       bool // CHECK constraints
 	Referenced   bool // a foreign key points at it
+
+	// Stamped, unless nil, says that all user triggers do no more than set these
+	// columns of the row from the row itself and the clock.
+	Stamped []*Column
 
 	// ChildConstraints is true when a partition or child has a unique index,
 	// exclusion constraint or foreign key that the table itself lacks.
@@ -86,6 +90,8 @@ type Column struct {
 	Declared string // as the table declares it, such as a domain's name
 	Domain   bool
 	NotNull  bool // by its own constraint or its domain's
+	// OwnCollation is true when it does not sort as the database's text does.
+	OwnCollation bool
 
 	// Default is the SQL of the value that an insert without this column
 	// stores, be it from the column, its identity or its domain; "" for NULL.
@@ -139,7 +145,16 @@ type IndexKey struct {
 	Column    int16
 	Equals    string // the SQL of the equality operator
 	Collation string // quoted, or "" for a type that has none
+	Ordered   bool   // it sorts as < and > do
 	Bytewise  bool   // a built-in operator class, and a deterministic collation
+}
+
+// A Check is a CHECK constraint.
+type Check struct {
+	Name    string
+	SQL     string  // over the bare names of columns
+	Columns []int16 // those that it reads; below 1 for the whole row or a system column
+	Valid   bool    // every stored row passes it
 }
 
 // A ForeignKey is a constraint of the table that points at a parent.

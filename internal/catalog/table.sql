@@ -51,15 +51,27 @@ SELECT json_build_object(
         SELECT FROM pg_policy WHERE polrelid = c.oid AND concat(polqual, polwithcheck) LIKE '%{SUBLINK %'),
     'ConstraintColumns', (SELECT json_object_agg(conname, conkey) FROM pg_constraint WHERE conrelid = c.oid),
     'Rules', c.relhasrules,
-    -- Bits 4 and 16 of tgtype are INSERT and UPDATE.
-    'UserTriggers', EXISTS (
-        SELECT FROM pg_trigger
-        WHERE tgrelid = ANY (oids) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 20 <> 0),
+    -- Bits 1, 2, 4 and 16 of tgtype are ROW, BEFORE, INSERT and UPDATE.
     'OnlyKeyTriggers', NOT EXISTS (
         SELECT FROM pg_trigger
         WHERE tgrelid = ANY (oids) AND tgtype & 4 <> 0
           AND NOT (tgisinternal AND tgenabled = 'O' AND tgfoid = '"RI_FKey_check_ins"'::regproc)),
-    'Checks', EXISTS (SELECT FROM pg_constraint WHERE conrelid = ANY (oids) AND contype = 'c'),
+    -- The body of each of the user's triggers, if it runs before a row and nothing else that a user wrote runs with it.
+    'TriggerBodies', (
+        SELECT json_agg(DISTINCT CASE
+            WHEN tgtype & 3 <> 3 OR length(prosrc) > 2000 OR EXISTS (
+                SELECT FROM pg_depend WHERE classid = t.tableoid AND objid = t.oid AND refobjid <> tgfoid
+                   AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN ''
+            WHEN probin = '$libdir/moddatetime' THEN
+                format('BEGIN NEW.%I := now(); RETURN NEW; END', split_part(encode(tgargs, 'escape'), chr(92), 1))
+            WHEN prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') THEN prosrc
+            ELSE '' END)
+        FROM pg_trigger AS t, LATERAL (SELECT * FROM pg_proc WHERE oid = tgfoid OFFSET 0) AS p
+        WHERE tgrelid = ANY (oids) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 20 <> 0),
+    'Checks', (
+        SELECT json_agg(json_build_object(
+            'Name', conname, 'Columns', conkey, 'Valid', convalidated, 'SQL', pg_get_expr(conbin, conrelid)) ORDER BY oid)
+        FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c'),
     'Referenced', EXISTS (SELECT FROM pg_constraint WHERE confrelid = ANY (oids)),
     'ChildConstraints', EXISTS (
         SELECT FROM pg_index
@@ -114,6 +126,7 @@ SELECT json_build_object(
             'NotNull', attnotnull,
             'Default', CASE WHEN attgenerated = '' THEN
                 (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END,
+            'OwnCollation', attcollation NOT IN (0, 100),
             'Generated', attgenerated <> '',
             'Identity', CASE WHEN attidentity <> '' THEN format(
                 'nextval(%L::regclass)', pg_get_serial_sequence(attrelid::regclass::text, attname)) END,
@@ -149,6 +162,7 @@ SELECT json_build_object(
                     'Collation', (
                         SELECT format('%s.%I', collnamespace::regnamespace, collname)
                         FROM pg_collation WHERE oid = indcollation[k]),
+                    'Ordered', class.opcdefault,
                     'Bytewise', class.oid < 16384 AND NOT EXISTS (
                         SELECT FROM pg_collation WHERE oid = indcollation[k] AND NOT collisdeterministic)) ORDER BY k)
                 FROM generate_series(0, indnkeyatts - 1) AS k,

@@ -27,6 +27,7 @@ type tableShape struct {
 	Default, NotNull, Check, Trigger          bool // of column a
 	ForeignKey, SelfRef                       bool // of column p
 	SerialID, Generated, Partitioned, Indexed bool
+	Stamp                                     bool // a trigger counts the writes of each row in column rev
 }
 
 // oneIn is true about once in n draws, and shrinks to false.
@@ -46,6 +47,7 @@ func drawShape(t *rapid.T) tableShape {
 		Default:   oneIn(t, 3, "default"), NotNull: oneIn(t, 5, "not null"), Check: oneIn(t, 5, "check"), Trigger: oneIn(t, 12, "trigger"),
 		ForeignKey: oneIn(t, 4, "foreign key"), SerialID: oneIn(t, 3, "serial"), Generated: oneIn(t, 10, "generated"), Indexed: oneIn(t, 3, "indexed"),
 	}
+	s.Stamp = oneIn(t, 6, "stamp")
 	s.Composite = s.KeyType != "citext" && oneIn(t, 4, "composite")
 	s.SelfRef = s.KeyType == "int" && !s.Composite && !s.ForeignKey && oneIn(t, 10, "self-reference")
 	s.Partitioned = s.KeyType == "int" && !s.SelfRef && oneIn(t, 6, "partitioned")
@@ -63,6 +65,13 @@ func (s tableShape) key() []string {
 }
 
 func (tableShape) columns() []string { return []string{"k", "k2", "ver", "a", "b", "p", "x"} }
+
+func (s tableShape) shown() []string {
+	if s.Stamp {
+		return append(s.columns(), "rev")
+	}
+	return s.columns()
+}
 
 func (s tableShape) defaults() modelRow {
 	row := modelRow{}
@@ -82,7 +91,7 @@ func (s tableShape) ddl() string {
 		}
 		return ""
 	}
-	return `DROP TABLE IF EXISTS t; CREATE TABLE t (` + when(s.SerialID, "id bigserial, ") +
+	return `DROP TABLE IF EXISTS t; CREATE TABLE t (` + when(s.SerialID, "id bigserial, ") + when(s.Stamp, "rev int, ") +
 		fmt.Sprintf("k %s, k2 text, ver %s, x %s, b text, ", s.KeyType, s.VersionType, s.ExtraType) +
 		"a int" + when(s.Default, " DEFAULT 7") + when(s.NotNull, " NOT NULL") + when(s.Check, " CHECK (a >= 0)") +
 		", p int" + when(s.ForeignKey, " REFERENCES parent") + when(s.SelfRef, " REFERENCES t") +
@@ -92,6 +101,7 @@ func (s tableShape) ddl() string {
 			CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (MINVALUE) TO (9);
 			CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (9) TO (%d)`, partitionedKeys)) +
 		when(s.Indexed, "; CREATE INDEX ON t (a, b)") +
+		when(s.Stamp, "; CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION count_writes()") +
 		when(s.Trigger, "; CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION refuse_three()")
 }
 
@@ -101,13 +111,15 @@ var shapesSQL = fmt.Sprintf(`
 	CREATE TYPE pair AS (l int, r int);
 	CREATE TABLE parent (id int PRIMARY KEY);
 	INSERT INTO parent SELECT generate_series(0, %d);
+	CREATE FUNCTION count_writes() RETURNS trigger LANGUAGE plpgsql AS $$
+		BEGIN NEW.rev := coalesce(OLD.rev, 0) + 1; RETURN NEW; END $$;
 	CREATE FUNCTION refuse_three() RETURNS trigger LANGUAGE plpgsql AS $$
 		BEGIN IF NEW.a = 3 THEN RAISE 'not three'; END IF; RETURN NEW; END $$`, parents)
 
 // query lists the table: in the order of its ids, which shows whether they rose
 // in input order, or else sorted.
 func (s tableShape) query() string {
-	columns := strings.Join(s.columns(), ", ")
+	columns := strings.Join(s.shown(), ", ")
 	if s.SerialID {
 		return "SELECT " + columns + " FROM t ORDER BY id"
 	}

@@ -72,6 +72,7 @@ func (m *model) apply(in modelRow, r *modelResult) *int64 {
 		if !m.accepts(row, -1) {
 			return &c.Rejected
 		}
+		row["rev"] = "1"
 		m.rows, r.inserted = append(m.rows, row), append(r.inserted, row["k"])
 		return &c.Inserted
 	}
@@ -91,7 +92,7 @@ func (m *model) apply(in modelRow, r *modelResult) *int64 {
 	case !m.accepts(row, at):
 		return &c.Rejected
 	}
-	m.rows[at] = row
+	m.rows[at], row["rev"] = row, strconv.Itoa(number(old["rev"])+1)
 	return &c.Updated
 }
 
@@ -163,7 +164,7 @@ func (m *model) table() []string {
 	var lines []string
 	for _, row := range m.rows {
 		var values []string
-		for _, column := range m.shape.columns() {
+		for _, column := range m.shape.shown() {
 			values = append(values, row[column])
 		}
 		lines = append(lines, strings.Join(values, "|"))

@@ -130,7 +130,8 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	if cfg.Inserted != nil {
 		same(t, "inserted keys", want.inserted, inserted)
 	}
-	if cfg.Rejects != "" {
+	// A load that stores nothing and rejects nothing leaves an earlier load's file alone.
+	if cfg.Rejects != "" && (len(rejected) > 0 || got.Read > 0 && !cfg.DryRun) {
 		same(t, "rejected rows", rejected, rejectedRows(t, cfg.Rejects, firstLine))
 	}
 

@@ -20,6 +20,7 @@ const (
 	ExclusionViolation    = "23P01"
 	InsufficientPrivilege = "42501"
 	TooManyConnections    = "53300"
+	NoDataFound           = "P0002"
 	LockNotAvailable      = "55P03"
 )
 

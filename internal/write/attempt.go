@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,12 +30,13 @@ const tableLockClass = 0x706f7572
 // predecessor's advisory lock, where the server can see a deadlock.
 type attempt struct {
 	*merge
-	general, conflicted, farIDs, assumeNew bool
+	general, conflicted, farIDs, assumeNew, screening bool
 
 	previous *attempt          // nil when it has the turn from the start
 	from     ledger.Checkpoint // where the run stands when its turn comes
 	open     []*keyIndex       // the keys of the batches that are open before it
 	lock     int64
+	startAt  time.Time // unless its predecessor ends sooner
 
 	begun chan struct{} // closed when the next attempt may begin
 	done  chan struct{} // closed when the fields below are set
@@ -54,6 +56,9 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 		begun:     make(chan struct{}), done: make(chan struct{}),
 	}
 	a.locate = j.byCtid() && !j.SkipKnown && !w.fewUpdates
+	a.spans = j.uses(RangeReadBack) && w.spanPause == 0
+	a.screening = w.screenings > 0 && j.uses(Screen) && w.budget(w.checkpoint) > 0
+	a.startAt = w.nextStart(open)
 	for _, o := range open {
 		a.previous, a.open = o.attempt, append(a.open, o.keys)
 	}
@@ -64,6 +69,10 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 		defer a.idsDrawn()
 		if a.previous != nil {
 			<-a.previous.begun
+			select {
+			case <-time.After(time.Until(a.startAt)):
+			case <-a.previous.done:
+			}
 		}
 		a.err = w.Session.TransactWith(ctx, w.prelude(a), func(tx *session.Tx) error {
 			a.tx = tx
@@ -71,6 +80,18 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 		})
 		a.previous, a.open = nil, nil // or the chain would keep every batch alive
 	}()
+}
+
+// nextStart spreads the starts of batches evenly. Batches that start together do
+// the same thing at the same time, and contend for the end of each index; apart,
+// one inserts while another probes or checks its foreign keys.
+func (w *Writer) nextStart(open []*job) time.Time {
+	now := time.Now()
+	if len(open) == 0 {
+		return now
+	}
+	gap := w.latestWork / time.Duration(w.Target.Connections) * 9 / 10
+	return now.Add(max(open[len(open)-1].attempt.startAt.Add(gap).Sub(now), 0))
 }
 
 func (w *Writer) prelude(a *attempt) session.Prelude {
@@ -128,13 +149,19 @@ func (a *attempt) applyFast(ctx context.Context) error {
 	if len(a.drawn) == 0 {
 		a.idsDrawn()
 	}
+	if a.screening {
+		if err := a.screen(ctx); err != nil {
+			return err
+		}
+	}
 	var shared []group
 	var err error
 	if a.keys == nil {
-		err = a.insertRows(ctx, a.undecidedRows())
+		err = a.insertRows(ctx, slices.DeleteFunc(a.undecidedRows(), a.suspected))
 	} else {
 		var free []group
 		free, shared = a.keys.split(a.open)
+		free, shared = a.unsuspected(free), a.unsuspected(shared)
 		a.assumeNew = a.assumeNew && len(free) > 0 && !a.dense(free) // a range costs next to nothing
 		err = a.applyKeys(ctx, free, a.assumeNew)
 	}
@@ -145,7 +172,10 @@ func (a *attempt) applyFast(ctx context.Context) error {
 	if err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
-	return a.applyKeys(ctx, shared, false)
+	if err := a.applyKeys(ctx, shared, false); err != nil {
+		return err
+	}
+	return a.applyRest(ctx)
 }
 
 func (a *attempt) awaitTurn(ctx context.Context) error {

@@ -112,9 +112,9 @@ func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
 	}
 	for _, r := range outcome.Problems {
 		m.reject(int(rows[r.At-1]), m.explainRefusal(r, int(rows[r.At-1])))
+		m.refused, m.unforeseen = true, m.unforeseen || !m.foresees(r)
 	}
-	m.refused = len(outcome.Problems) > 0
-	m.insertedKeys = outcome.Keys
+	m.insertedKeys = append(m.insertedKeys, outcome.Keys...)
 	return nil
 }
 

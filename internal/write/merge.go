@@ -14,6 +14,9 @@ import (
 // errSurprise sends a batch from the fast paths to the general one.
 var errSurprise = errors.New("the batch needs the general path")
 
+// errFails means that a row which folding would not write fails a check.
+var errFails = errors.New("a row fails a check")
+
 // A merge is one try at applying one batch, in one transaction.
 type merge struct {
 	statements
@@ -24,6 +27,10 @@ type merge struct {
 	// locate asks the probe where rows lie. That spares each update a search of
 	// the index, and costs a little for every row that is read.
 	locate bool
+	// spans lets the probe try the range that sorted keys span.
+	spans bool
+	// suspect, unless nil, marks the rows that screening expects to be refused.
+	suspect []bool
 	// idsDrawn is called once the batch will draw no more ids.
 	idsDrawn func()
 
@@ -33,7 +40,9 @@ type merge struct {
 	paths        [pathCount]bool // those that it took
 	shipped      int             // rows that were sent to be updated
 	foundKeys    bool            // the table had one of the batch's keys
+	sparse       bool            // a span held far more rows than the batch
 	refused      bool            // the server rejected a row
+	unforeseen   bool            // for a reason that screening cannot see
 }
 
 func newMerge(j *job) *merge {
@@ -86,13 +95,18 @@ func (m *merge) applyKeys(ctx context.Context, groups []group, assumeNew bool) (
 			s = stored[i]
 		}
 		m.foundKeys = m.foundKeys || s.found
-		if err := m.settle(&w, m.keys.entries[g.start:g.end], s); err != nil {
-			return err
-		}
+		m.settle(&w, m.keys.entries[g.start:g.end], s)
 	}
 	// A round costs as much as some dozens of rows on the general path.
 	if len(w.rounds) > max(8, len(m.verdicts)/50) {
 		return errSurprise
+	}
+	if m.suspect == nil {
+		if failed, err := m.failing(ctx, w.overwritten, nil); err != nil {
+			return err
+		} else if len(failed) > 0 {
+			return errFails
+		}
 	}
 
 	if err := m.insertRows(ctx, w.inserts); err != nil {

@@ -3,8 +3,9 @@
 //
 // The general path is that definition itself: a loop in PL/pgSQL, right for
 // every table. The fast paths do the same with less work for the server, where
-// a Plan proves that they may. They never reject a row: on any surprise their
-// transaction is rolled back, and the batch takes the general path.
+// a Plan proves that they may. They never reject a row: they leave likely bad
+// ones for the general path, and on any surprise their transaction is rolled
+// back and the whole batch goes there.
 package write
 
 import (

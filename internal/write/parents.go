@@ -15,6 +15,9 @@ import (
 // errRedefined means that the table is no longer as the plan believes.
 var errRedefined = errors.New("the table's definition has changed")
 
+// errOrphan means that a row of the batch has no parent.
+var errOrphan = errors.New("a parent row is missing")
+
 // MayReplicate finds out, by trying, whether the role may turn triggers off
 // for a statement, and that they are on to begin with.
 func MayReplicate(ctx context.Context, sess *session.Session) (may bool, err error) {
@@ -78,7 +81,10 @@ func (m *merge) lockParents(ctx context.Context, k catalog.ForeignKey, rows []in
 	var locked int64
 	_, err := m.tx.Binary(ctx, lockParentsSQL(k, m.layout.Columns[places[0]].Type), m.arrays(m.batch, distinct, places),
 		func(values [][]byte) { locked = integer(values[0]) })
-	return expect(len(distinct), locked, err)
+	if err == nil && locked != int64(len(distinct)) {
+		return errOrphan
+	}
+	return err
 }
 
 func lockParentsSQL(k catalog.ForeignKey, first *catalog.Type) string {

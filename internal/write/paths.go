@@ -19,6 +19,7 @@ const (
 	ClientDrops
 	RangeReadBack
 	Fold
+	Screen
 	Parallel
 	BatchForeignKeys
 	LZ4
@@ -31,8 +32,9 @@ func (p Path) String() string {
 		DirectCopy:       "new rows by COPY straight into the table",
 		NoProbe:          "no key probe while batches bring only new keys",
 		ClientDrops:      "stale and unchanged rows dropped in the client",
-		RangeReadBack:    "read-back by range for dense keys",
+		RangeReadBack:    "read-back by range for keys that lie close together",
 		Fold:             "repeated keys folded in the client",
+		Screen:           "only likely bad rows taken row by row",
 		Parallel:         "several connections",
 		BatchForeignKeys: "foreign keys checked once per batch",
 		LZ4:              "lz4 for large values",
@@ -89,9 +91,11 @@ func (p *Plan) decline(path Path) string {
 			when(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
 			when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case RangeReadBack:
-		return cmp.Or(keyless, needs(SetBased), when(len(p.Key) != 1 || !p.Key[0].Type.Integer(), "the key is not one integer"))
+		return cmp.Or(keyless, needs(SetBased), when(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"))
 	case Fold:
 		return cmp.Or(needs(ClientDrops), p.declineFold())
+	case Screen:
+		return needs(SetBased)
 	case Parallel:
 		return cmp.Or(needs(SetBased),
 			when(p.Connections < 2, "the load has one connection"),
@@ -116,7 +120,9 @@ func (p *Plan) declineSetBased() string {
 		when(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		when(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		when(t.ChildConstraints, "a partition has constraints of its own"),
-		when(t.UserTriggers, "the table has triggers"),
+		when(t.UserTriggers && t.Stamped == nil, "a trigger may do more than stamp the row"),
+		when(slices.ContainsFunc(t.Stamped, func(c *catalog.Column) bool { return p.place(c) >= 0 || p.orderMatters(c) }),
+			"a trigger sets a column that the input supplies, or that must be unique"),
 		when(t.Rules, "the table has rules"),
 		when(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
 		when(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
@@ -126,16 +132,15 @@ func (p *Plan) declineSetBased() string {
 }
 
 // declineFold returns why a row must be written even though a later row of
-// its batch overwrites it: something may refuse it.
+// its batch overwrites it: something that we cannot ask may refuse it.
 func (p *Plan) declineFold() string {
 	t := p.table
 	return cmp.Or(
-		when(t.Checks || len(t.ForeignKeys) > 0 || len(p.guarded) > 0 || len(p.assigned) < len(p.compared) ||
-			t.RowSecurity || t.HasChildren || t.IsChild ||
-			p.anyColumn(func(c *catalog.Column) bool { return c.Domain }) ||
+		when(t.UserTriggers || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
+			slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return !c.Valid }) ||
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
 			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
-			"a constraint or expression must see every version of a row"),
+			"a trigger, constraint or expression must see every version of a row"),
 		when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
 }
 
@@ -159,16 +164,13 @@ func (p *Plan) declineBatchForeignKeys() string {
 }
 
 func (p *Plan) declineForeignKey(k catalog.ForeignKey) string {
-	anyColumn := func(is func(*catalog.Column) bool) bool {
-		return slices.ContainsFunc(k.Columns, func(number int16) bool { return is(p.table.Numbered(number)) })
-	}
 	return cmp.Or(
 		when(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
 		when(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),
 		when(len(slices.Compact(slices.Sorted(slices.Values(k.Columns)))) < len(k.Columns), "names a column twice"),
 		when(!k.SameTypes, "differs from its parent in type or collation"),
 		when(!k.CanLock, "has a parent that the role may not SELECT and UPDATE"),
-		when(anyColumn(func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),
+		when(p.anyOf(k.Columns, func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),
 			"has a column that the server fills"),
-		when(anyColumn(func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() }), "has a type that only the server can compare"))
+		when(p.anyOf(k.Columns, func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() }), "has a type that only the server can compare"))
 }

@@ -23,6 +23,10 @@ type Plan struct {
 	// guarded are updated columns that a unique or exclusion index reads, so
 	// that the order in which they change matters.
 	guarded []*catalog.Column
+	// checks are those that can be put to an incoming row alone.
+	checks []catalog.Check
+	// watched lists the places of assigned columns that another constraint reads.
+	watched []int
 	// drawn are columns that the input lacks and whose default draws ids.
 	drawn []*catalog.Column
 
@@ -54,6 +58,7 @@ func (t *Target) Plan(layout *record.Layout) (*Plan, error) {
 		}
 	}
 	p.guarded = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
+	p.planScreen()
 	for path := range pathCount {
 		p.declined[path] = p.decline(path)
 	}

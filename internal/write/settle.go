@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
 )
@@ -18,6 +19,8 @@ type work struct {
 	// rounds are the other updates. No key is in a round twice, and a key's
 	// rows are in input order from round to round.
 	rounds [][]int32
+	// overwritten are updates that are not written, since a later one is.
+	overwritten []int32
 
 	earlier, later []record.Field // scratch space
 }
@@ -29,16 +32,16 @@ type locatedRow struct {
 
 // settle follows one key's rows as the row-at-a-time loop would. It gives each
 // its verdict where that can be known here, and adds the others to w.
-func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) error {
+func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) {
 	// Held is the row whose values the table is known to hold, or -1.
 	held, judging := int32(-1), m.uses(ClientDrops)
 	if !stored.found {
 		switch m.OnMissing {
 		case RejectMissing:
-			return errSurprise
+			return // the general path words the refusal
 		case SkipMissing:
 			m.decide(entries, Skipped)
-			return nil
+			return
 		case InsertMissing:
 		}
 		held, entries = entries[0].row, entries[1:]
@@ -51,7 +54,7 @@ func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) error {
 	}
 	if m.SkipKnown {
 		m.decide(entries, Skipped)
-		return nil
+		return
 	}
 
 	round, folded := 0, false
@@ -79,10 +82,12 @@ func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) error {
 		case known && m.foldable(w.later, row):
 			// It differs from the row before it, so it is an update whatever the
 			// server says, and of several such only the last need be written.
+			// What accepts its watched columns accepts theirs, if they are the same.
 			m.verdicts[row] = Updated
-			if folded {
+			if folded && !slices.ContainsFunc(m.watched, func(at int) bool { return !bytes.Equal(w.earlier[at], w.later[at]) }) {
 				m.took(Fold)
-				w.rounds[round-1][len(w.rounds[round-1])-1] = row
+				last := &w.rounds[round-1][len(w.rounds[round-1])-1]
+				w.overwritten, *last = append(w.overwritten, *last), row
 			} else {
 				w.add(&round, row)
 			}
@@ -95,7 +100,6 @@ func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) error {
 		}
 		held = row
 	}
-	return nil
 }
 
 // add puts row in a key's next round.
@@ -140,7 +144,8 @@ func (m *merge) compare(w *work, held, row int32) (same, whole bool) {
 	return true, whole
 }
 
-// foldable reports whether the server is sure to accept row as an update.
+// foldable reports whether nothing but a check or a watched column can make
+// the server refuse row as an update.
 func (m *merge) foldable(fields []record.Field, row int32) bool {
 	if !m.uses(Fold) || len(m.batch.Tuple(int(row))) > largestFolded {
 		return false

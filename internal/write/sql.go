@@ -186,7 +186,8 @@ func (p *Plan) settings(general bool) []session.Setting {
 	if !general {
 		settings = append(settings, []session.Setting{
 			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
-			{Name: "work_mem", Value: "16MB"}, // enough to hash a batch's row numbers
+			{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a span before the limit applies
+			{Name: "work_mem", Value: "16MB"},         // enough to hash a batch's row numbers
 		}...)
 	}
 	if p.uses(LZ4) {

@@ -60,6 +60,9 @@ type Outcome struct {
 	Work, RoundTrip time.Duration
 }
 
+// lesson is for how many batches a writer expects a setback to recur.
+const lesson = 8
+
 // A Writer commits batches in order.
 type Writer struct {
 	Config
@@ -78,9 +81,15 @@ type Writer struct {
 	// The probe is left out once newKeysNeeded batches in a row brought only
 	// new keys. Each wrong guess costs a batch, and raises the bar.
 	newKeys, newKeysNeeded int
-	// wary is true while the server keeps refusing rows, so that a fast path
-	// would only be undone.
+	// wary is true while the server keeps refusing rows that screening cannot
+	// find, so that a fast path would only be undone.
 	wary bool
+	// screenings is how many more batches are screened, unless one has a bad row.
+	screenings int
+	// spanPause is how many more batches try no span, after one that was sparse.
+	spanPause int
+	// latestWork is how long the server took over the latest batch.
+	latestWork time.Duration
 	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
 	fewUpdates bool
 
@@ -231,6 +240,8 @@ func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error
 		w.Target.GeneralOnly, w.latestPlan, j.general = true, nil, true
 	case a.assumeNew && session.State(err) == session.UniqueViolation:
 		w.newKeys, w.newKeysNeeded = 0, w.newKeysNeeded*4
+	case !a.screening && j.uses(Screen) && w.budget(w.checkpoint) > 0 && worthScreening(err):
+		w.screenings = lesson
 	default:
 		j.general = true
 	}
@@ -272,7 +283,14 @@ func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(a *attempt) error {
 	w.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-(a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
-	w.checkpoint, w.wary = a.to, a.refused
+	w.checkpoint, w.wary, w.latestWork = a.to, a.unforeseen, a.work
+	w.screenings, w.spanPause = max(w.screenings-1, 0), max(w.spanPause-1, 0)
+	if a.refused {
+		w.screenings = lesson
+	}
+	if a.sparse {
+		w.spanPause = 4 * lesson
+	}
 	for path, taken := range a.paths {
 		if taken {
 			w.Taken[path]++

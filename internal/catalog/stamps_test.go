@@ -1,0 +1,60 @@
+package catalog
+
+import (
+	"strings"
+	"testing"
+)
+
+var stampedTable = &Table{Columns: []*Column{{Name: "a"}, {Name: "rev"}, {Name: "updated_at"}, {Name: "updatedAt"}}}
+
+// stampCases holds the columns that each body sets, or "" if it may do more.
+var stampCases = map[string]string{
+	"BEGIN NEW.updated_at = now(); RETURN NEW; END;":                                                "updated_at",
+	"begin\n -- it's UTC\n new.\"updatedAt\" := timezone('utc'::text, now());\n return new;\nend\n": "updatedAt",
+	"BEGIN new.rev := coalesce(old.rev, 0) + 1; NEW.A = NEW.rev; RETURN NEW; END":                   "rev a",
+	`BEGIN IF NEW.a = 1 AND ROW(NEW.*) IS DISTINCT FROM ROW(OLD.*) THEN NEW.updated_at := CURRENT_TIMESTAMP; RETURN NEW;
+	 ELSIF TG_OP = 'INSERT' THEN NEW.rev = 0; END IF; RETURN NEW; END`: "updated_at rev",
+
+	"BEGIN NEW.rev := (SELECT count(*) FROM t); RETURN NEW; END":         "",
+	"BEGIN NEW.rev := count(*) FROM t; RETURN NEW; END":                  "",
+	"BEGIN NEW.rev := next_revision(); RETURN NEW; END":                  "",
+	"BEGIN NEW.rev := e(); RETURN NEW; END":                              "",
+	"BEGIN NEW.rev := NEW.next_revision; RETURN NEW; END":                "",
+	"BEGIN NEW.rev := 1; INSERT INTO log VALUES (1); RETURN NEW; END":    "",
+	"BEGIN NEW.rev := 1; RETURN NULL; END":                               "",
+	"BEGIN NEW.rev := 1; RETURN OLD; END":                                "",
+	"BEGIN NEW.rev := 1; NEW := OLD; RETURN NEW; END":                    "",
+	"BEGIN NEW.rev := 1 /* -- */ + f();\n; RETURN NEW; END":              "",
+	"DECLARE n int := f(); BEGIN NEW.rev := 1; RETURN NEW; END":          "",
+	"BEGIN IF NEW.a = 3 THEN RAISE 'no'; END IF; NEW.rev := 1; END":      "",
+	"BEGIN NEW.rev := 1; RETURN NEW; EXCEPTION WHEN OTHERS THEN END; --": "",
+	"": "",
+}
+
+func TestOnlyTriggersThatCanSeeNoOtherRowCountAsStamps(t *testing.T) {
+	for body, want := range stampCases {
+		var got []string
+		for _, c := range stampedTable.stampedBy(body) {
+			got = append(got, c.Name)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s\nsets %q, want %q", body, got, want)
+		}
+	}
+}
+
+func FuzzStamps(f *testing.F) {
+	for body := range stampCases {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		if strings.Contains(body, "--") || strings.Contains(body, "'") || stampedTable.stampedBy(body) == nil {
+			return
+		}
+		for _, word := range []string{"select", "perform", "insert", "delete", "execute", "raise"} {
+			if strings.Contains(strings.ToLower(body), word) {
+				t.Errorf("a body with %s passed for a stamp: %q", word, body)
+			}
+		}
+	})
+}
