@@ -43,14 +43,14 @@ type refused string
 
 func (r refused) Error() string { return string(r) }
 
-func (r *rig) send(ctx context.Context, org int, file []byte) (status, error) {
-	return r.call(ctx, org, "POST", "/datasets/deliveries/uploads?confirm=true", io.MultiReader(
+func (r *rig) send(ctx context.Context, org int, file []byte, confirm bool) (status, error) {
+	return r.call(ctx, org, "POST", fmt.Sprint("/datasets/deliveries/uploads?confirm=", confirm), io.MultiReader(
 		strings.NewReader("--part\r\nContent-Disposition: form-data; name=file; filename=harvest.csv\r\n\r\n"),
 		bytes.NewReader(file), strings.NewReader("\r\n--part--\r\n")))
 }
 
-// await asks for an upload's state until it is done, through a restart of the
-// server, and returns how long each answer took.
+// await asks for an upload's state until it is done or ready, through a restart
+// of the server, and returns how long each answer took.
 func (r *rig) await(ctx context.Context, org int, id string, interval time.Duration) (took []time.Duration, err error) {
 	for ; ctx.Err() == nil; time.Sleep(interval) {
 		asked := time.Now()
@@ -60,7 +60,7 @@ func (r *rig) await(ctx context.Context, org int, id string, interval time.Durat
 		} else if err != nil {
 			continue
 		}
-		if took = append(took, time.Since(asked)); s.State == "done" {
+		if took = append(took, time.Since(asked)); s.State == "done" || s.State == "ready" {
 			return took, nil
 		} else if s.State == "failed" {
 			return nil, fmt.Errorf("upload %s failed: %s", id, s.Problems)

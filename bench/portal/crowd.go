@@ -41,7 +41,7 @@ func (r *rig) crowd(ctx context.Context, victim string) (string, bool, error) {
 	for i, file := range files {
 		received.Add(1)
 		group.Go(func() error {
-			s, err := r.send(waiting, i%r.orgs, file)
+			s, err := r.send(waiting, i%r.orgs, file, true)
 			if received.Done(); err == nil {
 				took[i], err = r.await(waiting, i%r.orgs, s.ID, time.Second/2)
 			}

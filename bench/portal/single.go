@@ -11,7 +11,7 @@ import (
 )
 
 // single times one upload, from its first byte to done, in turns with pgpour
-// load on the same file.
+// load on the same file. An upload that is previewed first is loaded twice.
 func (r *rig) single(ctx context.Context) (string, bool, error) {
 	file, weight := harvest(1, r.singleRows)
 	path := filepath.Join(r.dir, "harvest.csv")
@@ -21,37 +21,53 @@ func (r *rig) single(ctx context.Context) (string, bool, error) {
 	if _, _, err := r.start("worker started", "serve", "--listen", r.address); err != nil {
 		return "", false, err
 	}
+	follow := func(s status, err error) (status, error) {
+		if err == nil {
+			_, err = r.await(ctx, 0, s.ID, 20*time.Millisecond)
+		}
+		return s, err
+	}
 	ways := []func() error{
 		func() error {
 			out, err := exec.CommandContext(ctx, r.program, "load", path, "--db", r.url, "--into", "delivery", "--key", "org,farmer,campaign",
-				"--const", "org="+orgName(0), "--lookup", "cooperative_id=cooperative.code").CombinedOutput()
+				"--const", "org="+orgName(0), "--lookup", "cooperative_id=cooperative.code", "--trim").CombinedOutput()
 			if err != nil {
 				return fmt.Errorf("%w: %s", err, out)
 			}
 			return nil
 		},
 		func() error {
-			s, err := r.send(ctx, 0, file)
+			_, err := follow(r.send(ctx, 0, file, true))
+			return err
+		},
+		func() error {
+			s, err := follow(r.send(ctx, 0, file, false))
 			if err == nil {
-				_, err = r.await(ctx, 0, s.ID, 20*time.Millisecond)
+				_, err = follow(r.call(ctx, 0, "POST", "/uploads/"+s.ID+"/confirm", nil))
 			}
 			return err
 		},
 	}
-	var seconds [2][]float64
-	for turn := range 2 * r.runs {
+	seconds := make([][]float64, len(ways))
+	for turn := range len(ways) * r.runs {
 		if _, err := r.db.Exec(ctx, `TRUNCATE delivery, pgpour_portal.upload; CHECKPOINT`); err != nil {
 			return "", false, err
 		}
-		started := time.Now()
-		if err := ways[turn%2](); err != nil {
+		way, started := turn%len(ways), time.Now()
+		if err := ways[way](); err != nil {
 			return "", false, err
 		}
-		seconds[turn%2] = append(seconds[turn%2], time.Since(started).Seconds())
+		seconds[way] = append(seconds[way], time.Since(started).Seconds())
+		if way == 0 {
+			continue // a load leaves no receipt
+		}
+		if err := r.verify(ctx, int64(r.singleRows), weight); err != nil {
+			return "", false, err
+		}
 	}
-	load, upload := percentile(seconds[0], 50), percentile(seconds[1], 50)
-	return fmt.Sprintf("%d rows: load %.2f s, upload %.2f s, ratio %.2f (target: under 2)", r.singleRows, load, upload, upload/load),
-		upload < 2*load, r.verify(ctx, int64(r.singleRows), weight)
+	load, upload, previewed := percentile(seconds[0], 50), percentile(seconds[1], 50), percentile(seconds[2], 50)
+	return fmt.Sprintf("%d rows: load %.2f s; upload %.2f s, ratio %.2f (target: under 2); with a preview %.2f s, ratio %.2f",
+		r.singleRows, load, upload, upload/load, previewed, previewed/load), upload < 2*load, nil
 }
 
 func percentile[T float64 | time.Duration](values []T, p int) T {

@@ -10,6 +10,7 @@ datasets:
     key: [org, farmer, campaign]
     owner: org # filled from the account, never from the file
     lookup: {cooperative_id: cooperative.code}
+    trim: true # spaces around a cell are not part of it
     fields:
       farmer:
         label: {en: Farmer, fr: Producteur}

@@ -1,19 +1,26 @@
 #!/bin/sh
 # Starts the example portal on the local database, and prints a link at which to
-# choose a password for each of its accounts. It takes the address to listen on.
+# choose a password for each account that has none. It takes the address to listen on.
 set -eu
 here=$(dirname "$0")
-pgpour=${PGPOUR:-pgpour}
 address=${1:-127.0.0.1:8080}
 export DATABASE_URL=local
+if ! command -v pgpour >/dev/null; then
+	echo "Building pgpour, which is not on the PATH" >&2
+	checkout=$(cd "$here/../.." && pwd)
+	go build -C "$checkout" -o bin/pgpour ./cmd/pgpour
+	PATH=$checkout/bin:$PATH
+fi
 
-PGOPTIONS='-c client_min_messages=warning' "$pgpour" db psql -q -v ON_ERROR_STOP=1 -f "$here/schema.sql"
+PGOPTIONS='-c client_min_messages=warning' pgpour db psql -q -v ON_ERROR_STOP=1 -f "$here/schema.sql"
+accounts=$(pgpour user list)
 invite() {
-	"$pgpour" user list | grep -q "^$1 .* yes  *[0-9]*$" && return
-	"$pgpour" user list | grep -q "^$1 " && "$pgpour" user remove "$1" 2>/dev/null
-	"$pgpour" user add "$@" --url "http://$address"
+	case $(echo "$accounts" | awk -v name="$1" '$1 == name { print $4 }') in
+	"") pgpour user add "$@" --url "http://$address" ;;
+	no) pgpour user reset "$1" --url "http://$address" ;;
+	esac
 }
 invite amina --org north
 invite bruno --org south
 invite clara --org board --supervisor
-exec "$pgpour" serve --config "$here/portal.yaml" --listen "$address"
+exec pgpour serve --config "$here/portal.yaml" --listen "$address"

@@ -129,8 +129,11 @@ func TestLookupFindsOnlyTheOrganisationsOwnParents(t *testing.T) {
 	t.Parallel()
 	s := start(t, farms, `datasets: {crop: {into: crop, key: [org, name], owner: org, lookup: {farm_id: farm.code}}}`)
 	south := s.user("bruno", "south")
-	id := south.send("?confirm=true&without_rejects=true", "name,farm,org,pgpour_owner\na,F1,north,north\nb,F2,north,north\nc,F9,north,north\n")
-	want(t, "problems", south.await(id, upload.Done).problems(), []string{"[3 4] Farm: This code is not in the reference list."})
+	id := south.send("?confirm=true&without_rejects=true", "name,farm,org,pgpour_owner\na,F1,north,north\nb,F2,north,north\nc,F9,north,north\nd,F1 ,,\n")
+	want(t, "problems", south.await(id, upload.Done).problems(), []string{
+		"[3 4] Farm: This code is not in the reference list.",
+		"[5] Farm: This code is not in the reference list as it is written. Remove the space before or after it.",
+	})
 	s.db.WantRows(t, `SELECT org, name, farm_id FROM crop`, "south|a|3")
 	wantIn(t, south.get("/api/v1/uploads/"+id+"/rejects").body, "_error,name,farm,org,pgpour_owner\n", `",b,F2,north,north`+"\n")
 }

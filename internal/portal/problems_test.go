@@ -137,7 +137,6 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 		header + row("a", 1) + row(`"open`, 1): "[3] A quotation mark is opened",
 		"\xff\xd8\xff\xe0\x00\x10JFIF\x00":     "[1] The file cannot be read.",
 		zipped(header+row("a", 1), header+row("b", 1)):                                        "[] The file holds several files",
-		header + "a,2025,SCOOP-00001 ,1,1,2025-11-03\n":                                       "Remove the space",
 		"farmer,cooperative\na,SCOOP-00001\n":                                                 "[] Campaign: This column is missing",
 		"farmer,campaign,cooperative,area_ha,delivered_on\na,2025,SCOOP-00001,1,2025-11-03\n": "[2] Weight (kg): This column is missing",
 	} {
