@@ -45,5 +45,6 @@ manual: build
 
 # Archives and packages for every platform, in dist/. Needs goreleaser 2. Their
 # version is the commit's tag, such as v1.2.3, and without one a snapshot's.
+# For a tag, goreleaser wants the checkout to have a remote.
 release:
 	goreleaser release --clean $(if $(shell git tag --points-at HEAD 'v*'),,--snapshot)

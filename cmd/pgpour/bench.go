@@ -38,17 +38,17 @@ func newBenchCommand(out *output) *cobra.Command {
 		Short: "Compare loading methods on your data and your server",
 		Long: `Time the usual ways of loading an input, pgpour among them, and check that all leave the same table.
 They run on a scratch copy of the table, which is removed afterwards. The real one is only read.
-Every run fills the copy anew and keeps the server busy, so start with a small input.`,
+Each run keeps the server busy, and for a merge first fills the copy with all of the table's rows.`,
 		Example: `  pgpour bench comments.jsonl --into comment --key id --newer retrieved_at
-  pgpour bench orders.csv --into orders --batch-rows 1,100,10000 --runs 5 --html report.html
+  pgpour bench orders.csv --into orders --batch-rows 1,100,10000 --runs 9 --html report.html
   pgpour bench people.csv --db local --into people --create`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runBench(cmd.Context(), inputs, o, out) },
 	}
 	own := flags.Group{Title: "Comparing", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	own.SortFlags = false
-	own.IntVar(&o.Runs, "runs", 3, "time each method `N` times")
+	own.IntVar(&o.Runs, "runs", 5, "time each method `N` times")
 	own.IntSliceVar(&o.BatchRows, "batch-rows", nil, "time each method that has batches at sizes `N,N`; by default 1000, and for COPY the whole input")
-	own.DurationVar(&o.MaxTime, "max-time", 3*time.Second, "stop a run that goes batch by batch after this `DURATION`")
+	own.DurationVar(&o.MaxTime, "max-time", 2*time.Second, "stop a run that goes batch by batch after this `DURATION`")
 	own.StringSliceVar(&o.Methods, "methods", nil, "time only `A,B` beside pgpour, of "+strings.Join(bench.MethodNames(), ", "))
 	own.StringVar(&o.html, "html", "", "also write the results to `FILE`, as a page with charts")
 
@@ -74,6 +74,7 @@ func runBench(ctx context.Context, inputs []string, o benchOptions, out *output)
 	if o.Load, err = pipeline.Options(o.load).Config(); err != nil {
 		return err
 	}
+	o.Load.Patterns = inputs
 	if err := cmp.Or(o.Check(), checkPagePath(o.html)); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func runBench(ctx context.Context, inputs []string, o benchOptions, out *output)
 	defer disconnect(pool)
 
 	o.Step = out.showStep
-	res, err := bench.Run(ctx, pool, inputs, o.Options)
+	res, err := bench.Run(ctx, pool, o.Options)
 	out.showStep("")
 	if errors.Is(err, bench.ErrCopyLeft) && ctx.Err() != nil {
 		out.printError(err) // which "interrupted" would hide
@@ -93,7 +94,7 @@ func runBench(ctx context.Context, inputs []string, o benchOptions, out *output)
 		return err
 	}
 	if !res.SameTable {
-		err = report.Failuref("not every method left the same table")
+		err = report.Failuref("a method failed, or left a different table")
 	}
 	if o.html != "" {
 		var page bytes.Buffer
@@ -134,40 +135,43 @@ func (o *output) printComparison(res *bench.Report, err error) {
 			Error *report.Error `json:"error,omitempty"`
 		}{res, describe(err)})
 	} else {
-		o.print("%s\n%s\n\n%s\n%s", res.Job(), res.Conditions(), barTable(res), strings.Join(res.Remarks(), "\n"))
+		o.print("%s\n%s\n\n%s\n%s\n\n%s", res.Job(), res.Conditions(), barTable(res, textWidth(o.stdout)),
+			strings.Join(res.Legend(), "\n"), strings.Join(res.Remarks(), "\n"))
 	}
 	if err != nil {
 		o.printError(err)
 	}
 }
 
-// barTable lays the results out in columns, with a bar for each median.
-func barTable(res *bench.Report) string {
-	lines, bars := [][]string{res.Headings()}, []string{""}
+// barTable lays the results out in columns, and gives what is left of width to
+// a bar for each median.
+func barTable(res *bench.Report, width int) string {
+	const gap, shortestBar, longestBar = 2, 6, 24
+	lines, shares := [][]string{res.Headings()}, []float64{0}
 	for _, m := range res.Methods {
-		lines, bars = append(lines, m.Cells()), append(bars, bar(m.Rate.Median/max(res.Methods[0].Rate.Median, 1)))
+		lines, shares = append(lines, m.Cells()), append(shares, m.Rate.Median/max(res.Methods[0].Rate.Median, 1))
 	}
 	widths := make([]int, len(lines[0]))
-	for _, cells := range lines {
-		for i, cell := range cells {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+	for i := range widths {
+		for _, cells := range lines {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cells[i]))
 		}
+		width -= widths[i] + gap
 	}
+	width = min(max(width, shortestBar), longestBar)
 	var b strings.Builder
 	for n, cells := range lines {
-		line := fmt.Sprintf("%-*s  %-*s", widths[0], cells[0], barWidth, bars[n])
+		line := fmt.Sprintf("%-*s%-*s", widths[0]+gap, cells[0], width, bar(shares[n]*float64(width)))
 		for i := 1; i < len(cells); i++ {
-			line += fmt.Sprintf("  %*s", widths[i], cells[i])
+			line += fmt.Sprintf("%*s", widths[i]+gap, cells[i])
 		}
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return b.String()
 }
 
-const barWidth = 16
-
-// bar draws a share of barWidth, to an eighth of a character.
-func bar(share float64) string {
-	eighths := int(math.Ceil(share * barWidth * 8))
+// bar draws a length, to an eighth of a character.
+func bar(length float64) string {
+	eighths := int(math.Ceil(length * 8))
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }

@@ -36,7 +36,7 @@ func TestBenchPrintsBarsOrJSONAndWritesAPage(t *testing.T) {
 	t.Parallel()
 	dir, command := benchCommand(t, pgtest.New(t, ""))
 	out, err := command("--runs", "1", "--html", "page.html").Output()
-	for _, want := range []string{"1 inserted, 1 updated", "multi-row VALUES × 1,000", strings.Repeat("█", barWidth), "all methods left the same table"} {
+	for _, want := range []string{"1 inserted, 1 updated", "multi-row VALUES × 1,000", "██████", "all methods left the same table"} {
 		if err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("want %q in\n%s%v", want, out, err)
 		}
@@ -51,7 +51,7 @@ func TestBenchPrintsBarsOrJSONAndWritesAPage(t *testing.T) {
 		t.Errorf("%v\n%s", err, out)
 	}
 
-	for _, flags := range []string{"--html in.csv", "--html none/page.html", "--runs 0", "--batch-rows 0", "--methods magic", "-"} {
+	for _, flags := range []string{"--html in.csv", "--html none/page.html", "--runs 0", "--batch-rows 0", "--methods magic", "-", "--query SELECT"} {
 		if code := codeOf(command(strings.Fields(flags)...).Run()); code != 2 {
 			t.Errorf("%s: exit code %d, want 2", flags, code)
 		}

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -27,7 +26,7 @@ import (
 
 // Options describe a comparison.
 type Options struct {
-	// Load is the load to time, as it would be for the real table.
+	// Load is the load to time, with its Patterns, as it would be for the real table.
 	Load pipeline.Config
 	// Runs is how often each method is timed.
 	Runs int
@@ -75,24 +74,21 @@ type comparison struct {
 
 // Run times each method. A method that fails, or leaves another table, is a
 // line of the report and no error.
-func Run(ctx context.Context, pool *pgxpool.Pool, patterns []string, opts Options) (_ *Report, err error) {
+func Run(ctx context.Context, pool *pgxpool.Pool, opts Options) (_ *Report, err error) {
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
 	c := &comparison{Options: opts, pool: pool, report: &Report{Runs: opts.Runs, Notes: []string{}, NotCompared: []string{}}}
-	if c.inputs, err = source.Expand(ctx, patterns); err != nil {
+	if c.inputs, err = opts.Load.Inputs(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.checkInputs(); err != nil {
 		return nil, err
 	}
-	if c.scratch, err = openScratch(ctx, c.connect, c.note); err != nil {
+	if c.scratch, err = openScratch(ctx, pool.Config().ConnConfig, c.note); err != nil {
 		return nil, err
 	}
-	defer func() {
-		c.step("removing the copy")
-		err = cmp.Or(c.scratch.remove(ctx), err)
-	}()
+	defer func() { err = cmp.Or(c.scratch.remove(ctx), err) }()
 	c.rows = new(spool)
 	defer c.rows.close()
 	if err := c.prepare(ctx); err != nil {
@@ -108,13 +104,6 @@ func (c *comparison) checkInputs() error {
 		}
 	}
 	return nil
-}
-
-// connect opens a connection outside the pool, whose state ends with it.
-func (c *comparison) connect(ctx context.Context) (*pgx.Conn, error) {
-	config := c.pool.Config().ConnConfig
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return pgx.ConnectConfig(ctx, config)
 }
 
 func (c *comparison) note(format string, args ...any) {
@@ -140,6 +129,7 @@ func (c *comparison) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	c.report.Notes = slices.Insert(c.report.Notes, 0, c.scratch.differences...)
 
 	c.step("reading the input")
 	kept := &capture{scratch: c.scratch}
@@ -158,7 +148,7 @@ func (c *comparison) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.merge, err = newMerge(table, kept, c.Load.Merge); err != nil {
+	if c.merge, err = newMerge(table, kept, c.Load); err != nil {
 		return err
 	}
 	if err := c.rows.fill(ctx, kept, c.merge); err != nil {

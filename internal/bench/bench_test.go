@@ -28,19 +28,21 @@ func options(t *testing.T, load pipeline.Options, methods ...string) Options {
 	return Options{Load: cfg, Runs: 1, MaxTime: time.Minute, Methods: methods}
 }
 
-func file(t *testing.T, content string) []string {
+// compare runs a comparison on a file with this content.
+func compare(ctx context.Context, t *testing.T, db *pgtest.DB, content string, opts Options) (*Report, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "input")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return []string{path}
+	opts.Load.Patterns = []string{path}
+	return Run(ctx, db.Pool, opts)
 }
 
 // agree runs a comparison, and wants every method to leave the same table.
 func agree(t *testing.T, db *pgtest.DB, input string, opts Options) *Report {
 	t.Helper()
-	r, err := Run(t.Context(), db.Pool, file(t, input), opts)
+	r, err := compare(t.Context(), t, db, input, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,21 +64,24 @@ func TestAllMethodsLeaveTheSameTable(t *testing.T) {
 		setup, input string
 		load         pipeline.Options
 	}{
-		"no key":         {plain, "id,v\n3,a\n4,\n5,c\n", pipeline.Options{}},
-		"repeated keys":  {plain, repeats, pipeline.Options{Key: id}},
-		"newer":          {plain, repeats, pipeline.Options{Key: id, Newer: "n"}},
-		"skip known":     {plain, repeats, pipeline.Options{Key: id, OnConflict: pipeline.Skip}},
-		"skip missing":   {plain, repeats, pipeline.Options{Key: id, OnMissing: pipeline.Skip}},
-		"update columns": {plain, repeats, pipeline.Options{Key: id, UpdateColumns: []string{"v"}}},
-		"SQL":            {plain, repeats, pipeline.Options{Key: id, OnUpdate: map[string]string{"n": "old.n + new.n"}, UpdateIf: "new.v <> 'c'"}},
-		"absent values":  {plain, sparse, pipeline.Options{Key: id}},
-		"bad rows":       {plain + "; ALTER TABLE t ADD CHECK (n < 6)", repeats + "x,y,z\n", pipeline.Options{Key: id, Rejects: "unused.csv"}},
-		"create":         {"", repeats, pipeline.Options{Key: id, Create: true}},
-		"evolve":         {plain, "id,extra\n1,a\n3,b\n", pipeline.Options{Key: id, Evolve: true}},
+		"no key":                         {plain, "id,v\n3,a\n4,\n5,c\n", pipeline.Options{}},
+		"repeated keys":                  {plain, repeats, pipeline.Options{Key: id}},
+		"newer":                          {plain, repeats, pipeline.Options{Key: id, Newer: "n"}},
+		"skip known":                     {plain, repeats, pipeline.Options{Key: id, OnConflict: pipeline.Skip}},
+		"skip missing":                   {plain, repeats, pipeline.Options{Key: id, OnMissing: pipeline.Skip}},
+		"update columns":                 {plain, repeats, pipeline.Options{Key: id, UpdateColumns: []string{"v"}}},
+		"SQL":                            {plain, repeats, pipeline.Options{Key: id, OnUpdate: map[string]string{"n": "old.n + new.n"}, UpdateIf: "new.v <> 'c'"}},
+		"the time":                       {plain, repeats, pipeline.Options{Key: id, OnUpdate: map[string]string{"v": "now()::text"}}},
+		"chance":                         {plain, repeats, pipeline.Options{Key: id, Compute: map[string]string{"n": "(random() * 1e6)::int"}}},
+		"an old row that breaks a check": {plain + "; ALTER TABLE t ADD CHECK (v <> 'stored') NOT VALID", repeats, pipeline.Options{Key: id}},
+		"absent values":                  {plain, sparse, pipeline.Options{Key: id}},
+		"bad rows":                       {plain + "; ALTER TABLE t ADD CHECK (n < 6)", repeats + "x,y,z\n", pipeline.Options{Key: id, Rejects: "unused.csv"}},
+		"create":                         {"", repeats, pipeline.Options{Key: id, Create: true}},
+		"evolve":                         {plain, "id,extra\n1,a\n3,b\n", pipeline.Options{Key: id, Evolve: true}},
 		"partitions, odd names and types": {`
 			CREATE TYPE mood AS ENUM ('up', 'down'); CREATE TYPE pair AS (a int, b text); CREATE DOMAIN short AS varchar(3);
 			CREATE TABLE t ("I d" int, has short, j json, tags text[], m mood, p pair, n numeric(4, 1), twice int GENERATED ALWAYS AS ("I d" * 2) STORED,
-				PRIMARY KEY ("I d", has)) PARTITION BY RANGE ("I d");
+				PRIMARY KEY ("I d", has), CHECK (n > 0)) PARTITION BY RANGE ("I d");
 			CREATE INDEX ON t (m);
 			CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (2); CREATE TABLE rest PARTITION OF t DEFAULT PARTITION BY HASH (has);
 			CREATE TABLE leaf PARTITION OF rest FOR VALUES WITH (MODULUS 1, REMAINDER 0);
@@ -87,8 +92,12 @@ func TestAllMethodsLeaveTheSameTable(t *testing.T) {
 			t.Parallel()
 			db := pgtest.New(t, c.setup)
 			c.load.Table = "t"
-			if r := agree(t, db, c.input, options(t, c.load)); len(r.Methods) != 10 {
-				t.Errorf("%d methods ran, want 10", len(r.Methods))
+			want := 10
+			if c.load.Key == nil {
+				want = 11 // with the two direct COPYs, and no lookup
+			}
+			if r := agree(t, db, c.input, options(t, c.load)); len(r.Methods) != want {
+				t.Errorf("%d methods ran, want %d", len(r.Methods), want)
 			}
 			db.WantRows(t, scratchSchemas)
 		})
@@ -132,7 +141,7 @@ func TestNothingRealIsTouched(t *testing.T) {
 	}
 
 	opts.Load.Shape.Compute = map[string]string{"late": "NEXTVAL ('shared')"}
-	if _, err := Run(t.Context(), db.Pool, file(t, "name,team\nx,a\n"), opts); !strings.Contains(fmt.Sprint(err), "may change real") {
+	if _, err := compare(t.Context(), t, db, "name,team\nx,a\n", opts); !strings.Contains(fmt.Sprint(err), "may change real") {
 		t.Errorf("--compute with nextval: %v", err)
 	}
 	db.WantRows(t, state, before...)
@@ -143,7 +152,7 @@ func TestTheCopyHasTheTablesConstraints(t *testing.T) {
 	db := pgtest.New(t, `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
 		CREATE TABLE t (id int PRIMARY KEY CHECK (id > 0), p int REFERENCES p)`)
 	for input, want := range map[string]string{"1,2": "t_p_fkey", "0,1": "t_id_check", "1,1\n1,1": "t_pkey"} {
-		_, err := Run(t.Context(), db.Pool, file(t, "id,p\n"+input+"\n"), options(t, pipeline.Options{Table: "t"}))
+		_, err := compare(t.Context(), t, db, "id,p\n"+input+"\n", options(t, pipeline.Options{Table: "t"}))
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, schemaPrefix) {
 			t.Errorf("rows %q: %v, want a breach of %s", input, err, want)
 		}
@@ -151,18 +160,55 @@ func TestTheCopyHasTheTablesConstraints(t *testing.T) {
 	db.WantRows(t, scratchSchemas)
 }
 
+func TestTheCopyDoesNotHideWhatTriggersCostOrDo(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, slug text NOT NULL);
+		CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.slug = new.id; RETURN new; END $$;
+		CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()`)
+	opts := options(t, pipeline.Options{Table: "t"})
+	if _, err := compare(t.Context(), t, db, "id\n1\n", opts); !strings.Contains(fmt.Sprint(err), "the copy lacks the table's triggers") {
+		t.Errorf("a row that the real table would take: %v", err)
+	}
+
+	s, err := openScratch(t.Context(), db.Pool.Config().ConnConfig, func(string, ...any) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	load, err := s.fill(t.Context(), opts.Load)
+	if err = errors.Join(err, s.remove(t.Context())); err != nil || !load.GeneralOnly {
+		t.Errorf("fast paths off: %t, error %v", load.GeneralOnly, err)
+	}
+}
+
+func TestADatabaseThatTheCopyWouldHarmOrCannotBeMadeInIsRefused(t *testing.T) {
+	t.Parallel()
+	const table = `CREATE TABLE t (id int PRIMARY KEY);`
+	standby := pgtest.New(t, table)
+	standby.Exec(t, `ALTER DATABASE `+standby.Name+` SET default_transaction_read_only = on`)
+	for want, db := range map[string]*pgtest.DB{
+		"publication everything is FOR ALL TABLES": pgtest.New(t, table+`CREATE PUBLICATION everything FOR ALL TABLES`),
+		"a pooler": pgtest.Bouncer(t, pgtest.New(t, table)),
+		"CREATE SCHEMA in a read-only transaction": standby,
+	} {
+		if _, err := compare(t.Context(), t, db, "id\n1\n", options(t, pipeline.Options{Table: "t"})); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		db.WantRows(t, scratchSchemas)
+	}
+}
+
 func TestAMethodThatFailsOrLeavesAnotherTableIsNamed(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, v float8 CHECK (v >= 0), at int); INSERT INTO t VALUES (1, 0, 5)`)
 	run := func(input string, load pipeline.Options) string {
 		load.Table, load.Key = "t", []string{"id"}
-		r, err := Run(t.Context(), db.Pool, file(t, input), options(t, load, "values"))
+		r, err := compare(t.Context(), t, db, input, options(t, load, "values"))
 		if err != nil || r.SameTable {
 			t.Fatalf("report %+v, error %v", r, err)
 		}
 		return strings.Join(r.Remarks(), "\n")
 	}
-	if got := run("id,v\n1,1\n", pipeline.Options{OnUpdate: map[string]string{"v": "random()"}}); !strings.Contains(got, "VALUES × 1,000 left another table") {
+	if got := run("id,v\n1,1\n", pipeline.Options{OnUpdate: map[string]string{"v": "pg_backend_pid()"}}); !strings.Contains(got, "VALUES × 1,000 left a different table") {
 		t.Error(got)
 	}
 	// ON CONFLICT checks a row that the merge would never write.
@@ -213,7 +259,7 @@ func TestTheCopyIsRemovedWheneverTheRunIsInterrupted(t *testing.T) {
 					time.AfterFunc(delay, interrupt)
 				}
 			}
-			if _, err := Run(ctx, db.Pool, file(t, "id\n1\n2\n"), opts); !errors.Is(err, context.Canceled) {
+			if _, err := compare(ctx, t, db, "id\n1\n2\n", opts); !errors.Is(err, context.Canceled) {
 				t.Errorf("%v into %q: %v", delay, step, err)
 			}
 			db.WantRows(t, scratchSchemas)
@@ -224,10 +270,10 @@ func TestTheCopyIsRemovedWheneverTheRunIsInterrupted(t *testing.T) {
 func TestARunLeavesAnotherRunsCopyAndAUsersSchemaAlone(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id int); CREATE SCHEMA pgpour_bench_mine`)
-	inner := options(t, pipeline.Options{Table: "t"}, "copy")
+	inner := options(t, pipeline.Options{Table: "t"}, "copy-text")
 	outer := inner
 	outer.Step = func(step string) {
-		if strings.HasSuffix(step, "no staging") {
+		if strings.HasSuffix(step, "direct") {
 			agree(t, db, "id\n1\n", inner)
 		}
 	}
@@ -240,7 +286,7 @@ func TestARoleNeedsOnlyToReadTheTableAndCreateASchema(t *testing.T) {
 	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, name text UNIQUE); INSERT INTO t (name) VALUES ('a')`)
 	opts := options(t, pipeline.Options{Table: "t", Key: []string{"name"}}, "prepared")
 	reader := db.Role(t, `GRANT SELECT ON t TO {role}`)
-	if _, err := Run(t.Context(), reader.Pool, file(t, "name\nb\n"), opts); !strings.Contains(fmt.Sprint(err), "GRANT CREATE ON DATABASE") {
+	if _, err := compare(t.Context(), t, reader, "name\nb\n", opts); !strings.Contains(fmt.Sprint(err), "GRANT CREATE ON DATABASE") {
 		t.Errorf("without CREATE: %v", err)
 	}
 	r := agree(t, db.Role(t, `GRANT SELECT ON t TO {role}; GRANT CREATE ON DATABASE `+db.Name+` TO {role}`), "name\nb\n", opts)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ func (s *scratch) fill(ctx context.Context, load pipeline.Config) (pipeline.Conf
 		case errors.Is(err, catalog.ErrNoTable):
 			return report.Failuref("table %s does not exist", load.Table).Try("check the name, or add --create to time a table made from the input")
 		case err == nil:
+			load.GeneralOnly = s.leaveOut(table)
 			err = s.copyTarget(ctx, table, len(load.Merge.Key) > 0)
 		}
 		if err != nil {
@@ -75,17 +77,26 @@ func (s *scratch) copyTarget(ctx context.Context, t *catalog.Table, merges bool)
 	if s.table, err = s.clone(ctx, t); err != nil {
 		return err
 	}
-	lacking := when(t.UserTriggers, ", triggers") + when(t.Rules, ", rules") + when(t.RowSecurity, ", row security") +
-		when(t.HasChildren && t.Kind == catalog.Ordinary, ", child tables")
-	if lacking != "" {
-		s.note("the copy lacks the table's %s, so loads into the real one may be slower", lacking[len(", "):])
-	}
 	if !merges && !slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }) {
 		return nil
 	}
 	tag, err := s.conn.Exec(ctx, fmt.Sprintf("CREATE UNLOGGED TABLE %s AS SELECT %s FROM %s", s.name(seedTable), s.columns, ownRows(t)))
 	s.storedRows = tag.RowsAffected()
 	return err
+}
+
+// leaveOut notes what the copy will lack, and reports whether any of that would
+// keep pgpour off its fast paths, which the copy must then not flatter it with.
+func (s *scratch) leaveOut(t *catalog.Table) (rowByRow bool) {
+	slowing := when(t.UserTriggers, ", triggers") + when(t.Rules, ", rules") +
+		when(t.HasChildren && t.Kind == catalog.Ordinary, ", child tables") + when(t.ChildConstraints, ", partitions' own constraints")
+	if lacking := slowing + when(t.RowSecurity, ", row security"); lacking != "" {
+		s.differs("the copy lacks the table's %s", lacking[len(", "):])
+	}
+	if rowByRow = slowing != "" || t.ReadingFunctions || t.PoliciesRead && t.Restricted; rowByRow {
+		s.note("pgpour goes row by row here, as it would on the real table")
+	}
+	return rowByRow
 }
 
 // clone makes an empty table like t, with its indexes, checks and partitions,
@@ -133,8 +144,7 @@ func (s *scratch) copyLookups(ctx context.Context, lookups map[string]string) (m
 			if err != nil {
 				return nil, err
 			}
-			fill := fmt.Sprintf("INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %[3]s", name, storedColumns(parent), ownRows(parent))
-			if err := s.exec(ctx, fill, "ANALYZE "+name); err != nil {
+			if err := cmp.Or(s.refill(ctx, name, storedColumns(parent), ownRows(parent)), s.exec(ctx, "ANALYZE "+name)); err != nil {
 				return nil, fmt.Errorf("copy %s: %w", parent, err)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -26,7 +25,18 @@ var nextvalCall = regexp.MustCompile(`\bnextval\(('(?:[^']|'')+'::regclass)\)`)
 const mayWriteSQL = `EXISTS (
 	SELECT FROM pg_proc
 	WHERE (proname IN ('nextval', 'setval') OR provolatile = 'v' AND oid >= 16384 AND prolang <> 13)
-	  AND strpos(regexp_replace(lower(%s), '["\s]', '', 'g'), replace(lower(proname), ' ', '') || '(') > 0)`
+	  AND replace(%s, '"', '') ~* ('(^|\W)' || regexp_replace(replace(proname, '"', ''), '\W', '.', 'g') || '\s*\('))`
+
+// refusePublishing refuses a database whose every new table is replicated. A
+// subscriber that is sent rows of a table that it lacks stops for good.
+func (s *scratch) refusePublishing(ctx context.Context) error {
+	found, err := s.strings(ctx, "SELECT pubname FROM pg_publication WHERE puballtables")
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	return report.Failuref("publication %s is FOR ALL TABLES, so it would send the copy's rows to its subscribers", found[0]).
+		Try("restore the table into another database, and compare there")
+}
 
 // refuseWritingSQL refuses SQL in a load's options that could reach beyond the copy.
 func (s *scratch) refuseWritingSQL(ctx context.Context, load pipeline.Config) error {
@@ -53,7 +63,7 @@ func (s *scratch) isolate(ctx context.Context, t *catalog.Table, clone string) e
 		SELECT conname FROM pg_constraint
 		WHERE conrelid = $1::regclass AND contype = 'c' AND `+fmt.Sprintf(mayWriteSQL, "pg_get_constraintdef(pg_constraint.oid)"), clone)
 	for _, name := range checks {
-		s.note("the copy lacks check %s, which calls a function that may write", name)
+		s.differs("the copy lacks check %s, which calls a function that may write", name)
 		err = cmp.Or(err, s.exec(ctx, fmt.Sprintf("ALTER TABLE %s DROP CONSTRAINT %s", clone, session.Identifier(name))))
 	}
 	return err
@@ -85,7 +95,7 @@ func (s *scratch) isolateDefault(ctx context.Context, t *catalog.Table, c *catal
 	if writes, err := s.mayWrite(ctx, nextvalCall.ReplaceAllString(c.Default, "1::bigint")); err != nil {
 		return err
 	} else if writes {
-		s.note("the default of %s.%s calls a function that may write, so in the copy it is a made-up value", t.Name, c.Name)
+		s.differs("the copy makes up the default of %s.%s, which calls a function that may write", t.Name, c.Name)
 		if value, err = s.madeUp(ctx, t, c); err != nil {
 			return err
 		}
@@ -142,19 +152,4 @@ func (s *scratch) madeUp(ctx context.Context, t *catalog.Table, c *catalog.Colum
 	}
 	return nextval(own), s.exec(ctx, "CREATE SEQUENCE "+own,
 		fmt.Sprintf("SELECT setval(%s, greatest(max(%s)::numeric::bigint, 1)) FROM %s", session.Literal(own), c.SQL(), t.SQL()))
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
-func list[T any](items []T, render func(T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = render(item)
-	}
-	return strings.Join(parts, ", ")
 }

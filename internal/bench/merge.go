@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/pipeline"
@@ -16,6 +15,9 @@ import (
 // A merge writes the SQL by which the other methods do what a load's options
 // say. Each statement reads a relation that has a field for each of columns,
 // then has if the rows are sparse, and then n, the row's place, if they are folded.
+//
+// It shares no SQL with package write: these are the statements that people write
+// by hand, and agreeing with them would mean little if they were pgpour's own.
 type merge struct {
 	table    *catalog.Table
 	opts     pipeline.Merge
@@ -26,9 +28,11 @@ type merge struct {
 	key, updated []*catalog.Column
 	newer        *catalog.Column
 	onUpdate     map[*catalog.Column]string
+	varying      []*catalog.Column // those to which the user's SQL gives other values in each run
 }
 
-func newMerge(table *catalog.Table, k *capture, opts pipeline.Merge) (*merge, error) {
+func newMerge(table *catalog.Table, k *capture, load pipeline.Config) (*merge, error) {
+	opts := load.Merge
 	m := &merge{table: table, opts: opts, onUpdate: map[*catalog.Column]string{}}
 	var firstErr error
 	find := func(names ...string) (columns []*catalog.Column) {
@@ -52,6 +56,13 @@ func newMerge(table *catalog.Table, k *capture, opts pipeline.Merge) (*merge, er
 	}
 	for name, sql := range opts.OnUpdate {
 		m.onUpdate[find(name)[0]] = sql
+	}
+	for _, byColumn := range []map[string]string{opts.OnUpdate, load.Shape.Compute} {
+		for name, sql := range byColumn {
+			if clockOrChance.MatchString(sql) {
+				m.varying = append(m.varying, find(name)...)
+			}
+		}
 	}
 	chosen := find(opts.UpdateColumns...)
 	for _, c := range table.Columns {
@@ -183,7 +194,7 @@ func (m *merge) updatedValue(row string, c *catalog.Column) string {
 	switch {
 	case sql == "":
 		return m.unlessAbsent(c, row+"."+c.SQL(), stored)
-	case strings.Contains(strings.ReplaceAll(strings.ToLower(sql), `"`, ""), "new."+strings.ToLower(c.Name)):
+	case regexp.MustCompile(`(?i)\bnew\s*\.\s*"?` + regexp.QuoteMeta(c.Name) + `($|[^\pL\pN_$])`).MatchString(sql):
 		return m.unlessAbsent(c, "("+sql+"\n)", stored)
 	}
 	return "(" + sql + "\n)"
@@ -205,13 +216,16 @@ func (m *merge) guard(row string) string {
 	return when(m.opts.UpdateIf != "", "("+m.opts.UpdateIf+"\n) AND ") + condition
 }
 
-var constant = regexp.MustCompile(`^(|true|false|[\d.]+|'([^']|'')*'(::[^|(]+(\([\d,]+\))?)?)$`)
+var (
+	constant      = regexp.MustCompile(`^(|true|false|[\d.]+|'([^']|'')*'(::[^|(]+(\([\d,]+\))?)?)$`)
+	clockOrChance = regexp.MustCompile(`(?i)\b(current_(date|time)|localtime|(now|(clock|statement|transaction)_timestamp|\w*(random|uuid)\w*)\s*\()`)
+)
 
 // comparable reports whether every right method leaves the same values in c,
-// which is not so where a default gives ids or times.
+// which is not so where they are drawn ids or the time.
 func (m *merge) comparable(c *catalog.Column) bool {
 	always := slices.Contains(m.columns, c) && !slices.Contains(m.optional, c)
-	return !c.Generated && (always || constant.MatchString(c.Default))
+	return !c.Generated && !slices.Contains(m.varying, c) && (always || constant.MatchString(c.Default))
 }
 
 func (m *merge) digestSQL() string {

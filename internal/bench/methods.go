@@ -37,29 +37,34 @@ const (
 func methods() []method {
 	staging := func(name, persistence string, f format) method {
 		return method{
-			name: name, title: fmt.Sprintf("COPY %s, %s staging", f.name, persistence), sizing: takesWhole, format: f, setBased: true,
+			name: name, title: fmt.Sprintf("COPY %s via %s", f.name, persistence), sizing: takesWhole, format: f, setBased: true,
 			load: func(s *sender, ctx context.Context) error { return s.stage(ctx, persistence == "unlogged") },
+		}
+	}
+	straight := func(f format) method {
+		return method{
+			name: "copy-" + f.name, title: fmt.Sprintf("COPY %s, direct", f.name), sizing: takesWhole, format: f, load: (*sender).copyStraight,
+			suits: func(m *merge) bool {
+				textOnly := slices.ContainsFunc(m.columns, func(c *catalog.Column) bool { return !c.Type.Binary })
+				return len(m.key) == 0 && !m.sparse() && (f == textFormat || !textOnly)
+			},
 		}
 	}
 	return []method{
 		{name: "commit-per-row", title: "a commit per row", format: binaryFormat, load: (*sender).pipeline},
-		{name: "one-transaction", title: "row by row, one transaction", format: binaryFormat, load: (*sender).oneTransaction},
+		{name: "one-transaction", title: "row by row, one commit", format: binaryFormat, load: (*sender).oneTransaction},
 		{name: "prepared", title: "prepared batches", sizing: needsSize, format: binaryFormat, load: (*sender).pipeline},
 		{name: "values", title: "multi-row VALUES", sizing: needsSize, format: binaryFormat, setBased: true, load: (*sender).multiRow},
 		{
-			name: "lookup", title: "look up keys, then write", sizing: needsSize, format: binaryFormat, setBased: true, load: (*sender).lookUp,
+			name: "lookup", title: "look up, then write", sizing: needsSize, format: binaryFormat, setBased: true, load: (*sender).lookUp,
 			suits: func(m *merge) bool { return len(m.key) > 0 },
 		},
 		staging("logged-text", "logged", textFormat),
 		staging("logged-binary", "logged", binaryFormat),
 		staging("unlogged-text", "unlogged", textFormat),
 		staging(finisher, "unlogged", binaryFormat),
-		{
-			name: "copy", title: "COPY binary, no staging", sizing: takesWhole, format: binaryFormat, load: (*sender).copyStraight,
-			suits: func(m *merge) bool {
-				return len(m.key) == 0 && !m.sparse() && !slices.ContainsFunc(m.columns, func(c *catalog.Column) bool { return !c.Type.Binary })
-			},
-		},
+		straight(textFormat),
+		straight(binaryFormat),
 		{name: pgpourName, title: pgpourName, sizing: takesWhole},
 	}
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -17,13 +18,16 @@ func timed(method string, rows int64, rates ...float64) *Result {
 func TestOnlyDifferencesWithinTheNoiseAreMarked(t *testing.T) {
 	r := Report{Rows: 1000, Methods: []*Result{
 		timed("slow", 100, 50, 51, 52), timed("pgpour", 1000, 900, 1000, 1400), timed("close", 1000, 800, 950, 1100), timed("once", 1000, 51),
+		timed("erratic", 1000, 17, 22, 42), timed("tenfold slower", 1000, 1, 2, 3),
 	}}
 	r.rank()
 	want := []string{
-		"pgpour|1,000|1,100|±265|1.00×|10 kB",
-		"close|≈ 950|950|±150|≈ 0.95×|10 kB",
-		"slow|51|51|±1|0.051×|10 kB",
-		"once|51|51|?|0.051×|10 kB",
+		"pgpour|1,000|1,100|±24%|1.00|10 kB",
+		"close|≈ 950|950|±16%|≈ 0.95|10 kB",
+		"slow|51|51|±2%|0.051|10 kB",
+		"once|51|51|?|0.051|10 kB",
+		"erratic|22|27|±49%|0.022|10 kB",
+		"tenfold slower|2|2|±50%|0.0020|10 kB",
 	}
 	var got []string
 	for _, m := range r.Methods {
@@ -31,6 +35,14 @@ func TestOnlyDifferencesWithinTheNoiseAreMarked(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestCriticalValuesAreThoseOfStudentsTable(t *testing.T) {
+	for freedom, want := range map[float64]float64{1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 10: 2.228, 30: 2.042} {
+		if got := criticalT(freedom); math.Abs(got/want-1) > 0.005 {
+			t.Errorf("%v degrees of freedom: %v, want %v", freedom, got, want)
+		}
 	}
 }
 

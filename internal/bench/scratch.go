@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -29,10 +30,11 @@ var ErrCopyLeft = errors.New("the copy of the table may still be there")
 // into it touches. Its connection holds an advisory lock on the schema's name,
 // by which other runs know that it is in use.
 type scratch struct {
-	conn    *pgx.Conn
-	connect func(context.Context) (*pgx.Conn, error)
-	note    func(format string, args ...any)
-	schema  string
+	conn   *pgx.Conn
+	config *pgx.ConnConfig
+	note   func(format string, args ...any)
+	schema string
+	begun  bool // the schema may exist
 
 	original   pgx.Identifier
 	table      string // the copy's quoted name
@@ -41,21 +43,39 @@ type scratch struct {
 	copies     map[uint32]string // of tables, by the original's OID
 	names      map[string]bool   // that are taken in the schema
 	rewinds    []string          // statements that put the copies' sequences back
+
+	differences []string // how the copy is unlike the table, as clauses for its user
 }
 
-func openScratch(ctx context.Context, connect func(context.Context) (*pgx.Conn, error), note func(string, ...any)) (*scratch, error) {
-	conn, err := connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &scratch{
-		conn: conn, connect: connect, note: note, schema: schemaPrefix + strings.ToLower(rand.Text()[:12]),
+func openScratch(ctx context.Context, config *pgx.ConnConfig, note func(string, ...any)) (_ *scratch, err error) {
+	s := &scratch{
+		config: config, note: note, schema: schemaPrefix + strings.ToLower(rand.Text()[:12]),
 		copies: map[uint32]string{}, names: map[string]bool{},
-	}, nil
+	}
+	s.conn, err = s.connect(ctx, map[string]string{"synchronous_commit": "off"}) // its work is not timed, and need not last
+	return s, err
+}
+
+// connect opens a connection outside the pool. Its settings are sent on opening,
+// since a pooler would pass the effect of a SET on to its other clients.
+func (s *scratch) connect(ctx context.Context, settings map[string]string) (*pgx.Conn, error) {
+	const protocolViolation = "08P01" // PgBouncer's answer to such settings
+	config := s.config.Copy()
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	maps.Copy(config.RuntimeParams, settings)
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if session.State(err) == protocolViolation {
+		return nil, report.Failuref("the comparison needs connections of its own, which a pooler does not give: %s", session.Describe(err)).
+			Try("name the server itself in --db")
+	}
+	return conn, err
 }
 
 // create removes what killed runs have left, and makes the schema.
 func (s *scratch) create(ctx context.Context) error {
+	if err := s.refusePublishing(ctx); err != nil {
+		return err
+	}
 	left, err := s.strings(ctx, `
 		SELECT nspname FROM pg_namespace
 		WHERE CASE WHEN starts_with(nspname, $1) AND obj_description(oid, 'pg_namespace') = $2 AND pg_has_role(nspowner, 'USAGE')
@@ -71,9 +91,9 @@ func (s *scratch) create(ctx context.Context) error {
 	}
 	err = s.exec(ctx, fmt.Sprintf(`
 		SELECT pg_advisory_lock(hashtextextended('%[1]s', 0));
-		SET synchronous_commit = off; -- this connection's work is not timed, and need not last
 		CREATE SCHEMA %[1]s;
 		COMMENT ON SCHEMA %[1]s IS %[2]s`, s.schema, session.Literal(schemaMark)))
+	s.begun = session.State(err) == ""
 	if session.State(err) == session.InsufficientPrivilege {
 		c := s.conn.Config()
 		return report.Failuref("role %s may not create a schema, which is where the table is copied to", c.User).
@@ -88,7 +108,10 @@ func (s *scratch) remove(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 	defer cancel()
 	_ = s.conn.Close(ctx) // either way the server ends the session
-	conn, err := s.connect(ctx)
+	if !s.begun {
+		return nil
+	}
+	conn, err := s.connect(ctx, nil)
 	if err == nil {
 		defer conn.Close(ctx)
 		// The lock comes once the old session has ended, and with it any CREATE SCHEMA under way.
@@ -103,42 +126,6 @@ func (s *scratch) remove(ctx context.Context) error {
 
 func dropSchemaSQL(schema string) string {
 	return "DROP SCHEMA IF EXISTS " + session.Identifier(schema) + " CASCADE"
-}
-
-// reset gives the copy its starting rows. Indexes and foreign keys are built
-// after them, which is faster than keeping them up.
-func (s *scratch) reset(ctx context.Context) error {
-	var drop, build string
-	err := s.conn.QueryRow(ctx, `
-		SELECT coalesce(string_agg(drop, ';' ORDER BY foreign_key DESC), ''), coalesce(string_agg(build, ';' ORDER BY foreign_key, oid), '')
-		FROM (
-			SELECT conindid, contype = 'f', format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
-			       format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
-			FROM pg_constraint WHERE conrelid = to_regclass($1) AND contype IN ('p', 'u', 'x', 'f') AND conparentid = 0
-			UNION ALL
-			SELECT indexrelid, false, format('DROP INDEX %s', indexrelid::regclass),
-			       replace(pg_get_indexdef(indexrelid), ' ON ONLY ' || $2, ' ON ' || $2)
-			FROM pg_index WHERE indrelid = to_regclass($1)
-			  AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype <> 'f')
-		) AS part (oid, foreign_key, drop, build)`, s.table, s.schema).Scan(&drop, &build)
-	if err != nil {
-		return err
-	}
-	statements := []string{drop, "TRUNCATE " + s.table}
-	if s.storedRows > 0 {
-		statements = append(statements, fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE TABLE %s", s.table, s.columns, s.name(seedTable)))
-	}
-	err = s.exec(ctx, append(append(statements, build), s.rewinds...)...)
-	if err == nil && s.storedRows > 0 { // statistics that call a table empty would mislead the planner
-		err = s.exec(ctx, "VACUUM ANALYZE "+s.table)
-	}
-	if err == nil { // a commit that waits, so that the timed ones do not flush this WAL
-		err = s.exec(ctx, "SET LOCAL synchronous_commit = local", fmt.Sprintf("COMMENT ON SCHEMA %s IS %s", s.schema, session.Literal(schemaMark)))
-	}
-	if err != nil {
-		return fmt.Errorf("fill the copy: %w", err)
-	}
-	return nil
 }
 
 // name returns the quoted name of something in the schema.
@@ -156,10 +143,20 @@ func (s *scratch) reserve(wanted string) string {
 
 func (s *scratch) realName() string { return strings.Join(s.original, ".") }
 
-// inRealTerms makes an error about the copy speak of the table that the user named.
+func (s *scratch) differs(format string, args ...any) {
+	s.differences = append(s.differences, fmt.Sprintf(format, args...))
+}
+
+// inRealTerms makes an error about the copy speak of the table that the user
+// named, and own up where the real one might have taken the row.
 func (s *scratch) inRealTerms(err error) error {
-	if e, ok := errors.AsType[*report.Error](err); ok && len(s.original) > 1 {
-		e.Message, e.Hint = strings.ReplaceAll(e.Message, s.schema, s.original[0]), strings.ReplaceAll(e.Hint, s.schema, s.original[0])
+	e, ok := errors.AsType[*report.Error](err)
+	if !ok || len(s.original) < 2 {
+		return err
+	}
+	e.Message, e.Hint = strings.ReplaceAll(e.Message, s.schema, s.original[0]), strings.ReplaceAll(e.Hint, s.schema, s.original[0])
+	if e.Kind == report.BadRow && len(s.differences) > 0 {
+		e.Message += " (" + strings.Join(s.differences, "; ") + ")"
 	}
 	return err
 }

@@ -115,24 +115,27 @@ func (c *comparison) pour(ctx context.Context, batchRows int) (Sample, error) {
 // send times another method on the rows after the first skipped, for about
 // limit at most, unless that is 0. Its connection is opened beforehand.
 func (c *comparison) send(ctx context.Context, m method, batchRows int, skipped int64, limit time.Duration) (Sample, error) {
-	conn, err := c.connect(ctx)
+	if m.sizing == rowByRow {
+		batchRows = 1
+	}
+	rows := c.rows.open(m.format, batchRows, m.setBased)
+	rows.skip(skipped)
+	settings := map[string]string{"jit": "off", "work_mem": "64MB"}
+	if batchRows > 0 || rows.cuts != nil {
+		// The copy's statistics do not follow the load, so the planner is told to
+		// find a batch's keys by the index.
+		settings["enable_seqscan"], settings["enable_hashjoin"], settings["enable_mergejoin"] = "off", "off", "off"
+	}
+	conn, err := c.scratch.connect(ctx, settings)
 	if err != nil {
 		return Sample{}, err
 	}
 	defer conn.Close(ctx)
-	if m.sizing == rowByRow {
-		batchRows = 1
-	}
 	s := &sender{
-		merge: c.merge, conn: conn.PgConn(), feed: c.rows.open(m.format, batchRows, m.setBased),
+		merge: c.merge, conn: conn.PgConn(), feed: rows,
 		staging: c.scratch.name(stagingTable), prepared: map[statementKey]*pgconn.StatementDescription{},
 	}
-	s.feed.skip(skipped)
-	// The copy's statistics do not follow the load, so the planner is told to
-	// find a batch's keys by the index.
-	settings := "SET jit = off; SET work_mem = '64MB'; DROP TABLE IF EXISTS " + s.staging +
-		when(batchRows > 0 || s.feed.cuts != nil, "; SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off")
-	if err := s.exec(ctx, settings); err != nil {
+	if err := s.exec(ctx, "DROP TABLE IF EXISTS "+s.staging); err != nil {
 		return Sample{}, err
 	}
 	started := time.Now()
