@@ -46,7 +46,7 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 		progress.show(pgpour.Progress{Phase: "loading", Rows: p.Rows, Bytes: p.Bytes, Size: p.Size})
 	})
 	progress.end()
-	res.Table, res.Seconds = cmp.Or(plan.Table, res.Table, o.Table), time.Since(started).Round(time.Millisecond).Seconds()
+	res.Table, res.Seconds = cmp.Or(plan.Table, res.Table, o.Table), float64(time.Since(started).Milliseconds())/1000
 	return printQueued(res, failures, err, o.Options, out)
 }
 

@@ -151,7 +151,8 @@ func TestCompressedFileIsReadUpToTheLimits(t *testing.T) {
 	amina := start(t, `CREATE TABLE t (org text, n int, note text)`, "max_rows: 3\nmax_upload: 100kB\ndatasets: {t: {into: t, owner: org}}").user("amina", "north")
 	amina.deliver(zipped("n\n1\n1\n1\n"))
 	for file, problem := range map[string]string{
-		"n\n1\n1\n1\n1\n": "[5] The file holds more than",
+		"note\n" + strings.Repeat("x", 5<<20): "[2] This row is too long.",
+		"n\n1\n1\n1\n1\n":                     "[5] The file holds more than",
 		"note\n" + strings.Repeat(strings.Repeat("x", 1_500_000)+"\n", 2): "[3] The file holds more than",
 		"n\n" + strings.Repeat("x", 150_000) + "\n1\n":                    "the check stopped",
 	} {

@@ -139,13 +139,21 @@ func (r *reader) Next() (rec *record.Record, err error) {
 
 // count bounds what a compressed file can unpack to.
 func (r *reader) count(rec *record.Record) error {
-	const mostUnpacked = 20 // times the largest upload
-	if r.place++; len(rec.Values) == 0 {
-		r.size += int64(len(rec.Raw))
+	const (
+		mostUnpacked = 20      // times the largest upload
+		longestRow   = 4 << 20 // the stages would hold several copies of it
+	)
+	var size int64
+	if len(rec.Values) == 0 {
+		size = int64(len(rec.Raw))
 	}
 	for _, v := range rec.Values {
-		r.size += int64(len(v.Data)) + 1
+		size += int64(len(v.Data)) + 1
 	}
+	if size > longestRow {
+		return stopFor(Problem{Code: longRow, Examples: []Example{{Row: r.rec.Line}}})
+	}
+	r.place, r.size = r.place+1, r.size+size
 	if run := r.input.run; r.place > run.MaxRows || r.size/mostUnpacked > run.MaxUpload {
 		return stopFor(Problem{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}})
 	}

@@ -38,6 +38,7 @@ const (
 	deletesTooMany report.Code = "deletes_too_many"
 	tooManyBadRows report.Code = "too_many_bad_rows"
 	tooManyRows    report.Code = "too_many_rows"
+	longRow        report.Code = "long_row"
 	ourFault       report.Code = "internal"
 )
 

@@ -38,7 +38,7 @@ func (w *Worker) process(ctx context.Context, u *Upload) error {
 		} else if found, err = (&run{w, u, d, log, progress}).judge(ctx, tx); err != nil {
 			return err
 		}
-		found.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+		found.Seconds = float64(time.Since(started).Milliseconds()) / 1000
 		u.State, u.Findings = u.verdict(found), found
 		n, err := tx.Exec(ctx, `
 			UPDATE pgpour_portal.upload SET state = $4::text, findings = $5::text::jsonb, rows_done = $6::bigint, percent = 100, changed_at = clock_timestamp()
