@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -13,6 +14,8 @@ import (
 type Stream struct {
 	*Run
 	Source, Name string
+	// Clock is the time, in seconds since 1970, that its query takes for now.
+	Clock int64
 	Reservation
 }
 
@@ -35,12 +38,12 @@ func LockMigration(ctx context.Context, tx *session.Tx, source string) error {
 // Streams returns the streams from a source database that still count.
 func Streams(ctx context.Context, tx *session.Tx, source string) ([]*Stream, error) {
 	streams, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT `+runColumns+`, source, name, origin, slots, first_ids, id_counts
+		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts
 		FROM pgpour.stream JOIN pgpour.run ON id = run
 		WHERE source = $1::text AND NOT void ORDER BY id`, source),
 		func(row pgx.CollectableRow) (s *Stream, err error) {
 			s = new(Stream)
-			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts}})
+			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts}})
 			return s, err
 		})
 	if err != nil {
@@ -59,15 +62,26 @@ func (r longerRow) Scan(first ...any) error {
 	return r.CollectableRow.Scan(append(first, r.rest...)...)
 }
 
-// Start records s as a new run of load, in place of the given earlier ones.
-func (s *Stream) Start(ctx context.Context, tx *session.Tx, load Load, replaces []int64) (err error) {
-	if s.Run, err = load.Start(ctx, tx, replaces); err != nil {
+// Start records s as a new run of its Load, in place of earlier, unless that is
+// nil. One that has no rows yet is deleted, which fences a process that is about
+// to begin it.
+func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream) (err error) {
+	var replaces []int64
+	if earlier != nil && earlier.Position > 0 {
+		replaces = []int64{earlier.ID}
+	} else if earlier != nil {
+		deleted, err := tx.Exec(ctx, `DELETE FROM pgpour.run WHERE id = $1::int8 AND position = 0`, earlier.ID)
+		if err != nil || deleted == 0 {
+			return cmp.Or(err, fenced())
+		}
+	}
+	if s.Run, err = s.Load.Start(ctx, tx, replaces); err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, `
 		INSERT INTO pgpour.stream
-		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, coalesce($6::int8[], '{}'), coalesce($7::int8[], '{}'))`,
-		s.ID, s.Source, s.Name, s.Origin, s.Slots, s.FirstIDs, s.IDCounts)
+		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, $6::int8, coalesce($7::int8[], '{}'), coalesce($8::int8[], '{}'))`,
+		s.ID, s.Source, s.Name, s.Clock, s.Origin, s.Slots, s.FirstIDs, s.IDCounts)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/query"
 )
@@ -44,6 +45,8 @@ type sourceColumn struct {
 	sqlType string // in the copy
 	labels  []string
 	indexed bool
+	// spelledBy is the foreign key from whose parent the copy takes its values.
+	spelledBy *sourceKey
 }
 
 type sourceIndex struct {
@@ -90,6 +93,9 @@ func readSchema(ctx context.Context, snapshot *query.Snapshot, selection Selecti
 	if !snapshot.IsMySQL() {
 		return nil, report.Usagef("only the schema of MySQL or MariaDB can be read").Try("use pg_dump to copy from PostgreSQL, or write a plan for --plan")
 	}
+	if err := snapshot.Set(ctx, "sql_mode = '', sql_quote_show_create = 1"); err != nil {
+		return nil, err
+	}
 	version, err := snapshot.Texts(ctx, snapshot.Name, `SELECT version()`)
 	if err != nil {
 		return nil, err
@@ -104,12 +110,6 @@ func readSchema(ctx context.Context, snapshot *query.Snapshot, selection Selecti
 	if err := s.addTables(tables, selection); err != nil {
 		return nil, err
 	}
-	checks := `SELECT table_name, constraint_name, '' FROM information_schema.table_constraints
-		WHERE table_schema = database() AND constraint_type = 'CHECK' ORDER BY 1, 2`
-	if s.mariaDB {
-		checks = `SELECT table_name, constraint_name, check_clause FROM information_schema.check_constraints
-			WHERE constraint_schema = database() ORDER BY 1, 2`
-	}
 	for _, part := range []struct {
 		sql string
 		add func(*sourceTable, []string)
@@ -123,9 +123,6 @@ func readSchema(ctx context.Context, snapshot *query.Snapshot, selection Selecti
 				IF(referenced_table_schema = database(), referenced_table_name, ''), referenced_column_name
 			FROM information_schema.key_column_usage WHERE table_schema = database() AND referenced_table_name IS NOT NULL
 			ORDER BY constraint_name, ordinal_position`, s.addKeyPart},
-		{`SELECT table_name, constraint_name, update_rule, delete_rule
-			FROM information_schema.referential_constraints WHERE constraint_schema = database()`, (*sourceTable).addKeyRules},
-		{checks, s.addCheck},
 		{`SELECT event_object_table, 'trigger', trigger_name FROM information_schema.triggers WHERE trigger_schema = database() ORDER BY 3`, s.addOther},
 		{`SELECT DISTINCT table_name, 'partitioning', table_name FROM information_schema.partitions
 			WHERE table_schema = database() AND partition_name IS NOT NULL`, s.addOther},
@@ -143,12 +140,15 @@ func readSchema(ctx context.Context, snapshot *query.Snapshot, selection Selecti
 		}
 	}
 	for _, t := range s.tables {
-		taken := names{"ctid": true, "tableoid": true, "xmin": true, "xmax": true, "cmin": true, "cmax": true}
+		taken := names{"ctid": true, "tableoid": true, "xmin": true, "xmax": true, "cmin": true, "cmax": true, record.ErrorField: true}
 		for _, c := range t.columns {
 			c.target = taken.claim(snakeCase(c.name))
 		}
+		if err := s.readDefinition(ctx, snapshot, t); err != nil {
+			return nil, err
+		}
 	}
-	return s, nil
+	return s, s.noteHidden(ctx, snapshot)
 }
 
 func (s *sourceSchema) addTables(rows [][]string, selection Selection) error {
@@ -220,25 +220,6 @@ func (s *sourceSchema) addKeyPart(t *sourceTable, row []string) {
 // resolved reports whether both ends of the key are among the selected tables.
 func (k *sourceKey) resolved() bool {
 	return len(k.columns) == len(k.parentColumns) && !slices.Contains(k.columns, nil)
-}
-
-func (t *sourceTable) addKeyRules(row []string) {
-	for _, k := range t.foreignKeys {
-		if k.name == row[0] {
-			k.onUpdate, k.onDelete = row[1], row[2]
-		}
-	}
-}
-
-// addCheck notes a check constraint. MariaDB's JSON is text with such a check.
-func (s *sourceSchema) addCheck(t *sourceTable, row []string) {
-	for _, c := range t.columns {
-		if row[1] == "json_valid(`"+c.name+"`)" {
-			c.json = true
-			return
-		}
-	}
-	s.others = append(s.others, Omission{"check constraint", t.name + "." + row[0]})
 }
 
 func (s *sourceSchema) addOther(_ *sourceTable, row []string) {

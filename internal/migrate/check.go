@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -61,6 +62,8 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 		return report.Usagef("it needs both select and into")
 	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
+	case (s.ID != "" || len(s.Refs) > 0) && slices.ContainsFunc(s.Load.Null, isNumber):
+		return report.Usagef("a number under null would apply to the new ids too").Try("use NULLIF in the SELECT")
 	}
 	if err := m.configure(s); err != nil {
 		return err
@@ -81,6 +84,8 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	}
 	return cmp.Or(s.bindID(), s.bindMatch())
 }
+
+func isNumber(text string) bool { return convert.SameNumber([]byte(text), []byte(text)) }
 
 func (m *migration) configure(s *stream) (err error) {
 	opts := pipeline.Options(s.Load)
@@ -239,7 +244,7 @@ func (s *stream) checkForeignKeys(streams []*stream) error {
 					Try("add refs: {%s: %s}; for an id of the target's own, use const, compute or lookup", s.fields[field], streams[parent].Name)
 			case ref < 0 || s.refs[ref].only == nil:
 			case fillsParent(s.refs[ref].only):
-				s.refs[ref].guarded = len(k.Columns) == 1
+				s.refs[ref].guarded = len(k.Columns) == 1 && parent >= 0
 			case parent >= 0:
 				return report.Usagef("%s refers to stream %s, but its foreign key points at %s", s.fields[field], s.refs[ref].only.Name, streams[parent].table).
 					Try("refer to stream %s", streams[parent].Name)

@@ -25,7 +25,11 @@ type schemaCopy struct {
 	existing  []string // the names of the relations and types in it
 }
 
-const createdStep = "table"
+// createdStep is the ledger's name for creating the table with just these columns.
+func (t *sourceTable) createdStep() string {
+	columns := join(t.columns, func(c *sourceColumn) string { return fmt.Sprint(c.target, " ", c.sqlType, c.labels, c.nullable) })
+	return fmt.Sprintf("table %016x", hashOf(columns))
+}
 
 // sql returns the quoted name of something in the copy's schema.
 func (c *schemaCopy) sql(name string) string { return pgx.Identifier{c.schema, name}.Sanitize() }
@@ -66,6 +70,9 @@ func (m *migration) designCopy(ctx context.Context) error {
 	if err := source.chooseTypes(ctx, m.snapshot, geometry); err != nil {
 		return err
 	}
+	if err := m.findSpellings(ctx, source); err != nil {
+		return err
+	}
 	m.copy, m.Plan, m.result.NotCarried = c, new(Plan), source.omissions()
 	for _, t := range source.tables {
 		s := &Stream{Name: t.name, Select: m.selectAll(t)}
@@ -82,7 +89,7 @@ func (m *migration) selectAll(t *sourceTable) string {
 	quote := m.snapshot.Quote
 	var fields, order []string
 	for _, c := range t.columns {
-		fields = append(fields, c.expression("t."+quote(c.name), c.sqlType)+" AS "+quote(c.target))
+		fields = append(fields, c.expression(m.spelled(c, "t"), c.sqlType)+" AS "+quote(c.target))
 	}
 	for _, index := range t.indexes {
 		for _, part := range index.parts {
@@ -153,7 +160,7 @@ func (m *migration) createTables(ctx context.Context) error {
 			if err := tx.Script(ctx, c.createSQL(t, taken)); err != nil {
 				return fmt.Errorf("create table %s.%s: %w", c.schema, t.target, err)
 			}
-			if _, err := m.claim(ctx, tx, t, createdStep); err != nil {
+			if _, err := m.claim(ctx, tx, t, t.createdStep()); err != nil {
 				return err
 			}
 		}
@@ -175,6 +182,9 @@ func (m *migration) missingTables(ctx context.Context, tx *session.Tx) (missing 
 			return nil, err
 		} else if len(steps) == 0 {
 			foreign = append(foreign, t.target)
+		} else if !slices.Contains(steps, t.createdStep()) {
+			message := fmt.Sprintf("the source has changed since table %s was created: it needs other columns or types now", t.target)
+			return nil, &report.Error{Message: message, Hint: copyAgain, Err: ErrChanged}
 		}
 	}
 	if foreign != nil {

@@ -3,8 +3,11 @@ package migrate
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/mysqltest"
 	"github.com/pgpour/pgpour/internal/pipeline"
 )
 
@@ -34,6 +37,9 @@ var columnCases = []struct{ definition, value, want string }{
 	{"time(3) DEFAULT '-00:20:00.5'", "", "interval -00:20:00.5"},
 	{"time", "'838:59:59'", "interval 838:59:59"},
 	{"timestamp(3) NULL", "from_unixtime(86400.25)", "timestamp with time zone 1970-01-02 05:30:00.25+05:30"},
+	{"timestamp NULL DEFAULT '2020-01-01 00:00:00'", "", "timestamp with time zone 2020-01-01 08:30:00+05:30"},
+	{"time", "'10:00:00'", "interval 10:00:00"},
+	{"varchar(9) DEFAULT 'é€'", "", "character varying é€"},
 	{"datetime(6) DEFAULT '2020-02-29 01:02:03.000004'", "", "timestamp without time zone 2020-02-29 01:02:03.000004"},
 	{"date", "'1000-01-01'", "date 1000-01-01"},
 	{"year DEFAULT 2155", "", "smallint 2155"},
@@ -89,7 +95,7 @@ func TestGeometryBecomesPostGISWhereThatIsInstalled(t *testing.T) {
 const shopSource = `
 	SET foreign_key_checks = 0;
 	CREATE TABLE Orders (
-		id bigint unsigned AUTO_INCREMENT PRIMARY KEY, lastItem int, code varchar(30) NOT NULL COMMENT 'it''s short', note text,
+		id bigint unsigned AUTO_INCREMENT PRIMARY KEY, lastItem int, code varchar(30) NOT NULL COMMENT 'it''s short', note text, mood char(1) DEFAULT '😀',
 		seen timestamp NOT NULL DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,
 		UNIQUE KEY idx (code(3)), FULLTEXT KEY words (note), CONSTRAINT last FOREIGN KEY (lastItem) REFERENCES LineItem (lineNo)
 	) COMMENT 'what was bought' AUTO_INCREMENT = 50;
@@ -130,7 +136,7 @@ func TestACopyHasTheKeysAndListsWhatItLacks(t *testing.T) {
 	p.target.WantRows(t, `SELECT description FROM pg_description WHERE objoid = 'orders'::regclass ORDER BY objsubid`, "what was bought", "it's short")
 	p.target.WantRows(t, `SELECT string_agg(attname, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'orders'::regclass AND attnum > 0 AND attnotnull`, "id code seen")
 	wantParts(t, fmt.Sprint(res.NotCarried), "{view cheap}", "{trigger stamp}", "{routine tidy}", "{ON UPDATE Orders.seen}", "{full-text index Orders.words}",
-		"{collation utf8mb4_", "{check constraint LineItem.", "{generation expression LineItem.twice}")
+		"{collation utf8mb4_", "{check constraint LineItem.", "{generation expression LineItem.twice}", "{default Orders.mood}")
 	wantParts(t, fmt.Sprint(res.Warnings), "to_huge_fkey is NOT VALID")
 	p.wantFailure(Options{Verify: true}, "public.orders has 3 rows for the 2 of Orders")
 }
@@ -191,6 +197,46 @@ func TestTextWithANULIsNeverCutShort(t *testing.T) {
 	p.wantFailure(Options{}, "NUL", "--strip-nul")
 	p.migrate(Options{StripNUL: true, Verify: true})
 	p.target.WantRows(t, `SELECT s FROM t`, "ab")
+}
+
+func TestAUserWhoMayOnlySelectGetsTheSameKeysAndIsToldWhatIsHidden(t *testing.T) {
+	p := newPair(t, shopSource+`; CREATE TABLE doc (body json, secret int); INSERT INTO doc VALUES ('[]', 1)`, "")
+	reader := p.source.Name
+	p.source.Exec(t, fmt.Sprintf(`CREATE USER %s IDENTIFIED BY '%s'; GRANT SELECT (body) ON doc TO %[1]s`, reader, p.source.Server.Password))
+	p.source.URL = strings.Replace(p.source.URL, mysqltest.User, reader, 1)
+	p.wantFailure(Options{}, "denied")
+
+	p.source.Exec(t, `GRANT SELECT ON * TO `+reader)
+	res := p.migrate(Options{Verify: true})
+	p.target.WantRows(t, constraints, shopConstraints...)
+	p.target.WantRows(t, `SELECT pg_typeof(body), secret FROM doc`, "jsonb|1")
+	wantParts(t, fmt.Sprint(res.NotCarried), "{check constraint LineItem.", "without the TRIGGER right")
+}
+
+func TestReferencesThatOnlyTheCollationCallsEqualKeepTheirParents(t *testing.T) {
+	p := newPair(t, `
+		ALTER DATABASE COLLATE utf8mb4_general_ci; SET foreign_key_checks = 0;
+		CREATE TABLE country (code varchar(4) PRIMARY KEY, ruler varchar(4), FOREIGN KEY (ruler) REFERENCES country (code));
+		CREATE TABLE city (code varchar(4), n int, PRIMARY KEY (code, n), FOREIGN KEY (code) REFERENCES country (code));
+		CREATE TABLE street (code varchar(4), n int, FOREIGN KEY (code, n) REFERENCES city (code, n));
+		INSERT INTO country VALUES ('PÉ', 'us'), ('US', NULL); INSERT INTO city VALUES ('pe', 1), ('US ', 1);
+		INSERT INTO street VALUES ('pe', 1), ('us', NULL), (NULL, 1)`, "")
+	res := p.migrate(Options{Verify: true})
+	p.target.WantRows(t, `SELECT code COLLATE "C", ruler FROM country UNION ALL SELECT code, n::text FROM city UNION ALL SELECT code, n::text FROM street ORDER BY 2, 1`,
+		"PÉ|1", "PÉ|1", "US|1", "NULL|1", "PÉ|US", "US|NULL", "us|NULL")
+	p.target.WantRows(t, `SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated AND connamespace = 'public'::regnamespace`, "3")
+	wantParts(t, fmt.Sprint(res.Warnings), "some rows of city refer to country")
+}
+
+func TestValuesTooLongForAnIndexAreCopiedAndStayUnique(t *testing.T) {
+	noise := make([]byte, 3000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
+	p := newPair(t, fmt.Sprintf(`
+		CREATE TABLE t (a varbinary(3000), b varbinary(3000), _error int, UNIQUE KEY one (a), KEY many (b));
+		INSERT INTO t VALUES (x'%x', x'%[1]x', 1)`, noise), "")
+	wantParts(t, fmt.Sprint(p.migrate(Options{Verify: true}).Warnings), "unique index one of t holds hashes", "index many of t is left out")
+	p.target.WantRows(t, `INSERT INTO t TABLE t ON CONFLICT DO NOTHING RETURNING 1`)
+	p.target.WantRows(t, `SELECT length(a), _error_2 FROM t`, "3000|1")
 }
 
 func TestNamesAreSnakeCase(t *testing.T) {

@@ -13,7 +13,9 @@ var (
 	plainLiteral = regexp.MustCompile(`^(-?[\d.]+([eE][-+]?\d+)?|b'[01]*'|0x[[:xdigit:]]*|[xX]'[[:xdigit:]]*')$`)
 	introducer   = regexp.MustCompile(`^_\w+'`)
 	currentTime  = regexp.MustCompile(`^(?i:current_timestamp|now)(?:\((\d?)\))?$`)
-	zeroDate     = regexp.MustCompile(`^(0000|\d{4}-00|\d{4}-\d\d-00)`)
+	// garbled is how the catalog may show text with a character of four bytes.
+	garbled  = regexp.MustCompile(`\?|^0x[[:xdigit:]]{8,}$`)
+	zeroDate = regexp.MustCompile(`^(0000|\d{4}-00|\d{4}-\d\d-00)`)
 )
 
 // literalDefault returns the column's default, if it is a constant. MariaDB's
@@ -75,6 +77,8 @@ func (c *sourceColumn) constantSQL(value string, mariaDB bool) (string, bool) {
 		value = fmt.Sprintf("%0*s", atoi(c.length), bits)
 	case c.sqlType == "bytea":
 		return c.bytesSQL(value, mariaDB)
+	case c.collation != "" && garbled.MatchString(value):
+		return "", false
 	case c.kind == "set":
 		var items []string
 		for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' }) {

@@ -5,115 +5,49 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/ledger"
-	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/source/query"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// A census is what a stream's query will return.
-type census struct {
-	rows        int64 // for a copy, an estimate
-	integers    bool  // its ids are, from least to most
-	least, most int64
-}
-
-func (m *migration) takeCensus(ctx context.Context, s *stream) error {
-	if m.copy != nil {
-		s.census.rows = m.copy.byName[s.Name].rows
-		return nil
-	}
-	m.show(s.Name, "counting", 0, 0)
-	from, bounds := " FROM "+query.Subquery(s.Select), "0, 0"
-	if s.renumbers() {
-		id := m.snapshot.Quote(s.fields[s.idField])
-		sample, err := m.snapshot.Query(ctx, s.Name, "SELECT "+id+from+" WHERE "+id+" IS NOT NULL LIMIT 1")
-		if err != nil {
-			return err
-		}
-		if first, err := sample.Next(); err == nil && first.Values[0].Kind == record.Number {
-			s.census.integers, bounds = true, "min("+id+"), max("+id+")"
-		}
-	}
-	answer, err := m.snapshot.Texts(ctx, s.Name, "SELECT count(*), "+bounds+from)
-	if err != nil {
-		return err
-	}
-	for i, n := range []*int64{&s.census.rows, &s.census.least, &s.census.most} {
-		if *n, err = strconv.ParseInt(answer[0][i], 10, 64); err != nil {
-			s.census.integers = false
-		}
-	}
-	return nil
-}
-
-// slots returns a reservation that has no ids yet. Ids that are close together
-// keep their distances, so that translating one is an addition.
-func (c census) slots() ledger.Reservation {
-	if distance := uint64(c.most - c.least); c.integers && distance < 2*uint64(c.rows) {
-		return ledger.Reservation{Origin: &c.least, Slots: int64(distance) + 1}
-	}
-	return ledger.Reservation{Slots: c.rows}
-}
-
-// fits reports whether each row has a slot in r.
-func (c census) fits(r ledger.Reservation) bool {
-	if r.Origin == nil || c.rows == 0 {
-		return c.rows <= r.Slots
-	}
-	return c.integers && c.least >= *r.Origin && uint64(c.most-*r.Origin) < uint64(r.Slots)
-}
-
 // enterStreams finds each stream in the ledger, or gives it ids and a place there.
 func (m *migration) enterStreams(ctx context.Context) error {
-	for _, s := range m.streams {
-		if err := m.takeCensus(ctx, s); err != nil {
-			return err
-		}
+	now, err := m.sourceClock(ctx)
+	if err != nil {
+		return err
 	}
 	known, err := m.knownStreams(ctx)
 	if err != nil {
 		return err
 	}
-	var fresh []*stream
-	for _, s := range m.streams {
-		s.entry = m.entryOf(s, known)
-		if s.entry != nil {
-			s.at = s.entry.Checkpoint
-		}
-		switch fits := s.entry != nil && (!s.renumbers() || s.census.fits(s.entry.Reservation)); {
-		case m.Reload, !fits && s.at.Position == 0:
-			fresh = append(fresh, s)
-		case !fits:
-			return m.changed(s, "it now has ids beyond the range that was reserved")
-		}
-	}
-	replaced := map[*stream][]int64{}
-	for _, s := range fresh {
-		if s.entry != nil {
-			replaced[s] = []int64{s.entry.ID}
-		}
-		s.entry, s.at = nil, ledger.Checkpoint{}
-	}
-	entries, err := m.reserve(ctx, fresh)
-	if err == nil && !m.DryRun && len(fresh) > 0 {
-		err = m.sess.Transact(ctx, func(tx *session.Tx) error { return m.record(ctx, tx, entries, known, replaced) })
-	}
+	earlier := m.recall(known)
+	anew, err := m.startsAnew(ctx, earlier)
 	if err != nil {
 		return err
 	}
-	for s, entry := range entries {
-		s.entry = entry
+	var fresh []*stream
+	for _, s := range m.streams {
+		if s.clock = now; !anew && earlier[s] != nil {
+			s.entry, s.at, s.clock = earlier[s], earlier[s].Checkpoint, earlier[s].Clock
+		}
+		if err := m.takeCensus(ctx, s); err != nil {
+			return err
+		}
+		switch misfit := s.misfit(); {
+		case s.entry == nil, misfit != "" && s.at.Position == 0:
+			s.entry, s.at, fresh = m.newEntry(s), ledger.Checkpoint{}, append(fresh, s)
+		case misfit != "":
+			return m.changed(s.entry, misfit)
+		}
 	}
-	return nil
+	if err := m.reserve(ctx, fresh); err != nil || m.DryRun || len(fresh) == 0 {
+		return err
+	}
+	return m.sess.Transact(ctx, func(tx *session.Tx) error { return m.record(ctx, tx, fresh, known, earlier) })
 }
 
 // knownStreams returns the ledger's streams from this source. A table that has
@@ -134,28 +68,98 @@ func (m *migration) knownStreams(ctx context.Context) (known []*ledger.Stream, e
 	return known, err
 }
 
-// entryOf finds a stream by its name or, if that was changed, by its query.
-func (m *migration) entryOf(s *stream, known []*ledger.Stream) (found *ledger.Stream) {
-	for _, entry := range known {
-		switch {
-		case entry.Target != s.table.OID:
-		case entry.Name == s.Name:
-			return entry
-		case entry.Settings == s.fingerprint() && !slices.ContainsFunc(m.streams, func(other *stream) bool { return other.Name == entry.Name }):
-			found = entry
+// recall pairs the streams with their entries: by name or, if that was changed,
+// by query. A stream that is new in both takes over one that stopped halfway in
+// its table, whose rows it would otherwise add again.
+func (m *migration) recall(known []*ledger.Stream) map[*stream]*ledger.Stream {
+	entries, unclaimed := map[*stream]*ledger.Stream{}, slices.Clone(known)
+	for _, same := range []func(*stream, *ledger.Stream) bool{
+		func(s *stream, e *ledger.Stream) bool { return e.Name == s.Name },
+		func(s *stream, e *ledger.Stream) bool { return e.Settings == s.fingerprint() },
+		func(_ *stream, e *ledger.Stream) bool { return !m.Reload && !e.Finished && e.Position > 0 },
+	} {
+		for _, s := range m.streams {
+			at := slices.IndexFunc(unclaimed, func(e *ledger.Stream) bool { return e.Target == s.table.OID && same(s, e) })
+			if at >= 0 && entries[s] == nil {
+				entries[s] = unclaimed[at]
+				unclaimed = slices.Delete(unclaimed, at, at+1)
+			}
 		}
 	}
-	return found
+	return entries
 }
 
-func (s *stream) fingerprint() uint64 {
-	constants, _ := json.Marshal(s.Load.Const) // of strings, with the keys in order
-	return xxh3.HashString(s.Select + string(constants))
+// startsAnew reports whether --reload sets the earlier entries aside. It does,
+// unless they are of a --reload that stopped short and can be finished.
+func (m *migration) startsAnew(ctx context.Context, earlier map[*stream]*ledger.Stream) (bool, error) {
+	unfinished := slices.ContainsFunc(m.streams, func(s *stream) bool { return earlier[s] != nil && !earlier[s].Finished })
+	reloaded := !slices.ContainsFunc(m.streams, func(s *stream) bool { return earlier[s] == nil || !earlier[s].Reload })
+	if !unfinished || m.Reload && !reloaded {
+		return m.Reload, nil
+	}
+	for _, s := range m.streams {
+		switch gone, err := m.rowsAreGone(ctx, s, earlier[s]); {
+		case err != nil, gone && m.Reload:
+			return true, err
+		case gone:
+			return false, m.changed(earlier[s], "the table has none of them any more")
+		}
+	}
+	return false, nil
 }
 
-// record starts the entries' runs, unless another process has started any
+// rowsAreGone reports whether all the rows that got an entry's ids were deleted.
+func (m *migration) rowsAreGone(ctx context.Context, s *stream, entry *ledger.Stream) (gone bool, err error) {
+	if entry == nil || entry.Slots == 0 || entry.Counts.Inserted == 0 || !s.renumbers() || s.table.RowSecurity {
+		return false, nil
+	}
+	err = m.transact(ctx, func(tx *session.Tx) error {
+		return tx.QueryRow(ctx, fmt.Sprintf(`
+			SELECT NOT EXISTS (
+				SELECT FROM unnest($1::int8[], $2::int8[]) AS reserved (first, count),
+				LATERAL (SELECT FROM %s AS t WHERE t.%s BETWEEN SYMMETRIC reserved.first AND reserved.first + (reserved.count - 1) * $3::int8 LIMIT 1) AS found)`,
+			s.table.SQL(), s.idColumn.SQL()), entry.FirstIDs, entry.IDCounts, s.idColumn.Sequence.Increment).Scan(&gone)
+	})
+	return gone, err
+}
+
+// misfit returns why the stream cannot go on from its entry, or "".
+func (s *stream) misfit() string {
+	switch {
+	case s.entry == nil:
+	case s.entry.Head != s.treatment():
+		return "its fields, id, map, const, compute, lookup or ignore are not the same"
+	case s.renumbers() && !s.census.fits(s.entry.Reservation):
+		return "it now has ids beyond the range that was reserved"
+	}
+	return ""
+}
+
+func (m *migration) newEntry(s *stream) *ledger.Stream {
+	load := ledger.Load{
+		Target: s.table.OID, TargetName: s.table.String(), Settings: s.fingerprint(), Head: s.treatment(), Reload: m.Reload,
+		Inputs: []string{fmt.Sprintf("%s (%s)", m.snapshot.Name, s.Name)},
+	}
+	return &ledger.Stream{Run: &ledger.Run{Load: load}, Source: m.snapshot.Database, Name: s.Name, Clock: s.clock}
+}
+
+// fingerprint tells the stream from the others that fill its table.
+func (s *stream) fingerprint() uint64 { return hashOf(s.Select, s.Load.Const) }
+
+// treatment covers what decides where a row's values go. It leaves out what only
+// decides whether a row is bad, such as match, so that adding that mends a plan.
+func (s *stream) treatment() uint64 {
+	return hashOf(s.fields, s.idField, s.Load.Map, s.Load.Const, s.Load.Compute, s.Load.Lookup, s.Load.Ignore)
+}
+
+func hashOf(values ...any) uint64 {
+	text, _ := json.Marshal(values) // of strings and numbers, with the keys in order
+	return xxh3.Hash(text)
+}
+
+// record starts the fresh streams' runs, unless another process has started any
 // since known was read.
-func (m *migration) record(ctx context.Context, tx *session.Tx, entries map[*stream]*ledger.Stream, known []*ledger.Stream, replaced map[*stream][]int64) error {
+func (m *migration) record(ctx context.Context, tx *session.Tx, fresh []*stream, known []*ledger.Stream, earlier map[*stream]*ledger.Stream) error {
 	if err := ledger.LockMigration(ctx, tx, m.snapshot.Database); err != nil {
 		return err
 	}
@@ -166,91 +170,10 @@ func (m *migration) record(ctx context.Context, tx *session.Tx, entries map[*str
 	if len(now) > 0 && (len(known) == 0 || now[len(now)-1].ID > known[len(known)-1].ID) {
 		return &report.Error{Message: "another process is running this migration, so this one stopped", Hint: "let it finish", Err: ledger.ErrFenced}
 	}
-	for _, s := range m.streams {
-		if entry := entries[s]; entry != nil {
-			load := ledger.Load{
-				Target: s.table.OID, TargetName: s.table.String(), Settings: s.fingerprint(),
-				Inputs: []string{fmt.Sprintf("%s (%s)", m.snapshot.Name, s.Name)},
-			}
-			if err := entry.Start(ctx, tx, load, replaced[s]); err != nil {
-				return err
-			}
+	for _, s := range fresh {
+		if err := s.entry.Start(ctx, tx, earlier[s]); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-// A demand is the ids that streams need of one sequence.
-type demand struct {
-	total      int64
-	last, room int64 // as sequence.Room gives them
-}
-
-// reserve returns new entries for the streams. It takes no id unless all fit.
-func (m *migration) reserve(ctx context.Context, streams []*stream) (map[*stream]*ledger.Stream, error) {
-	entries, demands := map[*stream]*ledger.Stream{}, map[uint32]*demand{}
-	for _, s := range streams {
-		entries[s] = &ledger.Stream{Run: new(ledger.Run), Source: m.snapshot.Database, Name: s.Name}
-		if !s.renumbers() {
-			continue
-		}
-		entries[s].Reservation = s.census.slots()
-		d := new(demand)
-		err := m.transact(ctx, func(tx *session.Tx) (err error) {
-			d.last, d.room, err = sequence.Room(ctx, tx, s.table, s.idColumn)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		if other := demands[s.idColumn.Sequence.OID]; other != nil {
-			d.total = other.total
-			if other.room < d.room {
-				d = other
-			}
-		}
-		demands[s.idColumn.Sequence.OID] = d
-		if d.total += entries[s].Slots; d.total > d.room {
-			return nil, report.Failuref("stream %s would overflow column %q of %s, of type %s: %d new ids are needed after %d, and there is room for %d",
-				s.Name, s.idColumn.Name, s.table, s.idColumn.Declared, d.total, d.last, d.room).
-				Try("widen the column, the columns that refer to it and sequence %s to bigint", s.idColumn.Sequence.SQL)
-		}
-	}
-	for _, s := range streams {
-		if entry := entries[s]; entry.Slots > 0 {
-			ranges, err := m.takeIDs(ctx, s, entry.Slots, demands[s.idColumn.Sequence.OID])
-			if err != nil {
-				return nil, fmt.Errorf("reserve ids for stream %s: %w", s.Name, err)
-			}
-			for _, r := range ranges {
-				entry.FirstIDs, entry.IDCounts = append(entry.FirstIDs, r.First), append(entry.IDCounts, r.Count)
-			}
-		}
-	}
-	return entries, nil
-}
-
-// dryRunReach is how far past its sequence a dry run's ids end, where the type
-// allows: clear of the application's, and of sequence.StandIn's.
-const dryRunReach = 100_000_000_000
-
-func (m *migration) takeIDs(ctx context.Context, s *stream, n int64, d *demand) (ranges []sequence.Range, err error) {
-	seq := s.idColumn.Sequence
-	if m.DryRun {
-		first := d.last + (min(d.room, dryRunReach)-d.total+1)*seq.Increment
-		d.total -= n
-		return []sequence.Range{{First: first, Count: n}}, nil
-	}
-	m.show(s.Name, pipeline.Starting, 0, 0)
-	err = m.sess.Retry(ctx, func() (err error) {
-		// Rows may have been given ids by hand, beyond the sequence.
-		if d.last != seq.Start-seq.Increment {
-			err = sequence.Advance(ctx, m.sess, seq, d.last)
-		}
-		if err == nil {
-			ranges, err = sequence.Reserve(ctx, m.sess, seq, n)
-		}
-		return err
-	})
-	return ranges, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/query"
 )
 
 // A feed hands out a stream's rows in passes, each of which is committed before
@@ -42,10 +43,15 @@ type rowReader interface {
 	Next() (*record.Record, error)
 }
 
+func (m *migration) read(ctx context.Context, s *stream) (*query.Rows, error) {
+	m.setClock(ctx, s)
+	return m.snapshot.Query(ctx, s.Name, s.Select)
+}
+
 // openFeed starts reading a stream from its first row.
 func (m *migration) openFeed(ctx context.Context, s *stream) error {
 	s.closeFeed()
-	rows, err := m.snapshot.Query(ctx, s.Name, s.Select)
+	rows, err := m.read(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -74,8 +80,8 @@ func (f *feed) next() (rec *record.Record, slot int64, err error) {
 			break
 		}
 	}
-	f.scratch = rec.AppendContent(f.scratch[:0])
-	slot, f.digest, f.given = f.position, xxh3.HashSeed(f.scratch, f.digest), true
+	f.sumUp(rec)
+	slot, f.given = f.position, true
 	f.position++
 	if f.ids == nil {
 		return rec, slot, nil
@@ -93,6 +99,18 @@ func (f *feed) next() (rec *record.Record, slot int64, err error) {
 		return rec, none, nil
 	}
 	return rec, slot, err
+}
+
+// sumUp adds a row to the digest, with the ids that its references lead to.
+func (f *feed) sumUp(rec *record.Record) {
+	seed := f.digest
+	for i := range f.refs {
+		if parent := f.refs[i].parent(rec); parent != nil {
+			seed += parent.ids.mark * uint64(2*f.refs[i].field+1)
+		}
+	}
+	f.scratch = rec.AppendContent(f.scratch[:0])
+	f.digest = xxh3.HashSeed(f.scratch, seed)
 }
 
 // nextOfAll is next, but goes on into the passes that follow.

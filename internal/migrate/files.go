@@ -94,23 +94,29 @@ func (m *migration) writeIDMap(ctx context.Context) error {
 
 // writeIDs reads the stream again, since no list of its old ids is kept.
 func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) error {
-	if err := m.openFeed(ctx, s); err != nil {
+	rows, err := m.read(ctx, s)
+	if err != nil {
 		return err
 	}
+	var written slotSet
 	for line := []string{s.Name, "", ""}; ; {
-		rec, slot, err := s.feed.nextOfAll()
+		rec, err := rows.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		m.showEvery(s, "writing the id map")
+		m.showEvery(s, "writing the id map", rec.Line)
 		old := rec.Values[s.idField]
+		slot, err := s.ids.find(old.Data)
+		if err != nil {
+			return err
+		}
 		if line[1] = string(old.Data); old.Kind == record.Bytes {
 			line[1] = hex.EncodeToString(old.Data)
 		}
 		switch kept, excepted := s.exceptions[slot]; {
-		case slot == none, excepted && kept == nil:
+		case old.Kind == record.Null, slot == none, written.has(slot), excepted && kept == nil:
 			continue
 		case excepted:
 			line[2] = string(kept)
@@ -119,6 +125,7 @@ func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) erro
 		default:
 			line[2] = line[1]
 		}
+		written.add(slot)
 		if err := w.Write(line); err != nil {
 			return err
 		}

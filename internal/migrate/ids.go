@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 // An idMap knows the old ids that a stream has brought so far, and each one's slot.
 type idMap struct {
 	ledger.Reservation
+	mark      uint64 // tells these new ids from those of another stream or run
 	increment int64
 	starts    []int64 // the first slot of each range
 
@@ -25,7 +27,7 @@ var (
 )
 
 func newIDMap(s *stream) (_ *idMap, err error) {
-	m := &idMap{Reservation: s.entry.Reservation}
+	m := &idMap{Reservation: s.entry.Reservation, mark: hashOf(s.entry.TargetName, fmt.Sprint(s.entry.FirstIDs))}
 	if s.renumbers() {
 		m.increment = s.idColumn.Sequence.Increment
 	}

@@ -163,20 +163,34 @@ func (i *sourceIndex) flaw() string {
 // longestIndexed is the most characters that are sure to fit in an index's row.
 const longestIndexed = 600
 
-// sql returns a part of an index. A prefix is kept where it decides uniqueness,
-// or the whole value may be too long.
-func (p indexPart) sql(index *sourceIndex) string {
+// programLimitExceeded is the SQLSTATE of a value that is too long for an index.
+const programLimitExceeded = "54000"
+
+// value returns what a part of an index holds. A prefix is kept where it decides
+// uniqueness, or the whole value may be too long.
+func (p indexPart) value(index *sourceIndex) string {
 	sql := session.Identifier(p.column.target)
-	if p.isCut(index) {
-		if p.column.json {
-			sql += "::text"
-		}
-		sql = fmt.Sprintf("substr(%s, 1, %d)", sql, atoi(p.prefix))
+	if !p.isCut(index) {
+		return sql
 	}
+	if p.column.json {
+		sql += "::text"
+	}
+	return fmt.Sprintf("substr(%s, 1, %d)", sql, atoi(p.prefix))
+}
+
+func (p indexPart) sql(index *sourceIndex) string {
 	if p.descending && !index.isConstraint() {
-		sql += " DESC"
+		return p.value(index) + " DESC"
 	}
-	return sql
+	return p.value(index)
+}
+
+func (p indexPart) hashed(index *sourceIndex) string {
+	if c := p.column; c.isText() || c.sqlType == "text" || c.sqlType == "bytea" {
+		return "md5(" + p.value(index) + ")"
+	}
+	return p.value(index)
 }
 
 func (p indexPart) isCut(index *sourceIndex) bool {
@@ -203,6 +217,12 @@ func (c *schemaCopy) indexSteps(t *sourceTable, taken names) (steps []*step) {
 			return fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s %s (%s)", table, name, kind, parts)
 		}
 		s := &step{table: t, name: "index " + index.name, sql: fmt.Sprintf("CREATE INDEX %s ON %s (%s)", name, table, parts)}
+		s.refusal, s.code = programLimitExceeded, "index_too_long"
+		s.warning = fmt.Sprintf("index %s of %s is left out, because some values are too long for it", index.name, t.name)
+		if index.unique {
+			s.fallback = fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", name, table, join(index.parts, func(p indexPart) string { return p.hashed(index) }))
+			s.warning = fmt.Sprintf("unique index %s of %s holds hashes, because some values are too long for it", index.name, t.name)
+		}
 		switch {
 		case index.name == "PRIMARY":
 			s.sql, s.refusal, s.fallback = constraint("PRIMARY KEY"), session.NotNullViolation, constraint("UNIQUE")

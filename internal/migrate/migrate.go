@@ -201,19 +201,20 @@ func (m *migration) show(name string, phase pipeline.Phase, rows, total int64) {
 	}
 }
 
-// ErrChanged is wrapped by the refusal to go on from rows that the source no
-// longer has.
+// ErrChanged is wrapped by the refusal to go on from rows that the source and
+// the plan no longer give.
 var ErrChanged = errors.New("the source has changed")
 
-func (m *migration) changed(s *stream, how string) error {
-	e := &report.Error{
-		Message: fmt.Sprintf("the source has changed since %d rows of stream %s were migrated into %s on %s: %s",
-			s.entry.Position, s.Name, s.table, s.entry.Updated.Format(time.DateTime), how),
-		Hint: "restore the source and the stream's SELECT; or remove the migrated rows and add --reload, as for another source of the same name",
-		Err:  ErrChanged,
-	}
+const copyAgain = "drop the copied tables and run the command again, while nothing writes to the source"
+
+func (m *migration) changed(entry *ledger.Stream, how string) error {
+	what, hint := "the source has changed, or the plan or the target has,", "undo the change; or delete all the migrated rows and add --reload"
 	if m.copy != nil {
-		e.Hint = "drop the copied tables and run the command again, while nothing writes to the source"
+		what, hint = "the source has changed", copyAgain
 	}
-	return e
+	return &report.Error{
+		Message: fmt.Sprintf("%s since %d rows of stream %s were migrated into %s on %s: %s",
+			what, entry.Position, entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
+		Hint: hint, Err: ErrChanged,
+	}
 }

@@ -34,7 +34,7 @@ func TestReferencesFollowMatchedRowsAndTheIDMapSaysWhere(t *testing.T) {
 	opts := Options{Plan: p.plan(blogPlan), IDMap: p.file("ids.csv"), Verify: true}
 	p.migrate(opts, "authors 2 inserted 2 skipped", "notes 5 inserted")
 	p.target.WantRows(t, signedNotes, blogNotes...)
-	want := "stream,old_id,new_id\nauthors,1,3\nauthors,2,2\nauthors,5,3\nauthors,3,5\nnotes,1,1\nnotes,2,2\nnotes,3,3\nnotes,4,4\nnotes,5,5\n"
+	want := "stream,old_id,new_id\nauthors,1,3\nauthors,2,2\nauthors,3,5\nauthors,5,3\nnotes,1,1\nnotes,2,2\nnotes,3,3\nnotes,4,4\nnotes,5,5\n"
 	for range 2 {
 		if got := readFile(t, opts.IDMap); got != want {
 			t.Errorf("id map:\n%s\nwant:\n%s", got, want)
@@ -184,6 +184,7 @@ func TestAPlanIsCheckedInFullBeforeAnythingIsWritten(t *testing.T) {
 		`{select: SELECT * FROM note, into: note, refs: {author_id: author}}`:            "not a stream with an id",
 		`{select: SELECT * FROM note, into: note, id: id, refs: {author_id: s}}`:         "its foreign key points at public.author",
 		`{select: SELECT body FROM note, into: note, match: body}`:                       "needs a unique index",
+		`{select: "SELECT id, body FROM note", into: note, id: id, "null": 7}`:           "NULLIF",
 		`{select: SELECT email FROM author, into: author}`:                               `nothing fills column "name"`,
 		`{select: "SELECT id, body AS boddy FROM note", into: note}`:                     "boddy",
 		`{select: SELECT body FROM note, into: note, const: {author_id: many}}`:          "many",

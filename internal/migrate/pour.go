@@ -49,7 +49,7 @@ func (m *migration) nextPass(ctx context.Context, s *stream) (*pass, error) {
 	case err != nil:
 		return nil, err
 	case s.entry.Finished:
-		return nil, m.changed(s, "it has more rows now")
+		return nil, m.changed(s.entry, "it has more rows now")
 	}
 	return newPass(m, s, first, slot), nil
 }
@@ -64,14 +64,14 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	}
 	for f := s.feed; f.position < s.at.Position; {
 		if _, _, err := f.nextOfAll(); errors.Is(err, io.EOF) {
-			return m.changed(s, "it has fewer rows now")
+			return m.changed(s.entry, "it has fewer rows now")
 		} else if err != nil {
 			return err
 		}
-		m.showEvery(s, pipeline.Resuming)
+		m.showEvery(s, pipeline.Resuming, f.position)
 	}
 	if s.feed.digest != s.at.Digest {
-		return m.changed(s, "those rows now have other values, or come in another order")
+		return m.changed(s.entry, "those rows now have other values, other parents or another order")
 	}
 	return m.transact(ctx, func(tx *session.Tx) (err error) {
 		s.exceptions, err = s.entry.Exceptions(ctx, tx)
@@ -79,10 +79,10 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	})
 }
 
-// showEvery shows, now and then, how far a feed is.
-func (m *migration) showEvery(s *stream, phase pipeline.Phase) {
-	if s.feed.position%(1<<16) == 0 {
-		m.show(s.Name, phase, s.feed.position, s.census.rows)
+// showEvery shows, now and then, how many of a stream's rows have been read.
+func (m *migration) showEvery(s *stream, phase pipeline.Phase, rows int64) {
+	if rows%(1<<16) == 0 {
+		m.show(s.Name, phase, rows, s.census.rows)
 	}
 }
 

@@ -26,6 +26,7 @@ type stream struct {
 	// nullable lists the fields of the match columns that may be NULL.
 	nullable []int
 	census   census
+	clock    int64 // as in ledger.Stream
 
 	entry      *ledger.Stream    // with the checkpoint of the runs before this one
 	at         ledger.Checkpoint // what is committed now

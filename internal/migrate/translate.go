@@ -42,7 +42,7 @@ func (f *feed) follow(rec *record.Record, r *reference) error {
 			parent.Name, report.Quote(v.Data)).Try("mend the source; or, for circles, fill the column from a further stream that has key: and on_missing: skip"))
 	case slot == none:
 		f.refuse(rec, r.field, report.BadRowf("stream %s has no row with id %s", parent.Name, report.Quote(v.Data)).
-			Try("mend the source, or leave such rows out of the SELECT"))
+			Try("mend the source or the SELECT, with WHERE, NULLIF(id, 0), or LOWER on both ends of a text id"))
 	case excepted && kept == nil:
 		f.refuse(rec, r.field, report.BadRowf("the row of stream %s with id %s was rejected or skipped", parent.Name, report.Quote(v.Data)))
 	case excepted:

@@ -123,7 +123,7 @@ func (m *migration) compare(ctx context.Context, c *comparison) error {
 			if err != nil {
 				return nil, err
 			}
-			m.showEvery(c.stream, "verifying")
+			m.showEvery(c.stream, "verifying", c.feed.position)
 			if _, excepted := c.exceptions[slot]; !excepted && slot != none {
 				return rec, c.feed.translate(rec, slot)
 			}

@@ -4,6 +4,7 @@ CREATE TABLE pgpour.stream (
     run       bigint PRIMARY KEY REFERENCES pgpour.run ON DELETE CASCADE,
     source    text NOT NULL,     -- the source database's name
     name      text NOT NULL,
+    clock     bigint NOT NULL,   -- what NOW() is in its query, in seconds since 1970
     origin    bigint,            -- the old id of slot 0, or NULL if slots go by position
     slots     bigint NOT NULL,
     first_ids bigint[] NOT NULL, -- of each reserved range

@@ -18,9 +18,11 @@ import (
 
 // mysqlSetup fixes how values are read, and takes the snapshot. The server gives
 // up on a client that does not read for net_write_timeout, or is silent for
-// wait_timeout, and a target can keep us waiting longer than either default.
+// wait_timeout, and a target can keep us waiting longer than either default. Its
+// sql_select_limit would cut a result short without a word.
 var mysqlSetup = []string{
 	"SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 2000000, wait_timeout = 2000000",
+	"SET sql_select_limit = 18446744073709551615, sql_big_selects = 1",
 	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 	"START TRANSACTION WITH CONSISTENT SNAPSHOT",
 }
@@ -103,6 +105,9 @@ type bufferedConn struct {
 func (c bufferedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
 func (s *mysqlServer) exec(ctx context.Context, sql string) error {
+	if err := s.endQuery(); err != nil {
+		return err
+	}
 	_, err := s.conn.(driver.ExecerContext).ExecContext(ctx, sql, nil)
 	return err
 }

@@ -60,7 +60,7 @@ func connector(scheme string) func(context.Context, *url.URL) (server, string, e
 // parse never quotes the URL, which may hold a password.
 func parse(address string) (u *url.URL, name string, err error) {
 	u, err = url.Parse(address)
-	if err != nil || !IsURL(address) || strings.Contains(u.Path+u.Fragment, "@") || u.User == nil && strings.Contains(u.RawQuery, "@") {
+	if err != nil || !IsURL(address) || strings.Contains(u.Path+u.Fragment, "@") || (u.User == nil || u.Path == "") && strings.Contains(u.RawQuery, "@") {
 		return nil, "", report.Usagef("cannot make sense of the source's URL").
 			Try("write mysql://USER:PASSWORD@HOST:PORT/DATABASE or postgres://…, with / ? # @ %% in the password as %%2F %%3F %%23 %%40 %%25")
 	}
@@ -87,6 +87,14 @@ func (s *Snapshot) Close() { s.server.close() }
 func (s *Snapshot) IsMySQL() bool {
 	_, is := s.server.(*mysqlServer)
 	return is
+}
+
+// Set assigns to variables of a MySQL source's session.
+func (s *Snapshot) Set(ctx context.Context, assignments string) error {
+	if err := s.server.(*mysqlServer).exec(ctx, "SET "+assignments); err != nil {
+		return failure(ctx, s.Name, "cannot set "+assignments, err)
+	}
+	return nil
 }
 
 // Quote returns name as an identifier of the source's SQL.

@@ -53,10 +53,10 @@ func TestTheSourceIsOnlyReadAndFromOneSnapshot(t *testing.T) {
 	}
 }
 
-func TestReadingSurvivesAStallPastTheServersTimeouts(t *testing.T) {
-	db := mysqltest.New(t, `SET GLOBAL net_write_timeout = 1, GLOBAL wait_timeout = 1`)
+func TestReadingSurvivesTheServersTimeoutsAndRowLimit(t *testing.T) {
+	db := mysqltest.New(t, `SET GLOBAL net_write_timeout = 1, GLOBAL wait_timeout = 1, GLOBAL sql_select_limit = 5`)
 	reading, idle := open(t, db.URL), open(t, db.URL)
-	db.Exec(t, `SET GLOBAL net_write_timeout = DEFAULT, GLOBAL wait_timeout = DEFAULT`)
+	db.Exec(t, `SET GLOBAL net_write_timeout = DEFAULT, GLOBAL wait_timeout = DEFAULT, GLOBAL sql_select_limit = DEFAULT`)
 	t.Parallel()
 	rows, err := reading.Query(t.Context(), "test", `WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 600) SELECT repeat('x', 100000 + n) FROM r`)
 	time.Sleep(3 * time.Second)
@@ -92,7 +92,7 @@ func TestTLSIsUsedAndCheckedAsTheURLSays(t *testing.T) {
 func TestErrorsShowNoPassword(t *testing.T) {
 	t.Parallel()
 	db := mysqltest.New(t, `DO 1`)
-	for _, password := range []string{"hunter2", "hunter2%", "1/hunter2", "1?hunter2", "1#hunter2"} {
+	for _, password := range []string{"hunter2", "hunter2%", "1/hunter2", "1?hunter2", "1#hunter2", "1@hunter2?1"} {
 		_, err := query.Open(t.Context(), strings.Replace(db.URL, db.Server.Password, password, 1))
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("with password %s: %v", password, err)
