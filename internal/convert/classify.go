@@ -62,6 +62,8 @@ func (g *Guess) classify(v record.Value, rec *record.Record) class {
 		return g.classifyNumber(text, rec)
 	case g.seen&texts != 0 || len(text) == 0:
 		return texts
+	case v.Kind == record.Cell && bareNumber(text):
+		return g.classifyNumber(text, rec)
 	case v.Kind == record.Cell && (isWord(text, "true") || isWord(text, "false")):
 		return booleans
 	}
@@ -78,6 +80,16 @@ func (g *Guess) classify(v record.Value, rec *record.Record) class {
 		return texts
 	}
 	return g.classifyNumber(text, rec)
+}
+
+// bareNumber reports whether text is a few digits with at most one point, and no
+// leading zero. That can be nothing but a number.
+func bareNumber(text []byte) bool {
+	whole := countDigits(text)
+	if whole == 0 || whole > 1 && text[0] == '0' || len(text) > 30 {
+		return false
+	}
+	return whole == len(text) || text[whole] == '.' && countDigits(text[whole+1:]) == len(text)-whole-1
 }
 
 // isStray reports whether text, though it has digits, is what spreadsheets and

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -232,7 +233,7 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-func hasDigit(text []byte) bool { return bytes.ContainsAny(text, "0123456789") }
+func hasDigit(text []byte) bool { return slices.ContainsFunc(text, isDigit) }
 
 // isWord reports whether text is word, which is in lower case, in any case.
 func isWord(text []byte, word string) bool {

@@ -24,6 +24,7 @@ type load struct {
 	inputs   []source.Input
 	meter    *meter
 	pace     *pace
+	warmed   func() // waits for the connections that were opened ahead, if any
 	result   Result
 
 	table     *catalog.Table // nil until it exists
@@ -55,6 +56,9 @@ func Run(ctx context.Context, sess *session.Session, inputs []source.Input, cfg 
 	defer l.meter.stop()
 
 	err := l.survey(ctx)
+	if l.warmed != nil {
+		defer l.warmed()
+	}
 	switch {
 	case err != nil:
 	case l.DryRun || l.Explain:
@@ -85,6 +89,10 @@ func (l *load) survey(ctx context.Context) error {
 	}
 	state := schema.Missing
 	err := l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
+		l.pace.roundTrip = tx.RoundTrip
+		if l.wantsConnections() {
+			l.warmed = l.sess.Warm(ctx, Connections(l.Connections))
+		}
 		if err = l.describe(ctx, tx); errors.Is(err, catalog.ErrNoTable) {
 			if !l.Create {
 				return report.Failuref("table %s does not exist", l.Table).Try("check the name, or add --create to make it from the input")
@@ -116,6 +124,16 @@ func (l *load) survey(ctx context.Context) error {
 		return err
 	}
 	return l.doWithoutLedger(ctx)
+}
+
+// wantsConnections reports whether the load will have several batches, and may
+// write them side by side. Other front ends manage their own pools.
+func (l *load) wantsConnections() bool {
+	var size int64
+	for _, in := range l.inputs {
+		size += in.Size()
+	}
+	return size > mostBytes/4 && l.wantsLedger() && !l.Atomic && !l.Replace && !l.LockTable && !l.DryRun && !l.Explain
 }
 
 // forgetIfEmpty erases the history of a table that has been emptied.

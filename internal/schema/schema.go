@@ -100,30 +100,27 @@ func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State
 	return state, nil
 }
 
+// upgrade runs the migrations that follow version from, in one round trip.
 func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
+	var all strings.Builder
 	if from == 0 {
 		// An administrator may have made the schema for a role that cannot, and
 		// for which even IF NOT EXISTS would fail.
-		err := tx.Script(ctx, fmt.Sprintf(`
+		fmt.Fprintf(&all, `
 			DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
-			CREATE TABLE %[1]s.version (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())`, s.Name))
-		if err != nil {
-			return err
-		}
+			CREATE TABLE %[1]s.version (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());`, s.Name)
 	}
 	for i, name := range s.scripts()[from:] {
 		script, err := fs.ReadFile(s.Migrations, name)
 		if want := fmt.Sprintf("migrations/%03d_", from+i+1); !strings.HasPrefix(name, want) {
 			err = fmt.Errorf("its name should start with %s", want)
 		}
-		if err == nil {
-			err = tx.Script(ctx, fmt.Sprintf("%s\nINSERT INTO %s.version VALUES (%d)", script, s.Name, from+i+1))
-		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		fmt.Fprintf(&all, "\n%s\nINSERT INTO %s.version VALUES (%d);", script, s.Name, from+i+1)
 	}
-	return nil
+	return tx.Script(ctx, all.String())
 }
 
 // Refusal returns the error for a role that may not use the schema, with the

@@ -8,6 +8,7 @@ package session
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,6 +43,25 @@ func (s *Session) Capacity() int {
 		return 1
 	}
 	return int(s.pool.Config().MaxConns)
+}
+
+// Warm opens connections in the background until the pool has n, so that later
+// transactions need not wait for them. Wait ends that.
+func (s *Session) Warm(ctx context.Context, n int) (wait func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var opening sync.WaitGroup
+	lacking := 0
+	if s.pool != nil {
+		lacking = min(n, s.Capacity()) - int(s.pool.Stat().TotalConns())
+	}
+	for range lacking {
+		opening.Go(func() {
+			if conn, err := s.pool.Acquire(ctx); err == nil { // or else a transaction will meet the error
+				conn.Release()
+			}
+		})
+	}
+	return func() { cancel(); opening.Wait() }
 }
 
 // Nested reports whether the session's transactions are savepoints, so that

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"slices"
 	"unsafe"
 
 	"github.com/pgpour/pgpour/internal/convert"
@@ -28,8 +29,27 @@ type hole struct {
 // mostBytes keeps a batch's offsets within 32 bits, whatever the limit.
 const mostBytes = 1 << 30
 
+func (d *Draft) size() int {
+	return len(d.Data) + len(d.Originals) + len(d.Rows)*int(unsafe.Sizeof(record.Row{})) + d.extra
+}
+
+// sampleRows is how many rows show how large a draft will become.
+const sampleRows = 256
+
+// reserve makes room for a full draft of rows like those so far. Growing step by
+// step would take five times the memory.
+func (d *Draft) reserve(limit Limit) {
+	times := limit.Bytes / d.size()
+	if limit.Rows > 0 {
+		times = min(times, limit.Rows/len(d.Rows))
+	}
+	times += times / 16
+	d.Data, d.Originals = slices.Grow(d.Data, times*len(d.Data)), slices.Grow(d.Originals, times*len(d.Originals))
+	d.Rows = slices.Grow(d.Rows, times*len(d.Rows))
+}
+
 func (d *Draft) full(limit Limit) bool {
-	size := len(d.Data) + len(d.Originals) + len(d.Rows)*int(unsafe.Sizeof(record.Row{})) + d.extra
+	size := d.size()
 	return len(d.Rows) == limit.Rows && limit.Rows > 0 || size >= limit.Bytes && limit.Bytes > 0 || size >= mostBytes
 }
 
@@ -151,7 +171,7 @@ func (d *Draft) field(h hole) record.Field { return record.Tuple(d.Data[h.at-2:]
 
 // splice puts the values in their holes, and takes out the bad rows' tuples.
 func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
-	data, next := d.shaper.spare[:0], make([]int, len(d.holes))
+	data, next := slices.Grow(d.shaper.spare[:0], len(d.Data)), make([]int, len(d.holes))
 	var from uint32
 	for i := range d.Rows {
 		start, end := len(data), d.Rows[i].End

@@ -94,7 +94,9 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 			s.held = rec
 			break
 		}
-		s.err = s.add(ctx, d, rec)
+		if s.err = s.add(ctx, d, rec); len(d.Rows) == sampleRows {
+			d.reserve(limit)
+		}
 	}
 	if len(d.Rows) == 0 {
 		d.Release()

@@ -49,7 +49,7 @@ const (
 
 // spanRows is how many rows a span may hold for each key that is sought. Past
 // that, finding each key is less work.
-const spanRows = 3
+const spanRows = 2
 
 // leastForSpan is the number of keys below which a second query would cost more
 // than a span saves.
