@@ -50,9 +50,9 @@ func stopping(o *poll.Options) Group {
 	g := newGroup("How far and how often")
 	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`; known is for newest-first lists, and stops where the rest is stored")
 	g.StringVar(&o.API.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
-	g.StringVar(&o.SinceColumn, "since-column", "", "the timestamp, date or integer `COL` whose greatest value is sent")
+	g.StringVar(&o.SinceColumn, "since-column", "", "the `COL` whose greatest time or number is sent, as the API writes it")
 	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
-	g.IntVar(&o.API.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a later run")
+	g.IntVar(&o.API.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a run with no limit")
 	g.DurationVar(&o.Every, "every", 0, "run now and then every `DURATION`, such as 10m, through failures")
 	g.StringVar(&o.Cron, "cron", "", "run at the times of `SPEC`, such as '0 6 * * *', through failures")
 	return g
