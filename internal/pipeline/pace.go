@@ -36,9 +36,8 @@ func (p *pace) observe(o write.Outcome) {
 	if p.roundTrip == 0 || o.RoundTrip < p.roundTrip {
 		p.roundTrip = o.RoundTrip
 	}
-	const tripsPerBatch = 5
 	if rows := len(o.Verdicts); rows >= leastRows {
-		p.perRow = max(o.Work-tripsPerBatch*p.roundTrip, 0) / time.Duration(rows)
+		p.perRow = max(o.Work-write.TripsPerBatch*p.roundTrip, 0) / time.Duration(rows)
 	}
 }
 

@@ -22,6 +22,9 @@ var errPredecessor = errors.New("an earlier batch was not committed")
 // of all loads into that table share: "pour".
 const tableLockClass = 0x706f7572
 
+// TripsPerBatch is about how many round trips a batch's work takes.
+const TripsPerBatch = 5
+
 // An attempt is one transaction that tries to commit one batch.
 //
 // Batches are written side by side and commit in input order. An attempt
@@ -43,6 +46,7 @@ type attempt struct {
 
 	err     error
 	work    time.Duration
+	waited  time.Duration // for the link and the commit
 	to      ledger.Checkpoint
 	applied int           // rows of the batch that it covers
 	stop    *report.Error // the bad row that ends the load, after those
@@ -74,10 +78,15 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 			case <-a.previous.done:
 			}
 		}
+		var written time.Time
 		a.err = w.Session.TransactWith(ctx, w.prelude(a), func(tx *session.Tx) error {
+			defer func() { written = time.Now() }()
 			a.tx = tx
 			return w.write(ctx, a)
 		})
+		if a.err == nil {
+			a.waited = time.Since(written) + TripsPerBatch*a.tx.RoundTrip
+		}
 		a.previous, a.open = nil, nil // or the chain would keep every batch alive
 	}()
 }
@@ -90,7 +99,7 @@ func (w *Writer) nextStart(open []*job) time.Time {
 	if len(open) == 0 {
 		return now
 	}
-	gap := w.latestWork / time.Duration(w.Target.Connections) * 9 / 10
+	gap := w.latestWork / time.Duration(w.width()) * 9 / 10
 	return now.Add(max(open[len(open)-1].attempt.startAt.Add(gap).Sub(now), 0))
 }
 

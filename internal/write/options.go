@@ -29,6 +29,8 @@ type Options struct {
 
 	// Connections is the most batches to write side by side.
 	Connections int
+	// Spare says that one of those is only there to cover the others' waits.
+	Spare bool
 	// CallersTx is true inside a transaction that is not ours.
 	CallersTx bool
 	// MayReplicate is true when the role may set session_replication_role.

@@ -88,6 +88,9 @@ type Writer struct {
 	screenings int
 	// spanPause is how many more batches try no span, after one that was sparse.
 	spanPause int
+	// saturated is true when the latest batch did little but write to indexes, so
+	// that one batch more than there are cores would only contend for them.
+	saturated bool
 	// latestWork is how long the server took over the latest batch.
 	latestWork time.Duration
 	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
@@ -157,16 +160,24 @@ func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
 	}
 }
 
+// width returns how many batches may be open.
+func (w *Writer) width() int {
+	if w.Target.Spare && w.saturated {
+		return max(w.Target.Connections-1, 1)
+	}
+	return w.Target.Connections
+}
+
 // hasRoom reports whether another batch could begin.
 func (w *Writer) hasRoom() bool {
-	return w.open == len(w.queue) && w.open < w.Target.Connections && (w.open == 0 || !w.queue[0].alone())
+	return w.open == len(w.queue) && w.open < w.width() && (w.open == 0 || !w.queue[0].alone())
 }
 
 func (w *Writer) startAttempts(ctx context.Context) {
 	for ; w.open < len(w.queue); w.open++ {
 		j := w.queue[w.open]
 		j.general = j.general || w.wary || int64(len(j.batch.Bad)) > w.budget(w.checkpoint)
-		if w.open > 0 && (j.alone() || w.queue[0].alone() || w.open >= w.Target.Connections) {
+		if w.open > 0 && (j.alone() || w.queue[0].alone() || w.open >= w.width()) {
 			return
 		}
 		if j.general && !j.divided && !w.Session.Nested() {
@@ -285,6 +296,7 @@ func (w *Writer) account(a *attempt) error {
 	w.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-(a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
 	w.checkpoint, w.wary, w.latestWork = a.to, a.unforeseen, a.work
 	w.screenings, w.spanPause = max(w.screenings-1, 0), max(w.spanPause-1, 0)
+	w.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
 	if a.refused {
 		w.screenings = lesson
 	}
