@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/pipeline"
@@ -62,6 +63,8 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 		return report.Usagef("it needs both select and into")
 	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
+	case len(s.Match) > 0 && s.Load.OnConflict == pgpour.Update:
+		return report.Usagef("match never updates a row").Try("update the matched rows from a further stream that has key:")
 	case (s.ID != "" || len(s.Refs) > 0) && slices.ContainsFunc(s.Load.Null, isNumber):
 		return report.Usagef("a number under null would apply to the new ids too").Try("use NULLIF in the SELECT")
 	}

@@ -37,11 +37,10 @@ func (m *migration) enterStreams(ctx context.Context) error {
 		if err := m.takeCensus(ctx, s); err != nil {
 			return err
 		}
-		switch misfit := s.misfit(); {
-		case s.entry == nil, misfit != "" && s.at.Position == 0:
+		if err := m.checkEntry(s); err != nil && s.at.Position > 0 {
+			return err
+		} else if err != nil || s.entry == nil {
 			s.entry, s.at, fresh = m.newEntry(s), ledger.Checkpoint{}, append(fresh, s)
-		case misfit != "":
-			return m.changed(s.entry, misfit)
 		}
 	}
 	if err := m.reserve(ctx, fresh); err != nil || m.DryRun || len(fresh) == 0 {
@@ -102,7 +101,7 @@ func (m *migration) startsAnew(ctx context.Context, earlier map[*stream]*ledger.
 		case err != nil, gone && m.Reload:
 			return true, err
 		case gone:
-			return false, m.changed(earlier[s], "the table has none of them any more")
+			return false, m.changed("target", earlier[s], "the table has none of them any more")
 		}
 	}
 	return false, nil
@@ -123,16 +122,16 @@ func (m *migration) rowsAreGone(ctx context.Context, s *stream, entry *ledger.St
 	return gone, err
 }
 
-// misfit returns why the stream cannot go on from its entry, or "".
-func (s *stream) misfit() string {
+// checkEntry refuses an entry that the stream cannot go on from.
+func (m *migration) checkEntry(s *stream) error {
 	switch {
 	case s.entry == nil:
 	case s.entry.Head != s.treatment():
-		return "its fields, id, map, const, compute, lookup or ignore are not the same"
+		return m.changed("plan", s.entry, "its fields, id, map, const, compute, lookup or ignore are not the same")
 	case s.renumbers() && !s.census.fits(s.entry.Reservation):
-		return "it now has ids beyond the range that was reserved"
+		return m.changed("source", s.entry, "it now has ids beyond the range that was reserved")
 	}
-	return ""
+	return nil
 }
 
 func (m *migration) newEntry(s *stream) *ledger.Stream {

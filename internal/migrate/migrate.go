@@ -202,19 +202,23 @@ func (m *migration) show(name string, phase pipeline.Phase, rows, total int64) {
 }
 
 // ErrChanged is wrapped by the refusal to go on from rows that the source and
-// the plan no longer give.
+// the plan no longer give, or the target no longer has.
 var ErrChanged = errors.New("the source has changed")
 
 const copyAgain = "drop the copied tables and run the command again, while nothing writes to the source"
 
-func (m *migration) changed(entry *ledger.Stream, how string) error {
-	what, hint := "the source has changed, or the plan or the target has,", "undo the change; or delete all the migrated rows and add --reload"
-	if m.copy != nil {
-		what, hint = "the source has changed", copyAgain
-	}
-	return &report.Error{
-		Message: fmt.Sprintf("%s since %d rows of stream %s were migrated into %s on %s: %s",
+// changed refuses to go on from an entry, because of the source, plan or target.
+func (m *migration) changed(what string, entry *ledger.Stream, how string) error {
+	e := &report.Error{
+		Message: fmt.Sprintf("the %s has changed since %d rows of stream %s were migrated into %s on %s: %s",
 			what, entry.Position, entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
-		Hint: hint, Err: ErrChanged,
+		Hint: "undo the change, which may also be in the stream's select or refs; or delete all the migrated rows and add --reload",
+		Err:  ErrChanged,
 	}
+	if m.copy != nil {
+		e.Hint = copyAgain
+	} else if what != "source" {
+		e.Hint = "undo the change; or delete all the migrated rows and add --reload"
+	}
+	return e
 }

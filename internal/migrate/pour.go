@@ -49,7 +49,7 @@ func (m *migration) nextPass(ctx context.Context, s *stream) (*pass, error) {
 	case err != nil:
 		return nil, err
 	case s.entry.Finished:
-		return nil, m.changed(s.entry, "it has more rows now")
+		return nil, m.changed("source", s.entry, "it has more rows now")
 	}
 	return newPass(m, s, first, slot), nil
 }
@@ -64,14 +64,14 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	}
 	for f := s.feed; f.position < s.at.Position; {
 		if _, _, err := f.nextOfAll(); errors.Is(err, io.EOF) {
-			return m.changed(s.entry, "it has fewer rows now")
+			return m.changed("source", s.entry, "it has fewer rows now")
 		} else if err != nil {
 			return err
 		}
 		m.showEvery(s, pipeline.Resuming, f.position)
 	}
 	if s.feed.digest != s.at.Digest {
-		return m.changed(s.entry, "those rows now have other values, other parents or another order")
+		return m.changed("source", s.entry, "those rows now have other values, other parents or another order")
 	}
 	return m.transact(ctx, func(tx *session.Tx) (err error) {
 		s.exceptions, err = s.entry.Exceptions(ctx, tx)
