@@ -24,7 +24,7 @@ linters:
       checks: ["SA*"]
     # Imports point one way. From the bottom: report; catalog, record and session;
     # source and convert; shape, write, ledger, rejects and sequence; pipeline; the root
-    # package; cmd and bench, which as programs cannot be imported.
+    # package; the front ends; cmd and bench, which as programs cannot be imported.
     depguard:
       rules:
         report:
@@ -91,6 +91,13 @@ linters:
             - github.com/pgpour/pgpour/internal/pipeline
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: the pipeline knows no front end}
+        front-ends:
+          list-mode: lax
+          files: ["**/internal/poll/**", "**/internal/flags/**", "**/internal/migrate/**", "**/internal/queue/**", "**/internal/bench/**", "**/internal/jobs/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/portal, desc: only the command starts the portal}
+            - {pkg: github.com/pgpour/pgpour/internal/localdb, desc: a front end is given its database}
+            - {pkg: github.com/spf13/cobra, desc: the library does not know the command}
         localdb:
           list-mode: lax
           files: ["**/internal/localdb/**", "!$test"]
@@ -103,6 +110,11 @@ linters:
           files: ["!$test"]
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/pgtest, desc: only tests start test servers}
+        mysql-support:
+          list-mode: lax
+          files: ["**/internal/**", "**/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/mysqltest, desc: only tests and the benchmark start test servers}
 
 formatters:
   enable: [gofmt]

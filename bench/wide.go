@@ -26,7 +26,8 @@ var wide = []workload{
 	merging("repeated-key", stocked, staged{input: "items/hot-key.csv", key: "id", columns: item.Header, repeats: true}),
 	merging("second-unique", filled("unique", "items"), mixed),
 	merging("partitions", filled("partitions", "items"), mixed),
-	merging("trigger", filled("trigger", "items"), mixed),
+	merging("stamp-trigger", filled("trigger", "items"), mixed),
+	merging("audit-trigger", filled("audit", "items"), mixed),
 	{name: "1000-files", start: noItems, input: "files/", table: "item", baseline: scriptIn("files/", "baselines/files.sql"), ratio: 1},
 	merging("50-into-10m", huge, staged{input: "huge/input.csv", key: "id", columns: "id,quantity"}).
 		with(func(w *workload) { w.compared = "nearby" }),

@@ -40,6 +40,9 @@ type Load struct {
 	// file is known after its very first row was mended. Runs do not show them.
 	Samples []int64
 	Reload  bool // it is meant to repeat earlier runs
+
+	// Beside names the inputs that are loaded with it, each in a run of its own.
+	Beside []string
 }
 
 // A Run is one load, across the processes that work on it.
@@ -86,12 +89,12 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Ru
 	const most = 100
 	runs, err := pgx.CollectRows(tx.Query(ctx, `
 		SELECT `+runColumns+` FROM pgpour.run
-		WHERE target = $1::oid AND NOT void AND CASE
+		WHERE target = $1::oid AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $8::text[]) IS NOT TRUE AND CASE
 			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[]
 			ELSE $4::bool AND settings = $5::int8 AND position > rejected
 				AND (head = $2::int8 OR rejected > 0 AND samples && $7::int8[] AND inputs && $3::text[]) END
 		ORDER BY id DESC LIMIT $6::int`,
-		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples), scanRun)
+		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples, l.Beside), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
@@ -200,7 +203,7 @@ func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run
 	return pgx.CollectRows(tx.Query(ctx, `
 		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid))
 		SELECT `+runColumns+` FROM runs
-		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void
+		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void AND NOT poll
 		ORDER BY id DESC`, target, limit), scanRun)
 }
 

@@ -64,6 +64,9 @@ type Hooks struct {
 	// OwnLedger says that the front end keeps track of what is loaded. The load
 	// then records no run, and neither resumes nor refuses a repeat.
 	OwnLedger bool
+	// Beside names the other inputs of a load that is split into a run for each.
+	// However alike their rows are, this run neither resumes nor repeats theirs.
+	Beside []string
 	// Samples is how many inserts, and updates, a dry run shows; by default 3.
 	Samples int
 }

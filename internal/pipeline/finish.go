@@ -129,6 +129,9 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 
 // finished reports whether the transaction that completed the load committed.
 func (l *load) finished(ctx context.Context, tx *session.Tx) (bool, error) {
+	if l.feeder != nil {
+		return l.feeder.finished(tx)
+	}
 	if l.run == nil {
 		return false, errors.New("without a ledger, only the table can tell which")
 	}

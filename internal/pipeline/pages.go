@@ -35,11 +35,20 @@ func RunPages(ctx context.Context, sess *session.Session, cfg Config,
 	feed func(*Pages) error, finished func(*session.Tx) (bool, error)) (Result, error) {
 	// Nothing could tell which rows a failed run has applied already.
 	cfg.Atomic = cfg.Atomic || !cfg.repeatable()
-	return frame(ctx, sess, nil, cfg, func(l *load) error {
-		l.stream = source.NewStream(ctx, nil, source.Options{})
-		defer l.close()
-		return feed(&Pages{l: l})
-	}, finished)
+	l := &load{Config: cfg, sess: sess, capacity: 1, feeder: &feeder{feed, finished}, stays: sess.Nested()}
+	return l.execute(ctx)
+}
+
+// A feeder holds the functions that RunPages was given.
+type feeder struct {
+	feed     func(*Pages) error
+	finished func(*session.Tx) (bool, error)
+}
+
+func (f *feeder) pour(ctx context.Context, l *load) error {
+	l.stream = source.NewStream(ctx, nil, source.Options{})
+	defer l.close()
+	return f.feed(&Pages{l: l})
 }
 
 // Session returns the session that the pages are written in.

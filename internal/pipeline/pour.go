@@ -22,6 +22,9 @@ const shownBadRows = 5
 
 // pour takes the inputs through the stages, in l's session.
 func (l *load) pour(ctx context.Context) (err error) {
+	if l.feeder != nil {
+		return l.feeder.pour(ctx, l)
+	}
 	if err := l.skipLoadedFiles(ctx); err != nil {
 		return err
 	}

@@ -8,23 +8,36 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// rehearse runs the load in a transaction that it rolls back.
+// Rehearse is a dry run whose rows stay until the transaction ends, so that
+// further dry runs can build on them. The session must be inside a transaction
+// that the caller rolls back. The result's changes have no Before.
+func Rehearse(ctx context.Context, sess *session.Session, inputs []source.Input, cfg Config) (Result, error) {
+	cfg.DryRun = true
+	return (&load{Config: cfg, sess: sess, capacity: 1, inputs: inputs, stays: true}).execute(ctx)
+}
+
+// rehearse runs the load in a transaction that it, or the caller, rolls back.
 func (l *load) rehearse(ctx context.Context) error {
+	transact := l.sess.Peek
+	if l.stays {
+		transact = l.sess.Transact
+	}
 	inner := l
 	var loadErr error
-	err := l.sess.Peek(ctx, func(tx *session.Tx) error {
+	err := transact(ctx, func(tx *session.Tx) error {
 		inner = l.within(tx)
 		loadErr = inner.pour(ctx)
 		if err := inner.readChanges(ctx, tx, func(c *Change) *write.Stored { return &c.After }); loadErr == nil {
 			return err
 		}
-		return nil
+		return loadErr
 	})
 	l.result = inner.result
-	if err == nil && l.table != nil && len(l.result.Changes) > 0 && len(l.result.Statements) == 0 {
+	if (err == nil || loadErr != nil) && !l.stays && l.table != nil && len(l.result.Changes) > 0 && len(l.result.Statements) == 0 {
 		err = l.sess.Peek(ctx, func(tx *session.Tx) error {
 			return inner.readChanges(ctx, tx, func(c *Change) *write.Stored { return &c.Before })
 		})

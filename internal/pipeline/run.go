@@ -27,6 +27,9 @@ type load struct {
 	warmed   func() // waits for the connections that were opened ahead, if any
 	result   Result
 
+	feeder *feeder // in place of inputs
+	stays  bool    // a dry run leaves the rollback to the caller
+
 	table     *catalog.Table // nil until it exists
 	empty     bool           // it had no rows
 	hasLedger bool
@@ -47,12 +50,16 @@ type load struct {
 
 // Run loads the inputs. The result is meaningful after an error too.
 func Run(ctx context.Context, sess *session.Session, inputs []source.Input, cfg Config) (Result, error) {
-	l := &load{Config: cfg, sess: sess, capacity: sess.Capacity(), inputs: inputs, result: NewResult(cfg)}
-	if err := cfg.Check(); err != nil {
+	return (&load{Config: cfg, sess: sess, capacity: sess.Capacity(), inputs: inputs}).execute(ctx)
+}
+
+func (l *load) execute(ctx context.Context) (Result, error) {
+	l.result = NewResult(l.Config)
+	if err := l.Check(); err != nil {
 		return l.result, err
 	}
 	started := time.Now()
-	l.meter = startMeter(cfg.Progress)
+	l.meter = startMeter(l.Progress)
 	defer l.meter.stop()
 
 	err := l.survey(ctx)
@@ -189,7 +196,7 @@ func (l *load) within(tx *session.Tx) *load {
 // pourWhole runs the load in one transaction, and again after a lost
 // connection if the input can be read again.
 func (l *load) pourWhole(ctx context.Context) error {
-	again := l.Inserted == nil
+	again := l.Inserted == nil && l.feeder == nil
 	for _, in := range l.inputs {
 		again = again && in.Reopens()
 	}

@@ -96,7 +96,7 @@ func (l *load) startShaping(ctx context.Context) (err error) {
 // identify describes the load for the ledger, by its first batch.
 func (l *load) identify(first *record.Batch) {
 	const samples = 8
-	id := ledger.Load{Target: l.table.OID, TargetName: l.table.String(), Settings: l.settings(), Head: first.Rows[0].Digest, Reload: l.Reload}
+	id := ledger.Load{Target: l.table.OID, TargetName: l.table.String(), Settings: l.settings(), Head: first.Rows[0].Digest, Reload: l.Reload, Beside: l.Beside}
 	for _, in := range l.inputs {
 		id.Inputs = append(id.Inputs, in.Name())
 	}

@@ -95,6 +95,12 @@ func (w *Worker) pour(ctx context.Context, job fileJob, name string, earlier rep
 	if err != nil {
 		return pgpour.Result{}, err
 	}
+	err = w.pool.QueryRow(ctx, `
+		SELECT ARRAY(SELECT name FROM pgpour_portal.queued_file
+			WHERE id <> $1 AND load = (SELECT load FROM pgpour_portal.queued_file WHERE id = $1))`, job.File).Scan(&cfg.Beside)
+	if err != nil {
+		return pgpour.Result{}, err
+	}
 	cfg.Connections = 1 // the files themselves run side by side
 	cfg.Committing = func(ctx context.Context, tx *session.Tx, o write.Outcome) error {
 		return noteCounts(ctx, tx, job.File, o.Checkpoint.Counts)

@@ -237,3 +237,20 @@ func TestJobThatALivingWorkerNeverReceivedIsRunAndOneThatItHasIsLeft(t *testing.
 		t.Errorf("got %+v and %v", total.Counts, failures)
 	}
 }
+
+func TestFilesThatStartAlikeAreEachLoadedWholeAndOnce(t *testing.T) {
+	t.Parallel()
+	for _, jobs := range []int{1, 4} {
+		db := newDB(t, `CREATE TABLE t (id int, version int)`)
+		dir := writeFiles(t, 6, 50, func(file, i int) string { return fmt.Sprintf("%d,%d", i, i*(file/3)) })
+		startWorker(t, db, Options{Jobs: jobs})
+		total, failures := finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t", BatchRows: 10}))
+		if len(failures) > 0 || total.Counts != (report.Counts{Read: 300, Inserted: 300}) {
+			t.Errorf("with %d jobs, got %+v and %v", jobs, total.Counts, failures)
+		}
+		if _, failures = finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"})); len(failures) != 6 {
+			t.Errorf("with %d jobs, a repeat gave %v", jobs, failures)
+		}
+		db.WantRows(t, `SELECT count(*) FROM t`, "300")
+	}
+}

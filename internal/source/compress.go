@@ -59,7 +59,7 @@ func (f *file) decompress(c *compression, r io.Reader) (record.Reader, error) {
 	}
 	plain := readAhead(f.ctx, func() (io.ReadCloser, error) {
 		unpacked, err := c.open(bufio.NewReaderSize(r, 64<<10))
-		return explained{unpacked, c.name + " data"}, damaged(c.name+" data", err)
+		return &explained{ReadCloser: unpacked, what: c.name + " data", most: f.opts.MaxUnpacked}, damaged(c.name+" data", err)
 	})
 	f.closers = append(f.closers, plain.wait)
 	return f.recognise(plain)
@@ -72,14 +72,19 @@ func (f *file) descend() error {
 	return nil
 }
 
-// An explained reader says in its errors what it was reading.
+// An explained reader says in its errors what it was reading, and fails past
+// most bytes, unless that is 0.
 type explained struct {
 	io.ReadCloser
-	what string
+	what       string
+	read, most int64
 }
 
-func (e explained) Read(p []byte) (int, error) {
+func (e *explained) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
+	if e.read += int64(n); e.most > 0 && e.read > e.most {
+		return 0, report.Failuref("the %s unpacks to more than the limit of %d bytes", e.what, e.most)
+	}
 	if err == io.EOF { //nolint:errorlint // the contract of io.Reader
 		return n, err
 	}

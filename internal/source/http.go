@@ -110,7 +110,7 @@ func download(ctx context.Context, request func(context.Context) (io.ReadCloser,
 		defer w.cancel(nil)
 		return nil, cmp.Or(context.Cause(w.ctx), err)
 	}
-	return explained{w, "download"}, nil
+	return &explained{ReadCloser: w, what: "download"}, nil
 }
 
 func (w *watchedBody) Read(p []byte) (int, error) {

@@ -30,6 +30,10 @@ type Options struct {
 	Sheet     string   // a sheet's name, or its number from 1; default: the only filled one
 	Records   string   // the JSON path of a document's records; default: the top level
 
+	// MaxUnpacked, unless 0, bounds the bytes that a compressed file, or a member
+	// of an archive, may unpack to.
+	MaxUnpacked int64
+
 	// Columns are the table's writable columns in order, or nil when the table
 	// is yet to be created.
 	Columns []string

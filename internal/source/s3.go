@@ -25,7 +25,7 @@ func expandS3(ctx context.Context, location string) ([]Input, error) {
 	if strings.ContainsAny(bucket, "@:") {
 		return nil, report.Usagef("an s3 URL is s3://BUCKET/KEY").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
-	client, err := newS3Client()
+	client, err := NewS3Client()
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,8 @@ func expandS3(ctx context.Context, location string) ([]Input, error) {
 	return inputs, nil
 }
 
-func newS3Client() (*minio.Client, error) {
+// NewS3Client returns the client that the AWS_* variables describe.
+func NewS3Client() (*minio.Client, error) {
 	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
 	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
 	if endpoint == "" && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {

@@ -73,7 +73,7 @@ func (a *archiveReader) open(member *zip.File) (err error) {
 			return nil, report.Failuref("the archive has a password").Try("unpack it first")
 		}
 		r, err := member.Open()
-		return explained{r, "archive"}, err
+		return &explained{ReadCloser: r, what: "archive", most: a.outer.opts.MaxUnpacked}, err
 	})
 	return err
 }

@@ -1,18 +1,15 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/source/temp"
 )
 
@@ -26,7 +23,7 @@ func openBucket(ctx context.Context, path string) (Store, error) {
 	if strings.ContainsAny(name, "@:") {
 		return nil, report.Usagef("storage in S3 is s3://BUCKET/PREFIX").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
-	client, err := newClient()
+	client, err := source.NewS3Client()
 	if err != nil {
 		return nil, err
 	}
@@ -36,24 +33,6 @@ func openBucket(ctx context.Context, path string) (Store, error) {
 		return nil, report.Failuref("there is no bucket %s", name).Try("create it, or change storage")
 	}
 	return bucket{client, name, strings.TrimPrefix(strings.TrimSuffix(prefix, "/")+"/", "/")}, nil
-}
-
-// newClient reads the variables by which a load reaches S3.
-func newClient() (*minio.Client, error) {
-	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
-	chain := []credentials.Provider{new(credentials.EnvAWS), new(credentials.FileAWSCredentials)}
-	if endpoint == "" {
-		endpoint = "https://s3.amazonaws.com"
-		if !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-			chain = append(chain, new(credentials.IAM))
-		}
-	}
-	u, err := url.Parse(endpoint)
-	if err != nil || u.Host == "" {
-		return nil, report.Usagef("AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL is not a URL")
-	}
-	region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
-	return minio.New(u.Host, &minio.Options{Creds: credentials.NewChainCredentials(chain), Secure: u.Scheme != "http", Region: region})
 }
 
 func (b bucket) Location(name string) string { return "s3://" + b.name + "/" + b.prefix + name }

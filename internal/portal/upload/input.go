@@ -58,7 +58,7 @@ func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.R
 	opts.Known = func(heading string) bool {
 		return r.matcher.Match(heading) != nil || in.run.Answers.Columns[heading] != "" || r.used(heading)
 	}
-	opts.Columns = nil
+	opts.Columns, opts.MaxUnpacked = nil, 2*mostUnpacked*in.run.MaxUpload // rows that are too many are told first
 	for _, f := range in.run.dataset.Fields {
 		opts.Columns = append(opts.Columns, f.Name)
 	}
@@ -137,12 +137,13 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	return &r.rec, r.count(rec)
 }
 
-// count bounds what a compressed file can unpack to.
+const (
+	mostUnpacked = 20      // times the largest upload
+	longestRow   = 4 << 20 // the stages would hold several copies of it
+)
+
+// count bounds the rows that a compressed file can unpack to.
 func (r *reader) count(rec *record.Record) error {
-	const (
-		mostUnpacked = 20      // times the largest upload
-		longestRow   = 4 << 20 // the stages would hold several copies of it
-	)
 	var size int64
 	if len(rec.Values) == 0 {
 		size = int64(len(rec.Raw))
