@@ -26,6 +26,8 @@ func fetch(ctx context.Context, tx *session.Tx, table *catalog.Table, key []*cat
 	return err
 }
 
+// fetchSQL probes the index for each key. A join would read the whole table for
+// each batch.
 func fetchSQL(table *catalog.Table, key []*catalog.Column, selected string) string {
 	var params, names, conditions []string
 	for i, c := range key {
@@ -33,9 +35,9 @@ func fetchSQL(table *catalog.Table, key []*catalog.Column, selected string) stri
 		conditions = append(conditions, fmt.Sprintf("t.%s = wanted.k%d::%s", c.SQL(), i+1, c.Type.Bare))
 	}
 	return fmt.Sprintf(`
-		SELECT wanted.n, %s
-		FROM unnest(%s) WITH ORDINALITY AS wanted (%s, n) JOIN %s AS t ON %s`,
-		selected, strings.Join(params, ", "), strings.Join(names, ", "), table.SQL(), strings.Join(conditions, " AND "))
+		SELECT wanted.n, found.*
+		FROM unnest(%s) WITH ORDINALITY AS wanted (%s, n), LATERAL (SELECT %s FROM %s AS t WHERE %s LIMIT 1) AS found`,
+		strings.Join(params, ", "), strings.Join(names, ", "), selected, table.SQL(), strings.Join(conditions, " AND "))
 }
 
 // place returns the position of a column in a layout, or none.
