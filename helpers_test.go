@@ -96,7 +96,7 @@ func load(t *testing.T, db pgpour.DB, src pgpour.Source, opts pgpour.Options, wa
 }
 
 // refuse runs a load that must fail with an Error that has each of the phrases.
-func refuse(t *testing.T, db pgpour.DB, src pgpour.Source, opts pgpour.Options, phrases ...string) (pgpour.Result, *pgpour.Error) {
+func refuse(t *testing.T, db pgpour.DB, src pgpour.Source, opts pgpour.Options, phrases ...string) refusal {
 	t.Helper()
 	res, err := pgpour.Load(t.Context(), db, src, opts)
 	e, ok := errors.AsType[*pgpour.Error](err)
@@ -108,7 +108,12 @@ func refuse(t *testing.T, db pgpour.DB, src pgpour.Source, opts pgpour.Options, 
 			t.Fatalf("Load error = %q, want it to say %q", e, phrase)
 		}
 	}
-	return res, e
+	return refusal{res, e}
+}
+
+type refusal struct {
+	result pgpour.Result
+	err    *pgpour.Error
 }
 
 func warned(res pgpour.Result, code string) bool {

@@ -73,7 +73,7 @@ func TestBadRowNamesItsPlaceAndWrapsTheServersError(t *testing.T) {
 	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n > 0))`)
 	path := save(t, t.TempDir(), "in.csv", "id,n\n1,1\n2,-5\n3,3\n")
 
-	_, e := refuse(t, db.Pool, pgpour.Files(path), pgpour.Options{Table: "t"}, "-5", "--rejects")
+	e := refuse(t, db.Pool, pgpour.Files(path), pgpour.Options{Table: "t"}, "-5", "--rejects").err
 
 	server, _ := errors.AsType[*pgconn.PgError](e)
 	if e.Kind != pgpour.BadRow || e.File != path || e.Line != 3 || e.Column != "n" || server == nil || server.Code != "23514" {
@@ -197,7 +197,7 @@ func TestWrongOptionsAreUsageErrorsThatWriteNothing(t *testing.T) {
 		"nowhere":               {Table: "fresh", Create: true, Key: byID, UpdateIf: "nowhere"},
 		"missing":               {Table: "fresh", Create: true, Key: byID, Newer: "missing"},
 	} {
-		if _, e := refuse(t, db.Pool, text("id,v\n1,1\n"), opts, phrase); e.Kind != pgpour.Usage {
+		if e := refuse(t, db.Pool, text("id,v\n1,1\n"), opts, phrase).err; e.Kind != pgpour.Usage {
 			t.Errorf("%v is not a usage error", e)
 		}
 	}

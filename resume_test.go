@@ -20,7 +20,7 @@ var (
 
 func wantAlreadyLoaded(t *testing.T, db *pgtest.DB, src pgpour.Source, opts pgpour.Options) {
 	t.Helper()
-	if _, e := refuse(t, db.Pool, src, opts, "--reload"); !errors.Is(e, pgpour.ErrAlreadyLoaded) {
+	if e := refuse(t, db.Pool, src, opts, "--reload").err; !errors.Is(e, pgpour.ErrAlreadyLoaded) {
 		t.Fatalf("Load error = %v, want ErrAlreadyLoaded", e)
 	}
 }
@@ -131,6 +131,16 @@ func TestFileThatGrewLoadsOnlyItsNewRows(t *testing.T) {
 	db.WantRows(t, `SELECT count(*), count(DISTINCT id) FROM log`, "130|130")
 }
 
+func TestAnotherInputThatStartsAlikeIsNotTakenForOneThatGrew(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, logTable), t.TempDir()
+	load(t, db.Pool, pgpour.Files(save(t, dir, "monday.csv", "id,v\n1,a\n")), intoLog, pgpour.Counts{Inserted: 1})
+	const longer = "id,v\n1,a\n2,b\n"
+	refuse(t, db.Pool, pgpour.Files(save(t, dir, "tuesday.csv", longer)), intoLog, "monday.csv", "--skip-loaded", "--reload")
+	refuse(t, db.Pool, text(longer), intoLog, "monday.csv")
+	load(t, db.Pool, text(longer), pgpour.Options{Table: "log", SkipLoaded: true}, pgpour.Counts{Resumed: 1, Inserted: 1})
+}
+
 func TestSkipLoadedGoesByContent(t *testing.T) {
 	t.Parallel()
 	db, dir := pgtest.New(t, logTable), t.TempDir()
@@ -156,7 +166,7 @@ func TestAtomicLoadLeavesNothingOrEverything(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, "")
 	opts := pgpour.Options{Table: "log", Atomic: true, BatchRows: 10, Create: true, Types: map[string]string{"id": "integer"}}
-	if res, _ := refuse(t, db.Pool, text(broken), opts); res.Read != 0 {
+	if res := refuse(t, db.Pool, text(broken), opts).result; res.Read != 0 {
 		t.Errorf("read = %d after a rollback, want 0", res.Read)
 	}
 	db.WantRows(t, `SELECT to_regclass('log'), count(*) FROM pgpour.run`, "NULL|0")
@@ -181,7 +191,7 @@ func TestRoleWithoutALedgerLoadsWholeWhereARepeatWouldHarm(t *testing.T) {
 	load(t, role.Pool, text(clean), intoLog, pgpour.Counts{Resumed: 70, Inserted: 30})
 
 	other := db.Role(t, `GRANT INSERT ON log TO {role}`)
-	_, e := refuse(t, other.Pool, text(clean), pgpour.Options{Table: "log", SkipLoaded: true}, "--skip-loaded")
+	e := refuse(t, other.Pool, text(clean), pgpour.Options{Table: "log", SkipLoaded: true}, "--skip-loaded").err
 	db.Exec(t, e.Hint)
 	wantAlreadyLoaded(t, other, text(clean), intoLog)
 }

@@ -67,6 +67,11 @@ func (l *load) findStart(ctx context.Context) (*shape.Draft, error) {
 			return first, err
 		case first == nil && err == nil:
 			err = alreadyLoaded("this input was loaded into %s on %s", l.table, continued.Updated.Format(time.DateTime))
+		case err == nil && !l.SkipLoaded && !l.rereads(continued):
+			// It may be that input with more rows, or a new one that starts alike.
+			err = alreadyLoaded("the first %d rows of this input are those that were loaded from %s into %s on %s",
+				continued.Position, continued.Inputs[0], l.table, continued.Updated.Format(time.DateTime)).
+				Try("--skip-loaded passes over them, and --reload loads them again")
 		}
 		if err != nil {
 			return nil, err
@@ -197,6 +202,12 @@ func (l *load) overlaps(run *ledger.Run) bool {
 		return slices.Contains(run.Inputs[:min(max(run.InputsBegun, 1), len(run.Inputs))], in.Name()) &&
 			(in.Reopens() || !run.Finished && run.Head == l.identity.Head)
 	})
+}
+
+// rereads reports whether this load's inputs start with the files that run read.
+func (l *load) rereads(run *ledger.Run) bool {
+	return len(run.Inputs) <= len(l.inputs) && slices.EqualFunc(run.Inputs, l.inputs[:len(run.Inputs)],
+		func(name string, in source.Input) bool { return in.Reopens() && in.Name() == name })
 }
 
 // refuseOverlap refuses to start over where that would apply rows twice.

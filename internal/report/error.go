@@ -21,6 +21,8 @@ const (
 	BadRow
 )
 
+func (k Kind) String() string { return [...]string{"failure", "usage", "bad row"}[k] }
+
 // An Error says where something went wrong, what, and what to try next.
 // Every field but Message may be empty.
 type Error struct {

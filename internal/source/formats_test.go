@@ -127,7 +127,7 @@ func TestArchives(t *testing.T) {
 		{"members in name order", zipped(map[string]string{"a.CSV": "k\nx", "b.jsonl.gz": gzipped(`{"j":1}`), "c": ""}), Options{}, "# k ¶ 2: x ¶ # j ¶ 1: 1 ¶ error f/c: the input is empty"},
 		{"no members", zipped(nil), Options{}, "error f: the archive holds no files to load"},
 		{"endless layers", gzipped(gzipped(gzipped(gzipped("k")))), Options{}, "error f: …layers…"},
-		{"too much to unpack", gzipped(zipped(map[string]string{"a.csv": "k\nx"})), Options{MaxUnpacked: 50}, "error f: the gzip data unpacks to more than the limit of 50 bytes"},
+		{"too much to unpack", gzipped(zipped(map[string]string{"a.csv": "k\nx"})), Options{MaxUnpacked: 50}, "error f:1: the gzip data unpacks to more than the limit of 50 bytes"},
 		{"OpenDocument", zipped(map[string]string{"mimetype": "x", "content.xml": "x"}), Options{}, "error f: this is an .ods…"},
 		{"format overrules", `{"a"}`, Options{Format: "csv"}, `# {"a"}`},
 		{"wrong format", "k,v", Options{Format: "parquet"}, "error f: this is text, not parquet…"},
