@@ -15,7 +15,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, README.md, CHANGELOG.md, docs/*.*, examples, { src: bin/share/**/*, dst: share }]
+  - files: [LICENSE, README.md, CHANGELOG.md, docs/*.*, examples, { src: bin/share, dst: share }]
     format_overrides:
       - { goos: windows, formats: [zip] }
 
@@ -37,6 +37,7 @@ nfpms:
       - { dst: /usr/share/doc/pgpour, type: dir }
       - { src: LICENSE, dst: /usr/share/doc/pgpour/LICENSE }
       - { src: LICENSE, dst: /usr/share/doc/pgpour/copyright, packager: deb }
+      - { src: bin/share/THIRD-PARTY-LICENSES, dst: /usr/share/doc/pgpour/THIRD-PARTY-LICENSES }
       - { src: README.md, dst: /usr/share/doc/pgpour/README.md }
       - { src: CHANGELOG.md, dst: /usr/share/doc/pgpour/CHANGELOG.md }
       - { dst: /usr/share/doc/pgpour/docs, type: dir }

@@ -35,13 +35,18 @@ bench:
 reference:
 	go test ./cmd/pgpour -run TestReference -update
 
-# The man page and shell completions that releases carry.
+# The man page, shell completions and licences of dependencies that releases carry.
 manual: build
 	mkdir -p bin/share/man bin/share/completions
 	for shell in bash fish zsh; do bin/pgpour completion $$shell > bin/share/completions/pgpour.$$shell; done
 	awk -f docs/man/commands.awk docs/reference.md > bin/commands.1
 	cat docs/man/head.1 bin/commands.1 docs/man/tail.1 > bin/share/man/pgpour.1
 	gzip -9nf bin/share/man/pgpour.1
+	GOOS=windows go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/pgpour > bin/modules
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/pgpour >> bin/modules
+	sort -u bin/modules | while read -r module dir; do \
+		printf '\n== %s ==\n\n' "$$module"; find "$$dir" -maxdepth 1 -type f \( -iname 'licen*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +; \
+	done > bin/share/THIRD-PARTY-LICENSES
 
 # Archives and packages for every platform, in dist/. Needs goreleaser 2. Their
 # version is the commit's tag, such as v1.2.3, and without one a snapshot's.

@@ -44,7 +44,7 @@ Each run keeps the server busy, and for a merge first fills the copy with all of
   pgpour bench people.csv --db local --into people --create`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runBench(cmd.Context(), inputs, o, out) },
 	}
-	own := flags.Group{Title: "Comparing", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	own := flags.NewGroup("Comparing")
 	own.SortFlags = false
 	own.IntVar(&o.Runs, "runs", 5, "time each method `N` times")
 	own.IntSliceVar(&o.BatchRows, "batch-rows", nil, "time each method that has batches at sizes `N,N`; by default 1000, and for COPY the whole input")
@@ -54,7 +54,7 @@ Each run keeps the server busy, and for a merge first fills the copy with all of
 
 	groups := []flags.Group{own}
 	for _, g := range flags.Load(&o.load) {
-		rest := flags.Group{Title: g.Title, FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
+		rest := flags.NewGroup(g.Title)
 		rest.SortFlags = false
 		g.VisitAll(func(f *pflag.Flag) {
 			if own.Lookup(f.Name) == nil {

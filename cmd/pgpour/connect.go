@@ -14,7 +14,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/spf13/pflag"
 
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/localdb"
@@ -26,7 +25,7 @@ const connectTimeout = 15 * time.Second
 
 // commonFlags returns the flags of every command that reaches a database.
 func commonFlags(db *string, out *output) flags.Group {
-	g := flags.Group{Title: "Connection and output", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	g := flags.NewGroup("Connection and output")
 	g.StringVar(db, "db", "", "a `URL`, key=value pairs, or local; by default DATABASE_URL, else the PG* variables")
 	g.BoolVar(&out.json, "json", out.json, "print the result as JSON")
 	g.Lookup("json").DefValue = "false"

@@ -30,13 +30,13 @@ demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
 		Args: noDBArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	reset := &cobra.Command{Use: "reset", Short: "Delete it, with all its data", Args: noDBArgs}
+	reset := &cobra.Command{Use: "reset", Short: "Delete the local database, with all its data", Args: noDBArgs}
 	yes := reset.Flags().Bool("yes", false, "do not ask")
 	reset.RunE = func(cmd *cobra.Command, _ []string) error { return runDBReset(cmd, *yes) }
 	db.AddCommand(
-		&cobra.Command{Use: "url", Short: "Print its URL, password included", Args: noDBArgs, RunE: runDBURL},
-		&cobra.Command{Use: "psql [PSQL ARGUMENTS]", Short: "Open it in psql", DisableFlagParsing: true, RunE: runDBPsql},
-		&cobra.Command{Use: "stop", Short: "Stop it, keeping its data", Args: noDBArgs, RunE: runDBStop},
+		&cobra.Command{Use: "url", Short: "Print the local database's URL, password included", Args: noDBArgs, RunE: runDBURL},
+		&cobra.Command{Use: "psql [PSQL ARGUMENTS]", Short: "Open the local database in psql", DisableFlagParsing: true, RunE: runDBPsql},
+		&cobra.Command{Use: "stop", Short: "Stop the local database, keeping its data", Args: noDBArgs, RunE: runDBStop},
 		reset,
 	)
 	return db
@@ -44,7 +44,7 @@ demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
 
 func noDBArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return report.Usagef("%s does not take %q", cmd.CommandPath(), args[0]).Try("see `pgpour db --help`")
+		return report.Usagef("%s does not take %q", cmd.CommandPath(), stray(args[0])).Try("see `pgpour db --help`")
 	}
 	return nil
 }

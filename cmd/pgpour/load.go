@@ -31,10 +31,10 @@ A load that stops short has committed its first rows and no others, and the same
   pgpour load people.csv --db local --into people --create --rejects bad.csv`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runLoad(cmd.Context(), inputs, o, out) },
 	}
-	common := commonFlags(&o.db, out)
-	common.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
-	common.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
-	addFlags(cmd, append(flags.Load(&o.Options), common)...)
+	instead := flags.NewGroup("Instead of loading here")
+	instead.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
+	instead.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
+	addFlags(cmd, append(flags.Load(&o.Options), instead, commonFlags(&o.db, out))...)
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -49,7 +50,7 @@ func newRootCommand(out *output) *cobra.Command {
 			if len(args) == 0 {
 				return nil
 			}
-			e := report.Usagef("there is no command %q", args[0]).Try("pgpour --help lists them")
+			e := report.Usagef("there is no command %q", stray(args[0])).Try("pgpour --help lists them")
 			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 				e.Try("pgpour %s", near[0])
 			}
@@ -66,4 +67,13 @@ func newRootCommand(out *output) *cobra.Command {
 		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newBenchCommand(out), newDBCommand(),
 	)
 	return root
+}
+
+// stray returns what an error may show of a misplaced argument, which may be a
+// URL or key=value pairs with a password.
+func stray(arg string) string {
+	if i := strings.IndexAny(arg, ":="); i >= 0 {
+		return arg[:i+1] + "…"
+	}
+	return arg
 }

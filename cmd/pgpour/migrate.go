@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
@@ -43,9 +42,9 @@ The same command finishes a migration that stopped short, and does not repeat on
 			return runMigrate(cmd.Context(), args[0], o, out)
 		},
 	}
-	common := commonFlags(&o.db, out)
-	common.StringVar(&o.plan, "plan", "", "merge into existing tables, as `FILE` says")
-	addFlags(cmd, what, how, common)
+	merging := flags.NewGroup("Merging")
+	merging.StringVar(&o.plan, "plan", "", "merge into existing tables, as `FILE` says")
+	addFlags(cmd, merging, what, how, commonFlags(&o.db, out))
 	cmd.AddCommand(newMigratePlanCommand(out))
 	return cmd
 }
@@ -59,7 +58,7 @@ func oneSource(cmd *cobra.Command, args []string) error {
 }
 
 func selectionFlags(s *migrate.Selection) flags.Group {
-	g := flags.Group{Title: "Tables", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	g := flags.NewGroup("Tables")
 	g.SortFlags = false
 	g.StringSliceVar(&s.Tables, "tables", nil, "only the source's tables `A,B`, by name or glob")
 	g.StringSliceVar(&s.Exclude, "exclude", nil, "all but the source's tables `A,B`")
@@ -68,12 +67,12 @@ func selectionFlags(s *migrate.Selection) flags.Group {
 }
 
 func migrateFlags(o *migrateOptions) flags.Group {
-	g := flags.Group{Title: "Migrating", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	g := flags.NewGroup("Migrating")
 	g.SortFlags = false
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real migration, and roll it back")
 	g.BoolVar(&o.Verify, "verify", false, "afterwards compare counts and per-column checksums")
 	g.StringVar(&o.IDMap, "id-map", "", "write each row's stream, old id and new id to `FILE`, as CSV")
-	g.BoolVar(&o.Reload, "reload", false, "ignore what the ledger remembers, and add the plan's rows again")
+	g.BoolVar(&o.Reload, "reload", false, "add the plan's rows again, whatever earlier migrations have done")
 	for _, name := range []string{"rejects", "max-rejects", "strip-nul", "connections", "batch-rows"} {
 		for _, shared := range flags.Load(&o.load) {
 			if flag := shared.Lookup(name); flag != nil {

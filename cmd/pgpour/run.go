@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/jobs"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/poll"
@@ -41,10 +42,10 @@ Every job is checked before any is run. A job takes the flags of load or poll, w
 		Example: "  pgpour run jobs.yaml\n  pgpour run jobs.yaml cooperatives farmers --dry-run",
 		RunE:    func(cmd *cobra.Command, args []string) error { return runJobs(cmd.Context(), args, o, out) },
 	}
-	g := commonFlags(&o.db, out)
+	g := flags.NewGroup("Running")
 	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
 	g.BoolVar(&o.once, "once", false, "run each poll once, whatever its schedule")
-	addFlags(cmd, g)
+	addFlags(cmd, g, commonFlags(&o.db, out))
 	return cmd
 }
 

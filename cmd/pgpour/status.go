@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
@@ -30,16 +31,16 @@ func newStatusCommand(out *output) *cobra.Command {
 		Example: "  pgpour status\n  pgpour status --into comment --json",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return report.Usagef("pgpour status does not take %q", args[0]).Try("name a table with --into")
+				return report.Usagef("pgpour status does not take %q", stray(args[0])).Try("name a table with --into")
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), o, out) },
 	}
-	g := commonFlags(&o.db, out)
+	g := flags.NewGroup("Which runs")
 	g.StringVar(&o.table, "into", "", "list only the runs into `TABLE`")
 	g.IntVar(&o.limit, "limit", 20, "list the latest `N` runs, and every one that can resume")
-	addFlags(cmd, g)
+	addFlags(cmd, g, commonFlags(&o.db, out))
 	return cmd
 }
 

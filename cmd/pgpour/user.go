@@ -37,13 +37,16 @@ func newUserCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "user", Short: "Manage the portal's accounts",
 		Example: `  pgpour user add amina --org north --url https://survey.example.org
-  pgpour user token amina`,
+  pgpour user token amina
+  pgpour user reset amina --url https://survey.example.org
+  pgpour user list
+  pgpour user remove amina`,
 		Args: arguments(0, "pgpour user add|reset|token|list|remove"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.PersistentFlags().AddFlagSet(commonFlags(&u.db, out).FlagSet)
 	add := u.subcommand("add NAME --org ORG", "Add an account, and print a link at which its owner chooses a password", u.add)
-	add.Flags().StringVar(&u.org, "org", "", "the organisation, as `ORG` is stored in the owner column")
+	add.Flags().StringVar(&u.org, "org", "", "the account's `ORG`, spelled as the datasets' owner columns have it")
 	add.Flags().BoolVar(&u.supervisor, "supervisor", false, "let the account see who has delivered what")
 	reset := u.subcommand("reset NAME", "End an account's password and sessions, and print a link at which to choose a new one", u.reset)
 	for _, c := range []*cobra.Command{add, reset} {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/pgpour/pgpour/internal/flags"
@@ -45,11 +44,11 @@ Start as many as you like, on any machine that reaches the database and the file
 }
 
 func serviceFlags(title string, o *serviceOptions) flags.Group {
-	g := flags.Group{Title: title, FlagSet: pflag.NewFlagSet(title, pflag.ContinueOnError)}
+	g := flags.NewGroup(title)
 	g.SortFlags = false
 	g.StringVar(&o.config, "config", "", "the portal's YAML `FILE`")
 	g.IntVar(&o.Jobs, "jobs", 2, "work on up to `N` uploads, and N queued files, at once")
-	g.DurationVar(&o.Patience, "takeover-after", queue.DefaultPatience, "take over the jobs of a worker that is silent for this `DURATION`; give all the same")
+	g.DurationVar(&o.Patience, "takeover-after", queue.DefaultPatience, "take over the jobs of a worker that is silent for `DURATION`, which all workers must agree on")
 	g.StringVar(&o.MetricsListen, "metrics-listen", "", "serve /metrics and /healthz on `ADDR`, to anyone who can reach it")
 	return g
 }

@@ -14,7 +14,8 @@ type Group struct {
 	*pflag.FlagSet
 }
 
-func newGroup(title string) Group {
+// NewGroup returns a group that lists its flags in the order of their definition.
+func NewGroup(title string) Group {
 	set := pflag.NewFlagSet(title, pflag.ContinueOnError)
 	set.SortFlags = false
 	return Group{title, set}
@@ -27,7 +28,7 @@ func Load(o *pgpour.Options) []Group {
 
 // Target returns the flags that name or define the table.
 func Target(o *pgpour.Options) Group {
-	g := newGroup("Target")
+	g := NewGroup("Target")
 	g.StringVar(&o.Table, "into", "", "the target, as `[SCHEMA.]TABLE`")
 	g.BoolVar(&o.Create, "create", false, "create the table if it is missing, with --key as its primary key")
 	g.BoolVar(&o.Evolve, "evolve", false, "add columns for new fields, and widen integer columns")
@@ -37,11 +38,11 @@ func Target(o *pgpour.Options) Group {
 
 // Merging returns the flags that say what a row does to the table.
 func Merging(o *pgpour.Options) Group {
-	g := newGroup("Merging")
+	g := NewGroup("Merging")
 	g.Var(names{&o.Key}, "key", "merge on columns `A,B`, which need a unique index; without it rows are only inserted")
 	g.StringVar(&o.Newer, "newer", "", "update only when the incoming `COL` is at least the stored one")
-	g.StringVar((*string)(&o.OnConflict), "on-conflict", "", "what a known key gets: `update|skip`")
-	g.StringVar((*string)(&o.OnMissing), "on-missing", "", "what an unknown key gets: `insert|skip|reject`")
+	g.StringVar((*string)(&o.OnConflict), "on-conflict", "", "what a known key gets: `update|skip`; by default update")
+	g.StringVar((*string)(&o.OnMissing), "on-missing", "", "what an unknown key gets: `insert|skip|reject`; by default insert")
 	g.Var(names{&o.UpdateColumns}, "update-columns", "update only columns `A,B`")
 	g.Var(byColumn{&o.OnUpdate}, "on-update", "update a column by `COL=SQL`, as in views=old.views+new.views")
 	g.StringVar(&o.UpdateIf, "update-if", "", "update only where `SQL` over old and new is true")
@@ -50,7 +51,7 @@ func Merging(o *pgpour.Options) Group {
 
 // Deleting returns the flags that remove what the input lacks.
 func Deleting(o *pgpour.Options) Group {
-	g := newGroup("Deleting")
+	g := NewGroup("Deleting")
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
 	g.StringVar(&o.DeleteWhere, "delete-where", "", "delete only among the rows where `SQL` is true")
@@ -60,7 +61,7 @@ func Deleting(o *pgpour.Options) Group {
 
 // Shaping returns the flags that fill columns.
 func Shaping(o *pgpour.Options) Group {
-	g := newGroup("Shaping")
+	g := NewGroup("Shaping")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
 	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`")
 	g.Var(byColumn{&o.Const}, "const", "give a column a fixed value, as `COL=VALUE`")
@@ -72,19 +73,19 @@ func Shaping(o *pgpour.Options) Group {
 
 // Safety returns the flags about bad rows, transactions and earlier loads.
 func Safety(o *pgpour.Options) Group {
-	g := newGroup("Bad rows and reruns")
+	g := NewGroup("Bad rows and reruns")
 	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
-	g.Var(count[int64]{&o.MaxRejects}, "max-rejects", "stop at the bad row after the first `N`")
+	g.Var(count[int64]{&o.MaxRejects}, "max-rejects", "set at most `N` rows aside, and stop at the next bad one")
 	g.BoolVar(&o.Atomic, "atomic", false, "commit all rows or none")
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real load, show a sample of the changes, and roll it back")
-	g.BoolVar(&o.Reload, "reload", false, "ignore what the ledger remembers of earlier loads")
+	g.BoolVar(&o.Reload, "reload", false, "start over, whatever earlier loads have done")
 	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over files that were already loaded whole into this table")
 	return g
 }
 
 // Reading returns the flags that describe a file's format.
 func Reading(o *pgpour.Options) Group {
-	g := newGroup("Reading files")
+	g := NewGroup("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
 	g.StringVar(&o.Delimiter, "delimiter", "", "overrule the recognised separator: a `CHAR`, or tab")
@@ -101,7 +102,7 @@ func Reading(o *pgpour.Options) Group {
 
 // Values returns the flags that say how values are written.
 func Values(o *pgpour.Options) Group {
-	g := newGroup("Reading values")
+	g := NewGroup("Reading values")
 	g.Var(markers{&o.Null}, "null", "read `VALUE` as NULL; may be repeated")
 	g.Var(names{&o.KeepEmpty}, "keep-empty", "store an empty cell as '' in columns `A,B`")
 	g.BoolVar(&o.Trim, "trim", false, "remove white space around text")
@@ -115,7 +116,7 @@ func Values(o *pgpour.Options) Group {
 
 // Tuning returns the flags that only change how fast a load is.
 func Tuning(o *pgpour.Options) Group {
-	g := newGroup("Tuning")
+	g := NewGroup("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
 	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")
 	g.IntVar(&o.BatchRows, "batch-rows", 0, "put at most `N` rows in a batch")

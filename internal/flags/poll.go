@@ -25,7 +25,7 @@ func Poll(o *poll.Options) []Group {
 }
 
 func without(g Group, names ...string) Group {
-	kept := newGroup(g.Title)
+	kept := NewGroup(g.Title)
 	g.VisitAll(func(f *pflag.Flag) {
 		if !slices.Contains(names, f.Name) {
 			kept.AddFlag(f)
@@ -35,11 +35,11 @@ func without(g Group, names ...string) Group {
 }
 
 func paging(o *poll.Options) Group {
-	g, a := newGroup("Paging (by default the Link header; a PARAM such as $.variables.after goes into --body)"), &o.API
+	g, a := NewGroup("Paging, by default by the Link header"), &o.API
 	g.StringVar(&a.Records, "records", "", "the JSON `PATH` of a page's array of records, such as $.items; by default the body")
 	g.StringVar(&a.PageParam, "page-param", "", "count pages in `PARAM`, from 1 or from its value in the URL")
 	g.StringVar(&a.OffsetParam, "offset-param", "", "count items in `PARAM`, from 0 or from its value in the URL")
-	g.StringVar(&a.CursorParam, "cursor-param", "", "send each page's cursor back in `PARAM`")
+	g.StringVar(&a.CursorParam, "cursor-param", "", "send each page's cursor back in `PARAM`; one such as $.variables.after goes into --body")
 	g.StringVar(&a.CursorPath, "cursor-path", "", "the `PATH` of that cursor, such as $.next_cursor or $.data[-1].id")
 	g.StringVar(&a.NextPath, "next-path", "", "the `PATH` of the next page's URL")
 	g.StringVar(&a.MorePath, "more-path", "", "the `PATH` of a value that is false or null on the last page")
@@ -47,8 +47,8 @@ func paging(o *poll.Options) Group {
 }
 
 func stopping(o *poll.Options) Group {
-	g := newGroup("How far and how often")
-	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`; known is for newest-first lists, and stops where the rest is stored")
+	g := NewGroup("How far and how often")
+	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`, by default end; known is for newest-first lists, and stops where the rest is stored")
 	g.StringVar(&o.API.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
 	g.StringVar(&o.SinceColumn, "since-column", "", "the `COL` whose greatest time or number is sent, as the API writes it")
 	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
@@ -59,7 +59,7 @@ func stopping(o *poll.Options) Group {
 }
 
 func requests(o *poll.Options) Group {
-	g, a := newGroup("Requests (${NAME} in these and in the URL is that environment variable)"), &o.API
+	g, a := NewGroup("Requests (${NAME} in these and in the URL is that environment variable)"), &o.API
 	g.StringArrayVar(&a.Headers, "http-header", nil, "send a header, as `'Name: value'`; may be repeated")
 	g.StringVar(&a.BasicAuth, "basic-auth", "", "log in as `USER:PASSWORD`")
 	g.StringVar(&a.OAuth.TokenURL, "oauth-token-url", "", "get OAuth 2.0 tokens from `URL`, by client credentials")
@@ -72,9 +72,9 @@ func requests(o *poll.Options) Group {
 }
 
 func patience(o *poll.Options) Group {
-	g, a := newGroup("Limits and retries"), &o.API
+	g, a := NewGroup("Limits and retries"), &o.API
 	g.Var(rate{&a.Interval}, "rate", "make at most `N/s|m|h` requests, evenly spaced")
-	g.DurationVar(&a.Timeout, "timeout", a.Timeout, "give a request and its reply `DURATION`")
+	g.DurationVar(&a.Timeout, "timeout", a.Timeout, "give up on a request that takes longer than `DURATION`")
 	g.IntVar(&a.Retries, "retries", a.Retries, "try a request `N` more times after a 429, a 5xx or a broken reply")
 	g.DurationVar(&a.RetryWait, "retry-wait", a.RetryWait, "wait `DURATION` before the first retry, and then twice as long each time")
 	g.DurationVar(&a.MaxWait, "max-wait", a.MaxWait, "fail if the API asks for a longer wait than `DURATION`")

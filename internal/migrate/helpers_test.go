@@ -70,7 +70,8 @@ func (p pair) migrate(opts Options, want ...string) Result {
 	return res
 }
 
-func (p pair) wantFailure(opts Options, parts ...string) *report.Error {
+// wantFailure also reports whether the error says that the source has changed.
+func (p pair) wantFailure(opts Options, parts ...string) (changed bool) {
 	p.Helper()
 	_, err := p.try(p.Context(), opts)
 	e, ok := errors.AsType[*report.Error](err)
@@ -78,7 +79,7 @@ func (p pair) wantFailure(opts Options, parts ...string) *report.Error {
 		p.Fatalf("error = %v, want one with %q", err, parts)
 	}
 	wantParts(p.T, e.Error(), parts...)
-	return e
+	return errors.Is(e, ErrChanged)
 }
 
 func wantParts(t *testing.T, text string, parts ...string) {

@@ -74,8 +74,8 @@ func TestAMendedSourceResumesAndAChangedOneIsRefused(t *testing.T) {
 		{`DELETE FROM author WHERE id = 3`, `INSERT INTO author VALUES (3, NULL, 'Cy')`},
 	} {
 		p.source.Exec(t, change[0])
-		if e := p.wantFailure(opts, "the source has changed"); !errors.Is(e, ErrChanged) {
-			t.Errorf("after %s: %v", change[0], e)
+		if !p.wantFailure(opts, "the source has changed") {
+			t.Errorf("after %s the error is not ErrChanged", change[0])
 		}
 		p.source.Exec(t, change[1])
 	}

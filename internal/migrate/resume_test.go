@@ -27,8 +27,8 @@ func TestAPlanThatWouldHaveWrittenOtherRowsDoesNotResume(t *testing.T) {
 		{"into: note,", "into: note, const: {body: x},"}:                                            "are not the same",
 		{"notes: {select: SELECT * FROM note", "new: {select: SELECT * FROM note ORDER BY id DESC"}: "5 rows of stream notes",
 	} {
-		if e := p.wantFailure(Options{Plan: p.plan(strings.Replace(blogPlan, edit[0], edit[1], 1))}, want); !errors.Is(e, ErrChanged) {
-			t.Errorf("with %q: %v", edit[1], e)
+		if !p.wantFailure(Options{Plan: p.plan(strings.Replace(blogPlan, edit[0], edit[1], 1))}, want) {
+			t.Errorf("with %q the error is not ErrChanged", edit[1])
 		}
 	}
 	opts.Plan = p.plan(strings.Replace(blogPlan, "notes: {select: SELECT * FROM note", "new: {select: SELECT * FROM note ORDER BY id", 1))

@@ -159,7 +159,9 @@ func (s *Service) serve(ctx context.Context, l net.Listener, secure *tls.Config,
 	if server.Shutdown(last) != nil {
 		_ = server.Close() // those who are cut off have to send their files again
 	}
-	<-ended
+	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 

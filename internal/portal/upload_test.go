@@ -258,7 +258,8 @@ func TestOperatorSeesHealthAndMetrics(t *testing.T) {
 	})
 	want(t, "metrics through a proxy", s.stranger().with("X-Forwarded-For", "192.0.2.1").get("/metrics").status, 404)
 
-	apart := must(s.client.Get("http://" + s.monitor.Addr().String() + "/metrics"))
+	apart, err := s.client.Get("http://" + s.monitor.Addr().String() + "/metrics")
+	must(0, err)
 	defer apart.Body.Close()
 	metrics := string(must(io.ReadAll(apart.Body)))
 	wantIn(t, metrics, "pgpour_uploads_waiting 0", `route="POST /api/v1/datasets/{name}/uploads",status="202"`)
