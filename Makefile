@@ -45,7 +45,7 @@ manual: build
 	GOOS=windows go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/pgpour > bin/modules
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/pgpour >> bin/modules
 	sort -u bin/modules | while read -r module dir; do \
-		printf '\n== %s ==\n\n' "$$module"; find "$$dir" -maxdepth 1 -type f \( -iname 'licen*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +; \
+		printf '\n== %s ==\n\n' "$$module"; find "$$dir" -maxdepth 1 -type f \( -iname '*licen*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +; \
 	done > bin/share/THIRD-PARTY-LICENSES
 
 # Archives and packages for every platform, in dist/. Needs goreleaser 2. Their

@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schema"
