@@ -17,7 +17,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
@@ -165,18 +165,13 @@ func (c *comparison) tame(load pipeline.Config) pipeline.Config {
 		c.note("deleting is left out: --delete-missing and --replace are timed as loads that delete nothing")
 	}
 	if load.Rejects != "" {
-		load.Rejects, load.SetAside = "", discard{}
+		load.Rejects, load.SetAside = "", rejects.Discard{}
 	}
 	load.Atomic = load.Atomic || load.Replace
 	load.DeleteMissing, load.Replace, load.Deletion = false, false, write.Deletion{}
 	load.DryRun, load.SkipLoaded, load.OwnLedger = false, false, true
 	return load
 }
-
-type discard struct{}
-
-func (discard) Render([]*record.Record, int64) []byte { return nil }
-func (discard) Store([]byte, int64) error             { return nil }
 
 func (c *comparison) describeJob(res pipeline.Result, table *catalog.Table) {
 	r := c.report

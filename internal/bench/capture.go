@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/write"
@@ -54,7 +55,7 @@ func (k *capture) add(ctx context.Context, o write.Outcome) error {
 		k.buffer = binary.BigEndian.AppendUint64(append(k.buffer, 0, 0, 0, 8), uint64(k.rows))
 		k.buffer = record.AppendField(k.buffer, has)
 	}
-	target := fmt.Sprintf("%s (%s%sn, has)", k.scratch.name(inputTable), list(layout, field), when(len(layout) > 0, ", "))
+	target := fmt.Sprintf("%s (%s%sn, has)", k.scratch.name(inputTable), phrase.List(layout, field), phrase.When(len(layout) > 0, ", "))
 	return session.OnConn(k.scratch.conn).Transact(ctx, func(tx *session.Tx) error {
 		_, err := tx.Copy(ctx, target, bytes.NewReader(k.buffer))
 		return err

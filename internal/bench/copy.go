@@ -12,9 +12,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
 )
 
 // seedTable holds the rows that each run starts from.
@@ -88,9 +90,9 @@ func (s *scratch) copyTarget(ctx context.Context, t *catalog.Table, merges bool)
 // leaveOut notes what the copy will lack, and reports whether any of that would
 // keep pgpour off its fast paths, which the copy must then not flatter it with.
 func (s *scratch) leaveOut(t *catalog.Table) (rowByRow bool) {
-	slowing := when(t.UserTriggers, ", triggers") + when(t.Rules, ", rules") +
-		when(t.HasChildren && t.Kind == catalog.Ordinary, ", child tables") + when(t.ChildConstraints, ", partitions' own constraints")
-	if lacking := slowing + when(t.RowSecurity, ", row security"); lacking != "" {
+	slowing := phrase.When(t.UserTriggers, ", triggers") + phrase.When(t.Rules, ", rules") +
+		phrase.When(t.HasChildren && t.Kind == catalog.Ordinary, ", child tables") + phrase.When(t.ChildConstraints, ", partitions' own constraints")
+	if lacking := slowing + phrase.When(t.RowSecurity, ", row security"); lacking != "" {
 		s.differs("the copy lacks the table's %s", lacking[len(", "):])
 	}
 	if rowByRow = slowing != "" || t.ReadingFunctions || t.PoliciesRead && t.Restricted; rowByRow {
@@ -132,10 +134,8 @@ func (s *scratch) clone(ctx context.Context, t *catalog.Table) (string, error) {
 func (s *scratch) copyLookups(ctx context.Context, lookups map[string]string) (map[string]string, error) {
 	redirected := map[string]string{}
 	for _, column := range slices.Sorted(maps.Keys(lookups)) {
-		parts := strings.Split(lookups[column], ",")
-		key, _, _ := strings.Cut(strings.TrimSpace(parts[0]), ":")
-		typed := key[:strings.LastIndexByte(key, '.')]
-		parent, err := s.describe(ctx, typed)
+		lookup, _ := shape.ParseLookup(column, lookups[column]) // Check has read it
+		parent, err := s.describe(ctx, lookup.Parent)
 		if err != nil {
 			return nil, err
 		}
@@ -148,12 +148,8 @@ func (s *scratch) copyLookups(ctx context.Context, lookups map[string]string) (m
 				return nil, fmt.Errorf("copy %s: %w", parent, err)
 			}
 		}
-		for i, part := range parts {
-			if rest, ok := strings.CutPrefix(strings.TrimSpace(part), typed+"."); ok {
-				parts[i] = s.copies[parent.OID] + "." + rest
-			}
-		}
-		redirected[column] = strings.Join(parts, ",")
+		lookup.Parent = s.copies[parent.OID]
+		redirected[column] = lookup.String()
 	}
 	return redirected, nil
 }
@@ -194,7 +190,7 @@ func (s *scratch) copyParentKey(ctx context.Context, key catalog.ForeignKey) (st
 	if err != nil {
 		return "", err
 	}
-	name, columns := s.reserve(parent.Name), list(key.ParentColumns, session.Identifier)
+	name, columns := s.reserve(parent.Name), phrase.List(key.ParentColumns, session.Identifier)
 	return name, s.exec(ctx, fmt.Sprintf(`
 		CREATE TABLE %[1]s AS SELECT %[2]s FROM %[3]s;
 		ALTER TABLE %[1]s ADD UNIQUE (%[2]s);
@@ -203,8 +199,10 @@ func (s *scratch) copyParentKey(ctx context.Context, key catalog.ForeignKey) (st
 
 // storedColumns lists the columns of t that can be written.
 func storedColumns(t *catalog.Table) string {
-	return list(slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Generated }), (*catalog.Column).SQL)
+	return phrase.List(slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Generated }), (*catalog.Column).SQL)
 }
 
 // ownRows names the rows that t's constraints hold for, which leaves out those of tables that inherit from it.
-func ownRows(t *catalog.Table) string { return when(t.Kind == catalog.Ordinary, "ONLY ") + t.SQL() }
+func ownRows(t *catalog.Table) string {
+	return phrase.When(t.Kind == catalog.Ordinary, "ONLY ") + t.SQL()
+}

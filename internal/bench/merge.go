@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/write"
@@ -94,7 +95,9 @@ func (m *merge) upserts() bool {
 }
 
 // fields lists the names of a row's values, and types their types.
-func (m *merge) fields() string { return list(m.columns, field) + when(m.sparse(), ", has") }
+func (m *merge) fields() string {
+	return phrase.List(m.columns, field) + phrase.When(m.sparse(), ", has")
+}
 
 func (m *merge) types() []string {
 	var types []string
@@ -108,7 +111,7 @@ func (m *merge) types() []string {
 }
 
 // typed returns c's field as a value of c's type.
-func typed(c *catalog.Column) string { return field(c) + when(!c.Type.Binary, "::"+c.Type.Bare) }
+func typed(c *catalog.Column) string { return field(c) + phrase.When(!c.Type.Binary, "::"+c.Type.Bare) }
 
 // keyField returns a key column's field, to be compared as the table does it.
 func (m *merge) keyField(c *catalog.Column) string {
@@ -124,7 +127,7 @@ func (m *merge) keyField(c *catalog.Column) string {
 
 // incoming returns the query for the rows of from, under the columns' own names.
 func (m *merge) incoming(from string, fold bool) string {
-	items := list(m.columns, func(c *catalog.Column) string { return typed(c) + " AS " + c.SQL() }) + when(m.sparse(), ", has AS pgpour_has")
+	items := phrase.List(m.columns, func(c *catalog.Column) string { return typed(c) + " AS " + c.SQL() }) + phrase.When(m.sparse(), ", has AS pgpour_has")
 	for _, c := range m.table.Columns {
 		if !slices.Contains(m.columns, c) && (m.userSQL() || c == m.newer) {
 			items += fmt.Sprintf(", NULL::%s AS %s", c.Type.Bare, c.SQL())
@@ -133,7 +136,7 @@ func (m *merge) incoming(from string, fold bool) string {
 	if !fold {
 		return fmt.Sprintf("SELECT %s FROM %s AS r", items, from)
 	}
-	key, order := list(m.key, func(c *catalog.Column) string { return "r." + m.keyField(c) }), "r.n"+when(!m.opts.SkipKnown, " DESC")
+	key, order := phrase.List(m.key, func(c *catalog.Column) string { return "r." + m.keyField(c) }), "r.n"+phrase.When(!m.opts.SkipKnown, " DESC")
 	if slices.Contains(m.columns, m.newer) {
 		order = "r." + typed(m.newer) + " DESC NULLS LAST, " + order
 	}
@@ -147,10 +150,10 @@ func (m *merge) statement(rows string) string {
 	case len(m.key) == 0:
 		return m.insert(from)
 	case m.upserts() && len(m.updated) == 0:
-		return fmt.Sprintf("%s ON CONFLICT (%s) DO NOTHING", m.insert(from), list(m.key, (*catalog.Column).SQL))
+		return fmt.Sprintf("%s ON CONFLICT (%s) DO NOTHING", m.insert(from), phrase.List(m.key, (*catalog.Column).SQL))
 	case m.upserts():
 		return fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s WHERE %s",
-			m.insert(from), list(m.key, (*catalog.Column).SQL), m.assignments("excluded"), m.guard("excluded"))
+			m.insert(from), phrase.List(m.key, (*catalog.Column).SQL), m.assignments("excluded"), m.guard("excluded"))
 	case !m.inserts():
 		return m.update(from)
 	}
@@ -159,11 +162,11 @@ func (m *merge) statement(rows string) string {
 }
 
 func (m *merge) insert(from string) string {
-	values := list(m.columns, func(c *catalog.Column) string {
+	values := phrase.List(m.columns, func(c *catalog.Column) string {
 		return m.unlessAbsent(c, "new."+c.SQL(), "("+cmp.Or(c.Default, "NULL")+")::"+c.Type.Bare)
 	})
 	return fmt.Sprintf("INSERT INTO %s AS old (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s AS new",
-		m.table.SQL(), list(m.columns, (*catalog.Column).SQL), values, from)
+		m.table.SQL(), phrase.List(m.columns, (*catalog.Column).SQL), values, from)
 }
 
 func (m *merge) update(from string) string {
@@ -178,7 +181,7 @@ func (m *merge) keysMatch() string {
 }
 
 func qualified(row string, columns []*catalog.Column) string {
-	return list(columns, func(c *catalog.Column) string { return row + "." + c.SQL() })
+	return phrase.List(columns, func(c *catalog.Column) string { return row + "." + c.SQL() })
 }
 
 func (m *merge) unlessAbsent(c *catalog.Column, value, fallback string) string {
@@ -201,19 +204,19 @@ func (m *merge) updatedValue(row string, c *catalog.Column) string {
 }
 
 func (m *merge) assignments(row string) string {
-	return list(m.updated, func(c *catalog.Column) string { return c.SQL() + " = " + m.updatedValue(row, c) })
+	return phrase.List(m.updated, func(c *catalog.Column) string { return c.SQL() + " = " + m.updatedValue(row, c) })
 }
 
 // guard is the condition for an update. It leaves unchanged rows alone, and
 // compares their stored bytes, since some types have no equality.
 func (m *merge) guard(row string) string {
 	condition := fmt.Sprintf("ROW(%s)::record *<> ROW(%s)::record",
-		list(m.updated, func(c *catalog.Column) string { return "old." + c.SQL() + "::" + c.Type.Bare }),
-		list(m.updated, func(c *catalog.Column) string { return "(" + m.updatedValue(row, c) + ")::" + c.Type.Bare }))
+		phrase.List(m.updated, func(c *catalog.Column) string { return "old." + c.SQL() + "::" + c.Type.Bare }),
+		phrase.List(m.updated, func(c *catalog.Column) string { return "(" + m.updatedValue(row, c) + ")::" + c.Type.Bare }))
 	if m.newer != nil {
 		condition = fmt.Sprintf("(old.%[1]s IS NULL OR %[2]s.%[1]s >= old.%[1]s) AND %[3]s", m.newer.SQL(), row, condition)
 	}
-	return when(m.opts.UpdateIf != "", "("+m.opts.UpdateIf+"\n) AND ") + condition
+	return phrase.When(m.opts.UpdateIf != "", "("+m.opts.UpdateIf+"\n) AND ") + condition
 }
 
 var (
@@ -230,5 +233,5 @@ func (m *merge) comparable(c *catalog.Column) bool {
 
 func (m *merge) digestSQL() string {
 	compared := slices.DeleteFunc(slices.Clone(m.table.Columns), func(c *catalog.Column) bool { return !m.comparable(c) })
-	return fmt.Sprintf("SELECT concat(count(*), ' ', sum(hashtextextended(ROW(%s)::text, 0))) FROM %s", list(compared, (*catalog.Column).SQL), m.table.SQL())
+	return fmt.Sprintf("SELECT concat(count(*), ' ', sum(hashtextextended(ROW(%s)::text, 0))) FROM %s", phrase.List(compared, (*catalog.Column).SQL), m.table.SQL())
 }

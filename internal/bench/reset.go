@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
 // reset gives the copy its starting rows and sequences.
 func (s *scratch) reset(ctx context.Context) error {
-	seed := when(s.storedRows > 0, s.name(seedTable))
+	seed := phrase.When(s.storedRows > 0, s.name(seedTable))
 	err := s.refill(ctx, s.table, s.columns, seed)
 	if err == nil && seed != "" { // statistics that call a table empty would mislead the planner
 		err = s.exec(ctx, "VACUUM ANALYZE "+s.table)
@@ -46,5 +47,5 @@ func (s *scratch) refill(ctx context.Context, table, columns, from string) error
 		return err
 	}
 	insert := fmt.Sprintf("INSERT INTO %[1]s (%[2]s) OVERRIDING SYSTEM VALUE SELECT %[2]s FROM %[3]s", table, columns, from)
-	return s.exec(ctx, drop, "TRUNCATE "+table, when(from != "", insert), build)
+	return s.exec(ctx, drop, "TRUNCATE "+table, phrase.When(from != "", insert), build)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/source/temp"
 )
 
@@ -34,7 +35,7 @@ type spool struct {
 
 // fill moves the captured rows to files, and tells m whether keys repeat.
 func (s *spool) fill(ctx context.Context, k *capture, m *merge) (err error) {
-	input, key := k.scratch.name(inputTable), list(m.key, m.keyField)
+	input, key := k.scratch.name(inputTable), phrase.List(m.key, m.keyField)
 	export := func(file **temp.File, items string, f format) (err error) {
 		if *file, err = temp.New(); err != nil {
 			return err
@@ -56,7 +57,7 @@ func (s *spool) fill(ctx context.Context, k *capture, m *merge) (err error) {
 		return err
 	}
 	s.count = k.rows
-	items := list(m.columns, field) + when(m.sparse(), fmt.Sprintf(", has || decode(repeat('00', %d - length(has)), 'hex')", bitmapSize(m.columns)))
+	items := phrase.List(m.columns, field) + phrase.When(m.sparse(), fmt.Sprintf(", has || decode(repeat('00', %d - length(has)), 'hex')", bitmapSize(m.columns)))
 	return cmp.Or(export(&s.text, items, textFormat), export(&s.binary, items, binaryFormat), k.scratch.exec(ctx, "DROP TABLE "+input))
 }
 

@@ -7,18 +7,19 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 // stage sends each batch by COPY to a staging table, and merges it from there.
 func (s *sender) stage(ctx context.Context, unlogged bool) error {
-	definition := list(s.columns, func(c *catalog.Column) string { return field(c) + " " + c.Wire().Bare }) +
-		when(s.sparse(), ", has bytea") + when(s.folds, ", n bigint GENERATED ALWAYS AS IDENTITY (CACHE 1000)")
-	if err := s.exec(ctx, fmt.Sprintf("CREATE %s TABLE %s (%s)", when(unlogged, "UNLOGGED"), s.staging, definition)); err != nil {
+	definition := phrase.List(s.columns, func(c *catalog.Column) string { return field(c) + " " + c.Wire().Bare }) +
+		phrase.When(s.sparse(), ", has bytea") + phrase.When(s.folds, ", n bigint GENERATED ALWAYS AS IDENTITY (CACHE 1000)")
+	if err := s.exec(ctx, fmt.Sprintf("CREATE %s TABLE %s (%s)", phrase.When(unlogged, "UNLOGGED"), s.staging, definition)); err != nil {
 		return err
 	}
 	apply := s.statement(s.incoming(s.staging, s.folds))
 	if !s.upserts() && len(s.key) > 0 && s.feed.batchRows >= s.feed.count && s.feed.cuts == nil { // the planner has a join to choose
-		apply = fmt.Sprintf("ANALYZE %s (%s); %s", s.staging, list(s.key, field), apply)
+		apply = fmt.Sprintf("ANALYZE %s (%s); %s", s.staging, phrase.List(s.key, field), apply)
 	}
 	for s.feed.nextBatch() {
 		if err := s.copyBatch(ctx, "BEGIN; COPY "+s.staging+" ("+s.fields()+")"); err != nil {
@@ -34,7 +35,7 @@ func (s *sender) stage(ctx context.Context, unlogged bool) error {
 // copyStraight sends each batch by COPY to the table itself.
 func (s *sender) copyStraight(ctx context.Context) error {
 	for s.feed.nextBatch() {
-		if err := s.copyBatch(ctx, "COPY "+s.table.SQL()+" ("+list(s.columns, (*catalog.Column).SQL)+")"); err != nil {
+		if err := s.copyBatch(ctx, "COPY "+s.table.SQL()+" ("+phrase.List(s.columns, (*catalog.Column).SQL)+")"); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 )
 
@@ -58,13 +59,13 @@ func (s *sender) paramsOf(rows ...record.Tuple) [][]byte {
 func valuesList(rows int, types []string, fields string, numbered bool) string {
 	var b strings.Builder
 	for row := range rows {
-		b.WriteString(when(row > 0, "), ("))
+		b.WriteString(phrase.When(row > 0, "), ("))
 		for i, t := range types {
-			fmt.Fprintf(&b, "%s$%d::%s", when(i > 0, ", "), row*len(types)+i+1, t)
+			fmt.Fprintf(&b, "%s$%d::%s", phrase.When(i > 0, ", "), row*len(types)+i+1, t)
 		}
-		b.WriteString(when(numbered, ", "+strconv.Itoa(row)))
+		b.WriteString(phrase.When(numbered, ", "+strconv.Itoa(row)))
 	}
-	return fmt.Sprintf("(SELECT * FROM (VALUES (%s)) AS v (%s%s))", &b, fields, when(numbered, ", n"))
+	return fmt.Sprintf("(SELECT * FROM (VALUES (%s)) AS v (%s%s))", &b, fields, phrase.When(numbered, ", n"))
 }
 
 // fromParams returns the query for so many incoming rows in parameters.
@@ -177,8 +178,8 @@ func (s *sender) sortOut(ctx context.Context, rows []record.Tuple) (known, fresh
 	}
 	batch := new(pgconn.Batch)
 	err = s.queue(ctx, batch, statementKey{"find", len(rows)}, s.params, func() string {
-		return fmt.Sprintf("SELECT r.n FROM %s AS r JOIN %s AS old ON (%s) = (%s)", valuesList(len(rows), types, list(s.key, field), true),
-			s.table.SQL(), qualified("old", s.key), list(s.key, func(c *catalog.Column) string { return "r." + typed(c) }))
+		return fmt.Sprintf("SELECT r.n FROM %s AS r JOIN %s AS old ON (%s) = (%s)", valuesList(len(rows), types, phrase.List(s.key, field), true),
+			s.table.SQL(), qualified("old", s.key), phrase.List(s.key, func(c *catalog.Column) string { return "r." + typed(c) }))
 	})
 	if err != nil {
 		return nil, nil, err

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 // Label names the method and its batch size.
 func (m *Result) Label() string {
-	return m.Title + when(m.BatchRows > 0, " × "+humanize.Comma(int64(m.BatchRows)))
+	return m.Title + phrase.When(m.BatchRows > 0, " × "+humanize.Comma(int64(m.BatchRows)))
 }
 
 // Headings returns the titles of a Result's Cells.
@@ -34,14 +36,14 @@ func (m *Result) Cells() []string {
 		ratio = fmt.Sprintf("%#.2g", m.OfPgpour)
 	}
 	return []string{
-		m.Label() + when(m.Capped, " *"), when(m.LikeFaster, "≈ ") + whole(m.Rate.Median), whole(m.Rate.Mean), deviation,
-		when(m.LikePgpour, "≈ ") + ratio, humanize.Bytes(uint64(m.WALBytes)),
+		m.Label() + phrase.When(m.Capped, " *"), phrase.When(m.LikeFaster, "≈ ") + whole(m.Rate.Median), whole(m.Rate.Mean), deviation,
+		phrase.When(m.LikePgpour, "≈ ") + ratio, humanize.Bytes(uint64(m.WALBytes)),
 	}
 }
 
 // Job says in two lines what was timed.
 func (r *Report) Job() string {
-	rows := func(n int64) string { return humanize.Comma(n) + " row" + when(n != 1, "s") }
+	rows := func(n int64) string { return humanize.Comma(n) + " row" + phrase.When(n != 1, "s") }
 	into := "an empty copy of " + r.Table
 	if r.StoredRows > 0 {
 		into = fmt.Sprintf("a copy of %s that has %s", r.Table, rows(r.StoredRows))
@@ -74,7 +76,7 @@ func (r *Report) Legend() []string {
 // Remarks returns the verdict on the tables, and the notes.
 func (r *Report) Remarks() (lines []string) {
 	if r.SameTable {
-		lines = append(lines, "all methods left the same table"+when(len(r.NotCompared) > 0, " (not compared: "+strings.Join(r.NotCompared, ", ")+")"))
+		lines = append(lines, "all methods left the same table"+phrase.When(len(r.NotCompared) > 0, " (not compared: "+strings.Join(r.NotCompared, ", ")+")"))
 	}
 	for _, m := range r.Methods {
 		if m.Error != "" {

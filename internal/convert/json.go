@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 // Lenient reads JSON as the server does, repeated names and all, and passes over bad escapes.
@@ -39,24 +40,8 @@ func (e *Encoder) jsonText(v record.Value) []byte {
 	if v.Kind == record.JSON {
 		return v.Data
 	}
-	e.scratch = AppendJSON(e.scratch[:0], v)
+	e.scratch = scalar.AppendJSON(e.scratch[:0], v)
 	return e.scratch
-}
-
-// AppendJSON appends v to dst as a JSON value. A cell becomes a string.
-func AppendJSON(dst []byte, v record.Value) []byte {
-	switch v.Kind {
-	case record.Absent, record.Null, record.Blank:
-		return append(dst, "null"...)
-	case record.JSON, record.Bool:
-		return append(dst, v.Data...)
-	case record.Number:
-		if jsontext.Value(v.Data).IsValid() {
-			return append(dst, v.Data...)
-		}
-	}
-	dst, _ = jsontext.AppendQuote(dst, v.Data) // its only complaint is of bytes that it has replaced
-	return dst
 }
 
 // FromJSON returns the value that valid JSON text stands for. A string is

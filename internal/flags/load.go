@@ -23,11 +23,11 @@ func NewGroup(title string) Group {
 
 // Load returns the flags of a load, which set o's fields.
 func Load(o *pgpour.Options) []Group {
-	return []Group{Target(o), Merging(o), Deleting(o), Shaping(o), Safety(o), Reading(o), Values(o), Tuning(o)}
+	return []Group{target(o), Merging(o), deleting(o), Shaping(o), safety(o), reading(o), Values(o), tuning(o)}
 }
 
-// Target returns the flags that name or define the table.
-func Target(o *pgpour.Options) Group {
+// target returns the flags that name or define the table.
+func target(o *pgpour.Options) Group {
 	g := NewGroup("Target")
 	g.StringVar(&o.Table, "into", "", "the target, as `[SCHEMA.]TABLE`")
 	g.BoolVar(&o.Create, "create", false, "create the table if it is missing, with --key as its primary key")
@@ -49,8 +49,8 @@ func Merging(o *pgpour.Options) Group {
 	return g
 }
 
-// Deleting returns the flags that remove what the input lacks.
-func Deleting(o *pgpour.Options) Group {
+// deleting returns the flags that remove what the input lacks.
+func deleting(o *pgpour.Options) Group {
 	g := NewGroup("Deleting")
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
@@ -71,8 +71,8 @@ func Shaping(o *pgpour.Options) Group {
 	return g
 }
 
-// Safety returns the flags about bad rows, transactions and earlier loads.
-func Safety(o *pgpour.Options) Group {
+// safety returns the flags about bad rows, transactions and earlier loads.
+func safety(o *pgpour.Options) Group {
 	g := NewGroup("Bad rows and reruns")
 	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
 	g.Var(count[int64]{&o.MaxRejects}, "max-rejects", "set at most `N` rows aside, and stop at the next bad one")
@@ -83,8 +83,8 @@ func Safety(o *pgpour.Options) Group {
 	return g
 }
 
-// Reading returns the flags that describe a file's format.
-func Reading(o *pgpour.Options) Group {
+// reading returns the flags that describe a file's format.
+func reading(o *pgpour.Options) Group {
 	g := NewGroup("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
@@ -114,8 +114,8 @@ func Values(o *pgpour.Options) Group {
 	return g
 }
 
-// Tuning returns the flags that only change how fast a load is.
-func Tuning(o *pgpour.Options) Group {
+// tuning returns the flags that only change how fast a load is.
+func tuning(o *pgpour.Options) Group {
 	g := NewGroup("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
 	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")

@@ -19,8 +19,8 @@ import (
 func Poll(o *poll.Options) []Group {
 	load := &o.Load
 	return []Group{
-		Target(load), paging(o), stopping(o), requests(o), patience(o),
-		Merging(load), Deleting(load), Shaping(load), without(Safety(load), "skip-loaded"), without(Values(load), "keep-empty"),
+		target(load), paging(o), stopping(o), requests(o), patience(o),
+		Merging(load), deleting(load), Shaping(load), without(safety(load), "skip-loaded"), without(Values(load), "keep-empty"),
 	}
 }
 
@@ -92,7 +92,7 @@ func ExpandPoll(o *poll.Options) (err error) {
 		values = append(values, &a.Headers[i])
 	}
 	for _, value := range values {
-		if *value, err = Expand(*value); err != nil {
+		if *value, err = expand(*value); err != nil {
 			return report.Usagef("%v", err)
 		}
 	}

@@ -86,6 +86,15 @@ func (n Node) Entries() ([]Entry, error) {
 	return entries, nil
 }
 
+// Each calls fn with each of the Entries, up to the first error.
+func (n Node) Each(fn func(Entry) error) error {
+	entries, err := n.Entries()
+	for i := 0; err == nil && i < len(entries); i++ {
+		err = fn(entries[i])
+	}
+	return err
+}
+
 // Literal returns a single value as it is written.
 func (n Node) Literal() (string, error) {
 	if n.node.Kind != yaml.ScalarNode {
@@ -100,7 +109,7 @@ func (n Node) Text() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if text, err = Expand(text); err != nil {
+	if text, err = expand(text); err != nil {
 		return "", n.Errorf("%v", err)
 	}
 	return text, nil
@@ -132,8 +141,8 @@ func (n Node) Texts() (texts []string, err error) {
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// Expand replaces each ${NAME} by that environment variable, which must be set.
-func Expand(text string) (expanded string, err error) {
+// expand replaces each ${NAME} by that environment variable, which must be set.
+func expand(text string) (expanded string, err error) {
 	expanded = variable.ReplaceAllStringFunc(text, func(use string) string {
 		name := use[2 : len(use)-1]
 		value, set := os.LookupEnv(name)

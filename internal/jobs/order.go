@@ -11,6 +11,7 @@ import (
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 )
 
@@ -103,9 +104,9 @@ func locate(ctx context.Context, tx *session.Tx, job *Job) (node, error) {
 			n.parents = append(n.parents, tableID{oid: key.ParentOID})
 		}
 	}
-	for _, lookup := range job.Options.Lookup {
-		key, _, _ := strings.Cut(strings.Split(lookup, ",")[0], ":")
-		parent, _, err := identify(ctx, tx, strings.TrimSpace(key[:strings.LastIndexByte(key, '.')]))
+	for column, text := range job.Options.Lookup {
+		lookup, _ := shape.ParseLookup(column, text) // Read has checked it
+		parent, _, err := identify(ctx, tx, lookup.Parent)
 		if err != nil {
 			return node{}, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -27,7 +28,7 @@ type schemaCopy struct {
 
 // createdStep is the ledger's name for creating the table with just these columns.
 func (t *sourceTable) createdStep() string {
-	columns := join(t.columns, func(c *sourceColumn) string { return fmt.Sprint(c.target, " ", c.sqlType, c.labels, c.nullable) })
+	columns := phrase.List(t.columns, func(c *sourceColumn) string { return fmt.Sprint(c.target, " ", c.sqlType, c.labels, c.nullable) })
 	return fmt.Sprintf("table %016x", hashOf(columns))
 }
 
@@ -230,7 +231,7 @@ func (c *schemaCopy) createSQL(t *sourceTable, taken names) string {
 		name, sqlType := session.Identifier(column.target), column.sqlType
 		if sqlType == enumType {
 			sqlType = c.sql(taken.claim(t.target + "_" + column.target))
-			before = append(before, fmt.Sprintf("CREATE TYPE %s AS ENUM (%s)", sqlType, join(column.labels, session.Literal)))
+			before = append(before, fmt.Sprintf("CREATE TYPE %s AS ENUM (%s)", sqlType, phrase.List(column.labels, session.Literal)))
 		}
 		definition := name + " " + sqlType
 		if initial, _ := column.defaultSQL(c.mariaDB); initial != "" {
@@ -246,15 +247,6 @@ func (c *schemaCopy) createSQL(t *sourceTable, taken names) string {
 	}
 	create := fmt.Sprintf("CREATE TABLE %s (%s)", table, strings.Join(columns, ", "))
 	return strings.Join(slices.Concat(before, []string{create}, after), ";\n")
-}
-
-// join lists the items' texts, with commas.
-func join[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, ", ")
 }
 
 // atoi reads a number from the catalog, where NULL is as good as 0.

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source/query"
@@ -183,7 +184,7 @@ func (d *draft) comment(indent, format string, args ...any) {
 
 func (d *draft) writeSelect(s *sketch, columns []*sourceColumn, where string) {
 	quote := d.snapshot.Quote
-	fields := join(columns, func(c *sourceColumn) string {
+	fields := phrase.List(columns, func(c *sourceColumn) string {
 		sql := quote(c.name)
 		if column := s.filled[c]; column != nil {
 			sql = c.expression(sql, column.Type.SQL)

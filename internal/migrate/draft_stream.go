@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 const streamIndent = "    "
@@ -29,7 +30,7 @@ func (d *draft) writeStream(s *sketch) {
 	d.writeSelect(s, selected, "")
 	if leftOut != nil {
 		d.comment(streamIndent, "TODO: %s has no column for %s; select each AS its column, or leave it out",
-			s.into, join(leftOut, func(c *sourceColumn) string { return c.name }))
+			s.into, phrase.List(leftOut, func(c *sourceColumn) string { return c.name }))
 	}
 	if s.table == nil {
 		d.WriteString("    into: # TODO: the target has no table of this name; name one, or remove the stream\n")
@@ -66,7 +67,7 @@ func (d *draft) writeMatches(s *sketch) {
 	for _, key := range uniqueKeys(s.table) {
 		if !slices.ContainsFunc(key, func(c *catalog.Column) bool { return s.filler(c) == nil || c.Sequence != nil }) {
 			d.comment(streamIndent, "match: [%s] # keeps a row that exists already; without it, a duplicate is a bad row",
-				join(key, func(c *catalog.Column) string { return scalar(c.Name) }))
+				phrase.List(key, func(c *catalog.Column) string { return scalar(c.Name) }))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 // An input gives the pipeline a stream's rows, once.
 type input struct {
+	source.Once
 	header *record.Header
 	next   func() (*record.Record, error) // nil for no rows
 	closed func()                         // may be nil
@@ -19,10 +20,7 @@ type input struct {
 
 func (in *input) alone() []source.Input { return []source.Input{in} }
 
-func (in *input) Name() string                     { return in.header.File }
-func (*input) Size() int64                         { return -1 }
-func (*input) Reopens() bool                       { return false }
-func (*input) Sum(context.Context) ([]byte, error) { return nil, nil }
+func (in *input) Name() string { return in.header.File }
 
 func (in *input) Open(context.Context, source.Options, int) (record.Reader, error) { return in, nil }
 

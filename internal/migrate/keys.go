@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -212,7 +213,7 @@ func (c *schemaCopy) indexSteps(t *sourceTable, taken names) (steps []*step) {
 		if index.name == "PRIMARY" {
 			wanted = t.target + "_pkey"
 		}
-		name, parts := session.Identifier(taken.claim(wanted)), join(index.parts, func(p indexPart) string { return p.sql(index) })
+		name, parts := session.Identifier(taken.claim(wanted)), phrase.List(index.parts, func(p indexPart) string { return p.sql(index) })
 		constraint := func(kind string) string {
 			return fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s %s (%s)", table, name, kind, parts)
 		}
@@ -220,7 +221,7 @@ func (c *schemaCopy) indexSteps(t *sourceTable, taken names) (steps []*step) {
 		s.refusal, s.code = programLimitExceeded, "index_too_long"
 		s.warning = fmt.Sprintf("index %s of %s is left out, because some values are too long for it", index.name, t.name)
 		if index.unique {
-			s.fallback = fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", name, table, join(index.parts, func(p indexPart) string { return p.hashed(index) }))
+			s.fallback = fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", name, table, phrase.List(index.parts, func(p indexPart) string { return p.hashed(index) }))
 			s.warning = fmt.Sprintf("unique index %s of %s holds hashes, because some values are too long for it", index.name, t.name)
 		}
 		switch {
@@ -263,7 +264,7 @@ func (c *schemaCopy) foreignKeySteps(t *sourceTable, oids map[*sourceTable]uint3
 			continue
 		}
 		sql := fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s) ON UPDATE %s ON DELETE %s",
-			c.sql(t.target), session.Identifier(name), join(k.columns, quoted), c.sql(k.parent.target), join(k.parentColumns, quoted),
+			c.sql(t.target), session.Identifier(name), phrase.List(k.columns, quoted), c.sql(k.parent.target), phrase.List(k.parentColumns, quoted),
 			rule(k.onUpdate), rule(k.onDelete))
 		steps = append(steps, &step{
 			// Dropping the parent to copy it again drops the key too.

@@ -46,9 +46,9 @@ func ReadPlan(path string, groups ...flags.Group) (*Plan, error) {
 		return nil, err
 	}
 	plan := &Plan{File: path}
-	err = eachEntry(top, func(e flags.Entry) error {
+	err = top.Each(func(e flags.Entry) error {
 		if e.Key == "streams" {
-			return eachEntry(e.Value, plan.readStream)
+			return e.Value.Each(plan.readStream)
 		}
 		for _, g := range groups {
 			if g.Changed(strings.ReplaceAll(e.Key, "_", "-")) {
@@ -63,19 +63,11 @@ func ReadPlan(path string, groups ...flags.Group) (*Plan, error) {
 	return plan, err
 }
 
-func eachEntry(n flags.Node, do func(flags.Entry) error) error {
-	entries, err := n.Entries()
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = do(entries[i])
-	}
-	return err
-}
-
 func (p *Plan) readStream(named flags.Entry) error {
 	s := &Stream{Name: named.Key, Line: named.Line}
 	p.Streams = append(p.Streams, s)
 	groups := []flags.Group{flags.Shaping(&s.Load), flags.Values(&s.Load), flags.Merging(&s.Load)}
-	return eachEntry(named.Value, func(e flags.Entry) (err error) {
+	return named.Value.Each(func(e flags.Entry) (err error) {
 		switch e.Key {
 		case "select":
 			s.Select, err = e.Value.Text()
@@ -86,7 +78,7 @@ func (p *Plan) readStream(named flags.Entry) error {
 		case "match":
 			s.Match, err = e.Value.Texts()
 		case "refs":
-			err = eachEntry(e.Value, s.readRef)
+			err = e.Value.Each(s.readRef)
 		default:
 			err = e.Apply(groups, "select", "into", "id", "match", "refs")
 		}
@@ -101,12 +93,12 @@ func (s *Stream) readRef(field flags.Entry) (err error) {
 		ref.To[""], err = field.Value.Text()
 		return err
 	}
-	err = eachEntry(field.Value, func(e flags.Entry) (err error) {
+	err = field.Value.Each(func(e flags.Entry) (err error) {
 		switch e.Key {
 		case "by":
 			ref.By, err = e.Value.Text()
 		case "to":
-			err = eachEntry(e.Value, func(choice flags.Entry) (err error) {
+			err = e.Value.Each(func(choice flags.Entry) (err error) {
 				ref.To[choice.Key], err = choice.Value.Text()
 				return err
 			})

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -164,13 +165,9 @@ func (m *migration) compare(ctx context.Context, c *comparison) error {
 // selected lists the columns. One whose equal values may have different bytes
 // is compared by the server's text for it.
 func (c *comparison) selected() string {
-	list := make([]string, len(c.columns))
-	for i, column := range c.columns {
-		if list[i] = "t." + column.SQL(); !column.Type.Canonical() {
-			list[i] += "::text"
-		}
-	}
-	return strings.Join(list, ", ")
+	return phrase.List(c.columns, func(column *catalog.Column) string {
+		return "t." + column.SQL() + phrase.When(!column.Type.Canonical(), "::text")
+	})
 }
 
 func (c *comparison) seed(row int) int {

@@ -81,7 +81,7 @@ func (c *circle) endPage(name string) error {
 		c.stale++
 	}
 	if c.page, c.rows, c.news = c.page+1, false, false; c.stale > c.fresh+1 {
-		return api.ErrRepeating().At(name, 0)
+		return api.Repeating().At(name, 0)
 	}
 	return nil
 }

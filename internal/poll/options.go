@@ -60,24 +60,19 @@ func (o *Options) Check() error {
 		return err
 	}
 	keyless, since := len(o.Load.Key) == 0, o.API.SinceParam != ""
-	for _, rule := range []struct {
-		broken        bool
-		message, hint string
-	}{
-		{o.Until != "" && o.Until != End && o.Until != Known, "--until is end or known", ""},
-		{keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"},
-		{since != (o.SinceColumn != ""), "--since-param and --since-column need each other", "as in --since-param since --since-column updated_at"},
-		{o.Overlap < 0 || o.Overlap > 0 && !since, "--overlap needs --since-param, and cannot be negative", ""},
-		{(o.Load.DeleteMissing || o.Load.Replace) && (o.Until == Known || since || o.API.MaxPages > 0),
-			"--delete-missing and --replace need the whole list, and --until known, --since-param and --max-pages read a part", "leave out one or the other"},
-		{o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"},
-		{o.Every < 0, "--every cannot be negative", ""},
-		{o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"},
-		{o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, repeatsRows, repeatsRowsHint},
-	} {
-		if rule.broken {
-			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
-		}
+	if err := cmp.Or(
+		report.Refuse(o.Until != "" && o.Until != End && o.Until != Known, "--until is end or known", ""),
+		report.Refuse(keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"),
+		report.Refuse(since != (o.SinceColumn != ""), "--since-param and --since-column need each other", "as in --since-param since --since-column updated_at"),
+		report.Refuse(o.Overlap < 0 || o.Overlap > 0 && !since, "--overlap needs --since-param, and cannot be negative", ""),
+		report.Refuse((o.Load.DeleteMissing || o.Load.Replace) && (o.Until == Known || since || o.API.MaxPages > 0),
+			"--delete-missing and --replace need the whole list, and --until known, --since-param and --max-pages read a part", "leave out one or the other"),
+		report.Refuse(o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"),
+		report.Refuse(o.Every < 0, "--every cannot be negative", ""),
+		report.Refuse(o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"),
+		report.Refuse(o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, repeatsRows, repeatsRowsHint),
+	); err != nil {
+		return err
 	}
 	_, err := o.schedule()
 	return err

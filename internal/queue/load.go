@@ -23,20 +23,15 @@ import (
 // Check returns a usage error unless files loaded with o may come in any order.
 func Check(o pgpour.Options) error {
 	const ordered = "--queue loads files in no fixed order, which would change the result of "
-	for _, rule := range []struct {
-		broken        bool
-		message, hint string
-	}{
-		{len(o.Key) > 0 && o.Newer == "", ordered + "a merge", "add --newer COL, so that the latest row wins whenever it comes"},
-		{len(o.OnUpdate) > 0 || o.UpdateIf != "" || len(o.UpdateColumns) > 0, ordered + "--on-update, --update-if and --update-columns", "leave out --queue"},
-		{o.Query != "", "--queue spreads files over workers, and a query is one stream", "leave out --queue"},
-		{o.Create || o.Evolve, ordered + "--create and --evolve", "make the table first; --create --explain prints the statement"},
-		{o.DeleteMissing || o.Replace || o.Atomic || o.DryRun || o.LockTable || o.MaxRejects != nil,
-			"--delete-missing, --replace, --atomic, --dry-run, --lock-table and --max-rejects need the whole input in one process", "leave out --queue"},
-	} {
-		if rule.broken {
-			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
-		}
+	if err := cmp.Or(
+		report.Refuse(len(o.Key) > 0 && o.Newer == "", ordered+"a merge", "add --newer COL, so that the latest row wins whenever it comes"),
+		report.Refuse(len(o.OnUpdate) > 0 || o.UpdateIf != "" || len(o.UpdateColumns) > 0, ordered+"--on-update, --update-if and --update-columns", "leave out --queue"),
+		report.Refuse(o.Query != "", "--queue spreads files over workers, and a query is one stream", "leave out --queue"),
+		report.Refuse(o.Create || o.Evolve, ordered+"--create and --evolve", "make the table first; --create --explain prints the statement"),
+		report.Refuse(o.DeleteMissing || o.Replace || o.Atomic || o.DryRun || o.LockTable || o.MaxRejects != nil,
+			"--delete-missing, --replace, --atomic, --dry-run, --lock-table and --max-rejects need the whole input in one process", "leave out --queue"),
+	); err != nil {
+		return err
 	}
 	return o.Check()
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -30,7 +29,7 @@ type compute struct {
 func (c *compute) from(argument func(n int) string) string {
 	arrays, names := []string{argument(1)}, []string{"pgpour_row"}
 	for i, name := range c.names {
-		arrays, names = append(arrays, argument(i+2)), append(names, pgx.Identifier{name}.Sanitize())
+		arrays, names = append(arrays, argument(i+2)), append(names, session.Identifier(name))
 	}
 	return fmt.Sprintf("FROM unnest(%s) AS pgpour_input(%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 )
 
@@ -51,7 +52,7 @@ type newColumn struct {
 	guess     *convert.Guess
 }
 
-func (c *newColumn) sql() string { return quoteName(c.name) + " " + c.typ }
+func (c *newColumn) sql() string { return session.Identifier(c.name) + " " + c.typ }
 
 // newColumns names the columns that the survey found a need for.
 func (s *survey) newColumns() []*newColumn {
@@ -142,7 +143,7 @@ func (d *definition) create(key []string) ([]string, report.Warnings, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		keys = append(keys, quoteName(c.name))
+		keys = append(keys, session.Identifier(c.name))
 	}
 	if len(keys) > 0 {
 		lines = append(lines, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")

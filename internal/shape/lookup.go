@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -27,21 +28,21 @@ type lookup struct {
 func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 	l := &lookup{create: s.opts.CreateParents}
 	err := s.parser.Session.Peek(ctx, func(tx *session.Tx) (err error) {
-		l.parent, err = catalog.Load(ctx, tx, f.parent)
+		l.parent, err = catalog.Load(ctx, tx, f.sought.Parent)
 		return err
 	})
 	if err != nil {
 		return asParentError(err)
 	}
 	f.lookup, f.encoders = l, nil
-	for _, name := range f.keys {
-		key, err := FindColumn(l.parent, name)
+	for _, named := range f.sought.Keys {
+		key, err := FindColumn(l.parent, named.Column)
 		if err != nil {
 			return err
 		}
 		l.keys, f.encoders = append(l.keys, key), append(f.encoders, convert.NewEncoder(key.Type, s.parser.Rules))
 	}
-	if l.id = referencedColumn(s.table, f.column, l.parent); l.id == nil {
+	if l.id = ReferencedColumn(s.table, f.column, l.parent); l.id == nil {
 		return report.Usagef("column %q has no foreign key to %s, which has no primary key of one column", f.column.Name, l.parent).
 			Try("add one of them, or fill the column with --compute")
 	}
@@ -62,11 +63,11 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 func (l *lookup) needs(right string, c *catalog.Column) error {
 	role := l.parent.Server.Role
 	return report.Usagef("role %q may not %s column %q of %s", role, right, c.Name, l.parent).
-		Try("GRANT %s ON %s TO %s", right, l.parent.SQL(), quoteName(role))
+		Try("GRANT %s ON %s TO %s", right, l.parent.SQL(), session.Identifier(role))
 }
 
-// referencedColumn returns the column of parent that child points at, or nil.
-func referencedColumn(table *catalog.Table, child *catalog.Column, parent *catalog.Table) *catalog.Column {
+// ReferencedColumn returns the column of parent that child points at, or nil.
+func ReferencedColumn(table *catalog.Table, child *catalog.Column, parent *catalog.Table) *catalog.Column {
 	for _, key := range table.ForeignKeys {
 		if i := slices.Index(key.Columns, child.Number); i >= 0 && key.ParentOID == parent.OID {
 			return parent.Column(key.ParentColumns[i])
@@ -210,11 +211,7 @@ func (s *Shaper) find(ctx context.Context, l *lookup, searches []search) (missin
 }
 
 func (l *lookup) describe(code []byte) string {
-	names := make([]string, len(l.keys))
-	for i, key := range l.keys {
-		names[i] = key.Name
-	}
-	return strings.Join(names, ", ") + " " + quoteAll(code)
+	return phrase.List(l.keys, func(c *catalog.Column) string { return c.Name }) + " " + quoteAll(code)
 }
 
 // remember caches the parents that were found. A full cache starts afresh.

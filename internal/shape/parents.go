@@ -7,16 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
 )
-
-func quoteName(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // asParentError rewords the advice for a missing table, which is meant for the target.
 func asParentError(err error) error {

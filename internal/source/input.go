@@ -34,6 +34,18 @@ type Input interface {
 	Sum(ctx context.Context) ([]byte, error)
 }
 
+// Once is the part of an Input that has no bytes, and can be read only once.
+type Once struct{}
+
+// Size returns -1.
+func (Once) Size() int64 { return -1 }
+
+// Reopens returns false.
+func (Once) Reopens() bool { return false }
+
+// Sum returns nil.
+func (Once) Sum(context.Context) ([]byte, error) { return nil, nil }
+
 // Path returns the path of an input that is a local file, or else "".
 func Path(in Input) string {
 	if b, ok := in.(*byteInput); ok {
@@ -52,17 +64,17 @@ func FromReader(name string, r io.Reader) Input {
 // or points to. Exported fields are named by their db tag, else their json
 // tag, else as in Go; "-" leaves one out, and omitzero or omitempty makes it
 // absent when it is zero. An error from seq stops the load.
-func FromStructs[T any](seq iter.Seq2[T, error]) Input { return structInput[T](seq) }
+func FromStructs[T any](seq iter.Seq2[T, error]) Input { return structInput[T]{seq: seq} }
 
-type structInput[T any] iter.Seq2[T, error]
+type structInput[T any] struct {
+	Once
+	seq iter.Seq2[T, error]
+}
 
-func (structInput[T]) Name() string                        { return reflect.TypeFor[T]().String() }
-func (structInput[T]) Size() int64                         { return -1 }
-func (structInput[T]) Reopens() bool                       { return false }
-func (structInput[T]) Sum(context.Context) ([]byte, error) { return nil, nil }
+func (structInput[T]) Name() string { return reflect.TypeFor[T]().String() }
 
 func (in structInput[T]) Open(ctx context.Context, _ Options, index int) (record.Reader, error) {
-	return structs.NewReader(ctx, iter.Seq2[T, error](in), record.Header{Input: index, File: in.Name()})
+	return structs.NewReader(ctx, in.seq, record.Header{Input: index, File: in.Name()})
 }
 
 // A byteInput is an input whose bytes are in one of the file formats.

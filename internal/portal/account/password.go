@@ -14,15 +14,15 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// ShortestPassword is in characters.
-const ShortestPassword = 8
+// shortestPassword is in characters.
+const shortestPassword = 8
 
 // ErrShortPassword is the error of CheckPassword.
 var ErrShortPassword = errors.New("a password needs at least 8 characters")
 
 // CheckPassword returns an error if password may not be chosen.
 func CheckPassword(password string) error {
-	if utf8.RuneCountInString(password) < ShortestPassword {
+	if utf8.RuneCountInString(password) < shortestPassword {
 		return ErrShortPassword
 	}
 	return nil

@@ -44,7 +44,7 @@ func Read(path string) (*Config, error) {
 		Title: words.Text{words.English: "Data portal", words.French: "Portail de données"}, Language: words.English,
 		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
 	}
-	if err := each(top, c.set); err != nil {
+	if err := top.Each(c.set); err != nil {
 		return nil, err
 	}
 	if len(c.Datasets) == 0 {
@@ -52,15 +52,6 @@ func Read(path string) (*Config, error) {
 	}
 	c.MaxStored = cmp.Or(c.MaxStored, max(100*c.MaxUpload, 1e9))
 	return c, nil
-}
-
-// each calls fn with a mapping's entries, up to the first error.
-func each(n flags.Node, fn func(flags.Entry) error) error {
-	entries, err := n.Entries()
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = fn(entries[i])
-	}
-	return err
 }
 
 func (c *Config) set(e flags.Entry) (err error) {
@@ -88,7 +79,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return filepath.Join(filepath.Dir(e.Value.File), text), text != ""
 		})
 	case "datasets":
-		err = each(e.Value, func(e flags.Entry) error {
+		err = e.Value.Each(func(e flags.Entry) error {
 			d, err := readDataset(e)
 			c.Datasets = append(c.Datasets, d)
 			return err
@@ -129,7 +120,7 @@ func readText(n flags.Node) (words.Text, error) {
 		return words.Text{words.English: text}, err
 	}
 	texts := words.Text{}
-	return texts, each(n, func(e flags.Entry) (err error) {
+	return texts, n.Each(func(e flags.Entry) (err error) {
 		language, ok := words.Parse(e.Key)
 		if texts[language], err = e.Value.Text(); !ok {
 			return cmp.Or(err, e.Unknown("en", "fr"))

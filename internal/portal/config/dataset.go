@@ -46,7 +46,7 @@ func (d *Dataset) Errorf(format string, args ...any) *report.Error {
 func readDataset(e flags.Entry) (Dataset, error) {
 	d := Dataset{Name: e.Key, Title: words.Text{words.English: e.Key}, Messages: map[string]words.Text{}, Entry: e}
 	groups := flags.Load(&d.Options)
-	if err := each(e.Value, func(e flags.Entry) error { return d.set(e, groups) }); err != nil {
+	if err := e.Value.Each(func(e flags.Entry) error { return d.set(e, groups) }); err != nil {
 		return d, err
 	}
 	switch {
@@ -81,14 +81,14 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 	case "organisations":
 		d.Organisations, err = e.Value.Texts()
 	case "fields":
-		err = each(e.Value, func(e flags.Entry) error {
+		err = e.Value.Each(func(e flags.Entry) error {
 			f := Field{Entry: e}
-			err := each(e.Value, f.set)
+			err := e.Value.Each(f.set)
 			d.Fields = append(d.Fields, f)
 			return err
 		})
 	case "messages":
-		err = each(e.Value, func(e flags.Entry) (err error) {
+		err = e.Value.Each(func(e flags.Entry) (err error) {
 			d.Messages[e.Key], err = readText(e.Value)
 			return err
 		})

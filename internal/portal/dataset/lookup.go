@@ -1,16 +1,15 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 )
@@ -21,7 +20,7 @@ const OwnerField = "pgpour_owner"
 // A lookup fills a foreign key from its parent's codes.
 type lookup struct {
 	parent *catalog.Table
-	id     string            // the parent's column that the key points at
+	id     *catalog.Column   // the parent's column that the key points at
 	keys   []*catalog.Column // of the parent
 	fields []string          // one for each key
 	owner  *catalog.Column   // of the parent, if its rows have one
@@ -30,53 +29,36 @@ type lookup struct {
 // findLookups reads the parents, and keeps each lookup in a table whose rows
 // have an owner to those of the sender.
 func (d *Dataset) findLookups(ctx context.Context, tx *session.Tx, all Set) error {
-	if err := (shape.Options{Lookup: d.Options.Lookup}).Check(); err != nil {
-		return err
-	}
 	for column, text := range d.Options.Lookup {
-		c, parts := d.Table.Column(column), strings.Split(text, ",")
-		first, _, _ := strings.Cut(strings.TrimSpace(parts[0]), ":")
-		parentName := first[:strings.LastIndexByte(first, '.')]
-		parent, err := loadTable(ctx, tx, parentName)
+		typed, err := shape.ParseLookup(column, text)
 		if err != nil {
 			return err
 		}
-		l := &lookup{parent: parent, id: d.referenced(c, parent), owner: d.ownerOf(parent, all)}
-		var scoped []string
-		for _, part := range parts {
-			name, field, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(part), parentName+"."), ":")
-			key, err := shape.FindColumn(parent, name)
+		parent, err := loadTable(ctx, tx, typed.Parent)
+		if err != nil {
+			return err
+		}
+		c, scoped := d.Table.Column(column), shape.Lookup{Parent: typed.Parent}
+		l := &lookup{parent: parent, id: shape.ReferencedColumn(d.Table, c, parent), owner: d.ownerOf(parent, all)}
+		if l.id == nil {
+			return report.Usagef("column %q has no foreign key to %s, which has no primary key of one column", c.Name, parent).Try("add one of them")
+		}
+		for _, named := range typed.Keys {
+			key, err := shape.FindColumn(parent, named.Column)
 			if err != nil {
 				return err
 			}
-			if len(parts) == 1 {
-				name = parent.Name
-			}
-			if field = cmp.Or(field, name); key != l.owner {
-				l.keys, l.fields, scoped = append(l.keys, key), append(l.fields, field), append(scoped, key.Name+":"+field)
+			if key != l.owner {
+				l.keys, l.fields = append(l.keys, key), append(l.fields, named.Field)
+				scoped.Keys = append(scoped.Keys, shape.LookupKey{Column: key.Name, Field: named.Field})
 			}
 		}
 		if l.owner != nil {
-			scoped = append(scoped, l.owner.Name+":"+OwnerField)
+			scoped.Keys = append(scoped.Keys, shape.LookupKey{Column: l.owner.Name, Field: OwnerField})
 		}
-		d.lookups[c], d.Options.Lookup[column] = l, parentName+"."+strings.Join(scoped, ",")
+		d.lookups[c], d.Options.Lookup[column] = l, scoped.String()
 	}
 	return nil
-}
-
-// referenced returns the parent's column that c points at, or "".
-func (d *Dataset) referenced(c *catalog.Column, parent *catalog.Table) string {
-	for _, fk := range d.Table.ForeignKeys {
-		if at := slices.Index(fk.Columns, c.Number); at >= 0 && fk.ParentOID == parent.OID {
-			return fk.ParentColumns[at]
-		}
-	}
-	for _, index := range parent.Indexes {
-		if index.Primary && len(index.Keys) == 1 {
-			return parent.Numbered(index.Keys[0].Column).Name
-		}
-	}
-	return ""
 }
 
 // NeedsOwnerField reports whether a load's records must have OwnerField.
@@ -105,7 +87,7 @@ func (d *Dataset) Show(ctx context.Context, tx *session.Tx, org string, f *Field
 	}
 	var code string
 	err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT coalesce(%s::text, '') FROM %s WHERE %s = %s AND %s`,
-		l.keys[slices.Index(l.fields, f.Name)].SQL(), l.parent.SQL(), session.Identifier(l.id), session.Literal(value), scope)).Scan(&code)
+		l.keys[slices.Index(l.fields, f.Name)].SQL(), l.parent.SQL(), l.id.SQL(), session.Literal(value), scope)).Scan(&code)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/workbook"
 	"github.com/pgpour/pgpour/internal/record"
-	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/rejects"
 	"github.com/pgpour/pgpour/internal/source/temp"
 	"github.com/pgpour/pgpour/internal/source/text"
@@ -45,7 +44,7 @@ func (m *mending) start(r *run, b *binding) (err error) {
 		}
 	}
 	columns := []workbook.Column{{Heading: record.ErrorField, Format: workbook.Text, Width: 70}}
-	for _, heading := range withoutOldReason(b.original, headings) {
+	for _, heading := range rejects.WithoutOldError(b.original, headings) {
 		columns = append(columns, workbook.Column{Heading: heading, Format: workbook.Text})
 	}
 	m.sheet, err = workbook.NewWriter(m.book, columns)
@@ -57,20 +56,7 @@ func (m *mending) add(rec *record.Record, reason string) {
 	if m.size, m.last = m.size+int64(n), rec.Header; m.sheet == nil {
 		return
 	}
-	cells := rec.Values
-	if len(cells) == 0 {
-		if cells = csv.Split(rec.Raw, string(rec.Header.Delimiter)); cells == nil {
-			cells = []record.Value{{Kind: record.Cell, Data: rec.Raw}}
-		}
-	}
-	m.sheet.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, withoutOldReason(rec.Header, cells)...))
-}
-
-func withoutOldReason[T any](h *record.Header, row []T) []T {
-	if i := slices.Index(h.Fields, record.ErrorField); i >= 0 && i < len(row) {
-		return slices.Concat(row[:i], row[i+1:])
-	}
-	return row
+	m.sheet.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, rejects.Cells(rec)...))
 }
 
 // store puts the files beside the upload's, and returns their size.

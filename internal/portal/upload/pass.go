@@ -8,7 +8,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/write"
 )
@@ -34,14 +33,7 @@ type pass struct {
 	mend     mending
 }
 
-// later lets the load go on after a bad row. The pass takes the row once its
-// batch is final.
-type later struct{}
-
-func (later) Render([]*record.Record, int64) []byte { return nil }
-func (later) Store([]byte, int64) error             { return nil }
-
-// note takes in a batch.
+// note takes in a batch once it is final, with its bad rows.
 func (p *pass) note(o write.Outcome) error {
 	if p.input.repeated == nil {
 		p.keys.addConverted(o)

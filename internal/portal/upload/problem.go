@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/words"
 	"github.com/pgpour/pgpour/internal/record"
@@ -170,11 +171,7 @@ func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 // Subject returns the labels of the problem's fields. The dataset may be nil, or
 // have changed since.
 func (p Problem) Subject(d *dataset.Dataset, l words.Language) string {
-	labels := make([]string, len(p.Fields))
-	for i, name := range p.Fields {
-		labels[i] = d.Label(name, l)
-	}
-	return strings.Join(labels, ", ")
+	return phrase.List(p.Fields, func(name string) string { return d.Label(name, l) })
 }
 
 // Message says what is wrong with the Subject.

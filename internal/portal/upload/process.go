@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
@@ -132,7 +133,7 @@ func (r *run) pour(ctx context.Context, tx *session.Tx, in *input) (*pass, error
 	}
 	r.Answers.apply(&cfg)
 	cfg.DryRun, cfg.Atomic = r.ConfirmedBy == "", true
-	cfg.Hooks = pipeline.Hooks{OwnLedger: true, Samples: samples, SetAside: later{}, Committed: p.note}
+	cfg.Hooks = pipeline.Hooks{OwnLedger: true, Samples: samples, SetAside: rejects.Discard{}, Committed: p.note}
 	cfg.Progress = func(at pipeline.Progress) { r.progress(at.Rows, in.percent(at.Rows)) }
 
 	err = tx.Session().Transact(ctx, func(tx *session.Tx) error {

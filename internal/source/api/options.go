@@ -73,26 +73,21 @@ func (o *Options) Check() error {
 	if err != nil {
 		return err
 	}
-	for _, rule := range []struct {
-		broken        bool
-		message, hint string
-	}{
-		{parseURL(o.URL) == nil, "the API's address is not an http or https URL", "write https://HOST/PATH, with special characters percent-encoded"},
-		{styles > 1, "--page-param, --offset-param, --cursor-param and --next-path are different ways of paging", "keep one of them"},
-		{(o.CursorParam == "") != (o.CursorPath == ""), "--cursor-param and --cursor-path need each other",
-			"as in --cursor-param after --cursor-path '$.next_cursor'"},
-		{o.method() != http.MethodGet && o.method() != http.MethodPost, "--method is GET or POST", ""},
-		{o.BasicAuth != "" && !strings.Contains(o.BasicAuth, ":"), "--basic-auth is USER:PASSWORD", "for a key with no password, write '${KEY}:'"},
-		{oauth && (parseURL(o.OAuth.TokenURL) == nil || o.OAuth.ClientID == "" || o.OAuth.ClientSecret == ""),
-			"OAuth needs --oauth-token-url with an http or https URL, --oauth-client-id and --oauth-client-secret", ""},
-		{oauth && o.BasicAuth != "" || (oauth || o.BasicAuth != "") && headers.Get("Authorization") != "",
-			"--basic-auth, OAuth and an Authorization header would overwrite each other", "keep one of them"},
-		{o.Timeout <= 0 || o.MaxBytes <= 0, "--timeout and --max-reply must be more than 0", ""},
-		{o.Retries < 0 || o.RetryWait < 0 || o.MaxWait < 0 || o.MaxPages < 0, "--retries, --retry-wait, --max-wait and --max-pages cannot be negative", ""},
-	} {
-		if rule.broken {
-			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
-		}
+	if err := cmp.Or(
+		report.Refuse(parseURL(o.URL) == nil, "the API's address is not an http or https URL", "write https://HOST/PATH, with special characters percent-encoded"),
+		report.Refuse(styles > 1, "--page-param, --offset-param, --cursor-param and --next-path are different ways of paging", "keep one of them"),
+		report.Refuse((o.CursorParam == "") != (o.CursorPath == ""), "--cursor-param and --cursor-path need each other",
+			"as in --cursor-param after --cursor-path '$.next_cursor'"),
+		report.Refuse(o.method() != http.MethodGet && o.method() != http.MethodPost, "--method is GET or POST", ""),
+		report.Refuse(o.BasicAuth != "" && !strings.Contains(o.BasicAuth, ":"), "--basic-auth is USER:PASSWORD", "for a key with no password, write '${KEY}:'"),
+		report.Refuse(oauth && (parseURL(o.OAuth.TokenURL) == nil || o.OAuth.ClientID == "" || o.OAuth.ClientSecret == ""),
+			"OAuth needs --oauth-token-url with an http or https URL, --oauth-client-id and --oauth-client-secret", ""),
+		report.Refuse(oauth && o.BasicAuth != "" || (oauth || o.BasicAuth != "") && headers.Get("Authorization") != "",
+			"--basic-auth, OAuth and an Authorization header would overwrite each other", "keep one of them"),
+		report.Refuse(o.Timeout <= 0 || o.MaxBytes <= 0, "--timeout and --max-reply must be more than 0", ""),
+		report.Refuse(o.Retries < 0 || o.RetryWait < 0 || o.MaxWait < 0 || o.MaxPages < 0, "--retries, --retry-wait, --max-wait and --max-pages cannot be negative", ""),
+	); err != nil {
+		return err
 	}
 	_, err = o.paths()
 	return cmp.Or(err, o.checkParams())

@@ -50,13 +50,13 @@ func (p *Pager) sift(page *Page, items []jsontext.Value) error {
 			Message: "the API repeats its last, short page in place of an empty one, which was taken as the end; --more-path would settle it"})
 		return io.EOF
 	case p.repeats > 1, p.stale > p.fresh+2:
-		return ErrRepeating()
+		return Repeating()
 	}
 	return nil
 }
 
-// ErrRepeating returns the error for an API that serves the same items for ever.
-func ErrRepeating() *report.Error {
+// Repeating returns the error for an API that serves the same items for ever.
+func Repeating() *report.Error {
 	return report.Failuref("the page repeats an earlier one, so the list may go on unread").
 		Try("check the name of the parameter that pages; if the API repeats its last page, say where it ends with --more-path")
 }

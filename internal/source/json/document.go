@@ -224,7 +224,7 @@ func (r *Reader) scalar() ([]byte, error) {
 
 func (r *Reader) item(c byte) (*record.Record, error) {
 	if c == '{' {
-		if size := r.parser.parse(r.buf.Bytes()); size > 0 && len(r.parser.names) <= MaxKeys {
+		if size := r.parser.parse(r.buf.Bytes()); size > 0 && len(r.parser.names) <= maxKeys {
 			return r.take(size), nil
 		}
 		r.parser.forget(len(r.header.Fields))

@@ -18,7 +18,7 @@ func (r *Reader) Line() (*record.Record, error) {
 		return r.spoilLine()
 	}
 	data := r.buf.Bytes()
-	if size := r.parser.parse(data); size > 0 && size < len(data) && len(r.parser.names) <= MaxKeys {
+	if size := r.parser.parse(data); size > 0 && size < len(data) && len(r.parser.names) <= maxKeys {
 		if next := data[size]; next == '\n' || next == '\r' {
 			return r.take(size), nil
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/pgpour/pgpour/internal/source/text"
 )
 
-// MaxKeys is how many distinct keys an input's records may have.
-const MaxKeys = 4000
+// maxKeys is how many distinct keys an input's records may have.
+const maxKeys = 4000
 
 // An objectParser splits objects into values, one for each key seen so far.
 type objectParser struct {
@@ -83,7 +83,7 @@ func (p *objectParser) key(data []byte, i, previous int) (field, end int) {
 	}
 	field, ok := p.index[string(name)]
 	if !ok {
-		if field = len(p.names); field > MaxKeys {
+		if field = len(p.names); field > maxKeys {
 			return 0, broken
 		}
 		p.add(string(name), string(data[i:end])+":")

@@ -148,11 +148,11 @@ func (r *Reader) tooDeep() error {
 // Parse returns the record, good or bad, whose whole text is raw.
 func (r *Reader) Parse(raw []byte, line int64) (*record.Record, error) {
 	raw = bytes.Trim(raw, " \t\r\n")
-	if len(raw) > 0 && raw[0] == '{' && r.parser.parse(raw) == len(raw) && len(r.parser.names) <= MaxKeys {
+	if len(raw) > 0 && raw[0] == '{' && r.parser.parse(raw) == len(raw) && len(r.parser.names) <= maxKeys {
 		return r.accept(line), nil
 	}
-	if len(r.parser.names) > MaxKeys {
-		return nil, report.Failuref("the records have more distinct keys than the limit of %d", MaxKeys).At(r.header.File, line).
+	if len(r.parser.names) > maxKeys {
+		return nil, report.Failuref("the records have more distinct keys than the limit of %d", maxKeys).At(r.header.File, line).
 			Try("if the keys are ids and their values the records, use --records '$.*'")
 	}
 	r.parser.forget(len(r.header.Fields))

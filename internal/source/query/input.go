@@ -9,18 +9,17 @@ import (
 
 // Input returns the rows of sql as the input of a load. It is read once, so
 // that all of a load's passes see the same snapshot.
-func Input(address, sql string) source.Input { return input{address, sql} }
+func Input(address, sql string) source.Input { return input{address: address, sql: sql} }
 
-type input struct{ address, sql string }
+type input struct {
+	source.Once
+	address, sql string
+}
 
 func (in input) Name() string {
 	_, name, _ := parse(in.address) // Open reports a mistake
 	return name
 }
-
-func (input) Size() int64                         { return -1 }
-func (input) Reopens() bool                       { return false }
-func (input) Sum(context.Context) ([]byte, error) { return nil, nil }
 
 func (in input) Open(ctx context.Context, opts source.Options, index int) (record.Reader, error) {
 	snapshot, err := Open(ctx, in.address)

@@ -39,25 +39,31 @@ func Append(dst []byte, previous *record.Header, rec *record.Record, reason stri
 		for i, name := range h.Fields {
 			names[i] = record.Value{Kind: record.Cell, Data: []byte(name)}
 		}
-		dst = appendCells(append(dst, record.ErrorField...), delimiter, withoutOldError(h, names))
+		dst = appendCells(append(dst, record.ErrorField...), delimiter, WithoutOldError(h, names))
 	}
 	dst = csv.AppendQuoted(dst, guard([]byte(reason)))
-	if len(rec.Values) > 0 {
-		return appendCells(dst, delimiter, withoutOldError(h, rec.Values))
+	return appendCells(dst, delimiter, Cells(rec))
+}
+
+// Cells returns a copy of a tabular row's values, or of what can be made of its
+// text if it could not be parsed, without the reason of an earlier rejection.
+func Cells(rec *record.Record) []record.Value {
+	cells := rec.Values
+	if len(cells) == 0 {
+		cells = csv.Split(rec.Raw, string(cmp.Or(rec.Header.Delimiter, ',')))
 	}
-	cells := csv.Split(rec.Raw, delimiter)
 	if cells == nil {
 		cells = []record.Value{{Kind: record.Cell, Data: rec.Raw}}
 	}
-	return appendCells(dst, delimiter, withoutOldError(h, cells))
+	return WithoutOldError(rec.Header, cells)
 }
 
-func withoutOldError(h *record.Header, values []record.Value) []record.Value {
-	values = slices.Clone(values)
-	if i := slices.Index(h.Fields, record.ErrorField); i >= 0 && i < len(values) {
-		return slices.Delete(values, i, i+1)
+// WithoutOldError returns a copy of row, less what is under h's _error.
+func WithoutOldError[T any](h *record.Header, row []T) []T {
+	if i := slices.Index(h.Fields, record.ErrorField); i >= 0 && i < len(row) {
+		return slices.Concat(row[:i], row[i+1:])
 	}
-	return values
+	return slices.Clone(row)
 }
 
 // appendCells changes values.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/table"
@@ -176,9 +177,5 @@ func (w *workbook) isFilled(info sheetInfo) bool {
 }
 
 func names(sheets []sheetInfo) string {
-	quoted := make([]string, len(sheets))
-	for i, info := range sheets {
-		quoted[i] = report.Quote([]byte(info.name))
-	}
-	return strings.Join(quoted, ", ")
+	return phrase.List(sheets, func(s sheetInfo) string { return report.Quote([]byte(s.name)) })
 }
