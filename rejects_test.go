@@ -113,6 +113,7 @@ func TestTextThatTheDatabasesEncodingLacksIsABadRow(t *testing.T) {
 	}
 	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(t.TempDir(), "bad.csv")}
 	load(t, conn, text("id,v\n1,thé\n2,茶\n3,x\n"), opts, pgpour.Counts{Inserted: 2, Rejected: 1})
+	load(t, conn, text("id,v\n3,y\n3,茶\n3,z\n"), opts, pgpour.Counts{Updated: 2, Rejected: 1})
 	var length int
 	if err := conn.QueryRow(t.Context(), `SELECT length(v) FROM t WHERE id = 1`).Scan(&length); err != nil || length != 3 {
 		t.Errorf("thé has %d characters (%v), want 3", length, err)

@@ -13,14 +13,21 @@ import (
 
 var (
 	// A token is a comment, a column of OLD or NEW, a string, a word or a sign.
-	bodyToken = lazily(`--[^\n\r]*|/\*|(?i:old|new)\.(?:\w+|"\w+"|\*)|'[\w /]*'|\w+|:=|::|\S`)
+	// FROM alone could name a table, so it is only part of longer tokens.
+	bodyToken = lazily(`--[^\n\r]*|/\*(?:[^*/]*\*/)?|(?i:old|new)\.(?:\w+|"\w+"|\*)|'[\w /]*'|` +
+		`(?i:(?:distinct|extract\s*\(\s*epoch)\s+from\b)|pg_catalog\.|\w+|:=|::|\S`)
+	comment = lazily(`^--|\*/$`)
 	// plainToken matches those that may be in an expression, columns apart.
-	plainToken = lazily(`^(?:'.*'|\d+|::|[-+(),=<>!]|old|new|row|is|not|null|distinct|from|and|or|true|false|tg_op|coalesce|greatest|` +
-		`now|current_timestamp|current_date|current_user|localtimestamp|(?:clock|statement|transaction)_timestamp|` +
-		`timezone|at|time|zone|text|timestamp|timestamptz)$`)
+	plainToken = lazily(`^(?:'.*'|\d+|::|[-+*/(),<>!]|(?:old|new)(?:\.\*)?|(?s:.+\sfrom)|pg_catalog\.|row|is|in|not|null|and|or|true|false|` +
+		`tg_op|coalesce|greatest|floor|round|date_trunc|now|current_(?:timestamp|date|user)|session_user|localtimestamp|` +
+		`(?:clock|statement|transaction)_timestamp|timezone|at|with|without|time|zone|text|timestamp|timestamptz|date|interval|int|integer|bigint)$`)
 	// stampBody matches a body in which c stands for a column of NEW, and e for
 	// any other token of an expression.
 	stampBody = lazily(`^begin (?:c :?= (?:[ec=] )+; |(?:els)?if (?:[ec=] )+then |else |end if ; |return e ; )+end (?:; )?$`)
+
+	// The trigger that Hasura generates works on a copy of NEW, and returns that.
+	copiesNew = lazily(`(?i)^\s*declare\s+_new\s+record\s*;\s*begin\s+_new\s*:=\s*new\s*;`)
+	copyOfNew = lazily(`(?i)\b_new\b`)
 )
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -41,28 +48,30 @@ func (t *Table) stamped(bodies []string) (columns []*Column) {
 }
 
 func (t *Table) stampedBy(body string) (set []*Column) {
+	if start := copiesNew().FindString(body); start != "" {
+		body = "begin " + copyOfNew().ReplaceAllString(body[len(start):], "new")
+	}
 	var outline strings.Builder
-	previous := ""
+	previous, openCases := "", 0
 	for _, token := range bodyToken().FindAllString(body, -1) {
 		word := strings.ToLower(token)
-		row, _, isColumn := strings.Cut(word, ".")
 		switch {
-		case strings.HasPrefix(token, "--"):
+		case comment().MatchString(token):
 			continue
 		case previous == "return" && word != "new", word == "e", word == "c":
 			return nil
-		case word == "old.*", word == "new.*", word != "=" && plainToken().MatchString(word):
+		case word == "case":
+			word, openCases = "e", openCases+1
+		case openCases > 0 && word == "end":
+			word, openCases = "e", openCases-1
+		case openCases > 0 && slices.Contains([]string{"when", "then", "else"}, word), plainToken().MatchString(word):
 			word = "e"
-		case isColumn && (row == "old" || row == "new"):
-			name := word[len("new."):]
-			if name[0] == '"' {
-				name = strings.Trim(token[len("new."):], `"`)
-			}
-			c := t.Column(name)
+		case strings.HasPrefix(word, "old."), strings.HasPrefix(word, "new."):
+			c := t.Column(unquoted(token[len("new."):]))
 			if c == nil {
 				return nil // it may be a function of the row
 			}
-			if word = "e"; row == "new" {
+			if word = "e"; strings.EqualFold(token[:len("new")], "new") {
 				word = "c"
 			}
 			if slices.Contains([]string{"begin", ";", "then", "else"}, previous) {
@@ -76,4 +85,12 @@ func (t *Table) stampedBy(body string) (set []*Column) {
 		return nil
 	}
 	return set
+}
+
+// unquoted returns the name that an identifier with no quote inside stands for.
+func unquoted(identifier string) string {
+	if identifier[0] == '"' {
+		return strings.Trim(identifier, `"`)
+	}
+	return strings.ToLower(identifier)
 }

@@ -77,6 +77,7 @@ type Server struct {
 	Database     string
 	Role         string
 	TimeZone     string
+	Recodes      bool // the database's encoding lacks some characters
 	CanTemp      bool // the role may create temporary tables
 	OffersLZ4    bool // it has lz4, and nobody has chosen a compression method
 	RoutesWrites bool // Citus or TimescaleDB is installed
@@ -170,6 +171,9 @@ type ForeignKey struct {
 	PlainParent bool // no partitions, inheritance, rules or row security
 	CanLock     bool // the role may SELECT and UPDATE the parent
 	SelfRef     bool // the parent is the table, or part of the same partition tree
+	// CanSearch is true when a query of Parent sees every row that the key accepts.
+	// A key to a partitioned table is listed again for each partition, where it is not.
+	CanSearch bool
 
 	// Definition is as for an Index.
 	Definition string
@@ -203,6 +207,11 @@ func (t *Table) Numbered(number int16) *Column {
 
 // SQL returns the column's quoted name.
 func (c *Column) SQL() string { return pgx.Identifier{c.Name}.Sanitize() }
+
+// HasDomain reports whether a domain judges the column's values, or their elements.
+func (c *Column) HasDomain() bool {
+	return c.Domain || c.Type.Element != nil && c.Type.ElementOID != c.Type.Element.OID
+}
 
 // Wire returns the type in which the column's values travel in a batch: its
 // own, or text when that has no binary form.

@@ -67,7 +67,9 @@ SELECT json_build_object(
             WHEN prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') THEN prosrc
             ELSE '' END)
         FROM pg_trigger AS t, LATERAL (SELECT * FROM pg_proc WHERE oid = tgfoid OFFSET 0) AS p
-        WHERE tgrelid = ANY (oids) AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 20 <> 0),
+        WHERE tgrelid = ANY (oids) AND tgenabled <> 'D' AND tgtype & 20 <> 0
+          -- Before version 15, a partition's copy of a user's trigger is marked internal too.
+          AND NOT (tgisinternal AND coalesce((SELECT contype <> 't' FROM pg_constraint WHERE oid = tgconstraint), tgparentid = 0))),
     'Checks', (
         SELECT json_agg(json_build_object(
             'Name', conname, 'Columns', conkey, 'Valid', convalidated, 'SQL', pg_get_expr(conbin, conrelid)) ORDER BY oid)
@@ -90,6 +92,7 @@ SELECT json_build_object(
         'Database', current_database(),
         'Role', current_user,
         'TimeZone', current_setting('TimeZone'),
+        'Recodes', current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII'),
         'CanTemp', has_database_privilege(current_database(), 'TEMPORARY'),
         'RoutesWrites', EXISTS (SELECT FROM pg_extension WHERE extname IN ('citus', 'timescaledb')),
         'OffersLZ4', EXISTS (
@@ -185,6 +188,8 @@ SELECT json_build_object(
                 AND NOT to_jsonb(k) @> '{"conperiod": true}' AND NOT to_jsonb(k) @> '{"conenforced": false}',
             'PlainParent', p.relkind = 'r' AND NOT (p.relhassubclass OR p.relhasrules OR p.relrowsecurity)
                 AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = p.oid),
+            'CanSearch', pair.can_select AND has_schema_privilege(p.relnamespace, 'USAGE') AND NOT row_security_active(p.oid)
+                AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = k.conparentid AND conrelid = c.oid),
             'CanLock', pair.can_select AND has_any_column_privilege(p.oid, 'UPDATE')
                 AND has_schema_privilege(p.relnamespace, 'USAGE'),
             'SelfRef', p.oid = ANY (oids) OR pg_partition_root(p.oid) = pg_partition_root(c.oid),

@@ -16,12 +16,28 @@ import (
 
 func merge(t *testing.T, db *pgtest.DB, key, text string) Result {
 	t.Helper()
-	cfg := Config{Table: "t", Merge: Merge{Key: strings.Split(key, ",")}, Rejects: t.TempDir() + "/rejects.csv"}
-	res, err := Run(t.Context(), session.OnPool(db.Pool), []source.Input{source.FromReader("in.csv", strings.NewReader(text))}, cfg)
+	return mergeWith(t, db, Config{Merge: Merge{Key: strings.Split(key, ",")}}, text)
+}
+
+func mergeWith(t *testing.T, db *pgtest.DB, cfg Config, text string) Result {
+	t.Helper()
+	cfg.Table, cfg.Rejects = "t", t.TempDir()+"/rejects"
+	res, err := Run(t.Context(), session.OnPool(db.Pool), []source.Input{source.FromReader("in", strings.NewReader(text))}, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return res
+}
+
+// newDB is pgtest.New for SQL that may name an ICU collation.
+func newDB(t *testing.T, sql string) *pgtest.DB {
+	t.Helper()
+	db := pgtest.New(t, "")
+	if strings.Contains(sql, "icu") && db.Rows(t, `SELECT count(*) FROM pg_collation WHERE collprovider = 'i'`)[0] == "0" {
+		t.Skip("this server was built without ICU")
+	}
+	db.Exec(t, sql)
+	return db
 }
 
 func TestASpanFindsEveryStoredKeyHoweverTheServerSortsThem(t *testing.T) {
@@ -36,7 +52,7 @@ func TestASpanFindsEveryStoredKeyHoweverTheServerSortsThem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db := pgtest.New(t, fmt.Sprintf(`
+			db := newDB(t, fmt.Sprintf(`
 				CREATE TABLE t (%s);
 				INSERT INTO t SELECT CASE WHEN n <= 500 THEN 'Z' ELSE 'a' END || to_char(n, 'FM00000'), 1, 0 FROM generate_series(1, %d) AS n`,
 				c.table, 1000*c.step))
@@ -68,7 +84,7 @@ func TestAVersionThatIsOverwrittenIsStillJudged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db := pgtest.New(t, `
+			db := newDB(t, `
 				CREATE DOMAIN good AS text CHECK (VALUE <> 'Bad');
 				CREATE TABLE parent (v text PRIMARY KEY);
 				INSERT INTO parent VALUES ('a1'), ('a2');
@@ -99,5 +115,138 @@ func TestOnlyATriggerThatStampsLeavesTheFastPathsOn(t *testing.T) {
 			t.Errorf("%s: %d general batches", trigger, res.General)
 		}
 		db.WantRows(t, `SELECT k FROM t WHERE at IS NOT NULL`, "2")
+	}
+}
+
+func TestASpanServesEveryKindOfKey(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE DOMAIN code AS varchar(9);
+		DO $$ BEGIN EXECUTE (SELECT format('CREATE TYPE label AS ENUM (%s)', string_agg(format('%L', 'l' || n), ',' ORDER BY n DESC))
+		                     FROM generate_series(1000, 1599) AS n); END $$`)
+	for _, c := range []struct{ typ, value, order string }{
+		{"uuid", "rpad(n::text, 32, 'f')", ""},
+		{"date", "date '1996-07-01' + n", "DESC"}, // on both sides of the binary form's zero
+		{"numeric(9,2)", "n / 4.0 - 300", ""},
+		{"char(9)", "n", "DESC NULLS LAST"},
+		{"bytea", "n::text", ""},
+		{"code", "n", `COLLATE "POSIX"`},
+		{"label", "'l' || n", ""},
+	} {
+		rows := fmt.Sprintf(`SELECT (%s)::%s, n FROM generate_series(1000, 1599) AS n`, c.value, c.typ)
+		db.Exec(t, fmt.Sprintf(`DROP TABLE IF EXISTS t; CREATE TABLE t ("K y" %s, k int);
+			CREATE UNIQUE INDEX ON t ("K y" %s); INSERT INTO t %s WHERE n %% 3 <> 1`, c.typ, c.order, rows))
+		res := merge(t, db, "K y", "K y|k\n"+strings.Join(db.Rows(t, rows), "\n"))
+		if want := (report.Counts{Read: 600, Inserted: 200, Unchanged: 400}); res.Counts != want || res.Taken[write.RangeReadBack] == 0 {
+			t.Errorf("%s: counts = %+v by the paths %v, want %+v after a span", c.typ, res.Counts, res.Taken, want)
+		}
+	}
+}
+
+func TestNoSpanIsReadThroughRowSecurity(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('a0500');
+		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (k LIKE 'a%')`)
+	text := "k\n"
+	for i := range 1000 {
+		text += fmt.Sprintf("a%04d\n", i)
+	}
+	if res := merge(t, db.Role(t, `GRANT ALL ON t TO {role}`), "k", text); res.Inserted != 999 || res.General > 0 || res.Taken[write.RangeReadBack] > 0 {
+		t.Errorf("counts = %+v by the paths %v", res.Counts, res.Taken)
+	}
+}
+
+func TestASpanDoesNotTakeANullInAStoredKeyForAnEmptyString(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k text, part text, UNIQUE (k, part)); INSERT INTO t VALUES ('a0500', NULL)`)
+	text := "k,part\n"
+	for i := range 1000 {
+		text += fmt.Sprintf("a%04d,\"\"\n", i)
+	}
+	if res := merge(t, db, "k,part", text); res.Inserted != 1000 || res.Taken[write.RangeReadBack] == 0 {
+		t.Errorf("counts = %+v by the paths %v, want 1000 inserted after a span", res.Counts, res.Taken)
+	}
+	db.WantRows(t, `SELECT count(*) FROM t`, "1001")
+}
+
+func TestAKeyThatAnOpenBatchRejectsGetsItsIDInInputOrder(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial, k int PRIMARY KEY, v int CHECK (v > 0))`)
+	// Each batch mends the last row of the one before it.
+	text := "k,v\n"
+	for k := 0; k < 40; k += 2 {
+		text += fmt.Sprintf("%d,1\n%d,1\n%d,0\n", k, k+1, k+2)
+	}
+	res := mergeWith(t, db, Config{Merge: Merge{Key: []string{"k"}}, BatchRows: 3, Connections: 3}, text)
+	if res.Inserted != 40 || res.Rejected != 20 || res.General > 0 {
+		t.Errorf("counts = %+v with %d general batches", res.Counts, res.General)
+	}
+	db.WantRows(t, `SELECT array_agg(k ORDER BY id) = array_agg(k ORDER BY k) FROM t`, "t")
+}
+
+func TestABadRowDoesNotPutAllVersionsOfABusyKeyInOneTransaction(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, v int CHECK (v <> 500))`)
+	text := "k,v\n"
+	for v := range 1000 {
+		text += fmt.Sprintf("1,%d\n", v)
+	}
+	if res := merge(t, db, "k", text); res.Updated != 998 || res.Rejected != 1 || res.General < 2 {
+		t.Errorf("counts = %+v with %d general batches, want the batch divided", res.Counts, res.General)
+	}
+}
+
+func TestScreeningSuspectsOnlyOrphans(t *testing.T) {
+	t.Parallel()
+	const partitioned = `PARTITION BY LIST (id);
+		CREATE TABLE parent1 PARTITION OF parent FOR VALUES IN (1); CREATE TABLE parent2 PARTITION OF parent DEFAULT`
+	for name, c := range map[string]struct{ parent, rights string }{
+		"a parent with partitions":       {partitioned, "ALL"},
+		"a parent that may only be read": {"", "SELECT"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := pgtest.New(t, `CREATE TABLE parent (id int PRIMARY KEY) `+c.parent+`; INSERT INTO parent VALUES (1), (2);
+				CREATE TABLE t (id serial, k int PRIMARY KEY, p int REFERENCES parent)`)
+			role := db.Role(t, `GRANT `+c.rights+` ON ALL TABLES IN SCHEMA public TO {role}; GRANT ALL ON t, t_id_seq TO {role}`)
+			if res := merge(t, role, "k", "k,p\n1,1\n2,9\n3,2\n"); res.Inserted != 2 || res.Rejected != 1 || res.General > 0 {
+				t.Errorf("counts = %+v with %d general batches", res.Counts, res.General)
+			}
+		})
+	}
+}
+
+// Before version 15 the catalog calls such a trigger internal.
+func TestAPartitionObeysTheTriggerOfItsParent(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE TABLE whole (k int PRIMARY KEY, place bigint) PARTITION BY LIST (k);
+		CREATE TABLE t PARTITION OF whole DEFAULT;
+		CREATE FUNCTION place() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.place := count(*) FROM t; RETURN NEW; END';
+		CREATE TRIGGER place BEFORE INSERT ON whole FOR EACH ROW EXECUTE FUNCTION place()`)
+	merge(t, db, "k", "k\n3\n1\n2\n")
+	db.WantRows(t, `SELECT k FROM t ORDER BY place`, "3", "1", "2")
+}
+
+func TestAStampedVersionMakesLaterRowsStale(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE EXTENSION moddatetime;
+		CREATE TABLE t (k int PRIMARY KEY, v int, at timestamptz);
+		INSERT INTO t VALUES (1, 0);
+		CREATE TRIGGER stamp BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION moddatetime(at)`)
+	cfg := Config{Merge: Merge{Key: []string{"k"}, Newer: "at"}, Source: source.Options{Format: "jsonl"}, BatchRows: 2}
+	res := mergeWith(t, db, cfg, `{"k":1,"v":1}`+"\n"+`{"k":1,"v":1}`+"\n"+`{"k":2,"at":"2020-01-01T00:00:00Z"}`)
+	if want := (report.Counts{Read: 3, Inserted: 1, Updated: 1, Stale: 1}); res.Counts != want {
+		t.Errorf("counts = %+v, want %+v", res.Counts, want)
+	}
+}
+
+func TestAnArrayOfADomainIsJudgedInEveryVersion(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE DOMAIN good AS text CHECK (VALUE <> 'Bad'); CREATE TABLE t (k int PRIMARY KEY, v good[])`)
+	res := merge(t, db, "k", `{"k":1,"v":["a"]}`+"\n"+`{"k":1,"v":["b"]}`+"\n"+`{"k":1,"v":["Bad"]}`+"\n"+`{"k":1,"v":["c"]}`)
+	if want := (report.Counts{Read: 4, Inserted: 1, Updated: 2, Rejected: 1}); res.Counts != want {
+		t.Errorf("counts = %+v, want %+v", res.Counts, want)
 	}
 }

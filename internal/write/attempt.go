@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
-	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -38,8 +36,11 @@ type attempt struct {
 	previous *attempt          // nil when it has the turn from the start
 	from     ledger.Checkpoint // where the run stands when its turn comes
 	open     []*keyIndex       // the keys of the batches that are open before it
-	lock     int64
-	startAt  time.Time // unless its predecessor ends sooner
+	// mayInherit is true when one of those batches may reject a key's first rows,
+	// and so leave its insert to this one.
+	mayInherit bool
+	lock       int64
+	startAt    time.Time // unless its predecessor ends sooner
 
 	begun chan struct{} // closed when the next attempt may begin
 	done  chan struct{} // closed when the fields below are set
@@ -60,11 +61,13 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 		begun:     make(chan struct{}), done: make(chan struct{}),
 	}
 	a.locate = j.byCtid() && !j.SkipKnown && !w.fewUpdates
-	a.spans = j.uses(RangeReadBack) && w.spanPause == 0
+	// A span's limit does not count the rows that row security hides.
+	a.spans = j.uses(RangeReadBack) && w.spanPause == 0 && !j.table.Restricted
 	a.screening = w.screenings > 0 && j.uses(Screen) && w.budget(w.checkpoint) > 0
 	a.startAt = w.nextStart(open)
 	for _, o := range open {
 		a.previous, a.open = o.attempt, append(a.open, o.keys)
+		a.mayInherit = a.mayInherit || o.attempt.screening
 	}
 	a.idsDrawn = sync.OnceFunc(func() { close(a.begun) })
 	j.attempt = a
@@ -99,7 +102,8 @@ func (w *Writer) nextStart(open []*job) time.Time {
 	if len(open) == 0 {
 		return now
 	}
-	gap := w.latestWork / time.Duration(w.width()) * 9 / 10
+	// Work that took over a second was mostly a wait for someone's lock.
+	gap := min(w.latestWork, time.Second) / time.Duration(w.width()) * 9 / 10
 	return now.Add(max(open[len(open)-1].attempt.startAt.Add(gap).Sub(now), 0))
 }
 
@@ -143,16 +147,7 @@ func (w *Writer) write(ctx context.Context, a *attempt) error {
 	return w.checkpointBatch(ctx, a)
 }
 
-// budget returns how many more rows may be rejected.
-func (w *Writer) budget(at ledger.Checkpoint) int64 {
-	if w.Rejects == nil {
-		return 0
-	}
-	return max(w.MaxRejects-at.Counts.Rejected, 0)
-}
-
-// applyFast writes the batch by the fast paths, and returns when it has the
-// turn. Keys that an open batch also has must wait for that turn.
+// applyFast writes the batch by the fast paths, and returns when it has the turn.
 func (a *attempt) applyFast(ctx context.Context) error {
 	a.took(SetBased)
 	if len(a.drawn) == 0 {
@@ -163,28 +158,39 @@ func (a *attempt) applyFast(ctx context.Context) error {
 			return err
 		}
 	}
-	var shared []group
-	var err error
-	if a.keys == nil {
-		err = a.insertRows(ctx, slices.DeleteFunc(a.undecidedRows(), a.suspected))
-	} else {
-		var free []group
+	if err := a.applyInTurn(ctx); err != nil {
+		return err
+	}
+	return a.applyRest(ctx)
+}
+
+// applyInTurn writes the rows that are not suspect, and returns when it has the
+// turn. Keys that an open batch also has must wait for that turn.
+func (a *attempt) applyInTurn(ctx context.Context) (err error) {
+	var free, shared []group
+	if a.keys != nil {
 		free, shared = a.keys.split(a.open)
-		free, shared = a.unsuspected(free), a.unsuspected(shared)
+	}
+	switch {
+	case a.keys == nil:
+		err = a.insertRows(ctx, slices.DeleteFunc(a.undecidedRows(), a.suspected))
+		a.idsDrawn()
+	case len(shared) > 0 && a.mayInherit && a.insertOrderShows():
+		shared = a.keys.groups // its new rows must be inserted together
+	default:
+		free = a.unsuspected(free)
 		a.assumeNew = a.assumeNew && len(free) > 0 && !a.dense(free) // a range costs next to nothing
 		err = a.applyKeys(ctx, free, a.assumeNew)
+		a.idsDrawn()
 	}
 	if err != nil {
 		return err
 	}
-	a.idsDrawn()
 	if err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
-	if err := a.applyKeys(ctx, shared, false); err != nil {
-		return err
-	}
-	return a.applyRest(ctx)
+	defer a.idsDrawn()
+	return a.applyKeys(ctx, a.unsuspected(shared), false)
 }
 
 func (a *attempt) awaitTurn(ctx context.Context) error {
@@ -207,88 +213,4 @@ func (a *attempt) awaitTurn(ctx context.Context) error {
 	}
 	a.from = previous.to
 	return nil
-}
-
-// checkpointBatch moves the run past the rows that were applied, and sets the
-// rejected ones aside. The file is written first: what a failed commit leaves
-// there lies past the size in the ledger, and is overwritten.
-func (w *Writer) checkpointBatch(ctx context.Context, a *attempt) error {
-	b, budget := a.batch, w.budget(a.from)
-	a.to, a.applied = a.from, len(b.Rows)
-	var bad []*record.Record
-	for row, v := range a.verdicts {
-		if v == Rejected {
-			if budget--; budget < 0 {
-				a.applied, a.stop = row, a.problems[row]
-				break
-			}
-			original := b.Original(row)
-			original.Bad = a.problems[row]
-			bad = append(bad, original)
-		}
-		if !count(&a.to.Counts, v) {
-			return fmt.Errorf("row %d of a batch was left without a verdict", row)
-		}
-		if v <= Stale {
-			a.to.Witness = b.Start + int64(row) + 1
-		}
-	}
-	if last := a.applied - 1; last >= 0 {
-		a.to.Position, a.to.Digest, a.to.InputsBegun = b.Start+int64(a.applied), b.Rows[last].Digest, b.Header(last).Input+1
-	}
-	a.to.Counts.Read = a.to.Position
-	var rejects []byte
-	if len(bad) > 0 {
-		rejects = w.Rejects.Render(bad, a.from.RejectsSize)
-	}
-	a.to.RejectsSize += int64(len(rejects))
-	a.to.RejectsSum = crc32.Update(a.to.RejectsSum, crc32.IEEETable, rejects)
-
-	if a.farIDs {
-		if err := a.passFarIDs(ctx, a.applied); err != nil {
-			return err
-		}
-	}
-	if w.Run != nil {
-		if err := w.Run.Advance(ctx, a.tx, b.Start, a.to); err != nil {
-			return err
-		}
-	}
-	if len(rejects) > 0 {
-		if err := w.Rejects.Store(rejects, a.from.RejectsSize); err != nil {
-			return err
-		}
-	}
-	if w.Committing == nil {
-		return nil
-	}
-	return w.Committing(ctx, a.tx, a.outcome())
-}
-
-func (a *attempt) outcome() Outcome {
-	return Outcome{
-		Plan: a.Plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
-		InsertedKeys: a.insertedKeys, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
-	}
-}
-
-// count adds one to the count of v. It reports whether v is a final verdict.
-func count(c *report.Counts, v Verdict) bool {
-	switch v {
-	case Inserted:
-		c.Inserted++
-	case Updated:
-		c.Updated++
-	case Unchanged:
-		c.Unchanged++
-	case Stale:
-		c.Stale++
-	case Skipped:
-		c.Skipped++
-	case Rejected:
-		c.Rejected++
-	default:
-		return false
-	}
-	return true
 }

@@ -27,6 +27,16 @@ func (s statements) lacks(is func(*catalog.Column) bool) bool {
 	return false
 }
 
+// insertOrderShows reports whether it can be told which of two rows was inserted first.
+func (s statements) insertOrderShows() bool {
+	return len(s.drawn) > 0 || s.table.UserFunctions || s.ReportKeys || s.lacksIDs()
+}
+
+// lacksIDs reports whether some row leaves it to a default to draw an id that others supply.
+func (s statements) lacksIDs() bool {
+	return s.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
+}
+
 // insertRows inserts rows whose keys are new. They are written in the order
 // given, unless the server draws ids or reports keys, which needs input order.
 func (m *merge) insertRows(ctx context.Context, rows []int32) (err error) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -66,7 +65,7 @@ func (w *Writer) plan(layout *record.Layout) (*Plan, error) {
 
 // alone reports whether no other batch may be open beside this one.
 func (j *job) alone() bool {
-	serverDraws := len(j.drawn) > 0 && !j.copies() || j.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
+	serverDraws := len(j.drawn) > 0 && !j.copies() || j.lacksIDs()
 	return j.general || j.conflicted || !j.uses(Parallel) || serverDraws
 }
 

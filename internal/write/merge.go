@@ -14,9 +14,6 @@ import (
 // errSurprise sends a batch from the fast paths to the general one.
 var errSurprise = errors.New("the batch needs the general path")
 
-// errFails means that a row which folding would not write fails a check.
-var errFails = errors.New("a row fails a check")
-
 // A merge is one try at applying one batch, in one transaction.
 type merge struct {
 	statements
@@ -101,12 +98,8 @@ func (m *merge) applyKeys(ctx context.Context, groups []group, assumeNew bool) (
 	if len(w.rounds) > max(8, len(m.verdicts)/50) {
 		return errSurprise
 	}
-	if m.suspect == nil {
-		if failed, err := m.failing(ctx, w.overwritten, nil); err != nil {
-			return err
-		} else if len(failed) > 0 {
-			return errFails
-		}
+	if err := m.checkOverwritten(ctx, w.overwritten); err != nil {
+		return err
 	}
 
 	if err := m.insertRows(ctx, w.inserts); err != nil {

@@ -113,6 +113,10 @@ func (p *Plan) anyColumn(is func(*catalog.Column) bool) bool {
 	return slices.ContainsFunc(p.layout.Columns, is)
 }
 
+func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
+	return slices.ContainsFunc(numbers, func(number int16) bool { return is(p.table.Numbered(number)) })
+}
+
 func (p *Plan) declineSetBased() string {
 	t := p.table
 	return cmp.Or(
@@ -121,7 +125,7 @@ func (p *Plan) declineSetBased() string {
 		when(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		when(t.ChildConstraints, "a partition has constraints of its own"),
 		when(t.UserTriggers && t.Stamped == nil, "a trigger may do more than stamp the row"),
-		when(slices.ContainsFunc(t.Stamped, func(c *catalog.Column) bool { return p.place(c) >= 0 || p.orderMatters(c) }),
+		when(slices.ContainsFunc(t.Stamped, func(c *catalog.Column) bool { return p.place(c) >= 0 || c == p.Newer || p.orderMatters(c) }),
 			"a trigger sets a column that the input supplies, or that must be unique"),
 		when(t.Rules, "the table has rules"),
 		when(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
@@ -141,6 +145,7 @@ func (p *Plan) declineFold() string {
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
 			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
 			"a trigger, constraint or expression must see every version of a row"),
+		when(t.Server.Recodes, "the database's encoding may lack a character of any version"),
 		when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
 }
 

@@ -58,7 +58,8 @@ func (t *Target) Plan(layout *record.Layout) (*Plan, error) {
 		}
 	}
 	p.guarded = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
-	p.planScreen()
+	p.checks = slices.DeleteFunc(slices.Clone(t.table.Checks), func(c catalog.Check) bool { return !p.screens(c.Columns) })
+	p.watched = p.watchedPlaces()
 	for path := range pathCount {
 		p.declined[path] = p.decline(path)
 	}

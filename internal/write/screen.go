@@ -16,30 +16,6 @@ import (
 // rows of their keys, for the general path. It is only a forecast: a bad row
 // that it misses fails the attempt, and a good one that it names is written.
 
-// planScreen sorts the constraints into those that screening can ask, and those
-// whose columns folding must watch.
-func (p *Plan) planScreen() {
-	var unasked []int16
-	for _, check := range p.table.Checks {
-		if p.screens(check.Columns) {
-			p.checks = append(p.checks, check)
-		}
-		// An update leaves the other columns as they are stored.
-		if !p.screens(check.Columns) || p.anyOf(check.Columns, func(c *catalog.Column) bool { return !p.updates(c) && !slices.Contains(p.Key, c) }) {
-			unasked = append(unasked, check.Columns...)
-		}
-	}
-	for _, k := range p.table.ForeignKeys {
-		unasked = append(unasked, k.Columns...)
-	}
-	wholeRow := slices.ContainsFunc(unasked, func(number int16) bool { return number < 1 })
-	for _, at := range p.assigned {
-		if c := p.layout.Columns[at]; wholeRow || c.Domain || slices.Contains(unasked, c.Number) || slices.Contains(p.guarded, c) {
-			p.watched = append(p.watched, at)
-		}
-	}
-}
-
 // screens reports whether the columns can be sent to a query that sees them as
 // a constraint would.
 func (p *Plan) screens(numbers []int16) bool {
@@ -48,14 +24,10 @@ func (p *Plan) screens(numbers []int16) bool {
 	})
 }
 
-func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
-	return slices.ContainsFunc(numbers, func(number int16) bool { return is(p.table.Numbered(number)) })
-}
-
 // screenedKeys returns the foreign keys whose parents screening can look for.
 func (p *Plan) screenedKeys() []catalog.ForeignKey {
 	return slices.DeleteFunc(slices.Clone(p.table.ForeignKeys), func(k catalog.ForeignKey) bool {
-		return !k.CanLock || !k.SameTypes || !p.screens(k.Columns)
+		return !k.CanSearch || !k.SameTypes || !p.screens(k.Columns)
 	})
 }
 
@@ -113,19 +85,36 @@ func (m *merge) screen(ctx context.Context) error {
 			}
 		}
 	}
+	if err == nil && m.keys != nil && m.busyKeySuspected() {
+		return errSurprise
+	}
 	return err
 }
 
 func (m *merge) suspected(row int32) bool { return m.suspect != nil && m.suspect[row] }
+
+func (m *merge) hasSuspect(g group) bool {
+	return slices.ContainsFunc(m.keys.entries[g.start:g.end], func(e keyEntry) bool { return m.suspected(e.row) })
+}
 
 // unsuspected returns the groups that have no suspect row.
 func (m *merge) unsuspected(groups []group) []group {
 	if m.suspect == nil {
 		return groups
 	}
-	return slices.DeleteFunc(slices.Clone(groups), func(g group) bool {
-		return slices.ContainsFunc(m.keys.entries[g.start:g.end], func(e keyEntry) bool { return m.suspect[e.row] })
-	})
+	return slices.DeleteFunc(slices.Clone(groups), m.hasSuspect)
+}
+
+// busyKeySuspected reports whether the general path would meet a key so often
+// that the batch had better be divided: see mostRepeats.
+func (m *merge) busyKeySuspected() bool {
+	var steps int
+	for _, g := range m.keys.groups {
+		if n := int(g.end - g.start); n > mostRepeats && m.hasSuspect(g) {
+			steps += n * n
+		}
+	}
+	return steps > mostRepeats*len(m.verdicts)
 }
 
 // applyRest takes the rows that the fast paths left through the general path.
@@ -138,14 +127,13 @@ func (m *merge) applyRest(ctx context.Context) error {
 	if err := m.applyGeneral(ctx, int64(len(m.verdicts))); err != nil {
 		return err
 	}
-	orderShows := len(m.drawn) > 0 || m.table.UserFunctions || m.ReportKeys ||
-		m.lacks(func(c *catalog.Column) bool { return c.DrawsIDs }) ||
-		slices.ContainsFunc(m.table.Indexes, func(i catalog.Index) bool {
-			return (i.Unique || i.Exclusion) && (m.index == nil || i.Name != m.index.Name)
-		})
+	insertsShow := m.insertOrderShows()
+	writesShow := slices.ContainsFunc(m.table.Indexes, func(i catalog.Index) bool {
+		return (i.Unique || i.Exclusion) && (m.index == nil || i.Name != m.index.Name)
+	})
 	for _, row := range rows {
 		v := m.verdicts[row]
-		if orderShows && (v == Inserted || v == Updated) ||
+		if v == Inserted && insertsShow || (v == Inserted || v == Updated) && writesShow ||
 			v == Rejected && slices.Contains([]string{session.UniqueViolation, session.ExclusionViolation}, session.State(m.problems[int(row)])) {
 			return errSurprise
 		}

@@ -2,14 +2,9 @@ package write
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
 )
-
-// largestFolded is the size of row below which no index can refuse it as too
-// large, so that not writing it hides no error.
-const largestFolded = 2000
 
 // work is what remains for the server after the client has settled what it can.
 type work struct {
@@ -82,9 +77,8 @@ func (m *merge) settle(w *work, entries []keyEntry, stored storedRow) {
 		case known && m.foldable(w.later, row):
 			// It differs from the row before it, so it is an update whatever the
 			// server says, and of several such only the last need be written.
-			// What accepts its watched columns accepts theirs, if they are the same.
 			m.verdicts[row] = Updated
-			if folded && !slices.ContainsFunc(m.watched, func(at int) bool { return !bytes.Equal(w.earlier[at], w.later[at]) }) {
+			if folded && m.vouchesFor(w.later, w.earlier) {
 				m.took(Fold)
 				last := &w.rounds[round-1][len(w.rounds[round-1])-1]
 				w.overwritten, *last = append(w.overwritten, *last), row
@@ -142,18 +136,4 @@ func (m *merge) compare(w *work, held, row int32) (same, whole bool) {
 		}
 	}
 	return true, whole
-}
-
-// foldable reports whether nothing but a check or a watched column can make
-// the server refuse row as an update.
-func (m *merge) foldable(fields []record.Field, row int32) bool {
-	if !m.uses(Fold) || len(m.batch.Tuple(int(row))) > largestFolded {
-		return false
-	}
-	for _, at := range m.assigned {
-		if m.layout.Columns[at].NotNull && fields[at].Value() == nil {
-			return false
-		}
-	}
-	return true
 }

@@ -2,8 +2,6 @@ package write
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -60,9 +58,6 @@ type Outcome struct {
 	Work, RoundTrip time.Duration
 }
 
-// lesson is for how many batches a writer expects a setback to recur.
-const lesson = 8
-
 // A Writer commits batches in order.
 type Writer struct {
 	Config
@@ -78,23 +73,7 @@ type Writer struct {
 	latestPlan *Plan
 	passedIDs  map[*catalog.Column]int64 // what each column's sequence is known to be past
 
-	// The probe is left out once newKeysNeeded batches in a row brought only
-	// new keys. Each wrong guess costs a batch, and raises the bar.
-	newKeys, newKeysNeeded int
-	// wary is true while the server keeps refusing rows that screening cannot
-	// find, so that a fast path would only be undone.
-	wary bool
-	// screenings is how many more batches are screened, unless one has a bad row.
-	screenings int
-	// spanPause is how many more batches try no span, after one that was sparse.
-	spanPause int
-	// saturated is true when the latest batch did little but write to indexes, so
-	// that one batch more than there are cores would only contend for them.
-	saturated bool
-	// latestWork is how long the server took over the latest batch.
-	latestWork time.Duration
-	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
-	fewUpdates bool
+	experience
 
 	queue []*job // taken and not committed, in order
 	open  int    // how many of them have an attempt under way
@@ -102,11 +81,7 @@ type Writer struct {
 
 // NewWriter returns a writer that stands at cfg.From.
 func NewWriter(cfg Config) *Writer {
-	w := &Writer{Config: cfg, checkpoint: cfg.From, passedIDs: make(map[*catalog.Column]int64), newKeysNeeded: 2}
-	if cfg.Empty {
-		w.newKeys = w.newKeysNeeded
-	}
-	return w
+	return &Writer{Config: cfg, checkpoint: cfg.From, passedIDs: make(map[*catalog.Column]int64), experience: newExperience(cfg.Empty)}
 }
 
 // Checkpoint returns how far the load is committed.
@@ -225,91 +200,14 @@ func (w *Writer) awaitOpen() (n int) {
 	return n
 }
 
-// recover decides what follows j's failed attempt. With neither result set, j
-// is ready for another.
-func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error) {
-	a := j.attempt
-	switch err := a.err; {
-	case ctx.Err() != nil:
-		return false, ctx.Err()
-	case errors.Is(err, ledger.ErrFenced):
-		return false, err
-	case session.Lost(err), session.Conflict(err):
-		j.conflicted = j.conflicted || session.Conflict(err)
-		if session.State(err) == session.TooManyConnections {
-			w.Target.Connections = max(w.Target.Connections-1, 1)
-		}
-		if err := w.Session.Pause(ctx, &j.retries, err); err != nil {
-			return false, err
-		}
-		if session.Lost(err) {
-			return w.wasCommitted(ctx, a)
-		}
-	case a.general:
-		return false, fmt.Errorf("write to %s: %w", j.table, err)
-	case errors.Is(err, errRedefined):
-		w.Target.GeneralOnly, w.latestPlan, j.general = true, nil, true
-	case a.assumeNew && session.State(err) == session.UniqueViolation:
-		w.newKeys, w.newKeysNeeded = 0, w.newKeysNeeded*4
-	case !a.screening && j.uses(Screen) && w.budget(w.checkpoint) > 0 && worthScreening(err):
-		w.screenings = lesson
-	default:
-		j.general = true
-	}
-	return false, nil
-}
-
-// wasCommitted asks the ledger whether an attempt that lost its connection
-// had committed. A load without a ledger is repeatable, or in one transaction.
-func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
-	var at ledger.Checkpoint
-	err := w.Session.Retry(ctx, func() error {
-		return w.Session.Peek(ctx, func(tx *session.Tx) (err error) {
-			if err := w.checkSurvived(ctx, tx); err != nil || w.Run == nil {
-				return err
-			}
-			at, err = w.Run.Recover(ctx, tx, w.checkpoint.Position)
-			return err
-		})
-	})
-	if err != nil || at.Position <= w.checkpoint.Position {
-		return false, err
-	}
-	a.to = at
-	return true, nil
-}
-
-// checkSurvived fails if a crash may have emptied the table under the load.
-func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
-	if t := w.Target.table; t.Unlogged && w.checkpoint.Witness > 0 {
-		if empty, err := IsEmpty(ctx, tx, t); err != nil {
-			return err
-		} else if empty || t.HasChildren {
-			return report.Failuref("the connection was lost, and a crash empties unlogged table %s", t).Try("run the same command again")
-		}
-	}
-	return nil
-}
-
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(a *attempt) error {
-	w.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-(a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
-	w.checkpoint, w.wary, w.latestWork = a.to, a.unforeseen, a.work
-	w.screenings, w.spanPause = max(w.screenings-1, 0), max(w.spanPause-1, 0)
-	w.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
-	if a.refused {
-		w.screenings = lesson
-	}
-	if a.sparse {
-		w.spanPause = 4 * lesson
-	}
+	w.learn(a, a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
+	w.checkpoint = a.to
 	for path, taken := range a.paths {
 		if taken {
 			w.Taken[path]++
 		}
-	}
-	if w.newKeys++; a.general || a.foundKeys {
-		w.newKeys = 0
 	}
 	if a.general {
 		w.General++

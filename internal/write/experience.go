@@ -1,0 +1,54 @@
+package write
+
+import "time"
+
+// lesson is for how many batches a writer expects a setback to recur.
+const lesson = 8
+
+// experience is what committed batches suggest about the next ones. It chooses
+// among the paths that a plan allows, so it never shows in the result.
+type experience struct {
+	// The probe is left out once newKeysNeeded batches in a row brought only
+	// new keys. Each wrong guess costs a batch, and raises the bar.
+	newKeys, newKeysNeeded int
+	// wary is true while the server keeps refusing rows that screening cannot
+	// find, so that a fast path would only be undone.
+	wary bool
+	// screenings is how many more batches are screened, unless one has a bad row.
+	screenings int
+	// spanPause is how many more batches try no span, after one that was sparse.
+	spanPause int
+	// saturated is true when the latest batch did little but write to indexes, so
+	// that one batch more than there are cores would only contend for them.
+	saturated bool
+	// latestWork is how long the server took over the latest batch.
+	latestWork time.Duration
+	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
+	fewUpdates bool
+}
+
+// newExperience expects new keys from the start if the table is empty.
+func newExperience(empty bool) experience {
+	e := experience{newKeysNeeded: 2}
+	if empty {
+		e.newKeys = e.newKeysNeeded
+	}
+	return e
+}
+
+// learn takes note of a committed attempt, which inserted so many rows.
+func (e *experience) learn(a *attempt, inserted int64) {
+	e.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-inserted
+	e.wary, e.latestWork = a.unforeseen, a.work
+	e.screenings, e.spanPause = max(e.screenings-1, 0), max(e.spanPause-1, 0)
+	e.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
+	if a.refused {
+		e.screenings = lesson
+	}
+	if a.sparse {
+		e.spanPause = 4 * lesson
+	}
+	if e.newKeys++; a.general || a.foundKeys {
+		e.newKeys = 0
+	}
+}
