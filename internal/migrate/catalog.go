@@ -232,3 +232,9 @@ var quotedText = regexp.MustCompile(`(?s)'(?:[^'\\]|''|\\.)*'`)
 func unquote(quoted string) string {
 	return strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\r`, "\r", `\0`, "\x00", `\Z`, "\x1a").Replace(quoted[1 : len(quoted)-1])
 }
+
+// atoi reads a number from the catalog, where NULL is as good as 0.
+func atoi(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}

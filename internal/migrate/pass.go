@@ -26,8 +26,8 @@ type pass struct {
 	firstSlot int64
 	ended     bool // all of its rows are handed on
 
-	rejected []byte            // what the batch being committed adds to the rejects file
-	found    ledger.Exceptions // in the committed batches
+	rejected []byte       // what the batch being committed adds to the rejects file
+	found    exceptionSet // in the committed batches
 
 	mu sync.Mutex
 	// open has the rows from position dropped on, which are not committed yet.
@@ -48,7 +48,7 @@ type batchEnd struct {
 }
 
 func newPass(m *migration, s *stream, first *record.Record, slot int64) *pass {
-	p := &pass{stream: s, migration: m, from: s.at, first: first, firstSlot: slot, found: ledger.Exceptions{}}
+	p := &pass{stream: s, migration: m, from: s.at, first: first, firstSlot: slot}
 	p.from.RejectsSize, p.from.RejectsSum = m.aside.size, m.aside.sum
 	p.ends = map[int64]batchEnd{0: {Checkpoint: p.from}}
 	return p
@@ -128,7 +128,7 @@ func (p *pass) committed(o write.Outcome) error {
 	p.mu.Unlock()
 
 	m := p.migration
-	maps.Copy(p.found, end.exceptions)
+	p.found.addAll(end.exceptions)
 	p.at, m.aside.size, m.aside.sum = end.Checkpoint, end.RejectsSize, end.RejectsSum
 	m.show(p.Name, pipeline.Loading, p.at.Position, p.census.rows)
 	return nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -59,7 +58,7 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	if err := m.openFeed(ctx, s); err != nil {
 		return err
 	}
-	if s.exceptions = (ledger.Exceptions{}); s.at.Position == 0 {
+	if s.exceptions = (exceptionSet{}); s.at.Position == 0 {
 		return nil
 	}
 	for f := s.feed; f.position < s.at.Position; {
@@ -73,8 +72,12 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	if s.feed.digest != s.at.Digest {
 		return m.changed("source", s.entry, "those rows now have other values, other parents or another order")
 	}
-	return m.transact(ctx, func(tx *session.Tx) (err error) {
-		s.exceptions, err = s.entry.Exceptions(ctx, tx)
+	return m.transact(ctx, func(tx *session.Tx) error {
+		recorded, err := s.entry.Exceptions(ctx, tx)
+		if err == nil {
+			s.exceptions = exceptionSet{}
+			s.exceptions.addAll(recorded)
+		}
 		return err
 	})
 }
@@ -142,7 +145,7 @@ func (p *pass) run(ctx context.Context, written func()) error {
 		}
 	}
 	in := &input{header: p.feed.header, next: p.next, closed: func() {
-		maps.Copy(p.exceptions, p.found)
+		p.exceptions.takeFrom(&p.found)
 		if written != nil {
 			written()
 		}

@@ -30,7 +30,7 @@ type stream struct {
 
 	entry      *ledger.Stream    // with the checkpoint of the runs before this one
 	at         ledger.Checkpoint // what is committed now
-	exceptions ledger.Exceptions // of the passes that have ended
+	exceptions exceptionSet      // of the passes that have ended
 	feed       *feed
 	ids        *idMap // nil without an id
 

@@ -35,7 +35,7 @@ func (f *feed) follow(rec *record.Record, r *reference) error {
 	if err != nil {
 		return err
 	}
-	kept, excepted := parent.exceptions[slot]
+	kept, excepted := parent.exceptions.get(slot)
 	switch stuck := parent == f.stream && f.last && !f.settled.has(slot) && !f.isOwnID(rec, r); {
 	case stuck:
 		f.refuse(rec, r.field, report.BadRowf("stream %s has no row with id %s that can go before this one: it is missing, or the references form a circle",

@@ -125,7 +125,7 @@ func (m *migration) compare(ctx context.Context, c *comparison) error {
 				return nil, err
 			}
 			m.showEvery(c.stream, "verifying", c.feed.position)
-			if _, excepted := c.exceptions[slot]; !excepted && slot != none {
+			if _, excepted := c.exceptions.get(slot); !excepted && slot != none {
 				return rec, c.feed.translate(rec, slot)
 			}
 		}

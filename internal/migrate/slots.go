@@ -1,0 +1,48 @@
+package migrate
+
+import (
+	"slices"
+)
+
+// A slotSet takes a bit for each slot, and nothing for a stretch that is full.
+type slotSet []stretch
+
+const stretchSlots = 1 << 12
+
+type stretch struct {
+	count int
+	bits  *[stretchSlots / 64]uint64
+}
+
+// add adds a slot that the set lacks.
+func (s *slotSet) add(slot int64) {
+	for int64(len(*s)) <= slot/stretchSlots {
+		*s = append(*s, stretch{})
+	}
+	at := &(*s)[slot/stretchSlots]
+	if at.bits == nil {
+		at.bits = new([stretchSlots / 64]uint64)
+	}
+	at.bits[slot%stretchSlots/64] |= 1 << (slot % 64)
+	if at.count++; at.count == stretchSlots {
+		at.bits = nil
+	}
+}
+
+func (s slotSet) has(slot int64) bool {
+	if slot < 0 || slot/stretchSlots >= int64(len(s)) {
+		return false
+	}
+	at := s[slot/stretchSlots]
+	return at.count == stretchSlots || at.bits != nil && at.bits[slot%stretchSlots/64]&(1<<(slot%64)) != 0
+}
+
+func (s slotSet) clone() slotSet {
+	s = slices.Clone(s)
+	for i, at := range s {
+		if at.bits != nil {
+			s[i].bits = new(*at.bits)
+		}
+	}
+	return s
+}
