@@ -1,14 +1,8 @@
 package flags
 
 import (
-	"errors"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/pgpour/pgpour/internal/poll"
@@ -98,35 +92,3 @@ func ExpandPoll(o *poll.Options) (err error) {
 	}
 	return nil
 }
-
-// rate is a number of requests in a unit of time, kept as the time for each.
-type rate struct{ interval *time.Duration }
-
-func (r rate) Set(text string) error {
-	count, per, _ := strings.Cut(text, "/")
-	n, err := strconv.ParseFloat(count, 64)
-	unit := map[string]time.Duration{"s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour}[per]
-	if err != nil || unit == 0 || !(n >= 0.001) {
-		return errors.New("expected a number of requests and /s, /m or /h, as in 30/m")
-	}
-	*r.interval = time.Duration(float64(unit) / n)
-	return nil
-}
-
-func (rate) String() string { return "" }
-func (rate) Type() string   { return "rate" }
-
-// size is a number of bytes, such as 32MiB.
-type size struct{ bytes *int64 }
-
-func (s size) Set(text string) error {
-	n, err := humanize.ParseBytes(text)
-	if err != nil || n >= math.MaxInt64 {
-		return errors.New("expected a size, such as 64MB")
-	}
-	*s.bytes = int64(n)
-	return nil
-}
-
-func (s size) String() string { return humanize.IBytes(uint64(*s.bytes)) }
-func (size) Type() string     { return "size" }

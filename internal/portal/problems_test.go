@@ -151,8 +151,9 @@ func TestCompressedFileIsReadUpToTheLimits(t *testing.T) {
 	amina := start(t, `CREATE TABLE t (org text, n int, note text)`, "max_rows: 3\nmax_upload: 100kB\ndatasets: {t: {into: t, owner: org}}").user("amina", "north")
 	amina.deliver(zipped("n\n1\n1\n1\n"))
 	for file, problem := range map[string]string{
-		"note\n" + strings.Repeat("x", 5<<20): "[2] This row is too long.",
-		"n\n1\n1\n1\n1\n":                     "[5] The file holds more than",
+		"note\n" + strings.Repeat("x", 5<<20):                          "[2] This row is too long.",
+		"n\n1\n" + strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", 13): "The file holds more than",
+		"n\n1\n1\n1\n1\n": "[5] The file holds more than",
 		"note\n" + strings.Repeat(strings.Repeat("x", 1_500_000)+"\n", 2): "[3] The file holds more than",
 		"n\n" + strings.Repeat("x", 150_000) + "\n1\n":                    "the check stopped",
 	} {
@@ -281,4 +282,11 @@ datasets:
 		"[5] Low, Top: This breaks one of the dataset’s rules. If you do not see which, ask the portal’s administrator.",
 	})
 	s.db.WantRows(t, `SELECT org, high, source, shout FROM t`, "north|3|portal|HI")
+}
+
+func TestASepLineIsNoRowInAnArchiveEither(t *testing.T) {
+	t.Parallel()
+	amina := startExample(t).user("amina", "north")
+	id := amina.send("", zipped("sep=,\n"+header+row("a", 1)+"b,2025,NOWHERE,1,1,2025-11-03\n"))
+	want(t, "problems", amina.await(id, upload.Ready).problems(), []string{"[3] Cooperative: This code is not in the reference list."})
 }

@@ -2,7 +2,6 @@ package portal
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/words"
@@ -65,24 +66,15 @@ func (v *visit) renderPart(status int, name string, data any) error {
 	return nil
 }
 
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+var compressing, _ = gzhttp.NewWrapper(gzhttp.EnableZstd(false)) // the option is valid
 
 // send compresses what is worth it, for slow links.
 func send(w http.ResponseWriter, r *http.Request, status int, contentType string, body []byte) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Vary", "Accept-Encoding")
-	if len(body) > 1<<10 && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-		var packed bytes.Buffer
-		z, _ := compressors.Get().(*gzip.Writer)
-		defer compressors.Put(z)
-		z.Reset(&packed)
-		_, _ = z.Write(body) // a Buffer does not fail
-		_ = z.Close()
-		body = packed.Bytes()
-		w.Header().Set("Content-Encoding", "gzip")
-	}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // fails only if the visitor has gone
+	compressing(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		w.WriteHeader(status)
+		_, _ = w.Write(body) // fails only if the visitor has gone
+	})).ServeHTTP(w, r)
 }
 
 // staticURL changes with the file, so that browsers may keep it for good.

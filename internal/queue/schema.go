@@ -6,8 +6,10 @@ package queue
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -42,4 +44,10 @@ func Setup(ctx context.Context, pool *pgxpool.Pool) error {
 		}
 		return nil
 	})
+}
+
+// JSON returns plain data as text that jsonb accepts, which a NUL is not.
+func JSON[T any](value T) string {
+	text, _ := json.Marshal(value) // of strings and numbers
+	return strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`).Replace(string(text))
 }

@@ -48,6 +48,9 @@ type Header struct {
 	Tabular bool
 	// Delimiter separates the fields of a CSV input, and is 0 for the others.
 	Delimiter rune
+	// SepLine is true when a CSV input starts with a line such as "sep=;", which
+	// Excel does not show.
+	SepLine bool
 	// Rejects is true when the input is the rejects file of an earlier load.
 	Rejects bool
 }

@@ -50,6 +50,7 @@ const (
 	AmbiguousSheet     Code = "sheet"      // Examples has the sheets' names
 	InvalidEncoding    Code = "encoding"   // Examples has the bytes before the fault, and those from it on
 	EmptyInput         Code = "empty"
+	UnpacksTooFar      Code = "unpacks_too_far"
 	UnknownHeader      Code = "unknown_header" // no name in it matches a column
 	OpenQuote          Code = "open_quote"
 	SpoiledCell        Code = "spoiled_cell" // a workbook's cell has no usable value

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,10 @@ import (
 // maxLayers bounds compression within compression, which can be endless.
 const maxLayers = 3
 
+// skippableFrame is the first of the 16 marks of a frame with no data, with which
+// zstd data may start.
+const skippableFrame = 0x184d2a50
+
 type compression struct {
 	name string
 	open func(io.Reader) (io.ReadCloser, error)
@@ -30,7 +35,7 @@ func compressionOf(head []byte) *compression {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return &compression{"gzip", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }}
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")): // the second is pzstd's
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), len(head) >= 4 && binary.LittleEndian.Uint32(head)&^0xf == skippableFrame:
 		return &compression{"zstd", openZstd}
 	case len(head) > 4 && string(head[:3]) == "BZh" && (bytes.HasPrefix(head[4:], []byte("1AY&SY")) || head[4] == 0x17):
 		return &compression{"bzip2", func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }}
@@ -83,7 +88,7 @@ type explained struct {
 func (e *explained) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
 	if e.read += int64(n); e.most > 0 && e.read > e.most {
-		return 0, report.Failuref("the %s unpacks to more than the limit of %d bytes", e.what, e.most)
+		return 0, report.Failuref("the %s unpacks to more than the limit of %d bytes", e.what, e.most).Because(report.UnpacksTooFar)
 	}
 	if err == io.EOF { //nolint:errorlint // the contract of io.Reader
 		return n, err

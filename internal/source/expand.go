@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -149,11 +150,26 @@ func isClutter(name string) bool {
 	case "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "__MACOSX", "Thumbs.db", "desktop.ini":
 		return true
 	}
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, ".crc") ||
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, ".crc") || strings.HasSuffix(name, "_$folder$") ||
 		strings.HasPrefix(name, "_started_") || strings.HasPrefix(name, "_committed_")
 }
 
 // hasClutter reports whether any part of a slash-separated path is clutter.
 func hasClutter(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "/"), isClutter)
+}
+
+func expandURL(ctx context.Context, address string) ([]Input, error) {
+	switch scheme, rest, _ := strings.Cut(address, "://"); strings.ToLower(scheme) {
+	case "http", "https":
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" { // the error would show the URL's secrets
+			return nil, report.Usagef("the %s URL is not valid", scheme).Try("percent-encode special characters in a password")
+		}
+		return []Input{httpInput(u)}, nil
+	case "s3":
+		return expandS3(ctx, rest)
+	default:
+		return nil, report.Usagef("cannot read files from %s:// URLs", scheme).Try("use a file, or an http, https or s3 URL")
+	}
 }

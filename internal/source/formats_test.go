@@ -125,6 +125,8 @@ func TestArchives(t *testing.T) {
 		{"bzip2", bz2, Options{}, "# k|v ¶ 2: 1|a"},
 		{"cut bzip2", bz2[:len(bz2)-3], Options{}, "# k|v ¶ 2: 1|a ¶ error f:3: the bzip2 data is cut short…"},
 		{"members in name order", zipped(map[string]string{"a.CSV": "k\nx", "b.jsonl.gz": gzipped(`{"j":1}`), "c": ""}), Options{}, "# k ¶ 2: x ¶ # j ¶ 1: 1 ¶ error f/c: the input is empty"},
+		{"zstd after a skippable frame", "\x5e\x2a\x4d\x18\x01\x00\x00\x00x" + packed("k\na", func(w io.Writer) io.WriteCloser { return must(zstd.NewWriter(w)) }), Options{}, "# k ¶ 2: a"},
+		{"Deflate64", strings.ReplaceAll(zipped(map[string]string{"a.csv": "k"}), "\x08\x00\x08\x00", "\x08\x00\x09\x00"), Options{}, "error f/a.csv: …method…(unpack it first)"},
 		{"no members", zipped(nil), Options{}, "error f: the archive holds no files to load"},
 		{"endless layers", gzipped(gzipped(gzipped(gzipped("k")))), Options{}, "error f: …layers…"},
 		{"too much to unpack", gzipped(zipped(map[string]string{"a.csv": "k\nx"})), Options{MaxUnpacked: 50}, "error f:1: the gzip data unpacks to more than the limit of 50 bytes"},

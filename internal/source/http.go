@@ -4,33 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
-
-// patience is how long a server may keep silent, before or during its answer.
-var patience = time.Minute
-
-func expandURL(ctx context.Context, address string) ([]Input, error) {
-	switch scheme, rest, _ := strings.Cut(address, "://"); strings.ToLower(scheme) {
-	case "http", "https":
-		u, err := url.Parse(address)
-		if err != nil || u.Host == "" { // the error would show the URL's secrets
-			return nil, report.Usagef("the %s URL is not valid", scheme).Try("percent-encode special characters in a password")
-		}
-		return []Input{httpInput(u)}, nil
-	case "s3":
-		return expandS3(ctx, rest)
-	default:
-		return nil, report.Usagef("cannot read files from %s:// URLs", scheme).Try("use a file, or an http, https or s3 URL")
-	}
-}
 
 func httpInput(u *url.URL) *byteInput {
 	in := &byteInput{name: (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()}
@@ -53,10 +32,6 @@ func httpInput(u *url.URL) *byteInput {
 		})
 	}
 	return in
-}
-
-func errChanged() error {
-	return report.Failuref("the file changed on the server during the load").Try("run the command again")
 }
 
 func get(ctx context.Context, u *url.URL) (*http.Response, error) {
@@ -89,41 +64,4 @@ func withoutURL(err error) error {
 		return wrapped.Err
 	}
 	return err
-}
-
-// A watchedBody gives up on a server that keeps silent while it is being read.
-type watchedBody struct {
-	body   io.ReadCloser
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	timer  *time.Timer
-}
-
-func download(ctx context.Context, request func(context.Context) (io.ReadCloser, error)) (io.ReadCloser, error) {
-	w := new(watchedBody)
-	w.ctx, w.cancel = context.WithCancelCause(ctx)
-	silent := fmt.Errorf("the server sent nothing for %v", patience)
-	w.timer = time.AfterFunc(patience, func() { w.cancel(silent) })
-	defer w.timer.Stop()
-	var err error
-	if w.body, err = request(w.ctx); err != nil {
-		defer w.cancel(nil)
-		return nil, cmp.Or(context.Cause(w.ctx), err)
-	}
-	return &explained{ReadCloser: w, what: "download"}, nil
-}
-
-func (w *watchedBody) Read(p []byte) (int, error) {
-	w.timer.Reset(patience)
-	n, err := w.body.Read(p)
-	w.timer.Stop()
-	if err != nil {
-		err = cmp.Or(context.Cause(w.ctx), err)
-	}
-	return n, err
-}
-
-func (w *watchedBody) Close() error {
-	defer w.cancel(nil)
-	return w.body.Close()
 }

@@ -1,19 +1,14 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net/http"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -21,15 +16,11 @@ import (
 // expandS3 returns the object that location names, else those under it as a
 // directory, else those that it matches as a glob.
 func expandS3(ctx context.Context, location string) ([]Input, error) {
-	bucket, key, _ := strings.Cut(location, "/")
-	if strings.ContainsAny(bucket, "@:") {
-		return nil, report.Usagef("an s3 URL is s3://BUCKET/KEY").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-	}
-	client, err := NewS3Client()
+	bucket, key, err := OpenBucket(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := findObjects(ctx, client, bucket, key)
+	objects, err := findObjects(ctx, bucket, key)
 	if err != nil {
 		return nil, failure("s3://"+location, s3Error(err))
 	}
@@ -39,33 +30,14 @@ func expandS3(ctx context.Context, location string) ([]Input, error) {
 	slices.SortFunc(objects, func(a, b minio.ObjectInfo) int { return strings.Compare(a.Key, b.Key) })
 	inputs := make([]Input, len(objects))
 	for i, object := range objects {
-		inputs[i] = s3Input(client, bucket, object)
+		inputs[i] = s3Input(bucket, object)
 	}
 	return inputs, nil
 }
 
-// NewS3Client returns the client that the AWS_* variables describe.
-func NewS3Client() (*minio.Client, error) {
-	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
-	if endpoint == "" && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 2 * time.Second}})
-	}
-	u, err := url.Parse(cmp.Or(endpoint, "https://s3.amazonaws.com"))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, report.Usagef("the S3 endpoint is not an http or https URL").Try("check AWS_ENDPOINT_URL_S3 and AWS_ENDPOINT_URL")
-	}
-	return minio.New(u.Host, &minio.Options{
-		Creds:      credentials.NewChainCredentials(providers),
-		Secure:     u.Scheme == "https",
-		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-		MaxRetries: 3,
-	})
-}
-
-func findObjects(ctx context.Context, client *minio.Client, bucket, key string) ([]minio.ObjectInfo, error) {
+func findObjects(ctx context.Context, bucket Bucket, key string) ([]minio.ObjectInfo, error) {
 	if key != "" && !strings.HasSuffix(key, "/") {
-		object, err := client.StatObject(ctx, bucket, key, minio.StatObjectOptions{})
+		object, err := bucket.Client.StatObject(ctx, bucket.Name, key, minio.StatObjectOptions{})
 		if err == nil {
 			return []minio.ObjectInfo{object}, nil
 		}
@@ -83,7 +55,7 @@ func findObjects(ctx context.Context, client *minio.Client, bucket, key string) 
 	}
 	var objects []minio.ObjectInfo
 	literal := prefix + pattern[:strings.IndexAny(pattern, globCharacters+`\`)]
-	for object := range client.ListObjectsIter(ctx, bucket, minio.ListObjectsOptions{Prefix: literal, Recursive: true}) {
+	for object := range bucket.Client.ListObjectsIter(ctx, bucket.Name, minio.ListObjectsOptions{Prefix: literal, Recursive: true}) {
 		if object.Err != nil {
 			return nil, object.Err
 		}
@@ -96,13 +68,13 @@ func findObjects(ctx context.Context, client *minio.Client, bucket, key string) 
 	return objects, ctx.Err()
 }
 
-func s3Input(client *minio.Client, bucket string, object minio.ObjectInfo) *byteInput {
+func s3Input(bucket Bucket, object minio.ObjectInfo) *byteInput {
 	key, etag := object.Key, object.ETag
-	in := &byteInput{name: "s3://" + bucket + "/" + key}
+	in := &byteInput{name: "s3://" + bucket.Name + "/" + key}
 	in.size.Store(object.Size)
 	in.open = func(ctx context.Context) (io.ReadCloser, error) {
 		return download(ctx, func(ctx context.Context) (io.ReadCloser, error) {
-			body, served, _, err := minio.Core{Client: client}.GetObject(ctx, bucket, key, minio.GetObjectOptions{})
+			body, served, _, err := minio.Core{Client: bucket.Client}.GetObject(ctx, bucket.Name, key, minio.GetObjectOptions{})
 			if err != nil {
 				return nil, s3Error(err)
 			}

@@ -19,7 +19,7 @@ func workbook(properties, shared string, sheets ...string) map[string]string {
 		"xl/sharedStrings.xml": `<?xml version="1.0"?><sst>` + shared + "</sst>",
 		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-40C]d/m/yy\ hh:mm;@"/><numFmt numFmtId="165" formatCode="[Red]0.0&quot; days&quot;"/></numFmts>
 			<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
-			<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="21"/><xf numFmtId="46"/><xf numFmtId="165"/></cellXfs></styleSheet>`,
+			<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="21"/><xf numFmtId="46"/><xf numFmtId="165"/><xf numFmtId="56"/></cellXfs></styleSheet>`,
 	}
 	for i, rows := range sheets {
 		list += fmt.Sprintf(`<sheet name="S%d" sheetId="9" r:id="r%[1]d"/>`, i+1)
@@ -44,6 +44,7 @@ func TestCellsGiveTheirValueNotTheirDisplay(t *testing.T) {
 		`<c s="1"><v>45322</v></c>`: ": 2024-01-31", `<c s="1"><v>45322.5</v></c>`: ": 2024-01-31 12:00:00", `<c s='2'><v>45322.999999999</v></c>`: ": 2024-02-01 00:00:00",
 		`<c s="1"><v>59</v></c>`: ": 1900-02-28", `<c s="1"><v>61</v></c>`: ": 1900-03-01", `<c s="1"><v>60</v></c>`: "! …not a valid date",
 		`<c s="3"><v>0.75</v></c>`: ": 18:00:00", `<c s="4"><v>2.5520833333333335</v></c>`: ": 61:15:00", `<c t="d"><v>2024-01-31T00:00:00</v></c>`: ": 2024-01-31",
+		`<c s="6"><v>0.75</v></c>`: ": 18:00:00", `<c s="6"><v>45322</v></c>`: ": 2024-01-31",
 		`<c t="b"><v>1</v></c>`: ": true", `<c><f>A1&gt;2</f><v>3</v></c>`: ": 3", `<c t="str"><f>x</f><v>0042</v></c>`: ": 0042",
 		`<c t="s"><v>1</v></c>`: ":  a <bé\r_x0041_", `<c t="str"><v><![CDATA[<a>]]><!-- <v> -->b</v></c>`: ": <a>b",
 		`<c t="e"><v>#DIV/0!</v></c>`: ": #DIV/0!", `<c><f>1+1</f><v/></c>`: "! the formula has no saved result",

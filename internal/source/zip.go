@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -73,6 +74,9 @@ func (a *archiveReader) open(member *zip.File) (err error) {
 			return nil, report.Failuref("the archive has a password").Try("unpack it first")
 		}
 		r, err := member.Open()
+		if errors.Is(err, zip.ErrAlgorithm) { // such as Deflate64, which Windows takes for large files
+			return nil, report.Failuref("the archive is compressed by a method that cannot be read").Try("unpack it first")
+		}
 		return &explained{ReadCloser: r, what: "archive", most: a.outer.opts.MaxUnpacked}, err
 	})
 	return err

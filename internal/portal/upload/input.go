@@ -18,10 +18,9 @@ import (
 // fields under their own names and nothing else, and with Excel's row numbers.
 type input struct {
 	source.Input
-	run         *run
-	hiddenLines int64  // at its start, which Excel does not show
-	repeated    []bool // by place, whether to refuse a row for its key
-	keys        keys   // as written; the reader's until the load ends
+	run      *run
+	repeated []bool // by place, whether to refuse a row for its key
+	keys     keys   // as written; the reader's until the load ends
 
 	stream atomic.Pointer[source.Stream]
 	ended  atomic.Bool
@@ -54,11 +53,11 @@ func (in *input) leftOut() []string {
 }
 
 func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.Reader, error) {
-	r := &reader{input: in, matcher: in.run.dataset.Matcher(), used: opts.Known, hidden: in.hiddenLines}
+	r := &reader{input: in, matcher: in.run.dataset.Matcher(), used: opts.Known}
 	opts.Known = func(heading string) bool {
 		return r.matcher.Match(heading) != nil || in.run.Answers.Columns[heading] != "" || r.used(heading)
 	}
-	opts.Columns, opts.MaxUnpacked = nil, 2*mostUnpacked*in.run.MaxUpload // rows that are too many are told first
+	opts.Columns, opts.MaxUnpacked = nil, 2*(mostUnpacked*in.run.MaxUpload+longestRow) // rows that are too many or too long are told first
 	for _, f := range in.run.dataset.Fields {
 		opts.Columns = append(opts.Columns, f.Name)
 	}
@@ -71,7 +70,7 @@ func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.R
 		return nil, err
 	}
 	if h := r.first.Header; h.Delimiter != 0 {
-		r.hidden += breaksUpTo(ctx, in.Input, opts, h)
+		r.hidden = hiddenUpTo(ctx, in.Input, opts, h)
 	}
 	in.keys = in.keys[:0]
 	in.stream.Store(r.Stream)

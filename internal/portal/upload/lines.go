@@ -3,7 +3,6 @@ package upload
 import (
 	"bytes"
 	"context"
-	"io"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source"
@@ -12,15 +11,6 @@ import (
 
 // A load counts the lines of a CSV file, and people go by the rows that Excel
 // shows. These functions count the lines that are not such rows.
-
-// hiddenLines counts the line that only tells Excel the separator.
-func hiddenLines(file io.Reader) int64 {
-	head, _ := io.ReadAll(io.LimitReader(file, 16)) // a failure shows again on loading
-	if bytes.HasPrefix(bytes.ToLower(bytes.TrimLeft(head, text.BOM+`"`)), []byte("sep=")) {
-		return 1
-	}
-	return 0
-}
 
 // breaksWithin counts the line breaks in a row's cells.
 func breaksWithin(rec *record.Record) (n int64) {
@@ -35,8 +25,12 @@ func breaksWithin(rec *record.Record) (n int64) {
 	return n
 }
 
-// breaksUpTo counts those in the header h, and in the titles above it.
-func breaksUpTo(ctx context.Context, in source.Input, opts source.Options, h *record.Header) (n int64) {
+// hiddenUpTo counts those in the header h and in the titles above it, and the
+// line that only tells Excel the separator.
+func hiddenUpTo(ctx context.Context, in source.Input, opts source.Options, h *record.Header) (n int64) {
+	if h.SepLine {
+		n++
+	}
 	for _, heading := range h.Fields {
 		n += text.Lines([]byte(heading))
 	}

@@ -159,6 +159,8 @@ func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 		return Problem{Code: ourFault}
 	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
 		p.Code = e.Code
+	case e.Code == report.UnpacksTooFar:
+		p.Code = tooManyRows
 	case len(p.Fields) > 0:
 		p.Code = invalid
 	}

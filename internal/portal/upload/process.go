@@ -114,12 +114,7 @@ func (r *run) open(ctx context.Context) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := r.Store.files.Open(ctx, r.file())
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return &input{Input: inputs[0], run: r, hiddenLines: hiddenLines(file)}, nil
+	return &input{Input: inputs[0], run: r}, nil
 }
 
 var errUndo = errors.New("undo")

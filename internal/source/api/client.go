@@ -39,8 +39,9 @@ type Client struct {
 
 	issuer    clientcredentials.Config // which learns how the token URL takes credentials
 	token     *oauth2.Token
-	nextSlot  time.Time // by --rate
-	notBefore time.Time // by the API's word
+	nextSlot  time.Time     // by --rate
+	notBefore time.Time     // by the API's word
+	penalty   time.Duration // the latest wait for a secondary rate limit, until a request succeeds
 }
 
 // NewClient checks the options. The caller closes the client.
@@ -91,7 +92,7 @@ func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, c.opts.MaxBytes+1))
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	c.notBefore = time.Now().Add(askedWait(resp, body))
+	c.notBefore = time.Now().Add(c.askedWait(resp, body))
 	switch got := (&reply{resp.Request.URL, resp.Header, body}); {
 	case resp.StatusCode/100 != 2:
 		return nil, c.refusal(resp.StatusCode, got)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,5 +163,17 @@ func TestAnotherHostGetsNoSecret(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestWaitsForASecondaryRateLimitGrowUntilARequestSucceeds(t *testing.T) {
+	t.Parallel()
+	var c Client
+	var minutes []float64
+	for _, status := range []int{403, 429, 403, 200, 403} {
+		minutes = append(minutes, c.askedWait(&http.Response{StatusCode: status}, []byte("a secondary rate limit")).Minutes())
+	}
+	if want := []float64{1, 2, 4, 0, 1}; !slices.Equal(minutes, want) {
+		t.Errorf("waited %v minutes, want %v", minutes, want)
 	}
 }

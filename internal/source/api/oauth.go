@@ -35,7 +35,7 @@ func (c *Client) authorize(ctx context.Context) error {
 	e := report.Failuref("--oauth-token-url gave no token, and answered %d %s%s", status, http.StatusText(status),
 		c.complaint(&reply{url: c.home, body: refused.Body}))
 	if status == http.StatusTooManyRequests || passing(status) {
-		c.notBefore = time.Now().Add(askedWait(refused.Response, refused.Body))
+		c.notBefore = time.Now().Add(c.askedWait(refused.Response, refused.Body))
 		return &setback{e}
 	}
 	return e.Try("check --oauth-client-id, --oauth-client-secret and --oauth-scope")

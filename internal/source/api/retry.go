@@ -91,13 +91,18 @@ func passing(status int) bool {
 
 // limited reports whether a 403 is about a rate limit, as GitHub's may be.
 func limited(h http.Header, body []byte) bool {
-	return h.Get("Retry-After") != "" || h.Get("X-RateLimit-Remaining") == "0" || bytes.Contains(body, []byte("secondary rate limit"))
+	return h.Get("Retry-After") != "" || h.Get("X-RateLimit-Remaining") == "0" || secondaryLimit(body)
 }
+
+func secondaryLimit(body []byte) bool { return bytes.Contains(body, []byte("secondary rate limit")) }
 
 // askedWait returns how long the API wants to be left alone after a reply.
 // Times are read against the API's own clock.
-func askedWait(resp *http.Response, body []byte) time.Duration {
+func (c *Client) askedWait(resp *http.Response, body []byte) time.Duration {
 	h, failed := resp.Header, resp.StatusCode/100 != 2
+	if !failed {
+		c.penalty = 0
+	}
 	now, err := http.ParseTime(h.Get("Date"))
 	if err != nil {
 		now = time.Now()
@@ -108,8 +113,9 @@ func askedWait(resp *http.Response, body []byte) time.Duration {
 	if wait, ok := parseWait(h.Get("X-RateLimit-Reset"), now); ok && h.Get("X-RateLimit-Remaining") == "0" {
 		return wait
 	}
-	if failed && bytes.Contains(body, []byte("secondary rate limit")) {
-		return time.Minute // as GitHub asks
+	if failed && secondaryLimit(body) { // GitHub asks for a minute, and then for waits that grow
+		c.penalty = min(max(2*c.penalty, time.Minute), time.Hour)
+		return c.penalty
 	}
 	return 0
 }

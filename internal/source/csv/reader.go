@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"unicode/utf8"
 
@@ -21,9 +22,8 @@ type Options struct {
 
 // NewReader returns the records of the delimited text in buf.
 func NewReader(buf *text.Buffer, header record.Header, opts Options) (record.Reader, error) {
-	if declared := readSepLine(buf); opts.Dialect.Delimiter == "" {
-		opts.Dialect.Delimiter = declared
-	}
+	declared := readSepLine(buf)
+	opts.Dialect.Delimiter, header.SepLine = cmp.Or(opts.Dialect.Delimiter, declared), declared != ""
 	if err := skipLines(buf, opts.SkipRows); err != nil {
 		return nil, err
 	}

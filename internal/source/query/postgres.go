@@ -18,15 +18,16 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// postgresSetup takes the snapshot, and fixes how values are written. Its last
-// line has a scan return rows in the same order each time, so a load can resume.
+// postgresSetup takes the snapshot, and fixes how values are written. The scan
+// settings give rows in the same order each time, so a load can resume. Only
+// PostgreSQL 17 and later have transaction_timeout.
 const postgresSetup = `
 	BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 	SET LOCAL client_encoding = UTF8; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
 	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;
 	SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
 	SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0;
-	SELECT`
+	SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout'`
 
 type postgresServer struct {
 	conn   *pgconn.PgConn

@@ -136,3 +136,15 @@ func TestALoadFromPostgreSQLKeepsEveryValue(t *testing.T) {
 	}
 	db.WantRows(t, `TABLE b`, db.Rows(t, `TABLE a`)...)
 }
+
+func TestReadingPostgreSQLSurvivesItsTimeouts(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, "")
+	limits := `SELECT name FROM pg_settings WHERE name ~ '^(statement|transaction|idle_in_transaction_session)_timeout$'`
+	for _, name := range db.Rows(t, limits) {
+		db.Exec(t, fmt.Sprintf(`ALTER DATABASE %s SET %s = '1h'`, db.Name, name))
+	}
+	if got := ask(t, open(t, db.URL), limits+` AND setting <> '0'`); got != "[]" {
+		t.Errorf("%s still hold", got)
+	}
+}

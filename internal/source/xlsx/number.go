@@ -18,6 +18,7 @@ const (
 	showsDate display = 1 << iota
 	showsTime
 	showsElapsed
+	showsEither // a time in Chinese, and a date in Japanese and Korean
 )
 
 func (w *workbook) readStyles(part string) error {
@@ -51,6 +52,8 @@ func builtIn(id int) display {
 		return showsElapsed
 	case id >= 18 && id <= 21, id == 32, id == 33, id == 45, id == 47, id == 75, id == 76, id == 78, id == 80:
 		return showsTime
+	case id == 34, id == 35, id == 52, id == 53, id == 55, id == 56:
+		return showsEither
 	case id >= 14 && id <= 17, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 81:
 		return showsDate
 	}
@@ -140,7 +143,7 @@ func (w *workbook) appendDate(dst []byte, serial float64, d display) ([]byte, re
 	if d == showsElapsed {
 		return scalar.AppendClock(dst, 1000*millis), record.Cell, true
 	}
-	if d == showsTime && millis >= 0 && millis < day {
+	if (d == showsTime || d == showsEither) && millis >= 0 && millis < day {
 		return scalar.AppendClock(dst, 1000*millis), record.Time, true
 	}
 	const unixIn1900, unixIn1904 = 25569, 24107
@@ -155,7 +158,7 @@ func (w *workbook) appendDate(dst []byte, serial float64, d display) ([]byte, re
 		millis -= (unixIn1900 - 1) * day
 	}
 	kind := record.Timestamp
-	if d == showsDate && millis%day == 0 {
+	if (d == showsDate || d == showsEither) && millis%day == 0 {
 		kind = record.Date
 	}
 	return scalar.AppendTime(dst, time.UnixMilli(millis).UTC(), kind), kind, true

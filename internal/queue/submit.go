@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -103,71 +101,4 @@ func rejectsPath(path string, n int) (string, error) {
 	}
 	extension := filepath.Ext(path)
 	return filepath.Abs(fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, extension), n, extension))
-}
-
-// Progress says how far the files of a load have come, all together.
-type Progress struct {
-	Files, Ended      int
-	Rows, Bytes, Size int64
-	Workers           int // that take files
-}
-
-// Wait returns when every file has ended, with the total and each file's error.
-// If ctx ends first it withdraws the rest, which stop at their next batch.
-func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progress)) (pgpour.Result, []*report.Error, error) {
-	ticker := time.NewTicker(200 * time.Millisecond)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		var p Progress
-		err := pool.QueryRow(ctx, `
-			SELECT count(*), count(outcome), coalesce(sum((counts->>'read')::bigint), 0), coalesce(sum(bytes_read), 0), coalesce(sum(size), 0),
-				(SELECT count(*) FROM pgpour_portal.worker WHERE $2 = ANY (queues) AND seen_at > now() - $3::interval)
-			FROM pgpour_portal.queued_file WHERE load = $1`, load, filesQueue, DefaultPatience).Scan(&p.Files, &p.Ended, &p.Rows, &p.Bytes, &p.Size, &p.Workers)
-		if err == nil && p.Ended == p.Files {
-			break
-		} else if err == nil { // otherwise the workers go on, and so do we
-			show(p)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-		}
-	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	total, failures, err := collect(last, pool, load)
-	return total, failures, cmp.Or(err, ctx.Err())
-}
-
-// collect takes a load out of the queue, and adds up what its files did.
-func collect(ctx context.Context, pool *pgxpool.Pool, load string) (total pgpour.Result, failures []*report.Error, err error) {
-	const shownBadRows = 5
-	rows, _ := pool.Query(ctx, `
-		WITH gone AS (DELETE FROM pgpour_portal.queued_file WHERE load = $1 RETURNING *)
-		SELECT coalesce(outcome, counts) FROM gone ORDER BY id`, load) // CollectRows has the error
-	outcomes, err := pgx.CollectRows(rows, pgx.RowTo[outcome])
-	warnings := report.Warnings{}
-	for _, o := range outcomes {
-		total.Table = cmp.Or(o.Table, total.Table)
-		total.Add(o.Counts)
-		total.RejectedEarlier += o.RejectedEarlier
-		total.Phases.Read, total.Phases.Lookup, total.Phases.Write =
-			total.Phases.Read+o.Phases.Read, total.Phases.Lookup+o.Phases.Lookup, total.Phases.Write+o.Phases.Write
-		total.BadRows = append(total.BadRows, o.BadRows[:min(len(o.BadRows), shownBadRows-len(total.BadRows))]...)
-		for _, w := range o.Warnings {
-			warnings.Add(w)
-		}
-		if o.Error != nil {
-			o.Error.Kind = o.Kind
-			failures = append(failures, o.Error)
-		}
-	}
-	total.Warnings = warnings
-	return total, failures, err
-}
-
-// JSON returns plain data as text that jsonb accepts, which a NUL is not.
-func JSON[T any](value T) string {
-	text, _ := json.Marshal(value) // of strings and numbers
-	return strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`).Replace(string(text))
 }

@@ -1,0 +1,19 @@
+package portal
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+func TestPagesAreCompressedOnlyForThoseWhoAcceptIt(t *testing.T) {
+	t.Parallel()
+	for accepted, encoding := range map[string]string{"br, zstd, gzip": "gzip", "gzip;q=0": "", "": ""} {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
+		r.Header.Set("Accept-Encoding", accepted)
+		send(w, r, http.StatusNotFound, "text/html", []byte(strings.Repeat("page ", 1000)))
+		want(t, "the encoding for "+accepted, w.Header().Get("Content-Encoding"), encoding)
+		want(t, "the status", w.Code, http.StatusNotFound)
+	}
+}
