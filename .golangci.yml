@@ -22,31 +22,39 @@ linters:
         - (*github.com/pgpour/pgpour/internal/report.Error).Try
     staticcheck:
       checks: ["SA*"]
-    # Imports point one way. From the bottom: report; catalog, record and session;
+    # Imports point one way. From the bottom: report and phrase; catalog, record and session;
     # source and convert; shape, write, ledger, rejects and sequence; pipeline; the root
     # package; the front ends; cmd and bench, which as programs cannot be imported.
     depguard:
       rules:
         report:
           list-mode: lax
-          files: ["**/internal/report/**", "!$test"]
+          files: ["**/internal/report/**", "**/internal/phrase/**", "!$test"]
           deny:
-            - {pkg: github.com/pgpour/pgpour, desc: report is the lowest layer}
+            - {pkg: github.com/pgpour/pgpour, desc: this is the lowest layer}
         contracts:
           list-mode: lax
           files: ["**/internal/catalog/**", "**/internal/record/**", "**/internal/session/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: the types that cross stages know no stage}
+        sources:
+          list-mode: lax
+          files: ["**/internal/source/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/convert, desc: a source knows no column's type}
+            - {pkg: github.com/pgpour/pgpour/internal/catalog, desc: a source knows no table}
         input:
           list-mode: lax
           files: ["**/internal/source/**", "**/internal/convert/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
@@ -59,6 +67,7 @@ linters:
           files: ["**/internal/shape/**", "**/internal/write/**", "**/internal/ledger/**", "**/internal/schema/**", "**/internal/rejects/**", "**/internal/sequence/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
@@ -72,11 +81,24 @@ linters:
             - github.com/pgpour/pgpour/internal/sequence
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: a stage knows neither the pipeline nor the API}
+        shaping:
+          list-mode: lax
+          files: ["**/internal/shape/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/write, desc: shaping comes before writing}
+            - {pkg: github.com/pgpour/pgpour/internal/ledger, desc: shaping comes before writing}
+        writing:
+          list-mode: lax
+          files: ["**/internal/write/**", "**/internal/ledger/**", "**/internal/schema/**", "**/internal/sequence/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/source, desc: the writer sees only batches}
+            - {pkg: github.com/pgpour/pgpour/internal/shape, desc: the writer sees only batches}
         pipeline:
           list-mode: lax
           files: ["**/internal/pipeline/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
@@ -97,12 +119,17 @@ linters:
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/portal, desc: only the command starts the portal}
             - {pkg: github.com/pgpour/pgpour/internal/localdb, desc: a front end is given its database}
+        library:
+          list-mode: lax
+          files: ["**/internal/**", "!$test"]
+          deny:
             - {pkg: github.com/spf13/cobra, desc: the library does not know the command}
         localdb:
           list-mode: lax
           files: ["**/internal/localdb/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
+            - github.com/pgpour/pgpour/internal/phrase
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: the local database knows nothing of loads}
         test-support:
