@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pgpour/pgpour/internal/mysqltest"
 	"github.com/pgpour/pgpour/internal/pgtest"
 )
 
@@ -20,7 +21,7 @@ func TestMain(m *testing.M) {
 
 type withServers struct{ *testing.M }
 
-func (m withServers) Run() int { return pgtest.Run(m.M) }
+func (m withServers) Run() int { return pgtest.Run(mysqltest.Stopping(m.M)) }
 
 // In a script, DATABASE_URL names a database of its own, "sql" prints the rows
 // of its statements there, and "exits N COMMAND" wants that exit code.
