@@ -36,11 +36,13 @@ func newBenchCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench INPUT... --into TABLE",
 		Short: "Compare loading methods on your data and your server",
-		Long: `Time the usual ways of loading an input, pgpour among them, and check that all leave the same table.
-They run on a scratch copy of the table, which is removed afterwards. The real one is only read.
-Each run keeps the server busy, and for a merge first fills the copy with all of the table's rows.`,
+		Long: `Time the usual ways of loading an input, pgpour among them, and check that all
+leave the same table. They run on a scratch copy of the table, which is
+removed afterwards. The real one is only read. Each run keeps the server busy,
+and for a merge first fills the copy with all of the table's rows.`,
 		Example: `  pgpour bench comments.jsonl --into comment --key id --newer retrieved_at
-  pgpour bench orders.csv --into orders --batch-rows 1,100,10000 --runs 9 --html report.html
+  pgpour bench orders.csv --into orders --batch-rows 1,100,10000 --runs 9 \
+      --html report.html
   pgpour bench people.csv --db local --into people --create`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runBench(cmd.Context(), inputs, o, out) },
 	}

@@ -21,7 +21,10 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-const connectTimeout = 15 * time.Second
+const (
+	connectTimeout  = 15 * time.Second
+	invalidPassword = "28P01" // an SQLSTATE
+)
 
 // commonFlags returns the flags of every command that reaches a database.
 func commonFlags(db *string, out *output) flags.Group {
@@ -32,9 +35,9 @@ func commonFlags(db *string, out *output) flags.Group {
 	return g
 }
 
-// misplacedAt finds a URL whose password has a / ? or # that is not escaped. The
-// rest of the password would pass for a database's name, and show in errors.
-var misplacedAt = regexp.MustCompile(`^postgres(ql)?://[^@/?#]*[/?#][^=]*@`)
+// misplacedAt finds a URL whose password has a / ? # or @ that is not escaped. The
+// rest of the password would pass for a host's or database's name, and show in errors.
+var misplacedAt = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*[/?#][^=]*|[^@/?#]*@[^=]*)@`)
 
 // connect returns a pool of up to size connections, of which one is open.
 func connect(ctx context.Context, db string, size int, out *output) (*pgxpool.Pool, error) {
@@ -52,7 +55,7 @@ func connect(ctx context.Context, db string, size int, out *output) (*pgxpool.Po
 	if err != nil || misplacedAt.MatchString(target) {
 		// The parser's own message may quote part of a password.
 		return nil, report.Usagef("cannot make sense of --db, DATABASE_URL or the PG* variables").
-			Try("write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with / ? # @ %% in the password as %%2F %%3F %%23 %%40 %%25")
+			Try("write local, or postgres://USER:PASSWORD@HOST:PORT/DATABASE with / ? # @ %% in the password as %%2F %%3F %%23 %%40 %%25")
 	}
 	config.MaxConns = int32(size)
 	c := config.ConnConfig
@@ -82,7 +85,12 @@ func cannotConnect(c *pgconn.Config, err error, byDefault bool) error {
 		cause = strings.TrimSpace(after)
 	}
 	e := &report.Error{Message: fmt.Sprintf("cannot connect to %s port %d as %s: %s", c.Host, c.Port, c.User, cause), Err: err}
-	if byDefault {
+	switch refused := session.State(err) == invalidPassword; {
+	case refused && c.Password == "":
+		e.Hint = "no password was given; put it in the URL, in PGPASSWORD or in ~/.pgpass"
+	case refused:
+		e.Hint = "check the user and the password; in a URL, % is written %25"
+	case byDefault:
 		e.Hint = "name a database with --db URL or DATABASE_URL, or use a private one with --db local"
 	}
 	return e

@@ -93,11 +93,12 @@ func flagLines(set *pflag.FlagSet, width int) string {
 }
 
 // textWidth returns how long the lines written to w may be.
-func textWidth(w io.Writer) int {
+func textWidth(w io.Writer) int { return min(cmp.Or(terminalWidth(w), widestText), widestText) }
+
+// terminalWidth returns the width of the terminal that w writes to, or 0.
+func terminalWidth(w io.Writer) (width int) {
 	if file, ok := w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
-			return min(width, widestText)
-		}
+		width, _, _ = term.GetSize(int(file.Fd())) // it fails for any other file
 	}
-	return widestText
+	return max(width, 0)
 }

@@ -23,11 +23,14 @@ func newLoadCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load INPUT... --into TABLE",
 		Short: "Merge files into a table",
-		Long: `Merge CSV, JSON, xlsx or Parquet files into a table, as if each row were applied alone, in order.
-An input is a file, a directory, a glob, - for standard input, an http(s) or s3 URL, or a database with --query.
-A load that stops short has committed its first rows and no others, and the same command finishes it.`,
+		Long: `Merge CSV, JSON, xlsx or Parquet files into a table, as if each row were
+applied alone, in order. An input is a file, a directory, a glob, - for
+standard input, an http(s) or s3 URL, or a database with --query. A load that
+stops short has committed its first rows and no others, and the same command
+finishes it.`,
 		Example: `  pgpour load 'crawl/*.jsonl.zst' --into comment --key id --newer retrieved_at
-  pgpour load harvest.xlsx --into harvest --key farmer,campaign --lookup cooperative_id=cooperative.code
+  pgpour load harvest.xlsx --into harvest --key farmer,campaign \
+      --lookup cooperative_id=cooperative.code
   pgpour load people.csv --db local --into people --create --rejects bad.csv`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runLoad(cmd.Context(), inputs, o, out) },
 	}

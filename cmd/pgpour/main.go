@@ -9,12 +9,10 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -46,34 +44,14 @@ func newRootCommand(out *output) *cobra.Command {
 		Example: `  pgpour load 'crawl/*.jsonl' --into comment --key id --newer retrieved_at
   pgpour load people.csv --db local --into people --create`,
 		Version: versionText(), SilenceErrors: true, SilenceUsage: true, SuggestionsMinimumDistance: 2,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			e := report.Usagef("there is no command %q", stray(args[0])).Try("pgpour --help lists them")
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				e.Try("pgpour %s", near[0])
-			}
-			return e
-		},
+		Args: knownCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.SetUsageFunc(printPlainUsage)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return report.Usagef("%v", err).Try("%s --help lists the flags", cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
 		newLoadCommand(out), newPollCommand(out), newMigrateCommand(out), newRunCommand(out), newStatusCommand(out),
 		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newBenchCommand(out), newDBCommand(),
 	)
 	return root
-}
-
-// stray returns what an error may show of a misplaced argument, which may be a
-// URL or key=value pairs with a password.
-func stray(arg string) string {
-	if i := strings.IndexAny(arg, ":="); i >= 0 {
-		return arg[:i+1] + "…"
-	}
-	return arg
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +28,11 @@ func newMigrateCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate URL [--plan FILE]",
 		Short: "Copy a MySQL database, or merge it into tables that are in use",
-		Long: `Copy the schema and rows of a MySQL or MariaDB database into new tables. With --plan, merge it into existing
-ones instead, with fresh ids, while the application keeps running. The source is only read, from one snapshot.
-The same command finishes a migration that stopped short, and does not repeat one that is done.`,
+		Long: `Copy the schema and rows of a MySQL or MariaDB database into new tables. With
+--plan, merge it into existing ones instead, with fresh ids, while the
+application keeps running. The source is only read, from one snapshot. The
+same command finishes a migration that stopped short, and does not repeat one
+that is done.`,
 		Example: `  pgpour migrate mysql://user@host/shop
   pgpour migrate plan mysql://user@host/social > plan.yaml
   pgpour migrate mysql://user@host/social --plan plan.yaml --verify`,
@@ -51,6 +55,9 @@ The same command finishes a migration that stopped short, and does not repeat on
 
 // oneSource never quotes an argument, which may hold a password.
 func oneSource(cmd *cobra.Command, args []string) error {
+	if len(args) == 2 && cmd.Flag("plan") != nil && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(args[1])) {
+		return report.Usagef("a plan needs its flag").Try("%s URL --plan FILE", cmd.CommandPath())
+	}
 	if len(args) != 1 {
 		return report.Usagef("name one source").Try("%s mysql://USER@HOST/DATABASE", cmd.CommandPath())
 	}

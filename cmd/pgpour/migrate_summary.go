@@ -69,21 +69,12 @@ func (o *output) printMigration(res migrate.Result, opts migrate.Options, err er
 		o.printError(err)
 		final := errors.Is(err, migrate.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, pgpour.ErrRunning)
 		if total.Read > 0 && !opts.DryRun && !final {
-			o.say("  The target has the first %s; the same command goes on from there.", rows(total.Read))
+			o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
 		}
 	case total.Rejected > 0:
 		return errRejected
 	}
 	return err
-}
-
-func (o *output) sayProblems(warnings []report.Warning, badRows []*report.Error) {
-	for _, w := range warnings {
-		o.say("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, times(w.Count))
-	}
-	for _, bad := range badRows {
-		o.say("rejected: %s", bad.Cause())
-	}
 }
 
 func (o *output) printStreams(res migrate.Result, opts migrate.Options, total report.Counts, done bool) {

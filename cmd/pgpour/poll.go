@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"syscall"
 	"time"
@@ -26,12 +25,13 @@ func newPollCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "poll URL --into TABLE",
 		Short: "Keep a table in step with a paginated API",
-		Long: `Read a JSON API's list page by page, and merge its items into a table.
-With --until known a run stops where the rest is stored, and closes any gap that a failed run left.`,
-		Example: `  pgpour poll 'https://api.example.org/listings?sort=newest' --records '$.items' --page-param page \
-      --into listing --key id --until known --every 10m
-  pgpour poll https://api.example.org/users --http-header 'Authorization: Bearer ${TOKEN}' \
-      --into users --key id --create`,
+		Long: `Read a JSON API's list page by page, and merge its items into a table. With
+--until known a run stops where the rest is stored, and closes any gap that a
+failed run left.`,
+		Example: `  pgpour poll 'https://api.example.org/listings?sort=newest' --into listing \
+      --key id --records '$.items' --page-param page --until known --every 10m
+  pgpour poll https://api.example.org/users --into users --key id --create \
+      --http-header 'Authorization: Bearer ${TOKEN}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return report.Usagef("pgpour poll takes one URL").Try("pgpour poll 'URL' --into TABLE --key COLUMN, with quotes around values that have spaces")
@@ -125,16 +125,17 @@ func (p *poller) run(ctx context.Context, sess *session.Session) error {
 }
 
 func (p *poller) tell(o *output, res poll.Result, err error) {
-	notes, warned := pgpour.Result{BadRows: res.BadRows}, make(map[string]bool)
+	var fresh []pgpour.Warning
+	warned := make(map[string]bool)
 	for _, w := range res.Warnings {
 		if warned[w.Message] = true; !p.warned[w.Message] {
-			notes.Warnings = append(notes.Warnings, w)
+			fresh = append(fresh, w)
 		}
 	}
 	if err == nil {
 		p.warned = warned
 	}
-	(&output{stdout: io.Discard, stderr: o.stderr}).printResult(notes, p.opts.Load, nil)
+	o.sayProblems(fresh, res.BadRows)
 
 	if res.DryRun && (err == nil || res.Read > 0) {
 		o.printCounts(res.Result, p.opts.Load)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"sync/atomic"
 	"time"
 
@@ -62,15 +63,26 @@ func (p *progress) show(at pgpour.Progress) {
 
 func (p *progress) draw(at pgpour.Progress) {
 	if p.bar == nil {
-		p.bars = mpb.New(mpb.WithOutput(p.out.stderr), mpb.WithWidth(24))
-		var style mpb.BarFillerBuilder = mpb.BarStyle()
-		if at.Size <= 0 {
-			style = mpb.SpinnerStyle().PositionLeft()
-		}
-		p.bar = p.bars.New(0, style, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.text.Load() })))
+		p.bars = mpb.New(mpb.WithOutput(p.out.stderr), mpb.WithWidth(20))
+		p.bar = p.bars.New(0, barOrSpinner{}, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.text.Load() })))
 	}
 	p.bar.SetTotal(max(at.Size, 1), false)
 	p.bar.SetCurrent(min(at.Bytes, at.Size))
+}
+
+// barOrSpinner draws a bar only while that tells how much is left. Reading runs
+// ahead of writing, so a full bar would stand for an unknown wait.
+type barOrSpinner struct{}
+
+func (barOrSpinner) Build() mpb.BarFiller {
+	bar, spinner := mpb.BarStyle().Build(), mpb.SpinnerStyle().Build()
+	return mpb.BarFillerFunc(func(w io.Writer, s decor.Statistics) error {
+		if 0 < s.Current && s.Current < s.Total {
+			return bar.Fill(w, s)
+		}
+		s.RequestedWidth = 1
+		return spinner.Fill(w, s)
+	})
 }
 
 func (p *progress) end() {
@@ -92,6 +104,8 @@ func describeProgress(at, start pgpour.Progress, since time.Duration) string {
 	if at.Size > 0 && at.Bytes > start.Bytes && at.Bytes < at.Size {
 		left := time.Duration(float64(since) * float64(at.Size-at.Bytes) / float64(at.Bytes-start.Bytes))
 		text += fmt.Sprintf(", %d%%, %s left", 100*at.Bytes/at.Size, max(left.Round(time.Second), time.Second))
+	} else if at.Rows == 0 && since >= time.Second {
+		text += fmt.Sprintf(", %s so far", since.Round(time.Second))
 	}
 	return text
 }

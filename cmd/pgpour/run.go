@@ -31,14 +31,18 @@ func newRunCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE [NAME...]",
 		Short: "Run the loads and polls of a YAML file, parents before children",
-		Long: `Run the named loads and polls of a YAML file, or all of them, parents before children.
-Every job is checked before any is run. A job takes the flags of load or poll, with underscores:
+		Long: `Run the named loads and polls of a YAML file, or all of them, parents before
+children. Every job is checked before any is run. A job takes the flags of
+load or poll, with underscores:
 
   defaults:
     key: code
   jobs:
     cooperatives: {load: cooperatives.csv, into: cooperative}
-    farmers: {load: farmers/*.xlsx, into: farmer, lookup: {cooperative_id: cooperative.code}}`,
+    farmers:
+      load: farmers/*.xlsx
+      into: farmer
+      lookup: {cooperative_id: cooperative.code}`,
 		Example: "  pgpour run jobs.yaml\n  pgpour run jobs.yaml cooperatives farmers --dry-run",
 		RunE:    func(cmd *cobra.Command, args []string) error { return runJobs(cmd.Context(), args, o, out) },
 	}

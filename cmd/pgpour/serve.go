@@ -11,11 +11,13 @@ func newServeCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve --config FILE",
 		Short: "Run an upload portal for a table",
-		Long: `Serve pages and an API through which several organisations check, preview and deliver CSV and Excel files.
-A worker runs inside; pgpour worker adds more. Accounts come from pgpour user.`,
+		Long: `Serve pages and an API through which several organisations check, preview and
+deliver CSV and Excel files. A worker runs inside; pgpour worker adds more.
+Accounts come from pgpour user.`,
 		Example: `  pgpour user add amina --org north
   pgpour serve --config portal.yaml
-  pgpour serve --config portal.yaml --listen :8443 --tls-cert cert.pem --tls-key key.pem`,
+  pgpour serve --config portal.yaml --listen :8443 \
+      --tls-cert cert.pem --tls-key key.pem`,
 		Args: arguments(0, "pgpour serve --config FILE"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -80,7 +82,7 @@ func runStatus(ctx context.Context, o statusOptions, out *output) error {
 	case len(states) == 0:
 		out.print("No runs yet.")
 	default:
-		return printRuns(states, out)
+		out.print("%s", describeRuns(states, terminalWidth(out.stdout)))
 	}
 	return nil
 }
@@ -114,8 +116,11 @@ func stateOf(r *ledger.Run) runState {
 	return s
 }
 
-func printRuns(states []runState, out *output) error {
-	w := tabwriter.NewWriter(out.stdout, 0, 0, 2, ' ', 0)
+// describeRuns returns a table, or three lines for each run if a terminal of
+// this width would have to fold that. Width 0 is no terminal.
+func describeRuns(states []runState, width int) string {
+	var table, list strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "RUN\tSTARTED\tTABLE\tINPUT\tROWS\tINSERTED\tUPDATED\tREJECTED\tSTATE")
 	for _, s := range states {
 		input, state := s.Inputs[0], s.State
@@ -123,10 +128,20 @@ func printRuns(states []runState, out *output) error {
 			input += fmt.Sprintf(" and %d more", len(s.Inputs)-1)
 		}
 		if s.State == "unfinished" {
-			state += ", " + cmp.Or(s.Stopped, "last commit "+humanize.Time(s.Moved))
+			state += ", " + cmp.Or(s.Stopped, "last active "+humanize.Time(s.Moved))
 		}
-		fmt.Fprintln(w, printable(fmt.Sprintf("%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", s.ID, s.Started.Local().Format(time.DateTime), s.Table, input,
-			humanize.Comma(s.Read), humanize.Comma(s.Inserted), humanize.Comma(s.Updated), humanize.Comma(s.Rejected), state)))
+		started := s.Started.Local().Format(time.DateTime)
+		inserted, updated, rejected := humanize.Comma(s.Inserted), humanize.Comma(s.Updated), humanize.Comma(s.Rejected)
+		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			s.ID, started, s.Table, input, humanize.Comma(s.Read), inserted, updated, rejected, state)
+		fmt.Fprintf(&list, "%-4d %s: %s\n     from %s\n     %s, %s: %s inserted, %s updated, %s rejected\n",
+			s.ID, s.Table, state, input, started, rows(s.Read), inserted, updated, rejected)
 	}
-	return w.Flush()
+	_ = w.Flush() // into memory
+	for line := range strings.Lines(table.String()) {
+		if width > 0 && utf8.RuneCountInString(line) > width {
+			return strings.TrimSpace(list.String())
+		}
+	}
+	return strings.TrimSpace(table.String())
 }

@@ -24,13 +24,7 @@ type summary struct {
 // printResult tells how a load ended.
 func (o *output) printResult(res pgpour.Result, opts pgpour.Options, err error) {
 	o.told = true
-	for _, w := range res.Warnings {
-		place := (&report.Error{File: w.File, Line: w.Line}).Cause()
-		o.say("warning: %s%s%s", place, w.Message, times(w.Count))
-	}
-	for _, bad := range res.BadRows {
-		o.say("rejected: %s", bad.Cause())
-	}
+	o.sayProblems(res.Warnings, res.BadRows)
 	switch {
 	case o.json:
 		o.printJSON(summary{res, describe(err)})
@@ -42,6 +36,15 @@ func (o *output) printResult(res pgpour.Result, opts pgpour.Options, err error) 
 		if next := wayOn(res, err); next != "" {
 			o.say("  %s", next)
 		}
+	}
+}
+
+func (o *output) sayProblems(warnings []report.Warning, badRows []*report.Error) {
+	for _, w := range warnings {
+		o.say("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, times(w.Count))
+	}
+	for _, bad := range badRows {
+		o.say("rejected: %s", bad.Cause())
 	}
 }
 
@@ -59,6 +62,13 @@ func rows(n int64) string {
 	return humanize.Comma(n) + " rows"
 }
 
+func firstRows(n int64) string {
+	if n == 1 {
+		return "first row"
+	}
+	return "first " + rows(n)
+}
+
 // wayOn says what a failed load left behind, and how to go on.
 func wayOn(res pgpour.Result, err error) string {
 	again := "run the same command again to go on from there."
@@ -73,9 +83,9 @@ func wayOn(res pgpour.Result, err error) string {
 	case res.Read == 0:
 		return "No row was loaded."
 	case res.Resumable:
-		return fmt.Sprintf("The table has the input's first %s; %s", rows(res.Read), again)
+		return fmt.Sprintf("The table has the input's %s; %s", firstRows(res.Read), again)
 	}
-	return fmt.Sprintf("The table has the input's first %s; running the command again starts over, which is safe.", rows(res.Read))
+	return fmt.Sprintf("The table has the input's %s; running the command again starts over, which is safe.", firstRows(res.Read))
 }
 
 func (o *output) printCounts(res pgpour.Result, opts pgpour.Options) {

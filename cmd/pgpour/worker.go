@@ -27,8 +27,9 @@ func newWorkerCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Work on queued files and on a portal's uploads",
-		Long: `Take jobs from the queue in the database: the files of pgpour load --queue and, with --config, a portal's uploads.
-Start as many as you like, on any machine that reaches the database and the files.`,
+		Long: `Take jobs from the queue in the database: the files of pgpour load --queue
+and, with --config, a portal's uploads. Start as many as you like, on any
+machine that reaches the database and the files.`,
 		Example: `  pgpour worker
   pgpour worker --config portal.yaml --jobs 4 --metrics-listen :9090`,
 		Args: arguments(0, "pgpour worker [--config FILE]"),
