@@ -8,9 +8,10 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 )
 
-// An exceptionSet is a ledger.Exceptions that holds a whole stream's, in 12
-// bytes and the id's text for each. Its zero value is empty.
+// An exceptionSet holds a whole stream's ledger.Exceptions. Each that is added
+// takes 12 bytes and its id's text. The zero value is empty.
 type exceptionSet struct {
+	recorded  ledger.Exceptions // by earlier runs
 	stretches map[int64]*exceptionStretch
 }
 
@@ -76,5 +77,6 @@ func (set *exceptionSet) get(slot int64) (id []byte, excepted bool) {
 			return s.id(s.rows[at]), true
 		}
 	}
-	return nil, false
+	id, excepted = set.recorded[slot]
+	return id, excepted
 }

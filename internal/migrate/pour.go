@@ -72,12 +72,8 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	if s.feed.digest != s.at.Digest {
 		return m.changed("source", s.entry, "those rows now have other values, other parents or another order")
 	}
-	return m.transact(ctx, func(tx *session.Tx) error {
-		recorded, err := s.entry.Exceptions(ctx, tx)
-		if err == nil {
-			s.exceptions = exceptionSet{}
-			s.exceptions.addAll(recorded)
-		}
+	return m.transact(ctx, func(tx *session.Tx) (err error) {
+		s.exceptions.recorded, err = s.entry.Exceptions(ctx, tx)
 		return err
 	})
 }
