@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/report"
@@ -193,6 +194,24 @@ func TestABadRowDoesNotPutAllVersionsOfABusyKeyInOneTransaction(t *testing.T) {
 	}
 	if res := merge(t, db, "k", text); res.Updated != 998 || res.Rejected != 1 || res.General < 2 {
 		t.Errorf("counts = %+v with %d general batches, want the batch divided", res.Counts, res.General)
+	}
+}
+
+func TestABusyKeyDoesNotCostARoundTripForEachVersionOnASlowLink(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, n int)`)
+	link := pgtest.NewProxy(t, db)
+	link.SetDelay(10 * time.Millisecond)
+	const versions = 120
+	var text strings.Builder
+	for k := range 50 * versions {
+		fmt.Fprintf(&text, "%d,1\n", max(k-versions+1, 0))
+	}
+	cfg := Config{Merge: Merge{Key: []string{"k"}, OnUpdate: map[string]string{"n": "old.n + new.n"}}, BatchRows: 50 * versions}
+	mergeWith(t, link.DB, cfg, "k,n\n"+text.String())
+	db.WantRows(t, `SELECT n FROM t WHERE k = 0`, fmt.Sprint(versions))
+	if trips := link.RoundTrips(); trips >= versions {
+		t.Errorf("%d round trips", trips)
 	}
 }
 

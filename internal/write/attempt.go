@@ -64,7 +64,7 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 	// A span's limit does not count the rows that row security hides.
 	a.spans = j.uses(RangeReadBack) && w.spanPause == 0 && !j.table.Restricted
 	a.screening = w.screenings > 0 && j.uses(Screen) && w.budget(w.checkpoint) > 0
-	a.startAt = w.nextStart(open)
+	a.roundTrip, a.startAt = w.shortestTrip, w.nextStart(open)
 	for _, o := range open {
 		a.previous, a.open = o.attempt, append(a.open, o.keys)
 		a.mayInherit = a.mayInherit || o.attempt.screening

@@ -1,6 +1,9 @@
 package write
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // lesson is for how many batches a writer expects a setback to recur.
 const lesson = 8
@@ -23,6 +26,8 @@ type experience struct {
 	saturated bool
 	// latestWork is how long the server took over the latest batch.
 	latestWork time.Duration
+	// shortestTrip is the least that it took to begin a transaction, or 0.
+	shortestTrip time.Duration
 	// fewUpdates is true when the latest batch dropped nearly all rows of known keys.
 	fewUpdates bool
 }
@@ -42,6 +47,7 @@ func (e *experience) learn(a *attempt, inserted int64) {
 	e.wary, e.latestWork = a.unforeseen, a.work
 	e.screenings, e.spanPause = max(e.screenings-1, 0), max(e.spanPause-1, 0)
 	e.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
+	e.shortestTrip = min(cmp.Or(e.shortestTrip, a.tx.RoundTrip), a.tx.RoundTrip)
 	if a.refused {
 		e.screenings = lesson
 	}

@@ -1,10 +1,12 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -26,6 +28,8 @@ type merge struct {
 	locate bool
 	// spans lets the probe try the range that sorted keys span.
 	spans bool
+	// roundTrip is the shortest that earlier batches saw, or 0.
+	roundTrip time.Duration
 	// suspect, unless nil, marks the rows that screening expects to be refused.
 	suspect []bool
 	// idsDrawn is called once the batch will draw no more ids.
@@ -94,8 +98,7 @@ func (m *merge) applyKeys(ctx context.Context, groups []group, assumeNew bool) (
 		m.foundKeys = m.foundKeys || s.found
 		m.settle(&w, m.keys.entries[g.start:g.end], s)
 	}
-	// A round costs as much as some dozens of rows on the general path.
-	if len(w.rounds) > max(8, len(m.verdicts)/50) {
+	if len(w.rounds) > m.mostRounds() {
 		return errSurprise
 	}
 	if err := m.checkOverwritten(ctx, w.overwritten); err != nil {
@@ -114,6 +117,14 @@ func (m *merge) applyKeys(ctx context.Context, groups []group, assumeNew bool) (
 		}
 	}
 	return nil
+}
+
+// mostRounds returns how many rounds of updates take as long as the general
+// path would for the whole batch.
+func (m *merge) mostRounds() int {
+	const generalRow, leastRound = 20 * time.Microsecond, time.Millisecond
+	round := max(cmp.Or(m.roundTrip, m.tx.RoundTrip), leastRound)
+	return max(8, int(time.Duration(len(m.verdicts))*generalRow/round))
 }
 
 // expect turns a statement's result into a surprise if it affected another
