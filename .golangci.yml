@@ -90,6 +90,8 @@ linters:
         writing:
           list-mode: lax
           files: ["**/internal/write/**", "**/internal/ledger/**", "**/internal/schema/**", "**/internal/sequence/**", "!$test"]
+          allow:
+            - github.com/pgpour/pgpour/internal/source/temp
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/source, desc: the writer sees only batches}
             - {pkg: github.com/pgpour/pgpour/internal/shape, desc: the writer sees only batches}
