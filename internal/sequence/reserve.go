@@ -68,16 +68,11 @@ func Reserve(ctx context.Context, sess *session.Session, s *catalog.Sequence, n 
 	return ranges, err
 }
 
-// leap moves s on by n ids, under the same lock as jump. The last value lies
-// past the ids that connections have cached.
+// leap moves s on by n ids. The last value lies past the ids that connections
+// have cached.
 func leap(ctx context.Context, sess *session.Session, s *catalog.Sequence, n int64) ([]Range, error) {
 	var last int64
-	err := sess.Peek(ctx, func(tx *session.Tx) error {
-		err := tx.Script(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d; ALTER SEQUENCE %s OWNER TO %s`,
-			lockTimeout.Milliseconds(), s.SQL, s.Owner))
-		if err != nil {
-			return err
-		}
+	err := whileLocked(ctx, sess, s, func(tx *session.Tx) error {
 		return tx.QueryRow(ctx, `SELECT setval($1::oid, coalesce(pg_sequence_last_value($1::oid), nextval($1::oid)) + $2::int8)`,
 			s.OID, n*s.Increment).Scan(&last)
 	})

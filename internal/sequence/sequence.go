@@ -61,17 +61,24 @@ func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id
 	}
 }
 
-// jump sets s to id unless it is there already. Reading and setting must be
-// one step, or ids drawn in between would be handed out twice. Giving a
+// whileLocked runs fn while nobody else can draw from s. Reading and setting it
+// must be one step, or ids drawn in between would be handed out twice. Giving a
 // sequence to its own owner changes nothing but keeps nextval out, and the
 // rollback releases that lock even inside a longer transaction.
-func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
+func whileLocked(ctx context.Context, sess *session.Session, s *catalog.Sequence, fn func(*session.Tx) error) error {
 	return sess.Peek(ctx, func(tx *session.Tx) error {
 		err := tx.Script(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d; ALTER SEQUENCE %s OWNER TO %s`,
 			lockTimeout.Milliseconds(), s.SQL, s.Owner))
 		if err != nil {
 			return err
 		}
+		return fn(tx)
+	})
+}
+
+// jump sets s to id unless it is there already.
+func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
+	return whileLocked(ctx, sess, s, func(tx *session.Tx) error {
 		gap, err := drawsToPass(ctx, tx, s, id)
 		if err != nil || gap == 0 {
 			return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -122,7 +123,7 @@ func (w *Writer) prelude(a *attempt) session.Prelude {
 	// two of them cannot defeat each other again and again.
 	return session.Prelude{Settings: settings, Script: fmt.Sprintf(
 		"SELECT pg_advisory_xact_lock%s(%d, %d), pg_advisory_xact_lock(%d)",
-		when(!a.conflicted, "_shared"), tableLockClass, int32(a.table.OID), a.lock)}
+		phrase.When(!a.conflicted, "_shared"), tableLockClass, int32(a.table.OID), a.lock)}
 }
 
 // write is the body of a batch's transaction.

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -71,7 +72,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	}
 	const stage = "pg_temp.pgpour_keys"
 	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", stage,
-		list(t.Key, func(c *catalog.Column) string { return c.SQL() + " " + c.Wire().Bare })))
+		phrase.List(t.Key, func(c *catalog.Column) string { return c.SQL() + " " + c.Wire().Bare })))
 	if err != nil {
 		return 0, err
 	}
@@ -120,8 +121,8 @@ func (t *Target) checkKeysStored(ctx context.Context, tx *session.Tx, stage stri
 }
 
 func (t *Target) stagedKeys(stage string) string {
-	return fmt.Sprintf("(SELECT %s FROM %s) AS new", list(t.Key, func(c *catalog.Column) string {
-		return c.SQL() + when(!c.Type.Binary, "::"+c.Type.Bare+" AS "+c.SQL())
+	return fmt.Sprintf("(SELECT %s FROM %s) AS new", phrase.List(t.Key, func(c *catalog.Column) string {
+		return c.SQL() + phrase.When(!c.Type.Binary, "::"+c.Type.Bare+" AS "+c.SQL())
 	}), stage)
 }
 
@@ -135,7 +136,7 @@ func (t *Target) lackedSQL(stage string) string {
 	strict, index := *t, *t.index
 	strict.index, index.NullsNotDistinct = &index, false
 	hasNull := func(alias string) string {
-		return "num_nulls(" + list(t.Key, func(c *catalog.Column) string { return alias + "." + c.SQL() }) + ") > 0"
+		return "num_nulls(" + phrase.List(t.Key, func(c *catalog.Column) string { return alias + "." + c.SQL() }) + ") > 0"
 	}
 	return fmt.Sprintf("%s AND NOT (%s AND EXISTS (SELECT FROM %s WHERE %s AND %s))",
 		strict.lackedSQL(stage), hasNull("old"), from, hasNull("new"), t.keysMatch())

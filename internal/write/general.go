@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -49,9 +50,9 @@ type generalOutcome struct {
 // general returns the PL/pgSQL block that applies the staged rows one by one.
 func (s statements) general(stage string, extras []extra, budget int64, knownBad []int) (string, error) {
 	from := s.incoming(func(i int) string { return "pgpour_r." + stageColumn(i) },
-		list(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
+		phrase.List(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
 	block := generalBlock{
-		Stage: stage, Budget: budget, KnownBad: "'{" + list(knownBad, strconv.Itoa) + "}'",
+		Stage: stage, Budget: budget, KnownBad: "'{" + phrase.List(knownBad, strconv.Itoa) + "}'",
 		Unlockable:    "serialization_failure USING MESSAGE = 'a stored row keeps being replaced'",
 		RejectMissing: s.OnMissing == RejectMissing, ReportKeys: s.ReportKeys, Restricted: s.table.Restricted,
 		Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unfit: unfit,
@@ -69,7 +70,7 @@ func (s statements) general(stage string, extras []extra, budget int64, knownBad
 		block.Update = s.update(from, s.keysMatch())
 	}
 	if s.OnMissing == InsertMissing {
-		block.Insert = s.insert(from) + when(s.ReportKeys, " INTO pgpour_key")
+		block.Insert = s.insert(from) + phrase.When(s.ReportKeys, " INTO pgpour_key")
 	}
 	var body strings.Builder
 	err := generalTemplate().Execute(&body, block)

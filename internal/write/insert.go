@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 )
 
@@ -88,7 +89,7 @@ func (m *merge) copyRows(ctx context.Context, rows []int32) error {
 	}
 	m.idsDrawn()
 
-	target := fmt.Sprintf("%s (%s)", m.table.SQL(), list(columns, (*catalog.Column).SQL))
+	target := fmt.Sprintf("%s (%s)", m.table.SQL(), phrase.List(columns, (*catalog.Column).SQL))
 	write := func() error {
 		n, err := m.tx.Copy(ctx, target, tuples)
 		return expect(len(rows), n, err)

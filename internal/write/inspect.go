@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -90,7 +91,7 @@ func bindRow(columns []*catalog.Column, values [][]byte) (from string, params []
 }
 
 func readRow(ctx context.Context, tx *session.Tx, columns []*catalog.Column, from, alias string, params []session.Param) (Stored, error) {
-	items := list(columns, func(c *catalog.Column) string { return alias + "." + c.SQL() + "::text" })
+	items := phrase.List(columns, func(c *catalog.Column) string { return alias + "." + c.SQL() + "::text" })
 	var row Stored
 	_, err := tx.Binary(ctx, fmt.Sprintf("SELECT %s FROM %s", items, from), params, func(values [][]byte) {
 		row = make(Stored)

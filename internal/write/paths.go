@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 // A Path is one way of doing less work than the general path.
@@ -57,55 +58,47 @@ func (p *Plan) Explain() []Step {
 	return steps
 }
 
-// when returns reason if condition holds, for cmp.Or to pick the first.
-func when(condition bool, reason string) string {
-	if condition {
-		return reason
-	}
-	return ""
-}
-
 // decline returns why a path may not be used, or "".
 func (p *Plan) decline(path Path) string {
 	t := p.table
 	needs := func(other Path) string { return p.declined[other] }
-	keyless := when(len(p.Key) == 0, "there is no key")
+	keyless := phrase.When(len(p.Key) == 0, "there is no key")
 
 	switch path {
 	case SetBased:
 		return p.declineSetBased()
 	case DirectCopy:
 		return cmp.Or(needs(SetBased),
-			when(p.OnMissing != InsertMissing, "no row is inserted"),
-			when(t.RowSecurity, "the table has row security"),
-			when(p.ReportKeys, "the inserted keys are wanted"),
-			when(p.DryRun && len(p.drawn) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
-			when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
+			phrase.When(p.OnMissing != InsertMissing, "no row is inserted"),
+			phrase.When(t.RowSecurity, "the table has row security"),
+			phrase.When(p.ReportKeys, "the inserted keys are wanted"),
+			phrase.When(p.DryRun && len(p.drawn) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
+			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case NoProbe:
 		return cmp.Or(keyless, needs(DirectCopy),
-			when(len(p.drawn) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
-			when(p.index != nil && p.index.Deferrable, "the key is deferrable"))
+			phrase.When(len(p.drawn) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
+			phrase.When(p.index != nil && p.index.Deferrable, "the key is deferrable"))
 	case ClientDrops:
 		return cmp.Or(keyless, needs(SetBased),
-			when(len(p.OnUpdate) > 0 || p.UpdateIf != "", "only the server can evaluate --on-update and --update-if"),
-			when(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
-			when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
+			phrase.When(len(p.OnUpdate) > 0 || p.UpdateIf != "", "only the server can evaluate --on-update and --update-if"),
+			phrase.When(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
+			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case RangeReadBack:
-		return cmp.Or(keyless, needs(SetBased), when(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"))
+		return cmp.Or(keyless, needs(SetBased), phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"))
 	case Fold:
 		return cmp.Or(needs(ClientDrops), p.declineFold())
 	case Screen:
 		return needs(SetBased)
 	case Parallel:
 		return cmp.Or(needs(SetBased),
-			when(p.Connections < 2, "the load has one connection"),
-			when(t.UserFunctions, "a default calls a user's function, which may draw ids"),
-			when(len(p.drawn) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.drawn[0].Sequence.Cached),
+			phrase.When(p.Connections < 2, "the load has one connection"),
+			phrase.When(t.UserFunctions, "a default calls a user's function, which may draw ids"),
+			phrase.When(len(p.drawn) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.drawn[0].Sequence.Cached),
 				"a default draws ids, which must rise in input order and cannot be drawn beforehand"))
 	case BatchForeignKeys:
-		return cmp.Or(when(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), p.declineBatchForeignKeys())
+		return cmp.Or(phrase.When(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), p.declineBatchForeignKeys())
 	default:
-		return when(!t.Server.OffersLZ4, "the server lacks it, or a method has been chosen")
+		return phrase.When(!t.Server.OffersLZ4, "the server lacks it, or a method has been chosen")
 	}
 }
 
@@ -120,19 +113,19 @@ func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
 func (p *Plan) declineSetBased() string {
 	t := p.table
 	return cmp.Or(
-		when(p.GeneralOnly, "the general path was asked for"),
-		when(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
-		when(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
-		when(t.ChildConstraints, "a partition has constraints of its own"),
-		when(t.UserTriggers && t.Stamped == nil, "a trigger may do more than stamp the row"),
-		when(slices.ContainsFunc(t.Stamped, func(c *catalog.Column) bool { return p.place(c) >= 0 || c == p.Newer || p.orderMatters(c) }),
+		phrase.When(p.GeneralOnly, "the general path was asked for"),
+		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
+		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
+		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),
+		phrase.When(t.UserTriggers && t.Stamped == nil, "a trigger may do more than stamp the row"),
+		phrase.When(slices.ContainsFunc(t.Stamped, func(c *catalog.Column) bool { return p.place(c) >= 0 || c == p.Newer || p.orderMatters(c) }),
 			"a trigger sets a column that the input supplies, or that must be unique"),
-		when(t.Rules, "the table has rules"),
-		when(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
-		when(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
-		when(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
-		when(!p.bytewiseKey(), "equal keys can have different bytes"),
-		when(p.userSQLReads(), "--on-update or --update-if has a subquery, which may read the table"))
+		phrase.When(t.Rules, "the table has rules"),
+		phrase.When(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
+		phrase.When(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
+		phrase.When(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
+		phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"),
+		phrase.When(p.userSQLReads(), "--on-update or --update-if has a subquery, which may read the table"))
 }
 
 // declineFold returns why a row must be written even though a later row of
@@ -140,13 +133,13 @@ func (p *Plan) declineSetBased() string {
 func (p *Plan) declineFold() string {
 	t := p.table
 	return cmp.Or(
-		when(t.UserTriggers || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
+		phrase.When(t.UserTriggers || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
 			slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return !c.Valid }) ||
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
 			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
 			"a trigger, constraint or expression must see every version of a row"),
-		when(t.Server.Recodes, "the database's encoding may lack a character of any version"),
-		when(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
+		phrase.When(t.Server.Recodes, "the database's encoding may lack a character of any version"),
+		phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
 }
 
 // declineBatchForeignKeys is an allow-list. The path turns triggers off for a
@@ -154,12 +147,12 @@ func (p *Plan) declineFold() string {
 func (p *Plan) declineBatchForeignKeys() string {
 	t := p.table
 	reason := cmp.Or(
-		when(p.CallersTx, "the transaction is the caller's"),
-		when(!p.MayReplicate, "the role may not set session_replication_role"),
-		when(t.Kind != catalog.Ordinary || t.IsChild, "the table is partitioned or inherits"),
-		when(t.Server.RoutesWrites, "Citus or TimescaleDB is installed"),
-		when(!t.OnlyKeyTriggers, "an INSERT trigger is not an enabled foreign key check"),
-		when(t.UserFunctions, "a default calls a user's function, whose own writes would go unchecked"))
+		phrase.When(p.CallersTx, "the transaction is the caller's"),
+		phrase.When(!p.MayReplicate, "the role may not set session_replication_role"),
+		phrase.When(t.Kind != catalog.Ordinary || t.IsChild, "the table is partitioned or inherits"),
+		phrase.When(t.Server.RoutesWrites, "Citus or TimescaleDB is installed"),
+		phrase.When(!t.OnlyKeyTriggers, "an INSERT trigger is not an enabled foreign key check"),
+		phrase.When(t.UserFunctions, "a default calls a user's function, whose own writes would go unchecked"))
 	for _, k := range t.ForeignKeys {
 		if why := p.declineForeignKey(k); reason == "" && why != "" {
 			reason = fmt.Sprintf("foreign key %s %s", k.Name, why)
@@ -170,12 +163,12 @@ func (p *Plan) declineBatchForeignKeys() string {
 
 func (p *Plan) declineForeignKey(k catalog.ForeignKey) string {
 	return cmp.Or(
-		when(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
-		when(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),
-		when(len(slices.Compact(slices.Sorted(slices.Values(k.Columns)))) < len(k.Columns), "names a column twice"),
-		when(!k.SameTypes, "differs from its parent in type or collation"),
-		when(!k.CanLock, "has a parent that the role may not SELECT and UPDATE"),
-		when(p.anyOf(k.Columns, func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),
+		phrase.When(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
+		phrase.When(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),
+		phrase.When(len(slices.Compact(slices.Sorted(slices.Values(k.Columns)))) < len(k.Columns), "names a column twice"),
+		phrase.When(!k.SameTypes, "differs from its parent in type or collation"),
+		phrase.When(!k.CanLock, "has a parent that the role may not SELECT and UPDATE"),
+		phrase.When(p.anyOf(k.Columns, func(c *catalog.Column) bool { return p.place(c) < 0 && (c.Default != "" || c.Generated) }),
 			"has a column that the server fills"),
-		when(p.anyOf(k.Columns, func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() }), "has a type that only the server can compare"))
+		phrase.When(p.anyOf(k.Columns, func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() }), "has a type that only the server can compare"))
 }

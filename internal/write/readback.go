@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -29,14 +30,14 @@ const leastForSpan = 500
 // probeSQL returns the query for the stored ones among n keys, with more of
 // their columns.
 func (p *Plan) probeSQL(more []*catalog.Column, how search, n int, locate bool) string {
-	items := list(slices.Concat(p.Key, more), stored) + when(locate, ", old.ctid")
+	items := phrase.List(slices.Concat(p.Key, more), stored) + phrase.When(locate, ", old.ctid")
 	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
 	switch {
 	case how == byRange:
 		return query + stored(p.Key[0]) + " BETWEEN $1 AND $2"
 	case how == bySpan:
 		// Only the server knows how the values sort.
-		collate := when(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
+		collate := phrase.When(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
 		end := fmt.Sprintf("SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k%s", collate)
 		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1) LIMIT %d", stored(p.Key[0]), collate, end, spanRows*n)
 	case len(p.Key) == 1:
@@ -53,9 +54,9 @@ func (t *Target) incomingKeys() string { return "(SELECT " + unnested(t.Key) + "
 // unnested returns the select list that reads each column from an array.
 func unnested(columns []*catalog.Column) string {
 	at := -1
-	return list(columns, func(c *catalog.Column) string {
+	return phrase.List(columns, func(c *catalog.Column) string {
 		at++
-		return unnest(at) + when(!c.Type.Binary, "::"+c.Type.Bare) + " AS " + c.SQL()
+		return unnest(at) + phrase.When(!c.Type.Binary, "::"+c.Type.Bare) + " AS " + c.SQL()
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -40,8 +41,8 @@ func (p *Plan) screenSQL(keys []catalog.ForeignKey, n int) (sql string, columns 
 		failures, read = append(failures, "("+check.SQL+") IS FALSE"), append(read, check.Columns...)
 	}
 	for _, k := range keys {
-		child := list(k.Columns, func(number int16) string { return "new." + p.table.Numbered(number).SQL() })
-		parent := list(k.ParentColumns, func(name string) string { return "p." + session.Identifier(name) })
+		child := phrase.List(k.Columns, func(number int16) string { return "new." + p.table.Numbered(number).SQL() })
+		parent := phrase.List(k.ParentColumns, func(name string) string { return "p." + session.Identifier(name) })
 		failures = append(failures, fmt.Sprintf("ROW(%[1]s) IS NOT NULL AND NOT EXISTS (SELECT FROM %s AS p WHERE (%s) = (%[1]s) OFFSET 0)", child, k.Parent, parent))
 		read = append(read, k.Columns...)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -25,7 +26,7 @@ type statements struct {
 func (s statements) incoming(value func(i int) string, extra, from string) string {
 	var items []string
 	for i, c := range s.layout.Columns {
-		cast := when(!c.Type.Binary, "::"+c.Type.Bare)
+		cast := phrase.When(!c.Type.Binary, "::"+c.Type.Bare)
 		items = append(items, value(i)+cast+" AS "+c.SQL())
 	}
 	// Users' SQL, and the version, may name a column that no record has had yet.
@@ -51,12 +52,12 @@ func (t *Target) keysMatch() string {
 
 func (t *Target) keyEquals(i int, operand string) string {
 	k := t.index.Keys[i]
-	return fmt.Sprintf("%s%s %s %s", stored(t.Key[i]), when(k.Collation != "", " COLLATE "+k.Collation), k.Equals, operand)
+	return fmt.Sprintf("%s%s %s %s", stored(t.Key[i]), phrase.When(k.Collation != "", " COLLATE "+k.Collation), k.Equals, operand)
 }
 
 // stored returns c's value in old, as the type that new has.
 func stored(c *catalog.Column) string {
-	return "old." + c.SQL() + when(c.Domain, "::"+c.Type.Bare)
+	return "old." + c.SQL() + phrase.When(c.Domain, "::"+c.Type.Bare)
 }
 
 // unlessAbsent returns value, or fallback for a row that lacks the layout's
@@ -105,14 +106,14 @@ func (s statements) keeps(columns []*catalog.Column) string {
 	if len(columns) == 0 {
 		return "true"
 	}
-	after := list(columns, func(c *catalog.Column) string {
+	after := phrase.List(columns, func(c *catalog.Column) string {
 		// The value is rounded as storing it would round it, but never cut.
 		if t := c.Type; t.Category == 'S' || t.Category == 'V' || t.Category == 'A' {
 			return "(" + s.updatedValue(c) + ")::" + t.Bare
 		}
 		return "(" + s.updatedValue(c) + ")::" + c.Type.SQL
 	})
-	return fmt.Sprintf("ROW(%s)::record *= ROW(%s)::record", list(columns, stored), after)
+	return fmt.Sprintf("ROW(%s)::record *= ROW(%s)::record", phrase.List(columns, stored), after)
 }
 
 // verdict returns the Verdict for a known key. An update that would change one
@@ -149,7 +150,7 @@ func (s statements) update(from, condition string) string {
 		return ""
 	}
 	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.table.SQL(),
-		list(columns, func(c *catalog.Column) string { return c.SQL() + " = " + s.updatedValue(c) }), from, condition)
+		phrase.List(columns, func(c *catalog.Column) string { return c.SQL() + " = " + s.updatedValue(c) }), from, condition)
 }
 
 // insert returns the INSERT of the rows of from.
@@ -169,10 +170,10 @@ func (s statements) insert(from string) string {
 		columns, values = append(columns, c.SQL()), append(values, value)
 	}
 	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", s.table.SQL(),
-		when(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
+		phrase.When(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
 	if s.ReportKeys {
 		sql += fmt.Sprintf(" RETURNING to_json(ARRAY[%s])",
-			list(s.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
+			phrase.List(s.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
 	}
 	return sql
 }

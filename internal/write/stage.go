@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -49,7 +50,7 @@ func (m *merge) ship(ctx context.Context, rows []int32, extras []extra) (from st
 		if err == nil {
 			err = m.copyToStage(ctx, m.tx, stage, rows, extras)
 		}
-		return m.incoming(stageColumn, list(extras, func(e extra) string { return e.name }), " FROM "+stage), nil, err
+		return m.incoming(stageColumn, phrase.List(extras, func(e extra) string { return e.name }), " FROM "+stage), nil, err
 	}
 
 	places := make([]int, len(m.layout.Columns))
@@ -114,7 +115,7 @@ func (m *merge) createStage(ctx context.Context, extras []extra) (string, error)
 	for i, c := range m.layout.Columns {
 		columns = append(columns, stageColumn(i)+" "+c.Wire().Bare)
 	}
-	definition := strings.Join(append(columns, list(extras, func(e extra) string { return e.name + " " + e.sqlType })), ", ")
+	definition := strings.Join(append(columns, phrase.List(extras, func(e extra) string { return e.name + " " + e.sqlType })), ", ")
 	name := fmt.Sprintf("pg_temp.pgpour_stage_%x", xxh3.HashString(definition))
 	err := m.tx.Script(ctx, fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %[1]s (%s) ON COMMIT DROP; TRUNCATE %[1]s`, name, definition))
 	if err != nil {

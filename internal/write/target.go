@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -47,7 +48,7 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 	if t.index = uniqueIndexOn(table, opts.Key); t.index == nil {
 		return nil, report.Failuref("%s has no unique index on exactly (%s), so the key cannot identify a row%s",
 			table, names(opts.Key), otherKeys(table)).
-			Try("CREATE UNIQUE INDEX%s ON %s (%s)", concurrently(table), table.SQL(), list(opts.Key, (*catalog.Column).SQL))
+			Try("CREATE UNIQUE INDEX%s ON %s (%s)", concurrently(table), table.SQL(), phrase.List(opts.Key, (*catalog.Column).SQL))
 	}
 	t.Key = indexColumns(table, t.index)
 	return t, nil
@@ -137,18 +138,9 @@ func (t *Target) need(right string, columns []*catalog.Column, has func(*catalog
 		return nil
 	}
 	return t.denied(fmt.Sprintf("%s %s (%s)", strings.ToLower(right), t.table, names(lacking)),
-		fmt.Sprintf("%s (%s) ON %s", right, list(lacking, (*catalog.Column).SQL), t.table.SQL()))
-}
-
-// list joins what render makes of each item with commas.
-func list[T any](items []T, render func(T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = render(item)
-	}
-	return strings.Join(parts, ", ")
+		fmt.Sprintf("%s (%s) ON %s", right, phrase.List(lacking, (*catalog.Column).SQL), t.table.SQL()))
 }
 
 func names(columns []*catalog.Column) string {
-	return list(columns, func(c *catalog.Column) string { return c.Name })
+	return phrase.List(columns, func(c *catalog.Column) string { return c.Name })
 }
