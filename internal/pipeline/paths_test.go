@@ -185,6 +185,23 @@ func TestAKeyThatAnOpenBatchRejectsGetsItsIDInInputOrder(t *testing.T) {
 	db.WantRows(t, `SELECT array_agg(k ORDER BY id) = array_agg(k ORDER BY k) FROM t`, "t")
 }
 
+func TestScreeningPausesWhileItsBatchesAreUndone(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial, k int PRIMARY KEY, v int CHECK (v > 0))`)
+	// Each batch has a bad row, the same key mended, and 48 more keys.
+	const batches, keys = 20, 49
+	text := "k,v\n"
+	for k := range batches * keys {
+		if k%keys == 0 {
+			text += fmt.Sprintf("%d,0\n", k)
+		}
+		text += fmt.Sprintf("%d,1\n", k)
+	}
+	mergeWith(t, db, Config{Merge: Merge{Key: []string{"k"}}, BatchRows: keys + 1, Connections: 1}, text)
+	// A batch that is written twice draws its ids twice.
+	db.WantRows(t, `SELECT array_agg(k ORDER BY id) = array_agg(k ORDER BY k), max(id) < 1.5 * count(*) FROM t`, "t|t")
+}
+
 func TestABadRowDoesNotPutAllVersionsOfABusyKeyInOneTransaction(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, v int CHECK (v <> 500))`)

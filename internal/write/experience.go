@@ -19,6 +19,9 @@ type experience struct {
 	wary bool
 	// screenings is how many more batches are screened, unless one has a bad row.
 	screenings int
+	// undone counts the screened batches in a row whose order showed. The more
+	// there were, the longer screenPause keeps batches with bad rows wary.
+	undone, screenPause int
 	// spanPause is how many more batches try no span, after one that was sparse.
 	spanPause int
 	// saturated is true when the latest batch did little but write to indexes, so
@@ -44,12 +47,15 @@ func newExperience(empty bool) experience {
 // learn takes note of a committed attempt, which inserted so many rows.
 func (e *experience) learn(a *attempt, inserted int64) {
 	e.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-inserted
-	e.wary, e.latestWork = a.unforeseen, a.work
-	e.screenings, e.spanPause = max(e.screenings-1, 0), max(e.spanPause-1, 0)
+	e.wary, e.latestWork = a.unforeseen || a.refused && e.screenPause > 0, a.work
+	e.screenings, e.screenPause, e.spanPause = max(e.screenings-1, 0), max(e.screenPause-1, 0), max(e.spanPause-1, 0)
 	e.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
 	e.shortestTrip = min(cmp.Or(e.shortestTrip, a.tx.RoundTrip), a.tx.RoundTrip)
 	if a.refused {
 		e.screenings = lesson
+	}
+	if a.paths[Screen] {
+		e.undone = 0
 	}
 	if a.sparse {
 		e.spanPause = 4 * lesson

@@ -38,6 +38,8 @@ func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error
 		w.newKeys, w.newKeysNeeded = 0, w.newKeysNeeded*4
 	case !a.screening && j.uses(Screen) && w.budget(w.checkpoint) > 0 && worthScreening(err):
 		w.screenings = lesson
+	case errors.Is(err, errOrderShows):
+		w.undone, w.screenPause, j.general = w.undone+1, min(2*w.undone, lesson), true
 	default:
 		j.general = true
 	}

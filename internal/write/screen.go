@@ -17,6 +17,9 @@ import (
 // rows of their keys, for the general path. It is only a forecast: a bad row
 // that it misses fails the attempt, and a good one that it names is written.
 
+// errOrderShows means that a row which screening left for last had to come sooner.
+var errOrderShows = errors.New("a row was written out of order")
+
 // screens reports whether the columns can be sent to a query that sees them as
 // a constraint would.
 func (p *Plan) screens(numbers []int16) bool {
@@ -136,7 +139,7 @@ func (m *merge) applyRest(ctx context.Context) error {
 		v := m.verdicts[row]
 		if v == Inserted && insertsShow || (v == Inserted || v == Updated) && writesShow ||
 			v == Rejected && slices.Contains([]string{session.UniqueViolation, session.ExclusionViolation}, session.State(m.problems[int(row)])) {
-			return errSurprise
+			return errOrderShows
 		}
 	}
 	return nil
