@@ -149,7 +149,7 @@ func TestEachMissingRightOrIndexNamesTheStatementThatFixesIt(t *testing.T) {
 	role := db.Role(t, "")
 	opts, input := pgpour.Options{Table: "t", Key: byID, DeleteMissing: true}, "id,v\n1,b\n20000,c\n"
 
-	for _, statement := range []string{"GRANT TEMPORARY", "CREATE UNIQUE INDEX", "GRANT DELETE", "GRANT INSERT", "GRANT USAGE ON SEQUENCE", "GRANT SELECT", "GRANT UPDATE"} {
+	for _, statement := range []string{"GRANT TEMPORARY", "CREATE UNIQUE INDEX", "GRANT DELETE", "GRANT INSERT"} {
 		e := refuse(t, role.Pool, text(input), opts, statement).err
 		db.WantRows(t, `SELECT count(*), max(v) FROM t`, "2|a")
 		db.Exec(t, e.Hint)

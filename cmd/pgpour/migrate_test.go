@@ -82,6 +82,8 @@ func TestMigrateTellsHowItEndedByExitCodeAndJSON(t *testing.T) {
 		{"pgpour migrate", 2, "name one source"},
 		{merge + " --tables members", 2, "do not apply to a plan"},
 		{merge + " --rejects examples/migrate/plan.yaml", 2, "different files"},
+		{"grep -v match examples/migrate/plan.yaml > p.yaml; " + merge + " --plan p.yaml --dry-run", 1, "match: [email]"},
+		{"MYSQL_PWD=wrong " + merge, 1, "try: check the user"},
 		{merge + " --dry-run --rejects dry.jsonl", 3, "a dry run that changed nothing"},
 		{merge, 1, "The target has the first 5 rows; the same command goes on from there."},
 		{merge + " --rejects bad.jsonl", 3, "3 resumed, 1 inserted, 1 rejected"},

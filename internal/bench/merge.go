@@ -90,7 +90,7 @@ func (m *merge) upserts() bool {
 	return m.inserts() && !m.sparse() && !m.userSQL() &&
 		!slices.ContainsFunc(m.table.Indexes, func(i catalog.Index) bool { return i.Deferrable }) &&
 		!slices.ContainsFunc(m.table.Columns, func(c *catalog.Column) bool {
-			return c.NotNull && c.Default == "" && !c.Generated && !slices.Contains(m.columns, c)
+			return c.Required() && !slices.Contains(m.columns, c)
 		})
 }
 

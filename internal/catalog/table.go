@@ -208,6 +208,9 @@ func (t *Table) Numbered(number int16) *Column {
 // SQL returns the column's quoted name.
 func (c *Column) SQL() string { return pgx.Identifier{c.Name}.Sanitize() }
 
+// Required reports whether a new row must be given a value for the column.
+func (c *Column) Required() bool { return c.NotNull && c.Default == "" && !c.Generated }
+
 // HasDomain reports whether a domain judges the column's values, or their elements.
 func (c *Column) HasDomain() bool {
 	return c.Domain || c.Type.Element != nil && c.Type.ElementOID != c.Type.Element.OID

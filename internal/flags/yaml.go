@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
@@ -43,13 +44,25 @@ func ReadYAML(path string) (Node, error) {
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return Node{}, report.Usagef("%v", err).At(path, 0)
+		return Node{}, notYAML(err, text).At(path, 0)
 	case len(document.Content) == 0:
 		return Node{}, report.Usagef("the file is empty").At(path, 0)
 	case len(second.Content) > 0 && !(Node{node: second.Content[0]}).isNull():
 		return Node{}, report.Usagef("the file has a second YAML document").At(path, int64(second.Line)).Try("remove the ---, and join the two")
 	}
 	return Node{File: path}.child(document.Content[0]), nil
+}
+
+// notYAML adds to the parser's words, which say little to those who edit the file.
+func notYAML(err error, text []byte) *report.Error {
+	e := report.Usagef("%s", strings.TrimPrefix(err.Error(), "yaml: "))
+	switch {
+	case !utf8.Valid(text) && !bytes.Contains(text, []byte{0}): // UTF-16 has NULs, and is read
+		return report.Usagef("the file is not UTF-8").Try("save it as UTF-8")
+	case bytes.ContainsAny(text, "\t\u00a0"):
+		return e.Try("the file has tabs or no-break spaces; write plain spaces in their place")
+	}
+	return e.Try("check the indentation, and put single quotes around a value such as '*.csv', 'C:\\data' or 'Name: value'")
 }
 
 func (n Node) child(node *yaml.Node) Node {

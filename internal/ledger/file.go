@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,13 +17,14 @@ type File struct {
 	Settings int64 // the Load's, as a signed number
 	Name     string
 	Rows     int64
+	Loaded   time.Time // set by the server
 }
 
 // Files returns, latest first, the files that were loaded into a table and have
 // one of the sizes or names.
 func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, names []string) ([]File, error) {
 	files, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT size, sum, settings, name, rows FROM pgpour.file
+		SELECT size, sum, settings, name, rows, loaded_at FROM pgpour.file
 		WHERE target = $1::oid AND (size IN (SELECT unnest($2::int8[])) OR name IN (SELECT unnest($3::text[])))
 		ORDER BY loaded_at DESC`,
 		target, sizes, names), pgx.RowToStructByPos[File])

@@ -109,19 +109,16 @@ func (s *Stream) AddExceptions(ctx context.Context, tx *session.Tx, more Excepti
 	return err
 }
 
-// Exceptions returns those that are recorded.
-func (s *Stream) Exceptions(ctx context.Context, tx *session.Tx) (Exceptions, error) {
-	all := Exceptions{}
+// EachException calls see with those that are recorded, by rising slots.
+func (s *Stream) EachException(ctx context.Context, tx *session.Tx, see func(slot int64, id []byte)) error {
 	var slot int64
-	var id *string
-	rows := tx.Query(ctx, `SELECT slot, kept_id FROM pgpour.stream_row WHERE run = $1::int8`, s.ID)
+	var id []byte
+	rows := tx.Query(ctx, `SELECT slot, kept_id FROM pgpour.stream_row WHERE run = $1::int8 ORDER BY slot`, s.ID)
 	_, err := pgx.ForEachRow(rows, []any{&slot, &id}, func() error {
-		if all[slot] = nil; id != nil {
-			all[slot] = []byte(*id)
-		}
+		see(slot, id)
 		return nil
 	})
-	return all, err
+	return err
 }
 
 // CopySteps returns what migrations from source have done to a table, given by

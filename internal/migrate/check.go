@@ -60,7 +60,7 @@ func (m *migration) inPlan(s *stream, err error) error {
 func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	switch {
 	case s.Select == "" || s.Load.Table == "":
-		return report.Usagef("it needs both select and into")
+		return report.Usagef("it needs both select and into").Try("select is a query of the source, and into a table of the target; settle any TODO of a draft")
 	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
 	case len(s.Match) > 0 && s.Load.OnConflict == pgpour.Update:
@@ -263,15 +263,13 @@ func (s *stream) checkFilled() error {
 		return nil
 	}
 	for _, c := range s.table.Columns {
-		if isRequired(c) && !s.directed(c) && s.fieldOf(c) == none {
+		if c.Required() && !s.directed(c) && s.fieldOf(c) == none {
 			return report.Usagef("nothing fills column %q of %s, which is NOT NULL and has no default", c.Name, s.table).
 				Try("select a value AS %s, or give it one with const; the fields are %s", c.Name, strings.Join(s.fields, ", "))
 		}
 	}
 	return nil
 }
-
-func isRequired(c *catalog.Column) bool { return c.NotNull && c.Default == "" && !c.Generated }
 
 // checkLoad has the pipeline check the stream's fields and options.
 func (m *migration) checkLoad(ctx context.Context, s *stream) error {

@@ -195,5 +195,8 @@ func (d *draft) writeSelect(s *sketch, columns []*sourceColumn, where string) {
 		return sql
 	})
 	sql := fmt.Sprintf("SELECT %s\nFROM %s%s", fields, quote(s.name), where)
+	if key := s.primaryKey(); len(key) > 0 { // a rerun needs the rows in the same order
+		sql += "\nORDER BY " + phrase.List(key, func(c *sourceColumn) string { return quote(s.name) + "." + quote(c.name) })
+	}
 	fmt.Fprintf(d, "    select: |\n      %s\n", strings.ReplaceAll(sql, "\n", "\n      "))
 }

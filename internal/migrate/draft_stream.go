@@ -52,7 +52,7 @@ func (d *draft) writeStream(s *sketch) {
 
 func (d *draft) writeUnfilled(s *sketch) {
 	for _, column := range s.table.Columns {
-		if isRequired(column) && s.filler(column) == nil {
+		if column.Required() && s.filler(column) == nil {
 			d.comment(streamIndent, "TODO: nothing fills %s (%s, NOT NULL); select a value AS %[1]s, or give one with const", column.Name, column.Declared)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 // An exceptionSet holds a whole stream's ledger.Exceptions. Each that is added
 // takes 12 bytes and its id's text. The zero value is empty.
 type exceptionSet struct {
-	recorded  ledger.Exceptions // by earlier runs
 	stretches map[int64]*exceptionStretch
 }
 
@@ -77,6 +76,5 @@ func (set *exceptionSet) get(slot int64) (id []byte, excepted bool) {
 			return s.id(s.rows[at]), true
 		}
 	}
-	id, excepted = set.recorded[slot]
-	return id, excepted
+	return nil, false
 }

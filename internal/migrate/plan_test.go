@@ -241,7 +241,7 @@ func TestADraftRunsAsItIsWhereTheCatalogsAgree(t *testing.T) {
 		}
 		return text
 	}
-	wantParts(t, draft(), "target yet: other", "no column for fax", "# match: [name]", "into: # TODO", "fan_id: {by: fan_type")
+	wantParts(t, draft(), "target yet: other", "no column for fax", "# match: [name]", "into: # TODO", "fan_id: {by: fan_type", "ORDER BY `Team`.`teamId`")
 	p.wantFailure(Options{Plan: p.plan(draft())}, "stream log")
 	p.migrate(Options{Plan: p.plan(draft("log")), Verify: true}, "Team 1 inserted", "player 2 inserted", "Team.captainId 1 updated")
 	p.target.WantRows(t, `SELECT p.name, t.name, t.captain_id = p.id FROM players p JOIN teams t ON t.id = team_id ORDER BY p.id`, "zed|blue|NULL", "ann|red|f", "bob|red|t")

@@ -72,9 +72,9 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	if s.feed.digest != s.at.Digest {
 		return m.changed("source", s.entry, "those rows now have other values, other parents or another order")
 	}
-	return m.transact(ctx, func(tx *session.Tx) (err error) {
-		s.exceptions.recorded, err = s.entry.Exceptions(ctx, tx)
-		return err
+	return m.transact(ctx, func(tx *session.Tx) error {
+		s.exceptions = exceptionSet{} // the transaction may be repeated
+		return s.entry.EachException(ctx, tx, s.exceptions.add)
 	})
 }
 
@@ -147,8 +147,11 @@ func (p *pass) run(ctx context.Context, written func()) error {
 		}
 	}}
 	res, err := pipeline.Run(ctx, m.sess, in.alone(), config)
-	p.absorb(res.Summary)
+	p.summary.Absorb(res.Summary)
 	p.spent += time.Since(started)
+	if e, ok := errors.AsType[*report.Error](err); ok && session.State(e) == session.UniqueViolation && e.Column != "" && p.ID != "" && len(p.Match) == 0 {
+		e.Try("to keep the stored row, give the stream match: [%s]; --rejects FILE sets bad rows aside", e.Column) // migrate has no --key
+	}
 	return err
 }
 

@@ -77,20 +77,6 @@ func (s *stream) closeFeed() {
 	s.feed, s.ids = nil, nil
 }
 
-// absorb adds what one pass through the pipeline tells, beyond its counts.
-func (s *stream) absorb(pass pipeline.Summary) {
-	const shownBadRows = 5
-	sum := &s.summary
-	sum.Warn(pass.Warnings...)
-	sum.BadRows = append(sum.BadRows, pass.BadRows[:min(len(pass.BadRows), shownBadRows-len(sum.BadRows))]...)
-	sum.Phases.Read += pass.Phases.Read
-	sum.Phases.Lookup += pass.Phases.Lookup
-	sum.Phases.Write += pass.Phases.Write
-	if sum.Changes == nil {
-		sum.Changes = pass.Changes
-	}
-}
-
 // tally returns what this run did, which is how far it moved the checkpoint.
 func (s *stream) tally() *Table {
 	t := &Table{Stream: s.Name, Summary: s.summary, Matches: len(s.match) > 0, Verification: s.verification}

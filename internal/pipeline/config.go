@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"runtime"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -66,7 +67,10 @@ type Hooks struct {
 	OwnLedger bool
 	// Beside names the other inputs of a load that is split into a run for each.
 	// However alike their rows are, this run neither resumes nor repeats theirs.
-	Beside []string
+	// A file that was loaded under one of those names before BesideSince, by the
+	// server's clock, is not of this load: it may have been renamed since.
+	Beside      []string
+	BesideSince time.Time
 	// Samples is how many inserts, and updates, a dry run shows; by default 3.
 	Samples int
 }
@@ -87,31 +91,26 @@ func (c *Config) Check() error {
 	m := c.Merge
 	keyless, deletes := len(m.Key) == 0, c.DeleteMissing || c.Replace
 	updates := m.Newer != "" || len(m.UpdateColumns) > 0 || len(m.OnUpdate) > 0 || m.UpdateIf != ""
-	for _, rule := range []struct {
-		broken        bool
-		message, hint string
-	}{
-		{c.Table == "", "no table is named", "add --into TABLE"},
-		{keyless && m.Newer != "", "--newer needs --key", "name the columns that identify a row"},
-		{keyless && (updates || m.SkipKnown || m.OnMissing != write.InsertMissing || c.DeleteMissing),
+	if err := cmp.Or(
+		report.Refuse(c.Table == "", "no table is named", "add --into TABLE"),
+		report.Refuse(keyless && m.Newer != "", "--newer needs --key", "name the columns that identify a row"),
+		report.Refuse(keyless && (updates || m.SkipKnown || m.OnMissing != write.InsertMissing || c.DeleteMissing),
 			"--on-conflict, --on-missing, --update-columns, --on-update, --update-if and --delete-missing need --key",
-			"name the columns that identify a row"},
-		{m.SkipKnown && updates, "--on-conflict skip never updates, so --newer, --update-columns, --on-update and --update-if would do nothing",
-			"leave out one or the other"},
-		{c.Replace && (m.SkipKnown || m.OnMissing != write.InsertMissing),
-			"--replace makes the table's contents the input, which --on-conflict skip and --on-missing would prevent", "use --delete-missing"},
-		{deletes && c.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"},
-		{!deletes && (c.Deletion.Where != "" || c.Deletion.Most != nil), "--delete-where and --max-delete need --delete-missing or --replace", ""},
-		{c.Reload && c.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"},
-		{c.MaxRejects != nil && !c.keepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"},
-		{c.MaxRejects != nil && *c.MaxRejects < 0 || c.Deletion.Most != nil && *c.Deletion.Most < 0 || c.BatchRows < 0,
-			"--max-rejects, --max-delete and --batch-rows cannot be negative", ""},
-		{c.Connections < 0 || c.Connections > mostConnections, "--connections must be from 1 to 64", ""},
-		{len(c.Shape.Types) > 0 && !c.Create && !c.Evolve, "--type needs --create or --evolve", "an existing column keeps its type"},
-	} {
-		if rule.broken {
-			return &report.Error{Kind: report.Usage, Message: rule.message, Hint: rule.hint}
-		}
+			"name the columns that identify a row"),
+		report.Refuse(m.SkipKnown && updates, "--on-conflict skip never updates, so --newer, --update-columns, --on-update and --update-if would do nothing",
+			"leave out one or the other"),
+		report.Refuse(c.Replace && (m.SkipKnown || m.OnMissing != write.InsertMissing),
+			"--replace makes the table's contents the input, which --on-conflict skip and --on-missing would prevent", "use --delete-missing"),
+		report.Refuse(deletes && c.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"),
+		report.Refuse(!deletes && (c.Deletion.Where != "" || c.Deletion.Most != nil), "--delete-where and --max-delete need --delete-missing or --replace", ""),
+		report.Refuse(c.Reload && c.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
+		report.Refuse(c.MaxRejects != nil && !c.keepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
+		report.Refuse(c.MaxRejects != nil && *c.MaxRejects < 0 || c.Deletion.Most != nil && *c.Deletion.Most < 0 || c.BatchRows < 0,
+			"--max-rejects, --max-delete and --batch-rows cannot be negative", ""),
+		report.Refuse(c.Connections < 0 || c.Connections > mostConnections, "--connections must be from 1 to 64", ""),
+		report.Refuse(len(c.Shape.Types) > 0 && !c.Create && !c.Evolve, "--type needs --create or --evolve", "an existing column keeps its type"),
+	); err != nil {
+		return err
 	}
 	return cmp.Or(c.Source.Check(), c.Shape.Check())
 }

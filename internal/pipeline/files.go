@@ -73,7 +73,8 @@ func (l *load) readFileHistory(ctx context.Context) (fileHistory, error) {
 	})
 	h, settings := fileHistory{make(map[int64][]ledger.File), make(map[string]ledger.File)}, int64(l.settings())
 	for _, f := range slices.Backward(known) {
-		if l.SkipLoaded || f.Settings == settings && !slices.Contains(l.Beside, f.Name) {
+		beside := !f.Loaded.Before(l.BesideSince) && slices.Contains(l.Beside, f.Name)
+		if l.SkipLoaded || f.Settings == settings && !beside {
 			h.bySize[f.Size], h.byName[f.Name] = append(h.bySize[f.Size], f), f
 		}
 	}

@@ -49,6 +49,18 @@ func (s *Summary) Warn(warnings ...report.Warning) {
 	}
 }
 
+// Absorb adds what a further part of the same job tells, beyond its counts.
+func (s *Summary) Absorb(part Summary) {
+	s.Warn(part.Warnings...)
+	s.BadRows = append(s.BadRows, part.BadRows[:min(len(part.BadRows), shownBadRows-len(s.BadRows))]...)
+	s.Phases.Read += part.Phases.Read
+	s.Phases.Lookup += part.Phases.Lookup
+	s.Phases.Write += part.Phases.Write
+	if s.Changes == nil {
+		s.Changes = part.Changes
+	}
+}
+
 // Took sets the time of the whole, and rounds all times to the millisecond.
 func (s *Summary) Took(d time.Duration) {
 	s.Seconds = d.Seconds()

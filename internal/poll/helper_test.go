@@ -54,6 +54,10 @@ func (l *list) add(n int) {
 func (l *list) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.Lock()
 	defer l.Unlock()
+	if r.URL.Query().Get("page") == "0" {
+		w.WriteHeader(http.StatusBadRequest) // and is not counted
+		return
+	}
 	if l.requests++; l.before != nil && !l.before(r) {
 		w.WriteHeader(http.StatusBadGateway)
 		return

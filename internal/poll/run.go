@@ -86,7 +86,9 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	r.pager = r.client.Start(r.since.parameter())
+	since := r.since.parameter()
+	r.pager = r.client.Start(since)
+	r.pager.Unfamiliar = since == nil && r.frontier.blank()
 	if exists && !r.opts.Load.Evolve {
 		return nil
 	}

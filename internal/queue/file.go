@@ -96,8 +96,11 @@ func (w *Worker) pour(ctx context.Context, job fileJob, name string, earlier rep
 		return pgpour.Result{}, err
 	}
 	err = w.pool.QueryRow(ctx, `
-		SELECT ARRAY(SELECT name FROM pgpour_portal.queued_file
-			WHERE id <> $1 AND load = (SELECT load FROM pgpour_portal.queued_file WHERE id = $1))`, job.File).Scan(&cfg.Beside)
+		SELECT ARRAY(SELECT name FROM pgpour_portal.queued_file WHERE load = own.load AND name <> own.name), queued_at
+		FROM pgpour_portal.queued_file AS own WHERE id = $1`, job.File).Scan(&cfg.Beside, &cfg.BesideSince)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = errWithdrawn
+	}
 	if err != nil {
 		return pgpour.Result{}, err
 	}

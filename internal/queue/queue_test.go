@@ -254,3 +254,20 @@ func TestFilesThatStartAlikeAreEachLoadedWholeAndOnce(t *testing.T) {
 		db.WantRows(t, `SELECT count(*) FROM t`, "300")
 	}
 }
+
+func TestRotatedFileIsNotLoadedAgainUnderItsNewName(t *testing.T) {
+	t.Parallel()
+	db := newDB(t, `CREATE TABLE t (id int, version int)`)
+	dir := writeFiles(t, 2, 5, func(file, i int) string { return fmt.Sprintf("%d,%d", i, file) })
+	startWorker(t, db, Options{Jobs: 1})
+	finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"}))
+
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if err := errors.Join(os.Rename(files[0], files[0]+".old.csv"), os.Rename(files[1], files[0])); err != nil {
+		t.Fatal(err)
+	}
+	if _, failures := finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"})); len(failures) != 2 {
+		t.Errorf("the repeat gave %v", failures)
+	}
+	db.WantRows(t, `SELECT count(*) FROM t`, "10")
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -47,28 +48,21 @@ func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progre
 }
 
 // collect takes a load out of the queue, and adds up what its files did.
-func collect(ctx context.Context, pool *pgxpool.Pool, load string) (total pgpour.Result, failures []*report.Error, err error) {
-	const shownBadRows = 5
+func collect(ctx context.Context, pool *pgxpool.Pool, load string) (_ pgpour.Result, failures []*report.Error, err error) {
 	rows, _ := pool.Query(ctx, `
 		WITH gone AS (DELETE FROM pgpour_portal.queued_file WHERE load = $1 RETURNING *)
 		SELECT coalesce(outcome, counts) FROM gone ORDER BY id`, load) // CollectRows has the error
 	outcomes, err := pgx.CollectRows(rows, pgx.RowTo[outcome])
-	warnings := report.Warnings{}
+	total := pipeline.NewResult(pipeline.Config{}).Summary
 	for _, o := range outcomes {
 		total.Table = cmp.Or(o.Table, total.Table)
 		total.Add(o.Counts)
 		total.RejectedEarlier += o.RejectedEarlier
-		total.Phases.Read, total.Phases.Lookup, total.Phases.Write =
-			total.Phases.Read+o.Phases.Read, total.Phases.Lookup+o.Phases.Lookup, total.Phases.Write+o.Phases.Write
-		total.BadRows = append(total.BadRows, o.BadRows[:min(len(o.BadRows), shownBadRows-len(total.BadRows))]...)
-		for _, w := range o.Warnings {
-			warnings.Add(w)
-		}
+		total.Absorb(pipeline.Summary(o.Result))
 		if o.Error != nil {
 			o.Error.Kind = o.Kind
 			failures = append(failures, o.Error)
 		}
 	}
-	total.Warnings = warnings
-	return total, failures, err
+	return pgpour.Result(total), failures, err
 }

@@ -31,7 +31,7 @@ func (l *lookup) checkCreate() error {
 		case isKey && (c.Generated || c.DrawsIDs):
 			return report.Usagef("--create-parents cannot choose column %q of %s, which the server fills", c.Name, l.parent).
 				Try("load the parents first")
-		case !isKey && c.NotNull && c.Default == "" && !c.Generated && !l.parent.UserTriggers:
+		case !isKey && c.Required() && !l.parent.UserTriggers:
 			return report.Usagef("--create-parents has no value for column %q of %s, which is NOT NULL and has no default", c.Name, l.parent).
 				Try("load the parents first, or give the column a default")
 		}

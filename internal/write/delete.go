@@ -42,7 +42,7 @@ func (d Deletion) Allow(lost, inScope int64) error {
 // CheckDeletion returns an error if d could not be carried out.
 func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) error {
 	if !t.table.CanDelete {
-		return t.denied("delete from "+t.table.String(), "DELETE ON "+t.table.SQL())
+		return t.denied(privilege{"delete from " + t.table.String(), "DELETE ON " + t.table.SQL()})
 	}
 	if len(t.Key) == 0 && t.table.Referenced {
 		return report.Usagef("--replace without --key would delete every row of %s, and a foreign key points at it", t.table).

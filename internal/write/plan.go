@@ -112,16 +112,16 @@ func (p *Plan) orderMatters(c *catalog.Column) bool {
 	})
 }
 
+// checkRights names all the rights that the rows need and the role lacks, so
+// that one round of grants is enough.
 func (p *Plan) checkRights() error {
+	var lacking []privilege
 	if p.OnMissing == InsertMissing {
-		if err := p.need("INSERT", p.layout.Columns, func(c *catalog.Column) bool { return c.CanInsert }); err != nil {
-			return err
-		}
+		lacking = p.lacks("INSERT", p.layout.Columns, func(c *catalog.Column) bool { return c.CanInsert })
 	}
 	for _, c := range p.table.Columns {
 		if s := c.Sequence; s != nil && (p.suppliesIDs(c) && !(s.CanDraw && s.CanRead) || slices.Contains(p.drawn, c) && !c.IsIdentity && !s.CanDraw) {
-			return p.denied(fmt.Sprintf("use sequence %s, which gives column %q its ids and must stay above those of the input", s.SQL, c.Name),
-				"USAGE ON SEQUENCE "+s.SQL)
+			lacking = append(lacking, privilege{fmt.Sprintf("use sequence %s, which gives column %q its ids", s.SQL, c.Name), "USAGE ON SEQUENCE " + s.SQL})
 		}
 	}
 	read := slices.Concat(p.Key, p.columnsAt(p.compared), p.updatedColumns())
@@ -131,10 +131,9 @@ func (p *Plan) checkRights() error {
 	if p.ReportKeys {
 		read = append(read, p.reportedKey()...)
 	}
-	if err := p.need("SELECT", read, func(c *catalog.Column) bool { return c.CanSelect }); err != nil {
-		return err
-	}
-	return p.need("UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate })
+	return p.denied(slices.Concat(lacking,
+		p.lacks("SELECT", read, func(c *catalog.Column) bool { return c.CanSelect }),
+		p.lacks("UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate }))...)
 }
 
 // suppliesIDs reports whether the input's values are written to a column that

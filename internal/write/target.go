@@ -36,8 +36,8 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 		return nil, report.Usagef("%s has no primary key to report, and no key is given", table)
 	}
 	if !table.Server.CanTemp {
-		return nil, t.denied("create a temporary table, which a load needs to find bad rows",
-			"TEMPORARY ON DATABASE "+session.Identifier(table.Server.Database))
+		return nil, t.denied(privilege{"create a temporary table, which a load needs to find bad rows",
+			"TEMPORARY ON DATABASE " + session.Identifier(table.Server.Database)})
 	}
 	if len(opts.Key) == 0 {
 		return t, nil
@@ -120,14 +120,24 @@ func (t *Target) defaultOf(c *catalog.Column) string {
 	return c.Default
 }
 
-// denied is the error for a missing right; grant says which.
-func (t *Target) denied(what, grant string) error {
+// A privilege is a right, as a message says it and as GRANT does.
+type privilege struct{ what, grant string }
+
+// denied is the error for missing rights, or nil for none.
+func (t *Target) denied(missing ...privilege) error {
+	if len(missing) == 0 {
+		return nil
+	}
 	role := t.table.Server.Role
-	return report.Failuref("role %s may not %s", role, what).Try("GRANT %s TO %s", grant, session.Identifier(role))
+	var whats, grants []string
+	for _, p := range missing {
+		whats, grants = append(whats, p.what), append(grants, fmt.Sprintf("GRANT %s TO %s", p.grant, session.Identifier(role)))
+	}
+	return report.Failuref("role %s may not %s", role, strings.Join(whats, ", nor ")).Try("%s", strings.Join(grants, "; "))
 }
 
-// need returns an error unless the role has a right on all of the columns.
-func (t *Target) need(right string, columns []*catalog.Column, has func(*catalog.Column) bool) error {
+// lacks returns the privilege to grant, unless the role has a right on all of the columns.
+func (t *Target) lacks(right string, columns []*catalog.Column, has func(*catalog.Column) bool) []privilege {
 	var lacking []*catalog.Column
 	for _, c := range columns {
 		if !has(c) && !slices.Contains(lacking, c) {
@@ -137,8 +147,8 @@ func (t *Target) need(right string, columns []*catalog.Column, has func(*catalog
 	if len(lacking) == 0 {
 		return nil
 	}
-	return t.denied(fmt.Sprintf("%s %s (%s)", strings.ToLower(right), t.table, names(lacking)),
-		fmt.Sprintf("%s (%s) ON %s", right, phrase.List(lacking, (*catalog.Column).SQL), t.table.SQL()))
+	return []privilege{{fmt.Sprintf("%s (%s) in %s", strings.ToLower(right), names(lacking), t.table),
+		fmt.Sprintf("%s (%s) ON %s", right, phrase.List(lacking, (*catalog.Column).SQL), t.table.SQL())}}
 }
 
 func names(columns []*catalog.Column) string {

@@ -90,7 +90,7 @@ func (d *Dataset) findFields() error {
 	d.guarded = []string{OwnerField}
 	for _, c := range d.Table.Columns {
 		key := slices.Contains(d.key, c)
-		f := Field{Name: c.Name, Column: c, Type: c.Type, Key: key, Required: key || c.NotNull && c.Default == ""}
+		f := Field{Name: c.Name, Column: c, Type: c.Type, Key: key, Required: key || c.Required()}
 		f.Needed = key || needed(c.Name) && o.OnUpdate[c.Name] == ""
 		_, constant := o.Const[c.Name]
 		switch origin, l := o.Map[c.Name], d.lookups[c]; {

@@ -34,6 +34,9 @@ type Pager struct {
 	Repeated int64
 	// Behind is how far the API's clock is behind ours, if it is.
 	Behind time.Duration
+	// Unfamiliar, set before the first Next, says that no earlier run has read
+	// the list. That costs a request, to see whether its pages count from 0.
+	Unfamiliar bool
 
 	*Client
 	base    request // without the parameter that pages
@@ -80,7 +83,7 @@ func (p *Pager) Next(ctx context.Context) (*Page, error) {
 
 // read fills page, and finds the one after it. An error may leave page with items.
 func (p *Pager) read(ctx context.Context, page *Page) error {
-	got, err := p.fetch(ctx, p.next)
+	got, err := p.fetch(ctx, p.next, p.opts.Retries)
 	if e, ok := errors.AsType[*report.Error](err); ok && errors.Is(e, errNoSuchPage) && p.Pages > 0 && p.counts() && p.opts.MorePath == "" {
 		e.Try("if the list ended with the page before, say how the API marks its last page, as in --more-path '$.next', or page by its links")
 	}
@@ -92,6 +95,9 @@ func (p *Pager) read(ctx context.Context, page *Page) error {
 		p.Behind = max(p.Behind, time.Since(date))
 	}
 	items, err := p.items(got)
+	if err == nil && p.Pages == 1 && p.Unfamiliar {
+		err = p.checkOrigin(ctx, items)
+	}
 	if err != nil {
 		return err
 	}

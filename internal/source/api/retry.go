@@ -24,8 +24,8 @@ type setback struct{ failure *report.Error }
 
 func (s *setback) Error() string { return s.failure.Error() }
 
-// fetch returns the reply to r, having tried as often as the options allow.
-func (c *Client) fetch(ctx context.Context, r request) (*reply, error) {
+// fetch returns the reply to r, having tried again up to retries times.
+func (c *Client) fetch(ctx context.Context, r request, retries int) (*reply, error) {
 	why, backoff, renewed := "the API's rate limit is used up", time.Duration(0), false
 	for try := 0; ; try++ {
 		if err := c.wait(ctx, why, backoff); err != nil {
@@ -44,7 +44,7 @@ func (c *Client) fetch(ctx context.Context, r request) (*reply, error) {
 			}
 			renewed, backoff, try = true, 0, try-1
 			continue
-		case try == c.opts.Retries:
+		case try == retries:
 			if try > 0 {
 				s.failure.Message += fmt.Sprintf(", on the last of %d tries", try+1)
 			}

@@ -59,6 +59,9 @@ func connectMySQL(ctx context.Context, u *url.URL) (server, string, error) {
 	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if s.conn, err = connector.Connect(connecting); err != nil {
+		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:]) == "28000" {
+			err = report.Failuref("cannot connect: %s", refusal.Message).Try("check the user, and put the password in the URL or in MYSQL_PWD")
+		}
 		return nil, "", err
 	}
 	for _, statement := range mysqlOptional {
