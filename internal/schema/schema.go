@@ -110,7 +110,8 @@ func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
 			DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
 			CREATE TABLE %[1]s.version (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());`, s.Name)
 	}
-	for i, name := range s.scripts()[from:] {
+	pending := s.scripts()[from:]
+	for i, name := range pending {
 		script, err := fs.ReadFile(s.Migrations, name)
 		if want := fmt.Sprintf("migrations/%03d_", from+i+1); !strings.HasPrefix(name, want) {
 			err = fmt.Errorf("its name should start with %s", want)
@@ -120,7 +121,10 @@ func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
 		}
 		fmt.Fprintf(&all, "\n%s\nINSERT INTO %s.version VALUES (%d);", script, s.Name, from+i+1)
 	}
-	return tx.Script(ctx, all.String())
+	if err := tx.Script(ctx, all.String()); err != nil {
+		return fmt.Errorf("%s: %w", strings.Join(pending, ", "), err)
+	}
+	return nil
 }
 
 // Refusal returns the error for a role that may not use the schema, with the
