@@ -18,7 +18,7 @@ import (
 var migrations = []workload{
 	{
 		name: "social", start: fixture{name: "social", steps: []baseline{createSocial}}, compared: commentsInContext,
-		ours: migrateSocial("--plan", "social-plan.yaml"), rivals: []rival{{"mysql | psql", pipeSocial}}, ratio: 1.5,
+		ours: migrateSocial("--plan", "social-plan.yaml"), rivals: []rival{{"mysql into psql", pipeSocial}}, ratio: 1.5,
 	},
 	{
 		name: "clone", start: fixture{name: "bare"}, compared: copiedRows,
