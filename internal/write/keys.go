@@ -11,11 +11,13 @@ import (
 
 // A keyIndex holds a batch's rows by key. Sorting brings a key's rows
 // together, shows which keys two batches share, and lets the server walk its
-// index in order.
+// index in order. It has its own copy of what is read in that order, since
+// jumping among wide tuples would miss the processor's cache for each field.
 type keyIndex struct {
-	entries []keyEntry // by key, then by row
-	groups  []group    // one for each key, in order
-	bytes   []byte     // where the keys lie
+	entries  []keyEntry // by key, then by row
+	groups   []group    // one for each key, in order
+	bytes    []byte     // where the keys lie
+	versions []version  // by row, if the client judges by the layout's --newer column
 }
 
 type keyEntry struct {
@@ -29,10 +31,17 @@ type group struct{ start, end int32 }
 
 // indexKeys indexes the given rows, none of which has a NULL in its key.
 func (p *Plan) indexKeys(b *record.Batch, rows []int32) *keyIndex {
-	x := &keyIndex{entries: make([]keyEntry, len(rows)), groups: make([]group, 0, len(rows))}
+	// An empty key must not be nil, which is NULL.
+	x := &keyIndex{entries: make([]keyEntry, len(rows)), groups: make([]group, 0, len(rows)), bytes: []byte{}}
 	values := make([][]byte, len(p.keyAt))
+	if p.newerAt >= 0 && p.uses(ClientDrops) {
+		x.versions = make([]version, len(b.Rows))
+	}
 	for i, row := range rows {
 		tuple := b.Tuple(int(row))
+		if x.versions != nil {
+			x.versions[row] = versionOf(tuple.Field(p.newerAt).Value())
+		}
 		for k, at := range p.keyAt {
 			values[k] = tuple.Field(at).Value()
 		}
@@ -72,6 +81,19 @@ func appendKey(dst []byte, values [][]byte) []byte {
 		dst = binary.BigEndian.AppendUint32(dst, uint32(len(v)))
 	}
 	return dst
+}
+
+// splitKey undoes appendKey, into as many values as it was given.
+func splitKey(key []byte, values [][]byte) {
+	if len(values) == 1 {
+		values[0] = key
+		return
+	}
+	sizes := key[len(key)-4*len(values):]
+	for i := range values {
+		size := binary.BigEndian.Uint32(sizes[4*i:])
+		values[i], key = key[:size], key[size+1:]
+	}
 }
 
 func keyPrefix(key []byte) uint64 {

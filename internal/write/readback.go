@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -117,17 +118,29 @@ func (m *merge) readBack(ctx context.Context, groups []group, more []*catalog.Co
 		_, err := read(byRange, []session.Param{bound(groups[0]), bound(groups[len(groups)-1])})
 		return err
 	}
-	rows := make([]int32, len(groups))
-	for i, g := range groups {
-		rows[i] = m.keys.firstRow(g)
-	}
+	keys := m.keyArrays(groups)
 	if m.clustered(groups) {
-		n, err := read(bySpan, m.arrays(m.batch, rows, m.keyAt[:1]))
+		n, err := read(bySpan, keys[:1])
 		if m.sparse = n == int64(spanRows*len(groups)); !m.sparse {
 			m.took(RangeReadBack)
 			return err
 		}
 	}
-	_, err := read(byKey, m.arrays(m.batch, rows, m.keyAt))
+	_, err := read(byKey, keys)
 	return err
+}
+
+// keyArrays returns the groups' keys, as an array for each column.
+func (m *merge) keyArrays(groups []group) []session.Param {
+	params, values := make([]session.Param, len(m.Key)), make([][]byte, len(m.Key))
+	for i, c := range m.Key {
+		params[i] = session.Param{OID: c.Wire().ArrayOID, Data: session.ArrayHeader(nil, c.Wire().OID, len(groups))}
+	}
+	for _, g := range groups {
+		splitKey(m.keys.groupKey(g), values)
+		for i, value := range values {
+			params[i].Data = record.AppendField(params[i].Data, value)
+		}
+	}
+	return params
 }

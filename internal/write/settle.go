@@ -120,7 +120,7 @@ func (m *merge) version(row int32) version {
 	if m.newerAt < 0 {
 		return version{}
 	}
-	return versionOf(m.batch.Tuple(int(row)).Field(m.newerAt).Value())
+	return m.keys.versions[row]
 }
 
 // compare reports whether row would leave the table as held left it, and
