@@ -125,11 +125,9 @@ func hidePassword(address string) (string, error) {
 	return u.String(), os.Setenv("PGPASSWORD", password)
 }
 
-// digest sums up the workload's table, whatever the order of its rows. A
-// record's hash is a weighted sum of its values' hashes, so without the second
-// hash two rows could swap values unnoticed.
+// digest sums up the workload's table, whatever the order of its rows.
 func (b *bench) digest(ctx context.Context, w workload) (string, error) {
 	return b.sql(ctx, w.database(), fmt.Sprintf(`
-		SELECT format('%%s rows with checksum %%s', count(*), sum(hashint8extended(hash_record_extended(ROW(%s), 0), 0)))
+		SELECT format('%%s rows with checksum %%s', count(*), sum(hashtextextended(ROW(%s)::text, 0)))
 		FROM %s AS t`, cmp.Or(w.columns, "t.*"), cmp.Or(w.compared, w.table)))
 }
