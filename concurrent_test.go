@@ -90,6 +90,7 @@ func TestWriteThatWinsARaceIsMergedWith(t *testing.T) {
 		"a delete and insert": {`DELETE FROM t; INSERT INTO t VALUES (1, 2, 'theirs')`, pgpour.Counts{Updated: 1, Inserted: 1}, "1|5|ours 2|5|ours"},
 		"an insert":           {`INSERT INTO t VALUES (2, 9, 'theirs')`, pgpour.Counts{Updated: 1, Stale: 1}, "1|5|ours 2|9|theirs"},
 	} {
+		c.counts.Read = 2
 		// A rule sends every batch down the general path.
 		for path, sql := range map[string]string{"fast": "", "general": `CREATE RULE r AS ON UPDATE TO t WHERE false DO ALSO NOTHING`} {
 			t.Run(name+", "+path, func(t *testing.T) {
@@ -100,7 +101,6 @@ func TestWriteThatWinsARaceIsMergedWith(t *testing.T) {
 				await(t, db, someoneWaits)
 				commit()
 
-				c.counts.Read = 2
 				if res, err := wait(); err != nil || res.Counts != c.counts {
 					t.Errorf("Load = %+v, %v; want %+v", res.Counts, err, c.counts)
 				}
