@@ -44,7 +44,9 @@ func formats() {
 	write("harvest-2.parquet", func(w *bufio.Writer) {
 		must(parquet.Write(w, rows, parquet.Compression(&parquet.Snappy)))
 	})
-	write("harvest-2.xlsx", func(w *bufio.Writer) { workbook(w, rows) })
+	if len(rows) < excelize.TotalRows { // a sheet is full just above -scale 6
+		write("harvest-2.xlsx", func(w *bufio.Writer) { workbook(w, rows) })
+	}
 	write("harvest-2.json", func(w *bufio.Writer) { jsonArray(w, rows) })
 	write("harvest-2-french.csv", func(w *bufio.Writer) { frenchCSV(w, rows) })
 }
