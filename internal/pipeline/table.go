@@ -119,7 +119,7 @@ func (l *load) writeOptions(ctx context.Context) (write.Options, error) {
 	if opts.Connections = min(Connections(l.Connections), l.capacity); l.oneTx() {
 		opts.Connections = 1
 	}
-	opts.Spare = l.Connections == 0 && opts.Connections > runtime.NumCPU()
+	opts.Spare = l.Connections == 0 && opts.Connections > runtime.NumCPU() && l.pace.roundTrip < farAway
 	if len(l.table.ForeignKeys) > 0 && !opts.CallersTx {
 		err = l.sess.Retry(ctx, func() (err error) {
 			opts.MayReplicate, err = write.MayReplicate(ctx, l.sess)

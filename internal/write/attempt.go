@@ -48,7 +48,7 @@ type attempt struct {
 
 	err     error
 	work    time.Duration
-	waited  time.Duration // for the link and the commit
+	commit  time.Duration // how long COMMIT took
 	to      ledger.Checkpoint
 	applied int           // rows of the batch that it covers
 	stop    *report.Error // the bad row that ends the load, after those
@@ -89,7 +89,7 @@ func (w *Writer) start(ctx context.Context, j *job, open []*job) {
 			return w.write(ctx, a)
 		})
 		if a.err == nil {
-			a.waited = time.Since(written) + TripsPerBatch*a.tx.RoundTrip
+			a.commit = time.Since(written)
 		}
 		a.previous, a.open = nil, nil // or the chain would keep every batch alive
 	}()

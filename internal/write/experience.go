@@ -24,8 +24,8 @@ type experience struct {
 	undone, screenPause int
 	// spanPause is how many more batches try no span, after one that was sparse.
 	spanPause int
-	// saturated is true when the latest batch did little but write to indexes, so
-	// that one batch more than there are cores would only contend for them.
+	// saturated is true unless the latest batch spent much of its time on its commit or
+	// foreign keys. One batch more than there are cores would contend for the indexes.
 	saturated bool
 	// latestWork is how long the server took over the latest batch.
 	latestWork time.Duration
@@ -37,7 +37,7 @@ type experience struct {
 
 // newExperience expects new keys from the start if the table is empty.
 func newExperience(empty bool) experience {
-	e := experience{newKeysNeeded: 2}
+	e := experience{newKeysNeeded: 2, saturated: true}
 	if empty {
 		e.newKeys = e.newKeysNeeded
 	}
@@ -49,8 +49,9 @@ func (e *experience) learn(a *attempt, inserted int64) {
 	e.fewUpdates = a.paths[ClientDrops] && 16*int64(a.shipped) < int64(a.applied)-inserted
 	e.wary, e.latestWork = a.unforeseen || a.refused && e.screenPause > 0, a.work
 	e.screenings, e.screenPause, e.spanPause = max(e.screenings-1, 0), max(e.screenPause-1, 0), max(e.spanPause-1, 0)
-	e.saturated = a.work > 16*a.waited && (len(a.table.ForeignKeys) == 0 || a.paths[BatchForeignKeys])
 	e.shortestTrip = min(cmp.Or(e.shortestTrip, a.tx.RoundTrip), a.tx.RoundTrip)
+	checksEachRow := inserted > 0 && len(a.table.ForeignKeys) > 0 && !a.paths[BatchForeignKeys]
+	e.saturated = a.work > 2*a.commit && !checksEachRow
 	if a.refused {
 		e.screenings = lesson
 	}

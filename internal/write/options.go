@@ -29,7 +29,7 @@ type Options struct {
 
 	// Connections is the most batches to write side by side.
 	Connections int
-	// Spare says that one of those is only there to cover the others' waits.
+	// Spare says that one of those is only there to cover the others' waits for a commit.
 	Spare bool
 	// CallersTx is true inside a transaction that is not ours.
 	CallersTx bool
