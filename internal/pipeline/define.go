@@ -40,11 +40,10 @@ func (l *load) define(ctx context.Context) error {
 
 	// The application queues behind our wait for the table's lock, so it is short.
 	prelude := session.Prelude{
-		Script:   fmt.Sprintf("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", session.Literal("pgpour "+name.Folded.Sanitize())),
-		Settings: []session.Setting{{Name: "jit", Value: "off"}},
+		Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", session.Literal("pgpour "+name.Folded.Sanitize())),
 	}
 	if l.table != nil {
-		prelude.Settings = append(prelude.Settings, session.Setting{Name: "lock_timeout", Value: "2s"})
+		prelude.Settings = []session.Setting{{Name: "lock_timeout", Value: "2s"}}
 	}
 	creating := l.table == nil
 	return l.sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {

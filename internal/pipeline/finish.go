@@ -117,7 +117,7 @@ func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
 		case deletes && l.run != nil:
 			return l.sess.TransactSurely(ctx, body, func(tx *session.Tx) (bool, error) { return l.finished(ctx, tx) })
 		case l.repeatable() && !l.SkipLoaded && !deletes:
-			return l.sess.TransactWith(ctx, bookkeeping, body)
+			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
 		}
 		return l.sess.Transact(ctx, body)
 	})
@@ -181,5 +181,5 @@ func (l *load) noteStop(ctx context.Context, at ledger.Checkpoint, cause error) 
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error { return l.run.Stop(ctx, tx, at.Position, reason) })
+	_ = l.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error { return l.run.Stop(ctx, tx, at.Position, reason) })
 }

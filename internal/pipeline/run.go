@@ -95,7 +95,7 @@ func (l *load) survey(ctx context.Context) error {
 		return err
 	}
 	state := schema.Missing
-	err := l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
+	err := l.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
 		l.pace.roundTrip = tx.RoundTrip
 		if l.wantsConnections() {
 			l.warmed = l.sess.Warm(ctx, Connections(l.Connections))
@@ -123,7 +123,7 @@ func (l *load) survey(ctx context.Context) error {
 			if state, err = ledger.Schema.Migrate(ctx, l.sess); err != nil || state != schema.Ready || !l.empty {
 				return err
 			}
-			return l.sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error { return l.forgetIfEmpty(ctx, tx) })
+			return l.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error { return l.forgetIfEmpty(ctx, tx) })
 		})
 	}
 	l.hasLedger = state == schema.Ready || l.Explain && state == schema.Missing
@@ -154,10 +154,6 @@ func (l *load) forgetIfEmpty(ctx context.Context, tx *session.Tx) error {
 // wantsLedger reports whether it falls to us to know what is loaded, and not to
 // a front end or to whoever owns the transaction.
 func (l *load) wantsLedger() bool { return !l.OwnLedger && !l.sess.Callers() }
-
-// bookkeeping is for small transactions that a crash may lose without harm: a
-// later commit that matters flushes them too.
-var bookkeeping = session.Prelude{Settings: []session.Setting{{Name: "synchronous_commit", Value: "off"}, {Name: "jit", Value: "off"}}}
 
 func (l *load) describe(ctx context.Context, tx *session.Tx) (err error) {
 	table, err := catalog.Load(ctx, tx, l.Table)

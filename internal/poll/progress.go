@@ -14,9 +14,6 @@ import (
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// bookkeeping is for transactions whose loss in a crash only costs requests.
-var bookkeeping = session.Prelude{Settings: []session.Setting{{Name: "synchronous_commit", Value: "off"}, {Name: "jit", Value: "off"}}}
-
 // recall reads what the last finished run left, and starts this one in the ledger.
 func (r *run) recall(ctx context.Context) error {
 	table, sess, load := r.pages.Table(), r.pages.Session(), &r.opts.Load
@@ -29,7 +26,7 @@ func (r *run) recall(ctx context.Context) error {
 	}
 	var last *ledger.Progress
 	err := sess.Retry(ctx, func() error {
-		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) (err error) {
+		return sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
 			// An empty table has no history, though a dry run has not erased it.
 			if !load.Reload && !(r.dryRun && r.pages.Empty()) {
 				last, err = r.entry.Progress(ctx, tx)
@@ -79,7 +76,7 @@ func (r *run) record(ctx context.Context, failure error) error {
 		defer cancel()
 	}
 	end := func() error {
-		return sess.TransactWith(ctx, bookkeeping, func(tx *session.Tx) error {
+		return sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error {
 			if failure == nil && r.stopped != PageLimit {
 				progress := ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}
 				if r.opts.Until == Known || r.opts.SinceColumn == "" {

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -15,15 +14,21 @@ type Prelude struct {
 	Script string
 }
 
+// Bookkeeping is the prelude of small transactions that a crash may lose
+// without harm: a later commit that matters flushes them too.
+var Bookkeeping = Prelude{Settings: []Setting{{"synchronous_commit", "off"}}}
+
 // A Setting is a value for one of the server's parameters.
 type Setting struct{ Name, Value string }
 
 // begin starts a transaction or a savepoint. It returns the statements that
 // commit it, or "" when there is nothing to roll back.
 func (tx *Tx) begin(ctx context.Context, nested bool, prelude Prelude) (commit string, err error) {
-	settings := prelude.Settings
+	// Our statements run once, and compiling one takes longer than it saves:
+	// over 100 ms for a table's description.
+	settings := append([]Setting{{"jit", "off"}}, prelude.Settings...)
 	if tx.conn.PgConn().ParameterStatus("client_encoding") != "UTF8" {
-		settings = append(slices.Clip(settings), Setting{"client_encoding", "UTF8"})
+		settings = append(settings, Setting{"client_encoding", "UTF8"})
 	}
 	if !nested {
 		// A deferred constraint would fail at COMMIT, where no row can be blamed.

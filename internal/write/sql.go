@@ -181,9 +181,8 @@ func (s statements) insert(from string) string {
 // settings returns what a batch's transaction sets.
 func (p *Plan) settings(general bool) []session.Setting {
 	// Statistics lag behind a load, and one scan of the table for each batch,
-	// or each row, would make it quadratic. A disabled scan looks costly enough
-	// to start the JIT compiler.
-	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}, {Name: "jit", Value: "off"}}
+	// or each row, would make it quadratic.
+	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}}
 	if !general {
 		settings = append(settings, []session.Setting{
 			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
