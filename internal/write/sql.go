@@ -188,6 +188,8 @@ func (p *Plan) settings(general bool) []session.Setting {
 			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
 			{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a span before the limit applies
 			{Name: "work_mem", Value: "16MB"},         // enough to hash a batch's row numbers
+			// A custom plan copies each array several times over.
+			{Name: "plan_cache_mode", Value: "force_generic_plan"},
 		}...)
 	}
 	if p.uses(LZ4) {
