@@ -41,8 +41,9 @@ func (p *Plan) probeSQL(more []*catalog.Column, how search, n int, locate bool) 
 		collate := phrase.When(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
 		end := fmt.Sprintf("SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k%s", collate)
 		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1) LIMIT %d", stored(p.Key[0]), collate, end, spanRows*n)
-	case len(p.Key) == 1:
-		// The subquery spares the planner an estimate for every element.
+	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned:
+		// The subquery spares the planner an estimate for every element. Of a
+		// partitioned table, this would search every partition for every key.
 		return query + p.keyEquals(0, fmt.Sprintf("ANY ((SELECT $1)::%s[])", p.Key[0].Type.Bare))
 	}
 	// OFFSET keeps the planner from scanning a table that it believes empty.
