@@ -93,7 +93,7 @@ func (o *output) printCounts(res pgpour.Result, opts pgpour.Options) {
 		o.print("%s;", statement)
 	}
 	head := fmt.Sprintf("%s: %s in %.2f s", res.Table, rows(res.Read), res.Seconds)
-	if res.Seconds >= 1 {
+	if res.Seconds >= 1 && float64(res.Read) >= res.Seconds {
 		head += fmt.Sprintf(" (%s a second)", humanize.Comma(int64(float64(res.Read)/res.Seconds)))
 	}
 	if res.DryRun {
