@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	parents         = 3  // table parent has the ids up to this one
-	partitionedKeys = 24 // no partition takes this key or a higher one
+	parents         = 3   // table parent has the ids up to this one
+	partitionedKeys = 24  // no partition takes this key or a higher one
+	sortedRows      = 540 // enough keys for a batch to read back their span
 )
 
 // A tableShape describes table t, with columns k, k2, ver, a, b, p and x.
@@ -28,6 +29,7 @@ type tableShape struct {
 	ForeignKey, SelfRef                       bool // of column p
 	SerialID, Generated, Partitioned, Indexed bool
 	Stamp                                     bool // a trigger counts the writes of each row in column rev
+	Sorted                                    bool // each input is one long batch of rising keys
 }
 
 // oneIn is true about once in n draws, and shrinks to false.
@@ -54,6 +56,7 @@ func drawShape(t *rapid.T) tableShape {
 	if !s.Partitioned && oneIn(t, 5, "second unique") {
 		s.SecondUnique = pick(t, "how", "UNIQUE (b)", "UNIQUE (b) DEFERRABLE INITIALLY DEFERRED", "EXCLUDE (b WITH =)")
 	}
+	s.Sorted = !s.Partitioned && !s.SelfRef && s.KeyType != "citext" && oneIn(t, 12, "sorted")
 	return s
 }
 
@@ -169,6 +172,8 @@ func drawInput(t *rapid.T, s tableShape, sparse, dirty bool) []inputRow {
 		k := strconv.Itoa(rapid.IntRange(0, keys).Draw(t, "k"))
 		if s.KeyType == "citext" {
 			k = pick(t, "case", "key", "KEY") + k
+		} else if s.KeyType == "text" && k == "0" {
+			k = ""
 		}
 		v := modelRow{"k": k, "k2": pick(t, "k2", "m", "n"), "ver": pick(t, "ver", "2", "1", "3", "4", null), "a": pick(t, "a", "1", "2"), "b": null, "p": null, "x": null}
 		if !plain {
@@ -186,6 +191,15 @@ func drawInput(t *rapid.T, s tableShape, sparse, dirty bool) []inputRow {
 		v[fault[0]] = fault[1]
 		return inputRow{values: v, garbled: fault[0] == ""}
 	})
+	if s.Sorted {
+		rows := rapid.SliceOfN(row, sortedRows, sortedRows).Draw(t, "rows")
+		for i, in := range rows {
+			if in.values["k"] != null {
+				in.values["k"] = strconv.Itoa(1000 + i)
+			}
+		}
+		return rows
+	}
 	least := pick(t, "least rows", 20, 1, 50)
 	return rapid.SliceOfN(row, least, 2*least+5).Draw(t, "rows")
 }

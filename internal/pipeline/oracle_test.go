@@ -69,6 +69,9 @@ func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Config, budget int) {
 		BatchRows: pick(t, "batch rows", 7, 0, 2, 19, 1), Connections: pick(t, "connections", 3, 1, 2, 4),
 		Atomic: oneIn(t, 12, "atomic"), DryRun: oneIn(t, 12, "dry run"), LockTable: oneIn(t, 15, "lock table"), GeneralOnly: oneIn(t, 12, "general only"),
 	}
+	if s.Sorted {
+		cfg.BatchRows = 0
+	}
 	if len(cfg.Merge.Key) > 0 && !s.SelfRef && oneIn(t, 8, "delete missing") {
 		cfg.DeleteMissing, cfg.Deletion.Most = true, new(int64(math.MaxInt64))
 	}
@@ -127,6 +130,9 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	}
 	same(t, "table", m.table(), table)
 	same(t, "counts", want.counts, got.Counts)
+	if len(want.badLines) == 0 && staysFast(m.shape, cfg) {
+		same(t, "batches by the general path", 0, got.General)
+	}
 	if cfg.Inserted != nil {
 		same(t, "inserted keys", want.inserted, inserted)
 	}
@@ -139,6 +145,13 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	for path, n := range got.Taken {
 		o.taken[path] += n
 	}
+}
+
+// staysFast reports whether a load of good rows has no cause to take the general
+// path, which would put right what a broken fast path did, and so hide it.
+func staysFast(s tableShape, cfg Config) bool {
+	fewRepeats := s.Sorted || cfg.BatchRows > 0 && cfg.BatchRows <= 7
+	return fewRepeats && !cfg.GeneralOnly && !s.Trigger && !s.SelfRef && s.SecondUnique == "" && s.KeyType != "citext"
 }
 
 func same[T any](t *rapid.T, what string, want, got T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// The property test's batches are too small for these paths, and its tables too plain.
+// These cases need tables or inputs that the property test does not draw.
 
 func merge(t *testing.T, db *pgtest.DB, key, text string) Result {
 	t.Helper()
