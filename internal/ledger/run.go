@@ -9,25 +9,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
 // ErrFenced is wrapped by the error of a run that another process has moved.
 var ErrFenced = errors.New("another process is running this load")
-
-// A Checkpoint says how much of a run's input the table holds.
-type Checkpoint struct {
-	Position int64  // rows of the input that are committed
-	Digest   uint64 // of those rows
-	// Witness is the position just after the last row whose key was left in
-	// the table, or 0.
-	Witness     int64
-	InputsBegun int
-	RejectsSize int64  // bytes of the rejects file that belong to those rows
-	RejectsSum  uint32 // their CRC-32
-	Counts      report.Counts
-}
 
 // A Load identifies what a run loads.
 type Load struct {
@@ -49,7 +37,7 @@ type Load struct {
 type Run struct {
 	ID int64
 	Load
-	Checkpoint // as it was when the run was read
+	record.Checkpoint // as it was when the run was read
 
 	Started, Updated time.Time
 	Finished, Void   bool
@@ -117,7 +105,7 @@ func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run
 
 // Advance moves the run's checkpoint, provided that it is still at position
 // from. The run stays locked until tx ends.
-func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to Checkpoint) error {
+func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
 	c := to.Counts
 	moved, err := tx.Exec(ctx, `
 		UPDATE pgpour.run
@@ -147,17 +135,17 @@ func fenced() error {
 
 // Recover returns the checkpoint after a lost connection, having waited for
 // any commit that was under way. This process had committed up to position.
-func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (Checkpoint, error) {
+func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (record.Checkpoint, error) {
 	now, err := pgx.CollectOneRow(tx.Query(ctx,
 		`SELECT `+runColumns+` FROM pgpour.run WHERE id = $1::int8 FOR UPDATE`, r.ID), scanRun)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), err == nil && now.Position < position:
-		return Checkpoint{}, report.Failuref("the server came back without rows that it had committed").
+		return record.Checkpoint{}, report.Failuref("the server came back without rows that it had committed").
 			Try("run the same command again, which goes on from what the server has")
 	case err != nil:
-		return Checkpoint{}, fmt.Errorf("read the checkpoint: %w", err)
+		return record.Checkpoint{}, fmt.Errorf("read the checkpoint: %w", err)
 	case now.Position > position && now.signed != r.writer:
-		return Checkpoint{}, fenced()
+		return record.Checkpoint{}, fenced()
 	}
 	return now.Checkpoint, nil
 }
@@ -221,3 +209,6 @@ func Forget(ctx context.Context, tx *session.Tx, target uint32, condition string
 	}
 	return nil
 }
+
+// Checkpoint is how far a run has come.
+type Checkpoint = record.Checkpoint

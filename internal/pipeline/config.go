@@ -57,7 +57,7 @@ type Config struct {
 // Hooks let a front end take part in a load.
 type Hooks struct {
 	// SetAside takes the bad rows, in place of a rejects file.
-	SetAside write.Rejects
+	SetAside Rejects
 	// Committing is called inside each batch's transaction, just before its
 	// commit, and Committed after it. Both see the batches in order.
 	Committing func(context.Context, *session.Tx, write.Outcome) error

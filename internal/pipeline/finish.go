@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -77,7 +78,7 @@ func (l *load) tally(w *write.Writer) {
 
 // complete does what needs the whole input to be in: deleting, rebuilding, and
 // closing the run.
-func (l *load) complete(ctx context.Context, at ledger.Checkpoint) error {
+func (l *load) complete(ctx context.Context, at record.Checkpoint) error {
 	deletes, err := l.mayDelete(at)
 	if err != nil || l.run == nil && !deletes && l.rebuild.Table == nil {
 		return err
@@ -140,7 +141,7 @@ func (l *load) finished(ctx context.Context, tx *session.Tx) (bool, error) {
 
 // mayDelete reports whether missing rows are to be deleted now. It returns an
 // error when what was loaded cannot stand without the deletion.
-func (l *load) mayDelete(at ledger.Checkpoint) (bool, error) {
+func (l *load) mayDelete(at record.Checkpoint) (bool, error) {
 	switch {
 	case !l.DeleteMissing && !l.Replace:
 		return false, nil
@@ -172,7 +173,7 @@ func explainDeletion(err error) error {
 
 // noteStop tells the ledger why the run stopped, for pgpour status. That is a
 // courtesy, so it gets little time and no error.
-func (l *load) noteStop(ctx context.Context, at ledger.Checkpoint, cause error) {
+func (l *load) noteStop(ctx context.Context, at record.Checkpoint, cause error) {
 	reason := "failed"
 	if e, ok := errors.AsType[*report.Error](cause); ok && e.Line > 0 {
 		reason = fmt.Sprintf("failed at %s:%d", e.File, e.Line)

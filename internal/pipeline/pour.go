@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
 	"math"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/write"
@@ -123,13 +125,13 @@ func (d timedDraft) Complete(ctx context.Context) (*record.Batch, error) {
 }
 
 func (l *load) newWriter(ctx context.Context, file *rejects.File) *write.Writer {
-	cfg := write.Config{
-		Session: l.sess, Target: l.target, Run: l.run, From: l.from, Empty: l.empty, MaxRejects: math.MaxInt64,
-		Rejects: l.SetAside, Committing: l.Committing,
-		Committed: func(o write.Outcome) error { return l.committed(ctx, o) },
-	}
+	j := &committer{l, l.SetAside}
 	if file != nil {
-		cfg.Rejects = file
+		j.rejects = file
+	}
+	cfg := write.Config{Session: l.sess, Target: l.target, Journal: j, From: l.from, Empty: l.empty}
+	if j.rejects != nil {
+		cfg.MaxRejects = math.MaxInt64
 	}
 	if l.MaxRejects != nil {
 		cfg.MaxRejects = *l.MaxRejects
@@ -171,4 +173,54 @@ func (l *load) committed(ctx context.Context, o write.Outcome) error {
 func errRejectsAsWhole() error {
 	return report.Usagef("--delete-missing and --replace need the whole input, and a rejects file is only a part of it").
 		Try("load the rejects file without them")
+}
+
+// Rejects is where bad rows are set aside.
+type Rejects interface {
+	Render(rows []*record.Record, offset int64) []byte
+	Store(data []byte, offset int64) error
+}
+
+type committer struct {
+	l       *load
+	rejects Rejects
+}
+
+func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o write.Outcome) (record.Checkpoint, error) {
+	var text []byte
+	if o.Checkpoint.Counts.Rejected > from.Counts.Rejected {
+		var bad []*record.Record
+		for row, v := range o.Verdicts {
+			if v == write.Rejected {
+				original := o.Batch.Original(row)
+				original.Bad = o.Problems[row]
+				bad = append(bad, original)
+			}
+		}
+		text = c.rejects.Render(bad, from.RejectsSize)
+	}
+	o.Checkpoint.RejectsSize += int64(len(text))
+	o.Checkpoint.RejectsSum = crc32.Update(from.RejectsSum, crc32.IEEETable, text)
+	var err error
+	if c.l.run != nil {
+		err = c.l.run.Advance(ctx, tx, from.Position, o.Checkpoint)
+	}
+	if err == nil && len(text) > 0 {
+		err = c.rejects.Store(text, from.RejectsSize)
+	}
+	if err == nil && c.l.Committing != nil {
+		err = c.l.Committing(ctx, tx, o)
+	}
+	return o.Checkpoint, err
+}
+
+func (c *committer) Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint) (record.Checkpoint, error) {
+	if c.l.run == nil {
+		return at, nil
+	}
+	return c.l.run.Recover(ctx, tx, at.Position)
+}
+
+func (c *committer) Committed(ctx context.Context, o write.Outcome) error {
+	return c.l.committed(ctx, o)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schema"
 	"github.com/pgpour/pgpour/internal/session"
@@ -43,7 +44,7 @@ type load struct {
 
 	identity   ledger.Load
 	run        *ledger.Run       // nil without a ledger
-	from       ledger.Checkpoint // what earlier runs committed
+	from       record.Checkpoint // what earlier runs committed
 	loaded     []int             // inputs that were loaded whole before, with these settings
 	passedOver bool              // --skip-loaded left some rows out
 }

@@ -158,9 +158,9 @@ func (l *load) startRun(ctx context.Context, checked []*ledger.Run, grown *ledge
 
 // firstCheckpoint returns where a new run starts. Rows that were rejected from
 // the part of the input that it does not read stay in the rejects file.
-func (l *load) firstCheckpoint(grown *ledger.Run) (from ledger.Checkpoint, err error) {
+func (l *load) firstCheckpoint(grown *ledger.Run) (from record.Checkpoint, err error) {
 	if grown != nil {
-		from = ledger.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
+		from = record.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
 	}
 	if l.Rejects != "" && (grown != nil || l.passedOver) {
 		from.RejectsSize, from.RejectsSum, err = rejects.Measure(l.Rejects)
@@ -181,7 +181,7 @@ func (l *load) recordRun(ctx context.Context, tx *session.Tx, related []*ledger.
 			return err
 		}
 	}
-	if l.run, err = l.identity.Start(ctx, tx, replaced); err != nil || l.from == (ledger.Checkpoint{}) {
+	if l.run, err = l.identity.Start(ctx, tx, replaced); err != nil || l.from == (record.Checkpoint{}) {
 		return err
 	}
 	return l.run.Advance(ctx, tx, 0, l.from)

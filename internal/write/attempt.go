@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -35,7 +35,7 @@ type attempt struct {
 	general, conflicted, farIDs, assumeNew, screening bool
 
 	previous *attempt          // nil when it has the turn from the start
-	from     ledger.Checkpoint // where the run stands when its turn comes
+	from     record.Checkpoint // where the run stands when its turn comes
 	open     []*keyIndex       // the keys of the batches that are open before it
 	// mayInherit is true when one of those batches may reject a key's first rows,
 	// and so leave its insert to this one.
@@ -49,7 +49,7 @@ type attempt struct {
 	err     error
 	work    time.Duration
 	commit  time.Duration // how long COMMIT took
-	to      ledger.Checkpoint
+	to      record.Checkpoint
 	applied int           // rows of the batch that it covers
 	stop    *report.Error // the bad row that ends the load, after those
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -14,11 +14,10 @@ import (
 // is ready for another.
 func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error) {
 	a := j.attempt
+	journal, inJournal := errors.AsType[journalError](a.err)
 	switch err := a.err; {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
-	case errors.Is(err, ledger.ErrFenced):
-		return false, err
 	case session.Lost(err), session.Conflict(err):
 		j.conflicted = j.conflicted || session.Conflict(err)
 		if session.State(err) == session.TooManyConnections {
@@ -30,6 +29,8 @@ func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error
 		if session.Lost(err) {
 			return w.wasCommitted(ctx, a)
 		}
+	case inJournal:
+		return false, journal.error
 	case a.general:
 		return false, fmt.Errorf("write to %s: %w", j.table, err)
 	case errors.Is(err, errRedefined):
@@ -46,16 +47,16 @@ func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error
 	return false, nil
 }
 
-// wasCommitted asks the ledger whether an attempt that lost its connection
-// had committed. A load without a ledger is repeatable, or in one transaction.
+// wasCommitted asks the journal whether an attempt that lost its connection
+// had committed.
 func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
-	var at ledger.Checkpoint
+	var at record.Checkpoint
 	err := w.Session.Retry(ctx, func() error {
 		return w.Session.Peek(ctx, func(tx *session.Tx) (err error) {
-			if err := w.checkSurvived(ctx, tx); err != nil || w.Run == nil {
+			if err := w.checkSurvived(ctx, tx); err != nil {
 				return err
 			}
-			at, err = w.Run.Recover(ctx, tx, w.checkpoint.Position)
+			at, err = w.Journal.Recover(ctx, tx, w.checkpoint)
 			return err
 		})
 	})

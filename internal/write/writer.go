@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -16,31 +15,27 @@ import (
 type Config struct {
 	Session *session.Session
 	Target  *Target
-	// Run is moved with every commit. It is nil for a load that keeps no ledger.
-	Run *ledger.Run
-	// From is what earlier runs have committed.
-	From ledger.Checkpoint
+	Journal Journal
+	// From is what is committed already.
+	From record.Checkpoint
 	// Empty says that the table had no rows, so that keys are likely new.
 	Empty bool
-
-	// Rejects, unless nil, takes up to MaxRejects bad rows in the whole run.
-	Rejects    Rejects
+	// MaxRejects is how many bad rows are passed over, From's included.
 	MaxRejects int64
-
-	// Committing, unless nil, is called inside each batch's transaction, in
-	// order, just before its commit, which may still fail.
-	Committing func(context.Context, *session.Tx, Outcome) error
-	// Committed is called after each commit, in order.
-	Committed func(Outcome) error
 }
 
-// Rejects is where bad rows are set aside.
-type Rejects interface {
-	// Render returns the text of bad rows, each with its reason in Bad, that
-	// are to follow the file's first offset bytes.
-	Render(rows []*record.Record, offset int64) []byte
-	// Store durably makes data the end of the file, from offset on.
-	Store(data []byte, offset int64) error
+// A Journal keeps a writer's place. It sees the batches in order.
+type Journal interface {
+	// Advance is called in a batch's transaction, once the batches before it are
+	// committed as far as from. The commit follows, and may still fail. Advance
+	// returns the outcome's checkpoint, with the rejects file's part filled in.
+	Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o Outcome) (record.Checkpoint, error)
+	// Recover returns how far the load is committed after a lost connection. It
+	// is known to have come to at.
+	Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint) (record.Checkpoint, error)
+	// Committed is called after each commit, by the goroutine that called Write.
+	// The next batch's Advance may run beside it.
+	Committed(ctx context.Context, o Outcome) error
 }
 
 // An Outcome is what became of a committed batch. It is valid during the call
@@ -51,7 +46,7 @@ type Outcome struct {
 	Verdicts     []Verdict // of the rows that were committed
 	Problems     map[int]*report.Error
 	InsertedKeys [][]string
-	Checkpoint   ledger.Checkpoint
+	Checkpoint   record.Checkpoint
 
 	// Work is how long the server took over the rows, not counting the wait for
 	// earlier batches, and RoundTrip how long it took to begin a transaction.
@@ -69,7 +64,7 @@ type Writer struct {
 	// Busy is for how long a batch's transaction was open.
 	Busy time.Duration
 
-	checkpoint ledger.Checkpoint
+	checkpoint record.Checkpoint
 	latestPlan *Plan
 	passedIDs  map[*catalog.Column]int64 // what each column's sequence is known to be past
 
@@ -85,7 +80,7 @@ func NewWriter(cfg Config) *Writer {
 }
 
 // Checkpoint returns how far the load is committed.
-func (w *Writer) Checkpoint() ledger.Checkpoint { return w.checkpoint }
+func (w *Writer) Checkpoint() record.Checkpoint { return w.checkpoint }
 
 // Write commits the drafts until the channel is closed or one fails. Whatever
 // happens, the table then holds the input's rows up to Checkpoint and no
@@ -178,7 +173,7 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 		w.open--
 	}
 	w.queue = w.queue[1:]
-	if err := w.account(a); err != nil {
+	if err := w.account(ctx, a); err != nil {
 		// Later batches cannot be stopped from committing, so count them too.
 		for _, later := range w.queue[:w.awaitOpen()] {
 			if later.attempt.err == nil {
@@ -201,7 +196,7 @@ func (w *Writer) awaitOpen() (n int) {
 }
 
 // account notes a committed attempt. It returns the bad row that it stopped at.
-func (w *Writer) account(a *attempt) error {
+func (w *Writer) account(ctx context.Context, a *attempt) error {
 	w.learn(a, a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
 	w.checkpoint = a.to
 	for path, taken := range a.paths {
@@ -212,7 +207,7 @@ func (w *Writer) account(a *attempt) error {
 	if a.general {
 		w.General++
 	}
-	err := w.Committed(a.outcome())
+	err := w.Journal.Committed(ctx, a.outcome())
 	if err == nil && a.stop != nil {
 		return a.stop
 	}

@@ -1,0 +1,16 @@
+package record
+
+import "github.com/pgpour/pgpour/internal/report"
+
+// A Checkpoint says how much of a run's input the table holds.
+type Checkpoint struct {
+	Position int64  // rows of the input that are committed
+	Digest   uint64 // of those rows
+	// Witness is the position just after the last row whose key was left in
+	// the table, or 0.
+	Witness     int64
+	InputsBegun int
+	RejectsSize int64  // bytes of the rejects file that belong to those rows
+	RejectsSum  uint32 // their CRC-32
+	Counts      report.Counts
+}
