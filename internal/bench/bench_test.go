@@ -175,8 +175,8 @@ func TestTheCopyDoesNotHideWhatTriggersCostOrDo(t *testing.T) {
 		t.Fatal(err)
 	}
 	load, err := s.fill(t.Context(), opts.Load)
-	if err = errors.Join(err, s.remove(t.Context())); err != nil || !load.GeneralOnly {
-		t.Errorf("fast paths off: %t, error %v", load.GeneralOnly, err)
+	if err = errors.Join(err, s.remove(t.Context())); err != nil || !load.RowWiseOnly {
+		t.Errorf("fast paths off: %t, error %v", load.RowWiseOnly, err)
 	}
 }
 

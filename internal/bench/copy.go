@@ -39,7 +39,7 @@ func (s *scratch) fill(ctx context.Context, load pipeline.Config) (pipeline.Conf
 		case errors.Is(err, catalog.ErrNoTable):
 			return report.Failuref("table %s does not exist", load.Table).Try("check the name, or add --create to time a table made from the input")
 		case err == nil:
-			load.GeneralOnly = s.leaveOut(table)
+			load.RowWiseOnly = s.leaveOut(table)
 			err = s.copyTarget(ctx, table, len(load.Merge.Key) > 0)
 		}
 		if err != nil {

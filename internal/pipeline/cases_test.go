@@ -14,7 +14,7 @@ import (
 const (
 	parents         = 3   // table parent has the ids up to this one
 	partitionedKeys = 24  // no partition takes this key or a higher one
-	sortedRows      = 540 // enough keys for a batch to read back their span
+	sortedRows      = 540 // enough keys for a batch to read back their range
 )
 
 // A tableShape describes table t, with columns k, k2, ver, a, b, p and x.

@@ -45,8 +45,8 @@ type Config struct {
 	Connections, BatchRows int
 	// Explain stops at the plan, and writes nothing.
 	Explain bool
-	// GeneralOnly turns the fast paths off.
-	GeneralOnly bool
+	// RowWiseOnly turns the fast paths off.
+	RowWiseOnly bool
 
 	Progress func(Progress)
 	Inserted func(key []string)

@@ -62,7 +62,7 @@ func (l *load) tally(w *write.Writer) {
 	r.Read = w.Checkpoint().Position
 	r.Inserted, r.Updated, r.Unchanged = now.Inserted-before.Inserted, now.Updated-before.Updated, now.Unchanged-before.Unchanged
 	r.Stale, r.Skipped, r.Rejected = now.Stale-before.Stale, now.Skipped-before.Skipped, now.Rejected-before.Rejected
-	r.Phases.Write, r.General, r.Taken = w.Busy.Seconds(), w.General, make(map[write.Path]int)
+	r.Phases.Write, r.RowWise, r.Taken = w.Busy.Seconds(), w.RowWise, make(map[write.Path]int)
 	for path, n := range w.Taken {
 		r.Taken[write.Path(path)] = n
 	}

@@ -45,14 +45,14 @@ func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 		}
 	})
 
-	t.Logf("batches by fast path: %v; by the general path: %d", o.taken, o.general)
-	for path := write.SetBased; path <= write.LZ4; path++ {
+	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
+	for path := range write.Paths {
 		if o.taken[path] == 0 && (path != write.LZ4 || db.Rows(t, `SELECT count(*) FROM pg_settings WHERE 'lz4' = ANY (enumvals)`)[0] != "0") {
 			t.Errorf("no batch took the path %q", path)
 		}
 	}
-	if o.general == 0 {
-		t.Error("no batch took the general path")
+	if o.rowWise == 0 {
+		t.Error("no batch went row by row")
 	}
 }
 
@@ -60,14 +60,14 @@ type oracle struct {
 	db      *pgtest.DB
 	rejects string
 	taken   map[write.Path]int
-	general int
+	rowWise int
 }
 
 func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Config, budget int) {
 	cfg = Config{
 		Table: "t", Merge: drawMerge(t, s), Reload: true,
 		BatchRows: pick(t, "batch rows", 7, 0, 2, 19, 1), Connections: pick(t, "connections", 3, 1, 2, 4),
-		Atomic: oneIn(t, 12, "atomic"), DryRun: oneIn(t, 12, "dry run"), LockTable: oneIn(t, 15, "lock table"), GeneralOnly: oneIn(t, 12, "general only"),
+		Atomic: oneIn(t, 12, "atomic"), DryRun: oneIn(t, 12, "dry run"), LockTable: oneIn(t, 15, "lock table"), RowWiseOnly: oneIn(t, 12, "row-wise only"),
 	}
 	if s.Sorted {
 		cfg.BatchRows = 0
@@ -131,7 +131,7 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	same(t, "table", m.table(), table)
 	same(t, "counts", want.counts, got.Counts)
 	if len(want.badLines) == 0 && staysFast(m.shape, cfg) {
-		same(t, "batches by the general path", 0, got.General)
+		same(t, "batches row by row", 0, got.RowWise)
 	}
 	if cfg.Inserted != nil {
 		same(t, "inserted keys", want.inserted, inserted)
@@ -141,17 +141,17 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 		same(t, "rejected rows", rejected, rejectedRows(t, cfg.Rejects, firstLine))
 	}
 
-	o.general += got.General
+	o.rowWise += got.RowWise
 	for path, n := range got.Taken {
 		o.taken[path] += n
 	}
 }
 
-// staysFast reports whether a load of good rows has no cause to take the general
+// staysFast reports whether a load of good rows has no cause to take the row-wise
 // path, which would put right what a broken fast path did, and so hide it.
 func staysFast(s tableShape, cfg Config) bool {
 	fewRepeats := s.Sorted || cfg.BatchRows > 0 && cfg.BatchRows <= 7
-	return fewRepeats && !cfg.GeneralOnly && !s.Trigger && !s.SelfRef && s.SecondUnique == "" && s.KeyType != "citext"
+	return fewRepeats && !cfg.RowWiseOnly && !s.Trigger && !s.SelfRef && s.SecondUnique == "" && s.KeyType != "citext"
 }
 
 func same[T any](t *rapid.T, what string, want, got T) {

@@ -41,15 +41,15 @@ func newDB(t *testing.T, sql string) *pgtest.DB {
 	return db
 }
 
-func TestASpanFindsEveryStoredKeyHoweverTheServerSortsThem(t *testing.T) {
+func TestARangeFindsEveryStoredKeyHoweverTheServerSortsThem(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		table   string
-		step    int
-		spanned bool
+		table  string
+		step   int
+		ranged bool
 	}{
 		"an order unlike that of bytes": {`k text COLLATE "en-x-icu", part int, v int, UNIQUE (k, part)`, 1, true},
-		"a span with too many rows":     {`k text, part int, v int, UNIQUE (k, part)`, 10, false},
+		"a range with too many rows":    {`k text, part int, v int, UNIQUE (k, part)`, 10, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,17 +62,17 @@ func TestASpanFindsEveryStoredKeyHoweverTheServerSortsThem(t *testing.T) {
 				text += fmt.Sprintf("%s%05d,1,%d\n", map[bool]string{true: "Z", false: "a"}[i*c.step <= 500], i*c.step, i%2)
 			}
 			res := merge(t, db, "k,part", text+"b,1,0\n")
-			if want := (report.Counts{Read: 1001, Inserted: 1, Updated: 500, Unchanged: 500}); res.Counts != want || res.General > 0 {
-				t.Errorf("counts = %+v with %d general batches, want %+v with none", res.Counts, res.General, want)
+			if want := (report.Counts{Read: 1001, Inserted: 1, Updated: 500, Unchanged: 500}); res.Counts != want || res.RowWise > 0 {
+				t.Errorf("counts = %+v with %d row-wise batches, want %+v with none", res.Counts, res.RowWise, want)
 			}
-			if spanned := res.Taken[write.RangeReadBack] > 0; spanned != c.spanned {
-				t.Errorf("read back by range: %v", spanned)
+			if ranged := res.Taken[write.RangeReadBack] > 0; ranged != c.ranged {
+				t.Errorf("read back by range: %v", ranged)
 			}
 		})
 	}
 }
 
-func TestAVersionThatIsOverwrittenIsStillJudged(t *testing.T) {
+func TestAVersionThatIsOverwrittenIsStillChecked(t *testing.T) {
 	t.Parallel()
 	for name, table := range map[string]string{
 		"a check":                       `(k int PRIMARY KEY, v text CHECK (v <> 'Bad'))`,
@@ -112,14 +112,14 @@ func TestOnlyATriggerThatStampsLeavesTheFastPathsOn(t *testing.T) {
 			CREATE FUNCTION has_rows() RETURNS bool LANGUAGE sql AS 'SELECT EXISTS (TABLE t)';
 			CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at = now(); RETURN NEW; END';
 			CREATE TRIGGER stamp `+trigger)
-		if res := merge(t, db, "k", "k,v\n1,1\n2,3\n"); (res.General == 0) != fast {
-			t.Errorf("%s: %d general batches", trigger, res.General)
+		if res := merge(t, db, "k", "k,v\n1,1\n2,3\n"); (res.RowWise == 0) != fast {
+			t.Errorf("%s: %d row-wise batches", trigger, res.RowWise)
 		}
 		db.WantRows(t, `SELECT k FROM t WHERE at IS NOT NULL`, "2")
 	}
 }
 
-func TestASpanServesEveryKindOfKey(t *testing.T) {
+func TestARangeServesEveryKindOfKey(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `
 		CREATE DOMAIN code AS varchar(9);
@@ -139,12 +139,12 @@ func TestASpanServesEveryKindOfKey(t *testing.T) {
 			CREATE UNIQUE INDEX ON t ("K y" %s); INSERT INTO t %s WHERE n %% 3 <> 1`, c.typ, c.order, rows))
 		res := merge(t, db, "K y", "K y|k\n"+strings.Join(db.Rows(t, rows), "\n"))
 		if want := (report.Counts{Read: 600, Inserted: 200, Unchanged: 400}); res.Counts != want || res.Taken[write.RangeReadBack] == 0 {
-			t.Errorf("%s: counts = %+v by the paths %v, want %+v after a span", c.typ, res.Counts, res.Taken, want)
+			t.Errorf("%s: counts = %+v by the paths %v, want %+v after a range", c.typ, res.Counts, res.Taken, want)
 		}
 	}
 }
 
-func TestNoSpanIsReadThroughRowSecurity(t *testing.T) {
+func TestNoRangeIsReadThroughRowSecurity(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('a0500');
 		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (k LIKE 'a%')`)
@@ -152,12 +152,12 @@ func TestNoSpanIsReadThroughRowSecurity(t *testing.T) {
 	for i := range 1000 {
 		text += fmt.Sprintf("a%04d\n", i)
 	}
-	if res := merge(t, db.Role(t, `GRANT ALL ON t TO {role}`), "k", text); res.Inserted != 999 || res.General > 0 || res.Taken[write.RangeReadBack] > 0 {
+	if res := merge(t, db.Role(t, `GRANT ALL ON t TO {role}`), "k", text); res.Inserted != 999 || res.RowWise > 0 || res.Taken[write.RangeReadBack] > 0 {
 		t.Errorf("counts = %+v by the paths %v", res.Counts, res.Taken)
 	}
 }
 
-func TestASpanDoesNotTakeANullInAStoredKeyForAnEmptyString(t *testing.T) {
+func TestARangeDoesNotTakeANullInAStoredKeyForAnEmptyString(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k text, part text, UNIQUE (k, part)); INSERT INTO t VALUES ('a0500', NULL)`)
 	text := "k,part\n"
@@ -165,7 +165,7 @@ func TestASpanDoesNotTakeANullInAStoredKeyForAnEmptyString(t *testing.T) {
 		text += fmt.Sprintf("a%04d,\"\"\n", i)
 	}
 	if res := merge(t, db, "k,part", text); res.Inserted != 1000 || res.Taken[write.RangeReadBack] == 0 {
-		t.Errorf("counts = %+v by the paths %v, want 1000 inserted after a span", res.Counts, res.Taken)
+		t.Errorf("counts = %+v by the paths %v, want 1000 inserted after a range", res.Counts, res.Taken)
 	}
 	db.WantRows(t, `SELECT count(*) FROM t`, "1001")
 }
@@ -179,8 +179,8 @@ func TestAKeyThatAnOpenBatchRejectsGetsItsIDInInputOrder(t *testing.T) {
 		text += fmt.Sprintf("%d,1\n%d,1\n%d,0\n", k, k+1, k+2)
 	}
 	res := mergeWith(t, db, Config{Merge: Merge{Key: []string{"k"}}, BatchRows: 3, Connections: 3}, text)
-	if res.Inserted != 40 || res.Rejected != 20 || res.General > 0 {
-		t.Errorf("counts = %+v with %d general batches", res.Counts, res.General)
+	if res.Inserted != 40 || res.Rejected != 20 || res.RowWise > 0 {
+		t.Errorf("counts = %+v with %d row-wise batches", res.Counts, res.RowWise)
 	}
 	db.WantRows(t, `SELECT array_agg(k ORDER BY id) = array_agg(k ORDER BY k) FROM t`, "t")
 }
@@ -202,19 +202,19 @@ func TestScreeningPausesWhileItsBatchesAreUndone(t *testing.T) {
 	db.WantRows(t, `SELECT array_agg(k ORDER BY id) = array_agg(k ORDER BY k), max(id) < 1.5 * count(*) FROM t`, "t|t")
 }
 
-func TestABadRowDoesNotPutAllVersionsOfABusyKeyInOneTransaction(t *testing.T) {
+func TestABadRowDoesNotPutAllVersionsOfAHotKeyInOneTransaction(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, v int CHECK (v <> 500))`)
 	text := "k,v\n"
 	for v := range 1000 {
 		text += fmt.Sprintf("1,%d\n", v)
 	}
-	if res := merge(t, db, "k", text); res.Updated != 998 || res.Rejected != 1 || res.General < 2 {
-		t.Errorf("counts = %+v with %d general batches, want the batch divided", res.Counts, res.General)
+	if res := merge(t, db, "k", text); res.Updated != 998 || res.Rejected != 1 || res.RowWise < 2 {
+		t.Errorf("counts = %+v with %d row-wise batches, want the batch divided", res.Counts, res.RowWise)
 	}
 }
 
-func TestABusyKeyDoesNotCostARoundTripForEachVersionOnASlowLink(t *testing.T) {
+func TestAHotKeyDoesNotCostARoundTripForEachVersionOnASlowLink(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, n int)`)
 	link := pgtest.NewProxy(t, db)
@@ -245,8 +245,8 @@ func TestScreeningSuspectsOnlyOrphans(t *testing.T) {
 			db := pgtest.New(t, `CREATE TABLE parent (id int PRIMARY KEY) `+c.parent+`; INSERT INTO parent VALUES (1), (2);
 				CREATE TABLE t (id serial, k int PRIMARY KEY, p int REFERENCES parent)`)
 			role := db.Role(t, `GRANT `+c.rights+` ON ALL TABLES IN SCHEMA public TO {role}; GRANT ALL ON t, t_id_seq TO {role}`)
-			if res := merge(t, role, "k", "k,p\n1,1\n2,9\n3,2\n"); res.Inserted != 2 || res.Rejected != 1 || res.General > 0 {
-				t.Errorf("counts = %+v with %d general batches", res.Counts, res.General)
+			if res := merge(t, role, "k", "k,p\n1,1\n2,9\n3,2\n"); res.Inserted != 2 || res.Rejected != 1 || res.RowWise > 0 {
+				t.Errorf("counts = %+v with %d row-wise batches", res.Counts, res.RowWise)
 			}
 		})
 	}
@@ -278,7 +278,7 @@ func TestAStampedVersionMakesLaterRowsStale(t *testing.T) {
 	}
 }
 
-func TestAnArrayOfADomainIsJudgedInEveryVersion(t *testing.T) {
+func TestAnArrayOfADomainIsCheckedInEveryVersion(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE DOMAIN good AS text CHECK (VALUE <> 'Bad'); CREATE TABLE t (k int PRIMARY KEY, v good[])`)
 	res := merge(t, db, "k", `{"k":1,"v":["a"]}`+"\n"+`{"k":1,"v":["b"]}`+"\n"+`{"k":1,"v":["Bad"]}`+"\n"+`{"k":1,"v":["c"]}`)

@@ -13,10 +13,10 @@ type Result struct {
 	Summary
 	Plan *Plan // with Config.Explain
 
-	// Taken counts the batches that took each fast path, and General those
-	// that took the general one.
+	// Taken counts the batches that took each fast path, and RowWise those
+	// that went row by row.
 	Taken   map[write.Path]int
-	General int
+	RowWise int
 }
 
 // A Summary has the fields of the public Result, which documents them and which

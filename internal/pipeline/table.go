@@ -115,7 +115,7 @@ func (l *load) writeOptions(ctx context.Context) (write.Options, error) {
 	if err != nil {
 		return opts, err
 	}
-	opts.ReportKeys, opts.GeneralOnly, opts.DryRun, opts.CallersTx = l.Inserted != nil, l.GeneralOnly, l.DryRun, l.sess.Callers()
+	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = l.Inserted != nil, l.RowWiseOnly, l.DryRun, l.sess.Callers()
 	if opts.Connections = min(Connections(l.Connections), l.capacity); l.oneTx() {
 		opts.Connections = 1
 	}

@@ -24,8 +24,8 @@ type Options struct {
 
 	// ReportKeys asks for the keys of inserted rows.
 	ReportKeys bool
-	// GeneralOnly turns every fast path off.
-	GeneralOnly bool
+	// RowWiseOnly turns every fast path off.
+	RowWiseOnly bool
 
 	// Connections is the most batches to write side by side.
 	Connections int

@@ -27,6 +27,15 @@ const (
 	pathCount
 )
 
+// Paths yields every fast path.
+func Paths(yield func(Path) bool) {
+	for path := range pathCount {
+		if !yield(path) {
+			return
+		}
+	}
+}
+
 func (p Path) String() string {
 	return [...]string{
 		SetBased:         "set-based UPDATE and INSERT",
@@ -113,7 +122,7 @@ func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
 func (p *Plan) declineSetBased() string {
 	t := p.table
 	return cmp.Or(
-		phrase.When(p.GeneralOnly, "the general path was asked for"),
+		phrase.When(p.RowWiseOnly, "the general path was asked for"),
 		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),

@@ -34,7 +34,7 @@ func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error
 	case a.general:
 		return false, fmt.Errorf("write to %s: %w", j.table, err)
 	case errors.Is(err, errRedefined):
-		w.Target.GeneralOnly, w.latestPlan, j.general = true, nil, true
+		w.Target.RowWiseOnly, w.latestPlan, j.general = true, nil, true
 	case a.assumeNew && session.State(err) == session.UniqueViolation:
 		w.newKeys, w.newKeysNeeded = 0, w.newKeysNeeded*4
 	case !a.screening && j.uses(Screen) && w.budget(w.checkpoint) > 0 && worthScreening(err):

@@ -58,9 +58,9 @@ type Writer struct {
 	Config
 
 	// Taken counts the committed batches that took each fast path, and General
-	// those that took the general one.
+	// those that went row by row.
 	Taken   [pathCount]int
-	General int
+	RowWise int
 	// Busy is for how long a batch's transaction was open.
 	Busy time.Duration
 
@@ -205,7 +205,7 @@ func (w *Writer) account(ctx context.Context, a *attempt) error {
 		}
 	}
 	if a.general {
-		w.General++
+		w.RowWise++
 	}
 	err := w.Journal.Committed(ctx, a.outcome())
 	if err == nil && a.stop != nil {
