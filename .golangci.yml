@@ -29,7 +29,7 @@ linters:
       rules:
         report:
           list-mode: lax
-          files: ["**/internal/report/**", "**/internal/phrase/**", "!$test"]
+          files: ["**/internal/report/**", "**/internal/phrase/**", "**/internal/order/**", "!$test"]
           deny:
             - {pkg: github.com/pgpour/pgpour, desc: this is the lowest layer}
         contracts:
@@ -121,6 +121,11 @@ linters:
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/portal, desc: only the command starts the portal}
             - {pkg: github.com/pgpour/pgpour/internal/localdb, desc: a front end is given its database}
+        migrate-parts:
+          list-mode: lax
+          files: ["**/internal/migrate/*/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/migrate$, desc: the parts of a migration know nothing of merging}
         library:
           list-mode: lax
           files: ["**/internal/**", "!$test"]

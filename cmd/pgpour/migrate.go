@@ -11,6 +11,9 @@ import (
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/migrate"
+	"github.com/pgpour/pgpour/internal/migrate/draft"
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -39,7 +42,7 @@ that is done.`,
 		Args: oneSource,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if o.plan != "" {
-				if o.Plan, err = migrate.ReadPlan(o.plan, what, how); err != nil {
+				if o.Plan, err = plan.Read(o.plan, what, how); err != nil {
 					return err
 				}
 			}
@@ -64,7 +67,7 @@ func oneSource(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func selectionFlags(s *migrate.Selection) flags.Group {
+func selectionFlags(s *mysql.Selection) flags.Group {
 	g := flags.NewGroup("Tables")
 	g.SortFlags = false
 	g.StringSliceVar(&s.Tables, "tables", nil, "only the source's tables `A,B`, by name or glob")
@@ -110,7 +113,7 @@ func runMigrate(ctx context.Context, source string, o migrateOptions, out *outpu
 }
 
 func newMigratePlanCommand(out *output) *cobra.Command {
-	var selection migrate.Selection
+	var selection mysql.Selection
 	var db string
 	cmd := &cobra.Command{
 		Use:     "plan URL",
@@ -123,7 +126,7 @@ func newMigratePlanCommand(out *output) *cobra.Command {
 				return err
 			}
 			defer disconnect(pool)
-			plan, err := migrate.Draft(cmd.Context(), session.OnPool(pool), args[0], selection)
+			plan, err := draft.Plan(cmd.Context(), session.OnPool(pool), args[0], selection)
 			if err == nil && out.json {
 				out.printJSON(map[string]string{"plan": plan})
 			} else if err == nil {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/migrate"
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -30,12 +32,12 @@ func (p *streamProgress) showStream(stream string, at pgpour.Progress) {
 
 // A migrationSummary is what --json prints for a migration.
 type migrationSummary struct {
-	Tables     []streamSummary    `json:"tables"`
-	Seconds    float64            `json:"seconds"`
-	Warnings   []report.Warning   `json:"warnings"`
-	NotCarried []migrate.Omission `json:"not_carried_over,omitempty"`
-	DryRun     bool               `json:"dry_run,omitempty"`
-	Error      *report.Error      `json:"error,omitempty"`
+	Tables     []streamSummary  `json:"tables"`
+	Seconds    float64          `json:"seconds"`
+	Warnings   []report.Warning `json:"warnings"`
+	NotCarried []mysql.Omission `json:"not_carried_over,omitempty"`
+	DryRun     bool             `json:"dry_run,omitempty"`
+	Error      *report.Error    `json:"error,omitempty"`
 }
 
 type streamSummary struct {
@@ -67,7 +69,7 @@ func (o *output) printMigration(res migrate.Result, opts migrate.Options, err er
 	switch {
 	case err != nil:
 		o.printError(err)
-		final := errors.Is(err, migrate.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, pgpour.ErrRunning)
+		final := errors.Is(err, plan.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, pgpour.ErrRunning)
 		if total.Read > 0 && !opts.DryRun && !final {
 			o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
 		}
@@ -133,7 +135,7 @@ func describeStream(t *migrate.Table) string {
 }
 
 // printOmissions takes them in order of kind.
-func (o *output) printOmissions(all []migrate.Omission) {
+func (o *output) printOmissions(all []mysql.Omission) {
 	if len(all) > 0 {
 		o.print("Not carried over:")
 	}

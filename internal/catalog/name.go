@@ -48,3 +48,9 @@ func foldASCII(r rune) rune {
 	}
 	return r
 }
+
+// LongestName is the most bytes that PostgreSQL keeps of a name or an enum's label.
+const LongestName = 63
+
+// SystemColumns returns the names that no column can be given.
+func SystemColumns() []string { return []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"} }

@@ -224,3 +224,17 @@ func (c *Column) Wire() *Type {
 	}
 	return Text
 }
+
+// UniqueKeys returns the sets of columns that identify a row.
+func (t *Table) UniqueKeys() (keys [][]*Column) {
+	for _, index := range t.Indexes {
+		if index.Unique && index.Valid && !index.Partial && len(index.Keys) > 0 {
+			var key []*Column
+			for _, k := range index.Keys {
+				key = append(key, t.Numbered(k.Column))
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/order"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -48,11 +49,9 @@ func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, err
 	}
 
 	var ordered []*Job
-	var earlier []node
-	for len(waiting) > 0 {
-		at := nextReady(waiting)
-		n := waiting[at]
-		waiting = slices.Delete(waiting, at, at+1)
+	nodes, _ := order.ParentsFirst(waiting, node.waits) // which always lets one go
+	for i, n := range nodes {
+		earlier := nodes[:i]
 		if err := n.check(ctx, sess, earlier); err != nil {
 			return nil, n.blame(err)
 		}
@@ -61,7 +60,7 @@ func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, err
 				n.After = append(n.After, e.Job)
 			}
 		}
-		earlier, ordered = append(earlier, n), append(ordered, n.Job)
+		ordered = append(ordered, n.Job)
 	}
 	return ordered, nil
 }
@@ -70,27 +69,23 @@ func (n node) childOf(other node) bool {
 	return other.table != n.table && slices.Contains(n.parents, other.table)
 }
 
-// nextReady returns the first job that waits for no other, or only for jobs
-// that wait for it in their turn: within such a cycle the file's order decides.
-func nextReady(waiting []node) int {
+// waits reports whether the job needs another to go first. Among jobs that need
+// one another in a cycle, the file's order decides.
+func (n node) waits(waiting []node) bool {
 	needs := func(from int) []int {
 		found := []int{from}
 		for i := 0; i < len(found); i++ {
-			n := waiting[found[i]]
+			child := waiting[found[i]]
 			for at, other := range waiting {
-				if (n.childOf(other) || other.table == n.table && at < found[i]) && !slices.Contains(found, at) {
+				if (child.childOf(other) || other.table == child.table && at < found[i]) && !slices.Contains(found, at) {
 					found = append(found, at)
 				}
 			}
 		}
 		return found
 	}
-	for at := range waiting {
-		if !slices.ContainsFunc(needs(at), func(other int) bool { return other < at || !slices.Contains(needs(other), at) }) {
-			return at
-		}
-	}
-	return 0
+	at := slices.IndexFunc(waiting, func(other node) bool { return other.Job == n.Job })
+	return slices.ContainsFunc(needs(at), func(other int) bool { return other < at || !slices.Contains(needs(other), at) })
 }
 
 func locate(ctx context.Context, tx *session.Tx, job *Job) (node, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/order"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -39,12 +40,33 @@ func (m *migration) checkPlan(ctx context.Context) error {
 			}
 		}
 	}
-	var cycle []string
-	if m.streams, cycle = parentsFirst(streams); cycle != nil {
-		return report.Usagef("the streams refer to each other in a circle: %s", strings.Join(cycle, " → ")).At(m.Plan.File, 0).
+	// A stream follows those that it refers to and, where that allows, those that
+	// fill its table's parents.
+	ordered, stuck := order.ParentsFirst(streams,
+		waitsFor(func(s, other *stream) bool { return s.refersTo(other) || s.hasParent(other.table) }), waitsFor((*stream).refersTo))
+	if len(stuck) > 0 {
+		return report.Usagef("the streams refer to each other in a cycle: %s", strings.Join(findCycle(stuck), " → ")).At(m.Plan.File, 0).
 			Try("leave one reference out, and fill it from a further stream that has key: and on_missing: skip")
 	}
+	m.streams = ordered
 	return nil
+}
+
+func waitsFor(needs func(s, other *stream) bool) order.Rule[*stream] {
+	return func(s *stream, waiting []*stream) bool {
+		return slices.ContainsFunc(waiting, func(other *stream) bool { return other != s && needs(s, other) })
+	}
+}
+
+// findCycle follows references among streams that each refer to another.
+func findCycle(streams []*stream) (names []string) {
+	for s := streams[0]; ; {
+		if at := slices.Index(names, s.Name); at >= 0 {
+			return append(names[at:], s.Name)
+		}
+		names = append(names, s.Name)
+		s = streams[slices.IndexFunc(streams, func(other *stream) bool { return other != s && s.refersTo(other) })]
+	}
 }
 
 // inPlan places an error at its stream in the plan's file.
@@ -85,6 +107,7 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	} else if err != nil {
 		return err
 	}
+	s.sources = shape.Sources(s.table, s.fields, s.config.Shape)
 	return cmp.Or(s.bindID(), s.bindMatch())
 }
 
@@ -116,36 +139,6 @@ func (s *stream) field(key, name string) (int, error) {
 	return at, nil
 }
 
-// column returns the column that name stands for, or nil.
-func (s *stream) column(name string) *catalog.Column {
-	c, _ := shape.FindColumn(s.table, name)
-	return c
-}
-
-// directed reports whether an option of the stream says how c is filled.
-func (s *stream) directed(c *catalog.Column) bool {
-	return slices.ContainsFunc([]map[string]string{s.Load.Map, s.Load.Const, s.Load.Compute, s.Load.Lookup},
-		func(option map[string]string) bool { return s.names(option, c) })
-}
-
-func (s *stream) names(option map[string]string, c *catalog.Column) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(option)), func(name string) bool { return s.column(name) == c })
-}
-
-// fieldOf returns the field that fills c as it is, or none.
-func (s *stream) fieldOf(c *catalog.Column) int {
-	for name, field := range s.Load.Map {
-		if s.column(name) == c {
-			at, _ := s.field("map", field)
-			return at
-		}
-	}
-	if s.directed(c) {
-		return none
-	}
-	return slices.IndexFunc(s.fields, func(field string) bool { return s.column(field) == c && !slices.Contains(s.Load.Ignore, field) })
-}
-
 func (s *stream) bindID() (err error) {
 	if s.ID == "" {
 		return nil
@@ -153,7 +146,7 @@ func (s *stream) bindID() (err error) {
 	if s.idField, err = s.field("id", s.ID); err != nil {
 		return err
 	}
-	at := slices.IndexFunc(s.table.Columns, func(c *catalog.Column) bool { return s.fieldOf(c) == s.idField })
+	at := slices.IndexFunc(s.table.Columns, func(c *catalog.Column) bool { return s.sources[c].Field == s.idField })
 	if at < 0 {
 		return report.Usagef("the id, %q, fills no column of %s", s.ID, s.table).Try("name it after the table's id column with AS")
 	}
@@ -173,32 +166,18 @@ func (s *stream) bindMatch() error {
 		if c == s.idColumn && s.renumbers() {
 			return report.Usagef("match names the id, which is new and so matches nothing").Try("match on columns such as an email address")
 		}
-		if field := s.fieldOf(c); field != none && !c.NotNull {
+		if field := s.sources[c].Field; field != none && !c.NotNull {
 			s.nullable = append(s.nullable, field)
 		}
 		s.match = append(s.match, c)
 	}
-	if len(s.match) > 0 && !slices.ContainsFunc(uniqueKeys(s.table), func(key []*catalog.Column) bool {
+	if len(s.match) > 0 && !slices.ContainsFunc(s.table.UniqueKeys(), func(key []*catalog.Column) bool {
 		return len(key) == len(s.match) && !slices.ContainsFunc(key, func(c *catalog.Column) bool { return !slices.Contains(s.match, c) })
 	}) {
 		return report.Usagef("match needs a unique index on %s (%s)", s.table, strings.Join(s.Match, ", ")).
 			Try("create one, with CREATE UNIQUE INDEX CONCURRENTLY")
 	}
 	return nil
-}
-
-// uniqueKeys returns the sets of columns that identify a row.
-func uniqueKeys(t *catalog.Table) (keys [][]*catalog.Column) {
-	for _, index := range t.Indexes {
-		if index.Unique && index.Valid && !index.Partial && len(index.Keys) > 0 {
-			var key []*catalog.Column
-			for _, k := range index.Keys {
-				key = append(key, t.Numbered(k.Column))
-			}
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }
 
 func (s *stream) bindRefs(streams []*stream) (err error) {
@@ -234,7 +213,7 @@ func (s *stream) bindRefs(streams []*stream) (err error) {
 func (s *stream) checkForeignKeys(streams []*stream) error {
 	for _, k := range s.table.ForeignKeys {
 		for i, number := range k.Columns {
-			field := s.fieldOf(s.table.Numbered(number))
+			field := s.sources[s.table.Numbered(number)].Field
 			fillsParent := func(p *stream) bool { return p.table.OID == k.ParentOID }
 			parent := slices.IndexFunc(streams, func(p *stream) bool {
 				return fillsParent(p) && p.renumbers() && p.idColumn.Name == k.ParentColumns[i]
@@ -263,7 +242,7 @@ func (s *stream) checkFilled() error {
 		return nil
 	}
 	for _, c := range s.table.Columns {
-		if c.Required() && !s.directed(c) && s.fieldOf(c) == none {
+		if c.Required() && !s.sources[c].Fills() {
 			return report.Usagef("nothing fills column %q of %s, which is NOT NULL and has no default", c.Name, s.table).
 				Try("select a value AS %s, or give it one with const; the fields are %s", c.Name, strings.Join(s.fields, ", "))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/mysqltest"
 	"github.com/pgpour/pgpour/internal/pipeline"
 )
@@ -171,12 +172,12 @@ func TestAnInterruptedCopyFinishesFromAnyPhase(t *testing.T) {
 func TestACopyNeverTouchesATableThatItDidNotCreate(t *testing.T) {
 	p := newPair(t, shopSource, `CREATE TABLE orders (id int)`)
 	p.wantFailure(Options{}, "already has orders", "--schema", "--exclude", "--plan")
-	p.wantFailure(Options{Selection: Selection{Tables: []string{"order"}}}, `no table like "order"`)
+	p.wantFailure(Options{Selection: mysql.Selection{Tables: []string{"order"}}}, `no table like "order"`)
 	p.target.WantRows(t, `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`, "orders")
 
-	res := p.migrate(Options{Selection: Selection{Exclude: []string{"Ord*", "small"}}}, "LineItem 3 inserted", "huge 2 inserted")
+	res := p.migrate(Options{Selection: mysql.Selection{Exclude: []string{"Ord*", "small"}}}, "LineItem 3 inserted", "huge 2 inserted")
 	wantParts(t, fmt.Sprint(res.NotCarried), "{foreign key LineItem.of_order}")
-	p.migrate(Options{Selection: Selection{Schema: "The Shop", Tables: []string{"Orders"}}}, "Orders 2 inserted")
+	p.migrate(Options{Selection: mysql.Selection{Schema: "The Shop", Tables: []string{"Orders"}}}, "Orders 2 inserted")
 	p.target.WantRows(t, `SELECT count(*), (SELECT count(*) FROM orders) FROM "The Shop".orders`, "2|0")
 }
 
@@ -237,15 +238,4 @@ func TestValuesTooLongForAnIndexAreCopiedAndStayUnique(t *testing.T) {
 	wantParts(t, fmt.Sprint(p.migrate(Options{Verify: true}).Warnings), "unique index one of t holds hashes", "index many of t is left out")
 	p.target.WantRows(t, `INSERT INTO t TABLE t ON CONFLICT DO NOTHING RETURNING 1`)
 	p.target.WantRows(t, `SELECT length(a), _error_2 FROM t`, "3000|1")
-}
-
-func TestNamesAreSnakeCase(t *testing.T) {
-	for name, want := range map[string]string{
-		"lineNo": "line_no", "userIDs": "user_ids", "HTTPCode": "http_code", "ORDER_ID": "order_id", "Order Total $": "order_total",
-		"_prisma_migrations": "_prisma_migrations", "sha256Sum": "sha256_sum", "$": "$",
-	} {
-		if got := snakeCase(name); got != want {
-			t.Errorf("snakeCase(%q) = %q, want %q", name, got, want)
-		}
-	}
 }

@@ -2,13 +2,12 @@ package migrate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
+	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/write"
@@ -34,7 +33,7 @@ func (m *migration) enterStreams(ctx context.Context) error {
 		if s.clock = now; !anew && earlier[s] != nil {
 			s.entry, s.at, s.clock = earlier[s], earlier[s].Checkpoint, earlier[s].Clock
 		}
-		if err := m.takeCensus(ctx, s); err != nil {
+		if err := m.measure(ctx, s); err != nil {
 			return err
 		}
 		if err := m.checkEntry(s); err != nil && s.at.Position > 0 {
@@ -47,6 +46,33 @@ func (m *migration) enterStreams(ctx context.Context) error {
 		return err
 	}
 	return m.sess.Transact(ctx, func(tx *session.Tx) error { return m.record(ctx, tx, fresh, known, earlier) })
+}
+
+// measure finds how many rows a stream has, and the range of the ids to replace.
+func (m *migration) measure(ctx context.Context, s *stream) (err error) {
+	if m.copy != nil {
+		s.extent.Rows = m.copy.Rows(s.Name)
+		return nil
+	}
+	m.show(s.Name, "counting", 0, 0)
+	m.setClock(ctx, s)
+	idField := ""
+	if s.renumbers() {
+		idField = s.fields[s.idField]
+	}
+	s.extent, err = idmap.Measure(ctx, m.snapshot, s.Name, s.Select, idField)
+	return err
+}
+
+// reserve gives ids to the streams' new entries.
+func (m *migration) reserve(ctx context.Context, streams []*stream) error {
+	var requests []idmap.Request
+	for _, s := range streams {
+		if s.renumbers() {
+			requests = append(requests, idmap.Request{Entry: s.entry, Table: s.table, Column: s.idColumn, Extent: s.extent})
+		}
+	}
+	return idmap.Reserve(ctx, m.sess, requests, m.DryRun, func(stream string) { m.show(stream, pipeline.Starting, 0, 0) })
 }
 
 // knownStreams returns the ledger's streams from this source. A table that has
@@ -128,7 +154,7 @@ func (m *migration) checkEntry(s *stream) error {
 	case s.entry == nil:
 	case s.entry.Head != s.treatment():
 		return m.changed("plan", s.entry, "its fields, id, map, const, compute, lookup or ignore are not the same")
-	case s.renumbers() && !s.census.fits(s.entry.Reservation):
+	case s.renumbers() && !s.extent.Fits(s.entry.Reservation):
 		return m.changed("source", s.entry, "it now has ids beyond the range that was reserved")
 	}
 	return nil
@@ -143,17 +169,12 @@ func (m *migration) newEntry(s *stream) *ledger.Stream {
 }
 
 // fingerprint tells the stream from the others that fill its table.
-func (s *stream) fingerprint() uint64 { return hashOf(s.Select, s.Load.Const) }
+func (s *stream) fingerprint() uint64 { return ledger.Hash(s.Select, s.Load.Const) }
 
 // treatment covers what decides where a row's values go. It leaves out what only
 // decides whether a row is bad, such as match, so that adding that mends a plan.
 func (s *stream) treatment() uint64 {
-	return hashOf(s.fields, s.idField, s.Load.Map, s.Load.Const, s.Load.Compute, s.Load.Lookup, s.Load.Ignore)
-}
-
-func hashOf(values ...any) uint64 {
-	text, _ := json.Marshal(values) // of strings and numbers, with the keys in order
-	return xxh3.Hash(text)
+	return ledger.Hash(s.fields, s.idField, s.Load.Map, s.Load.Const, s.Load.Compute, s.Load.Lookup, s.Load.Ignore)
 }
 
 // record starts the fresh streams' runs, unless another process has started any

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -37,7 +38,7 @@ func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) erro
 	if err != nil {
 		return err
 	}
-	var written slotSet
+	var written idmap.SlotSet
 	for line := []string{s.Name, "", ""}; ; {
 		rec, err := rows.Next()
 		if errors.Is(err, io.EOF) {
@@ -47,24 +48,24 @@ func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) erro
 		}
 		m.showEvery(s, "writing the id map", rec.Line)
 		old := rec.Values[s.idField]
-		slot, err := s.ids.find(old.Data)
+		slot, err := s.ids.Find(old.Data)
 		if err != nil {
 			return err
 		}
 		if line[1] = string(old.Data); old.Kind == record.Bytes {
 			line[1] = hex.EncodeToString(old.Data)
 		}
-		switch kept, excepted := s.exceptions.get(slot); {
-		case old.Kind == record.Null, slot == none, written.has(slot), excepted && kept == nil:
+		switch kept, excepted := s.exceptions.Get(slot); {
+		case old.Kind == record.Null, slot == none, written.Has(slot), excepted && kept == nil:
 			continue
 		case excepted:
 			line[2] = string(kept)
 		case s.renumbers():
-			line[2] = strconv.FormatInt(s.ids.newID(slot), 10)
+			line[2] = strconv.FormatInt(s.ids.NewID(slot), 10)
 		default:
 			line[2] = line[1]
 		}
-		written.add(slot)
+		written.Add(slot)
 		if err := w.Write(line); err != nil {
 			return err
 		}

@@ -10,9 +10,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/query"
+	"github.com/pgpour/pgpour/internal/source/spool"
 )
 
 // A feed hands out a stream's rows in passes, each of which is committed before
@@ -25,13 +27,13 @@ type feed struct {
 	*stream
 	header *record.Header
 	rows   rowReader
-	later  *backlog // nil until this pass puts a row off
+	later  *spool.File // nil until this pass puts a row off
 
 	pass    int
-	settled slotSet // the rows of earlier passes
-	given   bool    // this pass has handed out a row
-	idle    int     // how many passes in a row have not
-	last    bool    // the rows that are left can never go: they are bad
+	settled idmap.SlotSet // the rows of earlier passes
+	given   bool          // this pass has handed out a row
+	idle    int           // how many passes in a row have not
+	last    bool          // the rows that are left can never go: they are bad
 
 	position int64  // rows handed out, in all passes
 	digest   uint64 // of those rows
@@ -57,7 +59,7 @@ func (m *migration) openFeed(ctx context.Context, s *stream) error {
 	}
 	s.feed = &feed{stream: s, header: rows.Header, rows: rows}
 	if s.idField != none {
-		s.ids, err = newIDMap(s)
+		s.ids, err = idmap.New(s.entry, s.idColumn.Sequence, s.extent.Rows)
 	}
 	return err
 }
@@ -87,14 +89,14 @@ func (f *feed) next() (rec *record.Record, slot int64, err error) {
 		return rec, slot, nil
 	}
 	if f.renumbers() && f.ids.Origin == nil && slot >= f.ids.Slots {
-		return nil, none, fmt.Errorf("stream %s: %w", f.Name, errUncounted)
+		return nil, none, fmt.Errorf("stream %s: %w", f.Name, idmap.ErrUncounted)
 	}
 	id := rec.Values[f.idField]
 	if id.Kind == record.Null {
 		f.refuse(rec, f.idField, report.BadRowf("the id is NULL"))
 		return rec, none, nil
 	}
-	if slot, err = f.ids.add(id.Data, slot); errors.Is(err, errRepeatedID) || errors.Is(err, errStrayID) {
+	if slot, err = f.ids.Add(id.Data, slot); errors.Is(err, idmap.ErrRepeated) || errors.Is(err, idmap.ErrStray) {
 		f.refuse(rec, f.idField, report.BadRowf("id %s cannot be used: %v", report.Quote(id.Data), err).Try("have the SELECT return each id once"))
 		return rec, none, nil
 	}
@@ -106,7 +108,7 @@ func (f *feed) sumUp(rec *record.Record) {
 	seed := f.digest
 	for i := range f.refs {
 		if parent := f.refs[i].parent(rec); parent != nil {
-			seed += parent.ids.mark * uint64(2*f.refs[i].field+1)
+			seed += parent.ids.Mark * uint64(2*f.refs[i].field+1)
 		}
 	}
 	f.scratch = rec.AppendContent(f.scratch[:0])
@@ -143,8 +145,8 @@ func (f *feed) ready(rec *record.Record) (bool, error) {
 		}
 		// A parent in the same pass may yet be matched or rejected. If neither can
 		// go unnoticed, there is no need to wait for its commit.
-		slot, err := f.ids.find(rec.Values[r.field].Data)
-		if err != nil || slot == none || !f.settled.has(slot) && (!r.guarded || len(f.match) > 0) {
+		slot, err := f.ids.Find(rec.Values[r.field].Data)
+		if err != nil || slot == none || !f.settled.Has(slot) && (!r.guarded || len(f.match) > 0) {
 			return false, err
 		}
 	}
@@ -167,13 +169,11 @@ func (f *feed) isOwnID(rec *record.Record, r *reference) bool {
 	return bytes.Equal(rec.Values[r.field].Data, rec.Values[f.idField].Data)
 }
 
-func (f *feed) putOff(rec *record.Record) (err error) {
+func (f *feed) putOff(rec *record.Record) error {
 	if f.later == nil {
-		if f.later, err = newBacklog(f.header); err != nil {
-			return err
-		}
+		f.later = new(spool.File)
 	}
-	return f.later.add(rec)
+	return f.later.Add(rec)
 }
 
 // nextPass turns to the rows that were put off, or returns io.EOF.
@@ -189,16 +189,17 @@ func (f *feed) nextPass() error {
 	f.close()
 	f.rows, f.given, f.last = next, false, f.idle > min(len(f.nullable), 1)
 	if f.pass++; f.ids != nil {
-		f.settled = f.ids.taken.clone()
+		f.settled = f.ids.Taken.Clone()
 	}
-	return next.rewind()
+	next.Seek(spool.Offset{})
+	return nil
 }
 
 func (f *feed) close() {
-	if read, ok := f.rows.(*backlog); ok {
-		read.close()
+	if read, ok := f.rows.(*spool.File); ok {
+		_ = read.Close() // a temporary file
 	}
 	if f.later != nil {
-		f.later.close()
+		_ = f.later.Close()
 	}
 }

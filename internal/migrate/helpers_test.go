@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/mysqltest"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/report"
@@ -31,15 +32,15 @@ func newPair(t *testing.T, sourceSQL, targetSQL string) pair {
 
 func (p pair) file(name string) string { return filepath.Join(p.TempDir(), name) }
 
-func (p pair) readPlan(yaml string) (*Plan, error) {
+func (p pair) readPlan(yaml string) (*plan.Plan, error) {
 	path := p.file("plan.yaml")
 	if err := os.WriteFile(path, []byte(yaml), 0o644); err != nil {
 		p.Fatal(err)
 	}
-	return ReadPlan(path)
+	return plan.Read(path)
 }
 
-func (p pair) plan(yaml string) *Plan {
+func (p pair) plan(yaml string) *plan.Plan {
 	p.Helper()
 	plan, err := p.readPlan(yaml)
 	if err != nil {
@@ -79,7 +80,7 @@ func (p pair) wantFailure(opts Options, parts ...string) (changed bool) {
 		p.Fatalf("error = %v, want one with %q", err, parts)
 	}
 	wantParts(p.T, e.Error(), parts...)
-	return errors.Is(e, ErrChanged)
+	return errors.Is(e, plan.ErrChanged)
 }
 
 func wantParts(t *testing.T, text string, parts ...string) {

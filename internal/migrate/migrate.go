@@ -9,12 +9,14 @@ package migrate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/copier"
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schema"
@@ -25,8 +27,8 @@ import (
 // Options describe a migration. Each field is the command's flag of that name.
 type Options struct {
 	// Plan merges into existing tables. Nil copies schema and rows.
-	Plan *Plan
-	Selection
+	Plan *plan.Plan
+	mysql.Selection
 
 	DryRun, Verify, Reload bool
 	IDMap                  string
@@ -38,12 +40,6 @@ type Options struct {
 	// Progress is called from any goroutine, but by one at a time. Its Bytes
 	// and Size count rows.
 	Progress func(stream string, at pipeline.Progress)
-}
-
-// A Selection chooses source tables, by name or by glob, and the target's schema.
-type Selection struct {
-	Tables, Exclude []string
-	Schema          string
 }
 
 // Check returns a usage error if the options contradict each other.
@@ -66,7 +62,7 @@ func (o Options) Check() error {
 type Result struct {
 	Tables []*Table
 	// NotCarried lists what a copy left behind.
-	NotCarried []Omission
+	NotCarried []mysql.Omission
 	Warnings   report.Warnings
 	Seconds    float64
 }
@@ -80,12 +76,6 @@ type Table struct {
 	Verification *Verification
 }
 
-// An Omission is a part of the source's schema that the copy lacks.
-type Omission struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-}
-
 // A migration is the state of one run.
 type migration struct {
 	Options
@@ -93,10 +83,10 @@ type migration struct {
 	snapshot *query.Snapshot
 	result   Result
 
-	hasLedger bool      // false only in a dry run
-	streams   []*stream // parents first
-	current   int       // the first of them that has rows left
-	copy      *schemaCopy
+	hasLedger bool         // false only in a dry run
+	streams   []*stream    // parents first
+	current   int          // the first of them that has rows left
+	copy      *copier.Copy // nil with a plan
 	aside     aside
 }
 
@@ -144,13 +134,32 @@ func (m *migration) run(ctx context.Context) error {
 	return nil
 }
 
+func (m *migration) designCopy(ctx context.Context) (err error) {
+	m.copy, err = copier.Design(ctx, copier.Config{
+		Session: m.sess, Snapshot: m.snapshot, Selection: m.Selection, DryRun: m.DryRun, Warn: m.warn,
+		Show: func(name, phase string) { m.show(name, pipeline.Phase(phase), 0, 0) },
+	})
+	if err == nil {
+		m.Plan, m.result.NotCarried = m.copy.Plan(), m.copy.Omissions()
+	}
+	return err
+}
+
+func (m *migration) createTables(ctx context.Context) error {
+	return m.copy.CreateTables(ctx, m.hasLedger)
+}
+
 // finish does what needs all the rows to be in.
 func (m *migration) finish(ctx context.Context) error {
 	if err := m.aside.trim(); err != nil {
 		return err
 	}
 	if m.copy != nil {
-		if err := m.buildKeys(ctx); err != nil {
+		oids := map[string]uint32{}
+		for _, s := range m.streams {
+			oids[s.Name] = s.table.OID
+		}
+		if err := m.copy.BuildKeys(ctx, oids); err != nil {
 			return err
 		}
 	}
@@ -201,22 +210,16 @@ func (m *migration) show(name string, phase pipeline.Phase, rows, total int64) {
 	}
 }
 
-// ErrChanged is wrapped by the refusal to go on from rows that the source and
-// the plan no longer give, or the target no longer has.
-var ErrChanged = errors.New("the source has changed")
-
-const copyAgain = "drop the copied tables and run the command again, while nothing writes to the source"
-
 // changed refuses to go on from an entry, because of the source, plan or target.
 func (m *migration) changed(what string, entry *ledger.Stream, how string) error {
 	e := &report.Error{
 		Message: fmt.Sprintf("the %s has changed since %d rows of stream %s were migrated into %s on %s: %s",
 			what, entry.Position, entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
 		Hint: "undo the change, which may also be in the stream's select or refs; or delete all the migrated rows and add --reload",
-		Err:  ErrChanged,
+		Err:  plan.ErrChanged,
 	}
 	if m.copy != nil {
-		e.Hint = copyAgain
+		e.Hint = copier.Restart
 	} else if what != "source" {
 		e.Hint = "undo the change; or delete all the migrated rows and add --reload"
 	}

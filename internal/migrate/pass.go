@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
@@ -26,8 +27,8 @@ type pass struct {
 	firstSlot int64
 	ended     bool // all of its rows are handed on
 
-	rejected []byte       // what the batch being committed adds to the rejects file
-	found    exceptionSet // in the committed batches
+	rejected []byte           // what the batch being committed adds to the rejects file
+	found    idmap.Exceptions // in the committed batches
 
 	mu sync.Mutex
 	// open has the rows from position dropped on, which are not committed yet.
@@ -128,9 +129,9 @@ func (p *pass) committed(o write.Outcome) error {
 	p.mu.Unlock()
 
 	m := p.migration
-	p.found.addAll(end.exceptions)
+	p.found.AddAll(end.exceptions)
 	p.at, m.aside.size, m.aside.sum = end.Checkpoint, end.RejectsSize, end.RejectsSum
-	m.show(p.Name, pipeline.Loading, p.at.Position, p.census.rows)
+	m.show(p.Name, pipeline.Loading, p.at.Position, p.extent.Rows)
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/migrate/draft"
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -234,15 +236,15 @@ func TestADraftRunsAsItIsWhereTheCatalogsAgree(t *testing.T) {
 		CREATE TABLE players (id serial PRIMARY KEY, team_id int NOT NULL REFERENCES teams, name text, fan_id int, fan_type text);
 		ALTER TABLE teams ADD FOREIGN KEY (captain_id) REFERENCES players; CREATE TABLE other ();
 		INSERT INTO teams (name) VALUES ('blue'); INSERT INTO players (team_id, name) VALUES (1, 'zed')`)
-	draft := func(exclude ...string) string {
-		text, err := Draft(t.Context(), session.OnPool(p.target.Pool), p.source.URL, Selection{Exclude: exclude})
+	drafted := func(exclude ...string) string {
+		text, err := draft.Plan(t.Context(), session.OnPool(p.target.Pool), p.source.URL, mysql.Selection{Exclude: exclude})
 		if err != nil {
 			t.Fatal(err)
 		}
 		return text
 	}
-	wantParts(t, draft(), "target yet: other", "no column for fax", "# match: [name]", "into: # TODO", "fan_id: {by: fan_type", "ORDER BY `Team`.`teamId`")
-	p.wantFailure(Options{Plan: p.plan(draft())}, "stream log")
-	p.migrate(Options{Plan: p.plan(draft("log")), Verify: true}, "Team 1 inserted", "player 2 inserted", "Team.captainId 1 updated")
+	wantParts(t, drafted(), "target yet: other", "no column for fax", "# match: [name]", "into: # TODO", "fan_id: {by: fan_type", "ORDER BY `Team`.`teamId`")
+	p.wantFailure(Options{Plan: p.plan(drafted())}, "stream log")
+	p.migrate(Options{Plan: p.plan(drafted("log")), Verify: true}, "Team 1 inserted", "player 2 inserted", "Team.captainId 1 updated")
 	p.target.WantRows(t, `SELECT p.name, t.name, t.captain_id = p.id FROM players p JOIN teams t ON t.id = team_id ORDER BY p.id`, "zed|blue|NULL", "ann|red|f", "bob|red|t")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -58,7 +59,7 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 	if err := m.openFeed(ctx, s); err != nil {
 		return err
 	}
-	if s.exceptions = (exceptionSet{}); s.at.Position == 0 {
+	if s.exceptions = (idmap.Exceptions{}); s.at.Position == 0 {
 		return nil
 	}
 	for f := s.feed; f.position < s.at.Position; {
@@ -73,15 +74,15 @@ func (m *migration) catchUp(ctx context.Context, s *stream) error {
 		return m.changed("source", s.entry, "those rows now have other values, other parents or another order")
 	}
 	return m.transact(ctx, func(tx *session.Tx) error {
-		s.exceptions = exceptionSet{} // the transaction may be repeated
-		return s.entry.EachException(ctx, tx, s.exceptions.add)
+		s.exceptions = idmap.Exceptions{} // the transaction may be repeated
+		return s.entry.EachException(ctx, tx, s.exceptions.Add)
 	})
 }
 
 // showEvery shows, now and then, how many of a stream's rows have been read.
 func (m *migration) showEvery(s *stream, phase pipeline.Phase, rows int64) {
 	if rows%(1<<16) == 0 {
-		m.show(s.Name, phase, rows, s.census.rows)
+		m.show(s.Name, phase, rows, s.extent.Rows)
 	}
 }
 
@@ -130,7 +131,7 @@ func (m *migration) rehearse(ctx context.Context, p *pass) error {
 func (p *pass) run(ctx context.Context, written func()) error {
 	m, config, started := p.migration, p.configFor(p.feed.matching()), time.Now()
 	config.Committing, config.Committed = p.committing, p.committed
-	m.show(p.Name, pipeline.Loading, p.at.Position, p.census.rows)
+	m.show(p.Name, pipeline.Loading, p.at.Position, p.extent.Rows)
 	if m.aside.file != nil {
 		config.SetAside = p
 	}
@@ -141,7 +142,7 @@ func (p *pass) run(ctx context.Context, written func()) error {
 		}
 	}
 	in := &input{header: p.feed.header, next: p.next, closed: func() {
-		p.exceptions.takeFrom(&p.found)
+		p.exceptions.TakeFrom(&p.found)
 		if written != nil {
 			written()
 		}

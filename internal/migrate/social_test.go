@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/session"
@@ -119,7 +120,7 @@ func TestChildProcess(t *testing.T) {
 	if len(job) == 0 {
 		t.Skip("not a child process")
 	}
-	plan, planErr := ReadPlan(socialFiles + "plan.yaml")
+	plan, planErr := plan.Read(socialFiles + "plan.yaml")
 	pool, err := pgxpool.New(t.Context(), job[1])
 	if err = errors.Join(planErr, err); err != nil {
 		t.Fatal(err)

@@ -6,18 +6,23 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
+	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/shape"
 )
 
-const none = -1
+// none stands for no slot, field or column.
+const none = idmap.None
 
 // A stream is a Stream that is bound to both databases, and its progress.
 type stream struct {
-	*Stream
-	config pipeline.Config
-	table  *catalog.Table
-	fields []string
+	*plan.Stream
+	config  pipeline.Config
+	table   *catalog.Table
+	fields  []string
+	sources map[*catalog.Column]shape.Source
 
 	idField  int // or none
 	idColumn *catalog.Column
@@ -25,14 +30,14 @@ type stream struct {
 	match    []*catalog.Column
 	// nullable lists the fields of the match columns that may be NULL.
 	nullable []int
-	census   census
+	extent   idmap.Extent
 	clock    int64 // as in ledger.Stream
 
 	entry      *ledger.Stream    // with the checkpoint of the runs before this one
 	at         ledger.Checkpoint // what is committed now
-	exceptions exceptionSet      // of the passes that have ended
+	exceptions idmap.Exceptions  // of the passes that have ended
 	feed       *feed
-	ids        *idMap // nil without an id
+	ids        *idmap.Map // nil without an id
 
 	summary      pipeline.Summary // without the counts
 	spent        time.Duration
@@ -72,7 +77,7 @@ func (s *stream) renumbers() bool { return s.idColumn != nil && s.idColumn.Seque
 func (s *stream) closeFeed() {
 	if s.feed != nil {
 		s.feed.close()
-		s.ids.close()
+		s.ids.Close()
 	}
 	s.feed, s.ids = nil, nil
 }

@@ -18,7 +18,7 @@ func (f *feed) translate(rec *record.Record, slot int64) error {
 		}
 	}
 	if slot != none && f.renumbers() {
-		rec.Values[f.idField] = f.number(f.ids.newID(slot))
+		rec.Values[f.idField] = f.number(f.ids.NewID(slot))
 	}
 	return nil
 }
@@ -31,15 +31,15 @@ func (f *feed) follow(rec *record.Record, r *reference) error {
 			Try("add it under to, or leave such rows out of the SELECT"))
 		return nil
 	}
-	slot, err := parent.ids.find(v.Data)
+	slot, err := parent.ids.Find(v.Data)
 	if err != nil {
 		return err
 	}
-	kept, excepted := parent.exceptions.get(slot)
-	switch stuck := parent == f.stream && f.last && !f.settled.has(slot) && !f.isOwnID(rec, r); {
+	kept, excepted := parent.exceptions.Get(slot)
+	switch stuck := parent == f.stream && f.last && !f.settled.Has(slot) && !f.isOwnID(rec, r); {
 	case stuck:
-		f.refuse(rec, r.field, report.BadRowf("stream %s has no row with id %s that can go before this one: it is missing, or the references form a circle",
-			parent.Name, report.Quote(v.Data)).Try("mend the source; or, for circles, fill the column from a further stream that has key: and on_missing: skip"))
+		f.refuse(rec, r.field, report.BadRowf("stream %s has no row with id %s that can go before this one: it is missing, or the references form a cycle",
+			parent.Name, report.Quote(v.Data)).Try("mend the source; or, for cycles, fill the column from a further stream that has key: and on_missing: skip"))
 	case slot == none:
 		f.refuse(rec, r.field, report.BadRowf("stream %s has no row with id %s", parent.Name, report.Quote(v.Data)).
 			Try("mend the source or the SELECT, with WHERE, NULLIF(id, 0), or LOWER on both ends of a text id"))
@@ -48,7 +48,7 @@ func (f *feed) follow(rec *record.Record, r *reference) error {
 	case excepted:
 		*v = record.Value{Kind: record.Cell, Data: kept}
 	case parent.renumbers():
-		*v = f.number(parent.ids.newID(slot))
+		*v = f.number(parent.ids.NewID(slot))
 	}
 	return nil
 }

@@ -95,14 +95,15 @@ func (c *comparison) choose() (reason string) {
 	}
 	for _, column := range c.table.Columns {
 		// What SQL computes, or 'now' stands for, may be different each time.
-		volatile := c.names(c.Load.Compute, column) || c.names(c.Load.Const, column) && column.Type.Category == 'D'
-		filled := !column.Generated && (c.directed(column) || c.fieldOf(column) != none)
+		from := c.sources[column]
+		volatile := from.Flag == shape.ComputeFlag || from.Flag == shape.ConstFlag && column.Type.Category == 'D'
+		filled := !column.Generated && from.Fills()
 		if filled && !volatile && (column.Type.Canonical() || column.Wire().ArrayOID != 0) {
 			c.columns = append(c.columns, column)
 		}
 	}
 	c.source.sums, c.target.sums = make([]uint64, len(c.columns)), make([]uint64, len(c.columns))
-	for _, key := range uniqueKeys(c.table) {
+	for _, key := range c.table.UniqueKeys() {
 		usable := !slices.ContainsFunc(key, func(k *catalog.Column) bool { return !k.NotNull || !slices.Contains(c.columns, k) })
 		if usable && (c.key == nil || slices.Equal(key, []*catalog.Column{c.idColumn})) {
 			c.key = key
@@ -125,7 +126,7 @@ func (m *migration) compare(ctx context.Context, c *comparison) error {
 				return nil, err
 			}
 			m.showEvery(c.stream, "verifying", c.feed.position)
-			if _, excepted := c.exceptions.get(slot); !excepted && slot != none {
+			if _, excepted := c.exceptions.Get(slot); !excepted && slot != none {
 				return rec, c.feed.translate(rec, slot)
 			}
 		}

@@ -3,7 +3,6 @@ package poll
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -53,16 +52,11 @@ func (w *watermark) recall(saved string) {
 
 // locate looks among an item's fields for the one that fills the column.
 func (w *watermark) locate(fields []string) {
-	fills := func(name string) bool { c, _ := shape.FindColumn(w.table, name); return c == w.column }
-	name := ""
-	for column, origin := range w.Load.Map {
-		if fills(column) {
-			name, fills = origin, func(field string) bool { return strings.EqualFold(field, origin) }
-			break
-		}
-	}
-	if at := slices.IndexFunc(fields, fills); at >= 0 {
-		name = fields[at]
+	// The field is the API's own, whatever the column is computed from.
+	source := shape.Sources(w.table, fields, shape.Options{Map: w.Load.Map})[w.column]
+	name := source.Value
+	if source.Field >= 0 && !strings.HasPrefix(name, "$") {
+		name = fields[source.Field]
 	}
 	if field, ok := api.ParseField(name); ok && name != "" {
 		w.field = &field

@@ -105,7 +105,7 @@ func (s *Shaper) slotOf(f *filler, byName claim, fields *fieldSet) (slot, *repor
 		}
 		sl.inputs = append(sl.inputs, newInput(claim{field, none}, o.path, f.encoders[i]))
 	}
-	if (f.flag == "" || f.flag == mapFlag) && sl.inputs[0].path == nil && s.cleaner.idle() {
+	if (f.flag == "" || f.flag == MapFlag) && sl.inputs[0].path == nil && s.cleaner.idle() {
 		sl.direct, sl.encoder = sl.inputs[0].field, f.encoders[0]
 	}
 	return sl, nil

@@ -49,7 +49,7 @@ func Known(table *catalog.Table, opts Options) func(field string) bool {
 		for _, o := range d.origins {
 			names = append(names, o.field)
 		}
-		if d.flag == computeFlag { // any of its words may be a field
+		if d.flag == ComputeFlag { // any of its words may be a field
 			names = append(names, identifier.FindAllString(d.value, -1)...)
 		}
 	}
@@ -85,6 +85,56 @@ func (f *fieldSet) find(name string) []int {
 	return f.index.find(name).at
 }
 
+// columnsOf returns the columns that a field matches by name.
+func (f *fieldSet) columnsOf(field int, columns *nameIndex) finding {
+	found := columns.find(f.labels[field])
+	if len(found.at) == 0 && !unnamed(f.header.Fields[field]) {
+		return columns.find(f.header.Fields[field])
+	}
+	return found
+}
+
+// A Source is what fills a column.
+type Source struct {
+	// Field is the position of the field that fills it as it is, or -1.
+	Field int
+	// Flag is the option that directs it, such as MapFlag, with its value; or "".
+	Flag, Value string
+}
+
+// Fills reports whether the column gets a value.
+func (s Source) Fills() bool { return s.Field != none || s.Flag != "" }
+
+// Sources says what would fill each column of the table, from records with these
+// fields. Mistakes in the options and clashes of fields are left for a load to report.
+func Sources(table *catalog.Table, fields []string, opts Options) map[*catalog.Column]Source {
+	f, columns := newFieldSet(&record.Header{Fields: fields}, opts.Ignore), indexNames(columnNames(table))
+	sources := make(map[*catalog.Column]Source, len(table.Columns))
+	for _, c := range table.Columns {
+		sources[c] = Source{Field: none}
+	}
+	for i := range fields {
+		if found := f.columnsOf(i, columns); len(found.at) == 1 && !f.ignored[i] {
+			if c := table.Columns[found.at[0]]; found.exact || !sources[c].Fills() {
+				sources[c] = Source{Field: i}
+			}
+		}
+	}
+	directives, _ := opts.directives()
+	for _, d := range directives {
+		source := Source{Field: none, Flag: d.flag, Value: d.value}
+		if d.flag == MapFlag && d.origins[0].path == nil {
+			if at := f.find(d.origins[0].field); len(at) > 0 {
+				source.Field = at[0]
+			}
+		}
+		if at := columns.find(d.column).at; len(at) == 1 {
+			sources[table.Columns[at[0]]] = source
+		}
+	}
+	return sources
+}
+
 // A claim is the fields that match one column by name.
 type claim struct {
 	field int
@@ -100,11 +150,7 @@ const none = -1
 func (f *fieldSet) claims(table *catalog.Table, columns *nameIndex, skip func(column int) bool) ([]claim, *report.Error) {
 	exact, loose := make([][]int, len(table.Columns)), make([][]int, len(table.Columns))
 	for i, label := range f.labels {
-		found := columns.find(label)
-		if len(found.at) == 0 && !unnamed(f.header.Fields[i]) {
-			found = columns.find(f.header.Fields[i])
-		}
-		switch {
+		switch found := f.columnsOf(i, columns); {
 		case f.ignored[i] || len(found.at) == 0 || skip(found.at[0]):
 		case len(found.at) > 1:
 			return nil, report.Usagef("field %q could fill column %q or %q", label, table.Columns[found.at[0]].Name, table.Columns[found.at[1]].Name).

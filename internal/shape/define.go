@@ -76,9 +76,9 @@ func (s *survey) newColumns() []*newColumn {
 		c := byName[usualName(d.column)]
 		switch {
 		case c == nil || s.columns.has(d.column):
-		case d.flag == lookupFlag:
+		case d.flag == LookupFlag:
 			c.typ = "bigint"
-		case d.flag == constFlag:
+		case d.flag == ConstFlag:
 			c.guess.Observe(record.Value{Kind: record.Cell, Data: []byte(d.value)}, &record.Record{Header: &record.Header{Tabular: true}})
 			c.guess.EndInput(false)
 		}

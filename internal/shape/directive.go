@@ -9,10 +9,10 @@ import (
 
 // The flags that say how a column is filled.
 const (
-	mapFlag     = "--map"
-	constFlag   = "--const"
-	computeFlag = "--compute"
-	lookupFlag  = "--lookup"
+	MapFlag     = "--map"
+	ConstFlag   = "--const"
+	ComputeFlag = "--compute"
+	LookupFlag  = "--lookup"
 )
 
 // A directive is one use of such a flag.
@@ -26,7 +26,7 @@ func (d directive) String() string { return d.flag + " " + d.column + "=" + d.va
 
 // directives parses the options that fill columns, in a fixed order.
 func (o Options) directives() ([]directive, error) {
-	byFlag := map[string]map[string]string{mapFlag: o.Map, constFlag: o.Const, computeFlag: o.Compute, lookupFlag: o.Lookup}
+	byFlag := map[string]map[string]string{MapFlag: o.Map, ConstFlag: o.Const, ComputeFlag: o.Compute, LookupFlag: o.Lookup}
 	var all []directive
 	for _, flag := range sortedKeys(byFlag) {
 		for _, column := range sortedKeys(byFlag[flag]) {
@@ -42,11 +42,11 @@ func (o Options) directives() ([]directive, error) {
 
 func (d *directive) parse() error {
 	switch {
-	case d.column == "" || d.flag != constFlag && strings.TrimSpace(d.value) == "":
+	case d.column == "" || d.flag != ConstFlag && strings.TrimSpace(d.value) == "":
 		return report.Usagef("%s needs something on each side of the =", d)
-	case d.flag == mapFlag:
+	case d.flag == MapFlag:
 		return d.addOrigin(d.value)
-	case d.flag == lookupFlag:
+	case d.flag == LookupFlag:
 		return d.parseLookup()
 	}
 	return nil
@@ -93,7 +93,7 @@ func ParseLookup(column, text string) (l Lookup, err error) {
 			l.Parent, key = key[:dot], key[dot+1:]
 		}
 		if l.Parent == "" || key == "" || named && field == "" {
-			return l, report.Usagef("%s %s=%s does not name a parent and its key", lookupFlag, column, text).
+			return l, report.Usagef("%s %s=%s does not name a parent and its key", LookupFlag, column, text).
 				Try("write --lookup COL=PARENT.KEY[:FIELD][,KEY:FIELD…]")
 		}
 		if !named && len(parts) == 1 {

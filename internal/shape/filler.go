@@ -83,11 +83,11 @@ func (s *Shaper) direct(ctx context.Context, d directive) error {
 	}
 	f.directive, f.result = d, convert.NewEncoder(f.column.Type, s.parser.Rules)
 	switch d.flag {
-	case constFlag:
+	case ConstFlag:
 		return within(d, s.setConstant(ctx, f))
-	case computeFlag:
+	case ComputeFlag:
 		return within(d, s.setCompute(ctx, f))
-	case lookupFlag:
+	case LookupFlag:
 		return within(d, s.setLookup(ctx, f))
 	}
 	return nil

@@ -67,7 +67,7 @@ func (h *horizon) admit(s *Shaper, rec *record.Record) bool {
 	for _, w := range h.watches {
 		hash, given, sure := h.hash(s, rec, w, func(k int) *input {
 			i := slices.IndexFunc(slots, func(sl slot) bool { return sl.column.Number == w.lookup.keys[k].Number })
-			if i < 0 || slots[i].flag != "" && slots[i].flag != mapFlag {
+			if i < 0 || slots[i].flag != "" && slots[i].flag != MapFlag {
 				return nil
 			}
 			return &slots[i].inputs[0]

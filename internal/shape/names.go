@@ -10,10 +10,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/unicode/norm"
-)
 
-// longestName is the most bytes that PostgreSQL keeps of a name.
-const longestName = 63
+	"github.com/pgpour/pgpour/internal/catalog"
+)
 
 // snakeCase returns name in lower case, with one underscore between its words
 // and no accents on Latin letters.
@@ -37,7 +36,7 @@ func snakeCase(name string) string {
 		b.WriteRune(unicode.ToLower(r))
 		gap = false
 	}
-	return cut(norm.NFC.String(b.String()), longestName)
+	return cut(norm.NFC.String(b.String()), catalog.LongestName)
 }
 
 // startsWord reports whether letters[i] is a hump, as in orderId or HTTPCode.
@@ -73,15 +72,13 @@ func squash(name string) string {
 	return b.String()
 }
 
-var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
-
 // usualName returns the name of the column that is made for a field.
 func usualName(label string) string {
 	name := snakeCase(label)
 	switch {
 	case name == "":
 		return ownName(label)
-	case slices.Contains(systemColumns, name):
+	case slices.Contains(catalog.SystemColumns(), name):
 		return name + "_"
 	}
 	return name
@@ -90,11 +87,11 @@ func usualName(label string) string {
 // ownName returns a column name that only this field has, for when its usual
 // name is also another's. It owes nothing to the order of the fields.
 func ownName(label string) string {
-	if len(label) <= longestName && !slices.Contains(systemColumns, label) && !strings.ContainsRune(label, 0) {
+	if len(label) <= catalog.LongestName && !slices.Contains(catalog.SystemColumns(), label) && !strings.ContainsRune(label, 0) {
 		return label
 	}
 	tag := fmt.Sprintf("_%08x", uint32(xxh3.HashString(label)))
-	return cut(snakeCase(label), longestName-len(tag)) + tag
+	return cut(snakeCase(label), catalog.LongestName-len(tag)) + tag
 }
 
 // labelsOf returns a distinct name for each field: its own, but column_3 for a
@@ -112,7 +109,7 @@ func labelsOf(fields []string) []string {
 				last[field] = 1
 				continue
 			}
-			base = cut(snakeCase(field), longestName-len("_9999"))
+			base = cut(snakeCase(field), catalog.LongestName-len("_9999"))
 		}
 		for taken[labels[i]] {
 			n++

@@ -57,7 +57,7 @@ func (o *origin) locate(fields *fieldSet, d directive) (int, *report.Error) {
 		return none, nil
 	}
 	hint := fields.index.suggest(o.field, "its fields")
-	if d.flag == lookupFlag {
+	if d.flag == LookupFlag {
 		hint = "name the field as in PARENT.KEY:FIELD; " + hint
 	}
 	return none, report.Usagef("%s: the input has no field %q", d, o.field).Try("%s", hint)

@@ -224,7 +224,7 @@ func FuzzNames(f *testing.F) {
 		}
 		table := &catalog.Table{}
 		for _, c := range s.newColumns() {
-			if table.Columns = append(table.Columns, &catalog.Column{Name: c.name}); c.name == "" || len(c.name) > longestName {
+			if table.Columns = append(table.Columns, &catalog.Column{Name: c.name}); c.name == "" || len(c.name) > catalog.LongestName {
 				t.Fatalf("column name %q", c.name)
 			}
 		}

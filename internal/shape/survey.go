@@ -160,7 +160,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 	byName := map[string]*candidate{}
 	for i, label := range fields.labels {
 		for _, r := range readers[i] {
-			if guess := s.guessFor(r.directive); r.flag == mapFlag {
+			if guess := s.guessFor(r.directive); r.flag == MapFlag {
 				s.addProbe(claim{i, none}, r.path, guess)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/spool"
 )
 
 // A Stream yields the records of several inputs in order, and can return to
@@ -19,8 +20,8 @@ type Stream struct {
 	opts   Options
 
 	at     place
-	reader record.Reader  // of the current input, once it is open
-	spools map[int]*spool // of the inputs that do not reopen
+	reader record.Reader    // of the current input, once it is open
+	spools map[int]*spooled // of the inputs that do not reopen
 	marks  []*Mark
 
 	err      error // the first fatal error, which every pass meets at failedAt
@@ -39,14 +40,14 @@ type place struct {
 // A Mark is a place in a Stream.
 type Mark struct {
 	at       place
-	spooled  spoolOffset
+	spooled  spool.Offset
 	finished int64
 }
 
 // NewStream returns a stream over inputs, each of which is opened when its
 // turn comes. Reading stops when ctx ends.
 func NewStream(ctx context.Context, inputs []Input, opts Options) *Stream {
-	return &Stream{ctx: ctx, inputs: inputs, opts: opts, spools: make(map[int]*spool)}
+	return &Stream{ctx: ctx, inputs: inputs, opts: opts, spools: make(map[int]*spooled)}
 }
 
 // Next returns the next record, or io.EOF after the last one of the last
@@ -86,7 +87,7 @@ func (s *Stream) open() error {
 	in := s.inputs[s.at.input]
 	counted, _ := in.(*byteInput)
 	if sp := s.spools[s.at.input]; sp != nil {
-		sp.seek(spoolOffset{})
+		sp.seek(spool.Offset{})
 		s.reader = sp
 		s.current.Store(counted)
 		return nil
@@ -101,7 +102,7 @@ func (s *Stream) open() error {
 	s.current.Store(counted)
 	s.reader = reader
 	if !in.Reopens() {
-		sp := &spool{live: reader, keep: func() bool { return len(s.marks) > 0 }}
+		sp := &spooled{live: reader, keep: func() bool { return len(s.marks) > 0 }}
 		s.spools[s.at.input], s.reader = sp, sp
 	}
 	return nil
@@ -129,7 +130,7 @@ func (s *Stream) leave() {
 func (s *Stream) Mark() *Mark {
 	m := &Mark{at: s.at, finished: s.finished.Load()}
 	if sp := s.spools[s.at.input]; sp != nil && s.reader != nil {
-		m.spooled = sp.offset()
+		m.spooled = sp.saved.Offset()
 	}
 	s.marks = append(s.marks, m)
 	return m

@@ -1,4 +1,4 @@
-package migrate
+package idmap
 
 import (
 	"bytes"
@@ -34,10 +34,10 @@ func newHashTable(rows int64) (t *hashTable, err error) {
 	} else if t.file, err = temp.New(); err == nil {
 		err = t.file.Truncate(size)
 	}
-	return t, spoolError(err)
+	return t, fileError(err)
 }
 
-func spoolError(err error) error {
+func fileError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -45,7 +45,7 @@ func spoolError(err error) error {
 }
 
 // seek returns the cell that has the hash, with its slot, or else the free cell
-// where it belongs, and none.
+// where it belongs, and None.
 func (t *hashTable) seek(hash xxh3.Uint128) (cell, slot int64, err error) {
 	key := hash.Bytes()
 	for first := int64(hash.Lo%uint64(t.cells)) / cellsPerRead * cellsPerRead; ; first = (first + cellsPerRead) % t.cells {
@@ -53,11 +53,11 @@ func (t *hashTable) seek(hash xxh3.Uint128) (cell, slot int64, err error) {
 		if t.file == nil {
 			cells = t.memory[first*cellSize:]
 		} else if _, err := t.file.ReadAt(cells, first*cellSize); err != nil {
-			return 0, none, spoolError(err)
+			return 0, None, fileError(err)
 		}
 		for i := range int64(cellsPerRead) {
 			content := cells[i*cellSize:]
-			if slot := int64(binary.BigEndian.Uint64(content[hashSize:])) - 1; slot == none || bytes.Equal(content[:hashSize], key[:]) {
+			if slot := int64(binary.BigEndian.Uint64(content[hashSize:])) - 1; slot == None || bytes.Equal(content[:hashSize], key[:]) {
 				return first + i, slot, nil
 			}
 		}
@@ -72,13 +72,14 @@ func (t *hashTable) find(id []byte) (int64, error) {
 func (t *hashTable) add(id []byte, slot int64) error {
 	hash := xxh3.Hash128(id)
 	cell, known, err := t.seek(hash)
-	switch t.used++; {
+	t.used++
+	switch {
 	case err != nil:
 		return err
-	case known != none:
-		return errRepeatedID
+	case known != None:
+		return ErrRepeated
 	case t.used >= t.cells:
-		return errUncounted
+		return ErrUncounted
 	}
 	key := hash.Bytes()
 	content := binary.BigEndian.AppendUint64(append(t.buffer[:0], key[:]...), uint64(slot+1))
@@ -87,10 +88,11 @@ func (t *hashTable) add(id []byte, slot int64) error {
 		return nil
 	}
 	_, err = t.file.WriteAt(content, cell*cellSize)
-	return spoolError(err)
+	return fileError(err)
 }
 
-var errUncounted = errors.New("the query returns more rows than when they were counted, so it reads something outside the snapshot")
+// ErrUncounted says that a stream has more rows than slots.
+var ErrUncounted = errors.New("the query returns more rows than when they were counted, so it reads something outside the snapshot")
 
 func (t *hashTable) close() {
 	if t.file != nil {

@@ -1,4 +1,4 @@
-package migrate
+package mysql
 
 import (
 	"context"
@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/pgpour/pgpour/internal/source/query"
 )
 
 // Lines of SHOW CREATE TABLE. A check is a table's or, in MariaDB, a column's.
@@ -20,15 +18,15 @@ var (
 // readDefinition reads a table's checks and the rules of its foreign keys, which
 // information_schema keeps from a user who may only SELECT. It fails for one who
 // may select only some columns, and would get a copy without the others.
-func (s *sourceSchema) readDefinition(ctx context.Context, snapshot *query.Snapshot, t *sourceTable) error {
-	shown, err := snapshot.Texts(ctx, t.name, "SHOW CREATE TABLE "+snapshot.Quote(t.name))
+func (s *Schema) readDefinition(ctx context.Context, t *Table) error {
+	shown, err := s.snapshot.Texts(ctx, t.Name, "SHOW CREATE TABLE "+s.snapshot.Quote(t.Name))
 	if err != nil {
 		return err
 	}
 	for _, line := range keyLine.FindAllStringSubmatch(shown[0][1], -1) {
-		for _, k := range t.foreignKeys {
-			if snapshot.Quote(k.name) == line[1] {
-				k.onDelete, k.onUpdate = line[2], line[3]
+		for _, k := range t.ForeignKeys {
+			if s.snapshot.Quote(k.Name) == line[1] {
+				k.OnDelete, k.OnUpdate = line[2], line[3]
 			}
 		}
 	}
@@ -40,22 +38,22 @@ func (s *sourceSchema) readDefinition(ctx context.Context, snapshot *query.Snaps
 	}
 	for _, line := range checkLine.FindAllStringSubmatch(shown[0][1], -1) {
 		// MariaDB's JSON is text with such a check.
-		at := slices.IndexFunc(t.columns, func(c *sourceColumn) bool { return line[2] == "json_valid("+snapshot.Quote(c.name)+")" })
+		at := slices.IndexFunc(t.Columns, func(c *Column) bool { return line[2] == "json_valid("+s.snapshot.Quote(c.Name)+")" })
 		if at >= 0 && s.mariaDB {
-			t.columns[at].json = true
+			t.Columns[at].json = true
 		} else {
-			s.others = append(s.others, Omission{"check constraint", t.name + "." + strings.ReplaceAll(line[1], "``", "`")})
+			s.Others = append(s.Others, Omission{"check constraint", t.Name + "." + strings.ReplaceAll(line[1], "``", "`")})
 		}
 	}
 	return nil
 }
 
 // noteHidden says what the list of omissions may itself omit, for want of rights.
-func (s *sourceSchema) noteHidden(ctx context.Context, snapshot *query.Snapshot) error {
-	grants, err := snapshot.Texts(ctx, snapshot.Name, "SHOW GRANTS")
+func (s *Schema) noteHidden(ctx context.Context) error {
+	grants, err := s.snapshot.Texts(ctx, s.snapshot.Name, "SHOW GRANTS")
 	for _, needs := range []struct{ kind, right string }{{"trigger", "TRIGGER"}, {"routine", "EXECUTE"}, {"event", "EVENT"}} {
 		if text := fmt.Sprint(grants); !strings.Contains(text, "ALL PRIVILEGES") && !strings.Contains(text, " "+needs.right) {
-			s.others = append(s.others, Omission{needs.kind, "any that a user without the " + needs.right + " right cannot see"})
+			s.Others = append(s.Others, Omission{needs.kind, "any that a user without the " + needs.right + " right cannot see"})
 		}
 	}
 	return err

@@ -1,4 +1,4 @@
-package migrate
+package idmap
 
 import (
 	"cmp"
@@ -8,9 +8,9 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 )
 
-// An exceptionSet holds a whole stream's ledger.Exceptions. Each that is added
+// Exceptions holds a whole stream's ledger.Exceptions. Each that is added
 // takes 12 bytes and its id's text. The zero value is empty.
-type exceptionSet struct {
+type Exceptions struct {
 	stretches map[int64]*exceptionStretch
 }
 
@@ -37,8 +37,8 @@ func (s *exceptionStretch) id(e exception) []byte {
 	return s.ids[e.start:e.end:e.end]
 }
 
-// add notes a slot that the set lacks, with the id of the row that it matched, or nil.
-func (set *exceptionSet) add(slot int64, id []byte) {
+// Add notes a slot that the set lacks, with the id of the row that it matched, or nil.
+func (set *Exceptions) Add(slot int64, id []byte) {
 	if set.stretches == nil {
 		set.stretches = map[int64]*exceptionStretch{}
 	}
@@ -52,26 +52,26 @@ func (set *exceptionSet) add(slot int64, id []byte) {
 	s.ids = append(s.ids, id...)
 }
 
-// addAll goes by rising slots, so that add mostly appends.
-func (set *exceptionSet) addAll(more ledger.Exceptions) {
+// AddAll goes by rising slots, so that add mostly appends.
+func (set *Exceptions) AddAll(more ledger.Exceptions) {
 	for _, slot := range slices.Sorted(maps.Keys(more)) {
-		set.add(slot, more[slot])
+		set.Add(slot, more[slot])
 	}
 }
 
-// takeFrom adds what other has, and empties it as it goes.
-func (set *exceptionSet) takeFrom(other *exceptionSet) {
+// TakeFrom adds what other has, and empties it as it goes.
+func (set *Exceptions) TakeFrom(other *Exceptions) {
 	for n, s := range other.stretches {
 		for _, e := range s.rows {
-			set.add(n*stretchSlots+int64(e.place), s.id(e))
+			set.Add(n*stretchSlots+int64(e.place), s.id(e))
 		}
 		delete(other.stretches, n)
 	}
 }
 
-// get returns what add was told of a slot, which may be none.
-func (set *exceptionSet) get(slot int64) (id []byte, excepted bool) {
-	if s := set.stretches[slot/stretchSlots]; s != nil && slot != none {
+// Get returns what Add was told of a slot, which may be None.
+func (set *Exceptions) Get(slot int64) (id []byte, excepted bool) {
+	if s := set.stretches[slot/stretchSlots]; s != nil && slot != None {
 		if at, found := s.search(slot); found {
 			return s.id(s.rows[at]), true
 		}

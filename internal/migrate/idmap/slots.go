@@ -1,11 +1,11 @@
-package migrate
+package idmap
 
 import (
 	"slices"
 )
 
-// A slotSet takes a bit for each slot, and nothing for a stretch that is full.
-type slotSet []stretch
+// A SlotSet takes a bit for each slot, and nothing for a stretch that is full.
+type SlotSet []stretch
 
 const stretchSlots = 1 << 12
 
@@ -14,8 +14,8 @@ type stretch struct {
 	bits  *[stretchSlots / 64]uint64
 }
 
-// add adds a slot that the set lacks.
-func (s *slotSet) add(slot int64) {
+// Add adds a slot that the set lacks.
+func (s *SlotSet) Add(slot int64) {
 	for int64(len(*s)) <= slot/stretchSlots {
 		*s = append(*s, stretch{})
 	}
@@ -24,12 +24,14 @@ func (s *slotSet) add(slot int64) {
 		at.bits = new([stretchSlots / 64]uint64)
 	}
 	at.bits[slot%stretchSlots/64] |= 1 << (slot % 64)
-	if at.count++; at.count == stretchSlots {
+	at.count++
+	if at.count == stretchSlots {
 		at.bits = nil
 	}
 }
 
-func (s slotSet) has(slot int64) bool {
+// Has reports whether the slot, which may be None, was added.
+func (s SlotSet) Has(slot int64) bool {
 	if slot < 0 || slot/stretchSlots >= int64(len(s)) {
 		return false
 	}
@@ -37,7 +39,8 @@ func (s slotSet) has(slot int64) bool {
 	return at.count == stretchSlots || at.bits != nil && at.bits[slot%stretchSlots/64]&(1<<(slot%64)) != 0
 }
 
-func (s slotSet) clone() slotSet {
+// Clone returns a set that later additions do not change.
+func (s SlotSet) Clone() SlotSet {
 	s = slices.Clone(s)
 	for i, at := range s {
 		if at.bits != nil {

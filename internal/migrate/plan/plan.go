@@ -1,6 +1,8 @@
-package migrate
+// Package plan holds what a migration is told to do, and reads it from YAML.
+package plan
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/pgpour/pgpour"
@@ -37,9 +39,9 @@ type Ref struct {
 	To map[string]string
 }
 
-// ReadPlan reads a plan's YAML file. Its top-level keys may set the flags of
+// Read reads a plan's YAML file. Its top-level keys may set the flags of
 // groups, where the command line has not.
-func ReadPlan(path string, groups ...flags.Group) (*Plan, error) {
+func Read(path string, groups ...flags.Group) (*Plan, error) {
 	top, err := flags.ReadYAML(path)
 	if err != nil {
 		return nil, err
@@ -112,3 +114,7 @@ func (s *Stream) readRef(field flags.Entry) (err error) {
 	}
 	return err
 }
+
+// ErrChanged is wrapped by the refusal to go on from rows that the source and
+// the plan no longer give, or the target no longer has.
+var ErrChanged = errors.New("the source has changed")

@@ -1,4 +1,4 @@
-package migrate
+package mysql
 
 import (
 	"cmp"
@@ -6,32 +6,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgpour/pgpour/internal/source/query"
+	"github.com/pgpour/pgpour/internal/catalog"
 )
 
 const (
-	enumType = "enum" // stands for a type of the column's own
+	EnumType = "enum" // stands for a type of the column's own
 	hugeType = "numeric(20)"
 )
 
 // integerTypes rise in range.
 var integerTypes = []string{"boolean", "smallint", "integer", "bigint", hugeType}
 
-func (c *sourceColumn) unsigned() bool { return strings.Contains(c.declared, "unsigned") }
-func (c *sourceColumn) counts() bool   { return strings.Contains(c.extra, "auto_increment") }
+func (c *Column) unsigned() bool { return strings.Contains(c.declared, "unsigned") }
 
-func (c *sourceColumn) isDate() bool {
+// AutoIncrements reports whether the column counts the table's rows.
+func (c *Column) AutoIncrements() bool { return strings.Contains(c.Extra, "auto_increment") }
+
+// IsDate reports whether the column may hold a zero date.
+func (c *Column) IsDate() bool {
 	return c.kind == "date" || c.kind == "datetime" || c.kind == "timestamp"
 }
 
-func (c *sourceColumn) isGeometry() bool {
+// IsGeometry reports whether the column has a spatial type.
+func (c *Column) IsGeometry() bool {
 	kinds := []string{"geometry", "point", "linestring", "polygon", "geometrycollection", "geomcollection"}
 	return slices.Contains(kinds, strings.TrimPrefix(c.kind, "multi"))
 }
 
 // widestType returns a type for every value that the column could have.
 // Geometry is the name of PostGIS's type, or "".
-func (c *sourceColumn) widestType(geometry string) string {
+func (c *Column) widestType(geometry string) string {
 	integer := func(signed, unsigned string) string {
 		if c.unsigned() {
 			return unsigned
@@ -82,8 +86,8 @@ func (c *sourceColumn) widestType(geometry string) string {
 	case kind == "set":
 		return "text[]"
 	case kind == "enum" && c.readLabels():
-		return enumType
-	case c.isGeometry():
+		return EnumType
+	case c.IsGeometry():
 		return cmp.Or(geometry, "bytea")
 	}
 	return "text"
@@ -91,57 +95,59 @@ func (c *sourceColumn) widestType(geometry string) string {
 
 // readLabels reports whether an enum type can have the column's labels. The
 // catalog shows a character of four bytes as a question mark.
-func (c *sourceColumn) readLabels() bool {
+func (c *Column) readLabels() bool {
 	for _, quoted := range quotedText.FindAllString(c.declared, -1) {
-		if label := unquote(quoted); !slices.Contains(c.labels, label) {
-			c.labels = append(c.labels, label)
+		if label := unquote(quoted); !slices.Contains(c.Labels, label) {
+			c.Labels = append(c.Labels, label)
 		}
 	}
-	return !slices.ContainsFunc(c.labels, func(label string) bool { return len(label) > longestName || strings.ContainsAny(label, "?\x00") })
+	return !slices.ContainsFunc(c.Labels, func(label string) bool {
+		return len(label) > catalog.LongestName || strings.ContainsAny(label, "?\x00")
+	})
 }
 
-// question returns a condition that a value may meet, and what follows for the
+// typeTest returns a condition that a value may meet, and what follows for the
 // column's type from whether one does; or "" if the values do not matter.
-func (c *sourceColumn) question(quoted string, mariaDB bool) (condition string, settle func(met bool)) {
+func (c *Column) typeTest(quoted string) (condition string, settle func(met bool)) {
 	narrow := func(to string) func(bool) {
 		return func(met bool) {
 			if !met {
-				c.sqlType = to
+				c.SQLType = to
 			}
 		}
 	}
-	initial, _ := c.literalDefault(mariaDB)
+	initial, _ := c.literalDefault()
 	switch {
-	case strings.HasPrefix(c.declared, "tinyint(1)") && !c.counts() && slices.Contains([]string{"", "0", "1"}, initial):
+	case strings.HasPrefix(c.declared, "tinyint(1)") && !c.AutoIncrements() && slices.Contains([]string{"", "0", "1"}, initial):
 		return quoted + " NOT IN (0, 1)", narrow("boolean")
-	case c.sqlType == hugeType && c.indexed && len(initial) < len("9223372036854775807"):
+	case c.SQLType == hugeType && c.indexed && len(initial) < len("9223372036854775807"):
 		return quoted + " > 9223372036854775807", narrow("bigint")
-	case c.sqlType == enumType && !slices.Contains(c.labels, ""):
+	case c.SQLType == EnumType && !slices.Contains(c.Labels, ""):
 		return quoted + " + 0 = 0", func(met bool) {
 			if met {
-				c.labels = slices.Insert(c.labels, 0, "")
+				c.Labels = slices.Insert(c.Labels, 0, "")
 			}
 		}
 	}
 	return "", nil
 }
 
-// chooseTypes gives each column its type, asking the source once for each table
+// ChooseTypes gives each column its type, asking the source once for each table
 // whose values decide one.
-func (s *sourceSchema) chooseTypes(ctx context.Context, snapshot *query.Snapshot, geometry string) error {
-	for _, t := range s.tables {
-		var questions []string
+func (s *Schema) ChooseTypes(ctx context.Context, geometry string) error {
+	for _, t := range s.Tables {
+		var conditions []string
 		var settlers []func(bool)
-		for _, c := range t.columns {
-			c.sqlType = c.widestType(geometry)
-			if condition, settle := c.question(snapshot.Quote(c.name), s.mariaDB); settle != nil {
-				questions, settlers = append(questions, "max("+condition+")"), append(settlers, settle)
+		for _, c := range t.Columns {
+			c.SQLType = c.widestType(geometry)
+			if condition, settle := c.typeTest(s.snapshot.Quote(c.Name)); settle != nil {
+				conditions, settlers = append(conditions, "max("+condition+")"), append(settlers, settle)
 			}
 		}
-		if questions == nil {
+		if conditions == nil {
 			continue
 		}
-		answers, err := snapshot.Texts(ctx, t.name, "SELECT "+strings.Join(questions, ", ")+" FROM "+snapshot.Quote(t.name))
+		answers, err := s.snapshot.Texts(ctx, t.Name, "SELECT "+strings.Join(conditions, ", ")+" FROM "+s.snapshot.Quote(t.Name))
 		if err != nil {
 			return err
 		}
@@ -156,18 +162,18 @@ func (s *sourceSchema) chooseTypes(ctx context.Context, snapshot *query.Snapshot
 
 // unifyKeys moves the two ends of each foreign key to the same type. It reports
 // whether it changed any.
-func (s *sourceSchema) unifyKeys() (changed bool) {
-	for _, t := range s.tables {
-		for _, k := range t.foreignKeys {
-			for i := 0; k.resolved() && i < len(k.columns); i++ {
-				a, b := k.columns[i], k.parentColumns[i]
-				rankA, rankB := slices.Index(integerTypes, a.sqlType), slices.Index(integerTypes, b.sqlType)
+func (s *Schema) unifyKeys() (changed bool) {
+	for _, t := range s.Tables {
+		for _, k := range t.ForeignKeys {
+			for i := 0; k.Resolved() && i < len(k.Columns); i++ {
+				a, b := k.Columns[i], k.ParentColumns[i]
+				rankA, rankB := slices.Index(integerTypes, a.SQLType), slices.Index(integerTypes, b.SQLType)
 				switch {
-				case a.sqlType == enumType || b.sqlType == enumType:
-					a.sqlType, b.sqlType, changed = "text", "text", true
+				case a.SQLType == EnumType || b.SQLType == EnumType:
+					a.SQLType, b.SQLType, changed = "text", "text", true
 				case rankA >= 0 && rankB >= 0 && rankA != rankB:
 					wider := integerTypes[max(rankA, rankB)]
-					a.sqlType, b.sqlType, changed = wider, wider, true
+					a.SQLType, b.SQLType, changed = wider, wider, true
 				}
 			}
 		}
@@ -175,16 +181,27 @@ func (s *sourceSchema) unifyKeys() (changed bool) {
 	return changed
 }
 
-// expression returns the source's SQL for the column's values, in the form that
+// Expression returns the source's SQL for the column's values, in the form that
 // a column of sqlType reads.
-func (c *sourceColumn) expression(quoted, sqlType string) string {
+func (c *Column) Expression(quoted, sqlType string) string {
 	switch {
 	case c.kind == "bit" && strings.HasPrefix(sqlType, "bit"):
 		return "LPAD(BIN(" + quoted + " + 0), " + c.length + ", '0')"
 	case c.kind == "set" && strings.HasSuffix(sqlType, "[]"):
 		return "IF(" + quoted + " = '', '[]', CONCAT('[', REPLACE(JSON_QUOTE(CONVERT(" + quoted + ` USING utf8mb4)), ',', '","'), ']'))`
-	case c.isGeometry() && sqlType == "bytea":
+	case c.IsGeometry() && sqlType == "bytea":
 		return "SUBSTRING(CAST(" + quoted + " AS BINARY), 5)" // after the SRID
 	}
 	return quoted
+}
+
+// TakesIdentity reports whether the column's copy can be an identity.
+func (c *Column) TakesIdentity() bool {
+	return c.SQLType == "smallint" || c.SQLType == "integer" || c.SQLType == "bigint"
+}
+
+// TakesSequence reports whether a column that cannot be an identity can still
+// draw its ids from a sequence.
+func (c *Column) TakesSequence(t *Table) bool {
+	return c.SQLType == hugeType && t.NextID < 1<<63-1
 }

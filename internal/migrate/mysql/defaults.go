@@ -1,4 +1,4 @@
-package migrate
+package mysql
 
 import (
 	"encoding/hex"
@@ -21,14 +21,14 @@ var (
 // literalDefault returns the column's default, if it is a constant. MariaDB's
 // catalog has a default's SQL. MySQL's has the bare value, or marks it as an
 // expression and escapes its SQL once more.
-func (c *sourceColumn) literalDefault(mariaDB bool) (string, bool) {
+func (c *Column) literalDefault() (string, bool) {
 	sql := c.initial
 	switch {
-	case !c.hasDefault || c.isDate() && currentTime.MatchString(sql):
+	case !c.hasDefault || c.IsDate() && currentTime.MatchString(sql):
 		return "", false
-	case !mariaDB && !strings.Contains(c.extra, "default_generated"):
+	case !c.mariaDB && !strings.Contains(c.Extra, "default_generated"):
 		return sql, true
-	case !mariaDB:
+	case !c.mariaDB:
 		sql = introducer.ReplaceAllString(strings.NewReplacer(`\'`, `'`, `\\`, `\`).Replace(sql), "'")
 	}
 	if sql != "" && quotedText.FindString(sql) == sql {
@@ -37,25 +37,25 @@ func (c *sourceColumn) literalDefault(mariaDB bool) (string, bool) {
 	return sql, plainLiteral.MatchString(sql)
 }
 
-// hasZeroDefault reports whether the default is a date that is read as NULL.
-func (c *sourceColumn) hasZeroDefault(mariaDB bool) bool {
-	value, literal := c.literalDefault(mariaDB)
-	return literal && c.isDate() && zeroDate.MatchString(value)
+// HasZeroDefault reports whether the default is a date that is read as NULL.
+func (c *Column) HasZeroDefault() bool {
+	value, literal := c.literalDefault()
+	return literal && c.IsDate() && zeroDate.MatchString(value)
 }
 
-// defaultSQL returns the default of the column's copy, or "" for none. It
+// DefaultSQL returns the default of the column's copy, or "" for none. It
 // reports false if there is one that it cannot translate.
-func (c *sourceColumn) defaultSQL(mariaDB bool) (string, bool) {
-	if !c.hasDefault || c.initial == "NULL" && (mariaDB || strings.Contains(c.extra, "default_generated")) || c.hasZeroDefault(mariaDB) {
+func (c *Column) DefaultSQL() (string, bool) {
+	if !c.hasDefault || c.initial == "NULL" && (c.mariaDB || strings.Contains(c.Extra, "default_generated")) || c.HasZeroDefault() {
 		return "", true
 	}
-	if value, literal := c.literalDefault(mariaDB); literal {
-		return c.constantSQL(value, mariaDB)
+	if value, literal := c.literalDefault(); literal {
+		return c.constantSQL(value)
 	}
 	switch call, now := strings.ToLower(c.initial), currentTime.FindStringSubmatch(c.initial); {
-	case now != nil && c.isDate():
+	case now != nil && c.IsDate():
 		return "CURRENT_TIMESTAMP(0" + now[1] + ")", true
-	case call == "curdate()" && c.isDate():
+	case call == "curdate()" && c.IsDate():
 		return "CURRENT_DATE", true
 	case call == "uuid()" && (c.kind == "uuid" || strings.HasSuffix(c.kind, "char")):
 		return "gen_random_uuid()", true
@@ -67,7 +67,7 @@ func (c *sourceColumn) defaultSQL(mariaDB bool) (string, bool) {
 	return "", false
 }
 
-func (c *sourceColumn) constantSQL(value string, mariaDB bool) (string, bool) {
+func (c *Column) constantSQL(value string) (string, bool) {
 	switch {
 	case c.kind == "bit":
 		bits := strings.Trim(value, "b'")
@@ -75,9 +75,9 @@ func (c *sourceColumn) constantSQL(value string, mariaDB bool) (string, bool) {
 			return "", false
 		}
 		value = fmt.Sprintf("%0*s", atoi(c.length), bits)
-	case c.sqlType == "bytea":
-		return c.bytesSQL(value, mariaDB)
-	case c.collation != "" && garbled.MatchString(value):
+	case c.SQLType == "bytea":
+		return c.bytesSQL(value)
+	case c.Collation != "" && garbled.MatchString(value):
 		return "", false
 	case c.kind == "set":
 		var items []string
@@ -87,7 +87,7 @@ func (c *sourceColumn) constantSQL(value string, mariaDB bool) (string, bool) {
 		return "ARRAY[" + strings.Join(items, ", ") + "]::text[]", true
 	case c.kind == "timestamp":
 		value += "+00"
-	case c.isGeometry(), strings.Contains(value, "\x00"):
+	case c.IsGeometry(), strings.Contains(value, "\x00"):
 		return "", false
 	}
 	return session.Literal(value), true
@@ -95,12 +95,12 @@ func (c *sourceColumn) constantSQL(value string, mariaDB bool) (string, bool) {
 
 // bytesSQL takes a value in hexadecimal, or as the text that an older MariaDB
 // shows, with a question mark for each byte that is not text.
-func (c *sourceColumn) bytesSQL(value string, mariaDB bool) (string, bool) {
+func (c *Column) bytesSQL(value string) (string, bool) {
 	digits := hex.EncodeToString([]byte(value))
 	switch isHex := c.initial == value && plainLiteral.MatchString(value) && strings.ContainsAny(value, "xX"); {
 	case isHex:
 		digits = strings.Trim(value[2:], "'")
-	case mariaDB && strings.Contains(value, "?"):
+	case c.mariaDB && strings.Contains(value, "?"):
 		return "", false
 	}
 	if c.kind == "binary" {

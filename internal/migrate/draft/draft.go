@@ -1,4 +1,5 @@
-package migrate
+// Package draft proposes a plan, from the catalogs of the source and the target.
+package draft
 
 import (
 	"context"
@@ -12,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -27,30 +29,30 @@ type draft struct {
 }
 
 type sketch struct {
-	*sourceTable
+	*mysql.Table
 	into   string
-	table  *catalog.Table // nil if none has a name like the source's
-	filled map[*sourceColumn]*catalog.Column
-	id     *sourceColumn
+	target *catalog.Table // nil if none has a name like the source's
+	filled map[*mysql.Column]*catalog.Column
+	id     *mysql.Column
 	links  []*link
 }
 
 // A link is a foreign key of the source that leads to a sketch with an id.
 type link struct {
-	column *sourceColumn
+	column *mysql.Column
 	parent *sketch
-	late   bool // it closes a circle, so a further stream fills it
+	late   bool // it closes a cycle, so a further stream fills it
 }
 
-// Draft returns the text of a plan, drawn from both catalogs. Comments in it say
+// Plan returns the text of a plan, drawn from both catalogs. Comments in it say
 // what could not be settled.
-func Draft(ctx context.Context, sess *session.Session, address string, selection Selection) (string, error) {
+func Plan(ctx context.Context, sess *session.Session, address string, selection mysql.Selection) (string, error) {
 	snapshot, err := query.Open(ctx, address)
 	if err != nil {
 		return "", err
 	}
 	defer snapshot.Close()
-	source, err := readSchema(ctx, snapshot, selection)
+	source, err := mysql.Read(ctx, snapshot, selection)
 	if err != nil {
 		return "", err
 	}
@@ -72,7 +74,7 @@ func Draft(ctx context.Context, sess *session.Session, address string, selection
 }
 
 // pair finds each source table's namesake in the target.
-func (d *draft) pair(ctx context.Context, tx *session.Tx, source *sourceSchema, schema string) error {
+func (d *draft) pair(ctx context.Context, tx *session.Tx, source *mysql.Schema, schema string) error {
 	type candidate struct{ Name, SQL string }
 	candidates, err := pgx.CollectRows(tx.Query(ctx, `
 		SELECT relname::text, c.oid::regclass::text FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
@@ -81,16 +83,16 @@ func (d *draft) pair(ctx context.Context, tx *session.Tx, source *sourceSchema, 
 	if err != nil {
 		return err
 	}
-	for _, t := range source.tables {
-		s := &sketch{sourceTable: t, filled: map[*sourceColumn]*catalog.Column{}}
+	for _, t := range source.Tables {
+		s := &sketch{Table: t, filled: map[*mysql.Column]*catalog.Column{}}
 		d.sketches = append(d.sketches, s)
 		for _, c := range candidates {
-			if name := snakeCase(c.Name); name == t.target || s.into == "" && strings.TrimSuffix(name, "s") == strings.TrimSuffix(t.target, "s") {
+			if name := mysql.SnakeCase(c.Name); name == t.Target || s.into == "" && strings.TrimSuffix(name, "s") == strings.TrimSuffix(t.Target, "s") {
 				s.into = c.SQL
 			}
 		}
 		if s.into != "" {
-			if s.table, err = catalog.Load(ctx, tx, s.into); err != nil && !errors.Is(err, catalog.ErrNoTable) {
+			if s.target, err = catalog.Load(ctx, tx, s.into); err != nil && !errors.Is(err, catalog.ErrNoTable) {
 				return err
 			}
 		}
@@ -105,21 +107,21 @@ func (d *draft) pair(ctx context.Context, tx *session.Tx, source *sourceSchema, 
 }
 
 func (s *sketch) pairColumns() {
-	key := s.primaryKey()
-	if len(key) == 1 && !slices.ContainsFunc(s.foreignKeys, func(k *sourceKey) bool { return slices.Equal(k.columns, key) }) {
+	key := s.PrimaryKey()
+	if len(key) == 1 && !slices.ContainsFunc(s.ForeignKeys, func(k *mysql.ForeignKey) bool { return slices.Equal(k.Columns, key) }) {
 		s.id = key[0]
 	}
-	if s.table == nil {
+	if s.target == nil {
 		return
 	}
-	for _, c := range s.columns {
-		if column, _ := shape.FindColumn(s.table, c.name); column != nil && !column.Generated {
+	for _, c := range s.Columns {
+		if column, _ := shape.FindColumn(s.target, c.Name); column != nil && !column.Generated {
 			s.filled[c] = column
 		}
 	}
 	// Two generated keys are the same thing, whatever their names.
-	for _, k := range uniqueKeys(s.table) {
-		if s.id != nil && s.id.counts() && s.filled[s.id] == nil && len(k) == 1 && k[0].Sequence != nil && s.filler(k[0]) == nil {
+	for _, k := range s.target.UniqueKeys() {
+		if s.id != nil && s.id.AutoIncrements() && s.filled[s.id] == nil && len(k) == 1 && k[0].Sequence != nil && s.filler(k[0]) == nil {
 			s.filled[s.id] = k[0]
 		}
 	}
@@ -128,8 +130,8 @@ func (s *sketch) pairColumns() {
 	}
 }
 
-func (s *sketch) filler(column *catalog.Column) *sourceColumn {
-	for _, c := range s.columns {
+func (s *sketch) filler(column *catalog.Column) *mysql.Column {
+	for _, c := range s.Columns {
 		if s.filled[c] == column {
 			return c
 		}
@@ -139,10 +141,10 @@ func (s *sketch) filler(column *catalog.Column) *sourceColumn {
 
 func (d *draft) link() {
 	for _, s := range d.sketches {
-		for _, k := range s.foreignKeys {
+		for _, k := range s.ForeignKeys {
 			for _, parent := range d.sketches {
-				if at := slices.Index(k.parentColumns, parent.id); at >= 0 && k.resolved() {
-					s.links = append(s.links, &link{column: k.columns[at], parent: parent})
+				if at := slices.Index(k.ParentColumns, parent.id); at >= 0 && k.Resolved() {
+					s.links = append(s.links, &link{column: k.Columns[at], parent: parent})
 				}
 			}
 		}
@@ -161,11 +163,11 @@ func (s *sketch) leadsTo(goal *sketch, seen map[*sketch]bool) bool {
 }
 
 // field returns the name that the SELECT gives a column.
-func (s *sketch) field(c *sourceColumn) string {
+func (s *sketch) field(c *mysql.Column) string {
 	if column := s.filled[c]; column != nil {
 		return column.Name
 	}
-	return c.name
+	return c.Name
 }
 
 var plainScalar = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
@@ -182,21 +184,21 @@ func (d *draft) comment(indent, format string, args ...any) {
 	fmt.Fprintf(d, "%s# %s\n", indent, strings.Join(strings.FieldsFunc(fmt.Sprintf(format, args...), func(r rune) bool { return r < ' ' }), " "))
 }
 
-func (d *draft) writeSelect(s *sketch, columns []*sourceColumn, where string) {
+func (d *draft) writeSelect(s *sketch, columns []*mysql.Column, where string) {
 	quote := d.snapshot.Quote
-	fields := phrase.List(columns, func(c *sourceColumn) string {
-		sql := quote(c.name)
+	fields := phrase.List(columns, func(c *mysql.Column) string {
+		sql := quote(c.Name)
 		if column := s.filled[c]; column != nil {
-			sql = c.expression(sql, column.Type.SQL)
+			sql = c.Expression(sql, column.Type.SQL)
 		}
 		if sql != quote(s.field(c)) {
 			sql += " AS " + quote(s.field(c))
 		}
 		return sql
 	})
-	sql := fmt.Sprintf("SELECT %s\nFROM %s%s", fields, quote(s.name), where)
-	if key := s.primaryKey(); len(key) > 0 { // a rerun needs the rows in the same order
-		sql += "\nORDER BY " + phrase.List(key, func(c *sourceColumn) string { return quote(s.name) + "." + quote(c.name) })
+	sql := fmt.Sprintf("SELECT %s\nFROM %s%s", fields, quote(s.Name), where)
+	if key := s.PrimaryKey(); len(key) > 0 { // a rerun needs the rows in the same order
+		sql += "\nORDER BY " + phrase.List(key, func(c *mysql.Column) string { return quote(s.Name) + "." + quote(c.Name) })
 	}
 	fmt.Fprintf(d, "    select: |\n      %s\n", strings.ReplaceAll(sql, "\n", "\n      "))
 }

@@ -1,0 +1,95 @@
+package idmap
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/sequence"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Request asks for a new id for each slot of a stream.
+type Request struct {
+	Entry  *ledger.Stream // whose Reservation is to be filled in
+	Table  *catalog.Table
+	Column *catalog.Column // which has a sequence
+	Extent Extent
+}
+
+// A demand is the ids that streams need of one sequence.
+type demand struct {
+	total      int64
+	last, room int64 // as sequence.Room gives them
+}
+
+// Reserve gives ids to the requests' entries, and takes none unless all fit. It
+// calls drawing before it draws a stream's. A dry run gets ids without drawing any.
+func Reserve(ctx context.Context, sess *session.Session, requests []Request, dryRun bool, drawing func(stream string)) error {
+	demands := map[uint32]*demand{}
+	for _, r := range requests {
+		r.Entry.Reservation = r.Extent.slots()
+		d := new(demand)
+		err := sess.Retry(ctx, func() error {
+			return sess.Transact(ctx, func(tx *session.Tx) (err error) {
+				d.last, d.room, err = sequence.Room(ctx, tx, r.Table, r.Column)
+				return err
+			})
+		})
+		if err != nil {
+			return err
+		}
+		if other := demands[r.Column.Sequence.OID]; other != nil {
+			d.total = other.total
+			if other.room < d.room {
+				d = other
+			}
+		}
+		demands[r.Column.Sequence.OID] = d
+		d.total += r.Entry.Slots
+		if d.total > d.room {
+			return report.Failuref("stream %s would overflow column %q of %s, of type %s: %d new ids are needed after %d, and there is room for %d",
+				r.Entry.Name, r.Column.Name, r.Table, r.Column.Declared, d.total, d.last, d.room).
+				Try("widen the column, the columns that refer to it and sequence %s to bigint", r.Column.Sequence.SQL)
+		}
+	}
+	for _, r := range requests {
+		entry, seq := r.Entry, r.Column.Sequence
+		switch d := demands[seq.OID]; {
+		case entry.Slots == 0:
+		case dryRun:
+			entry.FirstIDs, entry.IDCounts = []int64{d.last + (min(d.room, dryRunReach)-d.total+1)*seq.Increment}, []int64{entry.Slots}
+			d.total -= entry.Slots
+		default:
+			drawing(entry.Name)
+			if err := sess.Retry(ctx, func() error { return draw(ctx, sess, seq, d.last, entry) }); err != nil {
+				return fmt.Errorf("reserve ids for stream %s: %w", entry.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// dryRunReach is how far past its sequence a dry run's ids end, where the type
+// allows: clear of the application's, and of sequence.StandIn's.
+const dryRunReach = 100_000_000_000
+
+// draw fills in an entry's ids, which all follow last.
+func draw(ctx context.Context, sess *session.Session, seq *catalog.Sequence, last int64, entry *ledger.Stream) error {
+	// Rows may have been given ids by hand, beyond the sequence.
+	if last != seq.Start-seq.Increment {
+		if err := sequence.Advance(ctx, sess, seq, last); err != nil {
+			return err
+		}
+	}
+	ranges, err := sequence.Reserve(ctx, sess, seq, entry.Slots)
+	if err != nil {
+		return err
+	}
+	for _, r := range ranges {
+		entry.FirstIDs, entry.IDCounts = append(entry.FirstIDs, r.First), append(entry.IDCounts, r.Count)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package spool keeps records in a temporary file, to be read again.
+package spool
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/temp"
+)
+
+// A File holds records in blocks: the last in memory, the others on disk. The
+// zero value is empty. Records are only added while none is left to read.
+type File struct {
+	headers []*record.Header
+	file    *temp.File
+	ends    []int64 // of the blocks in file
+	tail    []byte  // the block after those
+
+	at     Offset // of the next record to read
+	block  []byte // the block that at is in, once it is loaded
+	buffer []byte
+	rec    record.Record
+}
+
+// An Offset is a place in a File. The zero value is its start.
+type Offset struct{ block, byte int }
+
+const blockSize = 1 << 20
+
+// Offset returns the place of the record that Next would return.
+func (s *File) Offset() Offset { return s.at }
+
+// Seek has Next go on from a place.
+func (s *File) Seek(to Offset) { s.at, s.block = to, nil }
+
+// An entryHead starts each saved record. Its content and remarks follow.
+const entryHeadSize = 4 + 8 + 4 + 4 // header, line, sizes of content and remarks
+
+// remarks are the parts of a record that most records lack.
+type remarks struct {
+	HeaderOnly bool
+	Bad        *report.Error
+	Warnings   []report.Warning
+}
+
+// Add appends a record, and leaves the file at its end.
+func (s *File) Add(rec *record.Record) error {
+	if len(s.tail) >= blockSize {
+		if err := s.flush(); err != nil {
+			return fmt.Errorf("keep a temporary copy of %s: %w", rec.Header.File, err)
+		}
+	}
+	if len(s.headers) == 0 || s.headers[len(s.headers)-1] != rec.Header {
+		s.headers = append(s.headers, rec.Header)
+	}
+	var notes []byte
+	if rec.HeaderOnly || rec.Bad != nil || len(rec.Warnings) > 0 {
+		var err error
+		if notes, err = json.Marshal(remarks{rec.HeaderOnly, rec.Bad, rec.Warnings}); err != nil {
+			return err
+		}
+	}
+	start := len(s.tail)
+	s.tail = rec.AppendContent(append(s.tail, make([]byte, entryHeadSize)...))
+	head := s.tail[start:]
+	binary.LittleEndian.PutUint32(head, uint32(len(s.headers)-1))
+	binary.LittleEndian.PutUint64(head[4:], uint64(rec.Line))
+	binary.LittleEndian.PutUint32(head[12:], uint32(len(head)-entryHeadSize))
+	binary.LittleEndian.PutUint32(head[16:], uint32(len(notes)))
+	s.tail = append(s.tail, notes...)
+	s.Seek(Offset{len(s.ends), len(s.tail)})
+	return nil
+}
+
+func (s *File) flush() (err error) {
+	if s.file == nil {
+		if s.file, err = temp.New(); err != nil {
+			return err
+		}
+	}
+	if _, err := s.file.Write(s.tail); err != nil {
+		return err
+	}
+	s.ends = append(s.ends, s.start(len(s.ends))+int64(len(s.tail)))
+	s.tail = s.tail[:0]
+	return nil
+}
+
+func (s *File) start(block int) int64 {
+	if block == 0 {
+		return 0
+	}
+	return s.ends[block-1]
+}
+
+// Next returns the next record, valid until the following call, or io.EOF.
+func (s *File) Next() (*record.Record, error) {
+	for {
+		if s.block == nil {
+			if err := s.load(); err != nil {
+				return nil, fmt.Errorf("read the temporary copy of the input: %w", err)
+			}
+		}
+		if s.at.byte < len(s.block) {
+			return s.decode(s.block[s.at.byte:])
+		}
+		if s.at.block == len(s.ends) {
+			return nil, io.EOF
+		}
+		s.Seek(Offset{block: s.at.block + 1})
+	}
+}
+
+func (s *File) load() error {
+	if s.at.block == len(s.ends) {
+		s.block = s.tail
+		return nil
+	}
+	start := s.start(s.at.block)
+	size := int(s.ends[s.at.block] - start)
+	s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+	s.block = s.buffer
+	_, err := s.file.ReadAt(s.block, start)
+	return err
+}
+
+func (s *File) decode(entry []byte) (*record.Record, error) {
+	content := entryHeadSize + int(binary.LittleEndian.Uint32(entry[12:]))
+	end := content + int(binary.LittleEndian.Uint32(entry[16:]))
+	s.at.byte += end
+	s.rec = record.Record{
+		Header: s.headers[binary.LittleEndian.Uint32(entry)],
+		Line:   int64(binary.LittleEndian.Uint64(entry[4:])),
+		Values: s.rec.Values,
+	}
+	s.rec.SetContent(entry[entryHeadSize:content])
+	if end > content {
+		var notes remarks
+		if err := json.Unmarshal(entry[content:end], &notes); err != nil {
+			return nil, err
+		}
+		s.rec.HeaderOnly, s.rec.Bad, s.rec.Warnings = notes.HeaderOnly, notes.Bad, notes.Warnings
+		if notes.Bad != nil {
+			notes.Bad.Kind = report.BadRow
+		}
+	}
+	return &s.rec, nil
+}
+
+// Close forgets the records, and leaves the file empty.
+func (s *File) Close() error {
+	file := s.file
+	*s = File{}
+	if file == nil {
+		return nil
+	}
+	return file.Close()
+}
