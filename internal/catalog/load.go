@@ -20,10 +20,10 @@ var ErrNoTable = errors.New("no such table")
 //go:embed table.sql
 var tableSQL string
 
-// StampSQL is an expression over a table's OID, $1. Its value changes with any
+// DefinitionHashSQL is an expression over a table's OID, $1. Its value changes with any
 // change to the table's triggers, constraints, indexes, defaults or rules, and
 // when the table or a parent of its foreign keys stops being a plain one.
-const StampSQL = `(
+const DefinitionHashSQL = `(
 	SELECT md5(concat(relkind, relhasrules, relrowsecurity, relhassubclass, relispartition, relnatts,
 		ARRAY(SELECT xmin::text || oid FROM pg_trigger WHERE tgrelid = c.oid ORDER BY oid),
 		ARRAY(SELECT xmin::text || oid FROM pg_attrdef WHERE adrelid = c.oid ORDER BY oid),
@@ -77,36 +77,36 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 	for _, a := range d.Attributes {
 		d.Columns = append(d.Columns, d.column(a))
 	}
-	d.UserTriggers, d.Stamped = len(d.TriggerBodies) > 0, d.stamped(d.TriggerBodies)
+	d.UserTriggers, d.SetByTriggers = len(d.TriggerBodies) > 0, d.setByTriggers(d.TriggerBodies)
 	if err := loadSequences(ctx, tx, d.Columns); err != nil {
 		return nil, fmt.Errorf("read the sequences of %s: %w", name, err)
 	}
 	return &d.Table, nil
 }
 
-// find sets t's OID and stamp. The stamp is taken before the definition is
-// read, so that a change in between shows as a stale stamp.
+// find sets t's OID and hash. The hash is taken before the definition is
+// read, so that a change in between shows as a stale hash.
 func find(ctx context.Context, tx *session.Tx, name string, t *Table) error {
 	parsed, err := ParseName(name)
 	if err != nil {
 		return err
 	}
 	var oid *uint32
-	var stamp *string
+	var hash *string
 	err = tx.QueryRow(ctx, `
-		SELECT found, `+strings.ReplaceAll(StampSQL, "$1", "found")+`
+		SELECT found, `+strings.ReplaceAll(DefinitionHashSQL, "$1", "found")+`
 		FROM (SELECT coalesce(to_regclass($1), to_regclass($2))::oid AS found) AS name`,
-		parsed.Exact.Sanitize(), parsed.Folded.Sanitize()).Scan(&oid, &stamp)
+		parsed.Exact.Sanitize(), parsed.Folded.Sanitize()).Scan(&oid, &hash)
 	if session.State(err) == session.InsufficientPrivilege && len(parsed.Folded) == 2 {
 		return report.Failuref("%s", session.Describe(err)).Try("GRANT USAGE ON SCHEMA %s TO the role", session.Identifier(parsed.Folded[0]))
 	}
 	if err != nil {
 		return fmt.Errorf("find table %s: %w", name, err)
 	}
-	if oid == nil || stamp == nil {
+	if oid == nil || hash == nil {
 		return &report.Error{Message: fmt.Sprintf("table %s does not exist", name), Err: ErrNoTable}
 	}
-	t.OID, t.Stamp = *oid, *stamp
+	t.OID, t.DefinitionHash = *oid, *hash
 	return nil
 }
 

@@ -19,8 +19,8 @@ type Table struct {
 	// ConstraintColumns holds the column numbers of each constraint, by name.
 	ConstraintColumns map[string][]int16
 
-	// Stamp is the value that StampSQL had when the table was read.
-	Stamp string
+	// DefinitionHash is the value that DefinitionHashSQL had when the table was read.
+	DefinitionHash string
 }
 
 // A Kind is a kind of relation, by its letter in pg_class.
@@ -50,9 +50,9 @@ type Traits struct {
 	UserTriggers bool // enabled in any replication role, on INSERT or UPDATE
 	Referenced   bool // a foreign key points at it
 
-	// Stamped, unless nil, says that all user triggers do no more than set these
+	// SetByTriggers, unless nil, says that all user triggers do no more than set these
 	// columns of the row from the row itself and the clock.
-	Stamped []*Column
+	SetByTriggers []*Column
 
 	// ChildConstraints is true when a partition or child has a unique index,
 	// exclusion constraint or foreign key that the table itself lacks.

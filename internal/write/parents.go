@@ -42,12 +42,12 @@ func (m *merge) withParentsLocked(ctx context.Context, rows []int32, write func(
 	table := m.table.SQL()
 	results, err := m.tx.Results(ctx, fmt.Sprintf(
 		`INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT NULL WHERE false; SELECT %s, %s::regclass::oid = %d`,
-		table, m.layout.Columns[0].SQL(), strings.ReplaceAll(catalog.StampSQL, "$1", fmt.Sprint(m.table.OID)),
+		table, m.layout.Columns[0].SQL(), strings.ReplaceAll(catalog.DefinitionHashSQL, "$1", fmt.Sprint(m.table.OID)),
 		session.Literal(table), m.table.OID))
 	if err != nil {
 		return err
 	}
-	if row := results[1].Rows[0]; string(row[0]) != m.table.Stamp || string(row[1]) != "t" {
+	if row := results[1].Rows[0]; string(row[0]) != m.table.DefinitionHash || string(row[1]) != "t" {
 		return errRedefined
 	}
 	for _, k := range m.table.ForeignKeys {

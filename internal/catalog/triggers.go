@@ -8,7 +8,7 @@ import (
 )
 
 // The commonest trigger sets updated_at, or counts revisions, and can see no
-// other row. This file recognises it by an allow-list of statements and words.
+// other row: it is row-local. This file recognises it by an allow-list of words.
 // A body with anything else is taken to be able to do anything.
 
 var (
@@ -21,9 +21,9 @@ var (
 	plainToken = lazily(`^(?:'.*'|\d+|::|[-+*/(),<>!]|(?:old|new)(?:\.\*)?|(?s:.+\sfrom)|pg_catalog\.|row|is|in|not|null|and|or|true|false|` +
 		`tg_op|coalesce|greatest|floor|round|date_trunc|now|current_(?:timestamp|date|user)|session_user|localtimestamp|` +
 		`(?:clock|statement|transaction)_timestamp|timezone|at|with|without|time|zone|text|timestamp|timestamptz|date|interval|int|integer|bigint)$`)
-	// stampBody matches a body in which c stands for a column of NEW, and e for
+	// rowLocalBody matches a body in which c stands for a column of NEW, and e for
 	// any other token of an expression.
-	stampBody = lazily(`^begin (?:c :?= (?:[ec=] )+; |(?:els)?if (?:[ec=] )+then |else |end if ; |return e ; )+end (?:; )?$`)
+	rowLocalBody = lazily(`^begin (?:c :?= (?:[ec=] )+; |(?:els)?if (?:[ec=] )+then |else |end if ; |return e ; )+end (?:; )?$`)
 
 	// The trigger that Hasura generates works on a copy of NEW, and returns that.
 	copiesNew = lazily(`(?i)^\s*declare\s+_new\s+record\s*;\s*begin\s+_new\s*:=\s*new\s*;`)
@@ -34,11 +34,11 @@ func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// stamped returns the columns that the triggers with these PL/pgSQL bodies set,
+// setByTriggers returns the columns that the triggers with these PL/pgSQL bodies set,
 // or nil if one of them may do more.
-func (t *Table) stamped(bodies []string) (columns []*Column) {
+func (t *Table) setByTriggers(bodies []string) (columns []*Column) {
 	for _, body := range bodies {
-		set := t.stampedBy(body)
+		set := t.setBy(body)
 		if set == nil {
 			return nil
 		}
@@ -47,7 +47,7 @@ func (t *Table) stamped(bodies []string) (columns []*Column) {
 	return columns
 }
 
-func (t *Table) stampedBy(body string) (set []*Column) {
+func (t *Table) setBy(body string) (set []*Column) {
 	if start := copiesNew().FindString(body); start != "" {
 		body = "begin " + copyOfNew().ReplaceAllString(body[len(start):], "new")
 	}
@@ -81,7 +81,7 @@ func (t *Table) stampedBy(body string) (set []*Column) {
 		outline.WriteString(word + " ")
 		previous = word
 	}
-	if !stampBody().MatchString(outline.String()) {
+	if !rowLocalBody().MatchString(outline.String()) {
 		return nil
 	}
 	return set

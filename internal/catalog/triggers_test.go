@@ -5,10 +5,10 @@ import (
 	"testing"
 )
 
-var stampedTable = &Table{Columns: []*Column{{Name: "a"}, {Name: "rev"}, {Name: "updated_at"}, {Name: "updatedAt"}}}
+var triggerTable = &Table{Columns: []*Column{{Name: "a"}, {Name: "rev"}, {Name: "updated_at"}, {Name: "updatedAt"}}}
 
-// stampCases holds the columns that each body sets, or "" if it may do more.
-var stampCases = map[string]string{
+// triggerCases holds the columns that each body sets, or "" if it may do more.
+var triggerCases = map[string]string{
 	"BEGIN NEW.updated_at = now(); RETURN NEW; END;":                                                "updated_at",
 	"begin\n -- it's UTC\n new.\"updatedAt\" := timezone('utc'::text, now());\n return new;\nend\n": "updatedAt",
 	"BEGIN new.rev := coalesce(old.rev, 0) + 1; NEW.A = NEW.rev; RETURN NEW; END":                   "rev a",
@@ -39,10 +39,10 @@ var stampCases = map[string]string{
 	"": "",
 }
 
-func TestOnlyTriggersThatCanSeeNoOtherRowCountAsStamps(t *testing.T) {
-	for body, want := range stampCases {
+func TestOnlyTriggersThatCanSeeNoOtherRowCountAsRowLocal(t *testing.T) {
+	for body, want := range triggerCases {
 		var got []string
-		for _, c := range stampedTable.stampedBy(body) {
+		for _, c := range triggerTable.setBy(body) {
 			got = append(got, c.Name)
 		}
 		if strings.Join(got, " ") != want {
@@ -51,17 +51,17 @@ func TestOnlyTriggersThatCanSeeNoOtherRowCountAsStamps(t *testing.T) {
 	}
 }
 
-func FuzzStamps(f *testing.F) {
-	for body := range stampCases {
+func FuzzTriggerBodies(f *testing.F) {
+	for body := range triggerCases {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		if strings.Contains(body, "--") || strings.Contains(body, "/*") || strings.Contains(body, "'") || stampedTable.stampedBy(body) == nil {
+		if strings.Contains(body, "--") || strings.Contains(body, "/*") || strings.Contains(body, "'") || triggerTable.setBy(body) == nil {
 			return
 		}
 		for _, word := range []string{"select", "perform", "insert", "delete", "execute", "raise"} {
 			if strings.Contains(strings.ToLower(body), word) {
-				t.Errorf("a body with %s passed for a stamp: %q", word, body)
+				t.Errorf("a body with %s passed for row-local: %q", word, body)
 			}
 		}
 	})
