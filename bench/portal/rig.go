@@ -18,7 +18,7 @@ import (
 	example "github.com/pgpour/pgpour/examples/portal"
 	"github.com/pgpour/pgpour/internal/localdb"
 	"github.com/pgpour/pgpour/internal/portal/account"
-	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/portal/database"
 )
 
 // A rig is the example portal on an empty database, and its processes.
@@ -52,7 +52,7 @@ func (r *rig) open(ctx context.Context) (err error) {
 	if _, err := r.db.Exec(ctx, clean+example.Schema+"ANALYZE cooperative"); err != nil {
 		return err
 	}
-	if err := queue.Setup(ctx, r.db); err != nil {
+	if err := database.Setup(ctx, r.db); err != nil {
 		return err
 	}
 	accounts := account.NewStore(r.db)

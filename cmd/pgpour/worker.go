@@ -12,6 +12,7 @@ import (
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/portal"
 	"github.com/pgpour/pgpour/internal/portal/config"
+	"github.com/pgpour/pgpour/internal/portal/database"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -68,9 +69,9 @@ func arguments(n int, usage string) cobra.PositionalArgs {
 
 // runService runs until ctx ends, which is how it is meant to stop.
 func runService(ctx context.Context, o serviceOptions, out *output) (err error) {
-	const mostJobs, pageConnections = 64, 8
-	if o.Jobs < 0 || o.Jobs > mostJobs {
-		return report.Usagef("--jobs must be from 0 to %d", mostJobs)
+	const maxJobs, pageConnections = 64, 8
+	if o.Jobs < 0 || o.Jobs > maxJobs {
+		return report.Usagef("--jobs must be from 0 to %d", maxJobs)
 	}
 	if o.Patience < time.Second {
 		return report.Usagef("--takeover-after must be at least 1s")
@@ -103,7 +104,7 @@ func connectQueue(ctx context.Context, db string, size int, out *output) (*pgxpo
 	if err != nil {
 		return nil, err
 	}
-	if err := queue.Setup(ctx, pool); err != nil {
+	if err := database.Setup(ctx, pool); err != nil {
 		disconnect(pool)
 		return nil, err
 	}

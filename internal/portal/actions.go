@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // takeSwitch removes a parameter that is true or false, and returns it.
@@ -25,9 +25,9 @@ func takeSwitch(values url.Values, name string) (bool, error) {
 }
 
 // accepted answers an action on an upload. A person who was too late sees how it stands.
-func (v *visit) accepted(u *upload.Upload, err error) error {
+func (v *visit) accepted(u *submission.Submission, err error) error {
 	switch {
-	case err != nil && (v.api || !errors.Is(err, upload.ErrWrongState)):
+	case err != nil && (v.api || !errors.Is(err, submission.ErrWrongState)):
 		return err
 	case v.api:
 		v.w.Header().Set("Location", "/api/v1/uploads/"+u.ID)
@@ -35,13 +35,13 @@ func (v *visit) accepted(u *upload.Upload, err error) error {
 		return v.redirect("/uploads/" + u.ID)
 	}
 	return v.json(http.StatusAccepted, struct {
-		ID    string       `json:"id"`
-		State upload.State `json:"state"`
+		ID    string           `json:"id"`
+		State submission.State `json:"state"`
 	}{u.ID, u.State})
 }
 
 // act does something to the upload in the path.
-func (v *visit) act(action func(*upload.Upload, url.Values) error) error {
+func (v *visit) act(action func(*submission.Submission, url.Values) error) error {
 	u, err := v.upload()
 	if err != nil {
 		return err
@@ -54,34 +54,38 @@ func (v *visit) act(action func(*upload.Upload, url.Values) error) error {
 }
 
 func (v *visit) confirm() error {
-	return v.act(func(u *upload.Upload, form url.Values) error {
+	return v.act(func(u *submission.Submission, form url.Values) error {
 		withoutRejects, err := takeSwitch(form, "without_rejects")
 		if err != nil {
 			return err
 		}
-		return v.uploads.Confirm(v.r.Context(), u, v.user.Name, withoutRejects)
+		return v.uploads.Do(v.r.Context(), u, submission.Confirm(v.user.Name, withoutRejects))
 	})
 }
 
 func (v *visit) cancel() error {
-	return v.act(func(u *upload.Upload, _ url.Values) error { return v.uploads.Cancel(v.r.Context(), u) })
+	return v.act(func(u *submission.Submission, _ url.Values) error {
+		return v.uploads.Do(v.r.Context(), u, submission.Cancel)
+	})
 }
 
 func (v *visit) restart() error {
-	return v.act(func(u *upload.Upload, _ url.Values) error { return v.uploads.Restart(v.r.Context(), u) })
+	return v.act(func(u *submission.Submission, _ url.Values) error {
+		return v.uploads.Do(v.r.Context(), u, submission.Restart)
+	})
 }
 
 func (v *visit) answer() error {
-	return v.act(func(u *upload.Upload, form url.Values) error {
+	return v.act(func(u *submission.Submission, form url.Values) error {
 		d := v.datasets.Named(u.Dataset)
 		if d == nil {
-			return upload.ErrWrongState
+			return submission.ErrWrongState
 		}
-		answers, err := upload.ParseAnswers(d, form)
+		answers, err := submission.ParseAnswers(d, form)
 		if err != nil {
 			return badRequest(err.Error())
 		}
-		return v.uploads.Answer(v.r.Context(), u, answers)
+		return v.uploads.Do(v.r.Context(), u, submission.Answer(answers))
 	})
 }
 
@@ -99,10 +103,10 @@ func (v *visit) rejects() error {
 		return err
 	}
 	defer file.Close()
-	switch name := v.lang.Say("mend.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))); {
+	switch name := v.lang.Say("rejects.file", strings.TrimSuffix(u.FileName, path.Ext(u.FileName))); {
 	case asWorkbook:
 		v.attach(name+".xlsx", workbookType)
-	case u.Findings.JSONRejects:
+	case u.Result.JSONRejects:
 		v.attach(name+".jsonl", "application/jsonl")
 	default:
 		v.attach(name+".csv", csvType)

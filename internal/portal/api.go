@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/portal/upload"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -36,15 +36,15 @@ type (
 		Rules    []string `json:"rules"`
 	}
 	apiUpload struct {
-		ID         string       `json:"id"`
-		State      upload.State `json:"state"`
-		Dataset    string       `json:"dataset"`
-		File       string       `json:"file"`
-		Sender     string       `json:"sender"`
-		ReceivedAt time.Time    `json:"received_at"`
-		Percent    int          `json:"percent"`
-		Summary    *apiSummary  `json:"summary"` // nil until every row is judged
-		Problems   []apiProblem `json:"problems"`
+		ID         string           `json:"id"`
+		State      submission.State `json:"state"`
+		Dataset    string           `json:"dataset"`
+		File       string           `json:"file"`
+		Sender     string           `json:"sender"`
+		ReceivedAt time.Time        `json:"received_at"`
+		Percent    int              `json:"percent"`
+		Summary    *apiSummary      `json:"summary"` // nil until every row is judged
+		Problems   []apiProblem     `json:"problems"`
 	}
 	apiSummary struct {
 		report.Counts
@@ -53,23 +53,23 @@ type (
 		Warnings []report.Warning `json:"warnings"`
 	}
 	apiProblem struct {
-		Code      report.Code      `json:"code"`
-		Message   string           `json:"message"`
-		Fields    []string         `json:"fields,omitempty"`
-		Count     int64            `json:"count"`
-		Rows      []int64          `json:"rows,omitempty"`
-		Examples  []upload.Example `json:"examples,omitempty"`
-		Questions []apiQuestion    `json:"questions,omitempty"`
+		Code      report.Code          `json:"code"`
+		Message   string               `json:"message"`
+		Fields    []string             `json:"fields,omitempty"`
+		Count     int64                `json:"count"`
+		Rows      []int64              `json:"rows,omitempty"`
+		Examples  []submission.Example `json:"examples,omitempty"`
+		Questions []apiQuestion        `json:"questions,omitempty"`
 	}
 	apiQuestion struct {
-		Name     string          `json:"name"` // of the parameter that answers it
-		Heading  string          `json:"heading,omitempty"`
-		Examples []string        `json:"examples,omitempty"`
-		Choices  []upload.Choice `json:"choices"`
+		Name     string              `json:"name"` // of the parameter that answers it
+		Heading  string              `json:"heading,omitempty"`
+		Examples []string            `json:"examples,omitempty"`
+		Choices  []submission.Choice `json:"choices"`
 	}
 )
 
-func describeDataset(d *dataset.Dataset, l words.Language) apiDataset {
+func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
 	described := apiDataset{Name: d.Name, Title: d.Title.In(l), Description: d.Description.In(l), Replaces: d.Deletes()}
 	for _, f := range d.Fields {
 		described.Fields = append(described.Fields, apiField{
@@ -80,14 +80,14 @@ func describeDataset(d *dataset.Dataset, l words.Language) apiDataset {
 	return described
 }
 
-func (v *visit) describeUpload(u *upload.Upload) apiUpload {
-	d, found := v.datasets.Named(u.Dataset), u.Findings
+func (v *visit) describeUpload(u *submission.Submission) apiUpload {
+	d, found := v.datasets.Named(u.Dataset), u.Result
 	a := apiUpload{
 		ID: u.ID, State: u.State, Dataset: u.Dataset, File: u.FileName, Sender: u.Sender, ReceivedAt: u.ReceivedAt.UTC(),
 		Percent: u.Percent, Problems: []apiProblem{},
 	}
-	if found.Whole {
-		a.Summary = &apiSummary{found.Counts, found.Seconds, u.State == upload.Done, []report.Warning{}}
+	if found.Complete {
+		a.Summary = &apiSummary{found.Counts, found.Seconds, u.State == submission.Done, []report.Warning{}}
 		for _, heading := range found.LeftOut {
 			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "unused_field", Message: v.lang.Say("left_out", 1, heading), Count: found.Counts.Read})
 		}
@@ -105,13 +105,13 @@ func (v *visit) describeUpload(u *upload.Upload) apiUpload {
 	return a
 }
 
-func describeQuestion(q *upload.Question, d *dataset.Dataset, l words.Language) (parts []apiQuestion) {
+func describeQuestion(q *submission.Question, d *dataset.Dataset, l locale.Language) (parts []apiQuestion) {
 	choices := q.Choices(d, l)
-	if q.Topic != upload.ColumnsTopic {
+	if q.Topic != submission.ColumnsTopic {
 		return []apiQuestion{{Name: string(q.Topic), Choices: choices}}
 	}
 	for _, c := range q.Columns {
-		parts = append(parts, apiQuestion{upload.ColumnPrefix + c.Heading, c.Heading, c.Examples, choices})
+		parts = append(parts, apiQuestion{submission.ColumnPrefix + c.Heading, c.Heading, c.Examples, choices})
 	}
 	return parts
 }
@@ -149,7 +149,7 @@ func (v *visit) listUploads() error {
 }
 
 // pageOfUploads returns the page of the organisation's uploads that the query asks for.
-func (v *visit) pageOfUploads(size int) (uploads []*upload.Upload, page int, more bool, err error) {
+func (v *visit) pageOfUploads(size int) (uploads []*submission.Submission, page int, more bool, err error) {
 	asked, _ := strconv.ParseUint(v.r.URL.Query().Get("page"), 10, 20) // else the first, or the last possible
 	page = max(int(asked), 1)
 	uploads, err = v.uploads.List(v.r.Context(), v.user.Org, "", (page-1)*size, size+1)

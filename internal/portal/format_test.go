@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -31,9 +31,9 @@ func TestPortalInTheFirstStoredFormatGoesOnWhereItStopped(t *testing.T) {
 	wantIn(t, program.get("/api/v1/uploads/"+ready+"/rejects").body, ";c;0;06/11/2025")
 	want(t, "the workbook", strings.HasPrefix(program.get("/api/v1/uploads/"+ready+"/rejects.xlsx").body, "PK"), true)
 
-	program.await(queued, upload.Done)
+	program.await(queued, submission.Done)
 	want(t, "confirming", program.act(ready, "confirm", "without_rejects", "true"), http.StatusAccepted)
-	want(t, "counts", program.await(ready, upload.Done).Summary.Counts, report.Counts{Read: 3, Inserted: 1, Updated: 1, Rejected: 1})
+	want(t, "counts", program.await(ready, submission.Done).Summary.Counts, report.Counts{Read: 3, Inserted: 1, Updated: 1, Rejected: 1})
 	s.db.WantRows(t, `TABLE delivery ORDER BY farmer`, "north|a|10|2025-11-04", "north|b|20|2025-11-05", "north|d|4|2025-11-07")
 
 	total, failures, err := queue.Wait(t.Context(), s.db.Pool, "3RCB5XRIOLY3GMG4WXBPTTYAR2", func(queue.Progress) {})

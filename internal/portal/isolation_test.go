@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	example "github.com/pgpour/pgpour/examples/portal"
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // try requests a route for a dataset and an upload, with a file if it takes one.
@@ -30,7 +30,7 @@ func northsSecrets(t *testing.T) (s *site, north user, id string, secrets []stri
 	north = s.member("amina", "north")
 	north.deliver(header + row("Kofi", 987654))
 	id = decode[apiUpload](t, north.postFile("/api/v1/datasets/deliveries/uploads", "private.csv", header+row("Kofi", 876543)+row("Esi", -1)), 202).ID
-	north.await(id, upload.Ready)
+	north.await(id, submission.Ready)
 	return s, north, id, []string{"Kofi", "Esi", "987654", "876543", "private", "amina", "north", "Hush", id}
 }
 
@@ -112,7 +112,7 @@ func TestOwnerAndIdNeverComeFromTheFile(t *testing.T) {
 	south := s.member("bruno", "south")
 	file := "org,Org,ID,cooperative_id,pgpour_owner," + header + "north,north,1,2,north," + row("Kofi", 5)
 	id := south.send("", file)
-	want(t, "inserted", south.await(id, upload.Ready).Summary.Inserted, 1)
+	want(t, "inserted", south.await(id, submission.Ready).Summary.Inserted, 1)
 	wantNotIn(t, south.get("/uploads/"+id).body, secrets[1:]...)
 	south.deliver(file)
 	south.deliver(`{"org": "north", "id": 1, "farmer": "Kofi", "campaign": "2025", "weight_kg": 6}`)
@@ -130,7 +130,7 @@ func TestLookupFindsOnlyTheOrganisationsOwnParents(t *testing.T) {
 	s := start(t, farms, `datasets: {crop: {into: crop, key: [org, name], owner: org, lookup: {farm_id: farm.code}}}`)
 	south := s.user("bruno", "south")
 	id := south.send("?confirm=true&without_rejects=true", "name,farm,org,pgpour_owner\na,F1,north,north\nb,F2,north,north\nc,F9,north,north\nd,F1 ,,\n")
-	want(t, "problems", south.await(id, upload.Done).problems(), []string{
+	want(t, "problems", south.await(id, submission.Done).problems(), []string{
 		"[3 4] Farm: This code is not in the reference list.",
 		"[5] Farm: This code is not in the reference list as it is written. Remove the space before or after it.",
 	})
@@ -146,9 +146,9 @@ func TestDeletingOptionsReachOnlyTheOrganisationsOwnRows(t *testing.T) {
 		s := start(t, farms+`INSERT INTO crop VALUES ('north', 'a'), ('north', 'z'), ('o''s', 'a'), ('o''s', 'b'), ('o''s', 'c'), ('o''s', 'd')`,
 			`datasets: {crop: {into: crop, owner: org, ignore: [farm_id], `+options+`}}`)
 		u := s.user("bruno", "o's")
-		wantIn(t, fmt.Sprint(u.await(u.send("?confirm=true", "name\na\n"), upload.Failed).problems()), "looks incomplete")
-		wantIn(t, fmt.Sprint(u.await(u.send("?confirm=true", "name\n"), upload.Failed).problems()), "has no rows")
-		partly := u.await(u.send("?confirm=true&without_rejects=true", "name,note\na,\nb,\nc,\n,x\n"), upload.Failed)
+		wantIn(t, fmt.Sprint(u.await(u.send("?confirm=true", "name\na\n"), submission.Failed).problems()), "looks incomplete")
+		wantIn(t, fmt.Sprint(u.await(u.send("?confirm=true", "name\n"), submission.Failed).problems()), "has no rows")
+		partly := u.await(u.send("?confirm=true&without_rejects=true", "name,note\na,\nb,\nc,\n,x\n"), submission.Failed)
 		want(t, options, partly.problems(), []string{"[5] Name: A value is required."})
 		u.deliver("name\na\nb\nc\n")
 		s.db.WantRows(t, `SELECT org, name FROM crop ORDER BY 1, 2`, "north|a", "north|z", "o's|a", "o's|b", "o's|c")
@@ -173,7 +173,7 @@ func TestServersOwnWordsNeverReachTheSender(t *testing.T) {
 		"name,note\na,load\n":                          {"wrong on our side"},
 	} {
 		id := south.send("", file)
-		south.await(id, upload.Failed)
+		south.await(id, submission.Failed)
 		all := south.get("/api/v1/uploads/"+id).body + south.get("/uploads/"+id).body + south.get("/uploads/"+id+"/rejects").body
 		wantIn(t, all, says...)
 		wantNotIn(t, all, "Kofi", "north", "one_receipt")

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 const probeTimeout = 3 * time.Second
@@ -26,7 +26,7 @@ type metrics struct {
 	bytes          prometheus.Counter
 }
 
-func newMetrics(uploads *upload.Store) *metrics {
+func newMetrics(uploads *submission.Store) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	auto := promauto.With(registry)
@@ -56,9 +56,9 @@ func newMetrics(uploads *upload.Store) *metrics {
 	}
 }
 
-func (m *metrics) ended(u *upload.Upload) {
-	m.jobs.WithLabelValues(u.Dataset, string(u.State)).Observe(u.Findings.Seconds)
-	if c := u.Findings.Counts; u.State == upload.Done {
+func (m *metrics) ended(u *submission.Submission) {
+	m.jobs.WithLabelValues(u.Dataset, string(u.State)).Observe(u.Result.Seconds)
+	if c := u.Result.Counts; u.State == submission.Done {
 		for outcome, n := range map[string]int64{
 			"inserted": c.Inserted, "updated": c.Updated, "unchanged": c.Unchanged, "stale": c.Stale, "skipped": c.Skipped, "rejected": c.Rejected, "deleted": c.Deleted,
 		} {

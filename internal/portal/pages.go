@@ -4,12 +4,12 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // An entry is an upload as lists and its own page show it.
 type entry struct {
-	*upload.Upload
+	*submission.Submission
 	Title string // of its dataset
 }
 
@@ -18,7 +18,7 @@ func (e entry) Status() string {
 	switch {
 	case e.Asks():
 		return "asks"
-	case e.State == upload.Done && e.Findings.Counts.Rejected > 0:
+	case e.State == submission.Done && e.Result.Counts.Rejected > 0:
 		return "partly"
 	case !e.Busy() && e.HasRejects():
 		return "to_fix"
@@ -26,7 +26,7 @@ func (e entry) Status() string {
 	return string(e.State)
 }
 
-func (v *visit) entries(uploads ...*upload.Upload) (entries []entry) {
+func (v *visit) entries(uploads ...*submission.Submission) (entries []entry) {
 	for _, u := range uploads {
 		e := entry{u, u.Dataset}
 		if d := v.datasets.Named(u.Dataset); d != nil {
@@ -118,7 +118,7 @@ func (v *visit) deliveriesPage() error {
 	type section struct {
 		Title      string
 		Delivered  int
-		Deliveries []upload.Delivery
+		Deliveries []submission.Delivery
 	}
 	var sections []section
 	for _, d := range v.datasets {
@@ -126,7 +126,7 @@ func (v *visit) deliveriesPage() error {
 		if err != nil {
 			return err
 		}
-		s := section{Title: d.Title.In(v.lang), Deliveries: slices.DeleteFunc(deliveries, func(by upload.Delivery) bool { return !d.OpenTo(by.Org) })}
+		s := section{Title: d.Title.In(v.lang), Deliveries: slices.DeleteFunc(deliveries, func(by submission.Delivery) bool { return !d.OpenTo(by.Org) })}
 		for _, by := range s.Deliveries {
 			s.Delivered += int(min(by.Uploads, 1))
 		}

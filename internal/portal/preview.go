@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // An uploadView is the page that follows an upload from its check to its receipt.
@@ -21,7 +21,7 @@ type uploadView struct {
 }
 
 type problemView struct {
-	upload.Problem
+	submission.Problem
 	Subject, Message string
 	More             int64 // rows beyond the examples
 }
@@ -40,7 +40,7 @@ type cellView struct {
 // Step is the place of the upload in: send, check, confirm, receipt.
 func (u uploadView) Step() int {
 	switch {
-	case u.State == upload.Done:
+	case u.State == submission.Done:
 		return 4
 	case u.Busy() && u.ConfirmedBy != "", u.CanConfirm(true):
 		return 3
@@ -49,11 +49,11 @@ func (u uploadView) Step() int {
 }
 
 // Good counts the rows that have no problem.
-func (u uploadView) Good() int64 { return u.Findings.Counts.Read - u.Findings.Counts.Rejected }
+func (u uploadView) Good() int64 { return u.Result.Counts.Read - u.Result.Counts.Rejected }
 
 // Untouched counts the good rows that change nothing.
 func (e entry) Untouched() int64 {
-	c := e.Findings.Counts
+	c := e.Result.Counts
 	return c.Unchanged + c.Stale + c.Skipped
 }
 
@@ -63,14 +63,14 @@ func (v *visit) uploadPage() error {
 		return err
 	}
 	d, view := v.datasets.Named(u.Dataset), uploadView{entry: v.entries(u)[0]}
-	for _, p := range u.Findings.Problems {
+	for _, p := range u.Result.Problems {
 		view.Problems = append(view.Problems, problemView{p, p.Subject(d, v.lang), p.Message(d, v.lang), max(p.Count-int64(len(p.Examples)), 0)})
 	}
-	if q := u.Findings.Question; q != nil {
+	if q := u.Result.Question; q != nil {
 		view.Question, view.Parts = q.Text(d, v.lang), describeQuestion(q, d, v.lang)
 		view.Lacking = q.Lacking(d, v.lang)
 	}
-	if u.State == upload.Ready && d != nil {
+	if u.State == submission.Ready && d != nil {
 		v.addChanges(&view, d)
 		if view.Overtaken, err = v.uploads.Overtaken(v.r.Context(), u); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (v *visit) addChanges(view *uploadView, d *dataset.Dataset) {
 	for _, f := range d.Fields {
 		view.Labels = append(view.Labels, f.Label.In(v.lang))
 	}
-	for _, c := range view.Findings.Changes {
+	for _, c := range view.Result.Changes {
 		row := rowView{Row: c.Row}
 		for i, f := range d.Fields {
 			old, now := c.Before[f.Name], c.After[f.Name]

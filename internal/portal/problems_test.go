@@ -11,7 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 func TestProblemsAreGroupedByCauseWithExcelsRowNumbers(t *testing.T) {
@@ -32,7 +32,7 @@ func TestProblemsAreGroupedByCauseWithExcelsRowNumbers(t *testing.T) {
 		"h,2025,SCOOP-00001,1,1,2025-02-30\n"+
 		row("twice", 2)+
 		"Total,12\n")
-	checked := amina.await(id, upload.Ready)
+	checked := amina.await(id, submission.Ready)
 	want(t, "problems", checked.problems(), []string{
 		"[4 6] Area (ha): The area must be above zero.",
 		"[11 14] Farmer, Campaign: These values appear on more than one row of the file. Keep only the right row.",
@@ -44,11 +44,11 @@ func TestProblemsAreGroupedByCauseWithExcelsRowNumbers(t *testing.T) {
 		"[13] Delivered on: Must be a date. Write it in the same way throughout the column.",
 		"[15] The row’s cells do not line up with the headings. Look for a stray separator or quotation mark, or for a total.",
 	})
-	want(t, "example", checked.Problems[2].Examples, []upload.Example{{Row: 7, Value: "NOWHERE"}})
+	want(t, "example", checked.Problems[2].Examples, []submission.Example{{Row: 7, Value: "NOWHERE"}})
 	want(t, "in French", amina.with("Accept-Language", "de, fr-BJ;q=0.8").look(id).problems()[3], "[8] Poids (kg) : La valeur doit être un nombre entier.")
 
 	amina.act(id, "confirm", "without_rejects", "true")
-	want(t, "rejected", amina.await(id, upload.Done).Summary.Rejected, 11)
+	want(t, "rejected", amina.await(id, submission.Done).Summary.Rejected, 11)
 	s.db.WantRows(t, `SELECT farmer FROM delivery`, "two\nlines")
 }
 
@@ -56,12 +56,12 @@ func TestKeyIsRepeatedIfItsValueIsHoweverItIsWrittenAndHoweverFarApart(t *testin
 	t.Parallel()
 	s := start(t, `CREATE TABLE t (org text, n int, PRIMARY KEY (org, n))`, `datasets: {t: {into: t, key: [org, n], owner: org, batch_rows: 2}}`)
 	amina := s.user("amina", "north")
-	got := amina.await(amina.send("?confirm=true&without_rejects=true", "n\n7\n1\n2\n3\n007\n7.0\n"), upload.Done)
+	got := amina.await(amina.send("?confirm=true&without_rejects=true", "n\n7\n1\n2\n3\n007\n7.0\n"), submission.Done)
 	want(t, "rows", got.Problems[0].Rows, []int64{2, 6, 7})
 	s.db.WantRows(t, `SELECT n FROM t ORDER BY n`, "1", "2", "3")
 
 	amina = start(t, `CREATE TABLE t (org text, n numeric, v int, PRIMARY KEY (org, n))`, `datasets: {t: {into: t, key: [org, n], owner: org}}`).user("amina", "north")
-	got = amina.await(amina.send("", "n,v\n1.5,1\n1.50,2\n3,bad\n3,1\n,1\n,2\n15,1\n"), upload.Ready)
+	got = amina.await(amina.send("", "n,v\n1.5,1\n1.50,2\n3,bad\n3,1\n,1\n,2\n15,1\n"), submission.Ready)
 	want(t, "with more decimals, and beside another mistake", got.problems(), []string{
 		"[2 3 4 5] N: These values appear on more than one row of the file. Keep only the right row.", "[6 7] N: A value is required.",
 	})
@@ -72,7 +72,7 @@ func TestLineBreakInACellIsNoRow(t *testing.T) {
 	amina := startExample(t).user("amina", "north")
 	file := "\"Yearly\nfigures\",,,,,\n\n" + strings.Replace(header, "weight_kg", "\"Weight\n(kg)\"", 1) + row("\"a\nb\"", 1) + row("c", -1)
 	for name, content := range map[string]string{"LF": file, "CR": strings.ReplaceAll(file, "\n", "\r"), "zipped": zipped(file)} {
-		want(t, name, amina.await(amina.send("", content), upload.Ready).problems(), []string{"[5] Weight (kg): Must be at least 0."})
+		want(t, name, amina.await(amina.send("", content), submission.Ready).problems(), []string{"[5] Weight (kg): Must be at least 0."})
 	}
 }
 
@@ -86,12 +86,12 @@ func zipped(files ...string) string {
 	return file.String()
 }
 
-func TestRowsToMendSurviveExcelAndLoadAgain(t *testing.T) {
+func TestRowsToFixSurviveExcelAndLoadAgain(t *testing.T) {
 	t.Parallel()
 	s := startExample(t)
 	amina := s.member("amina", "north")
 	file := strings.Replace(header, "weight_kg", "Kilos", 1) + row("0042", -1) + row("=1+1 <_x0041_>", -2) + row("good", 1) + "Total,3\n"
-	id := amina.await(amina.send("?column.Kilos=weight_kg", file), upload.Ready).ID
+	id := amina.await(amina.send("?column.Kilos=weight_kg", file), submission.Ready).ID
 
 	book := must(excelize.OpenReader(strings.NewReader(amina.get("/uploads/" + id + "/rejects.xlsx").body)))
 	rows := must(book.GetRows("Data"))
@@ -112,16 +112,16 @@ func TestAnswersCanBeTakenBackWithoutSendingTheFileAgain(t *testing.T) {
 	t.Parallel()
 	s := startExample(t)
 	amina := s.member("amina", "north")
-	id := amina.await(amina.send("?date_order=mdy", header+"a,2025,SCOOP-00001,1.5,1,04/07/2025\n"), upload.Ready).ID
+	id := amina.await(amina.send("?date_order=mdy", header+"a,2025,SCOOP-00001,1.5,1,04/07/2025\n"), submission.Ready).ID
 	wantIn(t, amina.get("/uploads/"+id).body, "7 April 2025", "Change my answers")
 	amina.post("/uploads/" + id + "/restart")
-	want(t, "question", amina.await(id, upload.Failed).Problems[0].Code, "date_order")
+	want(t, "question", amina.await(id, submission.Failed).Problems[0].Code, "date_order")
 	amina.act(id, "answers", "date_order", "dmy")
-	amina.await(id, upload.Ready)
+	amina.await(id, submission.Ready)
 	amina.act(id, "confirm")
-	amina.await(id, upload.Done)
+	amina.await(id, submission.Done)
 	amina.post("/uploads/" + id + "/restart")
-	amina.await(id, upload.Done)
+	amina.await(id, submission.Done)
 	s.db.WantRows(t, `SELECT delivered_on FROM delivery`, "2025-07-04")
 }
 
@@ -140,7 +140,7 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 		"farmer,cooperative\na,SCOOP-00001\n":                                                 "[] Campaign: This column is missing",
 		"farmer,campaign,cooperative,area_ha,delivered_on\na,2025,SCOOP-00001,1,2025-11-03\n": "[2] Weight (kg): This column is missing",
 	} {
-		got := amina.await(amina.send("", file), upload.Failed)
+		got := amina.await(amina.send("", file), submission.Failed)
 		wantIn(t, strings.Join(got.problems(), "\n"), problem)
 		wantNotIn(t, amina.get("/uploads/"+got.ID).body, "--", s.dir, "weight_kg")
 	}
@@ -157,15 +157,15 @@ func TestCompressedFileIsReadUpToTheLimits(t *testing.T) {
 		"note\n" + strings.Repeat(strings.Repeat("x", 1_500_000)+"\n", 2): "[3] The file holds more than",
 		"n\n" + strings.Repeat("x", 150_000) + "\n1\n":                    "the check stopped",
 	} {
-		wantIn(t, amina.await(amina.send("?confirm=true&without_rejects=true", zipped(file)), upload.Failed).problems()[0], problem)
+		wantIn(t, amina.await(amina.send("?confirm=true&without_rejects=true", zipped(file)), submission.Failed).problems()[0], problem)
 	}
 	amina.db.WantRows(t, `SELECT count(*) FROM t`, "3")
 }
 
-func TestRowsToMendOfAJSONFileAreNotOfferedToASpreadsheet(t *testing.T) {
+func TestRowsToFixOfAJSONFileAreNotOfferedToASpreadsheet(t *testing.T) {
 	t.Parallel()
 	amina := start(t, `CREATE TABLE t (org text, n int)`, "datasets: {t: {into: t, owner: org}}").user("amina", "north")
-	id := amina.await(amina.send("", `{"n": "x,=1+1,"}`), upload.Failed).ID
+	id := amina.await(amina.send("", `{"n": "x,=1+1,"}`), submission.Failed).ID
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").header.Get("Content-Disposition"), ".jsonl")
 }
 
@@ -194,7 +194,7 @@ func TestErrorCellOfAWorkbookIsAProblemOfItsField(t *testing.T) {
 	t.Parallel()
 	amina := startExample(t).user("amina", "north")
 	file := sheets("Data", "Farmer,Campaign,Cooperative,Superficie,Weight (kg),Delivered on\n"+row("a", 1)+"b,2025,SCOOP-00001,#N/A,1,2025-11-03")
-	want(t, "problems", amina.await(amina.send("", file), upload.Ready).problems(),
+	want(t, "problems", amina.await(amina.send("", file), submission.Ready).problems(),
 		[]string{"[3] Area (ha): A cell shows an error, or has a formula with no result."})
 }
 
@@ -225,10 +225,10 @@ func TestAmbiguityIsAskedWithExamplesFromTheFile(t *testing.T) {
 	} {
 		u := s.user(name, name)
 		id := u.send("?confirm=true", c.file)
-		wantIn(t, fmt.Sprint(u.await(id, upload.Failed).Problems), c.shows...)
+		wantIn(t, fmt.Sprint(u.await(id, submission.Failed).Problems), c.shows...)
 		want(t, name+": a wrong answer", u.act(id, "answers", "date_order", "soon"), 400)
 		want(t, name+": the answer", u.act(id, "answers", c.answer...), 202)
-		u.await(id, upload.Done)
+		u.await(id, submission.Done)
 		want(t, name, s.db.Rows(t, `SELECT farmer, area_ha, weight_kg, delivered_on FROM delivery WHERE org = $1`, name), []string{c.stored})
 	}
 }
@@ -243,7 +243,7 @@ func TestTemplatesLoadAsTheyAre(t *testing.T) {
 
 	// With a column missing or unknown there would be another problem.
 	blank := amina.send("", amina.get("/datasets/deliveries/template.xlsx").body)
-	want(t, "problems", amina.await(blank, upload.Failed).problems(), []string{"[] The file has no rows."})
+	want(t, "problems", amina.await(blank, submission.Failed).problems(), []string{"[] The file has no rows."})
 }
 
 func TestFieldsAndRulesComeFromTheCatalog(t *testing.T) {
@@ -274,7 +274,7 @@ datasets:
 		"Top | a whole number | true []",
 		"Remark | text | false []",
 	})
-	got := amina.await(amina.send("?confirm=true&without_rejects=true", "code,grade,share,low,top,remark\nabcd,,,,,\na,C,,,,\na,,101,,,\na,,,5,2,\na,A,5,2,3,hi\n"), upload.Done)
+	got := amina.await(amina.send("?confirm=true&without_rejects=true", "code,grade,share,low,top,remark\nabcd,,,,,\na,C,,,,\na,,101,,,\na,,,5,2,\na,A,5,2,3,hi\n"), submission.Done)
 	want(t, "problems", got.problems(), []string{
 		"[2] Code: Must be text of up to 3 characters.",
 		"[3] Grade: Must be one of: A, B.",
@@ -288,5 +288,5 @@ func TestASepLineIsNoRowInAnArchiveEither(t *testing.T) {
 	t.Parallel()
 	amina := startExample(t).user("amina", "north")
 	id := amina.send("", zipped("sep=,\n"+header+row("a", 1)+"b,2025,NOWHERE,1,1,2025-11-03\n"))
-	want(t, "problems", amina.await(id, upload.Ready).problems(), []string{"[3] Cooperative: This code is not in the reference list."})
+	want(t, "problems", amina.await(id, submission.Ready).problems(), []string{"[3] Cooperative: This code is not in the reference list."})
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // stall is for how long a sender may send nothing. A slow link may take hours.
@@ -27,7 +27,7 @@ func (v *visit) receive() error {
 	}
 	query := v.r.URL.Query()
 	query.Del("lang")
-	u := &upload.Upload{Org: v.user.Org, Dataset: d.Name, Sender: v.user.Name, Language: v.lang}
+	u := &submission.Submission{Org: v.user.Org, Dataset: d.Name, Sender: v.user.Name, Language: v.lang}
 	confirm, err := takeSwitch(query, "confirm")
 	if confirm {
 		u.ConfirmedBy = v.user.Name
@@ -38,7 +38,7 @@ func (v *visit) receive() error {
 	if err != nil {
 		return err
 	}
-	if u.Answers, err = upload.ParseAnswers(d, query); err != nil {
+	if u.Answers, err = submission.ParseAnswers(d, query); err != nil {
 		return badRequest(err.Error())
 	}
 

@@ -17,7 +17,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
 //go:embed templates static
@@ -28,16 +28,16 @@ type frame struct {
 	Portal, Title string
 	User          account.Account
 	Section       string // the first part of the path
-	Other         words.Language
+	Other         locale.Language
 	Body          template.HTML
 }
 
 // templates are parsed for each language, when the first page is asked for.
-var templates = sync.OnceValue(func() map[words.Language]*template.Template {
-	all := map[words.Language]*template.Template{words.English: nil, words.French: nil}
+var templates = sync.OnceValue(func() map[locale.Language]*template.Template {
+	all := map[locale.Language]*template.Template{locale.English: nil, locale.French: nil}
 	for l := range all {
 		all[l] = template.Must(template.New("").Funcs(template.FuncMap{
-			"lang": func() words.Language { return l }, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
+			"lang": func() locale.Language { return l }, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
 			"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) }, "join": strings.Join, "static": staticURL,
 		}).ParseFS(assets, "templates/*.html"))
 	}
@@ -50,9 +50,9 @@ func (v *visit) render(status int, name, title string, data any) error {
 	if err := templates()[v.lang].ExecuteTemplate(&body, name, data); err != nil {
 		return err
 	}
-	f := frame{Portal: v.Config.Title.In(v.lang), Title: title, User: v.user, Other: words.French, Body: template.HTML(body.String())}
-	if f.Section, _, _ = strings.Cut(v.r.URL.Path[1:], "/"); v.lang == words.French {
-		f.Other = words.English
+	f := frame{Portal: v.Config.Title.In(v.lang), Title: title, User: v.user, Other: locale.French, Body: template.HTML(body.String())}
+	if f.Section, _, _ = strings.Cut(v.r.URL.Path[1:], "/"); v.lang == locale.French {
+		f.Other = locale.English
 	}
 	return v.renderPart(status, "frame", f)
 }

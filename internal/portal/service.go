@@ -18,7 +18,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/storage"
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -47,14 +47,14 @@ type Service struct {
 	files    storage.Store
 	datasets dataset.Set
 	accounts *account.Store
-	uploads  *upload.Store
+	uploads  *submission.Store
 	metrics  *metrics
 
 	tls             *tls.Config
 	portal, monitor net.Listener
 }
 
-// Open checks the configuration against a database that queue.Setup has
+// Open checks the configuration against a database that database.Setup has
 // prepared, and starts to listen. The caller must then call Run.
 func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, err error) {
 	s = &Service{Options: opts, pool: pool, accounts: account.NewStore(pool)}
@@ -65,7 +65,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, er
 		if s.files, err = storage.Open(ctx, s.Config.Storage); err != nil {
 			return nil, err
 		}
-		if s.uploads, err = upload.NewStore(pool, s.files); err != nil {
+		if s.uploads, err = submission.NewStore(pool, s.files); err != nil {
 			return nil, err
 		}
 	}
@@ -171,12 +171,12 @@ func (s *Service) work(ctx context.Context) error {
 		return err
 	}
 	if s.Config != nil {
-		store, err := upload.NewStore(worker.Pool(), s.files)
+		store, err := submission.NewStore(worker.Pool(), s.files)
 		if err != nil {
 			return err
 		}
-		(&upload.Worker{
-			Store: store, Datasets: s.datasets, MaxRows: s.Config.MaxRows, MaxUpload: s.Config.MaxUpload, Log: s.Log, Ended: s.metrics.ended,
+		(&submission.Worker{
+			Store: store, Datasets: s.datasets, Limits: submission.Limits{Rows: s.Config.MaxRows, Bytes: s.Config.MaxUpload}, Log: s.Log, Ended: s.metrics.ended,
 		}).Join(worker)
 	}
 	defer s.Log.Info("worker stopped")

@@ -24,7 +24,8 @@ import (
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/config"
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/database"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/queue"
 )
 
@@ -124,7 +125,7 @@ func start(t *testing.T, sql, yaml string, edits ...func(*Options)) *site {
 
 func prepare(t *testing.T, sql string) *site {
 	s := &site{t: t, db: pgtest.New(t, sql), dir: t.TempDir(), log: new(logBuffer)}
-	if err := queue.Setup(t.Context(), s.db.Pool); err != nil {
+	if err := database.Setup(t.Context(), s.db.Pool); err != nil {
 		t.Fatal(err)
 	}
 	s.client = &http.Client{Transport: new(http.Transport), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -285,11 +286,11 @@ func (u user) look(id string) apiUpload {
 }
 
 // await returns an upload once no worker has it, when it must be in that state.
-func (u user) await(id string, state upload.State) (a apiUpload) {
+func (u user) await(id string, state submission.State) (a apiUpload) {
 	u.t.Helper()
 	eventually(u.t, "the upload is "+string(state), func() bool {
 		a = u.look(id)
-		return !(&upload.Upload{State: a.State}).Busy()
+		return !(&submission.Submission{State: a.State}).Busy()
 	})
 	if a.State != state {
 		u.t.Fatalf("the upload is %s, want %s: %+v\n%s", a.State, state, a.Problems, u.log)
@@ -299,7 +300,7 @@ func (u user) await(id string, state upload.State) (a apiUpload) {
 
 func (u user) deliver(content string) apiUpload {
 	u.t.Helper()
-	return u.await(u.send("?confirm=true", content), upload.Done)
+	return u.await(u.send("?confirm=true", content), submission.Done)
 }
 
 func (u user) act(id, action string, pairs ...string) int {

@@ -15,7 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	example "github.com/pgpour/pgpour/examples/portal"
-	"github.com/pgpour/pgpour/internal/portal/upload"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -30,7 +30,7 @@ func TestUploadIsPreviewedAndThenAppliedOnce(t *testing.T) {
 
 	id := amina.send("", header+row("a", 1)+row("b", 20)+row("c", 3))
 	counts := report.Counts{Read: 3, Inserted: 1, Updated: 1, Unchanged: 1}
-	want(t, "preview", amina.await(id, upload.Ready).Summary.Counts, counts)
+	want(t, "preview", amina.await(id, submission.Ready).Summary.Counts, counts)
 	s.db.WantRows(t, stored, "north|a|1", "north|b|2")
 	wantIn(t, colleague.get("/uploads/"+id).body, "1 new, 1 changed", "<del>2</del> <ins>20</ins>", "SCOOP-00001")
 
@@ -38,7 +38,7 @@ func TestUploadIsPreviewedAndThenAppliedOnce(t *testing.T) {
 	wantIn(t, colleague.get("/uploads/"+id).body, "was saved after this check")
 
 	want(t, "confirming twice", []int{colleague.act(id, "confirm"), amina.act(id, "confirm")}, []int{202, 202})
-	want(t, "receipt", amina.await(id, upload.Done).Summary.Counts, counts)
+	want(t, "receipt", amina.await(id, submission.Done).Summary.Counts, counts)
 	s.db.Exec(t, `UPDATE delivery SET weight_kg = 7 WHERE farmer = 'b'`)
 	want(t, "confirming and cancelling when done", []int{amina.act(id, "confirm"), amina.act(id, "cancel")}, []int{202, 409})
 	amina.deliver(header + row("d", 4))
@@ -53,15 +53,15 @@ func TestUploadWithBadRowsIsAppliedOnlyIfItsSenderLeavesThemOut(t *testing.T) {
 	file := header + row("a", 1) + row("=cmd()", -1) + row("c", 3)
 
 	id := amina.send("?confirm=true", file)
-	want(t, "counts", amina.await(id, upload.Failed).Summary.Counts, report.Counts{Read: 3, Inserted: 2, Rejected: 1})
+	want(t, "counts", amina.await(id, submission.Failed).Summary.Counts, report.Counts{Read: 3, Inserted: 2, Rejected: 1})
 	want(t, "confirming it whole", amina.act(id, "confirm"), 409)
 	s.db.WantRows(t, stored)
 	want(t, "confirming the good rows", amina.act(id, "confirm", "without_rejects", "true"), 202)
-	amina.await(id, upload.Done)
+	amina.await(id, submission.Done)
 	s.db.WantRows(t, stored, "north|a|1", "north|c|3")
 
 	mend := amina.get("/api/v1/uploads/" + id + "/rejects").body
-	want(t, "rows to mend", mend, "\ufeff_error,"+header+`"Row 3. Weight (kg): Must be at least 0.",'`+row("=cmd()", -1))
+	want(t, "rows to fix", mend, "\ufeff_error,"+header+`"Row 3. Weight (kg): Must be at least 0.",'`+row("=cmd()", -1))
 	amina.deliver(strings.Replace(mend, ",-1,", ",2,", 1))
 	s.db.WantRows(t, `SELECT weight_kg FROM delivery WHERE farmer = '=cmd()'`, "2")
 }
@@ -70,15 +70,15 @@ func TestFileThatWouldCountTwiceIsRefusedTheSecondTime(t *testing.T) {
 	t.Parallel()
 	s := start(t, `CREATE TABLE t (org text, n int)`, `datasets: {t: {into: t, owner: org}, again: {into: t, owner: org, reload: true}}`)
 	amina, file := s.user("amina", "north"), sheets("May", "n\n1", "June", "n\n2")
-	previewed := amina.await(amina.send("?sheet=May", file), upload.Ready).ID
-	amina.await(amina.send("?sheet=May&confirm=true", file), upload.Done)
+	previewed := amina.await(amina.send("?sheet=May", file), submission.Ready).ID
+	amina.await(amina.send("?sheet=May&confirm=true", file), submission.Done)
 	amina.act(previewed, "confirm")
-	wantIn(t, amina.await(previewed, upload.Failed).problems()[0], "already delivered this very file")
+	wantIn(t, amina.await(previewed, submission.Failed).problems()[0], "already delivered this very file")
 
-	amina.await(amina.send("?sheet=June&confirm=true", file), upload.Done)
+	amina.await(amina.send("?sheet=June&confirm=true", file), submission.Done)
 	south := s.user("bruno", "south")
 	for _, dataset := range []string{"t", "again", "again"} {
-		south.await(south.sendTo(dataset, "?sheet=May&confirm=true", file), upload.Done)
+		south.await(south.sendTo(dataset, "?sheet=May&confirm=true", file), submission.Done)
 	}
 	s.db.WantRows(t, `SELECT org, n, count(*) FROM t GROUP BY 1, 2 ORDER BY 1, 2`, "north|1|1", "north|2|1", "south|1|3")
 }
@@ -104,7 +104,7 @@ func TestFileThatStillWaitsForAWorkerIsNotSwept(t *testing.T) {
 	must(0, os.Chtimes(filepath.Join(s.Config.Storage, s.files()[0]), time.Time{}, time.Now().AddDate(-1, 0, 0)))
 	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
 	s.addWorker(queue.Options{Jobs: 1})
-	amina.await(id, upload.Done)
+	amina.await(id, submission.Done)
 }
 
 func TestCancelledUploadLeavesNoRowEvenWhileItIsLoading(t *testing.T) {
@@ -117,8 +117,8 @@ func TestCancelledUploadLeavesNoRowEvenWhileItIsLoading(t *testing.T) {
 	want(t, "confirming what is not checked", amina.act(next, "confirm"), 409)
 	want(t, "cancel, cancel, confirm", []int{amina.act(id, "cancel"), amina.act(id, "cancel"), amina.act(id, "confirm")}, []int{202, 202, 409})
 	release()
-	amina.await(next, upload.Ready)
-	amina.await(id, upload.Cancelled)
+	amina.await(next, submission.Ready)
+	amina.await(id, submission.Cancelled)
 	s.db.WantRows(t, stored)
 }
 
@@ -134,8 +134,8 @@ func TestUploadsKeepTheirOrderAndOrganisationsTakeTurns(t *testing.T) {
 			}
 		}
 		s.addWorker(queue.Options{Jobs: jobs})
-		north.await(last[0], upload.Done)
-		south.await(last[1], upload.Done)
+		north.await(last[0], submission.Done)
+		south.await(last[1], submission.Done)
 		s.db.WantRows(t, stored, "north|a|5", "south|a|1")
 		s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.upload AS a JOIN pgpour_portal.upload AS b USING (org)
 			WHERE a.received_at < b.received_at AND a.changed_at > b.changed_at`, "0")
@@ -155,7 +155,7 @@ func TestJobOfAStoppedWorkerGoesToAnother(t *testing.T) {
 	stop()
 	release()
 	s.addWorker(queue.Options{Jobs: 1})
-	want(t, "inserted", amina.await(id, upload.Done).Summary.Inserted, 1)
+	want(t, "inserted", amina.await(id, submission.Done).Summary.Inserted, 1)
 }
 
 func TestUploadSurvivesTheLossOfItsConnection(t *testing.T) {
@@ -166,7 +166,7 @@ func TestUploadSurvivesTheLossOfItsConnection(t *testing.T) {
 	s.awaitHeld()
 	s.db.Exec(t, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
 	release()
-	want(t, "inserted", amina.await(id, upload.Done).Summary.Inserted, 1)
+	want(t, "inserted", amina.await(id, submission.Done).Summary.Inserted, 1)
 }
 
 func (s *site) files() (names []string) {
@@ -207,7 +207,7 @@ func TestOldUploadsAreDeletedAndTheirCountsStay(t *testing.T) {
 	s := startExample(t)
 	amina := s.member("amina", "north")
 	done, ready := amina.deliver(header+row("a", 1)).ID, amina.send("", header+row("private", 1)+row("secret", -17))
-	amina.await(ready, upload.Ready)
+	amina.await(ready, submission.Ready)
 	s.db.Exec(t, `UPDATE pgpour_portal.upload SET received_at = now() - interval '31 days'`)
 	recent := amina.deliver(header + row("b", 1)).ID
 	for _, name := range []string{"notes.txt", "upload-" + strings.Repeat("A", 26) + ".csv.part1"} {
@@ -219,8 +219,8 @@ func TestOldUploadsAreDeletedAndTheirCountsStay(t *testing.T) {
 	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
 
 	want(t, "files", s.files(), []string{"notes.txt", "upload-" + recent})
-	want(t, "inserted", amina.await(done, upload.Done).Summary.Inserted, 1)
-	amina.await(ready, upload.Cancelled)
+	want(t, "inserted", amina.await(done, submission.Done).Summary.Inserted, 1)
+	amina.await(ready, submission.Cancelled)
 	want(t, "rejects", amina.get("/api/v1/uploads/"+ready+"/rejects").status, 404)
 	wantIn(t, amina.get("/uploads/"+ready).body, "has been deleted")
 	wantNotIn(t, strings.Join(s.db.Rows(t, `SELECT findings FROM pgpour_portal.upload`), ""), "private", "-17")
@@ -238,7 +238,7 @@ func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
 	s.addWorker(queue.Options{Jobs: 1})
 	amina := s.user("amina", "north")
 	id := amina.send("?confirm=true&without_rejects=true", header+row("a", 1)+row("b", -1))
-	amina.await(id, upload.Done)
+	amina.await(id, submission.Done)
 	s.db.WantRows(t, stored, "north|a|1")
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").body, row("b", -1))
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/portal/upload"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // A visit is one request, with who makes it and in which language.
@@ -23,7 +23,7 @@ type visit struct {
 	r    *http.Request
 	api  bool
 	user account.Account
-	lang words.Language
+	lang locale.Language
 }
 
 // A refusal is an error that the visitor is told of.
@@ -50,9 +50,9 @@ func (s *Service) newVisit(w http.ResponseWriter, r *http.Request, api bool) *vi
 }
 
 // language is the visitor's choice, else their browser's, else the portal's.
-func (v *visit) language() words.Language {
+func (v *visit) language() locale.Language {
 	const name, year = "language", 365 * 24 * 60 * 60
-	if l, ok := words.Parse(v.r.URL.Query().Get("lang")); ok {
+	if l, ok := locale.Parse(v.r.URL.Query().Get("lang")); ok {
 		if !v.api {
 			v.setCookie(name, string(l), year)
 		}
@@ -64,7 +64,7 @@ func (v *visit) language() words.Language {
 		wishes = append(wishes, tag.String())
 	}
 	for _, wish := range wishes {
-		if l, ok := words.Parse(wish); ok {
+		if l, ok := locale.Parse(wish); ok {
 			return l
 		}
 	}
@@ -138,7 +138,7 @@ func (v *visit) dataset() (*dataset.Dataset, error) {
 }
 
 // upload returns the one in the path, if it is the visitor's organisation's.
-func (v *visit) upload() (*upload.Upload, error) {
+func (v *visit) upload() (*submission.Submission, error) {
 	return v.uploads.Get(v.r.Context(), v.user.Org, v.r.PathValue("id"))
 }
 
@@ -172,11 +172,11 @@ func (v *visit) fail(err error) {
 	e, known := errors.AsType[refusal](err)
 	switch {
 	case known:
-	case errors.Is(err, upload.ErrNotFound):
+	case errors.Is(err, submission.ErrNotFound):
 		e = errNotFound
-	case errors.Is(err, upload.ErrWrongState):
+	case errors.Is(err, submission.ErrWrongState):
 		e = refusal{status: http.StatusConflict, code: "wrong_state"}
-	case errors.Is(err, upload.ErrFull):
+	case errors.Is(err, submission.ErrFull):
 		e = refusal{status: http.StatusRequestEntityTooLarge, code: "full"}
 	default:
 		e = refusal{status: http.StatusInternalServerError, code: "internal"}

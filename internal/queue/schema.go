@@ -8,7 +8,9 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -26,10 +28,13 @@ var migrations embed.FS
 // from the ledger, so that a role which only loads needs no right to accounts.
 var Schema = schema.Schema{Name: "pgpour_portal", Migrations: migrations}
 
-// Setup creates or upgrades the schema. It needs two of the pool's connections.
-func Setup(ctx context.Context, pool *pgxpool.Pool) error {
+// Setup creates or upgrades the schema, with the migrations of the other
+// packages that keep tables in it. The schema has one version, so every caller
+// for a database must name the same others. It needs two of the pool's connections.
+func Setup(ctx context.Context, pool *pgxpool.Pool, others ...fs.FS) error {
 	sess := session.OnPool(pool)
-	if err := Schema.Require(ctx, sess); err != nil {
+	whole := schema.Schema{Name: Schema.Name, Migrations: append(union{migrations}, others...)}
+	if err := whole.Require(ctx, sess); err != nil {
 		return err
 	}
 	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: Schema.Name, Logger: slog.New(slog.DiscardHandler)})
@@ -44,6 +49,32 @@ func Setup(ctx context.Context, pool *pgxpool.Pool) error {
 		}
 		return nil
 	})
+}
+
+// A union has the files of all its members.
+type union []fs.FS
+
+func (u union) Open(name string) (fs.File, error) {
+	for _, member := range u {
+		if file, err := member.Open(name); err == nil {
+			return file, nil
+		}
+	}
+	return nil, fs.ErrNotExist
+}
+
+// Glob is what fs.Glob calls.
+func (u union) Glob(pattern string) ([]string, error) {
+	var all []string
+	for _, member := range u {
+		names, err := fs.Glob(member, pattern)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, names...)
+	}
+	slices.Sort(all)
+	return all, nil
 }
 
 // JSON returns plain data as text that jsonb accepts, which a NUL is not.

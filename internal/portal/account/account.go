@@ -26,7 +26,7 @@ type Account struct {
 // A Store holds the accounts. Its methods take a name in any letter case.
 type Store struct{ pool *pgxpool.Pool }
 
-// NewStore returns the store in a database that queue.Setup has prepared.
+// NewStore returns the store in a database that database.Setup has prepared.
 func NewStore(pool *pgxpool.Pool) *Store { return &Store{pool} }
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -13,14 +13,14 @@ import (
 
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/localdb"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
 // Config describes a portal.
 type Config struct {
-	Title words.Text
+	Title locale.Text
 	// Language is for visitors whose browser asks for neither; by default English.
-	Language  words.Language
+	Language  locale.Language
 	MaxUpload int64 // in bytes; by default 200 MB
 	// MaxStored bounds the bytes kept for one organisation; by default 100 times MaxUpload,
 	// and at least 1 GB.
@@ -41,7 +41,7 @@ func Read(path string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Title: words.Text{words.English: "Data portal", words.French: "Portail de données"}, Language: words.English,
+		Title: locale.Text{locale.English: "Data portal", locale.French: "Portail de données"}, Language: locale.English,
 		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
 	}
 	if err := top.Each(c.set); err != nil {
@@ -59,7 +59,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 	case "title":
 		c.Title, err = readText(e.Value)
 	case "language":
-		c.Language, err = parse(e, "en or fr", words.Parse)
+		c.Language, err = parse(e, "en or fr", locale.Parse)
 	case "max_upload":
 		c.MaxUpload, err = parse(e, "a size, such as 200MB", parseSize)
 	case "max_stored":
@@ -114,14 +114,14 @@ func parseDuration(text string) (time.Duration, bool) {
 }
 
 // readText reads one text for all languages, or a mapping by language.
-func readText(n flags.Node) (words.Text, error) {
+func readText(n flags.Node) (locale.Text, error) {
 	if !n.IsMapping() {
 		text, err := n.Text()
-		return words.Text{words.English: text}, err
+		return locale.Text{locale.English: text}, err
 	}
-	texts := words.Text{}
+	texts := locale.Text{}
 	return texts, n.Each(func(e flags.Entry) (err error) {
-		language, ok := words.Parse(e.Key)
+		language, ok := locale.Parse(e.Key)
 		if texts[language], err = e.Value.Text(); !ok {
 			return cmp.Or(err, e.Unknown("en", "fr"))
 		}

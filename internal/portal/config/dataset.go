@@ -6,14 +6,14 @@ import (
 
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
 // A Dataset is a table that takes uploads, as the file describes it.
 type Dataset struct {
 	Name               string
-	Title, Description words.Text
+	Title, Description locale.Text
 	Options            pgpour.Options
 
 	// Owner is the column that holds the organisation. Only a Shared dataset,
@@ -26,14 +26,14 @@ type Dataset struct {
 	Organisations []string
 
 	Fields   []Field
-	Messages map[string]words.Text // by constraint
+	Messages map[string]locale.Text // by constraint
 
 	Entry flags.Entry // where it is in the file
 }
 
 // A Field says what people call a column.
 type Field struct {
-	Label, Help words.Text
+	Label, Help locale.Text
 	Aliases     []string
 	Entry       flags.Entry
 }
@@ -44,7 +44,7 @@ func (d *Dataset) Errorf(format string, args ...any) *report.Error {
 }
 
 func readDataset(e flags.Entry) (Dataset, error) {
-	d := Dataset{Name: e.Key, Title: words.Text{words.English: e.Key}, Messages: map[string]words.Text{}, Entry: e}
+	d := Dataset{Name: e.Key, Title: locale.Text{locale.English: e.Key}, Messages: map[string]locale.Text{}, Entry: e}
 	groups := flags.Load(&d.Options)
 	if err := e.Value.Each(func(e flags.Entry) error { return d.set(e, groups) }); err != nil {
 		return d, err

@@ -8,14 +8,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/shape"
 )
 
 // A Field is one column of the files that people send.
 type Field struct {
 	Name        string // as the load's options know it
-	Label, Help words.Text
+	Label, Help locale.Text
 	Aliases     []string
 
 	Column *catalog.Column // that it fills; nil if only an expression or a path reads it
@@ -71,7 +71,7 @@ func (d *Dataset) FieldsUnder(constraint string) []*Field {
 }
 
 // Label returns a field's label, or its name if d is nil or no longer has it.
-func (d *Dataset) Label(field string, l words.Language) string {
+func (d *Dataset) Label(field string, l locale.Language) string {
 	if d == nil || d.Field(field) == nil {
 		return field
 	}
@@ -115,7 +115,7 @@ func (d *Dataset) findFields() error {
 func (d *Dataset) addField(f Field) {
 	if d.Field(f.Name) == nil && !isPath(f.Name) {
 		first, size := utf8.DecodeRuneInString(f.Name)
-		f.Label = words.Text{words.English: string(unicode.ToUpper(first)) + strings.ReplaceAll(f.Name[size:], "_", " ")}
+		f.Label = locale.Text{locale.English: string(unicode.ToUpper(first)) + strings.ReplaceAll(f.Name[size:], "_", " ")}
 		d.Fields = append(d.Fields, &f)
 	}
 }

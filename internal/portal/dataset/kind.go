@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
 // Kind names the field's type for programs.
@@ -35,7 +35,7 @@ func (f *Field) Kind() string {
 }
 
 // Expects says what the field takes, such as "a whole number".
-func (f *Field) Expects(l words.Language) string {
+func (f *Field) Expects(l locale.Language) string {
 	const modHeader = 4 // what PostgreSQL adds to a length or precision
 	kind, mod := f.Kind(), int(f.Type.Mod-modHeader)
 	switch {
@@ -54,7 +54,7 @@ func (f *Field) Expects(l words.Language) string {
 }
 
 // Format writes a value as the server prints it in the way of a language.
-func (f *Field) Format(value string, l words.Language) string {
+func (f *Field) Format(value string, l locale.Language) string {
 	if f.Kind() == "number" {
 		return l.Decimal(value)
 	}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
 // A Matcher tells which field a heading in a file stands for. It is not safe
@@ -30,7 +30,7 @@ func (d *Dataset) Matcher() *Matcher {
 func (m *Matcher) Match(heading string) *Field {
 	var exact, loose []*Field
 	for i, f := range m.dataset.Fields {
-		if heading == f.Name || heading == f.Label.In(words.English) || heading == f.Label.In(words.French) {
+		if heading == f.Name || heading == f.Label.In(locale.English) || heading == f.Label.In(locale.French) {
 			exact = append(exact, f)
 		} else if m.spells[i](heading) {
 			loose = append(loose, f)

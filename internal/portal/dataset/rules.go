@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -37,7 +37,7 @@ func (d *Dataset) findRules(ctx context.Context, tx *session.Tx) error {
 			known = append(known, constraint)
 			for _, f := range d.FieldsOf(column) {
 				if f.Help == nil && !f.Lookup {
-					f.Help = words.Text{words.English: comment}
+					f.Help = locale.Text{locale.English: comment}
 				}
 				if constraint != "" && !f.Lookup {
 					f.rules = append(f.rules, rule{constraint, conditionsOf(definition)})
@@ -98,7 +98,7 @@ func (f *Field) rule(constraint string) *rule {
 }
 
 // Rule puts a constraint into words, or returns "".
-func (d *Dataset) Rule(constraint string, l words.Language) string {
+func (d *Dataset) Rule(constraint string, l locale.Language) string {
 	if message := d.Messages[constraint].In(l); message != "" {
 		return message
 	}
@@ -119,14 +119,14 @@ func (d *Dataset) Rule(constraint string, l words.Language) string {
 
 // Constraint returns a name from the server if Rule can word it, or else "".
 func (d *Dataset) Constraint(name string) string {
-	if d.Rule(name, words.English) == "" {
+	if d.Rule(name, locale.English) == "" {
 		return ""
 	}
 	return name
 }
 
 // Rules returns those of a field's rules that can be put into words.
-func (d *Dataset) Rules(f *Field, l words.Language) []string {
+func (d *Dataset) Rules(f *Field, l locale.Language) []string {
 	rules := []string{}
 	for _, r := range f.rules {
 		if text := d.Rule(r.constraint, l); text != "" {

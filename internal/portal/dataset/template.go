@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/workbook"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source/csv"
@@ -12,8 +12,8 @@ import (
 )
 
 // Delimiter returns the separator that Excel expects in a language's CSV files.
-func Delimiter(l words.Language) rune {
-	if l == words.French {
+func Delimiter(l locale.Language) rune {
+	if l == locale.French {
 		return ';'
 	}
 	return ','
@@ -21,7 +21,7 @@ func Delimiter(l words.Language) rune {
 
 // Headings returns the label of each field, or its name where the label would
 // not lead back to it or could run as a formula.
-func (d *Dataset) Headings(l words.Language) (headings []string) {
+func (d *Dataset) Headings(l locale.Language) (headings []string) {
 	m := d.Matcher()
 	for _, f := range d.Fields {
 		heading := f.Label.In(l)
@@ -34,7 +34,7 @@ func (d *Dataset) Headings(l words.Language) (headings []string) {
 }
 
 // WriteCSV writes a CSV file with a heading for each field, and no rows.
-func (d *Dataset) WriteCSV(w io.Writer, l words.Language) error {
+func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 	var cells []record.Value
 	for _, heading := range d.Headings(l) {
 		cells = append(cells, record.Value{Kind: record.Cell, Data: []byte(heading)})
@@ -44,7 +44,7 @@ func (d *Dataset) WriteCSV(w io.Writer, l words.Language) error {
 }
 
 // WriteWorkbook writes an Excel file with a heading for each field, and no rows.
-func (d *Dataset) WriteWorkbook(w io.Writer, l words.Language) error {
+func (d *Dataset) WriteWorkbook(w io.Writer, l locale.Language) error {
 	formats := map[string]workbook.Format{
 		"text": workbook.Text, "code": workbook.Text, "choice": workbook.Text, "date": workbook.Date, "datetime": workbook.Moment,
 	}
@@ -59,7 +59,7 @@ func (d *Dataset) WriteWorkbook(w io.Writer, l words.Language) error {
 	return sheet.Close()
 }
 
-func (d *Dataset) delimiter(l words.Language) string {
+func (d *Dataset) delimiter(l locale.Language) string {
 	switch set := d.Options.Delimiter; {
 	case set == "":
 		return string(Delimiter(l))

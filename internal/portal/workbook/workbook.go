@@ -15,8 +15,8 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 )
 
-// MostRows is how many rows Excel shows below the headings.
-const MostRows = 1<<20 - 1
+// MaxRows is how many rows Excel shows below the headings.
+const MaxRows = 1<<20 - 1
 
 // A Format says what Excel makes of what is typed in a cell.
 type Format int

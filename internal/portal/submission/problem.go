@@ -1,4 +1,4 @@
-package upload
+package submission
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -40,7 +40,7 @@ const (
 	tooManyBadRows report.Code = "too_many_bad_rows"
 	tooManyRows    report.Code = "too_many_rows"
 	longRow        report.Code = "long_row"
-	ourFault       report.Code = "internal"
+	internalError  report.Code = "internal"
 )
 
 // A Problem is one cause, and the rows that have it. It holds nothing of what
@@ -60,30 +60,31 @@ type Example struct {
 	Value string `json:"value,omitempty"`
 }
 
-func (f *Findings) add(p Problem, row int64, value string) {
-	const mostExamples = 20
-	i := slices.IndexFunc(f.Problems, func(known Problem) bool {
+func (r *Result) add(p Problem, row int64, value string) {
+	const maxExamples = 20
+	i := slices.IndexFunc(r.Problems, func(known Problem) bool {
 		return known.Code == p.Code && known.Constraint == p.Constraint && slices.Equal(known.Fields, p.Fields)
 	})
 	if i < 0 {
-		i, f.Problems = len(f.Problems), append(f.Problems, p)
+		i, r.Problems = len(r.Problems), append(r.Problems, p)
 	}
-	if known := &f.Problems[i]; known.Count < mostExamples {
+	known := &r.Problems[i]
+	if known.Count < maxExamples {
 		known.Examples = append(known.Examples, Example{row, value})
 	}
-	f.Problems[i].Count++
+	known.Count++
 }
 
-func (f *Findings) sortProblems() {
-	slices.SortStableFunc(f.Problems, func(a, b Problem) int { return cmp.Compare(b.Count, a.Count) })
+func (r *Result) sortProblems() {
+	slices.SortStableFunc(r.Problems, func(a, b Problem) int { return cmp.Compare(b.Count, a.Count) })
 }
 
 // classify returns the cause of a bad row, and the value at fault.
 func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Record) (p Problem, value string) {
 	fields := d.FieldsOf(e.Column)
-	refusal, _ := errors.AsType[*pgconn.PgError](e)
-	if refusal != nil && len(fields) == 0 {
-		fields = d.FieldsUnder(refusal.ConstraintName)
+	pgErr, _ := errors.AsType[*pgconn.PgError](e)
+	if pgErr != nil && len(fields) == 0 {
+		fields = d.FieldsUnder(pgErr.ConstraintName)
 	}
 	if e.Code == repeatedKey || session.State(e) == noDataFound {
 		fields = slices.DeleteFunc(slices.Clone(d.Fields), func(f *dataset.Field) bool { return !f.Key })
@@ -92,8 +93,8 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	switch {
 	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents}, e.Code):
 		p.Code = e.Code
-	case refusal != nil:
-		p.Code, p.Constraint = refusalCode(refusal, fields), d.Constraint(refusal.ConstraintName)
+	case pgErr != nil:
+		p.Code, p.Constraint = serverCode(pgErr, fields), d.Constraint(pgErr.ConstraintName)
 	case len(fields) == 0:
 		p.Code = brokenRule
 	case b.cell(rec, fields[0]).Kind == record.Fault:
@@ -102,7 +103,7 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 		p.Code = valueCode(fields[0], value)
 	}
 	if p.Code == required && rec.Header.Tabular {
-		if _, found := b.at[fields[0]]; !found {
+		if _, ok := b.at[fields[0]]; !ok {
 			p.Code = missingColumn
 		}
 	}
@@ -112,7 +113,7 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 // noDataFound is the SQLSTATE for a key that on_missing: reject does not find.
 const noDataFound = "P0002"
 
-func refusalCode(e *pgconn.PgError, fields []*dataset.Field) report.Code {
+func serverCode(e *pgconn.PgError, fields []*dataset.Field) report.Code {
 	switch {
 	case e.Code == session.UniqueViolation || e.Code == session.ExclusionViolation:
 		return taken
@@ -152,11 +153,11 @@ func namesOf(fields []*dataset.Field) (names []string) {
 // fileProblem returns the cause of an error that stopped a load.
 func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 	p := Problem{Code: unreadable, Fields: namesOf(d.FieldsOf(e.Column))}
-	_, ofDisk := errors.AsType[*fs.PathError](e)
-	_, ofNetwork := errors.AsType[*net.OpError](e)
+	_, onDisk := errors.AsType[*fs.PathError](e)
+	_, onNetwork := errors.AsType[*net.OpError](e)
 	switch {
-	case e.File == "" || e.Kind == report.Usage || ofDisk || ofNetwork:
-		return Problem{Code: ourFault}
+	case e.File == "" || e.Kind == report.Usage || onDisk || onNetwork:
+		return Problem{Code: internalError}
 	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
 		p.Code = e.Code
 	case e.Code == report.UnpacksTooFar:
@@ -172,12 +173,12 @@ func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 
 // Subject returns the labels of the problem's fields. The dataset may be nil, or
 // have changed since.
-func (p Problem) Subject(d *dataset.Dataset, l words.Language) string {
+func (p Problem) Subject(d *dataset.Dataset, l locale.Language) string {
 	return phrase.List(p.Fields, func(name string) string { return d.Label(name, l) })
 }
 
 // Message says what is wrong with the Subject.
-func (p Problem) Message(d *dataset.Dataset, l words.Language) string {
+func (p Problem) Message(d *dataset.Dataset, l locale.Language) string {
 	if d != nil && d.Rule(p.Constraint, l) != "" {
 		return d.Rule(p.Constraint, l)
 	}
@@ -199,9 +200,18 @@ func (p Problem) Message(d *dataset.Dataset, l words.Language) string {
 }
 
 // Sentence is the Subject and the Message in one.
-func (p Problem) Sentence(d *dataset.Dataset, l words.Language) string {
+func (p Problem) Sentence(d *dataset.Dataset, l locale.Language) string {
 	if len(p.Fields) == 0 {
 		return p.Message(d, l)
 	}
 	return l.Say("colon", p.Subject(d, l), p.Message(d, l))
+}
+
+// shorten makes a value fit to be kept as an example.
+func shorten(value string) string {
+	const maxSize = 120
+	if len(value) > maxSize {
+		return strings.ToValidUTF8(value[:maxSize], "") + "…"
+	}
+	return value
 }

@@ -1,4 +1,4 @@
-package upload
+package submission
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/portal/words"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
@@ -45,18 +45,14 @@ type Choice struct {
 // encodings are those in which Excel saves English and French.
 var encodings = [...]string{"windows-1252", "macintosh", "cp850"}
 
-// ask returns the question that an error amounts to, or nil.
-func ask(d *dataset.Dataset, e *report.Error) *Question {
+// ask returns the question that an error amounts to, if it does.
+func ask(d *dataset.Dataset, e *report.Error) (*Question, bool) {
 	q := &Question{Topic: e.Code, Row: e.Line, Fields: namesOf(d.FieldsOf(e.Column)), Examples: e.Examples}
-	switch e.Code {
-	case report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousDelimiter, report.AmbiguousSheet:
-		return q
-	case report.InvalidEncoding:
-		if q.Examples = readings(e.Examples[0], e.Examples[1]+"\n"); q.Examples != nil {
-			return q
-		}
+	if e.Code == report.InvalidEncoding {
+		q.Examples = readings(e.Examples[0], e.Examples[1]+"\n")
+		return q, q.Examples != nil
 	}
-	return nil
+	return q, slices.Contains([]report.Code{report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousDelimiter, report.AmbiguousSheet}, e.Code)
 }
 
 // readings returns what each encoding makes of the accented cells around a byte
@@ -76,7 +72,7 @@ func readings(before, after string) (all []string) {
 }
 
 // Text puts the question into words.
-func (q *Question) Text(d *dataset.Dataset, l words.Language) string {
+func (q *Question) Text(d *dataset.Dataset, l locale.Language) string {
 	var example string
 	if len(q.Examples) > 0 {
 		example = q.Examples[0]
@@ -85,7 +81,7 @@ func (q *Question) Text(d *dataset.Dataset, l words.Language) string {
 }
 
 // Lacking returns the labels of the required fields that Columns may hold.
-func (q *Question) Lacking(d *dataset.Dataset, l words.Language) (labels []string) {
+func (q *Question) Lacking(d *dataset.Dataset, l locale.Language) (labels []string) {
 	for _, name := range q.Fields {
 		if q.Topic == ColumnsTopic && d != nil && d.Field(name) != nil && d.Field(name).Required {
 			labels = append(labels, d.Label(name, l))
@@ -95,7 +91,7 @@ func (q *Question) Lacking(d *dataset.Dataset, l words.Language) (labels []strin
 }
 
 // Choices returns the answers, with what each would make of the example.
-func (q *Question) Choices(d *dataset.Dataset, l words.Language) (choices []Choice) {
+func (q *Question) Choices(d *dataset.Dataset, l locale.Language) (choices []Choice) {
 	switch q.Topic {
 	case report.AmbiguousDate:
 		return dateChoices(q.Examples[0], l)
@@ -120,7 +116,7 @@ func (q *Question) Choices(d *dataset.Dataset, l words.Language) (choices []Choi
 	return choices
 }
 
-func dateChoices(example string, l words.Language) (choices []Choice) {
+func dateChoices(example string, l locale.Language) (choices []Choice) {
 	numbers := append(strings.FieldsFunc(example, func(r rune) bool { return !unicode.IsDigit(r) }), "", "", "")
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
 		part := func(letter string) string { return numbers[strings.Index(order, letter)] }
@@ -136,7 +132,7 @@ func dateChoices(example string, l words.Language) (choices []Choice) {
 	return choices
 }
 
-func decimalChoices(example string, l words.Language) []Choice {
+func decimalChoices(example string, l locale.Language) []Choice {
 	mark, other := ",", "."
 	if !strings.Contains(example, mark) {
 		mark, other = other, mark

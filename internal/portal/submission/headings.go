@@ -1,4 +1,4 @@
-package upload
+package submission
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ type binding struct {
 	original, renamed *record.Header
 	at                map[*dataset.Field]int // in original
 	headings          []string               // original's, made distinct
-	doubtful          []int                  // columns that nothing accounts for
+	unmatched         []int                  // columns that nothing accounts for
 	leftOut           []string
 	key               []int // the columns that hold the whole key, if any do
 
@@ -26,17 +26,18 @@ type binding struct {
 }
 
 // A stop ends a load, with something to tell the sender.
-type stop struct{ Findings }
+type stop struct{ result Result }
 
 func (*stop) Error() string { return "the file does not fit the dataset" }
 
-func stopFor(problems ...Problem) *stop { return &stop{Findings{Problems: problems}} }
+func stopFor(problems ...Problem) *stop { return &stop{Result{Problems: problems}} }
 
 func distinct(fields []string) []string {
 	headings, seen := make([]string, len(fields)), map[string]int{}
 	for i, field := range fields {
 		headings[i] = strings.Join(strings.Fields(shorten(field)), " ") // as a form sends it back
-		if seen[headings[i]]++; seen[headings[i]] > 1 {
+		seen[headings[i]]++
+		if seen[headings[i]] > 1 {
 			headings[i] += fmt.Sprintf(" (%d)", seen[headings[i]])
 		}
 	}
@@ -46,16 +47,16 @@ func distinct(fields []string) []string {
 // match renames each column to its field, and the others to a name that a load
 // passes over. So a file can fill no column but those of the dataset's fields.
 func (r *reader) match(h *record.Header) *binding {
-	run := r.input.run
+	d, sub := r.input.dataset, r.input.sub
 	original, renamed := *h, *h
-	original.Delimiter = cmp.Or(h.Delimiter, dataset.Delimiter(run.Language))
+	original.Delimiter = cmp.Or(h.Delimiter, dataset.Delimiter(sub.Language))
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
 	b := &binding{original: &original, renamed: &renamed, at: map[*dataset.Field]int{}, headings: distinct(h.Fields)}
 
 	claims := map[*dataset.Field][]int{}
 	for i, heading := range h.Fields {
-		answer, answered := run.Answers.Columns[b.headings[i]]
-		f := run.dataset.Field(answer)
+		answer, answered := sub.Answers.Columns[b.headings[i]]
+		f := d.Field(answer)
 		if !answered {
 			f = r.matcher.Match(heading)
 		}
@@ -68,27 +69,29 @@ func (r *reader) match(h *record.Header) *binding {
 		case answered || r.matcher.Guarded(heading) || r.matcher.Ignored(heading):
 			b.leftOut = append(b.leftOut, b.headings[i])
 		default:
-			b.doubtful, b.leftOut = append(b.doubtful, i), append(b.leftOut, b.headings[i])
+			b.unmatched, b.leftOut = append(b.unmatched, i), append(b.leftOut, b.headings[i])
 		}
 	}
 	for f, columns := range claims {
 		if len(columns) > 1 {
-			b.doubtful = append(b.doubtful, columns...)
+			b.unmatched = append(b.unmatched, columns...)
 		} else {
 			b.at[f], renamed.Fields[columns[0]] = columns[0], f.Name
 		}
 	}
-	slices.Sort(b.doubtful)
-	for _, f := range run.dataset.KeyFields() {
+	slices.Sort(b.unmatched)
+	for _, f := range d.KeyFields() {
 		at, found := b.at[f]
-		if b.key = append(b.key, at); !found {
+		if !found {
 			b.key = nil
 			break
 		}
+		b.key = append(b.key, at)
 	}
-	if b.hasOwner = run.dataset.NeedsOwnerField(); b.hasOwner {
+	b.hasOwner = d.NeedsOwnerField()
+	if b.hasOwner {
 		renamed.Fields = slices.Insert(renamed.Fields, 0, dataset.OwnerField)
-		b.owner = record.Value{Kind: record.Cell, Data: []byte(run.Org)}
+		b.owner = record.Value{Kind: record.Cell, Data: []byte(sub.Org)}
 	}
 	return b
 }
@@ -96,7 +99,7 @@ func (r *reader) match(h *record.Header) *binding {
 // check asks about columns that may be a missing field under another name, and
 // refuses a file that cannot do without one.
 func (r *reader) check(b *binding) error {
-	d := r.input.run.dataset
+	d := r.input.dataset
 	if d.Deletes() && (b.original.Rejects || slices.Contains(b.original.Fields, record.ErrorField)) {
 		return stopFor(Problem{Code: partOfFile})
 	}
@@ -106,30 +109,31 @@ func (r *reader) check(b *binding) error {
 	var free []string
 	var missing []Problem
 	for _, f := range d.Fields {
-		if _, found := b.at[f]; !found {
-			if free = append(free, f.Name); f.Needed {
+		if _, ok := b.at[f]; !ok {
+			free = append(free, f.Name)
+			if f.Needed {
 				missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
 			}
 		}
 	}
 	switch {
-	case len(free) > 0 && len(b.doubtful) > 0:
+	case len(free) > 0 && len(b.unmatched) > 0:
 		columns, err := r.sample(b)
-		return cmp.Or[error](err, &stop{Findings{Question: &Question{Topic: ColumnsTopic, Columns: columns, Fields: free}}})
+		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: ColumnsTopic, Columns: columns, Fields: free}}})
 	case len(missing) > 0:
 		return stopFor(missing...)
 	}
 	return nil
 }
 
-// sample reads on, for a few values of each doubtful column.
+// sample reads on, for a few values of each unmatched column.
 func (r *reader) sample(b *binding) ([]Column, error) {
-	const mostColumns, mostRows, mostExamples = 50, 100, 3
-	columns := make([]Column, min(len(b.doubtful), mostColumns))
+	const maxColumns, maxRows, maxExamples = 50, 100, 3
+	columns := make([]Column, min(len(b.unmatched), maxColumns))
 	for i := range columns {
-		columns[i].Heading = b.headings[b.doubtful[i]]
+		columns[i].Heading = b.headings[b.unmatched[i]]
 	}
-	for range mostRows {
+	for range maxRows {
 		rec, err := r.Stream.Next()
 		if err == io.EOF || err == nil && !slices.Equal(rec.Header.Fields, b.original.Fields) { //nolint:errorlint // a wrapped EOF is a failure
 			break
@@ -137,8 +141,8 @@ func (r *reader) sample(b *binding) ([]Column, error) {
 			return nil, err
 		}
 		for i := 0; i < len(columns) && len(rec.Values) > 0; i++ {
-			c, value := &columns[i], shorten(string(rec.Values[b.doubtful[i]].Data))
-			if value != "" && len(c.Examples) < mostExamples && !slices.Contains(c.Examples, value) {
+			c, value := &columns[i], shorten(string(rec.Values[b.unmatched[i]].Data))
+			if value != "" && len(c.Examples) < maxExamples && !slices.Contains(c.Examples, value) {
 				c.Examples = append(c.Examples, value)
 			}
 		}
@@ -160,7 +164,8 @@ func (b *binding) unparsed(e *report.Error) *report.Error {
 
 // restore gives a row back the columns that its sender knows.
 func (b *binding) restore(rec *record.Record) {
-	if rec.Header = b.original; len(rec.Values) == len(b.renamed.Fields) && b.hasOwner {
+	rec.Header = b.original
+	if len(rec.Values) == len(b.renamed.Fields) && b.hasOwner {
 		rec.Values = rec.Values[1:]
 	}
 }
@@ -169,7 +174,8 @@ func (b *binding) restore(rec *record.Record) {
 func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
 	var values []string
 	for _, f := range fields {
-		if cell := b.cell(rec, f); len(cell.Data) > 0 {
+		cell := b.cell(rec, f)
+		if len(cell.Data) > 0 {
 			values = append(values, shorten(string(cell.Data)))
 		}
 	}
@@ -177,7 +183,7 @@ func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
 }
 
 func (b *binding) cell(rec *record.Record, f *dataset.Field) record.Value {
-	if at, found := b.at[f]; found && at < len(rec.Values) {
+	if at, ok := b.at[f]; ok && at < len(rec.Values) {
 		return rec.Values[at]
 	}
 	return record.Value{}

@@ -1,4 +1,4 @@
-package upload
+package submission
 
 import (
 	"context"
@@ -14,12 +14,15 @@ import (
 	"github.com/pgpour/pgpour/internal/source"
 )
 
-// An input is an uploaded file as the pipeline may see it: with the dataset's
+// An input is an uploaded file as a load may see it: with the dataset's
 // fields under their own names and nothing else, and with Excel's row numbers.
 type input struct {
 	source.Input
-	run      *run
-	repeated []bool // by place, whether to refuse a row for its key
+	sub     *Submission
+	dataset *dataset.Dataset
+	limits  Limits
+
+	repeated []bool // by index, whether to refuse a row for its key
 	keys     keys   // as written; the reader's until the load ends
 
 	stream atomic.Pointer[source.Stream]
@@ -31,8 +34,9 @@ type input struct {
 
 // percent goes by the rows that the check counted, or else by bytes.
 func (in *input) percent(rows int64) int {
-	done, total := rows, in.run.Findings.Counts.Read
-	if stream := in.stream.Load(); total == 0 && stream != nil {
+	done, total := rows, in.sub.Result.Counts.Read
+	stream := in.stream.Load()
+	if total == 0 && stream != nil {
 		done, total = stream.BytesRead(), in.Size()
 	}
 	return int(min(100*done/max(total, 1), 99))
@@ -45,20 +49,20 @@ func (in *input) bindingOf(h *record.Header) *binding {
 }
 
 func (in *input) leftOut() []string {
-	const most = 20
+	const maxShown = 20
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	headings := in.bindings[len(in.bindings)-1].leftOut
-	return headings[:min(len(headings), most)]
+	return headings[:min(len(headings), maxShown)]
 }
 
 func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.Reader, error) {
-	r := &reader{input: in, matcher: in.run.dataset.Matcher(), used: opts.Known}
+	r := &reader{input: in, matcher: in.dataset.Matcher(), used: opts.Known}
 	opts.Known = func(heading string) bool {
-		return r.matcher.Match(heading) != nil || in.run.Answers.Columns[heading] != "" || r.used(heading)
+		return r.matcher.Match(heading) != nil || in.sub.Answers.Columns[heading] != "" || r.used(heading)
 	}
-	opts.Columns, opts.MaxUnpacked = nil, 2*(mostUnpacked*in.run.MaxUpload+longestRow) // rows that are too many or too long are told first
-	for _, f := range in.run.dataset.Fields {
+	opts.Columns, opts.MaxUnpacked = nil, 2*(maxUnpacked*in.limits.Bytes+maxRowSize) // rows that are too many or too long are told first
+	for _, f := range in.dataset.Fields {
 		opts.Columns = append(opts.Columns, f.Name)
 	}
 	err := r.start(ctx, opts)
@@ -69,8 +73,8 @@ func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.R
 	if err != nil {
 		return nil, err
 	}
-	if h := r.first.Header; h.Delimiter != 0 {
-		r.hidden = hiddenUpTo(ctx, in.Input, opts, h)
+	if r.first.Header.Delimiter != 0 {
+		r.hidden = hiddenUpTo(ctx, in.Input, opts, r.first.Header)
 	}
 	in.keys = in.keys[:0]
 	in.stream.Store(r.Stream)
@@ -87,7 +91,7 @@ type reader struct {
 	source  *record.Header
 	binding *binding
 	hidden  int64 // lines so far that are not rows in Excel
-	place   int64
+	index   int64 // of the next row, from 0
 	size    int64 // of the rows so far, as they would be in a CSV file
 	names   int   // in the headers so far
 	rec     record.Record
@@ -103,7 +107,8 @@ func (r *reader) start(ctx context.Context, opts source.Options) (err error) {
 }
 
 func (r *reader) Next() (rec *record.Record, err error) {
-	if rec, r.first = r.first, nil; rec == nil {
+	rec, r.first = r.first, nil
+	if rec == nil {
 		if rec, err = r.Stream.Next(); err != nil {
 			return nil, r.failure(err)
 		}
@@ -129,16 +134,16 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	}
 	switch repeated := r.input.repeated; {
 	case repeated == nil && rec.Bad == nil && r.binding.key != nil:
-		r.input.keys.addWritten(rec.Values, r.binding.key, r.place)
-	case r.place < int64(len(repeated)) && repeated[r.place]:
+		r.input.keys.addWritten(rec.Values, r.binding.key, r.index)
+	case r.index < int64(len(repeated)) && repeated[r.index]:
 		r.rec.Bad = report.BadRowf("another row has the same key").Because(repeatedKey)
 	}
 	return &r.rec, r.count(rec)
 }
 
 const (
-	mostUnpacked = 20      // times the largest upload
-	longestRow   = 4 << 20 // the stages would hold several copies of it
+	maxUnpacked = 20      // times the largest upload
+	maxRowSize  = 4 << 20 // the stages would hold several copies of it
 )
 
 // count bounds the rows that a compressed file can unpack to.
@@ -150,11 +155,11 @@ func (r *reader) count(rec *record.Record) error {
 	for _, v := range rec.Values {
 		size += int64(len(v.Data)) + 1
 	}
-	if size > longestRow {
+	if size > maxRowSize {
 		return stopFor(Problem{Code: longRow, Examples: []Example{{Row: r.rec.Line}}})
 	}
-	r.place, r.size = r.place+1, r.size+size
-	if run := r.input.run; r.place > run.MaxRows || r.size/mostUnpacked > run.MaxUpload {
+	r.index, r.size = r.index+1, r.size+size
+	if r.index > r.input.limits.Rows || r.size/maxUnpacked > r.input.limits.Bytes {
 		return stopFor(Problem{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}})
 	}
 	return nil
@@ -170,8 +175,9 @@ func (r *reader) failure(err error) error {
 }
 
 func (r *reader) bind(h *record.Header) error {
-	const mostNames = 1 << 20 // each new key of JSON brings a header with all the keys so far
-	if r.names += len(h.Fields); r.names > mostNames {
+	const maxNames = 1 << 20 // each new key of JSON brings a header with all the keys so far
+	r.names += len(h.Fields)
+	if r.names > maxNames {
 		return stopFor(Problem{Code: unreadable})
 	}
 	if r.source != nil && (h.Tabular || r.source.Tabular || !h.SameFile(r.source)) {

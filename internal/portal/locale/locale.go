@@ -1,5 +1,5 @@
-// Package words holds all that the portal says, in English and French.
-package words
+// Package locale holds all that the portal says, in English and French.
+package locale
 
 import (
 	"cmp"

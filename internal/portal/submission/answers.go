@@ -1,7 +1,6 @@
-package upload
+package submission
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -22,35 +20,24 @@ type Answers struct {
 	Columns map[string]string `json:"columns,omitempty"`
 }
 
-// settings returns where each topic's answer goes.
-func settings(cfg *pipeline.Config) map[report.Code]*string {
-	return map[report.Code]*string{
-		report.AmbiguousDate: &cfg.Shape.DateOrder, report.AmbiguousDecimal: &cfg.Shape.Decimal,
-		report.AmbiguousDelimiter: &cfg.Source.Delimiter, report.AmbiguousSheet: &cfg.Source.Sheet, report.InvalidEncoding: &cfg.Source.Encoding,
-	}
-}
-
 // ParseAnswers reads answers from a form or query that holds nothing else.
 func ParseAnswers(d *dataset.Dataset, form url.Values) (Answers, error) {
 	a := Answers{Settings: map[report.Code]string{}, Columns: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(form)) {
-		var cfg pipeline.Config
 		value := form.Get(name)
-		if heading, ok := strings.CutPrefix(name, ColumnPrefix); ok && (value == "" || d.Field(value) != nil) {
+		heading, isColumn := strings.CutPrefix(name, ColumnPrefix)
+		switch known, valid := checkSetting(report.Code(name), value); {
+		case isColumn && (value == "" || d.Field(value) != nil):
 			a.Columns[heading] = value
-		} else if setting := settings(&cfg)[report.Code(name)]; setting == nil {
+		case !known:
 			return a, errors.New(name)
-		} else if *setting = value; cmp.Or(cfg.Source.Check(), cfg.Shape.Check()) != nil {
+		case !valid:
 			return a, fmt.Errorf("%s=%s", name, value)
-		} else {
+		default:
 			a.Settings[report.Code(name)] = value
 		}
 	}
 	return a, nil
-}
-
-func (a *Answers) add(more Answers) {
-	a.Settings, a.Columns = merged(a.Settings, more.Settings), merged(a.Columns, more.Columns)
 }
 
 func merged[K comparable](old, more map[K]string) map[K]string {
@@ -58,10 +45,4 @@ func merged[K comparable](old, more map[K]string) map[K]string {
 	maps.Copy(all, old)
 	maps.Copy(all, more)
 	return all
-}
-
-func (a Answers) apply(cfg *pipeline.Config) {
-	for topic, setting := range settings(cfg) {
-		*setting = cmp.Or(a.Settings[topic], *setting)
-	}
 }

@@ -1,0 +1,147 @@
+package submission
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// samples is how many new rows, and changed ones, a preview shows.
+const samples = 10
+
+// A load is one reading of a submission's file into the table.
+type load struct {
+	input   *input
+	rejects *rejectsWriter
+	result  Result
+	failure error // what stopped it, if result does not say
+
+	keys     keys   // as converted
+	repeated []bool // by index, whether a row shares its key; nil if none does
+	samples  []pipeline.Change
+}
+
+var errUndo = errors.New("undo")
+
+// run loads in a savepoint, which it keeps only if the submission is then done.
+// It returns an error only if it is worth trying again.
+func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) error {
+	sub := l.input.sub
+	cfg, err := l.input.dataset.Config(sub.Org)
+	if err != nil {
+		return err
+	}
+	for topic, setting := range settings(&cfg) {
+		*setting = cmp.Or(sub.Answers.Settings[topic], *setting)
+	}
+	cfg.DryRun, cfg.Atomic = sub.ConfirmedBy == "", true
+	cfg.Hooks = pipeline.Hooks{OwnLedger: true, Samples: samples, SetAside: rejects.Discard{}, Committed: l.addBatch}
+	cfg.Progress = func(at pipeline.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
+
+	err = tx.Session().Transact(ctx, func(tx *session.Tx) error {
+		res, err := pipeline.Run(ctx, tx.Session(), []source.Input{l.input}, cfg)
+		if ctx.Err() != nil || session.Lost(err) || session.Conflict(err) {
+			return cmp.Or(ctx.Err(), err)
+		}
+		l.finish(res, err)
+		if sub.stateAfter(l.result) != Done || l.repeated != nil {
+			return errUndo
+		}
+		return nil
+	})
+	if errors.Is(err, errUndo) {
+		return nil
+	}
+	return err
+}
+
+// settings returns where each topic's answer goes.
+func settings(cfg *pipeline.Config) map[report.Code]*string {
+	return map[report.Code]*string{
+		report.AmbiguousDate: &cfg.Shape.DateOrder, report.AmbiguousDecimal: &cfg.Shape.Decimal,
+		report.AmbiguousDelimiter: &cfg.Source.Delimiter, report.AmbiguousSheet: &cfg.Source.Sheet, report.InvalidEncoding: &cfg.Source.Encoding,
+	}
+}
+
+// checkSetting reports whether a topic has a setting, and whether that takes the value.
+func checkSetting(topic report.Code, value string) (known, valid bool) {
+	var cfg pipeline.Config
+	setting, known := settings(&cfg)[topic]
+	if known {
+		*setting = value
+	}
+	return known, cmp.Or(cfg.Source.Check(), cfg.Shape.Check()) == nil
+}
+
+// addBatch takes in a batch once it is final, with its bad rows.
+func (l *load) addBatch(o write.Outcome) error {
+	if l.input.repeated == nil {
+		l.keys.addConverted(o)
+	}
+	l.result.Counts = o.Checkpoint.Counts
+	for row, verdict := range o.Verdicts {
+		if verdict != write.Rejected {
+			continue
+		}
+		rec := o.Batch.Original(row)
+		b := l.input.bindingOf(rec.Header)
+		b.restore(rec)
+		problem, value := classify(l.input.dataset, o.Problems[row], b, rec)
+		l.result.add(problem, rec.Line, value)
+		l.result.JSONRejects = !rec.Header.Tabular
+		if err := l.rejects.add(b, rec, problem); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addConverted notes the key of each row of a batch that has one.
+func (k *keys) addConverted(o write.Outcome) {
+	var at []int
+	for _, c := range o.Plan.Key {
+		at = append(at, slices.Index(o.Batch.Layout.Columns, c))
+	}
+	var key []byte
+	for row := 0; len(at) > 0 && row < len(o.Verdicts); row++ {
+		if o.Batch.Bad[row] != nil {
+			continue
+		}
+		key = key[:0]
+		for i, c := range o.Plan.Key {
+			key = appendComparable(key, c.Type, o.Batch.Tuple(row).Field(at[i]))
+		}
+		k.add(key, o.Batch.Start+int64(row))
+	}
+}
+
+// finish completes the result of a load that ended with err.
+func (l *load) finish(res pipeline.Result, err error) {
+	r, deletes := &l.result, l.input.dataset.Deletes()
+	r.sortProblems()
+	e, _ := errors.AsType[*report.Error](err)
+	// A load declines to delete after it has checked every row.
+	declined := deletes && e != nil && e.Kind == report.Failure && e.File == "" && e.Err == nil && l.input.ended.Load()
+	switch {
+	case (err == nil || declined) && r.Counts.Read == 0:
+		r.Problems = []Problem{{Code: emptyFile}}
+	case declined && r.Counts.Rejected == 0:
+		r.Problems = []Problem{{Code: deletesTooMany}}
+	case err == nil || declined:
+		l.samples, l.repeated = res.Changes, repeated(r.Counts.Read, l.keys, l.input.keys)
+		r.Complete, r.Separable = true, !deletes && r.Counts.Rejected < r.Counts.Read
+		r.Counts.Deleted, r.LeftOut = res.Deleted, l.input.leftOut()
+	case e != nil && e.Kind == report.BadRow:
+		r.Problems = append([]Problem{{Code: tooManyBadRows}}, r.Problems...)
+	default:
+		l.failure = err
+	}
+}

@@ -1,0 +1,148 @@
+// Package submission takes what an organisation sends from its receipt to the
+// table: it stores and queues it, has it checked or loaded, and keeps the result.
+// Routes, pages and stored names call a submission an upload.
+//
+// A submission's rows and its change of state commit together, so whatever is
+// interrupted or repeated, it is applied whole and once, or not at all.
+package submission
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/workbook"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// A State is where a submission stands.
+type State string
+
+// The states. A confirmed submission is Queued again, and then Loading.
+const (
+	Queued    State = "queued"
+	Checking  State = "checking"
+	Ready     State = "ready"
+	Loading   State = "loading"
+	Done      State = "done"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// A Submission is one file that an organisation has sent.
+type Submission struct {
+	ID, Org, Dataset, Sender string
+	Language                 locale.Language // of the reasons in its rows to fix
+	FileName                 string
+	Size                     int64
+	Digest                   string // of the file
+
+	State          State
+	Position       int64  // in the queue; drawn each time it is queued
+	Attempts       int    // at this position
+	ConfirmedBy    string // "" while it is only to be checked
+	WithoutRejects bool
+	Answers        Answers
+
+	RowsDone int64
+	Percent  int
+	Result   Result
+	Expired  bool
+
+	ReceivedAt, ChangedAt time.Time
+}
+
+// A Result is what the latest check or load of a submission found.
+type Result struct {
+	Counts  report.Counts `json:"counts"`
+	Seconds float64       `json:"seconds"`
+	// Complete is true when every row was checked, so that Counts cover them all.
+	Complete bool `json:"whole"`
+	// Separable is true when the good rows may be applied without the others.
+	Separable bool `json:"separable"`
+	// JSONRejects is true when rows to fix are JSON, which is not for spreadsheets.
+	JSONRejects bool `json:"json_rejects,omitempty"`
+	// RejectsSize is the storage that they take.
+	RejectsSize int64 `json:"rejects_size,omitempty"`
+
+	Problems []Problem `json:"problems,omitempty"`
+	Question *Question `json:"question,omitempty"`
+	Changes  []Change  `json:"changes,omitempty"`
+	LeftOut  []string  `json:"left_out,omitempty"` // headings
+}
+
+// A Change is a sample of what a submission would do to a row.
+type Change struct {
+	Row int64
+	// Before and After are by field. Before is nil for a new row.
+	Before, After map[string]string
+}
+
+// Busy reports whether a worker has the submission, or is to take it.
+func (s *Submission) Busy() bool {
+	return s.State == Queued || s.State == Checking || s.State == Loading
+}
+
+// Asks reports whether the submission waits for an answer to its question.
+func (s *Submission) Asks() bool { return s.State == Failed && s.Result.Question != nil }
+
+// HasRejects reports whether there are rows to fix that can be downloaded.
+func (s *Submission) HasRejects() bool {
+	return s.Result.Complete && s.Result.Counts.Rejected > 0 && !s.Expired && s.State != Cancelled
+}
+
+// HasWorkbook reports whether they can be downloaded as an Excel file too.
+func (s *Submission) HasWorkbook() bool {
+	return s.HasRejects() && !s.Result.JSONRejects && s.Result.Counts.Rejected <= workbook.MaxRows
+}
+
+// CanRestart reports whether the submission has answers that may be taken back.
+func (s *Submission) CanRestart() bool {
+	return (s.State == Ready || s.State == Failed) && !s.Expired && len(s.Answers.Settings)+len(s.Answers.Columns) > 0
+}
+
+// CanConfirm reports whether the submission can be applied, in whole or in part.
+func (s *Submission) CanConfirm(withoutRejects bool) bool {
+	if s.HasRejects() {
+		return withoutRejects && s.Result.Separable && (s.State == Ready || s.State == Failed)
+	}
+	return s.State == Ready
+}
+
+// CanCancel reports whether the submission might yet be applied.
+func (s *Submission) CanCancel() bool { return s.Busy() || s.State == Ready || s.Asks() }
+
+// storedName matches the names of our files, so that no others are swept.
+var storedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^upload-[A-Z2-7]{26}[.\w-]*$`) })
+
+// file is the submission's name in storage. Only the extension is the sender's.
+func (s *Submission) file() string {
+	name := "upload-" + s.ID
+	if extension := strings.ToLower(path.Ext(s.FileName)); len(extension) < 10 && storedName().MatchString(name+extension) {
+		return name + extension
+	}
+	return name
+}
+
+func (s *Submission) rejectsFile(asWorkbook bool) string {
+	if asWorkbook {
+		return "upload-" + s.ID + "-rejects.xlsx"
+	}
+	return "upload-" + s.ID + "-rejects"
+}
+
+// stateAfter returns the state in which a result leaves the submission.
+func (s *Submission) stateAfter(r Result) State {
+	switch clean := r.Counts.Rejected == 0; {
+	case !r.Complete || !clean && !r.Separable:
+		return Failed
+	case s.ConfirmedBy == "":
+		return Ready
+	case clean || s.WithoutRejects:
+		return Done
+	}
+	return Failed
+}
