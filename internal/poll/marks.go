@@ -50,10 +50,10 @@ func (r *run) marks(o write.Outcome) []mark {
 	return marks
 }
 
-// A circle notices an API that ignores the paging and serves the same items with
+// A cycleDetector notices an API that ignores the paging and serves the same items with
 // other values each time, which the pager cannot tell from new ones. New items
-// can push down as many pages as were read, so only more than those are a circle.
-type circle struct {
+// can push down as many pages as were read, so only more than those are a cycle.
+type cycleDetector struct {
 	seen         api.Recent[int] // keys, by the page that last had them
 	fresh, stale int             // pages that had a new key, and pages since the last
 
@@ -62,7 +62,7 @@ type circle struct {
 	rows, news bool
 }
 
-func (c *circle) add(marks []mark) {
+func (c *cycleDetector) add(marks []mark) {
 	for _, m := range marks {
 		if m == (mark{}) {
 			continue
@@ -74,7 +74,7 @@ func (c *circle) add(marks []mark) {
 	}
 }
 
-func (c *circle) endPage(name string) error {
+func (c *cycleDetector) endPage(name string) error {
 	if c.news {
 		c.fresh, c.stale = c.fresh+1, 0
 	} else if c.rows {

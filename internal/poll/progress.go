@@ -43,7 +43,7 @@ func (r *run) recall(ctx context.Context) error {
 		})
 	})
 	if err == nil && last != nil {
-		r.frontier.recall(last.Marks, last.Gap)
+		r.bookmark.recall(last.Marks, last.Gap)
 		r.since.recall(last.Since)
 	}
 	return err
@@ -52,10 +52,10 @@ func (r *run) recall(ctx context.Context) error {
 // committing notices that the table has lost a row which an earlier run stored.
 // Others may be gone too, so unless this run finishes, the next trusts nothing.
 func (r *run) committing(ctx context.Context, tx *session.Tx, o write.Outcome) error {
-	if r.id == 0 || r.frontier.blank() || !r.frontier.lost(r.marks(o), o.Verdicts) {
+	if r.id == 0 || r.bookmark.blank() || !r.bookmark.lost(r.marks(o), o.Verdicts) {
 		return nil
 	}
-	r.frontier.unsaved = true
+	r.bookmark.unsaved = true
 	return r.entry.Reset(ctx, tx)
 }
 
@@ -80,7 +80,7 @@ func (r *run) record(ctx context.Context, failure error) error {
 			if failure == nil && r.stopped != PageLimit {
 				progress := ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}
 				if r.opts.Until == Known || r.opts.SinceColumn == "" {
-					progress.Marks = r.frontier.save()
+					progress.Marks = r.bookmark.save()
 				}
 				if err := r.entry.Save(ctx, tx, r.id, progress); err != nil {
 					return err

@@ -36,9 +36,9 @@ type run struct {
 
 	entry    ledger.Poll
 	id       int64 // in the ledger; 0 if it is not there
-	frontier frontier
-	since    watermark
-	circle   circle
+	bookmark bookmark
+	since    sinceTracker
+	cycles   cycleDetector
 
 	stopped  Stop
 	warnings report.Warnings
@@ -88,7 +88,7 @@ func (r *run) prepare(ctx context.Context) error {
 	}
 	since := r.since.parameter()
 	r.pager = r.client.Start(since)
-	r.pager.Unfamiliar = since == nil && r.frontier.blank()
+	r.pager.Unfamiliar = since == nil && r.bookmark.blank()
 	if exists && !r.opts.Load.Evolve {
 		return nil
 	}
@@ -147,12 +147,12 @@ func (r *run) writePages(ctx context.Context) error {
 			defer close(fetched)
 			page, err = r.next(fetching)
 		}
-		ahead := r.opts.Until != Known || r.frontier.blank()
+		ahead := r.opts.Until != Known || r.bookmark.blank()
 		if ahead {
 			go fetch()
 		}
-		writeErr := cmp.Or(r.pages.Write(ctx, r.page), r.circle.endPage(r.page.Name()))
-		known := r.frontier.endPage() && r.opts.Until == Known
+		writeErr := cmp.Or(r.pages.Write(ctx, r.page), r.cycles.endPage(r.page.Name()))
+		known := r.bookmark.endPage() && r.opts.Until == Known
 		if writeErr != nil {
 			stopFetching()
 		}
@@ -176,10 +176,10 @@ func (r *run) writePages(ctx context.Context) error {
 		return err
 	case r.pages.Table() == nil:
 		r.warnings.Add(report.Warning{Code: "not_created", Message: "the list is empty, so there is nothing to make the table from yet"})
-	case r.since.blind() && len(r.frontier.top) > 0:
+	case r.since.blind() && len(r.bookmark.top) > 0:
 		r.warnings.Add(report.Warning{Code: "no_since", Message: "every run reads the whole list: no item's field for --since-column " +
 			r.opts.SinceColumn + " holds a number, or a past date or time in ISO 8601"})
-	case r.opts.Until == Known && r.opts.SinceColumn == "" && r.frontier.missed():
+	case r.opts.Until == Known && r.opts.SinceColumn == "" && r.bookmark.missed():
 		r.warnings.Add(report.Warning{Code: "no_known_item", Message: "the list ended before any item that the last run saw; " +
 			"if the API serves only its newest items, some may have passed between the runs, so poll more often"})
 	}
@@ -188,7 +188,7 @@ func (r *run) writePages(ctx context.Context) error {
 
 func (r *run) committed(o write.Outcome) error {
 	marks := r.marks(o)
-	r.frontier.add(marks, o.Verdicts)
-	r.circle.add(marks)
+	r.bookmark.add(marks, o.Verdicts)
+	r.cycles.add(marks)
 	return r.since.observe(r.page, o, marks)
 }

@@ -21,37 +21,37 @@ const (
 	farEast = 14 * time.Hour
 )
 
-// A watermark is the value of --since-column up to which this poll has read
-// every item. The table's own greatest may come from another list, or from the
-// first page of a run that failed.
-type watermark struct {
+// A sinceTracker keeps the watermark up to which this poll has read every item.
+// The table's own greatest value may come from another list, or from the first
+// page of a run that failed.
+type sinceTracker struct {
 	*Options
 	table  *catalog.Table
 	column *catalog.Column // nil without --since-column
 	field  *api.Field      // that fills the column; nil until an item has it
 
-	saved, greatest *stamp // by earlier runs, and by this one
+	saved, greatest *watermark // by earlier runs, and by this one
 	// An item that moves down the list during a run pulls another up past the run,
 	// from above its own old value. ceiling is the least such value.
-	ceiling *stamp
+	ceiling *watermark
 	seen    api.Recent[int64]
 }
 
-func (w *watermark) find(table *catalog.Table, o *Options) (err error) {
+func (w *sinceTracker) find(table *catalog.Table, o *Options) (err error) {
 	if w.Options, w.table = o, table; o.SinceColumn != "" {
 		w.column, err = shape.FindColumn(table, o.SinceColumn)
 	}
 	return err
 }
 
-func (w *watermark) recall(saved string) {
-	if s, ok := parseStamp(saved); ok {
+func (w *sinceTracker) recall(saved string) {
+	if s, ok := parseWatermark(saved); ok {
 		w.saved = &s
 	}
 }
 
 // locate looks among an item's fields for the one that fills the column.
-func (w *watermark) locate(fields []string) {
+func (w *sinceTracker) locate(fields []string) {
 	// The field is the API's own, whatever the column is computed from.
 	source := shape.Sources(w.table, fields, shape.Options{Map: w.Load.Map})[w.column]
 	name := source.Value
@@ -63,12 +63,12 @@ func (w *watermark) locate(fields []string) {
 	}
 }
 
-func (w *watermark) observe(page *api.Page, o write.Outcome, marks []mark) error {
+func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark) error {
 	if w.column != nil && w.field == nil && len(marks) > 0 {
 		w.locate(o.Batch.Header(0).Fields)
 	}
 	for row := 0; w.field != nil && row < len(marks); row++ {
-		s, ok := parseStamp(page.Text(o.Batch.Rows[row].Line, *w.field))
+		s, ok := parseWatermark(page.Text(o.Batch.Rows[row].Line, *w.field))
 		if !ok || o.Verdicts[row] == write.Rejected || s.layout != "" && s.n > time.Now().Add(farEast).Unix() {
 			continue
 		}
@@ -76,7 +76,7 @@ func (w *watermark) observe(page *api.Page, o write.Outcome, marks []mark) error
 			return report.Failuref("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
 		}
 		if before, seen := w.seen.Get(marks[row].Key); seen && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
-			w.ceiling = &stamp{s.layout, before}
+			w.ceiling = &watermark{s.layout, before}
 		}
 		if w.seen.Put(marks[row].Key, s.n); w.greatest == nil || s.n > w.greatest.n {
 			w.greatest = &s
@@ -86,10 +86,10 @@ func (w *watermark) observe(page *api.Page, o write.Outcome, marks []mark) error
 }
 
 // blind reports whether no item has ever shown where the next run could start.
-func (w *watermark) blind() bool { return w.column != nil && w.saved == nil && w.greatest == nil }
+func (w *sinceTracker) blind() bool { return w.column != nil && w.saved == nil && w.greatest == nil }
 
 // save returns the value for the next run, or "". Started is by the API's clock.
-func (w *watermark) save(started time.Time, took time.Duration) string {
+func (w *sinceTracker) save(started time.Time, took time.Duration) string {
 	if w.greatest != nil {
 		s := *w.greatest
 		s.n = min(s.n, cmp.Or(w.ceiling, &s).n, w.startOf(started, took))
@@ -106,7 +106,7 @@ func (w *watermark) save(started time.Time, took time.Duration) string {
 // startOf returns a value that lies before the run's start. One item may change
 // after its page is read and before another page's does, an item may be dated in
 // the future, and an API may leave out the very value that it is sent.
-func (w *watermark) startOf(started time.Time, took time.Duration) int64 {
+func (w *sinceTracker) startOf(started time.Time, took time.Duration) int64 {
 	s, unit := *w.greatest, w.greatest.unit(w.Load.Epoch)
 	started = started.Add(-time.Second)
 	switch {
@@ -124,7 +124,7 @@ func (w *watermark) startOf(started time.Time, took time.Duration) int64 {
 }
 
 // parameter returns the JSON value to send, or nil. It rounds down.
-func (w *watermark) parameter() jsontext.Value {
+func (w *sinceTracker) parameter() jsontext.Value {
 	if w.saved == nil {
 		return nil
 	}

@@ -84,8 +84,8 @@ func TestSinceIsBeforeTheRunsStart(t *testing.T) {
 		"1740909630":                "1740909599",
 		"3000000000":                "3000000000",
 	} {
-		s, _ := parseStamp(greatest)
-		w := watermark{Options: new(Options), column: integer, greatest: &s}
+		s, _ := parseWatermark(greatest)
+		w := sinceTracker{Options: new(Options), column: integer, greatest: &s}
 		if got := w.save(started, time.Minute); got != want {
 			t.Errorf("a run that read %s leaves %s, want %s", greatest, got, want)
 		}
@@ -134,13 +134,13 @@ func TestSinceColumnThatNoItemFillsIsReported(t *testing.T) {
 	}
 }
 
-func FuzzStamp(f *testing.F) {
+func FuzzWatermark(f *testing.F) {
 	for _, seed := range []string{"1600000000.5", "2020-01-02", "2020-01-02 03:04", "2020-01-02T03:04:05.6-05:30", "2020-01-02 03:04:05 UTC"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		s, ok := parseStamp(text)
-		if again, _ := parseStamp(s.String()); ok && again != s {
+		s, ok := parseWatermark(text)
+		if again, _ := parseWatermark(s.String()); ok && again != s {
 			t.Errorf("%q is saved as %s, which is read as %s", text, s, again)
 		}
 		if at, err := time.Parse(time.RFC3339, text); ok && err == nil && at.Unix() != s.n {

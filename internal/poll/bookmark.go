@@ -7,29 +7,29 @@ import (
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// The frontier holds at least so many items, and so many pages of them.
+// The bookmark holds at least so many items, and so many pages of them.
 const (
 	leastMarks = 1000
 	leastPages = 4
 )
 
-// A frontier is the top of a newest-first list as the last finished run left it.
+// A bookmark is the top of a newest-first list as the last finished run left it.
 //
 // That run stored everything below those items, so a run that comes to them may
 // stop. What the table holds proves nothing: a failed run, another query or a
 // load may have stored one page and not the next. A whole page must be of
 // remembered items, each as it was, because a single one may have been pinned or
 // moved to the top by a change.
-type frontier struct {
+type bookmark struct {
 	marks   []mark // from the top down
 	version map[uint64]uint64
 	unsaved bool // the ledger no longer has the marks
 
 	met    map[uint64]bool // the remembered keys that this run has seen
 	intact int             // those of them that are as they were
-	// doubt is true if a run that did not finish, or anyone else, may have stored
+	// dirty is true if a run that did not finish, or anyone else, may have stored
 	// the top of the list since.
-	doubt bool
+	dirty bool
 
 	top     []mark // of this run
 	largest int    // items on one page
@@ -39,23 +39,23 @@ type frontier struct {
 	changed, strange bool
 }
 
-func (f *frontier) recall(saved []byte, gap bool) {
-	f.doubt = gap
-	f.marks = make([]mark, len(saved)/binary.Size(mark{}))
-	_, _ = binary.Decode(saved, binary.BigEndian, f.marks) // it is long enough
-	f.version, f.met = make(map[uint64]uint64, len(f.marks)), make(map[uint64]bool)
-	for _, m := range f.marks {
-		f.version[m.Key] = m.Version
+func (b *bookmark) recall(saved []byte, gap bool) {
+	b.dirty = gap
+	b.marks = make([]mark, len(saved)/binary.Size(mark{}))
+	_, _ = binary.Decode(saved, binary.BigEndian, b.marks) // it is long enough
+	b.version, b.met = make(map[uint64]uint64, len(b.marks)), make(map[uint64]bool)
+	for _, m := range b.marks {
+		b.version[m.Key] = m.Version
 	}
 }
 
 // blank reports whether nothing is remembered, so that the run goes to the end.
-func (f *frontier) blank() bool { return len(f.marks) == 0 }
+func (b *bookmark) blank() bool { return len(b.marks) == 0 }
 
 // lost reports whether a remembered item had to be inserted again.
-func (f *frontier) lost(marks []mark, verdicts []write.Verdict) bool {
+func (b *bookmark) lost(marks []mark, verdicts []write.Verdict) bool {
 	for row, m := range marks {
-		if _, remembered := f.version[m.Key]; remembered && verdicts[row] == write.Inserted {
+		if _, remembered := b.version[m.Key]; remembered && verdicts[row] == write.Inserted {
 			return true
 		}
 	}
@@ -63,55 +63,55 @@ func (f *frontier) lost(marks []mark, verdicts []write.Verdict) bool {
 }
 
 // add notes rows of the current page. Rejected ones tell nothing of the place.
-func (f *frontier) add(marks []mark, verdicts []write.Verdict) {
+func (b *bookmark) add(marks []mark, verdicts []write.Verdict) {
 	for row, m := range marks {
 		if verdicts[row] == write.Rejected {
 			continue
 		}
-		version, remembered := f.version[m.Key]
+		version, remembered := b.version[m.Key]
 		changed := verdicts[row] == write.Inserted || verdicts[row] == write.Updated
 		if remembered {
-			f.met[m.Key] = true
+			b.met[m.Key] = true
 		}
 		if remembered && version == m.Version {
-			f.intact++
+			b.intact++
 		} else {
-			f.strange, f.doubt = true, f.doubt || remembered && !changed
+			b.strange, b.dirty = true, b.dirty || remembered && !changed
 		}
-		f.rows++
-		f.largest = max(f.largest, f.rows)
-		f.changed = f.changed || changed
-		if len(f.top) < f.size() {
-			f.top = append(f.top, m)
+		b.rows++
+		b.largest = max(b.largest, b.rows)
+		b.changed = b.changed || changed
+		if len(b.top) < b.size() {
+			b.top = append(b.top, m)
 		}
 	}
 }
 
-func (f *frontier) size() int { return max(leastMarks, leastPages*f.largest) }
+func (b *bookmark) size() int { return max(leastMarks, leastPages*b.largest) }
 
 // endPage reports whether the page changed nothing and the rest of the list is
-// stored. If every remembered page had a change, the run is past the frontier
+// stored. If every remembered page had a change, the run is past the bookmark
 // once it has met nearly all of it. But a bulk update moves all of it to the top,
-// so where there is doubt, a page's worth must have stayed as it was.
-func (f *frontier) endPage() bool {
-	passed := len(f.marks) >= leastMarks && len(f.met) >= len(f.marks)*9/10 && (!f.doubt || f.intact >= f.largest)
-	known := f.rows > 0 && !f.changed && (!f.strange || passed)
-	f.rows, f.changed, f.strange = 0, false, false
+// so where the bookmark is dirty, a page's worth must have stayed as it was.
+func (b *bookmark) endPage() bool {
+	passed := len(b.marks) >= leastMarks && len(b.met) >= len(b.marks)*9/10 && (!b.dirty || b.intact >= b.largest)
+	known := b.rows > 0 && !b.changed && (!b.strange || passed)
+	b.rows, b.changed, b.strange = 0, false, false
 	return known
 }
 
 // missed reports whether the run read items, and none that is remembered.
-func (f *frontier) missed() bool { return !f.blank() && len(f.top) > 0 && len(f.met) == 0 }
+func (b *bookmark) missed() bool { return !b.blank() && len(b.top) > 0 && len(b.met) == 0 }
 
 // save returns the marks for the next run, or nil if the ledger has them.
-func (f *frontier) save() []byte {
+func (b *bookmark) save() []byte {
 	taken := make(map[uint64]bool)
-	marks := slices.DeleteFunc(slices.Concat(f.top, f.marks), func(m mark) bool {
+	marks := slices.DeleteFunc(slices.Concat(b.top, b.marks), func(m mark) bool {
 		defer func() { taken[m.Key] = true }()
 		return taken[m.Key]
 	})
-	marks = marks[:min(len(marks), max(f.size(), len(f.marks)))]
-	if !f.unsaved && !f.blank() && slices.Equal(marks, f.marks) {
+	marks = marks[:min(len(marks), max(b.size(), len(b.marks)))]
+	if !b.unsaved && !b.blank() && slices.Equal(marks, b.marks) {
 		return nil
 	}
 	saved, _ := binary.Append([]byte{}, binary.BigEndian, marks) // marks have a fixed size

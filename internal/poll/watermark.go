@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// A stamp is a value of --since-column, as the API writes it. The stored value
+// A watermark is a value of --since-column, as the API writes it. The stored value
 // would not do: it no longer tells which zone's clock the API reads a time on.
-type stamp struct {
+type watermark struct {
 	layout string // "" for a number
 	// n is the number, or else Unix time in seconds, as if the clock were UTC's.
 	n int64
@@ -20,15 +20,15 @@ var (
 	wholeNumber = regexp.MustCompile(`^(-?\d+)(?:\.\d+)?$`)
 )
 
-// parseStamp reads a number, or an ISO 8601 date or time, and drops any fraction.
-func parseStamp(text string) (stamp, bool) {
+// parseWatermark reads a number, or an ISO 8601 date or time, and drops any fraction.
+func parseWatermark(text string) (watermark, bool) {
 	if m := wholeNumber.FindStringSubmatch(text); m != nil {
 		n, err := strconv.ParseInt(m[1], 10, 64)
-		return stamp{"", n}, err == nil
+		return watermark{"", n}, err == nil
 	}
 	m := isoTime.FindStringSubmatch(text)
 	if m == nil {
-		return stamp{}, false
+		return watermark{}, false
 	}
 	date, separator, clock, zone := m[1], m[2], m[3]+m[4], strings.ReplaceAll(m[5], ":", "")
 	layout, offset := time.DateOnly, "+0000"
@@ -41,10 +41,10 @@ func parseStamp(text string) (stamp, bool) {
 		offset = zone + offset[len(zone):]
 	}
 	at, err := time.Parse(time.DateTime+"-0700", date+" "+clock+"00:00:00"[len(clock):]+offset)
-	return stamp{layout, at.Unix()}, err == nil && at.UTC().Year() > 0 && at.UTC().Year() < 10_000
+	return watermark{layout, at.Unix()}, err == nil && at.UTC().Year() > 0 && at.UTC().Year() < 10_000
 }
 
-func (s stamp) String() string {
+func (s watermark) String() string {
 	if s.layout == "" {
 		return strconv.FormatInt(s.n, 10)
 	}
@@ -53,7 +53,7 @@ func (s stamp) String() string {
 
 // unit returns the time that s counts in. For a number, that is epoch's unit, or
 // else the one that makes it a time from 1990 to 2100, or else 0.
-func (s stamp) unit(epoch string) time.Duration {
+func (s watermark) unit(epoch string) time.Duration {
 	if s.layout != "" {
 		return time.Second
 	}
