@@ -223,16 +223,16 @@ func stored(t *testing.T, p Parser, table string, trials []trial) (typ *catalog.
 	return typ, values
 }
 
-func convertFully(t *testing.T, p Parser, typ *catalog.Type, text string) (a Answer, pending bool) {
+func convertFully(t *testing.T, p Parser, typ *catalog.Type, text string) (a Result, pending bool) {
 	t.Helper()
 	value, err := NewEncoder(typ, p.Rules).Append(nil, record.Value{Kind: record.Cell, Data: []byte(text)})
 	switch {
 	case errors.Is(err, ErrPending):
-		answers, err := p.Parse(t.Context(), typ, [][]byte{value})
+		results, err := p.Parse(t.Context(), typ, [][]byte{value})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return answers[0], true
+		return results[0], true
 	case errors.As(err, &a.Err):
 	case err != nil:
 		t.Fatalf("%q: %v", text, err)
@@ -262,13 +262,13 @@ func TestParserBlamesOnlyTheBadValues(t *testing.T) {
 		}
 	}
 
-	answers, err := Parser{Session: session.OnPool(proxy.DB.Pool), Rules: rules}.Parse(t.Context(), inet, texts)
+	results, err := Parser{Session: session.OnPool(proxy.DB.Pool), Rules: rules}.Parse(t.Context(), inet, texts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, a := range answers {
+	for i, a := range results {
 		if bad := i%1000 < 2; bad != (a.Err != nil) || !bad && a.Value[7] != byte(i) {
-			t.Fatalf("answer %d = %x, %v", i, a.Value, a.Err)
+			t.Fatalf("result %d = %x, %v", i, a.Value, a.Err)
 		}
 	}
 	if trips := proxy.RoundTrips(); trips > 100 {

@@ -48,7 +48,7 @@ type Guess struct {
 	someWords []string // a few distinct ones
 	firstWord *report.Error
 
-	doubt *report.Error // an ambiguity that its input did not settle
+	unsettled *report.Error // an ambiguity that its input did not settle
 
 	// The rest speaks of the current input.
 	*conventions
@@ -123,7 +123,7 @@ func (g *Guess) EndInput(commasNearby bool) {
 		case !a.date && g.assumesPoint:
 			g.size.add(g.sizeWith[point])
 		case !g.Settled(a):
-			g.doubt = cmp.Or(g.doubt, g.ambiguous)
+			g.unsettled = cmp.Or(g.unsettled, g.ambiguous)
 		}
 	}
 	g.conventions, g.ambiguity, g.sizeWith = g.rules.conventions(), nil, [comma + 1]numberSize{}
@@ -139,7 +139,7 @@ func (g *Guess) Merge(other *Guess) {
 	g.codeLike += other.codeLike
 	g.size.add(other.size)
 	g.someWords = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.someWords, other.someWords))))
-	g.firstWord, g.doubt = cmp.Or(g.firstWord, other.firstWord), cmp.Or(g.doubt, other.doubt)
+	g.firstWord, g.unsettled = cmp.Or(g.firstWord, other.firstWord), cmp.Or(g.unsettled, other.unsettled)
 }
 
 // Type returns the SQL of the type for the named column. A few stray words
@@ -167,14 +167,14 @@ func (g *Guess) Type(column string, dropStrays bool) (string, *report.Error) {
 		err.At(g.firstWord.File, g.firstWord.Line).Column = column
 		return "", err
 	}
-	return name, g.doubtAbout(column)
+	return name, g.unsettledIn(column)
 }
 
-func (g *Guess) doubtAbout(column string) *report.Error {
-	if g.doubt != nil {
-		g.doubt.Column = column
+func (g *Guess) unsettledIn(column string) *report.Error {
+	if g.unsettled != nil {
+		g.unsettled.Column = column
 	}
-	return g.doubt
+	return g.unsettled
 }
 
 var typeNames = map[class]string{
@@ -201,7 +201,7 @@ func (g *Guess) typeOf(core class) string {
 func (g *Guess) Wider(column string, t *catalog.Type) (string, *report.Error) {
 	has := slices.Index([]uint32{pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID}, t.OID)
 	if g.size.rank <= has {
-		return "", g.doubtAbout(column)
+		return "", g.unsettledIn(column)
 	}
-	return rankNames[g.size.rank], g.doubtAbout(column)
+	return rankNames[g.size.rank], g.unsettledIn(column)
 }

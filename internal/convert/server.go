@@ -15,9 +15,9 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// An Answer is what the server made of one question: a value, which is nil for
+// A Result is what the server made of one row of a Query: a value, which is nil for
 // NULL, or an error without a place.
-type Answer struct {
+type Result struct {
 	Value []byte
 	Err   *report.Error
 }
@@ -30,7 +30,7 @@ type Parser struct {
 
 // Parse returns each text in the form in which type t travels, as the type's
 // input function reads it.
-func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]Answer, error) {
+func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]Result, error) {
 	query := Query{SQL: parseSQL(t), Arguments: [][][]byte{texts}, Rows: len(texts)}
 	if zone := p.Rules.zoneOf(t); zone != p.Rules.serverZone {
 		query.Setup = zone.setSQL() + ";"
@@ -41,7 +41,7 @@ func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]A
 	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
 		return report.BadRowf("%s is not a valid %s: %s", report.Quote(texts[row]), t.SQL, Reason(cause)).Try(mendHint)
 	}
-	return query.Ask(ctx, p.Session)
+	return query.Run(ctx, p.Session)
 }
 
 func parseSQL(t *catalog.Type) string {
@@ -101,33 +101,33 @@ type Query struct {
 	Refuse func(row int, cause *pgconn.PgError) *report.Error
 }
 
-// Ask returns an answer for each row. The values that arrive before an error
-// tell which row caused it, and the rest are then sent in stretches that start
+// Run returns a result for each row. The values that arrive before an error
+// tell which row caused it, and the rest are then sent in chunks that start
 // small, so that the work stays in proportion to rows plus errors.
-func (q Query) Ask(ctx context.Context, sess *session.Session) ([]Answer, error) {
-	const stretchAfterError = 128
-	answers := make([]Answer, 0, q.Rows)
-	for stretch := q.Rows; len(answers) < q.Rows; {
-		start := len(answers)
-		end := min(start+stretch, q.Rows)
+func (q Query) Run(ctx context.Context, sess *session.Session) ([]Result, error) {
+	const chunkAfterError = 128
+	results := make([]Result, 0, q.Rows)
+	for chunk := q.Rows; len(results) < q.Rows; {
+		start := len(results)
+		end := min(start+chunk, q.Rows)
 		cause, err := q.try(ctx, sess, start, end, func(values [][]byte) {
-			answers = append(answers, Answer{Value: bytes.Clone(values[0])})
+			results = append(results, Result{Value: bytes.Clone(values[0])})
 		})
 		switch {
 		case err != nil:
 			return nil, err
-		case cause == nil && len(answers) == end:
-			stretch = max(stretch*4, stretchAfterError)
-		case cause == nil || len(answers) >= end:
-			return nil, fmt.Errorf("the server gave %d values for %d rows", len(answers)-start, end-start)
-		case len(answers) == start && end > start+1:
-			stretch = 1 // the fault may be in any argument, as when the server's encoding lacks a character
+		case cause == nil && len(results) == end:
+			chunk = max(chunk*4, chunkAfterError)
+		case cause == nil || len(results) >= end:
+			return nil, fmt.Errorf("the server gave %d values for %d rows", len(results)-start, end-start)
+		case len(results) == start && end > start+1:
+			chunk = 1 // the fault may be in any argument, as when the server's encoding lacks a character
 		default:
-			answers = append(answers, Answer{Err: q.Refuse(len(answers), cause)})
-			stretch = stretchAfterError
+			results = append(results, Result{Err: q.Refuse(len(results), cause)})
+			chunk = chunkAfterError
 		}
 	}
-	return answers, nil
+	return results, nil
 }
 
 func (q Query) try(ctx context.Context, sess *session.Session, start, end int, each func([][]byte)) (cause *pgconn.PgError, err error) {

@@ -12,15 +12,15 @@ import (
 // A binding says how the records of one header fill the table.
 type binding struct {
 	*fieldSet
-	slots   []slot // one for each column of the layout
-	leftOut []leftOut
-	// doubt is the error if the names are likely a mistake. A later JSON record
+	mappings []mapping // one for each column of the layout
+	leftOut  []leftOut
+	// mismatch is the error if the names are likely a mistake. A later JSON record
 	// may lift it.
-	doubt *report.Error
+	mismatch *report.Error
 }
 
-// A slot is a filler, with the places of the values that it needs.
-type slot struct {
+// A mapping is a filler, with the places of the values that it needs.
+type mapping struct {
 	*filler
 	inputs []input
 	// direct is the field's position when the value needs no cleaning, or none.
@@ -28,10 +28,10 @@ type slot struct {
 	encoder *convert.Encoder
 }
 
-// fed reports whether the header gives the slot anything.
-func (sl *slot) fed() bool {
-	return sl.constant != nil || sl.compute != nil ||
-		slices.ContainsFunc(sl.inputs, func(in input) bool { return in.field != none })
+// fed reports whether the header gives the mapping anything.
+func (m *mapping) fed() bool {
+	return m.constant != nil || m.compute != nil ||
+		slices.ContainsFunc(m.inputs, func(in input) bool { return in.field != none })
 }
 
 // A leftOut is a field that fills nothing.
@@ -45,45 +45,45 @@ type leftOut struct {
 // bind matches a header's fields to the table. Its error has no place.
 func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 	b := &binding{fieldSet: newFieldSet(h, s.opts.Ignore)}
-	claims, err := b.claims(s.table, s.columns, func(c int) bool { return s.fillers[c].flag != "" })
+	matches, err := b.matches(s.table, s.columns, func(c int) bool { return s.fillers[c].flag != "" })
 	if err != nil {
 		return nil, err
 	}
 	used := make([]bool, len(h.Fields))
 	unfilled := make([]bool, len(s.fillers))
 	for c, f := range s.fillers {
-		sl, err := s.slotOf(f, claims[c], b.fieldSet)
+		m, err := s.mappingOf(f, matches[c], b.fieldSet)
 		if err != nil {
 			return nil, err
 		}
-		b.account(sl, used)
+		b.account(m, used)
 		inJSON := !h.Tabular && f.filled
-		if !f.column.Generated && (sl.fed() || f.key || inJSON) {
-			b.slots = append(b.slots, sl)
+		if !f.column.Generated && (m.fed() || f.key || inJSON) {
+			b.mappings = append(b.mappings, m)
 		}
-		unfilled[c] = !f.column.Generated && !sl.fed() && !inJSON && !f.promised
+		unfilled[c] = !f.column.Generated && !m.fed() && !inJSON && !f.filledLater
 	}
 	for i := range h.Fields {
 		if !used[i] && !b.ignored[i] {
 			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
-			if b.doubt == nil {
-				b.doubt = b.misspelling(i, s.columns, unfilled)
+			if b.mismatch == nil {
+				b.mismatch = b.misspelling(i, s.columns, unfilled)
 			}
 		}
 	}
-	if b.doubt == nil && len(b.leftOut) > 0 && !slices.Contains(used, true) && !s.promisedAny {
-		b.doubt = s.noMatch(b.fieldSet)
+	if b.mismatch == nil && len(b.leftOut) > 0 && !slices.Contains(used, true) && !s.matchedLater {
+		b.mismatch = s.noMatch(b.fieldSet)
 	}
 	return b, nil
 }
 
-// account marks the fields that a slot reads, and lists those that it may not store.
-func (b *binding) account(sl slot, used []bool) {
-	for _, in := range sl.inputs {
+// account marks the fields that a mapping reads, and lists those that it may not store.
+func (b *binding) account(m mapping, used []bool) {
+	for _, in := range m.inputs {
 		if in.field == none {
 			continue
 		}
-		if used[in.field] = true; sl.column.Generated {
+		if used[in.field] = true; m.column.Generated {
 			b.leftOut = append(b.leftOut, leftOut{field: in.field, behind: none, generated: true})
 		}
 		if in.alt != none {
@@ -93,26 +93,26 @@ func (b *binding) account(sl slot, used []bool) {
 	}
 }
 
-func (s *Shaper) slotOf(f *filler, byName claim, fields *fieldSet) (slot, *report.Error) {
-	sl := slot{filler: f, direct: none}
+func (s *Shaper) mappingOf(f *filler, byName match, fields *fieldSet) (mapping, *report.Error) {
+	m := mapping{filler: f, direct: none}
 	if f.flag == "" {
-		sl.inputs = []input{newInput(byName, nil, f.encoders[0])}
+		m.inputs = []input{newInput(byName, nil, f.encoders[0])}
 	}
 	for i, o := range f.origins {
 		field, err := o.locate(fields, f.directive)
 		if err != nil {
-			return sl, err
+			return m, err
 		}
-		sl.inputs = append(sl.inputs, newInput(claim{field, none}, o.path, f.encoders[i]))
+		m.inputs = append(m.inputs, newInput(match{field, none}, o.path, f.encoders[i]))
 	}
-	if (f.flag == "" || f.flag == MapFlag) && sl.inputs[0].path == nil && s.cleaner.idle() {
-		sl.direct, sl.encoder = sl.inputs[0].field, f.encoders[0]
+	if (f.flag == "" || f.flag == MapFlag) && m.inputs[0].path == nil && s.cleaner.idle() {
+		m.direct, m.encoder = m.inputs[0].field, f.encoders[0]
 	}
-	return sl, nil
+	return m, nil
 }
 
-func newInput(at claim, p *path, e *convert.Encoder) input {
-	return input{claim: at, path: p, encoder: e, textual: e.Type().Category == 'S', json: convert.IsJSON(e.Type())}
+func newInput(at match, p *path, e *convert.Encoder) input {
+	return input{match: at, path: p, encoder: e, textual: e.Type().Category == 'S', json: convert.IsJSON(e.Type())}
 }
 
 func (s *Shaper) noMatch(fields *fieldSet) *report.Error {
@@ -128,7 +128,7 @@ func (s *Shaper) noMatch(fields *fieldSet) *report.Error {
 // that the load cannot do without, or nil.
 func (s *Shaper) missingRequired(b *binding) *report.Error {
 	for _, f := range s.fillers {
-		fed := slices.ContainsFunc(b.slots, func(sl slot) bool { return sl.filler == f && sl.fed() })
+		fed := slices.ContainsFunc(b.mappings, func(m mapping) bool { return m.filler == f && m.fed() })
 		if f.required && !fed && b.header.Tabular && len(b.labels) > 0 {
 			return report.Usagef("the input has no field for column %q, which --key or --newer needs", f.column.Name).
 				Try("fill it with --map %s=FIELD; the fields are %s", f.column.Name, listNames(b.labels))
@@ -147,19 +147,19 @@ type layout struct {
 
 // layoutOf returns the one layout that has the binding's columns.
 func (s *Shaper) layoutOf(b *binding) *layout {
-	if len(b.slots) == 0 { // a statement needs a column, even for a row of defaults
+	if len(b.mappings) == 0 { // a statement needs a column, even for a row of defaults
 		if i := slices.IndexFunc(s.fillers, func(f *filler) bool { return !f.column.Generated }); i >= 0 {
 			f := s.fillers[i]
-			b.slots = []slot{{filler: f, inputs: []input{newInput(claim{none, none}, nil, f.encoders[0])}, direct: none}}
+			b.mappings = []mapping{{filler: f, inputs: []input{newInput(match{none, none}, nil, f.encoders[0])}, direct: none}}
 		}
 	}
 	l := &layout{}
 	var signature strings.Builder
-	for _, sl := range b.slots {
-		l.Columns, l.fillers = append(l.Columns, sl.column), append(l.fillers, sl.filler)
-		signature.WriteString(sl.column.Name + "\x00")
-		if sl.compute != nil || sl.lookup != nil {
-			signature.WriteString(sl.value + "\x00")
+	for _, m := range b.mappings {
+		l.Columns, l.fillers = append(l.Columns, m.column), append(l.fillers, m.filler)
+		signature.WriteString(m.column.Name + "\x00")
+		if m.compute != nil || m.lookup != nil {
+			signature.WriteString(m.value + "\x00")
 		}
 	}
 	l.signature = signature.String()

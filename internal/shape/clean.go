@@ -10,7 +10,7 @@ import (
 
 // An input is the place of one value in the records of one header.
 type input struct {
-	claim
+	match
 	path    *path
 	encoder *convert.Encoder
 	textual bool // its column holds text, in which 1.0 is not 1

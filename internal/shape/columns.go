@@ -135,8 +135,8 @@ func Sources(table *catalog.Table, fields []string, opts Options) map[*catalog.C
 	return sources
 }
 
-// A claim is the fields that match one column by name.
-type claim struct {
+// A match is the fields that match one column by name.
+type match struct {
 	field int
 	// alt is a looser spelling, which fills the column in those JSON records that
 	// lack the exact one. Either may be none.
@@ -145,9 +145,9 @@ type claim struct {
 
 const none = -1
 
-// claims matches fields to the indexed columns, leaving out those that skip
+// matches matches fields to the indexed columns, leaving out those that skip
 // accepts.
-func (f *fieldSet) claims(table *catalog.Table, columns *nameIndex, skip func(column int) bool) ([]claim, *report.Error) {
+func (f *fieldSet) matches(table *catalog.Table, columns *nameIndex, skip func(column int) bool) ([]match, *report.Error) {
 	exact, loose := make([][]int, len(table.Columns)), make([][]int, len(table.Columns))
 	for i, label := range f.labels {
 		switch found := f.columnsOf(i, columns); {
@@ -161,23 +161,23 @@ func (f *fieldSet) claims(table *catalog.Table, columns *nameIndex, skip func(co
 			loose[found.at[0]] = append(loose[found.at[0]], i)
 		}
 	}
-	claims := make([]claim, len(table.Columns))
-	for c := range claims {
+	matches := make([]match, len(table.Columns))
+	for c := range matches {
 		best := exact[c]
-		claims[c] = claim{none, none}
+		matches[c] = match{none, none}
 		if len(best) == 0 {
 			best = loose[c]
 		} else if len(loose[c]) > 0 && !f.header.Tabular {
-			claims[c].alt = loose[c][0]
+			matches[c].alt = loose[c][0]
 		}
 		if len(best) > 1 {
 			return nil, f.clash(best[0], best[1], table.Columns[c])
 		}
 		if len(best) == 1 {
-			claims[c].field = best[0]
+			matches[c].field = best[0]
 		}
 	}
-	return claims, nil
+	return matches, nil
 }
 
 func (f *fieldSet) clash(a, b int, column *catalog.Column) *report.Error {

@@ -104,28 +104,28 @@ func identifierAt(sql string, position int) string {
 	}, match[0])
 }
 
-func (s *Shaper) answerCompute(ctx context.Context, f *filler, questions [][]byte) ([]convert.Answer, error) {
+func (s *Shaper) resolveCompute(ctx context.Context, f *filler, pending [][]byte) ([]convert.Result, error) {
 	query := convert.Query{
-		Setup: s.parser.Rules.SetupSQL(), SQL: f.compute.sql(), Rows: len(questions),
-		Arguments: append([][][]byte{make([][]byte, len(questions))}, argumentsOf(questions, len(f.origins))...),
+		Setup: s.parser.Rules.SetupSQL(), SQL: f.compute.sql(), Rows: len(pending),
+		Arguments: append([][][]byte{make([][]byte, len(pending))}, argumentsOf(pending, len(f.origins))...),
 		Refuse: func(row int, cause *pgconn.PgError) *report.Error {
-			return report.BadRowf("--compute fails on %s: %s", quoteAll(questions[row]), convert.Reason(cause)).
+			return report.BadRowf("--compute fails on %s: %s", quoteAll(pending[row]), convert.Reason(cause)).
 				Try("correct the value, or make %q allow for it", f.value)
 		},
 	}
-	answers, err := query.Ask(ctx, s.parser.Session)
+	results, err := query.Run(ctx, s.parser.Session)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.directive, err)
 	}
-	return answers, s.encodeResults(ctx, f, f.compute.kind, answers)
+	return results, s.encodeResults(ctx, f, f.compute.kind, results)
 }
 
 // argumentsOf turns tuples of width texts into width lists.
-func argumentsOf(questions [][]byte, width int) [][][]byte {
+func argumentsOf(pending [][]byte, width int) [][][]byte {
 	arguments := make([][][]byte, width)
 	var fields []record.Field
-	for _, question := range questions {
-		fields = record.Tuple(question).Fields(fields)
+	for _, tuple := range pending {
+		fields = record.Tuple(tuple).Fields(fields)
 		for i, field := range fields {
 			arguments[i] = append(arguments[i], field.Value())
 		}
@@ -134,9 +134,9 @@ func argumentsOf(questions [][]byte, width int) [][][]byte {
 }
 
 // quoteAll renders a tuple of texts for a message.
-func quoteAll(question []byte) string {
+func quoteAll(tuple []byte) string {
 	var quoted []string
-	for _, field := range record.Tuple(question).Fields(nil) {
+	for _, field := range record.Tuple(tuple).Fields(nil) {
 		if field.Value() == nil {
 			quoted = append(quoted, "NULL")
 		} else {
@@ -149,12 +149,12 @@ func quoteAll(question []byte) string {
 	return "(" + strings.Join(quoted, ", ") + ")"
 }
 
-// encodeResults converts answers that are text into values of f's column.
-func (s *Shaper) encodeResults(ctx context.Context, f *filler, kind record.Kind, answers []convert.Answer) error {
+// encodeResults converts results that are text into values of f's column.
+func (s *Shaper) encodeResults(ctx context.Context, f *filler, kind record.Kind, results []convert.Result) error {
 	var pending [][]byte
 	var places []int
-	for i := range answers {
-		a := &answers[i]
+	for i := range results {
+		a := &results[i]
 		if a.Value == nil {
 			continue
 		}
@@ -166,8 +166,8 @@ func (s *Shaper) encodeResults(ctx context.Context, f *filler, kind record.Kind,
 		}
 	}
 	parsed, err := s.parser.Parse(ctx, f.column.Type, pending)
-	for i, answer := range parsed {
-		answers[places[i]] = answer
+	for i, result := range parsed {
+		results[places[i]] = result
 	}
 	return err
 }

@@ -10,18 +10,18 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// A Draft is a batch in which some values may still be questions for the
+// A Draft is a batch in which some values are still pending, left for the
 // server: text to parse, the inputs of an expression, or a parent's code.
 type Draft struct {
 	*record.Batch
-	shaper *Shaper
-	layout *layout
-	holes  [][]hole // by column; nil when there are none
-	extra  int      // bytes held beside the batch's buffers, roughly
+	shaper       *Shaper
+	layout       *layout
+	placeholders [][]placeholder // by column; nil when there are none
+	extra        int             // bytes held beside the batch's buffers, roughly
 }
 
-// A hole is a field that holds a question.
-type hole struct {
+// A placeholder is a field that holds a pending value.
+type placeholder struct {
 	row int32
 	at  uint32 // where the field starts in Data
 }
@@ -74,40 +74,40 @@ func (d *Draft) endRow(rec *record.Record, digest uint64, keepOriginal bool) {
 	})
 }
 
-// addHole notes a question in column c of the row being added.
-func (d *Draft) addHole(c, at int) {
-	if d.holes == nil {
-		d.holes = make([][]hole, len(d.layout.Columns))
+// addPlaceholder notes a pending value in column c of the row being added.
+func (d *Draft) addPlaceholder(c, at int) {
+	if d.placeholders == nil {
+		d.placeholders = make([][]placeholder, len(d.layout.Columns))
 	}
-	d.holes[c] = append(d.holes[c], hole{row: int32(len(d.Rows)), at: uint32(at)})
-	d.extra += int(unsafe.Sizeof(hole{}) + unsafe.Sizeof([]byte(nil)))
+	d.placeholders[c] = append(d.placeholders[c], placeholder{row: int32(len(d.Rows)), at: uint32(at)})
+	d.extra += int(unsafe.Sizeof(placeholder{}) + unsafe.Sizeof([]byte(nil)))
 }
 
-// dropHoles forgets the questions of the row being added.
-func (d *Draft) dropHoles() {
-	for c, holes := range d.holes {
-		if n := len(holes); n > 0 && int(holes[n-1].row) == len(d.Rows) {
-			d.holes[c] = holes[:n-1]
+// dropPlaceholders forgets the pending values of the row being added.
+func (d *Draft) dropPlaceholders() {
+	for c, places := range d.placeholders {
+		if n := len(places); n > 0 && int(places[n-1].row) == len(d.Rows) {
+			d.placeholders[c] = places[:n-1]
 		}
 	}
 }
 
-// Complete has the server answer the draft's questions, and returns the
-// draft's own batch with the answers in place. After an error the draft is as
+// Complete has the server resolve the draft's pending values, and returns the
+// draft's own batch with the results in place. After an error the draft is as
 // it was. Calls must come one at a time, in input order, and may run beside Next.
 func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
-	if d.holes == nil {
+	if d.placeholders == nil {
 		return d.Batch, nil
 	}
-	values, bad := make([][][]byte, len(d.holes)), map[int]*report.Error{}
+	values, bad := make([][][]byte, len(d.placeholders)), map[int]*report.Error{}
 	// Lookups come last, so that no parent is created for a row known to be bad.
 	for stage := range 3 {
 		for c, f := range d.layout.fillers {
-			if len(d.holes[c]) == 0 || f.stage() != stage {
+			if len(d.placeholders[c]) == 0 || f.stage() != stage {
 				continue
 			}
 			var err error
-			if values[c], err = d.answerColumn(ctx, c, bad); err != nil {
+			if values[c], err = d.resolveColumn(ctx, c, bad); err != nil {
 				return nil, err
 			}
 		}
@@ -126,40 +126,40 @@ func (f *filler) stage() int {
 	return 2
 }
 
-// answerColumn returns a value for each hole of column c, and adds to bad the
-// rows that have none.
-func (d *Draft) answerColumn(ctx context.Context, c int, bad map[int]*report.Error) ([][]byte, error) {
-	type wait struct{ hole, question int }
-	f, holes := d.layout.fillers[c], d.holes[c]
-	values, asked := make([][]byte, len(holes)), map[string]int{}
-	var questions [][]byte
+// resolveColumn returns a value for each placeholder of column c, and adds to bad
+// the rows that have none.
+func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Error) ([][]byte, error) {
+	type wait struct{ place, value int }
+	f, places := d.layout.fillers[c], d.placeholders[c]
+	values, seen := make([][]byte, len(places)), map[string]int{}
+	var pending [][]byte
 	var waits []wait
-	for i, h := range holes {
-		question := d.field(h).Value()
+	for i, p := range places {
+		text := d.field(p).Value()
 		var cached bool
-		if values[i], cached = f.cache[string(question)]; cached || bad[int(h.row)] != nil {
+		if values[i], cached = f.cache[string(text)]; cached || bad[int(p.row)] != nil {
 			continue
 		}
-		n, repeated := asked[string(question)]
+		n, repeated := seen[string(text)]
 		if !repeated {
-			n, questions = len(questions), append(questions, question)
+			n, pending = len(pending), append(pending, text)
 			if f.compute == nil { // an expression may be volatile
-				asked[string(question)] = n
+				seen[string(text)] = n
 			}
 		}
 		waits = append(waits, wait{i, n})
 	}
-	if len(questions) == 0 {
+	if len(pending) == 0 {
 		return values, nil
 	}
-	answers, err := d.shaper.answer(ctx, f, questions)
+	results, err := d.shaper.resolve(ctx, f, pending)
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range waits {
-		answer, row := answers[w.question], int(holes[w.hole].row)
-		if values[w.hole] = answer.Value; answer.Err != nil {
-			placed := *answer.Err
+		result, row := results[w.value], int(places[w.place].row)
+		if values[w.place] = result.Value; result.Err != nil {
+			placed := *result.Err
 			placed.Kind, placed.Column = report.BadRow, f.column.Name
 			bad[row] = placed.At(d.Header(row).File, d.Rows[row].Line)
 		}
@@ -167,18 +167,18 @@ func (d *Draft) answerColumn(ctx context.Context, c int, bad map[int]*report.Err
 	return values, nil
 }
 
-func (d *Draft) field(h hole) record.Field { return record.Tuple(d.Data[h.at-2:]).Field(0) }
+func (d *Draft) field(p placeholder) record.Field { return record.Tuple(d.Data[p.at-2:]).Field(0) }
 
-// splice puts the values in their holes, and takes out the bad rows' tuples.
+// splice puts the values in their placeholders, and takes out the bad rows' tuples.
 func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
-	data, next := slices.Grow(d.shaper.spare[:0], len(d.Data)), make([]int, len(d.holes))
+	data, next := slices.Grow(d.shaper.spare[:0], len(d.Data)), make([]int, len(d.placeholders))
 	var from uint32
 	for i := range d.Rows {
 		start, end := len(data), d.Rows[i].End
-		for c, holes := range d.holes {
-			if n := next[c]; n < len(holes) && int(holes[n].row) == i {
-				data = record.AppendField(append(data, d.Data[from:holes[n].at]...), values[c][n])
-				from = holes[n].at + uint32(len(d.field(holes[n])))
+		for c, places := range d.placeholders {
+			if n := next[c]; n < len(places) && int(places[n].row) == i {
+				data = record.AppendField(append(data, d.Data[from:places[n].at]...), values[c][n])
+				from = places[n].at + uint32(len(d.field(places[n])))
 				next[c]++
 			}
 		}
@@ -189,16 +189,16 @@ func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
 		}
 		d.Rows[i].End = uint32(len(data))
 	}
-	d.Data, d.shaper.spare, d.holes = data, d.Data, nil
+	d.Data, d.shaper.spare, d.placeholders = data, d.Data, nil
 }
 
-// answer returns the column's value for each question.
-func (s *Shaper) answer(ctx context.Context, f *filler, questions [][]byte) ([]convert.Answer, error) {
+// resolve returns the column's value for each pending one.
+func (s *Shaper) resolve(ctx context.Context, f *filler, pending [][]byte) ([]convert.Result, error) {
 	switch {
 	case f.compute != nil:
-		return s.answerCompute(ctx, f, questions)
+		return s.resolveCompute(ctx, f, pending)
 	case f.lookup != nil:
-		return s.answerLookup(ctx, f, questions)
+		return s.resolveLookup(ctx, f, pending)
 	}
-	return s.parser.Parse(ctx, f.column.Type, questions)
+	return s.parser.Parse(ctx, f.column.Type, pending)
 }

@@ -21,7 +21,7 @@ type filler struct {
 
 	key, required, keepEmpty bool
 	filled                   bool // by some JSON record so far
-	promised                 bool // by one that is still to come in this input
+	filledLater              bool // by one that is still to come in this input
 
 	constant record.Field
 	deferred bool // the constant is text for the server
@@ -109,15 +109,15 @@ func (s *Shaper) setConstant(ctx context.Context, f *filler) error {
 		return err
 	}
 	// Rows keep the text, so that their digests stay the same for a value such as
-	// 'now', and find the answer in the cache.
-	answers, err := s.parser.Parse(ctx, f.column.Type, [][]byte{value})
+	// 'now', and find the result in the cache.
+	results, err := s.parser.Parse(ctx, f.column.Type, [][]byte{value})
 	if err != nil {
 		return err
 	}
-	if answers[0].Err != nil {
-		return answers[0].Err
+	if results[0].Err != nil {
+		return results[0].Err
 	}
-	f.cache = map[string][]byte{string(value): answers[0].Value}
+	f.cache = map[string][]byte{string(value): results[0].Value}
 	return nil
 }
 

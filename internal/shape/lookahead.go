@@ -54,10 +54,10 @@ func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.R
 func (s *Shaper) seekProof(ctx context.Context, rec *record.Record) error {
 	waiting := map[*convert.Encoder]*convert.Ambiguity{}
 	learn := func(rec *record.Record, b *binding) bool {
-		for _, sl := range b.slots {
-			for i := range sl.inputs {
-				if ambiguity := s.probe(rec, &sl.inputs[i]); ambiguity != nil {
-					waiting[sl.inputs[i].encoder] = ambiguity
+		for _, m := range b.mappings {
+			for i := range m.inputs {
+				if ambiguity := s.learnFrom(rec, &m.inputs[i]); ambiguity != nil {
+					waiting[m.inputs[i].encoder] = ambiguity
 				}
 			}
 		}
@@ -85,8 +85,8 @@ func (s *Shaper) seekProof(ctx context.Context, rec *record.Record) error {
 // be twelve thousand. A rejects file has lost the rows that showed it.
 func mayHaveDecimalCommas(h *record.Header) bool { return h.Delimiter == ';' || h.Rejects }
 
-// probe shows a value to its encoder, for what that may learn from it.
-func (s *Shaper) probe(rec *record.Record, in *input) *convert.Ambiguity {
+// learnFrom shows a value to its encoder, for what that may learn from it.
+func (s *Shaper) learnFrom(rec *record.Record, in *input) *convert.Ambiguity {
 	if !in.encoder.Learning() {
 		return nil
 	}
@@ -99,19 +99,19 @@ func (s *Shaper) probe(rec *record.Record, in *input) *convert.Ambiguity {
 	return ambiguity
 }
 
-// seekFields looks for JSON records that lift a doubt about b's names, and
+// seekFields looks for JSON records that clear up a mismatch of b's names, and
 // notes the columns that they will fill.
 func (s *Shaper) seekFields(ctx context.Context, b *binding) error {
 	last := b
 	_, err := s.lookAhead(ctx, b, func(_ *record.Record, b *binding) bool {
 		if b != last {
 			last = b
-			for _, sl := range b.slots {
-				sl.promised = sl.promised || sl.fed()
-				s.promisedAny = s.promisedAny || sl.fed() && sl.constant == nil
+			for _, m := range b.mappings {
+				m.filledLater = m.filledLater || m.fed()
+				s.matchedLater = s.matchedLater || m.fed() && m.constant == nil
 			}
 		}
-		return b.doubt != nil
+		return b.mismatch != nil
 	})
 	return err
 }

@@ -20,7 +20,7 @@ import (
 type lookup struct {
 	parent  *catalog.Table
 	keys    []*catalog.Column // of the parent, which hold the code
-	id      *catalog.Column   // of the parent, which holds the answer
+	id      *catalog.Column   // of the parent, which holds the result
 	create  bool
 	created int64
 }
@@ -52,7 +52,7 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 		}
 	}
 	if l.parent.OID == s.table.OID {
-		s.horizon = s.horizon.watch(f, s.parser.Rules)
+		s.selfLookups = s.selfLookups.add(f, s.parser.Rules)
 	}
 	if l.create {
 		return l.checkCreate()
@@ -105,7 +105,7 @@ func (l *lookup) findSQL() string {
 // A search is the state of one code in a lookup.
 type search struct {
 	code []byte
-	*convert.Answer
+	*convert.Result
 }
 
 func (l *lookup) params(searches []search) []session.Param {
@@ -120,9 +120,9 @@ func (l *lookup) params(searches []search) []session.Param {
 	return params
 }
 
-func (s *Shaper) answerLookup(ctx context.Context, f *filler, codes [][]byte) ([]convert.Answer, error) {
-	l, answers := f.lookup, make([]convert.Answer, len(codes))
-	open, err := s.wellFormed(ctx, l, codes, answers)
+func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) ([]convert.Result, error) {
+	l, results := f.lookup, make([]convert.Result, len(codes))
+	open, err := s.wellFormed(ctx, l, codes, results)
 	if err == nil {
 		open, err = s.find(ctx, l, open)
 	}
@@ -139,13 +139,13 @@ func (s *Shaper) answerLookup(ctx context.Context, f *filler, codes [][]byte) ([
 	for _, missing := range open {
 		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
 	}
-	if err := s.encodeResults(ctx, f, kindOf(l.id.Type), answers); err != nil {
+	if err := s.encodeResults(ctx, f, kindOf(l.id.Type), results); err != nil {
 		return nil, err
 	}
 	if l.parent.OID != s.table.OID {
-		f.remember(codes, answers)
+		f.remember(codes, results)
 	}
-	return answers, nil
+	return results, nil
 }
 
 func kindOf(t *catalog.Type) record.Kind {
@@ -157,7 +157,7 @@ func kindOf(t *catalog.Type) record.Kind {
 
 // wellFormed returns a search for each code, and fails those that are not of
 // the keys' types, any one of which would fail the whole statement.
-func (s *Shaper) wellFormed(ctx context.Context, l *lookup, codes [][]byte, answers []convert.Answer) ([]search, error) {
+func (s *Shaper) wellFormed(ctx context.Context, l *lookup, codes [][]byte, results []convert.Result) ([]search, error) {
 	for k, texts := range argumentsOf(codes, len(l.keys)) {
 		if l.keys[k].Type.Category == 'S' {
 			continue
@@ -168,18 +168,18 @@ func (s *Shaper) wellFormed(ctx context.Context, l *lookup, codes [][]byte, answ
 		}
 		for i := range parsed {
 			if parsed[i].Err != nil {
-				answers[i].Err = parsed[i].Err
+				results[i].Err = parsed[i].Err
 			}
 		}
 	}
 	searches := make([]search, len(codes))
 	for i, code := range codes {
-		searches[i] = search{code, &answers[i]}
+		searches[i] = search{code, &results[i]}
 	}
 	return searches, nil
 }
 
-// find answers the searches that have not failed, and returns those for which
+// find settles the searches that have not failed, and returns those for which
 // there is no parent.
 func (s *Shaper) find(ctx context.Context, l *lookup, searches []search) (missing []search, err error) {
 	searches = slices.DeleteFunc(searches, func(s search) bool { return s.Err != nil })
@@ -215,16 +215,16 @@ func (l *lookup) describe(code []byte) string {
 }
 
 // remember caches the parents that were found. A full cache starts afresh.
-func (f *filler) remember(codes [][]byte, answers []convert.Answer) {
+func (f *filler) remember(codes [][]byte, results []convert.Result) {
 	const mostBytes, entryBytes = 16 << 20, 80
-	for i, answer := range answers {
-		if answer.Err != nil {
+	for i, result := range results {
+		if result.Err != nil {
 			continue
 		}
 		if f.cache == nil || f.cacheBytes > mostBytes {
 			f.cache, f.cacheBytes = map[string][]byte{}, 0
 		}
-		f.cache[string(codes[i])] = answer.Value
-		f.cacheBytes += len(codes[i]) + len(answer.Value) + entryBytes
+		f.cache[string(codes[i])] = result.Value
+		f.cacheBytes += len(codes[i]) + len(result.Value) + entryBytes
 	}
 }

@@ -19,11 +19,11 @@ var errAbsent = errors.New("absent")
 func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	start, bad := len(d.Data), rec.Bad
 	for bad == nil {
-		sl, err := s.encode(d, rec)
+		m, err := s.encode(d, rec)
 		if err == nil {
 			break
 		}
-		d.dropHoles()
+		d.dropPlaceholders()
 		if ambiguity, ok := errors.AsType[*convert.Ambiguity](err); ok {
 			if !s.concluded {
 				rec = detach(rec)
@@ -37,7 +37,7 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 		if bad, _ = errors.AsType[*report.Error](err); bad == nil {
 			return err
 		}
-		if bad.At(rec.Header.File, rec.Line).Column = sl.column.Name; bad.Kind != report.BadRow {
+		if bad.At(rec.Header.File, rec.Line).Column = m.column.Name; bad.Kind != report.BadRow {
 			return bad
 		}
 	}
@@ -75,23 +75,23 @@ func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
 	}
 }
 
-// encode appends rec's tuple to the draft, or returns the slot that failed.
-func (s *Shaper) encode(d *Draft, rec *record.Record) (*slot, error) {
+// encode appends rec's tuple to the draft, or returns the mapping that failed.
+func (s *Shaper) encode(d *Draft, rec *record.Record) (*mapping, error) {
 	s.absent, s.cleaner.stripped = s.absent[:0], 0
-	slots := s.binding.slots
-	data := binary.BigEndian.AppendUint16(d.Data, uint16(len(slots)))
-	for c := range slots {
-		sl, at := &slots[c], len(data)
+	mappings := s.binding.mappings
+	data := binary.BigEndian.AppendUint16(d.Data, uint16(len(mappings)))
+	for c := range mappings {
+		m, at := &mappings[c], len(data)
 		var err error
-		if sl.direct != none && rec.Values[sl.direct].Kind >= record.Cell {
-			data, err = sl.encoder.Append(append(data, 0, 0, 0, 0), rec.Values[sl.direct])
+		if m.direct != none && rec.Values[m.direct].Kind >= record.Cell {
+			data, err = m.encoder.Append(append(data, 0, 0, 0, 0), rec.Values[m.direct])
 		} else {
-			data, err = s.fill(append(data, 0, 0, 0, 0), rec, sl)
+			data, err = s.fill(append(data, 0, 0, 0, 0), rec, m)
 		}
 		if err == nil {
 			binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
 		} else if data, err = s.finishField(d, data, at, c, err); err != nil {
-			return sl, err
+			return m, err
 		}
 	}
 	d.Data = data
@@ -108,7 +108,7 @@ func (s *Shaper) finishField(d *Draft, data []byte, at, c int, outcome error) ([
 	switch column := d.layout.Columns[c]; {
 	case outcome == convert.ErrPending:
 		binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
-		d.addHole(c, at)
+		d.addPlaceholder(c, at)
 		return data, nil
 	case outcome == errAbsent, outcome == convert.ErrEmpty && column.NotNull && column.Default != "":
 		s.absent = binary.BigEndian.AppendUint16(s.absent, uint16(c))
@@ -118,19 +118,19 @@ func (s *Shaper) finishField(d *Draft, data []byte, at, c int, outcome error) ([
 	return append(data[:at], record.NullField...), nil
 }
 
-// fill appends a slot's value by whatever means the options ask for.
-func (s *Shaper) fill(dst []byte, rec *record.Record, sl *slot) ([]byte, error) {
+// fill appends a mapping's value by whatever means the options ask for.
+func (s *Shaper) fill(dst []byte, rec *record.Record, m *mapping) ([]byte, error) {
 	switch {
-	case sl.deferred:
-		return append(dst, sl.constant.Value()...), convert.ErrPending
-	case sl.constant != nil && sl.constant.Value() == nil:
+	case m.deferred:
+		return append(dst, m.constant.Value()...), convert.ErrPending
+	case m.constant != nil && m.constant.Value() == nil:
 		return dst, convert.ErrEmpty
-	case sl.constant != nil:
-		return append(dst, sl.constant.Value()...), nil
-	case sl.compute != nil || sl.lookup != nil:
-		return s.appendQuestion(dst, rec, sl)
+	case m.constant != nil:
+		return append(dst, m.constant.Value()...), nil
+	case m.compute != nil || m.lookup != nil:
+		return s.appendArguments(dst, rec, m)
 	}
-	v, err := s.cleaner.value(rec, &sl.inputs[0])
+	v, err := s.cleaner.value(rec, &m.inputs[0])
 	switch {
 	case err != nil:
 		return dst, err
@@ -138,25 +138,25 @@ func (s *Shaper) fill(dst []byte, rec *record.Record, sl *slot) ([]byte, error) 
 		return dst, errAbsent
 	case v.Kind == record.Null:
 		return dst, errNull
-	case v.Kind == record.Blank && sl.keepEmpty:
+	case v.Kind == record.Blank && m.keepEmpty:
 		v.Kind = record.Cell
 	case v.Kind == record.Blank:
 		return dst, convert.ErrEmpty
 	}
-	return sl.inputs[0].encoder.Append(dst, v)
+	return m.inputs[0].encoder.Append(dst, v)
 }
 
-// appendQuestion appends what a compute or lookup needs from rec, as a tuple of
+// appendArguments appends what a compute or lookup needs from rec, as a tuple of
 // texts.
-func (s *Shaper) appendQuestion(dst []byte, rec *record.Record, sl *slot) ([]byte, error) {
-	dst = binary.BigEndian.AppendUint16(dst, uint16(len(sl.inputs)))
+func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]byte, error) {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(m.inputs)))
 	missing, outcome := 0, errAbsent
-	for i := range sl.inputs {
-		v, err := s.cleaner.value(rec, &sl.inputs[i])
+	for i := range m.inputs {
+		v, err := s.cleaner.value(rec, &m.inputs[i])
 		at := len(dst)
 		dst = append(dst, record.NullField...)
-		if err == nil && v.Kind >= record.Cell && (len(v.Data) > 0 || sl.compute != nil) {
-			if dst, err = sl.inputs[i].encoder.AppendText(dst, v); err == nil {
+		if err == nil && v.Kind >= record.Cell && (len(v.Data) > 0 || m.compute != nil) {
+			if dst, err = m.inputs[i].encoder.AppendText(dst, v); err == nil {
 				binary.BigEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
 				continue
 			}
@@ -171,11 +171,11 @@ func (s *Shaper) appendQuestion(dst []byte, rec *record.Record, sl *slot) ([]byt
 		}
 	}
 	switch {
-	case sl.compute != nil || missing == 0:
+	case m.compute != nil || missing == 0:
 		return dst, convert.ErrPending
-	case missing < len(sl.inputs):
-		return dst, report.BadRowf("only a part of the key of %s is given", sl.lookup.parent).
-			Try("fill all of the fields of %s, or none", sl.directive)
+	case missing < len(m.inputs):
+		return dst, report.BadRowf("only a part of the key of %s is given", m.lookup.parent).
+			Try("fill all of the fields of %s, or none", m.directive)
 	}
 	return dst, outcome
 }

@@ -14,21 +14,21 @@ import (
 
 // A Shaper converts the records of a stream for one table.
 type Shaper struct {
-	table   *catalog.Table
-	stream  *source.Stream
-	opts    Options
-	parser  convert.Parser
-	columns *nameIndex
-	fillers []*filler // one for each of the table's columns
-	cleaner *cleaner
-	layouts map[string]*layout
-	horizon *horizon // nil unless a lookup reads the target
+	table       *catalog.Table
+	stream      *source.Stream
+	opts        Options
+	parser      convert.Parser
+	columns     *nameIndex
+	fillers     []*filler // one for each of the table's columns
+	cleaner     *cleaner
+	layouts     map[string]*layout
+	selfLookups *selfLookups // nil unless a lookup reads the target
 
 	// These speak of the current input.
-	binding     *binding
-	layout      *layout
-	concluded   bool // it has been searched to its end for proof
-	promisedAny bool // a record still to come has a field that fills a column
+	binding      *binding
+	layout       *layout
+	concluded    bool // it has been searched to its end for proof
+	matchedLater bool // a record still to come has a field that fills a column
 
 	held     *record.Record // read, but left for the next draft
 	err      error          // what Next returns once the rows before it are out
@@ -81,7 +81,7 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	}
 	d := &Draft{Batch: record.NewBatch(), shaper: s}
 	d.Start = s.rows
-	s.horizon.reset()
+	s.selfLookups.reset()
 	for s.err == nil && !d.full(limit) {
 		rec, err := s.nextRow(ctx)
 		if s.err = err; err != nil {
@@ -90,7 +90,7 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 		if len(d.Rows) == 0 {
 			d.setLayout(s.layout)
 		}
-		if d.layout != s.layout || s.horizon != nil && !s.horizon.admit(s, rec) {
+		if d.layout != s.layout || s.selfLookups != nil && !s.selfLookups.admit(s, rec) {
 			s.held = rec
 			break
 		}
@@ -141,7 +141,7 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 	}
 	s.sawRejects = s.sawRejects || h.Rejects
 	b, fault := s.bind(h)
-	if fault == nil && b.doubt != nil && !h.Tabular {
+	if fault == nil && b.mismatch != nil && !h.Tabular {
 		rec = detach(rec)
 		if err := s.seekFields(ctx, b); err != nil {
 			return nil, err
@@ -149,7 +149,7 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 		b, fault = s.bind(h)
 	}
 	if fault == nil {
-		if fault = b.doubt; fault == nil {
+		if fault = b.mismatch; fault == nil {
 			fault = s.missingRequired(b)
 		}
 	}
@@ -159,8 +159,8 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 		}
 		return nil, fault.At(h.File, headerLine(rec))
 	}
-	for _, sl := range b.slots {
-		sl.filled = sl.filled || !h.Tabular && sl.fed()
+	for _, m := range b.mappings {
+		m.filled = m.filled || !h.Tabular && m.fed()
 	}
 	s.binding.report(&s.warnings)
 	s.binding, s.layout = b, s.layoutOf(b)
@@ -168,9 +168,9 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 }
 
 func (s *Shaper) startInput(h *record.Header) {
-	s.concluded, s.promisedAny = false, false
+	s.concluded, s.matchedLater = false, false
 	for _, f := range s.fillers {
-		f.promised = false
+		f.filledLater = false
 		for _, e := range f.encoders {
 			e.Reset(h.Rejects)
 		}
@@ -187,7 +187,7 @@ func headerLine(rec *record.Record) int64 {
 
 // ReadsTarget reports whether a lookup's parent is the target itself. A draft
 // may then be completed only once all earlier ones are written.
-func (s *Shaper) ReadsTarget() bool { return s.horizon != nil }
+func (s *Shaper) ReadsTarget() bool { return s.selfLookups != nil }
 
 // SawRejects reports whether any input so far was a rejects file. Like
 // Warnings, it must not be called beside Next.

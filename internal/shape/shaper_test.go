@@ -228,13 +228,13 @@ func FuzzNames(f *testing.F) {
 				t.Fatalf("column name %q", c.name)
 			}
 		}
-		claims, fault := newFieldSet(h, nil).claims(table, indexNames(columnNames(table)), func(int) bool { return false })
-		if fault != nil || len(claims) != len(h.Fields) {
+		matches, fault := newFieldSet(h, nil).matches(table, indexNames(columnNames(table)), func(int) bool { return false })
+		if fault != nil || len(matches) != len(h.Fields) {
 			t.Fatalf("columns %q: %v", columnNames(table), fault)
 		}
-		for c, claim := range claims {
-			if claim.field != c {
-				t.Fatalf("column %q is filled by field %d", table.Columns[c].Name, claim.field)
+		for c, m := range matches {
+			if m.field != c {
+				t.Fatalf("column %q is filled by field %d", table.Columns[c].Name, m.field)
 			}
 		}
 	})

@@ -31,9 +31,9 @@ type survey struct {
 
 	unread *report.Error // about the first row that could not be parsed
 
-	header *record.Header
-	probes []probe
-	doubt  *report.Error // about the names in header
+	header   *record.Header
+	samplers []sampler
+	mismatch *report.Error // about the names in header
 }
 
 // A candidate is a field or directive that has no column yet.
@@ -44,8 +44,8 @@ type candidate struct {
 	collides bool // with the usual name of another field of the same input
 }
 
-// A probe takes one value of each record to a guess.
-type probe struct {
+// A sampler takes one value of each record to a guess.
+type sampler struct {
 	input
 	guess *convert.Guess
 }
@@ -95,9 +95,9 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		if rec.HeaderOnly || rec.Bad != nil {
 			continue
 		}
-		for i := range s.probes {
-			if v, err := s.cleaner.value(rec, &s.probes[i].input); err == nil {
-				s.probes[i].guess.Observe(v, rec)
+		for i := range s.samplers {
+			if v, err := s.cleaner.value(rec, &s.samplers[i].input); err == nil {
+				s.samplers[i].guess.Observe(v, rec)
 			}
 		}
 	}
@@ -110,14 +110,14 @@ func (s *survey) adopt(rec *record.Record) error {
 			return err
 		}
 	}
-	s.header, s.probes, s.doubt = rec.Header, nil, nil
+	s.header, s.samplers, s.mismatch = rec.Header, nil, nil
 	fault := s.bind(newFieldSet(rec.Header, s.opts.Ignore))
 	if fault == nil && len(s.candidates)+len(s.table.Columns) > mostColumns {
 		fault = report.Usagef("the input has more fields than the %d columns that a table can have", mostColumns).
 			Try("leave some out with --ignore, or make the table yourself")
 	}
-	if s.doubt != nil {
-		s.doubt.At(rec.Header.File, headerLine(rec))
+	if s.mismatch != nil {
+		s.mismatch.At(rec.Header.File, headerLine(rec))
 	}
 	if fault != nil {
 		return fault.At(rec.Header.File, headerLine(rec))
@@ -126,11 +126,11 @@ func (s *survey) adopt(rec *record.Record) error {
 }
 
 func (s *survey) endInput() error {
-	if s.doubt != nil {
-		return s.doubt
+	if s.mismatch != nil {
+		return s.mismatch
 	}
-	commas := slices.ContainsFunc(s.probes, func(p probe) bool { return p.guess.DecimalComma() })
-	for _, p := range s.probes {
+	commas := slices.ContainsFunc(s.samplers, func(p sampler) bool { return p.guess.DecimalComma() })
+	for _, p := range s.samplers {
 		p.guess.EndInput(commas || mayHaveDecimalCommas(s.header))
 	}
 	return nil
@@ -138,20 +138,20 @@ func (s *survey) endInput() error {
 
 func (s *survey) bind(fields *fieldSet) *report.Error {
 	isDirected := func(c int) bool { return s.directed.has(s.table.Columns[c].Name) }
-	claims, fault := fields.claims(s.table, s.columns, isDirected)
+	matches, fault := fields.matches(s.table, s.columns, isDirected)
 	if fault != nil {
 		return fault
 	}
 	taken := slices.Clone(fields.ignored)
-	unfilled := make([]bool, len(claims))
-	for c, at := range claims {
+	unfilled := make([]bool, len(matches))
+	for c, at := range matches {
 		for _, field := range []int{at.field, at.alt} {
 			if field != none {
 				taken[field] = true
 			}
 		}
 		unfilled[c] = at.field == none && !s.table.Columns[c].Generated && !isDirected(c)
-		s.addProbe(at, nil, s.widening[c])
+		s.addSampler(at, nil, s.widening[c])
 	}
 	readers, fault := s.readers(fields, taken)
 	if fault != nil {
@@ -161,7 +161,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 	for i, label := range fields.labels {
 		for _, r := range readers[i] {
 			if guess := s.guessFor(r.directive); r.flag == MapFlag {
-				s.addProbe(claim{i, none}, r.path, guess)
+				s.addSampler(match{i, none}, r.path, guess)
 			}
 		}
 		if taken[i] || s.directed.has(label) {
@@ -172,9 +172,9 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 			c.collides, other.collides = true, true
 		}
 		byName[name], c.unnamed = c, unnamed(fields.header.Fields[i])
-		s.addProbe(claim{i, none}, nil, c.guess)
-		if s.doubt == nil {
-			s.doubt = fields.misspelling(i, s.columns, unfilled)
+		s.addSampler(match{i, none}, nil, c.guess)
+		if s.mismatch == nil {
+			s.mismatch = fields.misspelling(i, s.columns, unfilled)
 		}
 	}
 	return nil
@@ -222,8 +222,8 @@ func (s *survey) candidate(label string) *candidate {
 	return s.byLabel[label]
 }
 
-func (s *survey) addProbe(at claim, p *path, guess *convert.Guess) {
+func (s *survey) addSampler(at match, p *path, guess *convert.Guess) {
 	if guess != nil && at.field != none {
-		s.probes = append(s.probes, probe{input{claim: at, path: p}, guess})
+		s.samplers = append(s.samplers, sampler{input{match: at, path: p}, guess})
 	}
 }

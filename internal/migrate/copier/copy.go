@@ -133,7 +133,7 @@ func (c *Copy) Omissions() []mysql.Omission {
 			collations[column.Collation] = true
 		}
 		for _, index := range t.Indexes {
-			omit(index.Flaw() != "", index.Flaw(), index.Name)
+			omit(index.Unsupported() != "", index.Unsupported(), index.Name)
 		}
 		for _, k := range t.ForeignKeys {
 			omit(!k.Carried(), "foreign key", k.Name)

@@ -15,7 +15,7 @@ const programLimitExceeded = "54000"
 func (c *Copy) indexSteps(t *mysql.Table, taken mysql.Names) (steps []*step) {
 	table := c.sql(t.Target)
 	for _, index := range t.Indexes {
-		if index.Flaw() != "" {
+		if index.Unsupported() != "" {
 			continue
 		}
 		wanted := t.Target + "_" + strings.TrimPrefix(mysql.SnakeCase(index.Name), t.Target+"_")

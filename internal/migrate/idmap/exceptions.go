@@ -11,26 +11,26 @@ import (
 // Exceptions holds a whole stream's ledger.Exceptions. Each that is added
 // takes 12 bytes and its id's text. The zero value is empty.
 type Exceptions struct {
-	stretches map[int64]*exceptionStretch
+	blocks map[int64]*exceptionBlock
 }
 
-// An exceptionStretch has the exceptions among stretchSlots slots, in order.
-type exceptionStretch struct {
+// An exceptionBlock has the exceptions among blockSlots slots, in order.
+type exceptionBlock struct {
 	rows []exception
 	ids  []byte
 }
 
 type exception struct {
-	place      uint16 // of its slot in the stretch
+	place      uint16 // of its slot in the block
 	matched    bool
 	start, end uint32 // of the matched row's id, in ids
 }
 
-func (s *exceptionStretch) search(slot int64) (int, bool) {
-	return slices.BinarySearchFunc(s.rows, uint16(slot%stretchSlots), func(e exception, place uint16) int { return cmp.Compare(e.place, place) })
+func (s *exceptionBlock) search(slot int64) (int, bool) {
+	return slices.BinarySearchFunc(s.rows, uint16(slot%blockSlots), func(e exception, place uint16) int { return cmp.Compare(e.place, place) })
 }
 
-func (s *exceptionStretch) id(e exception) []byte {
+func (s *exceptionBlock) id(e exception) []byte {
 	if !e.matched {
 		return nil
 	}
@@ -39,16 +39,16 @@ func (s *exceptionStretch) id(e exception) []byte {
 
 // Add notes a slot that the set lacks, with the id of the row that it matched, or nil.
 func (set *Exceptions) Add(slot int64, id []byte) {
-	if set.stretches == nil {
-		set.stretches = map[int64]*exceptionStretch{}
+	if set.blocks == nil {
+		set.blocks = map[int64]*exceptionBlock{}
 	}
-	s := set.stretches[slot/stretchSlots]
+	s := set.blocks[slot/blockSlots]
 	if s == nil {
-		s = &exceptionStretch{ids: []byte{}} // an empty id is not nil
-		set.stretches[slot/stretchSlots] = s
+		s = &exceptionBlock{ids: []byte{}} // an empty id is not nil
+		set.blocks[slot/blockSlots] = s
 	}
 	at, _ := s.search(slot)
-	s.rows = slices.Insert(s.rows, at, exception{uint16(slot % stretchSlots), id != nil, uint32(len(s.ids)), uint32(len(s.ids) + len(id))})
+	s.rows = slices.Insert(s.rows, at, exception{uint16(slot % blockSlots), id != nil, uint32(len(s.ids)), uint32(len(s.ids) + len(id))})
 	s.ids = append(s.ids, id...)
 }
 
@@ -61,17 +61,17 @@ func (set *Exceptions) AddAll(more ledger.Exceptions) {
 
 // TakeFrom adds what other has, and empties it as it goes.
 func (set *Exceptions) TakeFrom(other *Exceptions) {
-	for n, s := range other.stretches {
+	for n, s := range other.blocks {
 		for _, e := range s.rows {
-			set.Add(n*stretchSlots+int64(e.place), s.id(e))
+			set.Add(n*blockSlots+int64(e.place), s.id(e))
 		}
-		delete(other.stretches, n)
+		delete(other.blocks, n)
 	}
 }
 
 // Get returns what Add was told of a slot, which may be None.
 func (set *Exceptions) Get(slot int64) (id []byte, excepted bool) {
-	if s := set.stretches[slot/stretchSlots]; s != nil && slot != None {
+	if s := set.blocks[slot/blockSlots]; s != nil && slot != None {
 		if at, found := s.search(slot); found {
 			return s.id(s.rows[at]), true
 		}

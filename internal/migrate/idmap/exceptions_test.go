@@ -10,7 +10,7 @@ import (
 
 func TestAnExceptionSetAnswersAsTheLedgersMapDoes(t *testing.T) {
 	t.Parallel()
-	const slots = 3 * stretchSlots
+	const slots = 3 * blockSlots
 	var set, pass Exceptions
 	want := ledger.Exceptions{}
 	for i, slot := range rand.New(rand.NewPCG(1, 2)).Perm(slots)[:slots/2] {

@@ -4,39 +4,39 @@ import (
 	"slices"
 )
 
-// A SlotSet takes a bit for each slot, and nothing for a stretch that is full.
-type SlotSet []stretch
+// A SlotSet takes a bit for each slot, and nothing for a block that is full.
+type SlotSet []block
 
-const stretchSlots = 1 << 12
+const blockSlots = 1 << 12
 
-type stretch struct {
+type block struct {
 	count int
-	bits  *[stretchSlots / 64]uint64
+	bits  *[blockSlots / 64]uint64
 }
 
 // Add adds a slot that the set lacks.
 func (s *SlotSet) Add(slot int64) {
-	for int64(len(*s)) <= slot/stretchSlots {
-		*s = append(*s, stretch{})
+	for int64(len(*s)) <= slot/blockSlots {
+		*s = append(*s, block{})
 	}
-	at := &(*s)[slot/stretchSlots]
+	at := &(*s)[slot/blockSlots]
 	if at.bits == nil {
-		at.bits = new([stretchSlots / 64]uint64)
+		at.bits = new([blockSlots / 64]uint64)
 	}
-	at.bits[slot%stretchSlots/64] |= 1 << (slot % 64)
+	at.bits[slot%blockSlots/64] |= 1 << (slot % 64)
 	at.count++
-	if at.count == stretchSlots {
+	if at.count == blockSlots {
 		at.bits = nil
 	}
 }
 
 // Has reports whether the slot, which may be None, was added.
 func (s SlotSet) Has(slot int64) bool {
-	if slot < 0 || slot/stretchSlots >= int64(len(s)) {
+	if slot < 0 || slot/blockSlots >= int64(len(s)) {
 		return false
 	}
-	at := s[slot/stretchSlots]
-	return at.count == stretchSlots || at.bits != nil && at.bits[slot%stretchSlots/64]&(1<<(slot%64)) != 0
+	at := s[slot/blockSlots]
+	return at.count == blockSlots || at.bits != nil && at.bits[slot%blockSlots/64]&(1<<(slot%64)) != 0
 }
 
 // Clone returns a set that later additions do not change.

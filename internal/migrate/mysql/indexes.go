@@ -8,8 +8,8 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// Flaw returns the kind of an index that cannot be carried over, or "".
-func (i *Index) Flaw() string {
+// Unsupported returns the kind of an index that cannot be carried over, or "".
+func (i *Index) Unsupported() string {
 	switch {
 	case i.Kind == "FULLTEXT":
 		return "full-text index"
@@ -59,7 +59,7 @@ func (p IndexPart) isCut(index *Index) bool {
 
 // IsConstraint reports whether the index is a primary or unique key in the copy.
 func (i *Index) IsConstraint() bool {
-	return i.Unique && i.Flaw() == "" && !slices.ContainsFunc(i.Parts, func(p IndexPart) bool { return p.isCut(i) })
+	return i.Unique && i.Unsupported() == "" && !slices.ContainsFunc(i.Parts, func(p IndexPart) bool { return p.isCut(i) })
 }
 
 // Carried reports whether the copy can have the key, which needs a unique parent.

@@ -71,7 +71,7 @@ type reply struct {
 }
 
 // exchange makes one try at a request. An error that another may cure is a
-// *setback.
+// *retryableError.
 func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
@@ -107,7 +107,7 @@ func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 		return nil, report.Failuref("the API answered with a web page or XML, not with JSON").
 			Try("check the URL and the credentials; this is often a login or maintenance page")
 	case !utf8.Valid(body) || !got.body.IsValid(lenient...):
-		return nil, &setback{report.Failuref("the reply is not one whole JSON value in UTF-8")}
+		return nil, &retryableError{report.Failuref("the reply is not one whole JSON value in UTF-8")}
 	default:
 		return got, nil
 	}
@@ -176,11 +176,11 @@ func (c *Client) refusal(status int, got *reply) error {
 	case status == http.StatusUnauthorized && c.token != nil:
 		c.token = nil
 		e.Err = errTokenRefused
-		return &setback{e.Try("check the --oauth flags")}
+		return &retryableError{e.Try("check the --oauth flags")}
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited(got.header, got.body):
-		return &setback{e.Try("ask less often, with --rate")}
-	case passing(status):
-		return &setback{e}
+		return &retryableError{e.Try("ask less often, with --rate")}
+	case retryable(status):
+		return &retryableError{e}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		e.Hint = "check the credentials, which go in --http-header, --basic-auth or the --oauth flags"
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusUnprocessableEntity:

@@ -29,14 +29,14 @@ func (c *Client) authorize(ctx context.Context) error {
 		c.token = token
 		return nil
 	case !answered:
-		return &setback{report.Failuref("get a token from --oauth-token-url: %s", c.secrets.hide(cause(err)))}
+		return &retryableError{report.Failuref("get a token from --oauth-token-url: %s", c.secrets.hide(cause(err)))}
 	}
 	status := refused.Response.StatusCode
 	e := report.Failuref("--oauth-token-url gave no token, and answered %d %s%s", status, http.StatusText(status),
 		c.complaint(&reply{url: c.home, body: refused.Body}))
-	if status == http.StatusTooManyRequests || passing(status) {
+	if status == http.StatusTooManyRequests || retryable(status) {
 		c.notBefore = time.Now().Add(c.askedWait(refused.Response, refused.Body))
-		return &setback{e}
+		return &retryableError{e}
 	}
 	return e.Try("check --oauth-client-id, --oauth-client-secret and --oauth-scope")
 }

@@ -102,7 +102,7 @@ func (p *Pager) read(ctx context.Context, page *Page) error {
 		return err
 	}
 	page.size, page.count = len(got.body), len(items)
-	if err := p.sift(page, items); err != nil {
+	if err := p.dropRepeats(page, items); err != nil {
 		return err
 	}
 	err = p.advance(got, page)
@@ -122,13 +122,13 @@ func (p *Pager) counts() bool { return p.opts.PageParam+p.opts.OffsetParam != ""
 
 // advance sets the next request, or returns io.EOF.
 func (p *Pager) advance(got *reply, page *Page) error {
-	promised := false
+	hasMore := false
 	if p.opts.MorePath != "" && got.body != nil {
 		more := p.paths.more.last(got.body)
 		if more == nil && page.count > 0 {
 			return report.Usagef("the reply has nothing at --more-path %s", p.opts.MorePath).Try("check the path")
 		}
-		if promised = truthy(more); !promised {
+		if hasMore = truthy(more); !hasMore {
 			return io.EOF
 		}
 	}
@@ -136,7 +136,7 @@ func (p *Pager) advance(got *reply, page *Page) error {
 		p.empties = 0
 	}
 	switch {
-	case p.empties > 0 && !promised:
+	case p.empties > 0 && !hasMore:
 		return io.EOF
 	case p.empties > mostEmptyPages, p.empties > 0 && p.opts.OffsetParam != "":
 		return report.Failuref("the pages have become empty, though %s says that more follow", p.opts.MorePath).
@@ -146,7 +146,7 @@ func (p *Pager) advance(got *reply, page *Page) error {
 	case p.opts.OffsetParam != "":
 		return p.count(int64(page.count))
 	}
-	return p.follow(got, page, promised)
+	return p.follow(got, page, hasMore)
 }
 
 func (p *Pager) count(step int64) (err error) {
@@ -156,7 +156,7 @@ func (p *Pager) count(step int64) (err error) {
 }
 
 // follow sets the next request from a cursor, a next URL or the Link header.
-func (p *Pager) follow(got *reply, page *Page, promised bool) (err error) {
+func (p *Pager) follow(got *reply, page *Page, hasMore bool) (err error) {
 	var value jsontext.Value
 	target := nextLink(got.header.Values("Link"))
 	if at := append(p.paths.cursor, p.paths.next...); len(at) > 0 { // at most one is set
@@ -166,7 +166,7 @@ func (p *Pager) follow(got *reply, page *Page, promised bool) (err error) {
 	}
 	switch {
 	case target == "":
-		return p.end(got, page, promised, value != nil)
+		return p.end(got, page, hasMore, value != nil)
 	case p.opts.CursorParam != "":
 		p.next, err = p.base.with(p.opts.CursorParam, value)
 	case value != nil && value.Kind() != '"':
@@ -201,9 +201,9 @@ func (p *Pager) isNew(r request) bool {
 
 // end deals with a page that leads to no other. Explicit is true if the path to
 // the next one is there and empty.
-func (p *Pager) end(got *reply, page *Page, promised, explicit bool) error {
+func (p *Pager) end(got *reply, page *Page, hasMore, explicit bool) error {
 	sign, at := p.opts.MorePath, cmp.Or(p.opts.CursorPath, p.opts.NextPath)
-	if !promised {
+	if !hasMore {
 		if explicit || p.opts.Records == "$" {
 			return io.EOF
 		}

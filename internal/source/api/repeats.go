@@ -17,10 +17,10 @@ type history struct {
 	stale, repeats       int         // pages in a row that had none, and that came before as a whole
 }
 
-// sift gives page the items that no earlier page had, and refuses to go round
-// in circles. New items at the top of the list push the others down, so a page
+// dropRepeats gives page the items that no earlier page had, and refuses to follow
+// a cycle. New items at the top of the list push the others down, so a page
 // may come again whole, and as many pages as were read may bring nothing new.
-func (p *Pager) sift(page *Page, items []jsontext.Value) error {
+func (p *Pager) dropRepeats(page *Page, items []jsontext.Value) error {
 	if len(items) == 0 {
 		return nil
 	}

@@ -19,10 +19,10 @@ const (
 	noticedWait    = 3 * time.Second // shorter ones pass in silence
 )
 
-// A setback is a failure that trying again may cure.
-type setback struct{ failure *report.Error }
+// A retryableError is a failure that trying again may cure.
+type retryableError struct{ failure *report.Error }
 
-func (s *setback) Error() string { return s.failure.Error() }
+func (s *retryableError) Error() string { return s.failure.Error() }
 
 // fetch returns the reply to r, having tried again up to retries times.
 func (c *Client) fetch(ctx context.Context, r request, retries int) (*reply, error) {
@@ -32,7 +32,7 @@ func (c *Client) fetch(ctx context.Context, r request, retries int) (*reply, err
 			return nil, err
 		}
 		got, err := c.exchange(ctx, r)
-		s, curable := errors.AsType[*setback](err)
+		s, curable := errors.AsType[*retryableError](err)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -82,10 +82,10 @@ func (c *Client) unreached(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return e.Try("if the API has a private authority, name its certificate in SSL_CERT_FILE")
 	}
-	return &setback{e}
+	return &retryableError{e}
 }
 
-func passing(status int) bool {
+func retryable(status int) bool {
 	return status == http.StatusRequestTimeout || status/100 == 5 && status != http.StatusNotImplemented
 }
 

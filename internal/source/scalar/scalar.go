@@ -64,7 +64,7 @@ func appendOffset(dst []byte, t time.Time) []byte {
 	return t.AppendFormat(dst, "-07:00")
 }
 
-// AppendClock appends a span of microseconds as hours, minutes and seconds.
+// AppendClock appends a duration in microseconds as hours, minutes and seconds.
 func AppendClock(dst []byte, micros int64) []byte {
 	if micros < 0 {
 		dst, micros = append(dst, '-'), -micros

@@ -38,11 +38,11 @@ func (s *File) Offset() Offset { return s.at }
 // Seek has Next go on from a place.
 func (s *File) Seek(to Offset) { s.at, s.block = to, nil }
 
-// An entryHead starts each saved record. Its content and remarks follow.
-const entryHeadSize = 4 + 8 + 4 + 4 // header, line, sizes of content and remarks
+// An entryHead starts each saved record. Its content and extras follow.
+const entryHeadSize = 4 + 8 + 4 + 4 // header, line, sizes of content and extras
 
-// remarks are the parts of a record that most records lack.
-type remarks struct {
+// extras are the parts of a record that most records lack.
+type extras struct {
 	HeaderOnly bool
 	Bad        *report.Error
 	Warnings   []report.Warning
@@ -61,7 +61,7 @@ func (s *File) Add(rec *record.Record) error {
 	var notes []byte
 	if rec.HeaderOnly || rec.Bad != nil || len(rec.Warnings) > 0 {
 		var err error
-		if notes, err = json.Marshal(remarks{rec.HeaderOnly, rec.Bad, rec.Warnings}); err != nil {
+		if notes, err = json.Marshal(extras{rec.HeaderOnly, rec.Bad, rec.Warnings}); err != nil {
 			return err
 		}
 	}
@@ -140,7 +140,7 @@ func (s *File) decode(entry []byte) (*record.Record, error) {
 	}
 	s.rec.SetContent(entry[entryHeadSize:content])
 	if end > content {
-		var notes remarks
+		var notes extras
 		if err := json.Unmarshal(entry[content:end], &notes); err != nil {
 			return nil, err
 		}

@@ -98,7 +98,7 @@ func (r *Reader) useHeader(index, known int, opts Options) error {
 		}
 		r.names = append(r.names, name)
 	}
-	if err := r.doubt(index, known, opts); err != nil {
+	if err := r.checkHeader(index, known, opts); err != nil {
 		if r.err != nil && r.err != io.EOF && bytes.IndexByte(row.Raw, 0) < 0 { //nolint:errorlint // a wrapped EOF is a failure
 			return r.err // the header may lie beyond the failure
 		}
@@ -111,8 +111,8 @@ func (r *Reader) useHeader(index, known int, opts Options) error {
 	return nil
 }
 
-// doubt returns an error if the row at index cannot be taken for a header.
-func (r *Reader) doubt(index, known int, opts Options) *report.Error {
+// checkHeader returns an error if the row at index cannot be taken for a header.
+func (r *Reader) checkHeader(index, known int, opts Options) *report.Error {
 	row := r.early[index]
 	shown := report.Quote([]byte(strings.Join(r.names, ", ")))
 	switch {
