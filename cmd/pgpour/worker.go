@@ -35,7 +35,7 @@ machine that reaches the database and the files.`,
   pgpour worker --config portal.yaml --jobs 4 --metrics-listen :9090`,
 		Args: arguments(0, "pgpour worker [--config FILE]"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.Jobs == 0 {
+			if o.Worker.Jobs == 0 {
 				return report.Usagef("a worker with --jobs 0 would do nothing")
 			}
 			return runService(cmd.Context(), o, out)
@@ -49,8 +49,8 @@ func serviceFlags(title string, o *serviceOptions) flags.Group {
 	g := flags.NewGroup(title)
 	g.SortFlags = false
 	g.StringVar(&o.config, "config", "", "the portal's YAML `FILE`")
-	g.IntVar(&o.Jobs, "jobs", 2, "work on up to `N` uploads, and N queued files, at once")
-	g.DurationVar(&o.Patience, "takeover-after", queue.DefaultPatience, "take over the jobs of a worker that is silent for `DURATION`, which all workers must agree on")
+	g.IntVar(&o.Worker.Jobs, "jobs", 2, "work on up to `N` uploads, and N queued files, at once")
+	g.DurationVar(&o.Worker.Patience, "takeover-after", queue.DefaultPatience, "take over the jobs of a worker that is silent for `DURATION`, which all workers must agree on")
 	g.StringVar(&o.MetricsListen, "metrics-listen", "", "serve /metrics and /healthz on `ADDR`, to anyone who can reach it")
 	return g
 }
@@ -70,10 +70,10 @@ func arguments(n int, usage string) cobra.PositionalArgs {
 // runService runs until ctx ends, which is how it is meant to stop.
 func runService(ctx context.Context, o serviceOptions, out *output) (err error) {
 	const maxJobs, pageConnections = 64, 8
-	if o.Jobs < 0 || o.Jobs > maxJobs {
+	if o.Worker.Jobs < 0 || o.Worker.Jobs > maxJobs {
 		return report.Usagef("--jobs must be from 0 to %d", maxJobs)
 	}
-	if o.Patience < time.Second {
+	if o.Worker.Patience < time.Second {
 		return report.Usagef("--takeover-after must be at least 1s")
 	}
 	if o.config != "" {
@@ -87,9 +87,9 @@ func runService(ctx context.Context, o serviceOptions, out *output) (err error) 
 	}
 	defer disconnect(pool)
 
-	o.Log = slog.New(slog.NewJSONHandler(out.stderr, nil))
+	o.Worker.Log = slog.New(slog.NewJSONHandler(out.stderr, nil))
 	if term.IsTerminal(int(out.stderr.Fd())) && !out.json {
-		o.Log = slog.New(slog.NewTextHandler(out.stderr, nil))
+		o.Worker.Log = slog.New(slog.NewTextHandler(out.stderr, nil))
 	}
 	service, err := portal.Open(ctx, pool, o.Options)
 	if err != nil {

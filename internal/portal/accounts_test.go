@@ -69,7 +69,7 @@ func TestResetLinkWorksOnceAndNoSecretIsStoredOrLogged(t *testing.T) {
 	t.Parallel()
 	s := startExample(t, noWorker)
 	amina := s.member("amina", "north")
-	secret := must(s.accounts.StartReset(t.Context(), "amina"))
+	secret := must(s.Accounts.StartReset(t.Context(), "amina"))
 	want(t, "the old session and password", []int{amina.get("/").status, s.stranger().signIn("amina", password).status}, []int{303, 401})
 	dump := func() string {
 		return strings.Join(s.db.Rows(t, `SELECT a::text FROM pgpour_portal.account AS a UNION ALL SELECT encode(hash, 'escape') FROM pgpour_portal.secret`), "\n")
@@ -86,8 +86,8 @@ func TestResetLinkWorksOnceAndNoSecretIsStoredOrLogged(t *testing.T) {
 
 	s.db.Exec(t, `UPDATE pgpour_portal.secret SET expires_at = now() WHERE kind = 'session'`)
 	want(t, "an old session, and the token", []int{amina.get("/").status, amina.get("/api/v1/uploads").status}, []int{303, 200})
-	must(0, s.accounts.Remove(t.Context(), "amina"))
-	must(0, s.accounts.Add(t.Context(), account.Account{Name: "amina", Org: "south"}))
+	must(0, s.Accounts.Remove(t.Context(), "amina"))
+	must(0, s.Accounts.Add(t.Context(), account.Account{Name: "amina", Org: "south"}))
 	want(t, "the token of a removed account", amina.get("/api/v1/uploads").status, 401)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	example "github.com/pgpour/pgpour/examples/portal"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/portal/web"
 )
 
 // try requests a route for a dataset and an upload, with a file if it takes one.
@@ -49,21 +50,21 @@ func TestStrangerGetsNothingFromAnyRoute(t *testing.T) {
 		s.stranger().with("Authorization", token+"x").with("Cookie", cookie+"x"),
 		s.stranger().with("Authorization", "Bearer "+session).with("Cookie", "pgpour_session="+strings.TrimPrefix(token, "Bearer ")),
 	}
-	for _, route := range routes() {
+	for _, route := range s.Routes() {
 		wrongKind := s.stranger().with("Authorization", token)
-		if route.access == program {
+		if route.Access == web.Program {
 			wrongKind = s.stranger().with("Cookie", cookie)
 		}
 		for _, stranger := range append(strangers[:3:3], wrongKind) {
-			r := stranger.try(route.pattern, "deliveries", id)
+			r := stranger.try(route.Pattern, "deliveries", id)
 			wantNotIn(t, r.body, secrets[:len(secrets)-1]...) // the way back names the id that was asked for
 			switch {
-			case route.access == program:
-				want(t, route.pattern, r.status, http.StatusUnauthorized)
-			case route.access != anyone && !strings.HasPrefix(r.header.Get("Location"), "/signin"):
-				t.Errorf("%s: got %d, want to be sent to sign in", route.pattern, r.status)
-			case route.access == anyone && !strings.HasSuffix(route.pattern, "/signin"):
-				want(t, route.pattern, r.status, http.StatusNotFound)
+			case route.Access == web.Program:
+				want(t, route.Pattern, r.status, http.StatusUnauthorized)
+			case route.Access != web.Anyone && !strings.HasPrefix(r.header.Get("Location"), "/signin"):
+				t.Errorf("%s: got %d, want to be sent to sign in", route.Pattern, r.status)
+			case route.Access == web.Anyone && !strings.HasSuffix(route.Pattern, "/signin"):
+				want(t, route.Pattern, r.status, http.StatusNotFound)
 			}
 		}
 	}
@@ -74,16 +75,16 @@ func TestAnotherOrganisationLearnsNothingFromAnyRoute(t *testing.T) {
 	t.Parallel()
 	s, _, id, secrets := northsSecrets(t)
 	south, board := s.member("bruno", "south"), s.member("clara", "board")
-	for _, route := range routes() {
+	for _, route := range s.Routes() {
 		for _, other := range []user{south, board} {
-			if route.pattern == "POST /signout" || route.access == supervisor && other.header.Get("Cookie") == board.header.Get("Cookie") {
+			if route.Pattern == "POST /signout" || route.Access == web.Supervisor && other.header.Get("Cookie") == board.header.Get("Cookie") {
 				continue
 			}
-			real, madeUp := other.try(route.pattern, "hidden", id), other.try(route.pattern, "absent", strings.Repeat("A", len(id)))
-			want(t, route.pattern, real.body, madeUp.body)
+			real, madeUp := other.try(route.Pattern, "hidden", id), other.try(route.Pattern, "absent", strings.Repeat("A", len(id)))
+			want(t, route.Pattern, real.body, madeUp.body)
 			wantNotIn(t, real.body, secrets...)
-			if route.access == supervisor || strings.Contains(route.pattern, "{id}") || strings.Contains(route.pattern, "{name}") {
-				want(t, route.pattern, real.status, http.StatusNotFound)
+			if route.Access == web.Supervisor || strings.Contains(route.Pattern, "{id}") || strings.Contains(route.Pattern, "{name}") {
+				want(t, route.Pattern, real.status, http.StatusNotFound)
 			}
 		}
 	}
@@ -97,10 +98,10 @@ func TestAnotherOrganisationLearnsNothingFromAnyRoute(t *testing.T) {
 func TestRequestFromAnotherSiteChangesNothing(t *testing.T) {
 	t.Parallel()
 	s, north, id, _ := northsSecrets(t)
-	for _, route := range routes() {
-		if strings.HasPrefix(route.pattern, "POST") {
-			want(t, route.pattern, north.with("Sec-Fetch-Site", "cross-site").try(route.pattern, "deliveries", id).status, http.StatusForbidden)
-			want(t, route.pattern, north.with("Origin", "https://other.example").try(route.pattern, "deliveries", id).status, http.StatusForbidden)
+	for _, route := range s.Routes() {
+		if strings.HasPrefix(route.Pattern, "POST") {
+			want(t, route.Pattern, north.with("Sec-Fetch-Site", "cross-site").try(route.Pattern, "deliveries", id).status, http.StatusForbidden)
+			want(t, route.Pattern, north.with("Origin", "https://other.example").try(route.Pattern, "deliveries", id).status, http.StatusForbidden)
 		}
 	}
 	s.wantNorthUntouched(id)

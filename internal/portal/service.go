@@ -1,12 +1,11 @@
-// Package portal is the upload service: pages for people and an API for
-// programs, on top of accounts, datasets and uploads.
+// Package portal runs one process of the upload service: the web site, a
+// worker, or both. Its parts are the packages below it.
 package portal
 
 import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -17,8 +16,10 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/monitor"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/portal/web"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -28,8 +29,8 @@ import (
 type Options struct {
 	// Config may be nil for a worker that takes only queued files.
 	Config *config.Config
-	// Options are its worker's. With no Jobs it has none.
-	queue.Options
+	// Worker also has the process's log. With no Jobs there is no worker.
+	Worker queue.Options
 
 	// Listen is the portal's address, and MetricsListen that of a server for
 	// /metrics and /healthz. Either may be "" for none.
@@ -40,160 +41,107 @@ type Options struct {
 	BehindProxy bool
 }
 
-// A Service is one process: the portal, a worker, or both.
+// A Service is one process.
 type Service struct {
-	Options
-	pool     *pgxpool.Pool
-	files    storage.Store
-	datasets dataset.Set
-	accounts *account.Store
-	uploads  *submission.Store
-	metrics  *metrics
-
-	tls             *tls.Config
-	portal, monitor net.Listener
+	pool    *pgxpool.Pool
+	files   storage.Store
+	site    web.Site
+	worker  queue.Options
+	pages   server
+	metrics server
 }
 
 // Open checks the configuration against a database that database.Setup has
 // prepared, and starts to listen. The caller must then call Run.
 func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, err error) {
-	s = &Service{Options: opts, pool: pool, accounts: account.NewStore(pool)}
-	if s.Config != nil {
-		if s.datasets, err = dataset.Load(ctx, session.OnPool(pool), s.Config.Datasets); err != nil {
+	s = &Service{pool: pool, worker: opts.Worker}
+	s.site = web.Site{Config: opts.Config, Accounts: account.NewStore(pool), Log: opts.Worker.Log, BehindProxy: opts.BehindProxy}
+	if opts.Config != nil {
+		if s.site.Datasets, err = dataset.Load(ctx, session.OnPool(pool), opts.Config.Datasets); err != nil {
 			return nil, err
 		}
-		if s.files, err = storage.Open(ctx, s.Config.Storage); err != nil {
+		if s.files, err = storage.Open(ctx, opts.Config.Storage); err != nil {
 			return nil, err
 		}
-		if s.uploads, err = submission.NewStore(pool, s.files); err != nil {
+		if s.site.Submissions, err = submission.NewStore(pool, s.files); err != nil {
 			return nil, err
 		}
 	}
-	if s.CertFile != "" {
-		certificate, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+	s.site.Monitor = monitor.New(pool, s.site.Submissions)
+	if opts.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(opts.CertFile, opts.KeyFile)
 		if err != nil {
 			return nil, report.Usagef("read the certificate: %v", err)
 		}
-		s.tls = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		s.pages.tls = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}
-	s.metrics = newMetrics(s.uploads)
-	if s.portal, err = listen(s.Listen, "--listen"); err != nil {
+	if err := s.pages.listen(opts.Listen, "--listen"); err != nil {
 		return nil, err
 	}
-	if s.monitor, err = listen(s.MetricsListen, "--metrics-listen"); err != nil && s.portal != nil {
-		_ = s.portal.Close() // it has served nobody
+	if err = s.metrics.listen(opts.MetricsListen, "--metrics-listen"); err != nil && s.pages.listener != nil {
+		_ = s.pages.listener.Close() // it has served nobody
 	}
 	return s, err
-}
-
-func listen(address, flag string) (net.Listener, error) {
-	if address == "" {
-		return nil, nil
-	}
-	l, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, report.Failuref("%v", err).Try("choose another address with %s HOST:PORT", flag)
-	}
-	return l, nil
-}
-
-// URL returns where the portal listens.
-func (s *Service) URL() string {
-	if s.tls != nil {
-		return "https://" + s.portal.Addr().String()
-	}
-	return "http://" + s.portal.Addr().String()
 }
 
 // Run serves until ctx ends, and then gives requests and jobs time to finish.
 func (s *Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	if s.portal != nil {
-		s.Log.Info("portal listening", "url", s.URL())
-		if address, ok := s.portal.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() && s.tls == nil && !s.BehindProxy {
-			s.Log.Warn("passwords will cross the network unencrypted; use --tls-cert, or --behind-proxy")
+	log := s.site.Log
+	if s.pages.listener != nil {
+		log.Info("portal listening", "url", s.pages.url())
+		if !s.pages.listener.Addr().(*net.TCPAddr).IP.IsLoopback() && s.pages.tls == nil && !s.site.BehindProxy {
+			log.Warn("passwords will cross the network unencrypted; use --tls-cert, or --behind-proxy")
 		}
-		group.Go(func() error { return s.serve(ctx, s.portal, s.tls, s.handler()) })
+		s.pages.start(ctx, group, s.site.Handler(), log)
 	}
-	if s.monitor != nil {
+	if s.metrics.listener != nil {
 		mux := http.NewServeMux()
-		mux.HandleFunc("GET /healthz", s.health)
-		mux.Handle("GET /metrics", s.metrics.handler)
-		s.Log.Info("metrics listening", "url", "http://"+s.monitor.Addr().String()+"/metrics")
-		group.Go(func() error { return s.serve(ctx, s.monitor, nil, mux) })
+		mux.HandleFunc("GET /healthz", s.site.Monitor.Health)
+		mux.Handle("GET /metrics", s.site.Monitor.Metrics)
+		log.Info("metrics listening", "url", s.metrics.url()+"/metrics")
+		s.metrics.start(ctx, group, mux, log)
 	}
-	if s.Jobs > 0 {
+	if s.worker.Jobs > 0 {
 		group.Go(func() error { return s.work(ctx) })
 	}
-	if s.Config != nil {
-		group.Go(func() error { s.keepSweeping(ctx); return nil })
+	if s.site.Config != nil {
+		group.Go(func() error { return s.sweep(ctx, s.site.Config.KeepUploads) })
 	}
-	err := group.Wait()
-	if errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return err
-}
-
-func (s *Service) serve(ctx context.Context, l net.Listener, secure *tls.Config, handler http.Handler) error {
-	const grace = 20 * time.Second
-	server := &http.Server{
-		Handler: handler, TLSConfig: secure, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 30 * time.Second, ReadTimeout: stall, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
-	ended := make(chan error, 1)
-	go func() {
-		if secure != nil {
-			ended <- server.ServeTLS(l, "", "")
-		} else {
-			ended <- server.Serve(l)
-		}
-	}()
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if server.Shutdown(last) != nil {
-		_ = server.Close() // those who are cut off have to send their files again
-	}
-	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
 }
 
 func (s *Service) work(ctx context.Context) error {
-	worker, err := queue.NewWorker(ctx, s.pool, s.Options.Options)
+	worker, err := queue.NewWorker(ctx, s.pool, s.worker)
 	if err != nil {
 		return err
 	}
-	if s.Config != nil {
+	if s.site.Config != nil {
 		store, err := submission.NewStore(worker.Pool(), s.files)
 		if err != nil {
 			return err
 		}
-		(&submission.Worker{
-			Store: store, Datasets: s.datasets, Limits: submission.Limits{Rows: s.Config.MaxRows, Bytes: s.Config.MaxUpload}, Log: s.Log, Ended: s.metrics.ended,
-		}).Join(worker)
+		limits := submission.Limits{Rows: s.site.Config.MaxRows, Bytes: s.site.Config.MaxUpload}
+		(&submission.Worker{Store: store, Datasets: s.site.Datasets, Limits: limits, Log: s.site.Log, Ended: s.site.Monitor.Ended}).Join(worker)
 	}
-	defer s.Log.Info("worker stopped")
+	defer s.site.Log.Info("worker stopped")
 	return worker.Run(ctx)
 }
 
-func (s *Service) keepSweeping(ctx context.Context) {
-	ticker := time.NewTicker(min(max(s.Config.KeepUploads/10, 100*time.Millisecond), 15*time.Minute))
-	defer ticker.Stop()
+// sweep deletes what is older than keep, again and again until ctx ends.
+func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
+	ticks := time.Tick(min(max(keep/10, 100*time.Millisecond), 15*time.Minute))
 	for {
-		if err := errors.Join(s.uploads.Sweep(ctx, s.Config.KeepUploads), s.accounts.Sweep(ctx)); err != nil && ctx.Err() == nil {
-			s.Log.Warn("could not delete old uploads", "error", err)
+		if err := errors.Join(s.site.Submissions.Sweep(ctx, keep), s.site.Accounts.Sweep(ctx)); err != nil && ctx.Err() == nil {
+			s.site.Log.Warn("could not delete old uploads", "error", err)
 		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
-			return
+			return nil
 		}
 	}
 }

@@ -26,7 +26,9 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/database"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/portal/web"
 	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -43,13 +45,14 @@ func row(farmer string, weight int) string {
 
 // A site is a portal on a database of its own.
 type site struct {
-	*Service
-	t      *testing.T
-	db     *pgtest.DB
-	dir    string
-	log    *logBuffer
-	client *http.Client
-	stop   func()
+	*web.Site
+	service *Service
+	t       *testing.T
+	db      *pgtest.DB
+	dir     string
+	log     *logBuffer
+	client  *http.Client
+	stop    func()
 }
 
 type logBuffer struct {
@@ -145,13 +148,17 @@ func (s *site) open(yaml string, edits ...func(*Options)) error {
 	if err != nil {
 		return err
 	}
-	opts := Options{Config: cfg, Listen: "127.0.0.1:0", Options: queue.Options{Jobs: 2, Log: slog.New(slog.NewTextHandler(s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))}}
+	opts := Options{Config: cfg, Listen: "127.0.0.1:0", Worker: queue.Options{Jobs: 2, Log: slog.New(slog.NewTextHandler(s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))}}
 	for _, edit := range edits {
 		edit(&opts)
 	}
-	s.Service, s.stop, err = s.run(opts)
+	if s.service, s.stop, err = s.run(opts); err == nil {
+		s.Site = &s.service.site
+	}
 	return err
 }
+
+func (s *site) URL() string { return s.service.pages.url() }
 
 // run starts one more process on the site's database.
 func (s *site) run(opts Options) (*Service, func(), error) {
@@ -173,12 +180,12 @@ func (s *site) run(opts Options) (*Service, func(), error) {
 	return service, stop, nil
 }
 
-func noWorker(o *Options) { o.Jobs = 0 }
+func noWorker(o *Options) { o.Worker.Jobs = 0 }
 
 // addWorker starts a worker for the site's portal.
 func (s *site) addWorker(opts queue.Options) (stop func()) {
 	opts.Log = s.Log
-	_, stop, err := s.run(Options{Config: s.Config, Options: opts})
+	_, stop, err := s.run(Options{Config: s.Config, Worker: opts})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -195,16 +202,16 @@ func (s *site) stranger() user { return user{s, http.Header{}} }
 
 // user adds an account, with a token and no password.
 func (s *site) user(name, org string) user {
-	if err := s.accounts.Add(s.t.Context(), account.Account{Name: name, Org: org, Supervisor: org == "board"}); err != nil {
+	if err := s.Accounts.Add(s.t.Context(), account.Account{Name: name, Org: org, Supervisor: org == "board"}); err != nil {
 		s.t.Fatal(err)
 	}
-	return s.stranger().with("Authorization", "Bearer "+must(s.accounts.NewToken(s.t.Context(), name)))
+	return s.stranger().with("Authorization", "Bearer "+must(s.Accounts.NewToken(s.t.Context(), name)))
 }
 
 // member adds an account with a password, a token and a session.
 func (s *site) member(name, org string) user {
 	u := s.user(name, org)
-	if err := s.accounts.SetPassword(s.t.Context(), name, password); err != nil {
+	if err := s.Accounts.SetPassword(s.t.Context(), name, password); err != nil {
 		s.t.Fatal(err)
 	}
 	return u.withSessionOf(s.stranger().signIn(name, password))
@@ -264,6 +271,35 @@ func (u user) postFile(path, name, content string) response {
 	return u.do("POST", path, form.FormDataContentType(), &body)
 }
 
+// The API's answers, as a client reads them.
+type (
+	apiError   struct{ Code, Message string }
+	apiDataset struct {
+		Fields []struct {
+			Name, Label, Type, Expects, Help string
+			Required, Key                    bool
+			Rules                            []string
+		}
+	}
+	apiUpload struct {
+		ID, Dataset, File, Sender string
+		State                     submission.State
+		Summary                   *struct {
+			report.Counts
+			Applied  bool
+			Warnings []report.Warning
+		}
+		Problems []struct {
+			Code      report.Code
+			Message   string
+			Count     int64
+			Rows      []int64
+			Examples  []submission.Example
+			Questions []submission.Prompt
+		}
+	}
+)
+
 func decode[T any](t *testing.T, r response, status int) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(r.body), &value); err != nil || r.status != status {
@@ -273,7 +309,7 @@ func decode[T any](t *testing.T, r response, status int) (value T) {
 }
 
 // send uploads a file to the site's first dataset, and returns its id.
-func (u user) send(query, content string) string { return u.sendTo(u.datasets[0].Name, query, content) }
+func (u user) send(query, content string) string { return u.sendTo(u.Datasets[0].Name, query, content) }
 
 func (u user) sendTo(dataset, query, content string) string {
 	u.t.Helper()

@@ -102,7 +102,7 @@ func TestFileThatStillWaitsForAWorkerIsNotSwept(t *testing.T) {
 	id := amina.send("?confirm=true", header+row("a", 1))
 	s.db.Exec(t, `UPDATE pgpour_portal.upload SET received_at = now() - interval '1 year'`)
 	must(0, os.Chtimes(filepath.Join(s.Config.Storage, s.files()[0]), time.Time{}, time.Now().AddDate(-1, 0, 0)))
-	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
+	must(0, s.Submissions.Sweep(t.Context(), s.Config.KeepUploads))
 	s.addWorker(queue.Options{Jobs: 1})
 	amina.await(id, submission.Done)
 }
@@ -216,7 +216,7 @@ func TestOldUploadsAreDeletedAndTheirCountsStay(t *testing.T) {
 		must(0, os.Chtimes(path, time.Time{}, time.Now().AddDate(-1, 0, 0)))
 	}
 
-	must(0, s.uploads.Sweep(t.Context(), s.Config.KeepUploads))
+	must(0, s.Submissions.Sweep(t.Context(), s.Config.KeepUploads))
 
 	want(t, "files", s.files(), []string{"notes.txt", "upload-" + recent})
 	want(t, "inserted", amina.await(done, submission.Done).Summary.Inserted, 1)
@@ -242,9 +242,9 @@ func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
 	s.db.WantRows(t, stored, "north|a|1")
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").body, row("b", -1))
 
-	objects := func() int { return len(must(s.Service.files.Before(t.Context(), time.Now().Add(time.Hour)))) }
+	objects := func() int { return len(must(s.service.files.Before(t.Context(), time.Now().Add(time.Hour)))) }
 	want(t, "objects", objects(), 3)
-	must(0, s.uploads.Sweep(t.Context(), time.Microsecond))
+	must(0, s.Submissions.Sweep(t.Context(), time.Microsecond))
 	want(t, "objects after their time", objects(), 0)
 }
 
@@ -258,7 +258,7 @@ func TestOperatorSeesHealthAndMetrics(t *testing.T) {
 	})
 	want(t, "metrics through a proxy", s.stranger().with("X-Forwarded-For", "192.0.2.1").get("/metrics").status, 404)
 
-	apart, err := s.client.Get("http://" + s.monitor.Addr().String() + "/metrics")
+	apart, err := s.client.Get(s.service.metrics.url() + "/metrics")
 	must(0, err)
 	defer apart.Body.Close()
 	metrics := string(must(io.ReadAll(apart.Body)))

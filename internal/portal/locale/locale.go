@@ -22,6 +22,9 @@ const (
 	French  Language = "fr"
 )
 
+// Languages lists them.
+func Languages() []Language { return []Language{English, French} }
+
 // Parse returns the language of a tag such as fr or fr-BJ.
 func Parse(tag string) (Language, bool) {
 	base, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(tag)), "-")

@@ -25,7 +25,7 @@ func ParseAnswers(d *dataset.Dataset, form url.Values) (Answers, error) {
 	a := Answers{Settings: map[report.Code]string{}, Columns: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(form)) {
 		value := form.Get(name)
-		heading, isColumn := strings.CutPrefix(name, ColumnPrefix)
+		heading, isColumn := strings.CutPrefix(name, columnPrefix)
 		switch known, valid := checkSetting(report.Code(name), value); {
 		case isColumn && (value == "" || d.Field(value) != nil):
 			a.Columns[heading] = value

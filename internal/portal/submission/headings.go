@@ -119,7 +119,7 @@ func (r *reader) check(b *binding) error {
 	switch {
 	case len(free) > 0 && len(b.unmatched) > 0:
 		columns, err := r.sample(b)
-		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: ColumnsTopic, Columns: columns, Fields: free}}})
+		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: columnsTopic, Columns: columns, Fields: free}}})
 	case len(missing) > 0:
 		return stopFor(missing...)
 	}

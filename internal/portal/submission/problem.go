@@ -171,6 +171,9 @@ func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 	return p
 }
 
+// More counts the rows beyond the examples.
+func (p Problem) More() int64 { return max(p.Count-int64(len(p.Examples)), 0) }
+
 // Subject returns the labels of the problem's fields. The dataset may be nil, or
 // have changed since.
 func (p Problem) Subject(d *dataset.Dataset, l locale.Language) string {

@@ -14,16 +14,16 @@ import (
 	"github.com/pgpour/pgpour/internal/source/text"
 )
 
-// ColumnsTopic is that of a question about columns that match no field. The
+// columnsTopic is that of a question about columns that match no field. The
 // other topics are the codes of ambiguous input.
-const ColumnsTopic report.Code = "columns"
+const columnsTopic report.Code = "columns"
 
-// ColumnPrefix, with a heading, names the answer about one column.
-const ColumnPrefix = "column."
+// columnPrefix, with a heading, names the answer about one column.
+const columnPrefix = "column."
 
 // A Question is an ambiguity that only the sender can settle.
 type Question struct {
-	Topic    report.Code // also the name of the answer, but for ColumnsTopic
+	Topic    report.Code // also the name of the answer, but for columnsTopic
 	Row      int64
 	Fields   []string // that it is about, or that Columns may hold
 	Examples []string // as report.Error has them; for an encoding, a reading by each candidate
@@ -34,6 +34,14 @@ type Question struct {
 type Column struct {
 	Heading  string
 	Examples []string
+}
+
+// A Prompt is one thing to answer: the whole question, or one of its Columns.
+type Prompt struct {
+	Name     string   `json:"name"` // of the parameter that answers it
+	Heading  string   `json:"heading,omitempty"`
+	Examples []string `json:"examples,omitempty"`
+	Choices  []Choice `json:"choices"`
 }
 
 // A Choice is one answer to a question.
@@ -83,32 +91,43 @@ func (q *Question) Text(d *dataset.Dataset, l locale.Language) string {
 // Lacking returns the labels of the required fields that Columns may hold.
 func (q *Question) Lacking(d *dataset.Dataset, l locale.Language) (labels []string) {
 	for _, name := range q.Fields {
-		if q.Topic == ColumnsTopic && d != nil && d.Field(name) != nil && d.Field(name).Required {
+		if q.Topic == columnsTopic && d != nil && d.Field(name) != nil && d.Field(name).Required {
 			labels = append(labels, d.Label(name, l))
 		}
 	}
 	return labels
 }
 
-// Choices returns the answers, with what each would make of the example.
-func (q *Question) Choices(d *dataset.Dataset, l locale.Language) (choices []Choice) {
+// Prompts returns what there is to answer.
+func (q *Question) Prompts(d *dataset.Dataset, l locale.Language) (prompts []Prompt) {
+	if q.Topic != columnsTopic {
+		return []Prompt{{Name: string(q.Topic), Choices: q.choices(l)}}
+	}
+	var fields []Choice
+	for _, name := range q.Fields {
+		fields = append(fields, Choice{name, d.Label(name, l)})
+	}
+	fields = append(fields, Choice{"", l.Say("choice.leave_out")})
+	for _, c := range q.Columns {
+		prompts = append(prompts, Prompt{columnPrefix + c.Heading, c.Heading, c.Examples, fields})
+	}
+	return prompts
+}
+
+// choices returns the values of a setting, with what each would make of the example.
+func (q *Question) choices(l locale.Language) (choices []Choice) {
 	switch q.Topic {
 	case report.AmbiguousDate:
 		return dateChoices(q.Examples[0], l)
 	case report.AmbiguousDecimal:
 		return decimalChoices(q.Examples[0], l)
-	case ColumnsTopic:
-		for _, name := range q.Fields {
-			choices = append(choices, Choice{name, d.Label(name, l)})
-		}
-		return append(choices, Choice{"", l.Say("choice.leave_out")})
 	}
 	separators := map[string]string{",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 	for i, example := range q.Examples {
 		c := Choice{example, example}
 		if q.Topic == report.InvalidEncoding {
 			c = Choice{encodings[i], l.Say("choice."+encodings[i], example)}
-		} else if name := separators[example]; q.Topic == report.AmbiguousDelimiter && name != "" {
+		} else if name, ok := separators[example]; ok && q.Topic == report.AmbiguousDelimiter {
 			c.Label = l.Say("choice." + name)
 		}
 		choices = append(choices, c)

@@ -1,4 +1,4 @@
-package portal
+package web
 
 import (
 	"bytes"
@@ -28,41 +28,42 @@ type frame struct {
 	Portal, Title string
 	User          account.Account
 	Section       string // the first part of the path
-	Other         locale.Language
 	Body          template.HTML
 }
 
 // templates are parsed for each language, when the first page is asked for.
 var templates = sync.OnceValue(func() map[locale.Language]*template.Template {
-	all := map[locale.Language]*template.Template{locale.English: nil, locale.French: nil}
-	for l := range all {
+	all := map[locale.Language]*template.Template{}
+	for _, l := range locale.Languages() {
 		all[l] = template.Must(template.New("").Funcs(template.FuncMap{
-			"lang": func() locale.Language { return l }, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
+			"lang": func() locale.Language { return l }, "languages": locale.Languages, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
 			"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) }, "join": strings.Join, "static": staticURL,
 		}).ParseFS(assets, "templates/*.html"))
 	}
 	return all
 })
 
-// render sends a page: the named template, in the frame.
-func (v *visit) render(status int, name, title string, data any) error {
-	var body bytes.Buffer
-	if err := templates()[v.lang].ExecuteTemplate(&body, name, data); err != nil {
-		return err
-	}
-	f := frame{Portal: v.Config.Title.In(v.lang), Title: title, User: v.user, Other: locale.French, Body: template.HTML(body.String())}
-	if f.Section, _, _ = strings.Cut(v.r.URL.Path[1:], "/"); v.lang == locale.French {
-		f.Other = locale.English
-	}
-	return v.renderPart(status, "frame", f)
+// page sends the template whose name is also that of its title's message.
+func (w *response) page(name string, data any) error {
+	return w.render(http.StatusOK, name, w.to.lang.Say(name), data)
 }
 
-func (v *visit) renderPart(status int, name string, data any) error {
-	var page bytes.Buffer
-	if err := templates()[v.lang].ExecuteTemplate(&page, name, data); err != nil {
+// render sends the named template, in the frame.
+func (w *response) render(status int, name, title string, data any) error {
+	var body strings.Builder
+	if err := templates()[w.to.lang].ExecuteTemplate(&body, name, data); err != nil {
 		return err
 	}
-	send(v.w, v.r, status, "text/html; charset=utf-8", page.Bytes())
+	section, _, _ := strings.Cut(w.to.URL.Path[1:], "/")
+	return w.renderPart(status, "frame", frame{w.portal.In(w.to.lang), title, w.to.user, section, template.HTML(body.String())})
+}
+
+func (w *response) renderPart(status int, name string, data any) error {
+	var page bytes.Buffer
+	if err := templates()[w.to.lang].ExecuteTemplate(&page, name, data); err != nil {
+		return err
+	}
+	send(w, w.to.Request, status, "text/html; charset=utf-8", page.Bytes())
 	return nil
 }
 
@@ -73,7 +74,7 @@ func send(w http.ResponseWriter, r *http.Request, status int, contentType string
 	compressing(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
 		w.WriteHeader(status)
-		_, _ = w.Write(body) // fails only if the visitor has gone
+		_, _ = w.Write(body) // fails only if the client has gone
 	})).ServeHTTP(w, r)
 }
 

@@ -1,0 +1,133 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// The API's answers, from which the pages are made too.
+type (
+	apiError struct {
+		Code    string `json:"code"`
+		Message string `json:"message"`
+	}
+	apiDataset struct {
+		Name        string     `json:"name"`
+		Title       string     `json:"title"`
+		Description string     `json:"description,omitempty"`
+		Replaces    bool       `json:"replaces"` // rows that a file lacks are deleted
+		Fields      []apiField `json:"fields"`
+	}
+	apiField struct {
+		Name     string   `json:"name"`
+		Label    string   `json:"label"`
+		Aliases  []string `json:"aliases,omitempty"`
+		Type     string   `json:"type"`
+		Expects  string   `json:"expects"`
+		Required bool     `json:"required"`
+		Key      bool     `json:"key"`
+		Help     string   `json:"help,omitempty"`
+		Rules    []string `json:"rules"`
+	}
+	apiState struct {
+		ID    string           `json:"id"`
+		State submission.State `json:"state"`
+	}
+	apiSubmission struct {
+		apiState
+		Dataset    string       `json:"dataset"`
+		File       string       `json:"file"`
+		Sender     string       `json:"sender"`
+		ReceivedAt time.Time    `json:"received_at"`
+		Percent    int          `json:"percent"`
+		Summary    *apiSummary  `json:"summary"` // nil until every row is checked
+		Problems   []apiProblem `json:"problems"`
+	}
+	apiSummary struct {
+		report.Counts
+		Seconds  float64          `json:"seconds"`
+		Applied  bool             `json:"applied"` // otherwise the counts are of what would happen
+		Warnings []report.Warning `json:"warnings"`
+	}
+	apiProblem struct {
+		Code      report.Code          `json:"code"`
+		Message   string               `json:"message"`
+		Fields    []string             `json:"fields,omitempty"`
+		Count     int64                `json:"count"`
+		Rows      []int64              `json:"rows,omitempty"`
+		Examples  []submission.Example `json:"examples,omitempty"`
+		Questions []submission.Prompt  `json:"questions,omitempty"`
+	}
+)
+
+func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
+	described := apiDataset{Name: d.Name, Title: d.Title.In(l), Description: d.Description.In(l), Replaces: d.Deletes()}
+	for _, f := range d.Fields {
+		described.Fields = append(described.Fields, apiField{
+			Name: f.Name, Label: f.Label.In(l), Aliases: f.Aliases, Type: f.Kind(), Expects: f.Expects(l),
+			Required: f.Required || f.Needed, Key: f.Key, Help: f.Help.In(l), Rules: d.Rules(f, l),
+		})
+	}
+	return described
+}
+
+func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.Language) apiSubmission {
+	a := apiSubmission{apiState{s.ID, s.State}, s.Dataset, s.FileName, s.Sender, s.ReceivedAt.UTC(), s.Percent, nil, []apiProblem{}}
+	result, q := s.Result, s.Result.Question
+	if result.Complete {
+		a.Summary = &apiSummary{result.Counts, result.Seconds, s.State == submission.Done, []report.Warning{}}
+		for _, heading := range result.LeftOut {
+			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "unused_field", Message: l.Say("left_out", 1, heading), Count: result.Counts.Read})
+		}
+	}
+	for _, p := range result.Problems {
+		described := apiProblem{Code: p.Code, Message: p.Sentence(d, l), Fields: p.Fields, Count: p.Count, Examples: p.Examples}
+		for _, example := range p.Examples {
+			described.Rows = append(described.Rows, example.Row)
+		}
+		a.Problems = append(a.Problems, described)
+	}
+	if q != nil {
+		a.Problems = append(a.Problems, apiProblem{Code: q.Topic, Message: q.Text(d, l), Questions: q.Prompts(d, l)})
+	}
+	return a
+}
+
+// api shows datasets and submissions to programs.
+type api struct {
+	datasets dataset.Set
+	store    *submission.Store
+}
+
+func (a api) listDatasets(w *response, r *request) error {
+	list := []apiDataset{}
+	for _, d := range a.datasets.For(r.user.Org) {
+		list = append(list, describeDataset(d, r.lang))
+	}
+	return w.json(http.StatusOK, list)
+}
+
+func getSubmission(w *response, r *request) error {
+	return w.json(http.StatusOK, describeSubmission(r.sub, r.dataset, r.lang))
+}
+
+func (a api) listSubmissions(w *response, r *request) error {
+	page, err := listPage(r, a.store, a.datasets, 100)
+	if err != nil {
+		return err
+	}
+	if page.Older > 0 {
+		w.Header().Set("Link", `</api/v1/uploads?page=`+strconv.Itoa(page.Older)+`>; rel="next"`)
+	}
+	list := []apiSubmission{}
+	for _, view := range page.Submissions {
+		list = append(list, describeSubmission(view.Submission, view.Target, r.lang))
+	}
+	return w.json(http.StatusOK, list)
+}

@@ -1,0 +1,72 @@
+package web
+
+import "github.com/pgpour/pgpour/internal/portal/submission"
+
+// An Access says who may use a route.
+type Access int
+
+// The kinds of access.
+const (
+	Anyone     Access = iota
+	Member            // has a session
+	Supervisor        // has a supervisor's session
+	Program           // has a token
+)
+
+// A Route is one pattern of the site. Its handler is given the dataset or the
+// submission in the path, and is not called for another organisation's.
+type Route struct {
+	Pattern string
+	Access  Access
+	handle  handler
+}
+
+type handler func(*response, *request) error
+
+// Routes lists all that depends on who asks.
+func (s *Site) Routes() []Route {
+	auth := auth{s.Accounts}
+	pages := pages{s.Datasets, s.Submissions, s.Config.MaxUpload}
+	api := api{s.Datasets, s.Submissions}
+	act := actions{s.Submissions}
+	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
+	notFound := func(*response, *request) error { return errNotFound }
+	return []Route{
+		{"GET /signin", Anyone, signInPage},
+		{"POST /signin", Anyone, auth.signIn},
+		{"GET /reset/{secret}", Anyone, auth.reset},
+		{"POST /reset/{secret}", Anyone, auth.reset},
+		{"POST /signout", Member, auth.signOut},
+		{"GET /password", Member, passwordPage},
+		{"POST /password", Member, auth.changePassword},
+
+		{"GET /{$}", Member, pages.home},
+		{"GET /datasets/{name}", Member, pages.dataset},
+		{"GET /datasets/{name}/template.csv", Member, csvTemplate},
+		{"GET /datasets/{name}/template.xlsx", Member, excelTemplate},
+		{"POST /datasets/{name}/uploads", Member, receive},
+		{"GET /uploads", Member, pages.history},
+		{"GET /uploads/{id}", Member, pages.submission},
+		{"GET /uploads/{id}/progress", Member, progress},
+		{"GET /uploads/{id}/rejects", Member, act.downloadRejects},
+		{"GET /uploads/{id}/rejects.xlsx", Member, act.downloadRejects},
+		{"POST /uploads/{id}/answers", Member, act.do(answer)},
+		{"POST /uploads/{id}/restart", Member, act.do(always(submission.Restart))},
+		{"POST /uploads/{id}/confirm", Member, act.do(confirm)},
+		{"POST /uploads/{id}/cancel", Member, act.do(always(submission.Cancel))},
+		{"GET /deliveries", Supervisor, pages.deliveries},
+
+		{"GET /api/v1/datasets", Program, api.listDatasets},
+		{"POST /api/v1/datasets/{name}/uploads", Program, receive},
+		{"GET /api/v1/uploads", Program, api.listSubmissions},
+		{"GET /api/v1/uploads/{id}", Program, getSubmission},
+		{"GET /api/v1/uploads/{id}/rejects", Program, act.downloadRejects},
+		{"GET /api/v1/uploads/{id}/rejects.xlsx", Program, act.downloadRejects},
+		{"POST /api/v1/uploads/{id}/answers", Program, act.do(answer)},
+		{"POST /api/v1/uploads/{id}/confirm", Program, act.do(confirm)},
+		{"POST /api/v1/uploads/{id}/cancel", Program, act.do(always(submission.Cancel))},
+
+		{"/api/", Program, notFound},
+		{"/", Anyone, notFound},
+	}
+}
