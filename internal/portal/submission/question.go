@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/report"
@@ -136,17 +136,10 @@ func (q *Question) choices(l locale.Language) (choices []Choice) {
 }
 
 func dateChoices(example string, l locale.Language) (choices []Choice) {
-	numbers := append(strings.FieldsFunc(example, func(r rune) bool { return !unicode.IsDigit(r) }), "", "", "")
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
-		part := func(letter string) string { return numbers[strings.Index(order, letter)] }
-		for _, layout := range []string{"2006-1-2", "06-1-2"} {
-			if day, err := time.Parse(layout, part("y")+"-"+part("m")+"-"+part("d")); err == nil {
-				choices = append(choices, Choice{order, l.Say("choice."+order, l.Date(day))})
-			}
+		if day, ok := convert.DateIn(example, order); ok {
+			choices = append(choices, Choice{order, l.Say("choice."+order, l.Date(day))})
 		}
-	}
-	if len(choices) < 2 {
-		return []Choice{{"dmy", l.Say("choice.dmy", example)}, {"mdy", l.Say("choice.mdy", example)}, {"ymd", l.Say("choice.ymd", example)}}
 	}
 	return choices
 }
