@@ -1,55 +1,79 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"encoding/hex"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/crypto/argon2"
+	"github.com/matthewhartstonge/argon2"
 	"golang.org/x/text/unicode/norm"
 )
 
-// shortestPassword is in characters.
-const shortestPassword = 8
+// minPassword is in characters.
+const minPassword = 8
 
 // ErrShortPassword is the error of CheckPassword.
 var ErrShortPassword = errors.New("a password needs at least 8 characters")
 
 // CheckPassword returns an error if password may not be chosen.
 func CheckPassword(password string) error {
-	if utf8.RuneCountInString(password) < shortestPassword {
+	if utf8.RuneCountInString(password) < minPassword {
 		return ErrShortPassword
 	}
 	return nil
 }
 
+// cost is that of new hashes. It may rise: each hash names its own, in the PHC
+// string format, and is made again when its owner next signs in.
+var cost = argon2.Config{Mode: argon2.ModeArgon2id, Version: argon2.Version13, MemoryCost: 19 << 10, TimeCost: 2, Parallelism: 1, HashLength: 32}
+
 // hashing bounds the memory and processors that a crowd at the door can take.
 var hashing = make(chan struct{}, 2)
 
-// hashPassword returns SCHEME$SALT$HASH, by Argon2id with 19 MiB and two passes.
-func hashPassword(ctx context.Context, password, salt string) (string, error) {
+func hashPassword(ctx context.Context, c argon2.Config, password string, salt []byte) (string, error) {
 	select {
 	case hashing <- struct{}{}:
 		defer func() { <-hashing }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-	// Keyboards differ in how they compose an accent.
-	key := argon2.IDKey([]byte(norm.NFKC.String(password)), []byte(salt), 2, 19<<10, 1, 32)
-	return fmt.Sprintf("argon2id-19m-2t$%s$%x", salt, key), nil
+	hash, err := c.Hash([]byte(norm.NFKC.String(password)), salt) // keyboards differ in how they compose an accent
+	return string(hash.Encode()), err
 }
 
-// matches takes as long when nothing is stored.
-func matches(ctx context.Context, stored, password string) (bool, error) {
-	_, rest, _ := strings.Cut(stored, "$")
-	salt, _, _ := strings.Cut(rest, "$")
-	hash, err := hashPassword(ctx, password, salt)
-	return err == nil && subtle.ConstantTimeCompare([]byte(hash), []byte(stored)) == 1, err
+// parseHash also reads the first format, SCHEME$SALT$HEX. For no hash it
+// returns one that nothing matches, and that takes as long to check.
+func parseHash(stored string) argon2.Raw {
+	if rest, ok := strings.CutPrefix(stored, "argon2id-19m-2t$"); ok {
+		salt, digits, _ := strings.Cut(rest, "$")
+		key, _ := hex.DecodeString(digits) // a damaged one matches nothing
+		first := argon2.Config{Mode: argon2.ModeArgon2id, Version: argon2.Version13, MemoryCost: 19 << 10, TimeCost: 2, Parallelism: 1, HashLength: 32}
+		return argon2.Raw{Config: first, Salt: []byte(salt), Hash: key}
+	}
+	if hash, err := argon2.Decode([]byte(stored)); err == nil {
+		return hash
+	}
+	return argon2.Raw{Config: cost}
+}
+
+// verify returns ErrUnknown, or the hash as it should be stored now. That keeps
+// its salt, so that two sign-ins at once agree on it.
+func verify(ctx context.Context, stored, password string) (string, error) {
+	old := parseHash(stored)
+	hash, err := hashPassword(ctx, old.Config, password, old.Salt)
+	if err != nil || subtle.ConstantTimeCompare([]byte(hash), old.Encode()) != 1 {
+		return "", cmp.Or(err, ErrUnknown)
+	}
+	if old.Config.MemoryCost < cost.MemoryCost || old.Config.TimeCost < cost.TimeCost {
+		return hashPassword(ctx, cost, password, old.Salt)
+	}
+	return hash, nil
 }
 
 // SetPassword sets an account's password, and ends its sessions and links.
@@ -61,7 +85,7 @@ func (s *Store) setPassword(ctx context.Context, name, password string, first fu
 	if err := CheckPassword(password); err != nil {
 		return err
 	}
-	hash, err := hashPassword(ctx, password, rand.Text())
+	hash, err := hashPassword(ctx, cost, password, []byte(rand.Text()))
 	if err != nil {
 		return err
 	}

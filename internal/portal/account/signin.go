@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -15,7 +16,7 @@ var ErrTooManyAttempts = errors.New("too many wrong passwords")
 // people type their password for their name.
 type limit struct {
 	subject []byte
-	most    int
+	max     int
 }
 
 func byName(name string) limit { return limit{digest("name " + name), 10} }
@@ -34,7 +35,7 @@ func byAddress(address string) limit {
 func (s *Store) SignIn(ctx context.Context, name, password, address string) (secret string, err error) {
 	name = fold(name)
 	limits := []limit{byAddress(address), byName(name)}
-	// An attempt counts before it is judged, or many at once would all pass.
+	// An attempt counts before it is checked, or many at once would all pass.
 	for _, l := range limits {
 		if err := s.count(ctx, l); err != nil {
 			return "", err
@@ -47,22 +48,18 @@ func (s *Store) SignIn(ctx context.Context, name, password, address string) (sec
 			return "", err
 		}
 	}
-	if right, err := matches(ctx, stored, password); err != nil {
+	current, err := verify(ctx, stored, password)
+	if err != nil {
 		return "", err
-	} else if !right {
-		return "", ErrUnknown
 	}
 	err = s.change(ctx, name, func(tx pgx.Tx, name string) error {
-		var current bool // the password was not changed while it was being checked
-		err := tx.QueryRow(ctx, `
-			WITH refund AS (UPDATE pgpour_portal.attempt SET count = count - 1 WHERE subject = $3),
-				pardon AS (DELETE FROM pgpour_portal.attempt WHERE subject = $4)
-			SELECT password_hash IS NOT DISTINCT FROM $2 FROM pgpour_portal.account WHERE name = $1`,
-			name, stored, limits[0].subject, limits[1].subject).Scan(&current)
-		if err != nil {
-			return err
-		} else if !current {
-			return ErrUnknown
+		tag, err := tx.Exec(ctx, `
+			WITH by_address AS (UPDATE pgpour_portal.attempt SET count = count - 1 WHERE subject = $4),
+				by_name AS (DELETE FROM pgpour_portal.attempt WHERE subject = $5)
+			UPDATE pgpour_portal.account SET password_hash = $3 WHERE name = $1 AND password_hash IN ($2, $3)`,
+			name, stored, current, limits[0].subject, limits[1].subject)
+		if err != nil || tag.RowsAffected() == 0 { // the password was changed while it was being checked
+			return cmp.Or(err, ErrUnknown)
 		}
 		secret, err = issue(ctx, tx, Session, name)
 		return err
@@ -78,7 +75,7 @@ func (s *Store) count(ctx context.Context, l limit) error {
 			count = CASE WHEN a.ends_at < now() THEN 1 ELSE a.count + 1 END,
 			ends_at = CASE WHEN a.ends_at < now() THEN excluded.ends_at ELSE a.ends_at END
 		RETURNING count`, l.subject).Scan(&count)
-	if err == nil && count > l.most {
+	if err == nil && count > l.max {
 		return ErrTooManyAttempts
 	}
 	return err
