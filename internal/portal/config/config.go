@@ -18,8 +18,8 @@ import (
 
 // Config describes a portal.
 type Config struct {
-	Title locale.Text
-	// Language is for visitors whose browser asks for neither; by default English.
+	Title locale.Text // by default "Data portal"
+	// Language is for users whose browser asks for none that the portal speaks; by default English.
 	Language  locale.Language
 	MaxUpload int64 // in bytes; by default 200 MB
 	// MaxStored bounds the bytes kept for one organisation; by default 100 times MaxUpload,
@@ -41,7 +41,7 @@ func Read(path string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{
-		Title: locale.Text{locale.English: "Data portal", locale.French: "Portail de données"}, Language: locale.English,
+		Language:  locale.English,
 		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
 	}
 	if err := top.Each(c.set); err != nil {
@@ -59,7 +59,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 	case "title":
 		c.Title, err = readText(e.Value)
 	case "language":
-		c.Language, err = parse(e, "en or fr", locale.Parse)
+		c.Language, err = parse(e, strings.Join(languageCodes(), " or "), locale.Parse)
 	case "max_upload":
 		c.MaxUpload, err = parse(e, "a size, such as 200MB", parseSize)
 	case "max_stored":
@@ -123,8 +123,15 @@ func readText(n flags.Node) (locale.Text, error) {
 	return texts, n.Each(func(e flags.Entry) (err error) {
 		language, ok := locale.Parse(e.Key)
 		if texts[language], err = e.Value.Text(); !ok {
-			return cmp.Or(err, e.Unknown("en", "fr"))
+			return cmp.Or(err, e.Unknown(languageCodes()...))
 		}
 		return err
 	})
+}
+
+func languageCodes() (codes []string) {
+	for _, l := range locale.Languages() {
+		codes = append(codes, string(l))
+	}
+	return codes
 }

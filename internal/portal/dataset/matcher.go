@@ -30,7 +30,7 @@ func (d *Dataset) Matcher() *Matcher {
 func (m *Matcher) Match(heading string) *Field {
 	var exact, loose []*Field
 	for i, f := range m.dataset.Fields {
-		if heading == f.Name || heading == f.Label.In(locale.English) || heading == f.Label.In(locale.French) {
+		if heading == f.Name || slices.ContainsFunc(locale.Languages(), func(l locale.Language) bool { return heading == f.Label.In(l) }) {
 			exact = append(exact, f)
 		} else if m.spells[i](heading) {
 			loose = append(loose, f)

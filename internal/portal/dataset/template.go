@@ -5,19 +5,11 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/portal/locale"
-	"github.com/pgpour/pgpour/internal/portal/workbook"
+	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
-
-// Delimiter returns the separator that Excel expects in a language's CSV files.
-func Delimiter(l locale.Language) rune {
-	if l == locale.French {
-		return ';'
-	}
-	return ','
-}
 
 // Headings returns the label of each field, or its name where the label would
 // not lead back to it or could run as a formula.
@@ -45,24 +37,20 @@ func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 
 // WriteWorkbook writes an Excel file with a heading for each field, and no rows.
 func (d *Dataset) WriteWorkbook(w io.Writer, l locale.Language) error {
-	formats := map[string]workbook.Format{
-		"text": workbook.Text, "code": workbook.Text, "choice": workbook.Text, "date": workbook.Date, "datetime": workbook.Moment,
-	}
-	var columns []workbook.Column
+	formats := map[string]int{"text": sheet.Text, "code": sheet.Text, "choice": sheet.Text, "date": sheet.Date, "datetime": sheet.DateTime}
+	var columns []sheet.Column
 	for i, heading := range d.Headings(l) {
-		columns = append(columns, workbook.Column{Heading: heading, Format: formats[d.Fields[i].Kind()]})
+		columns = append(columns, sheet.Column{Heading: heading, Format: formats[d.Fields[i].Kind()]})
 	}
-	sheet, err := workbook.NewWriter(w, columns)
-	if err != nil {
-		return err
-	}
-	return sheet.Close()
+	book := sheet.NewWriter(columns)
+	defer book.Close()
+	return book.Save(w)
 }
 
 func (d *Dataset) delimiter(l locale.Language) string {
 	switch set := d.Options.Delimiter; {
 	case set == "":
-		return string(Delimiter(l))
+		return string(l.Delimiter())
 	case strings.EqualFold(set, "tab"), set == `\t`:
 		return "\t"
 	default:

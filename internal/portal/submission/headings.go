@@ -49,7 +49,7 @@ func distinct(fields []string) []string {
 func (r *reader) match(h *record.Header) *binding {
 	d, sub := r.input.dataset, r.input.sub
 	original, renamed := *h, *h
-	original.Delimiter = cmp.Or(h.Delimiter, dataset.Delimiter(sub.Language))
+	original.Delimiter = cmp.Or(h.Delimiter, sub.Language.Delimiter())
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
 	b := &binding{original: &original, renamed: &renamed, at: map[*dataset.Field]int{}, headings: distinct(h.Fields)}
 

@@ -4,14 +4,15 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/portal/storage"
-	"github.com/pgpour/pgpour/internal/portal/workbook"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/rejects"
@@ -26,25 +27,22 @@ type rejectsWriter struct {
 	dataset *dataset.Dataset
 	maxSize int64
 
-	text, book *temp.File
-	lines      *bufio.Writer // keeps its first error
-	sheet      *workbook.Writer
-	last       *record.Header
-	size       int64 // of text
+	file  *temp.File    // the text, and in the end the workbook after it
+	lines *bufio.Writer // keeps its first error
+	book  *sheet.Writer
+	last  *record.Header
+	size  int64 // of the text
 }
 
 func (w *rejectsWriter) start(b *binding) (err error) {
-	if w.text, err = temp.New(); err != nil {
+	if w.file, err = temp.New(); err != nil {
 		return err
 	}
-	w.lines = bufio.NewWriter(w.text)
+	w.lines = bufio.NewWriter(w.file)
 	if !b.original.Tabular {
 		return nil
 	}
 	_, _ = w.lines.WriteString(text.BOM) // or Excel garbles the accents
-	if w.book, err = temp.New(); err != nil {
-		return err
-	}
 	// With the dataset's own headings, no question about a column comes up again.
 	headings := slices.Clone(b.original.Fields)
 	for i, heading := range w.dataset.Headings(w.sub.Language) {
@@ -52,16 +50,16 @@ func (w *rejectsWriter) start(b *binding) (err error) {
 			headings[at] = heading
 		}
 	}
-	columns := []workbook.Column{{Heading: record.ErrorField, Format: workbook.Text, Width: 70}}
+	columns := []sheet.Column{{Heading: record.ErrorField, Format: sheet.Text, Width: 70}}
 	for _, heading := range rejects.WithoutOldError(b.original, headings) {
-		columns = append(columns, workbook.Column{Heading: heading, Format: workbook.Text})
+		columns = append(columns, sheet.Column{Heading: heading, Format: sheet.Text})
 	}
-	w.sheet, err = workbook.NewWriter(w.book, columns)
-	return err
+	w.book = sheet.NewWriter(columns)
+	return nil
 }
 
 func (w *rejectsWriter) add(b *binding, rec *record.Record, p Problem) error {
-	if w.text == nil {
+	if w.file == nil {
 		if err := w.start(b); err != nil {
 			return err
 		}
@@ -72,33 +70,39 @@ func (w *rejectsWriter) add(b *binding, rec *record.Record, p Problem) error {
 	if w.size > w.maxSize {
 		return report.BadRowf("the rows to fix are more than can be sent back")
 	}
-	if w.sheet != nil {
-		w.sheet.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, rejects.Cells(rec)...))
+	if w.book != nil {
+		w.book.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, rejects.Cells(rec)...))
 	}
 	return nil
 }
 
 // store puts the files beside the submission's, and notes them in r.
-func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Result) (err error) {
-	put := func(name string, file *temp.File) error {
-		size, err := files.Put(ctx, name, io.NewSectionReader(file, 0, math.MaxInt64))
+func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Result) error {
+	if w.file == nil {
+		return nil
+	}
+	put := func(asWorkbook bool) error { // what the file has beyond the part that is stored
+		size, err := files.Put(ctx, w.sub.rejectsFile(asWorkbook), io.NewSectionReader(w.file, r.RejectsSize, math.MaxInt64))
 		r.RejectsSize += size
 		return err
 	}
-	if w.text != nil {
-		err = cmp.Or(w.lines.Flush(), put(w.sub.rejectsFile(false), w.text))
+	if err := cmp.Or(w.lines.Flush(), put(false)); err != nil || w.book == nil {
+		return err
 	}
-	if err == nil && w.sheet != nil {
-		err = cmp.Or(w.sheet.Close(), put(w.sub.rejectsFile(true), w.book))
+	err := w.book.Save(w.file)
+	if errors.Is(err, sheet.ErrUnfit) {
+		r.NoWorkbook = true
+		return nil
 	}
-	return err
+	return cmp.Or(err, put(true))
 }
 
 // discard removes the temporary files. It may be called again.
 func (w *rejectsWriter) discard() {
-	for _, file := range []*temp.File{w.text, w.book} {
-		if file != nil {
-			_ = file.Close() // nothing in it is needed
-		}
+	if w.file != nil {
+		_ = w.file.Close() // nothing in it is needed
+	}
+	if w.book != nil {
+		_ = w.book.Close() // nor in this
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/locale"
-	"github.com/pgpour/pgpour/internal/portal/workbook"
+	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -65,6 +65,8 @@ type Result struct {
 	Separable bool `json:"separable"`
 	// JSONRejects is true when rows to fix are JSON, which is not for spreadsheets.
 	JSONRejects bool `json:"json_rejects,omitempty"`
+	// NoWorkbook is true when a workbook could not hold them exactly.
+	NoWorkbook bool `json:"no_workbook,omitempty"`
 	// RejectsSize is the storage that they take.
 	RejectsSize int64 `json:"rejects_size,omitempty"`
 
@@ -96,7 +98,7 @@ func (s *Submission) HasRejects() bool {
 
 // HasWorkbook reports whether they can be downloaded as an Excel file too.
 func (s *Submission) HasWorkbook() bool {
-	return s.HasRejects() && !s.Result.JSONRejects && s.Result.Counts.Rejected <= workbook.MaxRows
+	return s.HasRejects() && !s.Result.JSONRejects && !s.Result.NoWorkbook && s.Result.Counts.Rejected <= sheet.MaxRows
 }
 
 // CanRestart reports whether the submission has answers that may be taken back.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -55,7 +56,7 @@ func (w *response) render(status int, name, title string, data any) error {
 		return err
 	}
 	section, _, _ := strings.Cut(w.to.URL.Path[1:], "/")
-	return w.renderPart(status, "frame", frame{w.portal.In(w.to.lang), title, w.to.user, section, template.HTML(body.String())})
+	return w.renderPart(status, "frame", frame{cmp.Or(w.portal.In(w.to.lang), w.to.lang.Say("portal")), title, w.to.user, section, template.HTML(body.String())})
 }
 
 func (w *response) renderPart(status int, name string, data any) error {

@@ -78,7 +78,6 @@ document.querySelectorAll("#print").forEach((button) => {
   button.onclick = () => print();
 });
 document.querySelectorAll("time").forEach((time) => {
-  const locale = document.documentElement.lang === "fr" ? "fr" : "en-GB";
   time.title = time.textContent;
-  time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.dataset.locale, { dateStyle: "medium", timeStyle: "short" });
 });

@@ -1,0 +1,246 @@
+# {{.A}}, {{.B}} and {{.C}} are the arguments, and the plural form goes by the first.
+# Within double quotes, \_ is a no-break space.
+months: January February March April May June July August September October November December
+date: "{{.A}} {{.B}} {{.C}}" # day, month, year
+size: "{{.A}}\_{{.B}}B" # number, prefix such as k or M
+browser_locale: en-GB # in which browsers show local times
+portal: Data portal
+and: and
+colon: "{{.A}}: {{.B}}"
+empty: "(empty)"
+row: Row {{.A}}
+skip: Skip to the content
+menu: Main menu
+language: English
+
+signin: Sign in
+signin.intro: Use the account that you were given for your organisation.
+signin.name: User name
+signin.password: Password
+signin.button: Sign in
+signin.forgot: Forgotten your password? Ask the portal’s administrator for a link to choose a new one.
+signin.wrong: The user name or the password is wrong.
+signin.locked: There have been too many attempts. Wait 15 minutes, and try again.
+signout: Sign out
+password: Change password
+password.current: Current password
+password.new: New password
+password.again: New password, again
+password.save: Save the password
+password.short: Use at least 8 characters.
+password.mismatch: The two new passwords differ.
+password.wrong: The current password is wrong.
+password.changed: Your password is changed, and you are signed out everywhere else.
+reset: Choose a password
+reset.intro: Your user name is {{.A}}.
+reset.wrong: This link has just been used.
+
+datasets: My datasets
+datasets.intro: Choose what you want to deliver. Every file is checked, and you see what it would change before anything is saved.
+datasets.none: No dataset is open to your organisation yet.
+template.xlsx: Excel template
+template.csv: CSV template
+fields: What the file should hold
+fields.intro: One row of headings, with the columns in any order.
+fields.key: "A row replaces an earlier one that has the same: {{.A}}."
+fields.column: Column
+fields.content: Content
+fields.need: Needed
+fields.aliases: or {{.A}}
+fields.required: Required
+fields.optional: Optional
+
+kind.code: a code from the reference list
+kind.integer: a whole number
+kind.small_integer: a whole number, up to 32,767
+kind.number: a number
+kind.bounded_number: a number below {{.A}}
+kind.date: a date
+kind.datetime: a date and time
+kind.time: a time of day
+kind.boolean: true or false
+kind.text: text
+kind.short_text:
+  one: text of {{.A}} character
+  other: text of up to {{.A}} characters
+kind.other: a value in the agreed format
+rule: Must be {{.A}}.
+rule.>: above {{.A}}
+rule.>=: at least {{.A}}
+rule.<: below {{.A}}
+rule.<=: at most {{.A}}
+rule.choice: "one of: {{.A}}"
+
+steps: Steps
+step.send: Send
+step.check: Check
+step.confirm: Confirm
+step.receipt: Receipt
+send: Send a file
+send.choose: Drop your file here
+send.browse: Choose a file
+send.formats: Excel (.xlsx) or CSV, up to {{.A}}. On a slow link, zip a CSV file first.
+send.replaces: "The file replaces what your organisation has delivered: rows that it lacks are deleted."
+send.sending: Sending; keep this page open.
+send.button: Send and check
+send.safe: Nothing is saved until you confirm.
+send.another: Send another file
+send.corrected: Send a corrected file
+progress.queued: Waiting for its turn
+progress.checking: Checking every row
+progress.loading: Saving the rows
+progress.wait: One moment…
+progress.leave: You can close this page. The work goes on, and the result will be in your history.
+cancel: Cancel this upload
+restart: Change my answers
+cancelled: This upload was cancelled
+failed: This file cannot be used as it is
+nothing_saved: None of its rows was saved.
+expired: The file is old, and has been deleted.
+
+state.queued: Waiting
+state.checking: Checking
+state.ready: To confirm
+state.to_fix: Rows to fix
+state.asks: Needs an answer
+state.loading: Saving
+state.done: Delivered
+state.partly: Delivered in part
+state.failed: Not accepted
+state.cancelled: Cancelled
+count.rows:
+  one: "{{.A}} row"
+  other: "{{.A}} rows"
+count.new: "{{.A}}\_new"
+count.changed: "{{.A}}\_changed"
+count.deleted: "{{.A}}\_deleted"
+count.to_fix: "{{.A}}\_to\_fix"
+tile.new: New
+tile.changed: Changed
+tile.unchanged: Unchanged
+tile.deleted: Deleted
+tile.to_fix: To fix
+left_out:
+  one: "This column is not used: {{.B}}"
+  other: "These columns are not used: {{.B}}"
+
+preview.clean: The whole file was checked, and nothing is saved yet. This is what confirming would do.
+preview.mixed: Nothing is saved yet. Correct the file and send it again, or save the good rows now and send the others later.
+preview.bad: Nothing was saved. Correct the file, and send it again.
+preview.overtaken: Another file of your organisation was saved after this check. Confirming this one may undo its corrections, and the final figures may differ.
+confirm: Confirm and save
+confirm.good:
+  one: Save only the good row
+  other: Save only the {{.A}} good rows
+changes.changed: Changed rows
+changes.new: New rows
+changes.sample: The first {{.A}} of {{.B}}.
+changes.legend: Old values are struck out.
+changes.row: Row
+receipt.done: Your file is delivered
+receipt.partly: The good rows are delivered
+receipt.reference: Reference
+receipt.confirmed: Confirmed by
+receipt.saved: Saved on
+receipt.file: In the file
+receipt.print: Print the receipt
+
+rejects: Rows to fix
+rejects.intro: Row numbers are those that Excel shows. The download has only these rows, each with its reason.
+rejects.first: Save the good rows before you send it back.
+rejects.left: "These rows were not saved: correct them in the download, and send that."
+rejects.download:
+  one: Download this row
+  other: Download these {{.A}} rows
+rejects.csv: as CSV
+rejects.more: and {{.A}} more
+rejects.file: "{{.A}} - to fix"
+rejects.reason: Row {{.A}}. {{.B}}
+problem.required: A value is required.
+problem.same_way: Write it in the same way throughout the column.
+problem.too_large: This number is too large.
+problem.rule: This breaks one of the dataset’s rules. If you do not see which, ask the portal’s administrator.
+problem.unknown_code: This code is not in the reference list.
+problem.stray_space: This code is not in the reference list as it is written. Remove the space before or after it.
+problem.several_parents: This code stands for several entries of the reference list. Tell the portal’s administrator.
+problem.repeated_key: These values appear on more than one row of the file. Keep only the right row.
+problem.taken: This value cannot be used twice.
+problem.no_stored_row: No earlier row matches, and this dataset takes only corrections.
+problem.malformed: The row’s cells do not line up with the headings. Look for a stray separator or quotation mark, or for a total.
+problem.spoiled_cell: A cell shows an error, or has a formula with no result.
+problem.missing_column: This column is missing from the file.
+problem.empty: The file has no rows.
+problem.unknown_header: The first row should hold the headings of the columns, as in the template.
+problem.open_quote: A quotation mark is opened and never closed.
+problem.unreadable: The file cannot be read. Open it in Excel, save it as an Excel workbook (.xlsx) or as CSV UTF-8, and send that.
+problem.several_files: The file holds several files or tables. Send them one at a time.
+problem.sent_before: Your organisation has already delivered this very file. Saving it again would count its rows twice.
+problem.part_of_file: This dataset needs the whole file each time, not only the corrected rows.
+problem.deletes_too_many: The file lacks so many of the rows delivered earlier that it looks incomplete. If it is right, ask the portal’s administrator.
+problem.too_many_bad_rows: So many rows have problems that the check stopped.
+problem.too_many_rows: The file holds more than the portal takes at once. Split it before this row.
+problem.long_row: This row is too long. Look for a quotation mark that is not closed.
+problem.internal: Something went wrong on our side. Send the file again later, or tell the portal’s administrator.
+
+question: One question about your file
+question.button: Continue the check
+question.date_order: Column “{{.C}}” has the date {{.B}}, and the file does not show how to read it. Which day is meant?
+question.decimal: Column “{{.C}}” has the number {{.B}}, and the file does not show how to read it. Which is meant?
+question.encoding: The file does not say how its accented letters are written. Which of these looks right?
+question.sheet: The workbook has several sheets. Which one do you want to deliver?
+question.delimiter: What separates the columns of this file?
+question.columns: We do not recognise these columns of your file. What does each one hold?
+question.lacking: "Required, and not found yet: {{.A}}"
+choice.dmy: "{{.A}} (day first)"
+choice.mdy: "{{.A}} (month first)"
+choice.ymd: "{{.A}} (year first)"
+choice.decimals: "It has decimals: {{.A}} is between {{.B}} and {{.C}}"
+choice.thousands: "It is in thousands: {{.A}} is {{.B}}"
+choice.windows-1252: "{{.A}} (Windows, the most common)"
+choice.macintosh: "{{.A}} (Mac)"
+choice.cp850: "{{.A}} (MS-DOS)"
+choice.comma: A comma
+choice.semicolon: A semicolon
+choice.tab: A tab
+choice.bar: A vertical bar
+choice.leave_out: Leave this column out
+
+history: History
+history.intro: Every file that {{.A}} has sent.
+history.none: No file has been sent yet.
+history.recent: Your organisation’s latest files
+history.all: The whole history
+history.file: File
+history.sent: Sent
+history.rows: Rows
+history.state: Status
+history.newer: Newer
+history.older: Older
+deliveries: Supervision
+deliveries.intro: Who has delivered what.
+deliveries.share:
+  one: "{{.A}} of {{.B}} organisations has delivered"
+  other: "{{.A}} of {{.B}} organisations have delivered"
+deliveries.org: Organisation
+deliveries.last: Last delivery
+deliveries.files:
+  one: "{{.A}} file delivered"
+  other: "{{.A}} files delivered"
+deliveries.nothing: Nothing yet
+deliveries.unfinished: "{{.A}} under way"
+
+error.title: That did not work
+error.home: Back to the start
+error.unauthorized: You are signed out. Sign in again, and then try once more.
+error.token: "Send a valid token, as Authorization: Bearer TOKEN."
+error.cross_origin: The request came from another site, so it was refused.
+error.not_found: There is nothing at this address.
+error.old_link: This link has been used or is too old. Ask the portal’s administrator for a new one.
+error.bad_request: "Part of the request is not understood: {{.A}}"
+error.wrong_state: The upload’s state does not allow this. If it has rows to fix, confirming it needs without_rejects=true.
+error.too_large: The file is larger than {{.A}}. Zip it, or split it in two.
+error.full: The space for your organisation’s files is full. Tell the portal’s administrator.
+error.cut_short: The file did not arrive whole. Check your connection, and send it again.
+error.no_file: No file came with the request. It belongs in a multipart form, in the part named “file”.
+error.no_rejects: This upload has no rows to fix.
+error.internal: Something went wrong on our side. Try again in a moment.

@@ -1,0 +1,262 @@
+# {{.A}}, {{.B}} and {{.C}} are the arguments, and the plural form goes by the first.
+# Within double quotes, \_ is a no-break space.
+months: janvier février mars avril mai juin juillet août septembre octobre novembre décembre
+date: "{{.A}} {{.B}} {{.C}}" # day, month, year
+size: "{{.A}}\_{{.B}}o" # number, prefix such as k or M
+browser_locale: fr # in which browsers show local times
+portal: Portail de données
+and: et
+colon: "{{.A}}\_: {{.B}}"
+empty: "(vide)"
+row: Ligne {{.A}}
+skip: Aller au contenu
+menu: Menu principal
+language: Français
+
+signin: Connexion
+signin.intro: Utilisez le compte qui vous a été remis pour votre organisation.
+signin.name: Identifiant
+signin.password: Mot de passe
+signin.button: Se connecter
+signin.forgot: "Mot de passe oublié\_? Demandez à l’administrateur du portail un lien pour en choisir un nouveau."
+signin.wrong: L’identifiant ou le mot de passe est incorrect.
+signin.locked: "Il y a eu trop de tentatives. Attendez 15\_minutes, puis réessayez."
+signout: Se déconnecter
+password: Changer de mot de passe
+password.current: Mot de passe actuel
+password.new: Nouveau mot de passe
+password.again: Confirmez le nouveau mot de passe
+password.save: Enregistrer le mot de passe
+password.short: "Utilisez au moins 8\_caractères."
+password.mismatch: Les deux nouveaux mots de passe sont différents.
+password.wrong: Le mot de passe actuel est incorrect.
+password.changed: Votre mot de passe est modifié, et vos autres sessions sont fermées.
+reset: Choisissez un mot de passe
+reset.intro: Votre identifiant est {{.A}}.
+reset.wrong: Ce lien vient d’être utilisé.
+
+datasets: Mes collectes
+datasets.intro: Choisissez ce que vous voulez transmettre. Chaque fichier est vérifié, et vous voyez ce qu’il changerait avant tout enregistrement.
+datasets.none: Aucune collecte n’est encore ouverte à votre organisation.
+template.xlsx: Modèle Excel
+template.csv: Modèle CSV
+fields: Ce que doit contenir le fichier
+fields.intro: Une ligne d’en-têtes, avec les colonnes dans n’importe quel ordre.
+fields.key: "Une ligne remplace celle déjà transmise qui a les mêmes valeurs pour\_: {{.A}}."
+fields.column: Colonne
+fields.content: Contenu
+fields.need: Saisie
+fields.aliases: ou {{.A}}
+fields.required: Obligatoire
+fields.optional: Facultative
+
+kind.code: un code de la liste de référence
+kind.integer: un nombre entier
+kind.small_integer: "un nombre entier, jusqu’à 32\_767"
+kind.number: un nombre
+kind.bounded_number: un nombre inférieur à {{.A}}
+kind.date: une date
+kind.datetime: une date et une heure
+kind.time: une heure
+kind.boolean: true (vrai) ou false (faux)
+kind.text: du texte
+kind.short_text:
+  one: un texte de {{.A}} caractère
+  other: un texte de {{.A}} caractères au plus
+kind.other: une valeur au format convenu
+rule: La valeur doit être {{.A}}.
+rule.>: supérieure à {{.A}}
+rule.>=: supérieure ou égale à {{.A}}
+rule.<: inférieure à {{.A}}
+rule.<=: inférieure ou égale à {{.A}}
+rule.choice: "l’une des suivantes\_: {{.A}}"
+
+steps: Étapes
+step.send: Envoi
+step.check: Vérification
+step.confirm: Validation
+step.receipt: Reçu
+send: Envoyer un fichier
+send.choose: Déposez votre fichier ici
+send.browse: Choisir un fichier
+send.formats: Excel (.xlsx) ou CSV, jusqu’à {{.A}}. Si la connexion est lente, zippez d’abord le fichier CSV.
+send.replaces: "Le fichier remplace ce que votre organisation a transmis\_: les lignes qui n’y figurent pas sont supprimées."
+send.sending: "Envoi en cours\_; laissez cette page ouverte."
+send.button: Envoyer et vérifier
+send.safe: Rien n’est enregistré avant votre validation.
+send.another: Envoyer un autre fichier
+send.corrected: Envoyer un fichier corrigé
+progress.queued: En attente de son tour
+progress.checking: Vérification de chaque ligne
+progress.loading: Enregistrement des lignes
+progress.wait: Un instant…
+progress.leave: Vous pouvez fermer cette page. Le traitement continue, et le résultat sera dans votre historique.
+cancel: Annuler cet envoi
+restart: Modifier mes réponses
+cancelled: Cet envoi a été annulé
+failed: Ce fichier n’est pas utilisable en l’état
+nothing_saved: Aucune de ses lignes n’a été enregistrée.
+expired: Le fichier est ancien, et a été supprimé.
+
+state.queued: En attente
+state.checking: Vérification
+state.ready: À valider
+state.to_fix: Lignes à corriger
+state.asks: Réponse attendue
+state.loading: Enregistrement
+state.done: Transmis
+state.partly: Transmis en partie
+state.failed: Refusé
+state.cancelled: Annulé
+count.rows:
+  one: "{{.A}} ligne"
+  other: "{{.A}} lignes"
+count.new:
+  one: "{{.A}}\_nouvelle"
+  other: "{{.A}}\_nouvelles"
+count.changed:
+  one: "{{.A}}\_modifiée"
+  other: "{{.A}}\_modifiées"
+count.deleted:
+  one: "{{.A}}\_supprimée"
+  other: "{{.A}}\_supprimées"
+count.to_fix: "{{.A}}\_à\_corriger"
+tile.new:
+  one: Nouvelle
+  other: Nouvelles
+tile.changed:
+  one: Modifiée
+  other: Modifiées
+tile.unchanged:
+  one: Inchangée
+  other: Inchangées
+tile.deleted:
+  one: Supprimée
+  other: Supprimées
+tile.to_fix: À corriger
+left_out:
+  one: "Cette colonne n’est pas utilisée\_: {{.B}}"
+  other: "Ces colonnes ne sont pas utilisées\_: {{.B}}"
+
+preview.clean: Tout le fichier a été vérifié, et rien n’est encore enregistré. Voici ce que ferait la validation.
+preview.mixed: Rien n’est encore enregistré. Corrigez le fichier et renvoyez-le, ou enregistrez les lignes correctes et envoyez les autres plus tard.
+preview.bad: Rien n’a été enregistré. Corrigez le fichier, puis renvoyez-le.
+preview.overtaken: Un autre fichier de votre organisation a été enregistré depuis cette vérification. Valider celui-ci peut annuler ses corrections, et les chiffres définitifs peuvent différer.
+confirm: Valider et enregistrer
+confirm.good:
+  one: Enregistrer seulement la ligne correcte
+  other: Enregistrer seulement les {{.A}} lignes correctes
+changes.changed: Lignes modifiées
+changes.new: Nouvelles lignes
+changes.sample: Les {{.A}} premières, sur {{.B}}.
+changes.legend: Les anciennes valeurs sont barrées.
+changes.row: Ligne
+receipt.done: Votre fichier est transmis
+receipt.partly: Les lignes correctes sont transmises
+receipt.reference: Référence
+receipt.confirmed: Validé par
+receipt.saved: Enregistré le
+receipt.file: Dans le fichier
+receipt.print: Imprimer le reçu
+
+rejects: Lignes à corriger
+rejects.intro: Les numéros de ligne sont ceux qu’affiche Excel. Le fichier à télécharger ne contient que ces lignes, chacune avec son motif.
+rejects.first: Enregistrez les lignes correctes avant de le renvoyer.
+rejects.left: "Ces lignes n’ont pas été enregistrées\_: téléchargez-les, corrigez-les, puis envoyez-les."
+rejects.download:
+  one: Télécharger cette ligne
+  other: Télécharger ces {{.A}} lignes
+rejects.csv: en CSV
+rejects.more:
+  one: et {{.A}} autre
+  other: et {{.A}} autres
+rejects.file: "{{.A}} - à corriger"
+rejects.reason: Ligne {{.A}}. {{.B}}
+problem.required: Une valeur est obligatoire.
+problem.same_way: Écrivez-la de la même façon dans toute la colonne.
+problem.too_large: Ce nombre est trop grand.
+problem.rule: Une règle de la collecte n’est pas respectée. Si vous ne voyez pas laquelle, contactez l’administrateur du portail.
+problem.unknown_code: Ce code n’est pas dans la liste de référence.
+problem.stray_space: Tel qu’il est écrit, ce code n’est pas dans la liste de référence. Retirez l’espace qui le précède ou le suit.
+problem.several_parents: Ce code désigne plusieurs entrées de la liste de référence. Signalez-le à l’administrateur du portail.
+problem.repeated_key: Ces valeurs figurent sur plusieurs lignes du fichier. Ne gardez que la bonne ligne.
+problem.taken: Cette valeur ne peut pas servir deux fois.
+problem.no_stored_row: Aucune ligne déjà transmise ne correspond, et cette collecte n’accepte que des corrections.
+problem.malformed: Les cellules de la ligne ne correspondent pas aux en-têtes. Cherchez un séparateur ou un guillemet en trop, ou un total.
+problem.spoiled_cell: Une cellule affiche une erreur, ou contient une formule sans résultat.
+problem.missing_column: Cette colonne manque dans le fichier.
+problem.empty: Le fichier ne contient aucune ligne.
+problem.unknown_header: La première ligne doit contenir les en-têtes des colonnes, comme dans le modèle.
+problem.open_quote: Un guillemet est ouvert et n’est jamais refermé.
+problem.unreadable: Le fichier est illisible. Ouvrez-le dans Excel, enregistrez-le comme classeur Excel (.xlsx) ou en CSV UTF-8, puis renvoyez-le.
+problem.several_files: Le fichier contient plusieurs fichiers ou tableaux. Envoyez-les un par un.
+problem.sent_before: Votre organisation a déjà transmis ce même fichier. L’enregistrer à nouveau compterait ses lignes deux fois.
+problem.part_of_file: Cette collecte demande à chaque fois le fichier entier, et pas seulement les lignes corrigées.
+problem.deletes_too_many: Il manque tant de lignes déjà transmises que le fichier semble incomplet. S’il est juste, contactez l’administrateur du portail.
+problem.too_many_bad_rows: Il y a tant de lignes à corriger que la vérification s’est arrêtée.
+problem.too_many_rows: Le fichier contient plus que le portail n’en accepte à la fois. Coupez-le avant cette ligne.
+problem.long_row: Cette ligne est trop longue. Cherchez un guillemet qui n’est pas refermé.
+problem.internal: Un problème est survenu de notre côté. Renvoyez le fichier plus tard, ou prévenez l’administrateur du portail.
+
+question: Une question sur votre fichier
+question.button: Poursuivre la vérification
+question.date_order: "La colonne «\_{{.C}}\_» contient la date {{.B}}, et le fichier n’indique pas comment la lire. De quel jour s’agit-il\_?"
+question.decimal: "La colonne «\_{{.C}}\_» contient le nombre {{.B}}, et le fichier n’indique pas comment le lire. Que vaut-il\_?"
+question.encoding: "Le fichier n’indique pas comment ses lettres accentuées sont écrites. Laquelle de ces lectures est la bonne\_?"
+question.sheet: "Le classeur contient plusieurs feuilles. Laquelle voulez-vous transmettre\_?"
+question.delimiter: "Qu’est-ce qui sépare les colonnes de ce fichier\_?"
+question.columns: "Nous ne reconnaissons pas ces colonnes de votre fichier. Que contient chacune\_?"
+question.lacking: "Obligatoire, et pas encore trouvé\_: {{.A}}"
+choice.dmy: "{{.A}} (le jour d’abord)"
+choice.mdy: "{{.A}} (le mois d’abord)"
+choice.ymd: "{{.A}} (l’année d’abord)"
+choice.decimals: "Il a des décimales\_: {{.A}} est compris entre {{.B}} et {{.C}}"
+choice.thousands: "Ce sont des milliers\_: {{.A}} vaut {{.B}}"
+choice.windows-1252: "{{.A}} (Windows, le plus courant)"
+choice.macintosh: "{{.A}} (Mac)"
+choice.cp850: "{{.A}} (MS-DOS)"
+choice.comma: Une virgule
+choice.semicolon: Un point-virgule
+choice.tab: Une tabulation
+choice.bar: Une barre verticale
+choice.leave_out: Ignorer cette colonne
+
+history: Historique
+history.intro: Tous les fichiers envoyés par {{.A}}.
+history.none: Aucun fichier n’a encore été envoyé.
+history.recent: Derniers fichiers de votre organisation
+history.all: Tout l’historique
+history.file: Fichier
+history.sent: Envoi
+history.rows: Lignes
+history.state: État
+history.newer: Plus récents
+history.older: Plus anciens
+deliveries: Suivi
+deliveries.intro: Qui a transmis quoi.
+deliveries.share:
+  one: "{{.A}} organisation sur {{.B}} a transmis"
+  other: "{{.A}} organisations sur {{.B}} ont transmis"
+deliveries.org: Organisation
+deliveries.last: Dernière transmission
+deliveries.files:
+  one: "{{.A}} fichier transmis"
+  other: "{{.A}} fichiers transmis"
+deliveries.nothing: Rien pour l’instant
+deliveries.unfinished: "{{.A}} en cours"
+
+error.title: Cela n’a pas fonctionné
+error.home: Retour à l’accueil
+error.unauthorized: Votre session est terminée. Reconnectez-vous, puis réessayez.
+error.token: "Envoyez un jeton valide, sous la forme Authorization: Bearer JETON."
+error.cross_origin: "La demande venait d’un autre site\_; elle a été refusée."
+error.not_found: Il n’y a rien à cette adresse.
+error.old_link: Ce lien a déjà servi ou est trop ancien. Demandez-en un nouveau à l’administrateur du portail.
+error.bad_request: "Une partie de la demande n’est pas comprise\_: {{.A}}"
+error.wrong_state: L’état de l’envoi ne le permet pas. S’il a des lignes à corriger, sa validation demande without_rejects=true.
+error.too_large: Le fichier dépasse {{.A}}. Zippez-le, ou coupez-le en deux.
+error.full: L’espace réservé aux fichiers de votre organisation est plein. Prévenez l’administrateur du portail.
+error.cut_short: Le fichier n’est pas arrivé en entier. Vérifiez votre connexion, puis renvoyez-le.
+error.no_file: "La demande ne contient pas de fichier. Il se place dans un formulaire multipart, dans la partie «\_file\_»."
+error.no_rejects: Cet envoi n’a pas de lignes à corriger.
+error.internal: Un problème est survenu de notre côté. Réessayez dans un instant.
