@@ -71,7 +71,8 @@ func (t *Table) setBy(body string) (set []*Column) {
 			if c == nil {
 				return nil // it may be a function of the row
 			}
-			if word = "e"; strings.EqualFold(token[:len("new")], "new") {
+			word = "e"
+			if strings.EqualFold(token[:len("new")], "new") {
 				word = "c"
 			}
 			if slices.Contains([]string{"begin", ";", "then", "else"}, previous) {

@@ -51,7 +51,8 @@ func findDate(text []byte) (t dateText, ok bool) {
 		if start > 0 && text[start-1] != ' ' {
 			continue
 		}
-		if t, ok = cutNumericDate(text[start:]); ok {
+		t, ok = cutNumericDate(text[start:])
+		if ok {
 			t.before = text[:start]
 			return t, true
 		}
@@ -67,7 +68,8 @@ func cutNumericDate(text []byte) (t dateText, ok bool) {
 			}
 			t.separator, text = text[0], text[1:]
 		}
-		if t.parts[i], t.widths[i], text = cutNumber(text); t.widths[i] == 0 {
+		t.parts[i], t.widths[i], text = cutNumber(text)
+		if t.widths[i] == 0 {
 			return t, false
 		}
 	}
@@ -93,7 +95,8 @@ func cutNamedDate(text []byte) (t dateText, ok bool) {
 		rest = bytes.TrimLeft(rest, " -")
 	}
 	month, rest := cutMonth(rest)
-	if rest = bytes.TrimLeft(rest, " -"); width == 0 {
+	rest = bytes.TrimLeft(rest, " -")
+	if width == 0 {
 		date, width, rest = cutNumber(rest)
 		rest = bytes.TrimLeft(rest, ", ")
 	}

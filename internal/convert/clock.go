@@ -40,7 +40,8 @@ func parseClock(text []byte) (c clock, ok bool) {
 	second, text, ok := cutSixtieths(text)
 	if ok && len(text) > 0 && text[0] == '.' {
 		var fraction int
-		if fraction, width, text = cutNumber(text[1:]); width == 0 || width > 15 {
+		fraction, width, text = cutNumber(text[1:])
+		if width == 0 || width > 15 {
 			return c, false
 		}
 		// The server rounds the fraction as a float, in just this way.
@@ -51,7 +52,8 @@ func parseClock(text []byte) (c clock, ok bool) {
 		if hour > 12 || len(text) > 3 && text[3] != ' ' {
 			return c, false
 		}
-		if hour %= 12; text[1]|0x20 == 'p' {
+		hour %= 12
+		if text[1]|0x20 == 'p' {
 			hour += 12
 		}
 		text = text[3:]
@@ -84,7 +86,8 @@ func cutOffset(text []byte) (offset int64, rest []byte, ok bool) {
 	var minutes, seconds int
 	if width == 4 {
 		hours, minutes = hours/100, hours%100
-	} else if minutes, rest, ok = cutSixtieths(rest); ok {
+	} else {
+		minutes, rest, _ = cutSixtieths(rest)
 		seconds, rest, _ = cutSixtieths(rest)
 	}
 	offset = int64(hours*3600 + minutes*60 + seconds)

@@ -95,7 +95,8 @@ func (g *Guess) Observe(v record.Value, rec *record.Record) {
 const fewWords = 3
 
 func (g *Guess) addWord(word []byte, rec *record.Record) {
-	if g.words++; g.firstWord == nil {
+	g.words++
+	if g.firstWord == nil {
 		g.firstWord = report.Failuref("%s", report.Quote(word)).At(rec.Header.File, rec.Line)
 	}
 	if len(g.someWords) <= fewWords && !slices.Contains(g.someWords, string(word)) {

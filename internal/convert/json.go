@@ -110,7 +110,8 @@ func StripEscapedNULs(dst, text []byte) (out []byte, count int) {
 			return append(dst, text...), count
 		}
 		r, size := escapeAt(text[at:])
-		if dst = append(dst, text[:at]...); r == 0 {
+		dst = append(dst, text[:at]...)
+		if r == 0 {
 			count++
 		} else {
 			dst = append(dst, text[at:at+size]...)
@@ -138,7 +139,8 @@ func strainsJSONB(text []byte) bool {
 				}
 			}
 		case c == '[' || c == '{':
-			if depth++; depth > mostDepth {
+			depth++
+			if depth > mostDepth {
 				return true
 			}
 		case c == ']' || c == '}':

@@ -34,7 +34,8 @@ func (e *Encoder) plain(v record.Value) ([]byte, error) {
 	}
 	var err error
 	var ok bool
-	if e.scratch, ok, err = e.readNumber(e.scratch[:0], v.Data); ok || err != nil {
+	e.scratch, ok, err = e.readNumber(e.scratch[:0], v.Data)
+	if ok || err != nil {
 		return e.scratch, err
 	}
 	if isSpecialNumber(v.Data) {
@@ -47,10 +48,12 @@ func (e *Encoder) plain(v record.Value) ([]byte, error) {
 // which text may prove. It is not ok if text is no number under either mark.
 func (c *conventions) readNumber(dst, text []byte) (plain []byte, ok bool, err error) {
 	if c.marks != point|comma {
-		if plain, ok = appendPlain(dst, text, c.marks); ok {
+		plain, ok = appendPlain(dst, text, c.marks)
+		if ok {
 			return plain, true, nil
 		}
-		if _, ok = appendPlain(dst, text, c.marks^(point|comma)); ok {
+		_, ok = appendPlain(dst, text, c.marks^(point|comma))
+		if ok {
 			return dst, false, report.BadRowf("%s does not fit this column's decimal mark, which is %q", report.Quote(text), c.marks.char()).
 				Try("write the column's numbers in one way; --decimal sets the mark")
 		}

@@ -122,7 +122,8 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 		return 0, false, nil
 	}
 	if e.rules.epoch >= 0 {
-		if micros, _, ok = d.scaled(text, 6-e.rules.epoch); !ok || micros < year1 || micros >= year10000 {
+		micros, _, ok = d.scaled(text, 6-e.rules.epoch)
+		if !ok || micros < year1 || micros >= year10000 {
 			return 0, true, e.outOfRange(text).Try("correct the value, or check the unit given with --epoch")
 		}
 		return micros, true, nil
@@ -136,7 +137,8 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 	for ; places < 9 && whole >= 1e11; whole /= 1000 {
 		places += 3
 	}
-	if micros, _, ok = d.scaled(text, 6-places); ok && micros >= year1990 && micros < year2101 {
+	micros, _, ok = d.scaled(text, 6-places)
+	if ok && micros >= year1990 && micros < year2101 {
 		return micros, true, nil
 	}
 	hint := "give its unit with --epoch s|ms|us|ns, or name it with --null if it stands for no value"

@@ -38,7 +38,8 @@ func (e *Encoder) integer(dst []byte, v record.Value) ([]byte, error) {
 			return notDecimal(dst, text, err)
 		}
 		var exact bool
-		if n, exact, ok = d.scaled(text, 0); ok && !exact {
+		n, exact, ok = d.scaled(text, 0)
+		if ok && !exact {
 			return dst, report.BadRowf("%s is not a whole number, as %s needs", report.Quote(v.Data), e.typ.SQL).
 				Try("correct the value, or let --evolve widen the column to numeric")
 		}

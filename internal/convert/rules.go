@@ -21,17 +21,21 @@ type Rules struct {
 func NewRules(decimal, dateOrder, epoch, timezone string) (Rules, error) {
 	r := Rules{serverZone: &zone{}}
 	var ok bool
-	if r.marks, ok = marksByName[decimal]; !ok {
+	r.marks, ok = marksByName[decimal]
+	if !ok {
 		return r, report.Usagef("--decimal %q is not a decimal mark", decimal).Try("give . or ,")
 	}
-	if r.orders, ok = ordersByName[dateOrder]; !ok {
+	r.orders, ok = ordersByName[dateOrder]
+	if !ok {
 		return r, report.Usagef("--date-order %q is not an order", dateOrder).Try("give dmy, mdy or ymd")
 	}
-	if r.epoch, ok = epochsByName[epoch]; !ok {
+	r.epoch, ok = epochsByName[epoch]
+	if !ok {
 		return r, report.Usagef("--epoch %q is not a unit", epoch).Try("give s, ms, us or ns")
 	}
 	if timezone != "" {
-		if r.zone = namedZone(timezone); r.zone == nil {
+		r.zone = namedZone(timezone)
+		if r.zone == nil {
 			return r, report.Usagef("--timezone %q is not a time zone", timezone).
 				Try("give a name such as Europe/Paris or UTC, or an offset such as +02:00")
 		}

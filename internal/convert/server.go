@@ -142,7 +142,8 @@ func (q Query) try(ctx context.Context, sess *session.Session, start, end int, e
 			}
 		}
 		_, err := tx.Binary(ctx, q.SQL, params, each)
-		if cause = ValueFault(err); cause != nil {
+		cause = ValueFault(err)
+		if cause != nil {
 			return nil
 		}
 		return err

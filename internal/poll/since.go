@@ -38,7 +38,8 @@ type sinceTracker struct {
 }
 
 func (w *sinceTracker) find(table *catalog.Table, o *Options) (err error) {
-	if w.Options, w.table = o, table; o.SinceColumn != "" {
+	w.Options, w.table = o, table
+	if o.SinceColumn != "" {
 		w.column, err = shape.FindColumn(table, o.SinceColumn)
 	}
 	return err
@@ -78,7 +79,8 @@ func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark) er
 		if before, seen := w.seen.Get(marks[row].Key); seen && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
 			w.ceiling = &watermark{s.layout, before}
 		}
-		if w.seen.Put(marks[row].Key, s.n); w.greatest == nil || s.n > w.greatest.n {
+		w.seen.Put(marks[row].Key, s.n)
+		if w.greatest == nil || s.n > w.greatest.n {
 			w.greatest = &s
 		}
 	}

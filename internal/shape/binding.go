@@ -83,7 +83,8 @@ func (b *binding) account(m mapping, used []bool) {
 		if in.field == none {
 			continue
 		}
-		if used[in.field] = true; m.column.Generated {
+		used[in.field] = true
+		if m.column.Generated {
 			b.leftOut = append(b.leftOut, leftOut{field: in.field, behind: none, generated: true})
 		}
 		if in.alt != none {

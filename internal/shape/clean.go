@@ -29,7 +29,8 @@ func newCleaner(opts Options) *cleaner {
 	c := &cleaner{trim: opts.Trim, stripNUL: opts.StripNUL}
 	for _, text := range opts.Null {
 		null := []byte(text)
-		if c.nulls = append(c.nulls, null); convert.SameNumber(null, null) {
+		c.nulls = append(c.nulls, null)
+		if convert.SameNumber(null, null) {
 			c.numbers = append(c.numbers, null)
 		}
 	}
@@ -53,7 +54,8 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 		return v, report.BadRowf("the cell holds the error %s", report.Quote(v.Data)).Try("mend the cell, or name the error with --null if it stands for no value")
 	}
 	if in.path != nil {
-		if v, err = in.path.follow(v); err != nil {
+		v, err = in.path.follow(v)
+		if err != nil {
 			return v, err
 		}
 	}
@@ -61,7 +63,8 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 		v.Data = c.strip(v.Data, v.Kind == record.JSON || v.Kind == record.Cell && in.json)
 	}
 	if c.trim && (v.Kind == record.Cell || v.Kind == record.String) && len(v.Data) > 0 {
-		if v.Data = bytes.TrimSpace(v.Data); len(v.Data) == 0 && v.Kind == record.Cell {
+		v.Data = bytes.TrimSpace(v.Data)
+		if len(v.Data) == 0 && v.Kind == record.Cell {
 			v.Kind = record.Blank
 		}
 	}

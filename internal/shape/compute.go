@@ -159,7 +159,8 @@ func (s *Shaper) encodeResults(ctx context.Context, f *filler, kind record.Kind,
 			continue
 		}
 		var err error
-		if a.Value, err = encodeAlone(f.result, record.Value{Kind: kind, Data: a.Value}); errors.Is(err, convert.ErrPending) {
+		a.Value, err = encodeAlone(f.result, record.Value{Kind: kind, Data: a.Value})
+		if errors.Is(err, convert.ErrPending) {
 			pending, places = append(pending, a.Value), append(places, i)
 		} else if err != nil && !errors.As(err, &a.Err) {
 			return err

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,10 +28,7 @@ func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opt
 	}
 	mark := stream.Mark()
 	err = s.read(ctx, stream)
-	if rewindErr := stream.Rewind(mark); err == nil {
-		err = rewindErr
-	}
-	if err != nil {
+	if err := cmp.Or(err, stream.Rewind(mark)); err != nil {
 		return nil, nil, err
 	}
 	d := &definition{name: name, existing: s.table, columns: s.newColumns()}
@@ -100,7 +98,8 @@ func (d *definition) find(name string) (*newColumn, error) {
 		names = append(names, c.name)
 	}
 	i, err := findName(strings.Join(d.name, "."), names, name)
-	if i -= len(d.existing.Columns); err != nil || i < 0 {
+	i -= len(d.existing.Columns)
+	if err != nil || i < 0 {
 		return nil, err
 	}
 	return d.columns[i], nil
@@ -113,9 +112,7 @@ func (d *definition) chooseTypes(opts Options, keepGoing bool) error {
 			return err
 		}
 		if c != nil {
-			if c.typ = opts.Types[name]; c.typ == "" {
-				c.typ = "text"
-			}
+			c.typ = cmp.Or(opts.Types[name], "text")
 		}
 	}
 	for _, c := range d.columns {
@@ -123,7 +120,8 @@ func (d *definition) chooseTypes(opts Options, keepGoing bool) error {
 			continue
 		}
 		var fault *report.Error
-		if c.typ, fault = c.guess.Type(c.name, keepGoing); fault != nil {
+		c.typ, fault = c.guess.Type(c.name, keepGoing)
+		if fault != nil {
 			return fault
 		}
 	}

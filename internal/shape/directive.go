@@ -62,7 +62,8 @@ func (d *directive) addOrigin(text string) error {
 }
 
 func (d *directive) parseLookup() (err error) {
-	if d.sought, err = ParseLookup(d.column, d.value); err != nil {
+	d.sought, err = ParseLookup(d.column, d.value)
+	if err != nil {
 		return err
 	}
 	for _, key := range d.sought.Keys {

@@ -107,7 +107,8 @@ func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
 				continue
 			}
 			var err error
-			if values[c], err = d.resolveColumn(ctx, c, bad); err != nil {
+			values[c], err = d.resolveColumn(ctx, c, bad)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -137,7 +138,8 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	for i, p := range places {
 		text := d.field(p).Value()
 		var cached bool
-		if values[i], cached = f.cache[string(text)]; cached || bad[int(p.row)] != nil {
+		values[i], cached = f.cache[string(text)]
+		if cached || bad[int(p.row)] != nil {
 			continue
 		}
 		n, repeated := seen[string(text)]
@@ -158,7 +160,8 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	}
 	for _, w := range waits {
 		result, row := results[w.value], int(places[w.place].row)
-		if values[w.place] = result.Value; result.Err != nil {
+		values[w.place] = result.Value
+		if result.Err != nil {
 			placed := *result.Err
 			placed.Kind, placed.Column = report.BadRow, f.column.Name
 			bad[row] = placed.At(d.Header(row).File, d.Rows[row].Line)

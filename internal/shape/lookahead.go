@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,11 +24,7 @@ func detach(rec *record.Record) *record.Record {
 // false, and then goes back. It reports whether it came to the input's end.
 func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.Record, *binding) bool) (ended bool, err error) {
 	mark := s.stream.Mark()
-	defer func() {
-		if rewindErr := s.stream.Rewind(mark); err == nil {
-			err = rewindErr
-		}
-	}()
+	defer func() { err = cmp.Or(err, s.stream.Rewind(mark)) }()
 	for ctx.Err() == nil {
 		rec, err := s.stream.Next()
 		if err == io.EOF || err == nil && !rec.Header.SameFile(b.header) { //nolint:errorlint // a wrapped EOF is a failure

@@ -42,7 +42,8 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 		}
 		l.keys, f.encoders = append(l.keys, key), append(f.encoders, convert.NewEncoder(key.Type, s.parser.Rules))
 	}
-	if l.id = ReferencedColumn(s.table, f.column, l.parent); l.id == nil {
+	l.id = ReferencedColumn(s.table, f.column, l.parent)
+	if l.id == nil {
 		return report.Usagef("column %q has no foreign key to %s, which has no primary key of one column", f.column.Name, l.parent).
 			Try("add one of them, or fill the column with --compute")
 	}
@@ -129,7 +130,8 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	hint := "correct it, add the parent, or give --create-parents"
 	if err == nil && l.create && len(open) > 0 {
 		hint = "the new parent conflicts with another, or is hidden from this role"
-		if err = s.createParents(ctx, l, open); err == nil {
+		err = s.createParents(ctx, l, open)
+		if err == nil {
 			open, err = s.find(ctx, l, open)
 		}
 	}
@@ -193,7 +195,8 @@ func (s *Shaper) find(ctx context.Context, l *lookup, searches []search) (missin
 		}
 		_, err := tx.Binary(ctx, l.findSQL(), l.params(searches), func(values [][]byte) {
 			i, count := binary.BigEndian.Uint64(values[0])-1, binary.BigEndian.Uint64(values[1])
-			if found[i] = true; count == 1 {
+			found[i] = true
+			if count == 1 {
 				searches[i].Value = bytes.Clone(values[2])
 			} else {
 				searches[i].Err = report.BadRowf("%d rows of %s have %s", count, l.parent, l.describe(searches[i].code)).

@@ -105,7 +105,8 @@ func labelsOf(fields []string) []string {
 	for i, field := range fields {
 		base, n := "column", i
 		if !unnamed(field) {
-			if n = last[field]; n == 0 {
+			n = last[field]
+			if n == 0 {
 				last[field] = 1
 				continue
 			}

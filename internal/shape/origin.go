@@ -109,7 +109,8 @@ func (p *path) follow(v record.Value) (record.Value, error) {
 		if text[0] == 'n' {
 			break // what lies beneath a null is null
 		}
-		if text = p.child(text, step); text == nil {
+		text = p.child(text, step)
+		if text == nil {
 			return record.Value{}, nil
 		}
 	}
@@ -135,12 +136,14 @@ func (p *path) child(text []byte, step spec.Selector) (found []byte) {
 	for item := p.next(text); item != nil; item = p.next(text) {
 		if named {
 			p.unquoted, _ = jsontext.AppendUnquote(p.unquoted[:0], item)
-			if item = p.next(text); string(p.unquoted) == string(name) {
+			item = p.next(text)
+			if string(p.unquoted) == string(name) {
 				found = item // of repeated names the last counts, as in jsonb
 			}
-		} else if index--; index == -1 {
+		} else if index == 0 {
 			return item
 		}
+		index--
 	}
 	return found
 }

@@ -108,7 +108,8 @@ func (s *Shaper) standIns(ctx context.Context, tx *session.Tx, table *catalog.Ta
 	for _, c := range table.Columns {
 		if s.opts.DryRun && c.DrawsIDs {
 			var err error
-			if defaults[c.SQL()], err = sequence.StandIn(ctx, tx, table, c); err != nil {
+			defaults[c.SQL()], err = sequence.StandIn(ctx, tx, table, c)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -34,10 +34,12 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 			}
 			err = ambiguity.Report()
 		}
-		if bad, _ = errors.AsType[*report.Error](err); bad == nil {
+		bad, _ = errors.AsType[*report.Error](err)
+		if bad == nil {
 			return err
 		}
-		if bad.At(rec.Header.File, rec.Line).Column = m.column.Name; bad.Kind != report.BadRow {
+		bad.At(rec.Header.File, rec.Line).Column = m.column.Name
+		if bad.Kind != report.BadRow {
 			return bad
 		}
 	}
@@ -90,7 +92,10 @@ func (s *Shaper) encode(d *Draft, rec *record.Record) (*mapping, error) {
 		}
 		if err == nil {
 			binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
-		} else if data, err = s.finishField(d, data, at, c, err); err != nil {
+			continue
+		}
+		data, err = s.finishField(d, data, at, c, err)
+		if err != nil {
 			return m, err
 		}
 	}
@@ -156,7 +161,8 @@ func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]
 		at := len(dst)
 		dst = append(dst, record.NullField...)
 		if err == nil && v.Kind >= record.Cell && (len(v.Data) > 0 || m.compute != nil) {
-			if dst, err = m.inputs[i].encoder.AppendText(dst, v); err == nil {
+			dst, err = m.inputs[i].encoder.AppendText(dst, v)
+			if err == nil {
 				binary.BigEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
 				continue
 			}
@@ -164,7 +170,8 @@ func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]
 		if err != nil && !errors.Is(err, convert.ErrEmpty) {
 			return dst, err
 		}
-		if missing++; v.Kind == record.Null {
+		missing++
+		if v.Kind == record.Null {
 			outcome = errNull
 		} else if v.Kind != record.Absent {
 			outcome = convert.ErrEmpty

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -84,7 +85,8 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	s.selfLookups.reset()
 	for s.err == nil && !d.full(limit) {
 		rec, err := s.nextRow(ctx)
-		if s.err = err; err != nil {
+		s.err = err
+		if err != nil {
 			break
 		}
 		if len(d.Rows) == 0 {
@@ -94,7 +96,8 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 			s.held = rec
 			break
 		}
-		if s.err = s.add(ctx, d, rec); len(d.Rows) == sampleRows {
+		s.err = s.add(ctx, d, rec)
+		if len(d.Rows) == sampleRows {
 			d.reserve(limit)
 		}
 	}
@@ -120,7 +123,8 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 			s.warnings.Add(w)
 		}
 		if s.binding == nil || rec.Header != s.binding.header {
-			if rec, err = s.adopt(ctx, rec); err != nil {
+			rec, err = s.adopt(ctx, rec)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -149,9 +153,7 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 		b, fault = s.bind(h)
 	}
 	if fault == nil {
-		if fault = b.mismatch; fault == nil {
-			fault = s.missingRequired(b)
-		}
+		fault = cmp.Or(b.mismatch, s.missingRequired(b))
 	}
 	if fault != nil {
 		if s.rows > 0 {

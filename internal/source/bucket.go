@@ -24,7 +24,8 @@ type Bucket struct {
 // OpenBucket returns the bucket and the key of a location, which is BUCKET/KEY,
 // at the service that the AWS_* variables describe. The bucket need not exist.
 func OpenBucket(ctx context.Context, location string) (b Bucket, key string, err error) {
-	if b.Name, key, _ = strings.Cut(location, "/"); strings.ContainsAny(b.Name, "@:") {
+	b.Name, key, _ = strings.Cut(location, "/")
+	if strings.ContainsAny(b.Name, "@:") {
 		return b, "", report.Usagef("an s3 URL is s3://BUCKET/KEY").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
@@ -37,10 +38,12 @@ func OpenBucket(ctx context.Context, location string) (b Bucket, key string, err
 		role = &credentials.IAM{Client: &http.Client{Timeout: 2 * time.Second}}
 	}
 	opts := &minio.Options{Secure: u.Scheme == "https", Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), MaxRetries: 3}
-	if opts.Creds, err = findKeys(ctx, role); err != nil {
+	opts.Creds, err = findKeys(ctx, role)
+	if err != nil {
 		return b, "", err
 	}
-	if b.Client, err = minio.New(u.Host, opts); err != nil || opts.Region == "" {
+	b.Client, err = minio.New(u.Host, opts)
+	if err != nil || opts.Region == "" {
 		return b, key, err
 	}
 	// The variable is the user's usual region, and the bucket may be in another.

@@ -71,7 +71,8 @@ func (f *file) decompress(c *compression, r io.Reader) (record.Reader, error) {
 }
 
 func (f *file) descend() error {
-	if f.layers++; f.layers > maxLayers {
+	f.layers++
+	if f.layers > maxLayers {
 		return report.Failuref("the input has more layers of compression than the limit of %d", maxLayers)
 	}
 	return nil
@@ -87,7 +88,8 @@ type explained struct {
 
 func (e *explained) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
-	if e.read += int64(n); e.most > 0 && e.read > e.most {
+	e.read += int64(n)
+	if e.most > 0 && e.read > e.most {
 		return 0, report.Failuref("the %s unpacks to more than the limit of %d bytes", e.what, e.most).Because(report.UnpacksTooFar)
 	}
 	if err == io.EOF { //nolint:errorlint // the contract of io.Reader

@@ -28,7 +28,8 @@ func download(ctx context.Context, request func(context.Context) (io.ReadCloser,
 	w.timer = time.AfterFunc(patience, func() { w.cancel(silent) })
 	defer w.timer.Stop()
 	var err error
-	if w.body, err = request(w.ctx); err != nil {
+	w.body, err = request(w.ctx)
+	if err != nil {
 		defer w.cancel(nil)
 		return nil, cmp.Or(context.Cause(w.ctx), err)
 	}

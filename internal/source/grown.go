@@ -73,7 +73,8 @@ func (r *rowCounter) Next() (*record.Record, error) {
 		if rec.HeaderOnly {
 			return rec, nil
 		}
-		if r.rows++; r.rows > r.in.passedOver {
+		r.rows++
+		if r.rows > r.in.passedOver {
 			return rec, nil
 		}
 	}

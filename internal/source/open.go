@@ -173,7 +173,8 @@ func (f *file) openText(r *bufio.Reader, head []byte) (record.Reader, error) {
 	if format == "tsv" {
 		opts.Usual = "\t"
 	}
-	if opts.Dialect, err = f.opts.dialect(); err != nil {
+	opts.Dialect, err = f.opts.dialect()
+	if err != nil {
 		return nil, err
 	}
 	return csv.NewReader(buf, f.header, opts)

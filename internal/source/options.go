@@ -69,14 +69,16 @@ func (o Options) table() table.Options {
 }
 
 func (o Options) dialect() (d csv.Dialect, err error) {
-	if d.Delimiter, err = character("--delimiter", o.Delimiter); err != nil {
+	d.Delimiter, err = character("--delimiter", o.Delimiter)
+	if err != nil {
 		return d, err
 	}
 	if d.Delimiter == "" && strings.EqualFold(o.Format, "tsv") {
 		d.Delimiter = "\t"
 	}
 	if !strings.EqualFold(o.Quote, "none") {
-		if d.Quote, err = symbol("--quote", cmp.Or(o.Quote, `"`), d.Delimiter); err != nil {
+		d.Quote, err = symbol("--quote", cmp.Or(o.Quote, `"`), d.Delimiter)
+		if err != nil {
 			return d, err
 		}
 	}

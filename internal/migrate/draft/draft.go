@@ -92,7 +92,8 @@ func (d *draft) pair(ctx context.Context, tx *session.Tx, source *mysql.Schema, 
 			}
 		}
 		if s.into != "" {
-			if s.target, err = catalog.Load(ctx, tx, s.into); err != nil && !errors.Is(err, catalog.ErrNoTable) {
+			s.target, err = catalog.Load(ctx, tx, s.into)
+			if err != nil && !errors.Is(err, catalog.ErrNoTable) {
 				return err
 			}
 		}

@@ -35,7 +35,8 @@ func Measure(ctx context.Context, snapshot *query.Snapshot, stream, sql, idField
 		return e, err
 	}
 	for i, n := range []*int64{&e.Rows, &e.least, &e.most} {
-		if *n, err = strconv.ParseInt(answer[0][i], 10, 64); err != nil {
+		*n, err = strconv.ParseInt(answer[0][i], 10, 64)
+		if err != nil {
 			e.integers = false
 		}
 	}

@@ -31,8 +31,11 @@ func newHashTable(rows int64) (t *hashTable, err error) {
 	t = &hashTable{cells: (rows/cellsPerRead + 1) * cellsPerRead * 2}
 	if size := t.cells * cellSize; size <= largestInMemory {
 		t.memory = make([]byte, size)
-	} else if t.file, err = temp.New(); err == nil {
-		err = t.file.Truncate(size)
+		return t, nil
+	}
+	t.file, err = temp.New()
+	if err == nil {
+		err = t.file.Truncate(t.cells * cellSize)
 	}
 	return t, fileError(err)
 }

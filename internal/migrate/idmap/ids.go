@@ -56,10 +56,12 @@ func New(entry *ledger.Stream, seq *catalog.Sequence, rows int64) (_ *Map, err e
 func (m *Map) Add(old []byte, position int64) (slot int64, err error) {
 	if m.hashed != nil {
 		slot, err = position, m.hashed.add(old, position)
-	} else if slot = m.distance(old); slot == None {
+	} else if at := m.distance(old); at == None {
 		err = ErrStray
-	} else if m.Taken.Has(slot) {
+	} else if m.Taken.Has(at) {
 		err = ErrRepeated
+	} else {
+		slot = at
 	}
 	if err != nil {
 		return None, err

@@ -236,7 +236,8 @@ func (s *Schema) addKeyPart(t *Table, row []string) {
 		t.ForeignKeys = append(t.ForeignKeys, &ForeignKey{Name: row[0], Parent: s.ByName[row[2]]})
 	}
 	k := t.ForeignKeys[len(t.ForeignKeys)-1]
-	if k.Columns = append(k.Columns, t.column(row[1])); k.Parent != nil && k.Parent.column(row[3]) != nil {
+	k.Columns = append(k.Columns, t.column(row[1]))
+	if k.Parent != nil && k.Parent.column(row[3]) != nil {
 		k.ParentColumns = append(k.ParentColumns, k.Parent.column(row[3]))
 	}
 }

@@ -21,7 +21,8 @@ func (c *Client) items(got *reply) (items []jsontext.Value, err error) {
 	// An item costs memory of its own, however short its text is.
 	most, count, misshapen := max(c.opts.MaxBytes/32, 1<<20), int64(0), false
 	add := func(item jsontext.Value) {
-		if count++; count <= most {
+		count++
+		if count <= most {
 			items = append(items, item)
 		}
 	}

@@ -123,7 +123,8 @@ func (o *Options) headers() (http.Header, error) {
 	headers := make(http.Header)
 	for i, line := range o.Headers {
 		name, value, found := strings.Cut(line, ":")
-		if value = strings.TrimSpace(value); !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		value = strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, report.Usagef("--http-header number %d is not a header", i+1).Try("write 'Name: value', on one line")
 		}
 		headers.Add(name, value)

@@ -74,7 +74,8 @@ func (p *Pager) Next(ctx context.Context) (*Page, error) {
 		if e, ok := errors.AsType[*report.Error](p.err); ok {
 			e.At(page.name, 0)
 		}
-		if page.Last = p.Ended(); page.Rows() > 0 {
+		page.Last = p.Ended()
+		if page.Rows() > 0 {
 			return page, nil
 		}
 	}
@@ -128,11 +129,13 @@ func (p *Pager) advance(got *reply, page *Page) error {
 		if more == nil && page.count > 0 {
 			return report.Usagef("the reply has nothing at --more-path %s", p.opts.MorePath).Try("check the path")
 		}
-		if hasMore = truthy(more); !hasMore {
+		hasMore = truthy(more)
+		if !hasMore {
 			return io.EOF
 		}
 	}
-	if p.empties++; page.count > 0 {
+	p.empties++
+	if page.count > 0 {
 		p.empties = 0
 	}
 	switch {
@@ -160,7 +163,8 @@ func (p *Pager) follow(got *reply, page *Page, hasMore bool) (err error) {
 	var value jsontext.Value
 	target := nextLink(got.header.Values("Link"))
 	if at := append(p.paths.cursor, p.paths.next...); len(at) > 0 { // at most one is set
-		if value, target = at.last(got.body), ""; truthy(value) {
+		value, target = at.last(got.body), ""
+		if truthy(value) {
 			target = text(value)
 		}
 	}

@@ -14,7 +14,8 @@ func (r *Recent[V]) Put(sum uint64, value V) {
 
 // Get returns the value of sum, if that is still held.
 func (r *Recent[V]) Get(sum uint64) (value V, held bool) {
-	if value, held = r.young[sum]; !held {
+	value, held = r.young[sum]
+	if !held {
 		value, held = r.old[sum]
 	}
 	return value, held

@@ -40,7 +40,8 @@ func (p *Pager) dropRepeats(page *Page, items []jsontext.Value) error {
 		p.repeats = 0
 		p.seenPages.Put(whole, page.Number)
 	}
-	if p.stale++; page.Rows() > 0 {
+	p.stale++
+	if page.Rows() > 0 {
 		p.fresh, p.stale = p.fresh+1, 0
 	}
 

@@ -35,7 +35,8 @@ func (r request) with(param string, value jsontext.Value) (request, error) {
 		return r, err
 	}
 	if body := jsontext.Value(r.body); body.IsValid() {
-		if body = set(body, at, value); body != nil {
+		body = set(body, at, value)
+		if body != nil {
 			return request{r.url, string(body)}, nil
 		}
 	}
@@ -63,7 +64,8 @@ func set(v jsontext.Value, p path, value jsontext.Value) jsontext.Value {
 			add(key, old)
 		}
 	}
-	if below = set(below, p[1:], value); below == nil {
+	below = set(below, p[1:], value)
+	if below == nil {
 		return nil
 	}
 	add(string(name), below)

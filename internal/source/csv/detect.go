@@ -80,7 +80,8 @@ func try(e excerpt, opts table.Options) reading {
 	index, known := table.FindHeader(rows, opts)
 	header := rows[max(index, 0)]
 	if index >= 0 && e.Spaces == 0 {
-		if again.Spaces = spacesAfterDelimiters(header, e.Delimiter); again.Spaces > 0 {
+		again.Spaces = spacesAfterDelimiters(header, e.Delimiter)
+		if again.Spaces > 0 {
 			return try(again, opts)
 		}
 	}
@@ -131,7 +132,10 @@ func sample(buf *text.Buffer) (data []byte, final bool) {
 		if i := bytes.IndexAny(data[end:], "\r\n"); i >= 0 {
 			end += i + text.LineEnd(data[end+i:])
 			n++
-		} else if end = len(data); end < size && buf.Fill() != nil {
+			continue
+		}
+		end = len(data)
+		if end < size && buf.Fill() != nil {
 			break
 		}
 	}

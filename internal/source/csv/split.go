@@ -43,7 +43,8 @@ func (s *splitter) split(data []byte, final bool) int {
 	for start := 0; ; {
 		if len(s.Delimiter) == 1 && s.Spaces == 0 && s.Quote != 0 {
 			var ended bool
-			if values, start, ended = s.plainFields(values, data, start); ended {
+			values, start, ended = s.plainFields(values, data, start)
+			if ended {
 				row.Values, row.Raw = values, data[:start]
 				return start + text.LineEnd(data[start:])
 			}
@@ -82,7 +83,8 @@ func (s *splitter) plainFields(values []record.Value, data []byte, start int) (_
 		}
 		values = values[:len(values)+1]
 		v := &values[len(values)-1]
-		if v.Kind, v.Data = record.Cell, data[start:i:i]; i == start {
+		v.Kind, v.Data = record.Cell, data[start:i:i]
+		if i == start {
 			v.Kind = record.Blank
 		}
 		if c != delimiter {
@@ -112,7 +114,8 @@ func (s *splitter) field(data []byte, start, cell int) (record.Value, int) {
 // fieldEnd returns the index of the first delimiter or line end from i on.
 func (s *splitter) fieldEnd(data []byte, i int) int {
 	for ; ; i++ {
-		if i = text.Find(data, i, s.Delimiter[0], s.Delimiter[0]); s.endsField(data, i) {
+		i = text.Find(data, i, s.Delimiter[0], s.Delimiter[0])
+		if s.endsField(data, i) {
 			return i
 		}
 	}
@@ -157,7 +160,8 @@ func (s *splitter) quoted(data []byte, i int) ([]byte, int) {
 	}
 	from, mark := i, len(s.scratch)
 	for ; ; i++ {
-		if i = text.Find(data, i, s.Quote, escape); i == len(data) {
+		i = text.Find(data, i, s.Quote, escape)
+		if i == len(data) {
 			return nil, -1
 		}
 		var next byte
@@ -183,7 +187,8 @@ func (s *splitter) bare(data []byte, start int) (record.Value, int) {
 	from, mark := start, len(s.scratch)
 	i := start
 	for ; ; i++ {
-		if i = text.Find(data, i, s.Delimiter[0], s.Escape); s.endsField(data, i) {
+		i = text.Find(data, i, s.Delimiter[0], s.Escape)
+		if s.endsField(data, i) {
 			break
 		}
 		if s.Escape != 0 && data[i] == s.Escape && i+1 < len(data) && data[i+1] != '\r' && (data[i+1] == s.Escape || s.endsField(data, i+1)) {

@@ -30,7 +30,8 @@ func AppendRow(dst []byte, delimiter string, values []record.Value) []byte {
 func AppendQuoted(dst, value []byte) []byte {
 	dst = append(dst, '"')
 	for _, c := range value {
-		if dst = append(dst, c); c == '"' {
+		dst = append(dst, c)
+		if c == '"' {
 			dst = append(dst, c)
 		}
 	}

@@ -156,7 +156,8 @@ func (r *Reader) nextMember() (role, byte, error) {
 		return d.roleOf(nil), c, nil
 	}
 	in := &d.open[len(d.open)-1]
-	if in.members++; in.members > 1 {
+	in.members++
+	if in.members > 1 {
 		c, err = r.pass(',')
 	}
 	var key []byte

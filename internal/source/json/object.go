@@ -40,16 +40,20 @@ func (p *objectParser) parse(data []byte) int {
 		return i + 1
 	}
 	for field := -1; ; {
-		if field, i = p.key(data, i, field); i < 0 || p.values[field].Kind != record.Absent {
+		field, i = p.key(data, i, field)
+		if i < 0 || p.values[field].Kind != record.Absent {
 			return broken
 		}
-		if i = p.space(data, i); i == len(data) {
+		i = p.space(data, i)
+		if i == len(data) {
 			return broken
 		}
-		if i = p.value(data, i, &p.values[field]); i < 0 {
+		i = p.value(data, i, &p.values[field])
+		if i < 0 {
 			return broken
 		}
-		switch i = p.space(data, i); {
+		i = p.space(data, i)
+		switch {
 		case i < len(data) && data[i] == ',':
 			i = p.space(data, i+1)
 		case i < len(data) && data[i] == '}':
@@ -69,7 +73,8 @@ func (p *objectParser) space(data []byte, i int) int {
 
 // key reads a key and its colon, first trying the one that followed previous last time.
 func (p *objectParser) key(data []byte, i, previous int) (field, end int) {
-	if field = p.follows[previous+1]; field < len(p.written) {
+	field = p.follows[previous+1]
+	if field < len(p.written) {
 		if key := p.written[field]; len(data)-i >= len(key) && string(data[i:i+len(key)]) == key {
 			return field, i + len(key)
 		}
@@ -83,12 +88,14 @@ func (p *objectParser) key(data []byte, i, previous int) (field, end int) {
 	}
 	field, ok := p.index[string(name)]
 	if !ok {
-		if field = len(p.names); field > maxKeys {
+		field = len(p.names)
+		if field > maxKeys {
 			return 0, broken
 		}
 		p.add(string(name), string(data[i:end])+":")
 	}
-	if end = p.space(data, end); end == len(data) || data[end] != ':' {
+	end = p.space(data, end)
+	if end == len(data) || data[end] != ':' {
 		return 0, broken
 	}
 	p.follows[previous+1] = field
@@ -124,7 +131,8 @@ func (p *objectParser) value(data []byte, i int, v *record.Value) (end int) {
 		v.Kind, end = record.Bool, literalEnd(data, i, "false")
 	case '{', '[':
 		p.multiline = true
-		if v.Kind, end = record.JSON, extent(data, i, MaxDepth-1); end > 0 && !jsontext.Value(data[i:end]).IsValid() {
+		v.Kind, end = record.JSON, extent(data, i, MaxDepth-1)
+		if end > 0 && !jsontext.Value(data[i:end]).IsValid() {
 			return broken
 		}
 	default:
@@ -152,7 +160,8 @@ func (p *objectParser) string(data []byte, from int) ([]byte, int) {
 		case i == len(data) || data[i] < ' ':
 			return nil, broken
 		case data[i] == '\\':
-			if p.scratch, from = appendEscape(append(p.scratch, data[from:i]...), data, i); from < 0 {
+			p.scratch, from = appendEscape(append(p.scratch, data[from:i]...), data, i)
+			if from < 0 {
 				return nil, broken
 			}
 		case len(p.scratch) == mark:

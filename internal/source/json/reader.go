@@ -54,7 +54,8 @@ func NewReader(buf *text.Buffer, header record.Header, opts Options) (record.Rea
 		return nil, err
 	}
 	if opts.Records != "" || c == '[' {
-		if r.doc, err = newDocument(opts.Records); err != nil {
+		r.doc, err = newDocument(opts.Records)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -33,7 +33,8 @@ func extent(data []byte, i, maxDepth int) int {
 			if !mayStart {
 				return broken
 			}
-			if i = stringEnd(data, i+1); i < 0 || depth == 0 {
+			i = stringEnd(data, i+1)
+			if i < 0 || depth == 0 {
 				return i
 			}
 			i, mayStart = i-1, false
@@ -41,11 +42,13 @@ func extent(data []byte, i, maxDepth int) int {
 			if !mayStart {
 				return broken
 			}
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return tooDeep
 			}
 		case '}', ']':
-			if depth, mayStart = depth-1, false; depth == 0 {
+			depth, mayStart = depth-1, false
+			if depth == 0 {
 				return i + 1
 			}
 		case ' ', '\n', '\r', '\t':
@@ -69,7 +72,8 @@ func wordEnd(data []byte, i int) int {
 
 func stringEnd(data []byte, i int) int {
 	for ; ; i++ {
-		if i = text.Find(data, i, '"', '\\'); i >= len(data) {
+		i = text.Find(data, i, '"', '\\')
+		if i >= len(data) {
 			return short
 		}
 		switch data[i] {
@@ -92,16 +96,15 @@ func numberEnd(data []byte, i int) int {
 	}
 	if i < len(data) && data[i] == '0' {
 		i++
-	} else if i = digitsEnd(data, i); i < 0 {
-		return i
+	} else {
+		i = digitsEnd(data, i)
 	}
-	if i < len(data) && data[i] == '.' {
-		if i = digitsEnd(data, i+1); i < 0 {
-			return i
-		}
+	if i >= 0 && i < len(data) && data[i] == '.' {
+		i = digitsEnd(data, i+1)
 	}
-	if i < len(data) && data[i]|0x20 == 'e' {
-		if i++; i < len(data) && (data[i] == '+' || data[i] == '-') {
+	if i >= 0 && i < len(data) && data[i]|0x20 == 'e' {
+		i++
+		if i < len(data) && (data[i] == '+' || data[i] == '-') {
 			i++
 		}
 		return digitsEnd(data, i)
@@ -131,7 +134,8 @@ func appendEscape(dst, data []byte, i int) ([]byte, int) {
 	r := codeUnit(data[i:])
 	if utf16.IsSurrogate(r) {
 		i += size
-		if r = utf16.DecodeRune(r, codeUnit(data[i:])); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, codeUnit(data[i:]))
+		if r == utf8.RuneError {
 			return dst, broken
 		}
 	}

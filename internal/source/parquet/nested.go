@@ -41,7 +41,8 @@ func (s *schema) read(parent *node, depth int) (*node, error) {
 	n := &node{name: e.Name, defined: parent.defined, repeat: parent.repeat, first: s.leaves}
 	if repetition := e.RepetitionType.V; depth > 0 && repetition != format.Required {
 		n.defined++
-		if n.repeated = repetition == format.Repeated; n.repeated {
+		n.repeated = repetition == format.Repeated
+		if n.repeated {
 			n.repeat++
 		}
 	}
@@ -60,7 +61,8 @@ func (s *schema) read(parent *node, depth int) (*node, error) {
 		}
 		n.children = append(n.children, child)
 	}
-	if n.end = s.leaves; len(n.children) == 1 && n.children[0].repeated {
+	n.end = s.leaves
+	if len(n.children) == 1 && n.children[0].repeated {
 		_, n.list = logical.(*format.ListType)
 		_, n.isMap = logical.(*format.MapType)
 		n.isMap = n.isMap && len(n.children[0].children) > 0
@@ -172,7 +174,8 @@ func (a *assembler) object(n *node) {
 
 func (a *assembler) entry(pair *node) {
 	start := len(a.out)
-	if a.field(pair.children[0]); a.out[start] != '"' {
+	a.field(pair.children[0])
+	if a.out[start] != '"' {
 		a.leaf = append(a.leaf[:0], a.out[start:]...)
 		a.out = scalar.AppendString(a.out[:start], a.leaf)
 	}

@@ -73,7 +73,8 @@ func explain(err *error) {
 }
 
 func (r *reader) Next() (_ *record.Record, err error) {
-	if r.line++; r.line == 0 {
+	r.line++
+	if r.line == 0 {
 		return &record.Record{Header: r.header, HeaderOnly: true}, nil
 	}
 	defer explain(&err)
@@ -85,7 +86,8 @@ func (r *reader) Next() (_ *record.Record, err error) {
 	r.start(r.ready[0])
 	r.ready = r.ready[1:]
 	for i, field := range r.root.children {
-		if r.values[i] = r.value(field); r.invalid != "" {
+		r.values[i] = r.value(field)
+		if r.invalid != "" {
 			return nil, &report.Error{Message: r.invalid, Line: r.line, Column: field.name}
 		}
 	}

@@ -219,7 +219,8 @@ func decimalDecoder(scale int) decoder {
 			dst = strconv.AppendInt(dst, integer(v), 10)
 		default:
 			b := v.Bytes()
-			if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 { // two's complement
+			n.SetBytes(b)
+			if len(b) > 0 && b[0] >= 0x80 { // two's complement
 				n.Sub(&n, modulus.Lsh(modulus.SetInt64(1), 8*uint(len(b))))
 			}
 			if n.IsInt64() {

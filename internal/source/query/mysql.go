@@ -47,7 +47,8 @@ func connectMySQL(ctx context.Context, u *url.URL) (server, string, error) {
 	}
 	s := new(mysqlServer)
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		if s.link, err = (&net.Dialer{}).DialContext(ctx, network, address); err != nil {
+		s.link, err = (&net.Dialer{}).DialContext(ctx, network, address)
+		if err != nil {
 			return nil, err
 		}
 		return bufferedConn{s.link, bufio.NewReaderSize(s.link, 256<<10)}, nil
@@ -58,7 +59,8 @@ func connectMySQL(ctx context.Context, u *url.URL) (server, string, error) {
 	}
 	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	if s.conn, err = connector.Connect(connecting); err != nil {
+	s.conn, err = connector.Connect(connecting)
+	if err != nil {
 		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:]) == "28000" {
 			err = report.Failuref("cannot connect: %s", refusal.Message).Try("check the user, and put the password in the URL or in MYSQL_PWD")
 		}
@@ -83,7 +85,8 @@ func mysqlConfig(u *url.URL) (*mysql.Config, error) {
 	host := cmp.Or(u.Hostname(), "localhost")
 	config.Net, config.Addr = "tcp", net.JoinHostPort(host, cmp.Or(u.Port(), "3306"))
 	config.Logger = &mysql.NopLogger{}
-	if config.DBName = strings.TrimPrefix(u.Path, "/"); config.DBName == "" {
+	config.DBName = strings.TrimPrefix(u.Path, "/")
+	if config.DBName == "" {
 		return nil, report.Usagef("the URL names no database").Try("end it with /DATABASE")
 	}
 	params := u.Query()
@@ -121,7 +124,8 @@ func (s *mysqlServer) query(ctx context.Context, sql string) (_ []string, _ curs
 	if err := s.endQuery(); err != nil {
 		return nil, nil, err
 	}
-	if s.statement, err = s.conn.(driver.ConnPrepareContext).PrepareContext(ctx, sql); err != nil {
+	s.statement, err = s.conn.(driver.ConnPrepareContext).PrepareContext(ctx, sql)
+	if err != nil {
 		s.statement = nil
 		return nil, nil, err
 	}

@@ -125,7 +125,8 @@ func (c *mysqlCursor) read(class mysqlClass, data []byte) record.Value {
 	case mysqlGeometry:
 		return c.keep(record.Bytes, appendGeometry(c.buffer, data))
 	case mysqlTime:
-		if kind = record.Cell; data[0] != '-' && data[2] == ':' && string(data[:2]) < "24" {
+		kind = record.Cell
+		if data[0] != '-' && data[2] == ':' && string(data[:2]) < "24" {
 			kind = record.Time
 		}
 	case mysqlDate:

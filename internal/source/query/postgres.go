@@ -41,7 +41,8 @@ func connectPostgres(ctx context.Context, u *url.URL) (server, string, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	s := new(postgresServer)
-	if s.conn, err = pgconn.ConnectConfig(ctx, config); err != nil {
+	s.conn, err = pgconn.ConnectConfig(ctx, config)
+	if err != nil {
 		return nil, "", cmp.Or(errors.Unwrap(err), err)
 	}
 	if err := s.conn.Exec(ctx, postgresSetup).Close(); err != nil {
@@ -130,7 +131,8 @@ func (c *postgresCursor) next(rec *record.Record) (err error) {
 		case v.Kind == record.TimestampTZ:
 			c.buffer = append(append(c.buffer, text...), ":00"...)
 		case v.Kind == record.Bytes:
-			if c.buffer, err = hex.AppendDecode(c.buffer, text[len(`\x`):]); err != nil {
+			c.buffer, err = hex.AppendDecode(c.buffer, text[len(`\x`):])
+			if err != nil {
 				return err
 			}
 			v.Data = nil

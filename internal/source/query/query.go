@@ -74,7 +74,8 @@ func Open(ctx context.Context, address string) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Name: name}
-	if s.server, s.Database, err = connector(u.Scheme)(ctx, u); err != nil {
+	s.server, s.Database, err = connector(u.Scheme)(ctx, u)
+	if err != nil {
 		return nil, failure(ctx, name, "cannot connect", err)
 	}
 	return s, nil
@@ -121,7 +122,8 @@ func (s *Snapshot) Texts(ctx context.Context, name, sql string) (all [][]string,
 	rows, err := s.Query(ctx, name, sql)
 	for err == nil {
 		var rec *record.Record
-		if rec, err = rows.Next(); err == nil {
+		rec, err = rows.Next()
+		if err == nil {
 			texts := make([]string, len(rec.Values))
 			for i, v := range rec.Values {
 				texts[i] = string(v.Data)

@@ -36,13 +36,15 @@ func configureTLS(config *mysql.Config, host string, params url.Values) (err err
 	}
 	if params.Has("ssl-ca") {
 		authority, err := os.ReadFile(params.Get("ssl-ca"))
-		if settings.RootCAs = x509.NewCertPool(); err != nil || !settings.RootCAs.AppendCertsFromPEM(authority) {
+		settings.RootCAs = x509.NewCertPool()
+		if err != nil || !settings.RootCAs.AppendCertsFromPEM(authority) {
 			return report.Usagef("the URL's ssl-ca is not a readable file of PEM certificates")
 		}
 	}
 	if params.Has("ssl-cert") {
 		settings.Certificates = make([]tls.Certificate, 1)
-		if settings.Certificates[0], err = tls.LoadX509KeyPair(params.Get("ssl-cert"), cmp.Or(params.Get("ssl-key"), params.Get("ssl-cert"))); err != nil {
+		settings.Certificates[0], err = tls.LoadX509KeyPair(params.Get("ssl-cert"), cmp.Or(params.Get("ssl-key"), params.Get("ssl-cert")))
+		if err != nil {
 			return report.Usagef("the URL's ssl-cert and ssl-key: %v", err)
 		}
 	}

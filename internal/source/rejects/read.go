@@ -173,7 +173,8 @@ func (r *reader) readObject() (*record.Record, error) {
 		if v.Kind == record.Absent || name == record.ErrorField {
 			continue
 		}
-		if members++; members > 1 {
+		members++
+		if members > 1 {
 			r.object = append(r.object, ',')
 		}
 		if name == rawField && v.Kind == record.String {
@@ -181,7 +182,8 @@ func (r *reader) readObject() (*record.Record, error) {
 		}
 		r.object = scalar.AppendJSON(append(scalar.AppendString(r.object, name), ':'), v)
 	}
-	if r.object = append(r.object, '}'); members > 1 || len(raw) == 0 {
+	r.object = append(r.object, '}')
+	if members > 1 || len(raw) == 0 {
 		raw = r.object
 	}
 	return r.records.Parse(raw, rec.Line)

@@ -61,7 +61,8 @@ func (s *File) Add(rec *record.Record) error {
 	var notes []byte
 	if rec.HeaderOnly || rec.Bad != nil || len(rec.Warnings) > 0 {
 		var err error
-		if notes, err = json.Marshal(extras{rec.HeaderOnly, rec.Bad, rec.Warnings}); err != nil {
+		notes, err = json.Marshal(extras{rec.HeaderOnly, rec.Bad, rec.Warnings})
+		if err != nil {
 			return err
 		}
 	}
@@ -79,7 +80,8 @@ func (s *File) Add(rec *record.Record) error {
 
 func (s *File) flush() (err error) {
 	if s.file == nil {
-		if s.file, err = temp.New(); err != nil {
+		s.file, err = temp.New()
+		if err != nil {
 			return err
 		}
 	}

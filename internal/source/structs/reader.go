@@ -105,7 +105,8 @@ func withoutShadowed(fields []field) []field {
 }
 
 func (r *reader[T]) Next() (*record.Record, error) {
-	if r.line++; r.line == 0 {
+	r.line++
+	if r.line == 0 {
 		return &record.Record{Header: r.header, HeaderOnly: true}, nil
 	}
 	if err := r.ctx.Err(); err != nil {

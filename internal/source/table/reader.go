@@ -90,10 +90,8 @@ func (r *Reader) row() (row *Row, err error) {
 	case r.err != nil:
 		return nil, r.err
 	}
-	if row, err = r.rows.Next(); err != nil {
-		r.err = err
-	}
-	return row, err
+	row, r.err = r.rows.Next()
+	return row, r.err
 }
 
 func (r *Reader) record(line int64, values []record.Value) *record.Record {

@@ -27,7 +27,8 @@ func Early(rows Rows, opts Options) ([]Row, error) {
 		if row.Blank() || len(early) == 0 && row.Spaces() || opts.SkipRows != nil && row.Line <= int64(*opts.SkipRows) {
 			continue
 		}
-		if size += row.size(); size >= earlyBytes {
+		size += row.size()
+		if size >= earlyBytes {
 			return append(early, *row), nil // the last needs no copy, and may be huge
 		}
 		early = append(early, row.Clone())
@@ -79,8 +80,8 @@ func (r *Reader) nothing(opts Options) error {
 }
 
 func (r *Reader) useGivenNames(opts Options) {
-	if r.names = slices.Clone(opts.Given()); r.names != nil {
-		r.given = true
+	r.names, r.given = slices.Clone(opts.Given()), opts.Given() != nil
+	if r.given {
 		return
 	}
 	for c := range r.early[0].Values {

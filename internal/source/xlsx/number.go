@@ -64,14 +64,16 @@ func displayOf(code string) (d display) {
 	month := false // or minute
 	for rest := strings.ToLower(code); rest != "" && rest[0] != ';'; {
 		c := rest[0]
-		switch rest = rest[1:]; c {
+		rest = rest[1:]
+		switch c {
 		case '"':
 			_, rest, _ = strings.Cut(rest, `"`)
 		case '\\', '_', '*':
 			rest = rest[min(1, len(rest)):]
 		case '[':
 			var inside string
-			if inside, rest, _ = strings.Cut(rest, "]"); inside != "" && strings.Trim(inside, "hms") == "" {
+			inside, rest, _ = strings.Cut(rest, "]")
+			if inside != "" && strings.Trim(inside, "hms") == "" {
 				return showsElapsed
 			}
 		case '#', '?':

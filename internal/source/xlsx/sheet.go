@@ -136,7 +136,8 @@ func kindOf(attribute []byte) cellKind {
 func columnOf(reference []byte) int {
 	n := 0
 	for _, c := range reference {
-		if c |= 0x20; c < 'a' || c > 'z' || n > table.MaxCells {
+		c |= 0x20
+		if c < 'a' || c > 'z' || n > table.MaxCells {
 			break
 		}
 		n = 26*n + int(c-'a') + 1
@@ -147,7 +148,8 @@ func columnOf(reference []byte) int {
 func (s *sheet) readContent(c *cell) (err error) {
 	s.stored = s.stored[:0]
 	for err == nil && !s.ends("c") {
-		switch err = s.next(); {
+		err = s.next()
+		switch {
 		case err != nil:
 		case s.closing && string(s.name) == "v":
 			s.stored = appendText(s.stored[:0], s.before)

@@ -25,8 +25,10 @@ func (w *workbook) readStrings(name string) error {
 	var buf []byte
 	err = t.ends.write(make([]byte, 4))
 	for err == nil && !p.ends("sst") {
-		if err = p.next(); err == nil && p.opens("si") {
-			if buf, err = p.appendRichText(buf[:0], "si"); err == nil {
+		err = p.next()
+		if err == nil && p.opens("si") {
+			buf, err = p.appendRichText(buf[:0], "si")
+			if err == nil {
 				err = t.add(buf)
 			}
 		}
@@ -84,11 +86,13 @@ const (
 func (s *store) write(p []byte) (err error) {
 	s.size += len(p)
 	n := min(len(p), inMemory-len(s.memory))
-	if s.memory = append(s.memory, p[:n]...); n == len(p) {
+	s.memory = append(s.memory, p[:n]...)
+	if n == len(p) {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = temp.New(); err != nil {
+		s.file, err = temp.New()
+		if err != nil {
 			return err
 		}
 		s.writer = bufio.NewWriterSize(s.file, 64<<10)

@@ -89,7 +89,8 @@ func damaged(err error) error {
 func (w *workbook) load(archive *zip.Reader) error {
 	var total uint64
 	for _, part := range archive.File {
-		if total += min(part.UncompressedSize64, MaxUnpacked+1); total > MaxUnpacked {
+		total += min(part.UncompressedSize64, MaxUnpacked+1)
+		if total > MaxUnpacked {
 			return report.Failuref("the workbook unpacks to more than the limit of 2 GiB").Try("save the sheet as CSV")
 		}
 		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part

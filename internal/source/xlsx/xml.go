@@ -96,7 +96,8 @@ func aside(data []byte) (content []byte, size int) {
 	} else if bytes.HasPrefix(data, []byte("<!--")) {
 		closer = "-->"
 	}
-	if size = bytes.Index(data, []byte(closer)); size >= 0 {
+	size = bytes.Index(data, []byte(closer))
+	if size >= 0 {
 		size += len(closer)
 	}
 	return content, size
