@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 // An arrayReader walks JSON arrays, keeping its buffers from one to the next.
@@ -25,7 +26,7 @@ func (r *arrayReader) open(text []byte) *jsontext.Decoder {
 		r.decoder = new(jsontext.Decoder)
 	}
 	r.input = *bytes.NewBuffer(text)
-	r.decoder.Reset(&r.input, Lenient...)
+	r.decoder.Reset(&r.input, scalar.Lenient...)
 	return r.decoder
 }
 
@@ -46,7 +47,7 @@ func (e *Encoder) list(dst []byte, v record.Value) ([]byte, error) {
 	if v.Kind == record.JSON && v.Data[0] != '[' {
 		return dst, e.invalid(v.Data)
 	}
-	if text := jsontext.Value(v.Data); v.Kind != record.JSON && (text.Kind() != '[' || !text.IsValid(Lenient...)) {
+	if text := jsontext.Value(v.Data); v.Kind != record.JSON && (text.Kind() != '[' || !text.IsValid(scalar.Lenient...)) {
 		if e.typ.Element.Category == 'D' {
 			return e.withDates(dst, v)
 		}

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"bytes"
-	"strconv"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,14 +12,11 @@ import (
 	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
-// Lenient reads JSON as the server does, repeated names and all, and passes over bad escapes.
-var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-
 func (e *Encoder) json(dst []byte, v record.Value) ([]byte, error) {
 	text := v.Data
 	if v.Kind != record.Cell {
 		text = e.jsonText(v)
-	} else if !jsontext.Value(text).IsValid(Lenient...) {
+	} else if !jsontext.Value(text).IsValid(scalar.Lenient...) {
 		return dst, e.invalid(text)
 	}
 	if err := checkEscapes(text, false); err != nil {
@@ -93,10 +89,8 @@ func checkEscapes(text []byte, allowNUL bool) error {
 // escapeAt returns the code of the \u escape that text starts with, or -1, and
 // the size of the escape.
 func escapeAt(text []byte) (r rune, size int) {
-	if len(text) >= 6 && text[0] == '\\' && text[1] == 'u' {
-		if code, err := strconv.ParseUint(string(text[2:6]), 16, 16); err == nil {
-			return rune(code), 6
-		}
+	if r := scalar.CodeUnit(text); r >= 0 {
+		return r, len(`\u0000`)
 	}
 	return -1, min(len(text), 2)
 }

@@ -80,7 +80,7 @@ func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
 	}
 }
 
-var identifier = regexp.MustCompile(`"((?:[^"]|"")+)"|[\w$[:^ascii:]]+`)
+var identifier = regexp.MustCompile(`"(?:[^"]|"")+"|[\w$[:^ascii:]]+`)
 
 // identifierAt returns the name that starts at a character of sql, counted from 1.
 func identifierAt(sql string, position int) string {
@@ -89,19 +89,12 @@ func identifierAt(sql string, position int) string {
 		return ""
 	}
 	rest := string(characters[position-1:])
-	match := identifier.FindStringSubmatch(rest)
-	switch {
-	case match == nil || !strings.HasPrefix(rest, match[0]):
+	word := identifier.FindString(rest)
+	name, err := catalog.ParseName(word)
+	if err != nil || !strings.HasPrefix(rest, word) {
 		return ""
-	case match[1] != "":
-		return strings.ReplaceAll(match[1], `""`, `"`)
 	}
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' { // the server folds no other letters
-			return r | 0x20
-		}
-		return r
-	}, match[0])
+	return name.Folded[0]
 }
 
 func (s *Shaper) resolveCompute(ctx context.Context, f *filler, pending [][]byte) ([]convert.Result, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 // An origin is where an option finds its value: a field, or a path within one.
@@ -95,7 +96,7 @@ func (p *path) follow(v record.Value) (record.Value, error) {
 		return v, nil
 	case v.Kind != record.Cell && v.Kind != record.String:
 		return record.Value{}, nil
-	case jsontext.Value(v.Data).IsValid(convert.Lenient...):
+	case jsontext.Value(v.Data).IsValid(scalar.Lenient...):
 	case v.Kind == record.Cell && len(v.Data) > 0:
 		return v, report.BadRowf("%s is not JSON, which the path %s needs", report.Quote(v.Data), p.query).Try("correct the value")
 	default:
@@ -151,7 +152,7 @@ func (p *path) child(text []byte, step spec.Selector) (found []byte) {
 // open starts on the items of an array or object.
 func (p *path) open(text []byte) {
 	p.input = *bytes.NewBuffer(text)
-	p.decoder.Reset(&p.input, convert.Lenient...)
+	p.decoder.Reset(&p.input, scalar.Lenient...)
 	_, _ = p.decoder.ReadToken() // the text is valid
 }
 

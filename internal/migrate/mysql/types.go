@@ -14,6 +14,12 @@ const (
 	hugeType = "numeric(20)"
 )
 
+// plainTypes are those that a column's kind alone decides.
+var plainTypes = map[string]string{
+	"tinyint": "smallint", "year": "smallint", "mediumint": "integer", "float": "real", "double": "double precision",
+	"date": "date", "time": "interval", "uuid": "uuid", "inet4": "inet", "inet6": "inet", "set": "text[]",
+}
+
 // integerTypes rise in range.
 var integerTypes = []string{"boolean", "smallint", "integer", "bigint", hugeType}
 
@@ -49,22 +55,16 @@ func (c *Column) widestType(geometry string) string {
 	switch kind := c.kind; {
 	case c.json:
 		return "jsonb"
-	case kind == "tinyint", kind == "year":
-		return "smallint"
+	case plainTypes[kind] != "":
+		return plainTypes[kind]
 	case kind == "smallint":
 		return integer("smallint", "integer")
-	case kind == "mediumint":
-		return "integer"
 	case kind == "int":
 		return integer("integer", "bigint")
 	case kind == "bigint":
 		return integer("bigint", hugeType)
 	case kind == "decimal":
 		return "numeric(" + c.length + "," + c.scale + ")"
-	case kind == "float":
-		return "real"
-	case kind == "double":
-		return "double precision"
 	case kind == "bit" && c.length == "1":
 		return "boolean"
 	case kind == "bit":
@@ -73,18 +73,10 @@ func (c *Column) widestType(geometry string) string {
 		return "varchar(" + c.length + ")"
 	case strings.HasSuffix(kind, "blob"), strings.HasSuffix(kind, "binary"), kind == "vector":
 		return "bytea"
-	case kind == "date", kind == "uuid":
-		return kind
 	case kind == "datetime":
 		return "timestamp" + seconds
 	case kind == "timestamp":
 		return "timestamptz" + seconds
-	case kind == "time":
-		return "interval"
-	case kind == "inet4", kind == "inet6":
-		return "inet"
-	case kind == "set":
-		return "text[]"
 	case kind == "enum" && c.readLabels():
 		return EnumType
 	case c.IsGeometry():

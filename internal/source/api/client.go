@@ -19,6 +19,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 const (
@@ -106,7 +107,7 @@ func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 	case bytes.HasPrefix(body, []byte("<")):
 		return nil, report.Failuref("the API answered with a web page or XML, not with JSON").
 			Try("check the URL and the credentials; this is often a login or maintenance page")
-	case !utf8.Valid(body) || !got.body.IsValid(lenient...):
+	case !utf8.Valid(body) || !got.body.IsValid(scalar.Lenient...):
 		return nil, &retryableError{report.Failuref("the reply is not one whole JSON value in UTF-8")}
 	default:
 		return got, nil
@@ -197,7 +198,7 @@ var (
 // complaint returns, to follow a message, what the API says went wrong. Only
 // JSON is quoted, because only there do we know how an echoed secret is spelled.
 func (c *Client) complaint(got *reply) string {
-	if !got.body.IsValid(lenient...) {
+	if !got.body.IsValid(scalar.Lenient...) {
 		return ""
 	}
 	for _, at := range []string{"error.message", "errors[0].message", "error_description", "message", "detail", "error", "errors[0]"} {

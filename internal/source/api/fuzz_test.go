@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
+
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 func FuzzLinkHeader(f *testing.F) {
@@ -32,7 +34,7 @@ func FuzzPathSelectsWhatTheLibraryDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, written string) {
 		v := jsontext.Value(strings.TrimSpace(body))
 		p, err := parsePath("", written)
-		if err != nil || !v.IsValid(lenient...) {
+		if err != nil || !v.IsValid(scalar.Lenient...) {
 			return
 		}
 		signOfMore(v, &Page{Number: 1})

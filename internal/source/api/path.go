@@ -12,11 +12,8 @@ import (
 	"github.com/theory/jsonpath/spec"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source/scalar"
 )
-
-// lenient leaves a repeated key, or half a surrogate pair, for the reader of the
-// record that has it to refuse.
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
 // A path selects values by names, indexes and wildcards. It works on the JSON's
 // text, so that numbers keep their digits.
@@ -104,7 +101,7 @@ func members(v jsontext.Value) iter.Seq2[string, jsontext.Value] {
 		if !nests(v) {
 			return
 		}
-		dec := jsontext.NewDecoder(bytes.NewBuffer(v), lenient...)
+		dec := jsontext.NewDecoder(bytes.NewBuffer(v), scalar.Lenient...)
 		_, _ = dec.ReadToken() // v is valid
 		for dec.PeekKind() != ']' && dec.PeekKind() != '}' {
 			name := ""

@@ -5,6 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/pgpour/pgpour/internal/source/scalar"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
 
@@ -131,10 +132,10 @@ func appendEscape(dst, data []byte, i int) ([]byte, int) {
 		return append(dst, escapes[data[i+1]]), i + 2
 	}
 	const size = len(`\u0000`)
-	r := codeUnit(data[i:])
+	r := scalar.CodeUnit(data[i:])
 	if utf16.IsSurrogate(r) {
 		i += size
-		r = utf16.DecodeRune(r, codeUnit(data[i:]))
+		r = utf16.DecodeRune(r, scalar.CodeUnit(data[i:]))
 		if r == utf8.RuneError {
 			return dst, broken
 		}
@@ -143,23 +144,4 @@ func appendEscape(dst, data []byte, i int) ([]byte, int) {
 		return dst, broken
 	}
 	return utf8.AppendRune(dst, r), i + size
-}
-
-// codeUnit returns the value of the \uXXXX that data starts with, or -1.
-func codeUnit(data []byte) rune {
-	if len(data) < 6 || data[0] != '\\' || data[1] != 'u' {
-		return -1
-	}
-	var r rune
-	for _, c := range data[2:6] {
-		switch {
-		case c-'0' <= 9:
-			r = r<<4 | rune(c-'0')
-		case (c|0x20)-'a' <= 5:
-			r = r<<4 | rune((c|0x20)-'a'+10)
-		default:
-			return -1
-		}
-	}
-	return r
 }

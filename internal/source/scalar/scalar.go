@@ -153,3 +153,26 @@ func AppendUUID(dst, id []byte) []byte {
 	}
 	return hex.AppendEncode(dst, id[10:])
 }
+
+// Lenient reads JSON as the server does, repeated names and all. It leaves half a
+// surrogate pair for whoever uses the value to refuse.
+var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// CodeUnit returns the value of the \uXXXX that data starts with, or -1.
+func CodeUnit(data []byte) rune {
+	if len(data) < 6 || data[0] != '\\' || data[1] != 'u' {
+		return -1
+	}
+	var r rune
+	for _, c := range data[2:6] {
+		switch {
+		case c-'0' <= 9:
+			r = r<<4 | rune(c-'0')
+		case (c|0x20)-'a' <= 5:
+			r = r<<4 | rune((c|0x20)-'a'+10)
+		default:
+			return -1
+		}
+	}
+	return r
+}
