@@ -55,12 +55,13 @@ func (r *rig) await(ctx context.Context, org int, id string, interval time.Durat
 	for ; ctx.Err() == nil; time.Sleep(interval) {
 		asked := time.Now()
 		s, err := r.call(ctx, org, "GET", "/uploads/"+id, nil)
-		if _, answered := err.(refused); answered { //nolint:errorlint // call does not wrap it
+		if _, ok := err.(refused); ok { //nolint:errorlint // call does not wrap it
 			return nil, err
 		} else if err != nil {
 			continue
 		}
-		if took = append(took, time.Since(asked)); s.State == "done" || s.State == "ready" {
+		took = append(took, time.Since(asked))
+		if s.State == "done" || s.State == "ready" {
 			return took, nil
 		} else if s.State == "failed" {
 			return nil, fmt.Errorf("upload %s failed: %s", id, s.Problems)

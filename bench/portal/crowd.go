@@ -42,7 +42,8 @@ func (r *rig) crowd(ctx context.Context, victim string) (string, bool, error) {
 		received.Add(1)
 		group.Go(func() error {
 			s, err := r.send(waiting, i%r.orgs, file, true)
-			if received.Done(); err == nil {
+			received.Done()
+			if err == nil {
 				took[i], err = r.await(waiting, i%r.orgs, s.ID, time.Second/2)
 			}
 			return err

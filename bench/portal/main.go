@@ -39,7 +39,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, *program, strings.Split(*only, ","), s)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -72,7 +73,8 @@ func run(ctx context.Context, program string, scenarios []string, s size) error 
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		if fmt.Printf("%-12s %s\n", name, line); !met {
+		fmt.Printf("%-12s %s\n", name, line)
+		if !met {
 			missed = errors.Join(missed, fmt.Errorf("%s missed its target", name))
 		}
 	}

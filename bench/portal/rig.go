@@ -87,7 +87,8 @@ func kill(p *exec.Cmd) {
 
 // start runs serve or worker, and returns its log's line that has the words of ready.
 func (r *rig) start(ready string, args ...string) (*exec.Cmd, string, error) {
-	if args = append(args, "--config", r.config(), "--db", r.url); r.takeover > 0 {
+	args = append(args, "--config", r.config(), "--db", r.url)
+	if r.takeover > 0 {
 		args = append(args, "--takeover-after", r.takeover.String())
 	}
 	log, err := os.CreateTemp(r.dir, "log")
@@ -148,7 +149,8 @@ func (r *rig) verify(ctx context.Context, rows, weight int64) error {
 			(SELECT sum((findings->'counts'->>'inserted')::bigint) FROM pgpour_portal.upload WHERE state = 'done'),
 			(SELECT sum((findings->'counts'->>'read')::bigint) FROM pgpour_portal.upload WHERE state = 'done')
 		FROM delivery`).Scan(&got[0], &got[1], &got[2], &got[3])
-	if want := [4]int64{rows, weight, rows, rows}; err == nil && got != want {
+	want := [4]int64{rows, weight, rows, rows}
+	if err == nil && got != want {
 		err = fmt.Errorf("stored rows, their weight, and rows inserted and read by receipts are %d, want %d", got, want)
 	}
 	return err

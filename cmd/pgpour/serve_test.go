@@ -40,7 +40,8 @@ func TestExamplePortalStartsWithOneCommandAndStopsOnASignal(t *testing.T) {
 	post := func(address string, form url.Values) {
 		response, err := client.PostForm(address, form)
 		check(err)
-		if check(response.Body.Close()); response.StatusCode != http.StatusSeeOther {
+		check(response.Body.Close())
+		if response.StatusCode != http.StatusSeeOther {
 			t.Errorf("%s answered %s", address, response.Status)
 		}
 	}
@@ -55,7 +56,8 @@ func TestExamplePortalStartsWithOneCommandAndStopsOnASignal(t *testing.T) {
 		lines, said := bufio.NewReader(output), ""
 		for !strings.Contains(said, "portal listening") {
 			line, err := lines.ReadString('\n')
-			if said += line; err != nil {
+			said += line
+			if err != nil {
 				t.Fatal(said)
 			}
 		}

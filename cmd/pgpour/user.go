@@ -138,9 +138,11 @@ func (u *userCommand) tell(err error, result userResult, message string) error {
 		return err
 	}
 	u.out.say(message, u.name)
-	if result.Name = u.name; u.out.json {
+	result.Name = u.name
+	secret := result.Link + result.Token
+	if u.out.json {
 		u.out.printJSON(result)
-	} else if secret := result.Link + result.Token; secret != "" {
+	} else if secret != "" {
 		u.out.print("%s", secret)
 	}
 	return nil

@@ -26,7 +26,8 @@ type tab struct {
 func (s *site) browse(lang string) tab {
 	var path string
 	for _, name := range []string{os.Getenv("PGPOUR_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, _ = exec.LookPath(name); path != "" {
+		path, _ = exec.LookPath(name)
+		if path != "" {
 			break
 		}
 	}

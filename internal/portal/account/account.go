@@ -3,8 +3,8 @@
 package account
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -65,23 +65,30 @@ func (s *Store) Add(ctx context.Context, a Account) error {
 
 // Remove removes an account, with its sessions and tokens.
 func (s *Store) Remove(ctx context.Context, name string) error {
-	return s.change(ctx, name, func(tx pgx.Tx, name string) error {
-		_, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.account WHERE name = $1`, name)
-		return err
-	})
+	return s.change(ctx, name, statement{sql: `DELETE FROM pgpour_portal.account WHERE name = $1`})
 }
 
-// change runs fn with the account locked, and gives it the name as stored.
-func (s *Store) change(ctx context.Context, name string, fn func(tx pgx.Tx, name string) error) error {
+// A statement changes an account, whose name is its $1.
+type statement struct {
+	sql      string
+	args     []any // from $2
+	needsRow bool  // finding none is ErrUnknown
+}
+
+// change runs the statements in one transaction, with the account locked.
+func (s *Store) change(ctx context.Context, name string, statements ...statement) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		var stored string
-		err := tx.QueryRow(ctx, `SELECT name FROM pgpour_portal.account WHERE name = $1 FOR UPDATE`, fold(name)).Scan(&stored)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return report.Failuref("there is no user %q", name).Try("pgpour user list")
-		} else if err != nil {
-			return err
+		tag, err := tx.Exec(ctx, `SELECT FROM pgpour_portal.account WHERE name = $1 FOR UPDATE`, fold(name))
+		if err != nil || tag.RowsAffected() == 0 {
+			return cmp.Or[error](err, report.Failuref("there is no user %q", name).Try("pgpour user list"))
 		}
-		return fn(tx, stored)
+		for _, st := range statements {
+			tag, err := tx.Exec(ctx, st.sql, append([]any{fold(name)}, st.args...)...)
+			if err != nil || st.needsRow && tag.RowsAffected() == 0 {
+				return cmp.Or(err, ErrUnknown)
+			}
+		}
+		return nil
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/matthewhartstonge/argon2"
 	"golang.org/x/text/unicode/norm"
 )
@@ -78,10 +77,10 @@ func verify(ctx context.Context, stored, password string) (string, error) {
 
 // SetPassword sets an account's password, and ends its sessions and links.
 func (s *Store) SetPassword(ctx context.Context, name, password string) error {
-	return s.setPassword(ctx, name, password, func(pgx.Tx) error { return nil })
+	return s.setPassword(ctx, name, password)
 }
 
-func (s *Store) setPassword(ctx context.Context, name, password string, first func(pgx.Tx) error) error {
+func (s *Store) setPassword(ctx context.Context, name, password string, first ...statement) error {
 	if err := CheckPassword(password); err != nil {
 		return err
 	}
@@ -89,32 +88,21 @@ func (s *Store) setPassword(ctx context.Context, name, password string, first fu
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, name, func(tx pgx.Tx, name string) error {
-		if err := first(tx); err != nil {
-			return err
-		}
-		return storeHash(ctx, tx, name, &hash)
-	})
+	return s.change(ctx, name, append(first, storeHash(name, &hash))...)
 }
 
-func storeHash(ctx context.Context, tx pgx.Tx, name string, hash *string) error {
-	_, err := tx.Exec(ctx, `
+func storeHash(name string, hash *string) statement {
+	return statement{args: []any{hash, byName(fold(name)).subject}, sql: `
 		WITH secrets AS (DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind <> 'token'),
 			attempts AS (DELETE FROM pgpour_portal.attempt WHERE subject = $3)
-		UPDATE pgpour_portal.account SET password_hash = $2 WHERE name = $1`, name, hash, byName(name).subject)
-	return err
+		UPDATE pgpour_portal.account SET password_hash = $2 WHERE name = $1`}
 }
 
 // StartReset ends an account's password and sessions, and returns a secret with
 // which its owner can choose a new password, once.
-func (s *Store) StartReset(ctx context.Context, name string) (secret string, err error) {
-	err = s.change(ctx, name, func(tx pgx.Tx, name string) (err error) {
-		if err = storeHash(ctx, tx, name, nil); err == nil {
-			secret, err = issue(ctx, tx, Reset, name)
-		}
-		return err
-	})
-	return secret, err
+func (s *Store) StartReset(ctx context.Context, name string) (string, error) {
+	secret := rand.Text()
+	return secret, s.change(ctx, name, storeHash(name, nil), issue(Reset, secret))
 }
 
 // FinishReset spends the secret from StartReset on a new password.
@@ -123,11 +111,6 @@ func (s *Store) FinishReset(ctx context.Context, secret, password string) error 
 	if err != nil {
 		return err
 	}
-	return s.setPassword(ctx, a.Name, password, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.secret WHERE hash = $1`, digest(secret))
-		if err == nil && tag.RowsAffected() == 0 {
-			return ErrUnknown
-		}
-		return err
-	})
+	spend := statement{sql: `DELETE FROM pgpour_portal.secret WHERE account = $1 AND hash = $2`, args: []any{digest(secret)}, needsRow: true}
+	return s.setPassword(ctx, a.Name, password, spend)
 }

@@ -28,16 +28,11 @@ func digest(secret string) []byte {
 	return sum[:]
 }
 
-func issue(ctx context.Context, tx pgx.Tx, kind Kind, name string) (string, error) {
-	secret := rand.Text()
-	if kind == Token {
-		secret = "pgpour_" + secret // for tools that look for leaked secrets
-	}
-	_, err := tx.Exec(ctx, `
-		INSERT INTO pgpour_portal.secret VALUES ($1, $2, $3, CASE $2
-			WHEN 'session' THEN now() + interval '12 hours' WHEN 'reset' THEN now() + interval '3 days' ELSE 'infinity' END)`,
-		digest(secret), kind, name)
-	return secret, err
+// issue stores a secret.
+func issue(kind Kind, secret string) statement {
+	return statement{args: []any{kind, digest(secret)}, sql: `
+		INSERT INTO pgpour_portal.secret (account, kind, hash, expires_at) VALUES ($1, $2, $3, CASE $2
+			WHEN 'session' THEN now() + interval '12 hours' WHEN 'reset' THEN now() + interval '3 days' ELSE 'infinity' END)`}
 }
 
 // Find returns the account that a secret belongs to, or ErrUnknown.
@@ -58,18 +53,12 @@ func (s *Store) SignOut(ctx context.Context, secret string) error {
 }
 
 // NewToken returns a new token for an account.
-func (s *Store) NewToken(ctx context.Context, name string) (token string, err error) {
-	err = s.change(ctx, name, func(tx pgx.Tx, name string) (err error) {
-		token, err = issue(ctx, tx, Token, name)
-		return err
-	})
-	return token, err
+func (s *Store) NewToken(ctx context.Context, name string) (string, error) {
+	token := "pgpour_" + rand.Text() // for tools that look for leaked secrets
+	return token, s.change(ctx, name, issue(Token, token))
 }
 
 // RevokeTokens ends all of an account's tokens.
 func (s *Store) RevokeTokens(ctx context.Context, name string) error {
-	return s.change(ctx, name, func(tx pgx.Tx, name string) error {
-		_, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind = 'token'`, name)
-		return err
-	})
+	return s.change(ctx, name, statement{sql: `DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind = 'token'`})
 }

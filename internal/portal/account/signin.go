@@ -1,12 +1,10 @@
 package account
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/netip"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // ErrTooManyAttempts means that passwords are not checked for up to 15 minutes.
@@ -52,19 +50,13 @@ func (s *Store) SignIn(ctx context.Context, name, password, address string) (sec
 	if err != nil {
 		return "", err
 	}
-	err = s.change(ctx, name, func(tx pgx.Tx, name string) error {
-		tag, err := tx.Exec(ctx, `
-			WITH by_address AS (UPDATE pgpour_portal.attempt SET count = count - 1 WHERE subject = $4),
-				by_name AS (DELETE FROM pgpour_portal.attempt WHERE subject = $5)
-			UPDATE pgpour_portal.account SET password_hash = $3 WHERE name = $1 AND password_hash IN ($2, $3)`,
-			name, stored, current, limits[0].subject, limits[1].subject)
-		if err != nil || tag.RowsAffected() == 0 { // the password was changed while it was being checked
-			return cmp.Or(err, ErrUnknown)
-		}
-		secret, err = issue(ctx, tx, Session, name)
-		return err
-	})
-	return secret, err
+	// It finds no row if the password was changed while it was being checked.
+	accept := statement{args: []any{stored, current, limits[0].subject, limits[1].subject}, needsRow: true, sql: `
+		WITH by_address AS (UPDATE pgpour_portal.attempt SET count = count - 1 WHERE subject = $4),
+			by_name AS (DELETE FROM pgpour_portal.attempt WHERE subject = $5)
+		UPDATE pgpour_portal.account SET password_hash = $3 WHERE name = $1 AND password_hash IN ($2, $3)`}
+	secret = rand.Text()
+	return secret, s.change(ctx, name, accept, issue(Session, secret))
 }
 
 func (s *Store) count(ctx context.Context, l limit) error {

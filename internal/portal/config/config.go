@@ -122,9 +122,10 @@ func readText(n flags.Node) (locale.Text, error) {
 	texts := locale.Text{}
 	return texts, n.Each(func(e flags.Entry) (err error) {
 		language, ok := locale.Parse(e.Key)
-		if texts[language], err = e.Value.Text(); !ok {
-			return cmp.Or(err, e.Unknown(languageCodes()...))
+		if !ok {
+			return e.Unknown(languageCodes()...)
 		}
+		texts[language], err = e.Value.Text()
 		return err
 	})
 }

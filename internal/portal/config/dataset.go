@@ -20,7 +20,7 @@ type Dataset struct {
 	// whose rows every organisation may see and change, has none.
 	Owner  string
 	Shared bool
-	// SharedKeys names constraints that are allowed to span organisations.
+	// SharedKeys names constraints that are allowed to hold across organisations.
 	SharedKeys []string
 	// Organisations are those that may use the dataset; by default all.
 	Organisations []string

@@ -23,7 +23,9 @@ import (
 type Dataset struct {
 	config.Dataset
 	Table  *catalog.Table
-	Fields []*Field
+	Fields Fields
+	// NeedsOwnerField says that a load's records must have OwnerField.
+	NeedsOwnerField bool
 
 	owner   *catalog.Column // nil when the dataset is shared
 	key     []*catalog.Column
@@ -42,10 +44,7 @@ func (s Set) For(org string) Set {
 
 // Named returns the dataset of that name, or nil.
 func (s Set) Named(name string) *Dataset {
-	if i := slices.IndexFunc(s, func(d *Dataset) bool { return d.Name == name }); i >= 0 {
-		return s[i]
-	}
-	return nil
+	return find(s, func(d *Dataset) bool { return d.Name == name })
 }
 
 // OpenTo reports whether an organisation may use the dataset.
@@ -101,7 +100,7 @@ func (d *Dataset) findColumns(ctx context.Context, tx *session.Tx) (err error) {
 	if d.Table, err = loadTable(ctx, tx, o.Table); err != nil {
 		return err
 	}
-	find := func(name string) *catalog.Column {
+	column := func(name string) *catalog.Column {
 		c, notFound := shape.FindColumn(d.Table, name)
 		if notFound != nil {
 			err, c = notFound, new(catalog.Column)
@@ -111,15 +110,15 @@ func (d *Dataset) findColumns(ctx context.Context, tx *session.Tx) (err error) {
 	for _, byColumn := range []*map[string]string{&o.Map, &o.Const, &o.Compute, &o.Lookup, &o.OnUpdate} {
 		exact := map[string]string{}
 		for name, value := range *byColumn {
-			exact[find(name).Name] = value
+			exact[column(name).Name] = value
 		}
 		*byColumn = exact
 	}
 	for _, name := range o.Key {
-		d.key = append(d.key, find(name))
+		d.key = append(d.key, column(name))
 	}
 	if d.Owner != "" {
-		d.owner = find(d.Owner)
+		d.owner = column(d.Owner)
 	}
 	return err
 }

@@ -25,33 +25,53 @@ type Field struct {
 	// Required fields need a value in a new row, and Needed ones a column in every file.
 	Required, Needed bool
 
-	rules []rule
+	rules []*rule
 }
 
-// Field returns the field of that name, or nil.
+// Fields are some of a dataset's, in its order.
+type Fields []*Field
+
+// Where returns the fields that keep accepts.
+func (fs Fields) Where(keep func(*Field) bool) Fields {
+	return slices.DeleteFunc(slices.Clone(fs), func(f *Field) bool { return !keep(f) })
+}
+
+// Names returns the name of each field.
+func (fs Fields) Names() (names []string) {
+	for _, f := range fs {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Of returns the fields that fill a column.
+func (fs Fields) Of(column string) Fields {
+	return fs.Where(func(f *Field) bool { return f.Column != nil && f.Column.Name == column })
+}
+
+// find returns the first item that is accepts, or nil.
+func find[T any](items []*T, is func(*T) bool) *T {
+	i := slices.IndexFunc(items, is)
+	if i < 0 {
+		return nil
+	}
+	return items[i]
+}
+
+// Field returns the field of that name, or nil, as it does if d is nil.
 func (d *Dataset) Field(name string) *Field {
-	if i := slices.IndexFunc(d.Fields, func(f *Field) bool { return f.Name == name }); i >= 0 {
-		return d.Fields[i]
+	if d == nil {
+		return nil
 	}
-	return nil
-}
-
-// FieldsOf returns the fields that fill any of the named columns.
-func (d *Dataset) FieldsOf(columns ...string) (fields []*Field) {
-	for _, f := range d.Fields {
-		if f.Column != nil && slices.Contains(columns, f.Column.Name) {
-			fields = append(fields, f)
-		}
-	}
-	return fields
+	return find(d.Fields, func(f *Field) bool { return f.Name == name })
 }
 
 // KeyFields returns the fields that make up a row's key, or nil if an expression
 // or a path has a part in it.
-func (d *Dataset) KeyFields() (fields []*Field) {
+func (d *Dataset) KeyFields() (fields Fields) {
 	for _, c := range d.key {
-		own := d.FieldsOf(c.Name)
-		if _, constant := d.Options.Const[c.Name]; len(own) == 0 && c != d.owner && !constant {
+		own := d.Fields.Of(c.Name)
+		if _, ok := d.Options.Const[c.Name]; !ok && len(own) == 0 && c != d.owner {
 			return nil
 		}
 		fields = append(fields, own...)
@@ -60,19 +80,21 @@ func (d *Dataset) KeyFields() (fields []*Field) {
 }
 
 // FieldsUnder returns the fields whose columns a constraint or index reads.
-func (d *Dataset) FieldsUnder(constraint string) []*Field {
+func (d *Dataset) FieldsUnder(constraint string) Fields {
 	numbers := d.Table.ConstraintColumns[constraint]
-	if i := slices.IndexFunc(d.Table.Indexes, func(i catalog.Index) bool { return i.Name == constraint }); i >= 0 {
-		numbers = d.Table.Indexes[i].Uses
+	for _, index := range d.Table.Indexes {
+		if index.Name == constraint {
+			numbers = index.Uses
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *Field) bool {
-		return f.rule(constraint) == nil && (f.Column == nil || !slices.Contains(numbers, f.Column.Number))
+	return d.Fields.Where(func(f *Field) bool {
+		return f.rule(constraint) != nil || f.Column != nil && slices.Contains(numbers, f.Column.Number)
 	})
 }
 
 // Label returns a field's label, or its name if d is nil or no longer has it.
 func (d *Dataset) Label(field string, l locale.Language) string {
-	if d == nil || d.Field(field) == nil {
+	if d.Field(field) == nil {
 		return field
 	}
 	return d.Field(field).Label.In(l)
@@ -131,20 +153,18 @@ func (d *Dataset) readsOtherFields() bool {
 func (d *Dataset) nameFields() error {
 	for _, named := range d.Dataset.Fields {
 		name := named.Entry.Key
-		if byColumn := d.FieldsOf(name); d.Field(name) == nil && len(byColumn) == 1 {
+		byColumn := d.Fields.Of(name)
+		if d.Field(name) == nil && len(byColumn) == 1 {
 			name = byColumn[0].Name
 		} else if d.readsOtherFields() && !namesAny(d.guarded...)(name) {
 			d.addField(Field{Name: name, Type: catalog.Text})
 		}
 		f := d.Field(name)
 		if f == nil {
-			var known []string
-			for _, f := range d.Fields {
-				known = append(known, f.Name)
-			}
-			return named.Entry.Unknown(known...)
+			return named.Entry.Unknown(d.Fields.Names()...)
 		}
-		if f.Help, f.Aliases = named.Help, named.Aliases; named.Label != nil {
+		f.Help, f.Aliases = named.Help, named.Aliases
+		if named.Label != nil {
 			f.Label = named.Label
 		}
 	}

@@ -25,14 +25,15 @@ func (d *Dataset) ownerOf(parent *catalog.Table, all Set) *catalog.Column {
 // checkIsolation refuses what would let a file change another organisation's
 // rows, or learn of them from whether a value is accepted.
 func (d *Dataset) checkIsolation(ctx context.Context, tx *session.Tx, all Set) error {
+	other := d.ownerOf(d.Table, all)
 	if d.owner == nil {
-		if d.ownerOf(d.Table, all) != nil {
+		if other != nil {
 			return d.Errorf("it is shared, but another dataset gives the rows of %s an owner", d.Table).Try("give both the same owner")
 		}
 		return d.checkForeignKeys(ctx, tx, all)
 	}
 	o, name := d.Options, d.owner.Name
-	if other := d.ownerOf(d.Table, all); other != d.owner {
+	if other != d.owner {
 		return d.Errorf("another dataset has %s as the owner of %s, and this one's files could fill that column", other.Name, d.Table).
 			Try("give both the same owner")
 	}
@@ -41,12 +42,12 @@ func (d *Dataset) checkIsolation(ctx context.Context, tx *session.Tx, all Set) e
 			Try("add it to key, and to the table's unique index")
 	}
 	for _, byColumn := range []map[string]string{o.Map, o.Const, o.Compute, o.Lookup, o.OnUpdate} {
-		if _, named := byColumn[name]; named {
+		if _, ok := byColumn[name]; ok {
 			return d.Errorf("owner %s comes from the account, so no other option may fill it", name)
 		}
 	}
 	for _, index := range d.Table.Indexes {
-		if (index.Unique || index.Exclusion) && !d.separates(index) && d.spans(index.Name, index.Uses) {
+		if (index.Unique || index.Exclusion) && !d.separates(index) && d.exposes(index.Name, index.Uses) {
 			return d.Errorf("%s is unique across organisations, so a refused value would tell one what another has sent", index.Name).
 				Try("add %s to it; or accept that with shared_keys: [%s]", name, index.Name)
 		}
@@ -62,29 +63,30 @@ func (d *Dataset) separates(index catalog.Index) bool {
 	return slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return k.Column == d.owner.Number })
 }
 
-// spans reports whether a file chooses the values of a constraint that the
+// exposes reports whether a file chooses the values of a constraint that the
 // configuration has not accepted as shared.
-func (d *Dataset) spans(constraint string, columns []int16) bool {
+func (d *Dataset) exposes(constraint string, columns []int16) bool {
 	return !slices.Contains(d.SharedKeys, constraint) && slices.ContainsFunc(columns, func(number int16) bool {
 		c := d.Table.Numbered(number)
 		if c == nil {
 			return false
 		}
 		l := d.lookups[c]
-		return (l == nil || l.owner == nil) && (c.Generated || d.Options.Compute[c.Name] != "" || d.Options.Map[c.Name] != "" || len(d.FieldsOf(c.Name)) > 0)
+		return (l == nil || l.owner == nil) && (c.Generated || d.Options.Compute[c.Name] != "" || d.Options.Map[c.Name] != "" || len(d.Fields.Of(c.Name)) > 0)
 	})
 }
 
 func (d *Dataset) checkForeignKeys(ctx context.Context, tx *session.Tx, all Set) error {
 	for _, fk := range d.Table.ForeignKeys {
-		if d.owner != nil && slices.Contains(fk.Columns, d.owner.Number) || !d.spans(fk.Name, fk.Columns) {
+		if d.owner != nil && slices.Contains(fk.Columns, d.owner.Number) || !d.exposes(fk.Name, fk.Columns) {
 			continue
 		}
 		parent, err := loadTable(ctx, tx, fk.Parent)
 		if err != nil {
 			return err
 		}
-		if owner := d.ownerOf(parent, all); owner != nil {
+		owner := d.ownerOf(parent, all)
+		if owner != nil {
 			return d.Errorf("through %s a file could point at another organisation's row of %s", fk.Name, parent).
 				Try("add %s to the foreign key, or fill it with lookup; or accept that with shared_keys: [%s]", owner.Name, fk.Name)
 		}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -9,35 +10,27 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
+var kindsByType = map[uint32]string{
+	pgtype.Int2OID: "integer", pgtype.Int4OID: "integer", pgtype.Int8OID: "integer",
+	pgtype.NumericOID: "number", pgtype.Float4OID: "number", pgtype.Float8OID: "number", pgtype.BoolOID: "boolean",
+	pgtype.DateOID: "date", pgtype.TimestampOID: "datetime", pgtype.TimestamptzOID: "datetime", pgtype.TimeOID: "time",
+}
+
+var kindsByCategory = map[byte]string{'E': "choice", 'S': "text"}
+
 // Kind names the field's type for programs.
 func (f *Field) Kind() string {
-	switch t := f.Type; {
-	case f.Lookup:
+	if f.Lookup {
 		return "code"
-	case t.Integer():
-		return "integer"
-	case t.OID == pgtype.NumericOID, t.OID == pgtype.Float4OID, t.OID == pgtype.Float8OID:
-		return "number"
-	case t.OID == pgtype.DateOID:
-		return "date"
-	case t.OID == pgtype.TimestampOID, t.OID == pgtype.TimestamptzOID:
-		return "datetime"
-	case t.OID == pgtype.TimeOID:
-		return "time"
-	case t.OID == pgtype.BoolOID:
-		return "boolean"
-	case t.Category == 'E':
-		return "choice"
-	case t.Category == 'S':
-		return "text"
 	}
-	return "other"
+	return cmp.Or(kindsByType[f.Type.OID], kindsByCategory[f.Type.Category], "other")
 }
 
 // Expects says what the field takes, such as "a whole number".
 func (f *Field) Expects(l locale.Language) string {
 	const modHeader = 4 // what PostgreSQL adds to a length or precision
 	kind, mod := f.Kind(), int(f.Type.Mod-modHeader)
+	digits := mod>>16 - mod&0xffff // of a numeric: its precision less its scale
 	switch {
 	case kind == "choice":
 		return l.Say("rule.choice", strings.Join(f.Type.Labels, ", "))
@@ -45,10 +38,8 @@ func (f *Field) Expects(l locale.Language) string {
 		return l.Say("kind.short_text", mod)
 	case kind == "integer" && f.Type.OID == pgtype.Int2OID:
 		return l.Say("kind.small_integer")
-	case kind == "number" && mod > 0:
-		if digits := mod>>16 - mod&0xffff; digits >= 0 && digits < 10 { // precision less scale
-			return l.Say("kind.bounded_number", int64(math.Pow10(digits)))
-		}
+	case kind == "number" && mod > 0 && digits >= 0 && digits < 10:
+		return l.Say("kind.bounded_number", int64(math.Pow10(digits)))
 	}
 	return l.Say("kind." + kind)
 }
@@ -58,7 +49,8 @@ func (f *Field) Format(value string, l locale.Language) string {
 	if f.Kind() == "number" {
 		return l.Decimal(value)
 	}
-	if day := new(pgtype.Date); f.Kind() == "date" && day.Scan(value) == nil && day.InfinityModifier == pgtype.Finite {
+	var day pgtype.Date
+	if f.Kind() == "date" && day.Scan(value) == nil && day.InfinityModifier == pgtype.Finite {
 		return l.Date(day.Time)
 	}
 	return value

@@ -55,20 +55,11 @@ func (d *Dataset) findLookups(ctx context.Context, tx *session.Tx, all Set) erro
 		}
 		if l.owner != nil {
 			scoped.Keys = append(scoped.Keys, shape.LookupKey{Column: l.owner.Name, Field: OwnerField})
+			d.NeedsOwnerField = true
 		}
 		d.lookups[c], d.Options.Lookup[column] = l, scoped.String()
 	}
 	return nil
-}
-
-// NeedsOwnerField reports whether a load's records must have OwnerField.
-func (d *Dataset) NeedsOwnerField() bool {
-	for _, l := range d.lookups {
-		if l.owner != nil {
-			return true
-		}
-	}
-	return false
 }
 
 // Show returns a field's value in a row of org's as a file would have it, so a

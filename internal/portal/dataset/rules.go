@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,8 +19,8 @@ type rule struct {
 	conditions []condition // none if it cannot be put into words
 }
 
-// A condition is a phrase's key, and what it compares with.
-type condition struct{ phrase, operand string }
+// A condition is a message's id, and what it compares with.
+type condition struct{ id, operand string }
 
 func (d *Dataset) findRules(ctx context.Context, tx *session.Tx) error {
 	known := slices.Collect(maps.Keys(d.Table.ConstraintColumns))
@@ -35,12 +34,12 @@ func (d *Dataset) findRules(ctx context.Context, tx *session.Tx) error {
 		WHERE attrelid = $1::bigint::oid AND attnum > 0 AND NOT attisdropped ORDER BY conname`, int64(d.Table.OID)),
 		[]any{&column, &comment, &constraint, &definition}, func() error {
 			known = append(known, constraint)
-			for _, f := range d.FieldsOf(column) {
+			for _, f := range d.Fields.Of(column) {
 				if f.Help == nil && !f.Lookup {
 					f.Help = locale.Text{locale.English: comment}
 				}
 				if constraint != "" && !f.Lookup {
-					f.rules = append(f.rules, rule{constraint, conditionsOf(definition)})
+					f.rules = append(f.rules, &rule{constraint, conditionsOf(definition)})
 				}
 			}
 			return nil
@@ -55,83 +54,53 @@ func (d *Dataset) findRules(ctx context.Context, tx *session.Tx) error {
 	return err
 }
 
-type grammar struct{ noise, comparison, choice, literal *regexp.Regexp }
-
-// checks reads the plainest constraints, as the server prints them.
-var checks = sync.OnceValue(func() grammar {
-	const column, literal = `^(?:\w+|"[^"]+") `, `'(?:[^']|'')*'`
-	return grammar{
-		noise:      regexp.MustCompile(`(` + literal + `|\w\()|::(?:character varying|double precision|\w+)(?:\[\])?|[()]`),
-		comparison: regexp.MustCompile(column + `([<>]=?) '?(-?[\d.]+|\d{4}-\d\d-\d\d)'?$`),
-		choice:     regexp.MustCompile(column + `= ANY ARRAY\[((?:(?:` + literal + `|[\d.]+)(?:, )?)+)\]$`),
-		literal:    regexp.MustCompile(literal + `|[\d.]+`),
-	}
-})
-
-// conditionsOf returns what a CHECK demands, or nothing unless all of it is
-// comparisons with constants.
+// conditionsOf returns what a CHECK demands, as the server prints it, or nothing
+// unless all of it is comparisons with constants.
 func conditionsOf(definition string) (conditions []condition) {
-	g := checks()
-	for term := range strings.SplitSeq(g.noise.ReplaceAllString(definition, "$1"), " AND ") {
-		if m := g.comparison.FindStringSubmatch(term); m != nil {
-			conditions = append(conditions, condition{"rule." + m[1], m[2]})
-			continue
-		}
-		m := g.choice.FindStringSubmatch(term)
-		if m == nil {
+	const column, literal = `^(?:\w+|"[^"]+") `, `'(?:[^']|'')*'`
+	noise := regexp.MustCompile(`(` + literal + `|\w\()|::(?:character varying|double precision|\w+)(?:\[\])?|[()]`)
+	comparison := regexp.MustCompile(column + `([<>]=?) '?(-?[\d.]+|\d{4}-\d\d-\d\d)'?$`)
+	choice := regexp.MustCompile(column + `= ANY ARRAY\[((?:(?:` + literal + `|[\d.]+)(?:, )?)+)\]$`)
+	for term := range strings.SplitSeq(noise.ReplaceAllString(definition, "$1"), " AND ") {
+		switch compared, listed := comparison.FindStringSubmatch(term), choice.FindStringSubmatch(term); {
+		case compared != nil:
+			conditions = append(conditions, condition{"rule." + compared[1], compared[2]})
+		case listed != nil:
+			unquoted := regexp.MustCompile(`'((?:[^']|'')*)'`).ReplaceAllString(listed[1], "$1")
+			conditions = append(conditions, condition{"rule.choice", strings.ReplaceAll(unquoted, "''", "'")})
+		default:
 			return nil
 		}
-		choices := g.literal.FindAllString(m[1], -1)
-		for i, choice := range choices {
-			choices[i] = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(choice, "'"), "'"), "''", "'")
-		}
-		conditions = append(conditions, condition{"rule.choice", strings.Join(choices, ", ")})
 	}
 	return conditions
 }
 
 func (f *Field) rule(constraint string) *rule {
-	if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.constraint == constraint }); i >= 0 {
-		return &f.rules[i]
-	}
-	return nil
+	return find(f.rules, func(r *rule) bool { return r.constraint == constraint })
 }
 
 // Rule puts a constraint into words, or returns "".
 func (d *Dataset) Rule(constraint string, l locale.Language) string {
-	if message := d.Messages[constraint].In(l); message != "" {
+	message := d.Messages[constraint].In(l)
+	f := find(d.Fields, func(f *Field) bool { return f.rule(constraint) != nil && f.rule(constraint).conditions != nil })
+	if message != "" || f == nil {
 		return message
 	}
-	for _, f := range d.Fields {
-		if r := f.rule(constraint); r != nil && r.conditions != nil {
-			var parts []string
-			for _, c := range r.conditions {
-				if c.phrase != "rule.choice" {
-					c.operand = f.Format(c.operand, l)
-				}
-				parts = append(parts, l.Say(c.phrase, c.operand))
-			}
-			return l.Say("rule", strings.Join(parts, " "+l.Say("and")+" "))
+	var parts []string
+	for _, c := range f.rule(constraint).conditions {
+		if c.id != "rule.choice" {
+			c.operand = f.Format(c.operand, l)
 		}
+		parts = append(parts, l.Say(c.id, c.operand))
 	}
-	return ""
-}
-
-// Constraint returns a name from the server if Rule can word it, or else "".
-func (d *Dataset) Constraint(name string) string {
-	if d.Rule(name, locale.English) == "" {
-		return ""
-	}
-	return name
+	return l.Say("rule", strings.Join(parts, " "+l.Say("and")+" "))
 }
 
 // Rules returns those of a field's rules that can be put into words.
 func (d *Dataset) Rules(f *Field, l locale.Language) []string {
 	rules := []string{}
 	for _, r := range f.rules {
-		if text := d.Rule(r.constraint, l); text != "" {
-			rules = append(rules, text)
-		}
+		rules = append(rules, d.Rule(r.constraint, l))
 	}
-	return rules
+	return slices.DeleteFunc(rules, func(text string) bool { return text == "" })
 }

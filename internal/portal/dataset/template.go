@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -31,7 +32,11 @@ func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 	for _, heading := range d.Headings(l) {
 		cells = append(cells, record.Value{Kind: record.Cell, Data: []byte(heading)})
 	}
-	_, err := w.Write(append(csv.AppendRow([]byte(text.BOM), d.delimiter(l), cells), "\r\n"...))
+	delimiter := cmp.Or(d.Options.Delimiter, string(l.Delimiter()))
+	if strings.EqualFold(delimiter, "tab") || delimiter == `\t` {
+		delimiter = "\t"
+	}
+	_, err := w.Write(append(csv.AppendRow([]byte(text.BOM), delimiter, cells), "\r\n"...))
 	return err
 }
 
@@ -45,15 +50,4 @@ func (d *Dataset) WriteWorkbook(w io.Writer, l locale.Language) error {
 	book := sheet.NewWriter(columns)
 	defer book.Close()
 	return book.Save(w)
-}
-
-func (d *Dataset) delimiter(l locale.Language) string {
-	switch set := d.Options.Delimiter; {
-	case set == "":
-		return string(l.Delimiter())
-	case strings.EqualFold(set, "tab"), set == `\t`:
-		return "\t"
-	default:
-		return set
-	}
 }

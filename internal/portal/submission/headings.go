@@ -19,10 +19,8 @@ type binding struct {
 	headings          []string               // original's, made distinct
 	unmatched         []int                  // columns that nothing accounts for
 	leftOut           []string
-	key               []int // the columns that hold the whole key, if any do
-
-	hasOwner bool // renamed starts with the organisation
-	owner    record.Value
+	key               []int          // the columns that hold the whole key, if any do
+	owner             []record.Value // the organisation, if renamed starts with it
 }
 
 // A stop ends a load, with something to tell the sender.
@@ -80,18 +78,14 @@ func (r *reader) match(h *record.Header) *binding {
 		}
 	}
 	slices.Sort(b.unmatched)
-	for _, f := range d.KeyFields() {
-		at, found := b.at[f]
-		if !found {
-			b.key = nil
-			break
+	if len(d.KeyFields().Where(b.lacks)) == 0 {
+		for _, f := range d.KeyFields() {
+			b.key = append(b.key, b.at[f])
 		}
-		b.key = append(b.key, at)
 	}
-	b.hasOwner = d.NeedsOwnerField()
-	if b.hasOwner {
+	if d.NeedsOwnerField {
 		renamed.Fields = slices.Insert(renamed.Fields, 0, dataset.OwnerField)
-		b.owner = record.Value{Kind: record.Cell, Data: []byte(sub.Org)}
+		b.owner = []record.Value{{Kind: record.Cell, Data: []byte(sub.Org)}}
 	}
 	return b
 }
@@ -106,20 +100,15 @@ func (r *reader) check(b *binding) error {
 	if !b.original.Tabular {
 		return nil
 	}
-	var free []string
+	free := d.Fields.Where(b.lacks)
 	var missing []Problem
-	for _, f := range d.Fields {
-		if _, ok := b.at[f]; !ok {
-			free = append(free, f.Name)
-			if f.Needed {
-				missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
-			}
-		}
+	for _, f := range free.Where(func(f *dataset.Field) bool { return f.Needed }) {
+		missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
 	}
 	switch {
 	case len(free) > 0 && len(b.unmatched) > 0:
 		columns, err := r.sample(b)
-		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: columnsTopic, Columns: columns, Fields: free}}})
+		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: columnsTopic, Columns: columns, Fields: free.Names()}}})
 	case len(missing) > 0:
 		return stopFor(missing...)
 	}
@@ -165,13 +154,13 @@ func (b *binding) unparsed(e *report.Error) *report.Error {
 // restore gives a row back the columns that its sender knows.
 func (b *binding) restore(rec *record.Record) {
 	rec.Header = b.original
-	if len(rec.Values) == len(b.renamed.Fields) && b.hasOwner {
-		rec.Values = rec.Values[1:]
+	if len(rec.Values) == len(b.renamed.Fields) {
+		rec.Values = rec.Values[len(b.owner):]
 	}
 }
 
 // value returns what a restored row has for the fields.
-func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
+func (b *binding) value(rec *record.Record, fields dataset.Fields) string {
 	var values []string
 	for _, f := range fields {
 		cell := b.cell(rec, f)
@@ -180,6 +169,11 @@ func (b *binding) value(rec *record.Record, fields []*dataset.Field) string {
 		}
 	}
 	return strings.Join(values, " · ")
+}
+
+func (b *binding) lacks(f *dataset.Field) bool {
+	_, ok := b.at[f]
+	return !ok
 }
 
 func (b *binding) cell(rec *record.Record, f *dataset.Field) record.Value {

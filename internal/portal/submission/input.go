@@ -61,10 +61,8 @@ func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.R
 	opts.Known = func(heading string) bool {
 		return r.matcher.Match(heading) != nil || in.sub.Answers.Columns[heading] != "" || r.used(heading)
 	}
-	opts.Columns, opts.MaxUnpacked = nil, 2*(maxUnpacked*in.limits.Bytes+maxRowSize) // rows that are too many or too long are told first
-	for _, f := range in.dataset.Fields {
-		opts.Columns = append(opts.Columns, f.Name)
-	}
+	opts.Columns = in.dataset.Fields.Names()
+	opts.MaxUnpacked = 2 * (maxUnpacked*in.limits.Bytes + maxRowSize) // rows that are too many or too long are told first
 	err := r.start(ctx, opts)
 	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == report.UnknownHeader {
 		opts.Known = nil // find the header by its shape, and ask what its names mean
@@ -128,8 +126,8 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	}
 	if rec.Bad != nil {
 		r.rec.Bad = r.binding.unparsed(rec.Bad)
-	} else if r.binding.hasOwner {
-		r.values = append(append(r.values[:0], r.binding.owner), rec.Values...)
+	} else if r.binding.owner != nil {
+		r.values = append(append(r.values[:0], r.binding.owner...), rec.Values...)
 		r.rec.Values = r.values
 	}
 	switch repeated := r.input.repeated; {

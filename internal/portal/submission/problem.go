@@ -60,11 +60,13 @@ type Example struct {
 	Value string `json:"value,omitempty"`
 }
 
+func (p Problem) sameCause(other Problem) bool {
+	return p.Code == other.Code && p.Constraint == other.Constraint && slices.Equal(p.Fields, other.Fields)
+}
+
 func (r *Result) add(p Problem, row int64, value string) {
 	const maxExamples = 20
-	i := slices.IndexFunc(r.Problems, func(known Problem) bool {
-		return known.Code == p.Code && known.Constraint == p.Constraint && slices.Equal(known.Fields, p.Fields)
-	})
+	i := slices.IndexFunc(r.Problems, p.sameCause)
 	if i < 0 {
 		i, r.Problems = len(r.Problems), append(r.Problems, p)
 	}
@@ -81,20 +83,21 @@ func (r *Result) sortProblems() {
 
 // classify returns the cause of a bad row, and the value at fault.
 func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Record) (p Problem, value string) {
-	fields := d.FieldsOf(e.Column)
+	fields := d.Fields.Of(e.Column)
 	pgErr, _ := errors.AsType[*pgconn.PgError](e)
 	if pgErr != nil && len(fields) == 0 {
 		fields = d.FieldsUnder(pgErr.ConstraintName)
 	}
 	if e.Code == repeatedKey || session.State(e) == noDataFound {
-		fields = slices.DeleteFunc(slices.Clone(d.Fields), func(f *dataset.Field) bool { return !f.Key })
+		fields = d.Fields.Where(func(f *dataset.Field) bool { return f.Key })
 	}
-	p.Fields, value = namesOf(fields), b.value(rec, fields)
+	p.Fields, value = fields.Names(), b.value(rec, fields)
 	switch {
 	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents}, e.Code):
 		p.Code = e.Code
 	case pgErr != nil:
-		p.Code, p.Constraint = serverCode(pgErr, fields), d.Constraint(pgErr.ConstraintName)
+		p.Code = serverCode(pgErr, fields)
+		p.Constraint = phrase.When(d.Rule(pgErr.ConstraintName, locale.English) != "", pgErr.ConstraintName)
 	case len(fields) == 0:
 		p.Code = brokenRule
 	case b.cell(rec, fields[0]).Kind == record.Fault:
@@ -102,10 +105,8 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	default:
 		p.Code = valueCode(fields[0], value)
 	}
-	if p.Code == required && rec.Header.Tabular {
-		if _, ok := b.at[fields[0]]; !ok {
-			p.Code = missingColumn
-		}
+	if p.Code == required && rec.Header.Tabular && b.lacks(fields[0]) {
+		p.Code = missingColumn
 	}
 	return p, value
 }
@@ -113,7 +114,7 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 // noDataFound is the SQLSTATE for a key that on_missing: reject does not find.
 const noDataFound = "P0002"
 
-func serverCode(e *pgconn.PgError, fields []*dataset.Field) report.Code {
+func serverCode(e *pgconn.PgError, fields dataset.Fields) report.Code {
 	switch {
 	case e.Code == session.UniqueViolation || e.Code == session.ExclusionViolation:
 		return taken
@@ -143,16 +144,9 @@ func valueCode(f *dataset.Field, written string) report.Code {
 	return invalid
 }
 
-func namesOf(fields []*dataset.Field) (names []string) {
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
 // fileProblem returns the cause of an error that stopped a load.
 func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
-	p := Problem{Code: unreadable, Fields: namesOf(d.FieldsOf(e.Column))}
+	p := Problem{Code: unreadable, Fields: d.Fields.Of(e.Column).Names()}
 	_, onDisk := errors.AsType[*fs.PathError](e)
 	_, onNetwork := errors.AsType[*net.OpError](e)
 	switch {
@@ -188,12 +182,12 @@ func (p Problem) Message(d *dataset.Dataset, l locale.Language) string {
 	if p.Code != invalid {
 		return l.Say("problem." + string(p.Code))
 	}
-	if d == nil || d.Field(p.Fields[0]) == nil {
+	f := d.Field(p.Fields[0])
+	if f == nil {
 		return l.Say("problem.rule")
 	}
-	f := d.Field(p.Fields[0])
 	sentences := []string{l.Say("rule", f.Expects(l))}
-	if kind := f.Kind(); kind == "date" || kind == "datetime" || kind == "number" {
+	if slices.Contains([]string{"date", "datetime", "number"}, f.Kind()) {
 		sentences = append(sentences, l.Say("problem.same_way"))
 	}
 	if f.Column != nil && f.Column.Domain {

@@ -1,6 +1,10 @@
 package submission
 
 import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +59,7 @@ var encodings = [...]string{"windows-1252", "macintosh", "cp850"}
 
 // ask returns the question that an error amounts to, if it does.
 func ask(d *dataset.Dataset, e *report.Error) (*Question, bool) {
-	q := &Question{Topic: e.Code, Row: e.Line, Fields: namesOf(d.FieldsOf(e.Column)), Examples: e.Examples}
+	q := &Question{Topic: e.Code, Row: e.Line, Fields: d.Fields.Of(e.Column).Names(), Examples: e.Examples}
 	if e.Code == report.InvalidEncoding {
 		q.Examples = readings(e.Examples[0], e.Examples[1]+"\n")
 		return q, q.Examples != nil
@@ -91,7 +95,7 @@ func (q *Question) Text(d *dataset.Dataset, l locale.Language) string {
 // Lacking returns the labels of the required fields that Columns may hold.
 func (q *Question) Lacking(d *dataset.Dataset, l locale.Language) (labels []string) {
 	for _, name := range q.Fields {
-		if q.Topic == columnsTopic && d != nil && d.Field(name) != nil && d.Field(name).Required {
+		if q.Topic == columnsTopic && d.Field(name) != nil && d.Field(name).Required {
 			labels = append(labels, d.Label(name, l))
 		}
 	}
@@ -155,4 +159,39 @@ func decimalChoices(example string, l locale.Language) []Choice {
 		{mark, l.Say("choice.decimals", example, units, units+1)},
 		{other, l.Say("choice.thousands", example, strings.Replace(example, mark, "", 1))},
 	}
+}
+
+// Answers say how to read one file.
+type Answers struct {
+	// Settings are by topic.
+	Settings map[report.Code]string `json:"settings,omitempty"`
+	// Columns give each heading its field, or "" to leave it out.
+	Columns map[string]string `json:"columns,omitempty"`
+}
+
+// ParseAnswers reads answers from a form or query that holds nothing else.
+func ParseAnswers(d *dataset.Dataset, form url.Values) (Answers, error) {
+	a := Answers{Settings: map[report.Code]string{}, Columns: map[string]string{}}
+	for _, name := range slices.Sorted(maps.Keys(form)) {
+		value := form.Get(name)
+		heading, isColumn := strings.CutPrefix(name, columnPrefix)
+		switch known, valid := checkSetting(report.Code(name), value); {
+		case isColumn && (value == "" || d.Field(value) != nil):
+			a.Columns[heading] = value
+		case !known:
+			return a, errors.New(name)
+		case !valid:
+			return a, fmt.Errorf("%s=%s", name, value)
+		default:
+			a.Settings[report.Code(name)] = value
+		}
+	}
+	return a, nil
+}
+
+func merged[K comparable](old, more map[K]string) map[K]string {
+	all := map[K]string{}
+	maps.Copy(all, old)
+	maps.Copy(all, more)
+	return all
 }

@@ -27,11 +27,13 @@ type rejectsWriter struct {
 	dataset *dataset.Dataset
 	maxSize int64
 
-	file  *temp.File    // the text, and in the end the workbook after it
-	lines *bufio.Writer // keeps its first error
-	book  *sheet.Writer
-	last  *record.Header
-	size  int64 // of the text
+	file     *temp.File    // the text, and in the end the workbook after it
+	lines    *bufio.Writer // keeps its first error
+	book     *sheet.Writer
+	last     *record.Header
+	size     int64   // of the text
+	problem  Problem // of the last row, which the next often shares
+	sentence string  // for it
 }
 
 func (w *rejectsWriter) start(b *binding) (err error) {
@@ -64,7 +66,10 @@ func (w *rejectsWriter) add(b *binding, rec *record.Record, p Problem) error {
 			return err
 		}
 	}
-	reason := w.sub.Language.Say("rejects.reason", strconv.FormatInt(rec.Line, 10), p.Sentence(w.dataset, w.sub.Language))
+	if !p.sameCause(w.problem) {
+		w.problem, w.sentence = p, p.Sentence(w.dataset, w.sub.Language)
+	}
+	reason := w.sub.Language.Say("rejects.reason", strconv.FormatInt(rec.Line, 10), w.sentence)
 	n, _ := w.lines.Write(rejects.Append(nil, w.last, rec, reason))
 	w.size, w.last = w.size+int64(n), rec.Header
 	if w.size > w.maxSize {

@@ -123,7 +123,8 @@ var storedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // file is the submission's name in storage. Only the extension is the sender's.
 func (s *Submission) file() string {
 	name := "upload-" + s.ID
-	if extension := strings.ToLower(path.Ext(s.FileName)); len(extension) < 10 && storedName().MatchString(name+extension) {
+	extension := strings.ToLower(path.Ext(s.FileName))
+	if len(extension) < 10 && storedName().MatchString(name+extension) {
 		return name + extension
 	}
 	return name
