@@ -22,9 +22,9 @@ linters:
         - (*github.com/pgpour/pgpour/internal/report.Error).Try
     staticcheck:
       checks: ["SA*"]
-    # Imports point one way. From the bottom: report and phrase; catalog, record and session;
-    # source and convert; shape, write, ledger, rejects and sequence; pipeline; the root
-    # package; the front ends; cmd and bench, which as programs cannot be imported.
+    # Imports point one way. From the bottom: report and phrase; spec, catalog, record and session;
+    # transform, source and convert; shape, write, ledger, rejects and sequence; journal; engine;
+    # the front ends; the root package; cmd and bench, which as programs cannot be imported.
     depguard:
       rules:
         report:
@@ -34,11 +34,12 @@ linters:
             - {pkg: github.com/pgpour/pgpour, desc: this is the lowest layer}
         contracts:
           list-mode: lax
-          files: ["**/internal/catalog/**", "**/internal/record/**", "**/internal/session/**", "!$test"]
+          files: ["**/internal/spec/**", "**/internal/catalog/**", "**/internal/record/**", "**/internal/session/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/spec
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
           deny:
@@ -51,13 +52,15 @@ linters:
             - {pkg: github.com/pgpour/pgpour/internal/catalog, desc: a source knows no table}
         input:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/convert/**", "!$test"]
+          files: ["**/internal/transform/**", "**/internal/source/**", "**/internal/convert/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/spec
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/transform
             - github.com/pgpour/pgpour/internal/source
             - github.com/pgpour/pgpour/internal/convert
           deny:
@@ -69,8 +72,10 @@ linters:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/spec
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/transform
             - github.com/pgpour/pgpour/internal/source
             - github.com/pgpour/pgpour/internal/convert
             - github.com/pgpour/pgpour/internal/shape
@@ -80,7 +85,7 @@ linters:
             - github.com/pgpour/pgpour/internal/rejects
             - github.com/pgpour/pgpour/internal/sequence
           deny:
-            - {pkg: github.com/pgpour/pgpour, desc: a stage knows neither the pipeline nor the API}
+            - {pkg: github.com/pgpour/pgpour, desc: a stage knows neither the engine nor the API}
         shaping:
           list-mode: lax
           files: ["**/internal/shape/**", "!$test"]
@@ -95,15 +100,22 @@ linters:
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/source, desc: the writer sees only batches}
             - {pkg: github.com/pgpour/pgpour/internal/shape, desc: the writer sees only batches}
-        pipeline:
+        journal:
           list-mode: lax
-          files: ["**/internal/pipeline/**", "!$test"]
+          files: ["**/internal/journal/**", "!$test"]
+          deny:
+            - {pkg: github.com/pgpour/pgpour/internal/engine, desc: the engine calls the journal}
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**", "**/internal/journal/**", "!$test"]
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/phrase
             - github.com/pgpour/pgpour/internal/catalog
+            - github.com/pgpour/pgpour/internal/spec
             - github.com/pgpour/pgpour/internal/record
             - github.com/pgpour/pgpour/internal/session
+            - github.com/pgpour/pgpour/internal/transform
             - github.com/pgpour/pgpour/internal/source
             - github.com/pgpour/pgpour/internal/convert
             - github.com/pgpour/pgpour/internal/shape
@@ -112,9 +124,9 @@ linters:
             - github.com/pgpour/pgpour/internal/schema
             - github.com/pgpour/pgpour/internal/rejects
             - github.com/pgpour/pgpour/internal/sequence
-            - github.com/pgpour/pgpour/internal/pipeline
+            - github.com/pgpour/pgpour/internal/journal
           deny:
-            - {pkg: github.com/pgpour/pgpour, desc: the pipeline knows no front end}
+            - {pkg: github.com/pgpour/pgpour, desc: the engine knows no front end}
         front-ends:
           list-mode: lax
           files: ["**/internal/poll/**", "**/internal/flags/**", "**/internal/migrate/**", "**/internal/queue/**", "**/internal/bench/**", "**/internal/jobs/**", "!$test"]
@@ -130,6 +142,7 @@ linters:
           list-mode: lax
           files: ["**/internal/**", "!$test"]
           deny:
+            - {pkg: github.com/pgpour/pgpour$, desc: nothing internal imports the public package}
             - {pkg: github.com/spf13/cobra, desc: the library does not know the command}
         localdb:
           list-mode: lax

@@ -7,9 +7,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A DB is a *pgxpool.Pool, a *pgxpool.Conn, a *pgx.Conn or a pgx.Tx.
@@ -27,37 +29,51 @@ type DB interface {
 // committed. An error that a person can act on is an [*Error]. When ctx ends,
 // Load stops promptly and returns ctx's error.
 func Load(ctx context.Context, db DB, src Source, opts Options) (Result, error) {
-	res, err := run(ctx, db, src, opts, false)
-	return Result(res.Summary), err
+	sess, job, err := prepare(ctx, db, src, opts)
+	res := engine.NewResult(job.Options)
+	if err == nil {
+		res, err = engine.Run(ctx, sess, job)
+	}
+	return newResult(res), public(err)
 }
 
 // Explain returns how Load would write src, and why it would decline each fast
 // path that it would not take. It reads the start of src and changes nothing.
 func Explain(ctx context.Context, db DB, src Source, opts Options) (Plan, error) {
-	res, err := run(ctx, db, src, opts, true)
+	sess, job, err := prepare(ctx, db, src, opts)
 	if err != nil {
-		return Plan{}, err
+		return Plan{}, public(err)
 	}
-	return newPlan(res), nil
+	plan, err := engine.Explain(ctx, sess, job)
+	return newPlan(plan), public(err)
 }
 
-func run(ctx context.Context, db DB, src Source, opts Options, explain bool) (pipeline.Result, error) {
-	cfg, err := pipeline.Options(opts).Config()
-	nothing := pipeline.NewResult(cfg)
-	if err = cmp.Or(err, cfg.Check()); err != nil {
-		return nothing, err
+func prepare(ctx context.Context, db DB, src Source, opts Options) (sess *session.Session, job engine.Job, err error) {
+	job.Options, job.Inputs = spec.Options(opts), []source.Input{src.input}
+	sess, err = sessionOn(db)
+	if err = cmp.Or(engine.Check(job.Options), err); err == nil && (src.input == nil || opts.Query != "") {
+		job.Inputs, err = engine.Inputs(ctx, src.patterns, job.Options)
 	}
-	cfg.Patterns, cfg.Explain = src.patterns, explain
-	sess, err := sessionOn(db)
-	if err != nil {
-		return nothing, err
-	}
-	inputs, err := src.inputs(ctx, cfg)
-	if err != nil {
-		return nothing, err
-	}
-	return pipeline.Run(ctx, sess, inputs, cfg)
+	return sess, job, err
 }
+
+// Check returns a usage error if the options are wrong for any input and table.
+// Load checks this too.
+func (o Options) Check() error { return public(engine.Check(spec.Options(o))) }
+
+// An Action is what becomes of a row, as OnConflict and OnMissing say.
+type Action = spec.Action
+
+// The actions, which are the strings "insert", "update", "skip" and "reject".
+const (
+	Insert = spec.Insert
+	Update = spec.Update
+	Skip   = spec.Skip
+	Reject = spec.Reject
+)
+
+// A Phase is a string, such as "loading".
+type Phase = spec.Phase
 
 func sessionOn(db DB) (*session.Session, error) {
 	switch db := db.(type) {

@@ -1,10 +1,8 @@
 package pgpour
 
 import (
-	"github.com/pgpour/pgpour/internal/ledger"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/write"
 )
 
 // A Result says what a load did. Its JSON is the command's summary.
@@ -33,49 +31,70 @@ type Result struct {
 // Counts says what became of the rows:
 //
 //	Read = Resumed + Inserted + Updated + Unchanged + Stale + Skipped + Rejected
-//
-// Deleted counts the stored rows that Replace or DeleteMissing removed. All are
-// of type int64.
-type Counts = report.Counts
+type Counts struct {
+	Read      int64 `json:"read"`
+	Resumed   int64 `json:"resumed"` // committed by an earlier run of the same load
+	Inserted  int64 `json:"inserted"`
+	Updated   int64 `json:"updated"`
+	Unchanged int64 `json:"unchanged"` // the stored row already had these values
+	Stale     int64 `json:"stale"`     // the stored row was newer
+	Skipped   int64 `json:"skipped"`   // left out by an option or a trigger
+	Rejected  int64 `json:"rejected"`  // set aside as bad
+	Deleted   int64 `json:"deleted"`   // stored rows that Replace or DeleteMissing removed
+}
+
+// Add adds each of o's counts to c's.
+func (c *Counts) Add(o Counts) { (*report.Counts)(c).Add(report.Counts(o)) }
 
 // A Warning reports something that the load dealt with but that its user may
-// not expect. It has a stable Code, a Message, a Count, and the File and Line
-// where it first happened.
-type Warning = report.Warning
+// not expect.
+type Warning struct {
+	Code    string `json:"code"` // stable, for programs
+	Message string `json:"message"`
+	Count   int64  `json:"count"`          // how often it happened
+	File    string `json:"file,omitempty"` // where it first happened
+	Line    int64  `json:"line,omitempty"`
+}
 
-// An Error says where something went wrong (File, Line, Column), what (Message),
-// and what to try (Hint). Its Kind is [Usage], [BadRow] or [Failure]. Where the
-// server refused a row it wraps a *pgconn.PgError.
-type Error = report.Error
+// Phases are the seconds spent in each stage. The stages run side by side.
+type Phases struct {
+	Read   float64 `json:"read"`
+	Lookup float64 `json:"lookup"`
+	Write  float64 `json:"write"`
+}
 
-// The kinds of [Error].
-const (
-	Failure = report.Failure // the load cannot go on
-	Usage   = report.Usage   // the options are wrong, and nothing was written
-	BadRow  = report.BadRow  // one row is at fault, which Options.Rejects would set aside
-)
+// A Change is one row that a dry run inserted or updated.
+type Change struct {
+	Action Action `json:"action"` // Insert or Update
+	File   string `json:"file"`
+	Line   int64  `json:"line"`
+	// Before and After map the columns to their text, with nil for NULL. Before is
+	// nil for a new row, and when the run would alter the table.
+	Before map[string]*string `json:"before,omitempty"`
+	After  map[string]*string `json:"after"`
+}
 
-var (
-	// ErrAlreadyLoaded is wrapped by the refusal of a load that would apply
-	// rows a second time. Options.Reload overrules it.
-	ErrAlreadyLoaded = pipeline.ErrAlreadyLoaded
-	// ErrRunning is wrapped by the error of a load that stopped because another
-	// process is running the same one.
-	ErrRunning = ledger.ErrFenced
-)
+func newResult(r engine.Result) Result {
+	out := Result{
+		Table: r.Table, Counts: Counts(r.Counts), Seconds: r.Seconds, Phases: Phases(r.Phases), Warnings: newWarnings(r.Warnings),
+		RejectedEarlier: r.RejectedEarlier, Statements: r.Statements, Resumable: r.Resumable, DryRun: r.DryRun,
+	}
+	for _, bad := range r.BadRows {
+		out.BadRows = append(out.BadRows, newError(bad))
+	}
+	for _, c := range r.Changes {
+		out.Changes = append(out.Changes, Change{c.Action, c.File, c.Line, c.Before, c.After})
+	}
+	return out
+}
 
-// Phases are the seconds spent in each stage: Read, Lookup and Write. The
-// stages run side by side.
-type Phases = pipeline.Phases
-
-// A Change is one row that a dry run inserted or updated, as its Action says,
-// from a File and Line. Before and After map its columns to their text, with nil
-// for NULL.
-type Change = pipeline.Change
-
-// Progress says how far a load has come: its Phase, the Rows committed so far,
-// and the Bytes read of the inputs' Size, which is -1 if unknown.
-type Progress = pipeline.Progress
+func newWarnings(warnings []report.Warning) []Warning {
+	out := make([]Warning, len(warnings))
+	for i, w := range warnings {
+		out[i] = Warning(w)
+	}
+	return out
+}
 
 // A Plan is how a load would be written.
 type Plan struct {
@@ -87,13 +106,17 @@ type Plan struct {
 	FastPaths      []FastPath `json:"fast_paths"`
 }
 
-// A FastPath is one way of sparing the server work: its name in Path, whether
-// it is Used, and if not, why it is Declined.
-type FastPath = write.Step
+// A FastPath is one way of sparing the server work.
+type FastPath struct {
+	Path     string `json:"path"` // its name
+	Used     bool   `json:"used"`
+	Declined string `json:"declined,omitempty"` // why it is not used
+}
 
-func newPlan(r pipeline.Result) Plan {
-	return Plan{
-		Table: r.Table, Statements: r.Statements, Columns: r.Plan.Columns,
-		Connections: r.Plan.Connections, OneTransaction: r.Plan.OneTx, FastPaths: r.Plan.Steps,
+func newPlan(p engine.Plan) Plan {
+	out := Plan{Table: p.Table, Statements: p.Statements, Columns: p.Columns, Connections: p.Connections, OneTransaction: p.OneTransaction}
+	for _, path := range p.FastPaths {
+		out.FastPaths = append(out.FastPaths, FastPath(path))
 	}
+	return out
 }

@@ -1,11 +1,9 @@
 package pgpour
 
 import (
-	"context"
 	"io"
 	"iter"
 
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/source"
 )
 
@@ -34,9 +32,11 @@ func Reader(r io.Reader) Source { return Source{input: source.FromReader("input"
 // default on insert, and untouched on update.
 func Structs[T any](seq iter.Seq2[T, error]) Source { return Source{input: source.FromStructs(seq)} }
 
-func (s Source) inputs(ctx context.Context, cfg pipeline.Config) ([]source.Input, error) {
-	if s.input != nil && cfg.Query == "" {
-		return []source.Input{s.input}, nil
-	}
-	return cfg.Inputs(ctx)
+// Rows makes a row of each slice that seq yields, for columns that are known only
+// at run time. The slice has a value for each of them, in order, and may be used
+// again for the next row. Columns are matched as a file's fields are, and values
+// may be of any type that a field of Structs may have. Nil is NULL. An error from
+// seq stops the load after the rows before it.
+func Rows(columns []string, seq iter.Seq2[[]any, error]) Source {
+	return Source{input: source.FromRows(columns, seq)}
 }

@@ -15,19 +15,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/bench"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 type benchOptions struct {
 	bench.Options
-	load     pgpour.Options
 	db, html string
 }
 
@@ -47,7 +45,6 @@ and for a merge first fills the copy with all of the table's rows.`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runBench(cmd.Context(), inputs, o, out) },
 	}
 	own := flags.NewGroup("Comparing")
-	own.SortFlags = false
 	own.IntVar(&o.Runs, "runs", 5, "time each method `N` times")
 	own.IntSliceVar(&o.BatchRows, "batch-rows", nil, "time each method that has batches at sizes `N,N`; by default 1000, and for COPY the whole input")
 	own.DurationVar(&o.MaxTime, "max-time", 2*time.Second, "stop a run that goes batch by batch after this `DURATION`")
@@ -55,15 +52,8 @@ and for a merge first fills the copy with all of the table's rows.`,
 	own.StringVar(&o.html, "html", "", "also write the results to `FILE`, as a page with charts")
 
 	groups := []flags.Group{own}
-	for _, g := range flags.Load(&o.load) {
-		rest := flags.NewGroup(g.Title)
-		rest.SortFlags = false
-		g.VisitAll(func(f *pflag.Flag) {
-			if own.Lookup(f.Name) == nil {
-				rest.AddFlag(f)
-			}
-		})
-		groups = append(groups, rest)
+	for _, g := range flags.Of(spec.Load, &o.Load.Options) {
+		groups = append(groups, g.Only(func(name string) bool { return own.Lookup(name) == nil }))
 	}
 	addFlags(cmd, append(groups, commonFlags(&o.db, out))...)
 	return cmd
@@ -73,14 +63,11 @@ func runBench(ctx context.Context, inputs []string, o benchOptions, out *output)
 	if len(inputs) == 0 {
 		return report.Usagef("no input is named").Try("pgpour bench FILE --into TABLE")
 	}
-	if o.Load, err = pipeline.Options(o.load).Config(); err != nil {
-		return err
-	}
-	o.Load.Patterns = inputs
+	o.Patterns = inputs
 	if err := cmp.Or(o.Check(), checkPagePath(o.html)); err != nil {
 		return err
 	}
-	pool, err := connect(ctx, o.db, pipeline.Connections(o.load.Connections), out)
+	pool, err := connect(ctx, o.db, engine.Connections(o.Load.Connections), out)
 	if err != nil {
 		return err
 	}

@@ -5,14 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 type loadOptions struct {
-	pgpour.Options
+	spec.Options
 	db      string
 	explain bool
 	queue   bool
@@ -37,7 +38,7 @@ finishes it.`,
 	instead := flags.NewGroup("Instead of loading here")
 	instead.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
 	instead.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
-	addFlags(cmd, append(flags.Load(&o.Options), instead, commonFlags(&o.db, out))...)
+	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), instead, commonFlags(&o.db, out))...)
 	return cmd
 }
 
@@ -45,20 +46,20 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	if len(inputs) == 0 {
 		return report.Usagef("no input is named").Try("pgpour load FILE --into TABLE, with - as FILE for standard input")
 	}
-	if err := o.Check(); err != nil {
+	if err := engine.Check(o.Options); err != nil {
 		return err
 	}
 	if o.queue {
 		return runQueued(ctx, inputs, o, out)
 	}
-	pool, err := connect(ctx, o.db, pipeline.Connections(o.Connections), out)
+	pool, err := connect(ctx, o.db, engine.Connections(o.Connections), out)
 	if err != nil {
 		return err
 	}
 	defer disconnect(pool)
 
 	if o.explain {
-		plan, err := pgpour.Explain(ctx, pool, pgpour.Files(inputs...), o.Options)
+		plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, o.Options)
 		if err == nil {
 			out.printPlan(plan)
 		}
@@ -66,7 +67,7 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	}
 	progress := newProgress(out)
 	o.Progress = progress.show
-	res, err := pgpour.Load(ctx, pool, pgpour.Files(inputs...), o.Options)
+	res, err := engine.LoadNamed(ctx, session.OnPool(pool), inputs, o.Options)
 	progress.end()
 	out.printResult(res, o.Options, err)
 	if err == nil && res.Rejected+res.RejectedEarlier > 0 {

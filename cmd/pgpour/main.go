@@ -50,7 +50,7 @@ func newRootCommand(out *output) *cobra.Command {
 	root.SetUsageFunc(printPlainUsage)
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(
-		newLoadCommand(out), newPollCommand(out), newMigrateCommand(out), newRunCommand(out), newStatusCommand(out),
+		newLoadCommand(out), newPollCommand(out), newMigrateCommand(out), newRunCommand(out), newStatusCommand(out), newInitCommand(out),
 		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newBenchCommand(out), newDBCommand(),
 	)
 	return root

@@ -8,26 +8,24 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/migrate"
 	"github.com/pgpour/pgpour/internal/migrate/draft"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
 type migrateOptions struct {
 	migrate.Options
-	load     pgpour.Options // for the flags that it shares with load
 	db, plan string
 }
 
 func newMigrateCommand(out *output) *cobra.Command {
 	var o migrateOptions
-	what, how := selectionFlags(&o.Selection), migrateFlags(&o)
+	groups := o.Flags()
 	cmd := &cobra.Command{
 		Use:   "migrate URL [--plan FILE]",
 		Short: "Copy a MySQL database, or merge it into tables that are in use",
@@ -42,7 +40,7 @@ that is done.`,
 		Args: oneSource,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if o.plan != "" {
-				if o.Plan, err = plan.Read(o.plan, what, how); err != nil {
+				if o.Plan, err = plan.Read(o.plan, groups...); err != nil {
 					return err
 				}
 			}
@@ -51,7 +49,7 @@ that is done.`,
 	}
 	merging := flags.NewGroup("Merging")
 	merging.StringVar(&o.plan, "plan", "", "merge into existing tables, as `FILE` says")
-	addFlags(cmd, merging, what, how, commonFlags(&o.db, out))
+	addFlags(cmd, slices.Concat([]flags.Group{merging}, groups, []flags.Group{commonFlags(&o.db, out)})...)
 	cmd.AddCommand(newMigratePlanCommand(out))
 	return cmd
 }
@@ -67,39 +65,11 @@ func oneSource(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func selectionFlags(s *mysql.Selection) flags.Group {
-	g := flags.NewGroup("Tables")
-	g.SortFlags = false
-	g.StringSliceVar(&s.Tables, "tables", nil, "only the source's tables `A,B`, by name or glob")
-	g.StringSliceVar(&s.Exclude, "exclude", nil, "all but the source's tables `A,B`")
-	g.StringVar(&s.Schema, "schema", "", "the target's `SCHEMA`; by default the current one")
-	return g
-}
-
-func migrateFlags(o *migrateOptions) flags.Group {
-	g := flags.NewGroup("Migrating")
-	g.SortFlags = false
-	g.BoolVar(&o.DryRun, "dry-run", false, "do the real migration, and roll it back")
-	g.BoolVar(&o.Verify, "verify", false, "afterwards compare counts and per-column checksums")
-	g.StringVar(&o.IDMap, "id-map", "", "write each row's stream, old id and new id to `FILE`, as CSV")
-	g.BoolVar(&o.Reload, "reload", false, "add the plan's rows again, whatever earlier migrations have done")
-	for _, name := range []string{"rejects", "max-rejects", "strip-nul", "connections", "batch-rows"} {
-		for _, shared := range flags.Load(&o.load) {
-			if flag := shared.Lookup(name); flag != nil {
-				g.AddFlag(flag)
-			}
-		}
-	}
-	return g
-}
-
 func runMigrate(ctx context.Context, source string, o migrateOptions, out *output) error {
-	o.Rejects, o.MaxRejects, o.StripNUL = o.load.Rejects, o.load.MaxRejects, o.load.StripNUL
-	o.Connections, o.BatchRows = o.load.Connections, o.load.BatchRows
 	if err := o.Check(); err != nil {
 		return err
 	}
-	pool, err := connect(ctx, o.db, pipeline.Connections(o.Connections), out)
+	pool, err := connect(ctx, o.db, engine.Connections(o.Connections), out)
 	if err != nil {
 		return err
 	}
@@ -135,6 +105,6 @@ func newMigratePlanCommand(out *output) *cobra.Command {
 			return err
 		},
 	}
-	addFlags(cmd, selectionFlags(&selection), commonFlags(&db, out))
+	addFlags(cmd, migrate.SelectionFlags(&selection), commonFlags(&db, out))
 	return cmd
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
-	"github.com/pgpour/pgpour/internal/migrate/plan"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A streamProgress gives each stream of a migration a bar of its own.
@@ -21,18 +21,19 @@ type streamProgress struct {
 	stream string
 }
 
-func (p *streamProgress) showStream(stream string, at pgpour.Progress) {
+func (p *streamProgress) showStream(at spec.Progress) {
+	stream := at.Stream
 	if stream != p.stream && p.terminal {
 		p.end()
 		p.progress = newProgress(p.out)
 	}
-	p.stream, at.Phase = stream, pipeline.Phase(printable(stream)+": ")+at.Phase
+	p.stream, at.Phase = stream, spec.Phase(printable(stream)+": ")+at.Phase
 	p.show(at)
 }
 
 // A migrationSummary is what --json prints for a migration.
 type migrationSummary struct {
-	Tables     []streamSummary  `json:"tables"`
+	Tables     []*migrate.Table `json:"tables"`
 	Seconds    float64          `json:"seconds"`
 	Warnings   []report.Warning `json:"warnings"`
 	NotCarried []mysql.Omission `json:"not_carried_over,omitempty"`
@@ -40,22 +41,15 @@ type migrationSummary struct {
 	Error      *report.Error    `json:"error,omitempty"`
 }
 
-type streamSummary struct {
-	Stream string `json:"stream"`
-	pgpour.Result
-	Verification *migrate.Verification `json:"verification,omitempty"`
-}
-
 // printMigration tells how a migration ended, and returns the command's error.
 func (o *output) printMigration(res migrate.Result, opts migrate.Options, err error) error {
 	o.told = true
 	s := migrationSummary{
-		Tables: []streamSummary{}, Seconds: res.Seconds, Warnings: append([]report.Warning{}, res.Warnings...),
+		Tables: append([]*migrate.Table{}, res.Tables...), Seconds: res.Seconds, Warnings: append([]report.Warning{}, res.Warnings...),
 		NotCarried: res.NotCarried, DryRun: opts.DryRun, Error: describe(err),
 	}
 	var total report.Counts
 	for _, t := range res.Tables {
-		s.Tables = append(s.Tables, streamSummary{t.Stream, pgpour.Result(t.Summary), t.Verification})
 		total.Add(t.Counts)
 		total.Rejected += t.RejectedEarlier
 		o.sayProblems(t.Warnings, t.BadRows)
@@ -69,7 +63,7 @@ func (o *output) printMigration(res migrate.Result, opts migrate.Options, err er
 	switch {
 	case err != nil:
 		o.printError(err)
-		final := errors.Is(err, plan.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, pgpour.ErrRunning)
+		final := errors.Is(err, journal.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, ledger.ErrFenced)
 		if total.Read > 0 && !opts.DryRun && !final {
 			o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
 		}

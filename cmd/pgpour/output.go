@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -32,7 +32,7 @@ func (o *output) finish(err error) {
 	switch {
 	case err == nil || o.told:
 	case o.json:
-		o.printJSON(summary{pgpour.Result{Warnings: []pgpour.Warning{}}, describe(err)})
+		o.printJSON(summary{engine.Result{Warnings: []report.Warning{}}, describe(err)})
 		fallthrough
 	default:
 		o.printError(err)

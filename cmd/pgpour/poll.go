@@ -12,11 +12,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func newPollCommand(out *output) *cobra.Command {
@@ -96,7 +96,7 @@ func newPoller(job string, opts poll.Options, out *output) (p *poller, err error
 	p = &poller{job: job, opts: opts, out: &output{stdout: out.stdout, stderr: out.stderr, json: out.json}}
 	opts.API.Notice = func(text string) { out.say("%s", text) }
 	if !opts.Scheduled() {
-		p.out, opts.Load.Progress = out, func(at pgpour.Progress) { p.bar.show(at) }
+		p.out, opts.Load.Progress = out, func(at spec.Progress) { p.bar.show(at) }
 	}
 	p.Poller, err = poll.New(opts)
 	return p, err
@@ -125,7 +125,7 @@ func (p *poller) run(ctx context.Context, sess *session.Session) error {
 }
 
 func (p *poller) tell(o *output, res poll.Result, err error) {
-	var fresh []pgpour.Warning
+	var fresh []report.Warning
 	warned := make(map[string]bool)
 	for _, w := range res.Warnings {
 		if warned[w.Message] = true; !p.warned[w.Message] {

@@ -11,7 +11,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Off a terminal, a line is logged after firstLogAfter, and then at intervals
@@ -26,7 +26,7 @@ type progress struct {
 	out      *output
 	terminal bool
 
-	phase      pgpour.Progress // where the current phase began
+	phase      spec.Progress // where the current phase began
 	phaseStart time.Time
 	text       atomic.Pointer[string]
 
@@ -45,7 +45,7 @@ func newProgress(out *output) *progress {
 	}
 }
 
-func (p *progress) show(at pgpour.Progress) {
+func (p *progress) show(at spec.Progress) {
 	now := time.Now()
 	if at.Phase != p.phase.Phase {
 		p.phase, p.phaseStart = at, now
@@ -61,7 +61,7 @@ func (p *progress) show(at pgpour.Progress) {
 	}
 }
 
-func (p *progress) draw(at pgpour.Progress) {
+func (p *progress) draw(at spec.Progress) {
 	if p.bar == nil {
 		p.bars = mpb.New(mpb.WithOutput(p.out.stderr), mpb.WithWidth(20))
 		p.bar = p.bars.New(0, barOrSpinner{}, mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *p.text.Load() })))
@@ -93,7 +93,7 @@ func (p *progress) end() {
 }
 
 // describeProgress words the progress made in the time since start.
-func describeProgress(at, start pgpour.Progress, since time.Duration) string {
+func describeProgress(at, start spec.Progress, since time.Duration) string {
 	text := string(at.Phase)
 	if at.Rows > 0 {
 		text += ": " + rows(at.Rows)

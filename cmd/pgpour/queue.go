@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // runQueued has the workers load the inputs, and waits for them.
@@ -27,7 +29,7 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 	}
 	defer disconnect(pool)
 	// A wrong table or key is one error here, and not one for each file.
-	plan, err := pgpour.Explain(ctx, pool, pgpour.Files(inputs...), o.Options)
+	plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, o.Options)
 	if e := describe(err); e != nil && e.File == "" {
 		return err
 	}
@@ -43,14 +45,14 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 			out.say("no worker is running; the files wait for one to be started with: pgpour worker")
 		}
 		alone = p.Workers == 0
-		progress.show(pgpour.Progress{Phase: "loading", Rows: p.Rows, Bytes: p.Bytes, Size: p.Size})
+		progress.show(spec.Progress{Phase: "loading", Rows: p.Rows, Bytes: p.Bytes, Size: p.Size})
 	})
 	progress.end()
 	res.Table, res.Seconds = cmp.Or(plan.Table, res.Table, o.Table), float64(time.Since(started).Milliseconds())/1000
 	return printQueued(res, failures, err, o.Options, out)
 }
 
-func printQueued(res pgpour.Result, failures []*report.Error, err error, opts pgpour.Options, out *output) error {
+func printQueued(res engine.Result, failures []*report.Error, err error, opts spec.Options, out *output) error {
 	if extension := filepath.Ext(opts.Rejects); opts.Rejects != "" {
 		opts.Rejects = fmt.Sprintf("%s.*%s", strings.TrimSuffix(opts.Rejects, extension), extension)
 	}

@@ -9,16 +9,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/jobs"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 type runOptions struct {
@@ -65,7 +64,7 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	forLoads, forPolls := 0, 0
 	for _, job := range file.Jobs {
 		if job.Poll == nil {
-			forLoads = max(forLoads, pipeline.Connections(job.Options.Connections))
+			forLoads = max(forLoads, engine.Connections(job.Options.Connections))
 			continue
 		}
 		if o.once || o.dryRun {
@@ -82,14 +81,14 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 		return err
 	}
 	defer disconnect(pool)
-	r.pool, r.sess = pool, session.OnPool(pool)
+	r.sess = session.OnPool(pool)
 	ordered, err := jobs.Order(ctx, r.sess, file.Jobs)
 	if err != nil {
 		return err
 	}
 	if o.dryRun {
-		return r.sess.Peek(ctx, func(tx *session.Tx) error {
-			r.sess = tx.Session()
+		return r.sess.DryRun(ctx, func(sess *session.Session) error {
+			r.sess = sess
 			return r.runAll(ctx, ordered)
 		})
 	}
@@ -116,7 +115,6 @@ func (r jobRunner) keepPolling(ctx context.Context, started time.Time, ending er
 
 // A jobRunner runs jobs and tells how each ended.
 type jobRunner struct {
-	pool *pgxpool.Pool
 	sess *session.Session // inside a transaction in a dry run
 	out  *output
 
@@ -136,7 +134,7 @@ func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error
 		var err error
 		if at := slices.IndexFunc(job.After, func(j *jobs.Job) bool { return slices.Contains(failed, j) }); at >= 0 {
 			err = report.Failuref("job %s was not run, because job %s did not finish", job.Name, job.After[at].Name)
-			r.tell(job, pgpour.Result{Table: job.Options.Table, Warnings: []pgpour.Warning{}}, err)
+			r.tell(job, engine.NewResult(spec.Options{Table: job.Options.Table}), err)
 		} else if job.Poll != nil {
 			err = r.pollers[job].run(ctx, r.sess)
 		} else {
@@ -155,15 +153,10 @@ func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error
 	return worst
 }
 
-func (r jobRunner) load(ctx context.Context, job *jobs.Job) (err error) {
+func (r jobRunner) load(ctx context.Context, job *jobs.Job) error {
 	progress, opts := newProgress(r.out), *job.Options
 	opts.Progress = progress.show
-	var res pgpour.Result
-	if r.sess.Nested() {
-		res, err = rehearseLoad(ctx, r.sess, job.Inputs, opts)
-	} else {
-		res, err = pgpour.Load(ctx, r.pool, pgpour.Files(job.Inputs...), opts)
-	}
+	res, err := engine.LoadNamed(ctx, r.sess, job.Inputs, opts)
 	progress.end()
 	r.tell(job, res, err)
 	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
@@ -172,18 +165,7 @@ func (r jobRunner) load(ctx context.Context, job *jobs.Job) (err error) {
 	return err
 }
 
-func rehearseLoad(ctx context.Context, sess *session.Session, patterns []string, opts pgpour.Options) (pgpour.Result, error) {
-	cfg, err := pipeline.Options(opts).Config()
-	cfg.Patterns = patterns
-	inputs, inputsErr := cfg.Inputs(ctx)
-	res := pipeline.NewResult(cfg)
-	if err = cmp.Or(err, inputsErr); err == nil {
-		res, err = pipeline.Rehearse(ctx, sess, inputs, cfg)
-	}
-	return pgpour.Result(res.Summary), err
-}
-
-func (r jobRunner) tell(job *jobs.Job, res pgpour.Result, err error) {
+func (r jobRunner) tell(job *jobs.Job, res engine.Result, err error) {
 	r.out.printAs(struct {
 		Job string `json:"job"`
 		summary

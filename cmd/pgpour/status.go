@@ -101,13 +101,16 @@ func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.R
 		return nil, err
 	case state == schema.Forbidden:
 		return nil, ledger.Schema.Refusal(ctx, tx)
+	case state == schema.Outdated: // until tx is rolled back
+		if err := ledger.Schema.Require(ctx, tx.Session()); err != nil {
+			return nil, err
+		}
 	}
 	return ledger.Runs(ctx, tx, target, max(o.limit, 0))
 }
 
 func stateOf(r *ledger.Run) runState {
 	s := runState{ID: r.ID, Table: r.TargetName, Inputs: r.Inputs, State: "unfinished", Stopped: r.Stopped, Started: r.Started, Moved: r.Updated, Counts: r.Counts}
-	s.Resumed = s.Read - s.Inserted - s.Updated - s.Unchanged - s.Stale - s.Skipped - s.Rejected
 	if r.Finished {
 		s.State = "done"
 	} else if r.Void {

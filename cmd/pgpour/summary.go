@@ -10,19 +10,22 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A summary is what --json prints for a load.
 type summary struct {
-	pgpour.Result
+	engine.Result
 	Error *report.Error `json:"error,omitempty"`
 }
 
 // printResult tells how a load ended.
-func (o *output) printResult(res pgpour.Result, opts pgpour.Options, err error) {
+func (o *output) printResult(res engine.Result, opts spec.Options, err error) {
 	o.told = true
 	o.sayProblems(res.Warnings, res.BadRows)
 	switch {
@@ -70,13 +73,13 @@ func firstRows(n int64) string {
 }
 
 // wayOn says what a failed load left behind, and how to go on.
-func wayOn(res pgpour.Result, err error) string {
+func wayOn(res engine.Result, err error) string {
 	again := "run the same command again to go on from there."
 	if e, ok := errors.AsType[*report.Error](err); ok && e.Kind == report.BadRow {
 		again = "mend the row and " + again
 	}
 	switch {
-	case res.DryRun, errors.Is(err, pgpour.ErrRunning), errors.Is(err, pgpour.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt):
+	case res.DryRun, errors.Is(err, ledger.ErrFenced), errors.Is(err, journal.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt):
 		return ""
 	case res.Read == 0 && errors.Is(err, context.Canceled):
 		return "No row was loaded; run the same command again to start over."
@@ -88,7 +91,7 @@ func wayOn(res pgpour.Result, err error) string {
 	return fmt.Sprintf("The table has the input's %s; running the command again starts over, which is safe.", firstRows(res.Read))
 }
 
-func (o *output) printCounts(res pgpour.Result, opts pgpour.Options) {
+func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	for _, statement := range res.Statements {
 		o.print("%s;", statement)
 	}
@@ -123,7 +126,7 @@ func (o *output) printCounts(res pgpour.Result, opts pgpour.Options) {
 }
 
 // describeChange shows the key, and then the columns that differ.
-func describeChange(c pgpour.Change, key []string) string {
+func describeChange(c engine.Change, key []string) string {
 	show := func(value *string) string {
 		if value == nil {
 			return "NULL"
@@ -145,7 +148,7 @@ func describeChange(c pgpour.Change, key []string) string {
 	return strings.Join(append(keys, others...), ", ")
 }
 
-func (o *output) printPlan(plan pgpour.Plan) {
+func (o *output) printPlan(plan engine.Plan) {
 	if o.json {
 		o.printJSON(plan)
 		return

@@ -1,7 +1,7 @@
 // Package bench times the usual ways of loading rows, pgpour among them, on a
 // scratch copy of a table.
 //
-// An untimed load by the pipeline comes first. It yields the converted rows
+// An untimed load by the engine comes first. It yields the converted rows
 // that the other methods send, and the table that they must leave.
 package bench
 
@@ -16,18 +16,18 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/source"
-	"github.com/pgpour/pgpour/internal/write"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Options describe a comparison.
 type Options struct {
-	// Load is the load to time, with its Patterns, as it would be for the real table.
-	Load pipeline.Config
+	// Load is the load to time, as it would be for the real table, and Patterns name its inputs.
+	Load     engine.Job
+	Patterns []string
 	// Runs is how often each method is timed.
 	Runs int
 	// BatchRows are the sizes at which to time every method that has batches.
@@ -56,14 +56,13 @@ func (o *Options) Check() error {
 			return report.Usagef("there is no method %q", name).Try("--methods takes %s", strings.Join(MethodNames(), ", "))
 		}
 	}
-	return o.Load.Check()
+	return engine.Check(o.Load.Options)
 }
 
 // A comparison is the state of one Run.
 type comparison struct {
 	Options
 	pool    *pgxpool.Pool
-	inputs  []source.Input
 	scratch *scratch
 	report  *Report
 
@@ -79,7 +78,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, opts Options) (_ *Report, err 
 		return nil, err
 	}
 	c := &comparison{Options: opts, pool: pool, report: &Report{Runs: opts.Runs, Notes: []string{}, NotCompared: []string{}}}
-	if c.inputs, err = opts.Load.Inputs(ctx); err != nil {
+	if c.Load.Inputs, err = engine.Inputs(ctx, opts.Patterns, opts.Load.Options); err != nil {
 		return nil, err
 	}
 	if err := c.checkInputs(); err != nil {
@@ -98,7 +97,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, opts Options) (_ *Report, err 
 }
 
 func (c *comparison) checkInputs() error {
-	for _, in := range c.inputs {
+	for _, in := range c.Load.Inputs {
 		if !in.Reopens() {
 			return report.Usagef("%s can be read only once, and each run reads the input anew", in.Name()).Try("save it to a file")
 		}
@@ -134,15 +133,15 @@ func (c *comparison) prepare(ctx context.Context) (err error) {
 	c.step("reading the input")
 	kept := &capture{scratch: c.scratch}
 	first := c.Load
-	first.Committed = func(o write.Outcome) error { return kept.add(ctx, o) }
-	res, err := pipeline.Run(ctx, session.OnPool(c.pool), c.inputs, first)
+	first.Journal = journal.Observer(kept.add)
+	res, err := engine.Run(ctx, session.OnPool(c.pool), first)
 	if err = cmp.Or(err, c.checkInputs()); err != nil {
 		return err
 	}
 	if kept.rows == 0 || len(kept.columns) == 0 {
 		return report.Failuref("the input has no rows to load, so there is nothing to time")
 	}
-	c.Load.Create, c.Load.Evolve, c.Load.Shape.Types = false, false, nil
+	c.Load.Create, c.Load.Evolve, c.Load.Types = false, false, nil
 
 	table, err := c.scratch.describe(ctx, c.Load.Table)
 	if err != nil {
@@ -160,24 +159,24 @@ func (c *comparison) prepare(ctx context.Context) (err error) {
 }
 
 // tame leaves out of a load what would reach beyond the copy, or what the other methods do not do.
-func (c *comparison) tame(load pipeline.Config) pipeline.Config {
+func (c *comparison) tame(load engine.Job) engine.Job {
 	if load.DeleteMissing || load.Replace {
 		c.note("deleting is left out: --delete-missing and --replace are timed as loads that delete nothing")
 	}
 	if load.Rejects != "" {
-		load.Rejects, load.SetAside = "", rejects.Discard{}
+		load.Rejects, load.OnReject = "", func(spec.RejectedRow) error { return nil }
 	}
 	load.Atomic = load.Atomic || load.Replace
-	load.DeleteMissing, load.Replace, load.Deletion = false, false, write.Deletion{}
-	load.DryRun, load.SkipLoaded, load.OwnLedger = false, false, true
+	load.DeleteMissing, load.Replace, load.DeleteWhere, load.MaxDelete = false, false, "", nil
+	load.DryRun, load.SkipLoaded, load.Journal = false, false, journal.None{}
 	return load
 }
 
-func (c *comparison) describeJob(res pipeline.Result, table *catalog.Table) {
+func (c *comparison) describeJob(res engine.Result, table *catalog.Table) {
 	r := c.report
 	r.Table, r.Rows, r.StoredRows, r.Counts = c.scratch.realName(), c.rows.count, c.scratch.storedRows, res.Counts
 	r.Server = "PostgreSQL " + c.scratch.conn.PgConn().ParameterStatus("server_version")
-	for _, in := range c.inputs {
+	for _, in := range c.Load.Inputs {
 		r.Inputs = append(r.Inputs, in.Name())
 	}
 	for _, column := range table.Columns {

@@ -11,21 +11,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/pgtest"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const scratchSchemas = `SELECT nspname FROM pg_namespace WHERE nspname LIKE 'pgpour%'`
 
-func options(t *testing.T, load pipeline.Options, methods ...string) Options {
+func options(t *testing.T, load spec.Options, methods ...string) Options {
 	t.Helper()
-	cfg, err := load.Config()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return Options{Load: cfg, Runs: 1, MaxTime: time.Minute, Methods: methods}
+	return Options{Load: engine.Job{Options: load}, Runs: 1, MaxTime: time.Minute, Methods: methods}
 }
 
 // compare runs a comparison on a file with this content.
@@ -35,7 +32,7 @@ func compare(ctx context.Context, t *testing.T, db *pgtest.DB, content string, o
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	opts.Load.Patterns = []string{path}
+	opts.Patterns = []string{path}
 	return Run(ctx, db.Pool, opts)
 }
 
@@ -62,22 +59,22 @@ func TestAllMethodsLeaveTheSameTable(t *testing.T) {
 	id := []string{"id"}
 	for name, c := range map[string]struct {
 		setup, input string
-		load         pipeline.Options
+		load         spec.Options
 	}{
-		"no key":                         {plain, "id,v\n3,a\n4,\n5,c\n", pipeline.Options{}},
-		"repeated keys":                  {plain, repeats, pipeline.Options{Key: id}},
-		"newer":                          {plain, repeats, pipeline.Options{Key: id, Newer: "n"}},
-		"skip known":                     {plain, repeats, pipeline.Options{Key: id, OnConflict: pipeline.Skip}},
-		"skip missing":                   {plain, repeats, pipeline.Options{Key: id, OnMissing: pipeline.Skip}},
-		"update columns":                 {plain, repeats, pipeline.Options{Key: id, UpdateColumns: []string{"v"}}},
-		"SQL":                            {plain, repeats, pipeline.Options{Key: id, OnUpdate: map[string]string{"n": "old.n + new.n"}, UpdateIf: "new.v <> 'c'"}},
-		"the time":                       {plain, repeats, pipeline.Options{Key: id, OnUpdate: map[string]string{"v": "now()::text"}}},
-		"chance":                         {plain, repeats, pipeline.Options{Key: id, Compute: map[string]string{"n": "(random() * 1e6)::int"}}},
-		"an old row that breaks a check": {plain + "; ALTER TABLE t ADD CHECK (v <> 'stored') NOT VALID", repeats, pipeline.Options{Key: id}},
-		"absent values":                  {plain, sparse, pipeline.Options{Key: id}},
-		"bad rows":                       {plain + "; ALTER TABLE t ADD CHECK (n < 6)", repeats + "x,y,z\n", pipeline.Options{Key: id, Rejects: "unused.csv"}},
-		"create":                         {"", repeats, pipeline.Options{Key: id, Create: true}},
-		"evolve":                         {plain, "id,extra\n1,a\n3,b\n", pipeline.Options{Key: id, Evolve: true}},
+		"no key":                         {plain, "id,v\n3,a\n4,\n5,c\n", spec.Options{}},
+		"repeated keys":                  {plain, repeats, spec.Options{Key: id}},
+		"newer":                          {plain, repeats, spec.Options{Key: id, Newer: "n"}},
+		"skip known":                     {plain, repeats, spec.Options{Key: id, OnConflict: spec.Skip}},
+		"skip missing":                   {plain, repeats, spec.Options{Key: id, OnMissing: spec.Skip}},
+		"update columns":                 {plain, repeats, spec.Options{Key: id, UpdateColumns: []string{"v"}}},
+		"SQL":                            {plain, repeats, spec.Options{Key: id, OnUpdate: map[string]string{"n": "old.n + new.n"}, UpdateIf: "new.v <> 'c'"}},
+		"the time":                       {plain, repeats, spec.Options{Key: id, OnUpdate: map[string]string{"v": "now()::text"}}},
+		"chance":                         {plain, repeats, spec.Options{Key: id, Compute: map[string]string{"n": "(random() * 1e6)::int"}}},
+		"an old row that breaks a check": {plain + "; ALTER TABLE t ADD CHECK (v <> 'stored') NOT VALID", repeats, spec.Options{Key: id}},
+		"absent values":                  {plain, sparse, spec.Options{Key: id}},
+		"bad rows":                       {plain + "; ALTER TABLE t ADD CHECK (n < 6)", repeats + "x,y,z\n", spec.Options{Key: id, Rejects: "unused.csv"}},
+		"create":                         {"", repeats, spec.Options{Key: id, Create: true}},
+		"evolve":                         {plain, "id,extra\n1,a\n3,b\n", spec.Options{Key: id, Evolve: true}},
 		"partitions, odd names and types": {`
 			CREATE TYPE mood AS ENUM ('up', 'down'); CREATE TYPE pair AS (a int, b text); CREATE DOMAIN short AS varchar(3);
 			CREATE TABLE t ("I d" int, has short, j json, tags text[], m mood, p pair, n numeric(4, 1), twice int GENERATED ALWAYS AS ("I d" * 2) STORED,
@@ -86,7 +83,7 @@ func TestAllMethodsLeaveTheSameTable(t *testing.T) {
 			CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (2); CREATE TABLE rest PARTITION OF t DEFAULT PARTITION BY HASH (has);
 			CREATE TABLE leaf PARTITION OF rest FOR VALUES WITH (MODULUS 1, REMAINDER 0);
 			INSERT INTO t VALUES (1, 'a')`,
-			"I d,has,j,tags,m,p,n\n" + strings.Repeat("1,a,[1],{x},up,\"(1,b)\",1.5\n2,b,{},{},down,,2\n", 2), pipeline.Options{Key: []string{"I d", "has"}}},
+			"I d,has,j,tags,m,p,n\n" + strings.Repeat("1,a,[1],{x},up,\"(1,b)\",1.5\n2,b,{},{},down,,2\n", 2), spec.Options{Key: []string{"I d", "has"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -130,7 +127,7 @@ func TestNothingRealIsTouched(t *testing.T) {
 		UNION ALL SELECT nspname FROM pg_namespace WHERE nspname NOT LIKE 'pg\_%' ORDER BY 1`
 	before := db.Rows(t, state)
 
-	load := pipeline.Options{Table: "t", Key: []string{"name"}, Lookup: map[string]string{"team_id": "team.code"}, CreateParents: true}
+	load := spec.Options{Table: "t", Key: []string{"name"}, Lookup: map[string]string{"team_id": "team.code"}, CreateParents: true}
 	opts := options(t, load)
 	opts.Step = func(string) {
 		db.WantRows(t, `SELECT conname FROM pg_constraint JOIN pg_class AS c ON c.oid = confrelid WHERE relnamespace <> connamespace`)
@@ -140,7 +137,7 @@ func TestNothingRealIsTouched(t *testing.T) {
 		t.Errorf("counts %+v, notes %q", r.Counts, r.Notes)
 	}
 
-	opts.Load.Shape.Compute = map[string]string{"late": "NEXTVAL ('shared')"}
+	opts.Load.Compute = map[string]string{"late": "NEXTVAL ('shared')"}
 	if _, err := compare(t.Context(), t, db, "name,team\nx,a\n", opts); !strings.Contains(fmt.Sprint(err), "may change real") {
 		t.Errorf("--compute with nextval: %v", err)
 	}
@@ -152,7 +149,7 @@ func TestTheCopyHasTheTablesConstraints(t *testing.T) {
 	db := pgtest.New(t, `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
 		CREATE TABLE t (id int PRIMARY KEY CHECK (id > 0), p int REFERENCES p)`)
 	for input, want := range map[string]string{"1,2": "t_p_fkey", "0,1": "t_id_check", "1,1\n1,1": "t_pkey"} {
-		_, err := compare(t.Context(), t, db, "id,p\n"+input+"\n", options(t, pipeline.Options{Table: "t"}))
+		_, err := compare(t.Context(), t, db, "id,p\n"+input+"\n", options(t, spec.Options{Table: "t"}))
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, schemaPrefix) {
 			t.Errorf("rows %q: %v, want a breach of %s", input, err, want)
 		}
@@ -165,7 +162,7 @@ func TestTheCopyDoesNotHideWhatTriggersCostOrDo(t *testing.T) {
 	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, slug text NOT NULL);
 		CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.slug = new.id; RETURN new; END $$;
 		CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()`)
-	opts := options(t, pipeline.Options{Table: "t"})
+	opts := options(t, spec.Options{Table: "t"})
 	if _, err := compare(t.Context(), t, db, "id\n1\n", opts); !strings.Contains(fmt.Sprint(err), "the copy lacks the table's triggers") {
 		t.Errorf("a row that the real table would take: %v", err)
 	}
@@ -190,7 +187,7 @@ func TestADatabaseThatTheCopyWouldHarmOrCannotBeMadeInIsRefused(t *testing.T) {
 		"a pooler": pgtest.Bouncer(t, pgtest.New(t, table)),
 		"CREATE SCHEMA in a read-only transaction": standby,
 	} {
-		if _, err := compare(t.Context(), t, db, "id\n1\n", options(t, pipeline.Options{Table: "t"})); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := compare(t.Context(), t, db, "id\n1\n", options(t, spec.Options{Table: "t"})); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		db.WantRows(t, scratchSchemas)
@@ -200,7 +197,7 @@ func TestADatabaseThatTheCopyWouldHarmOrCannotBeMadeInIsRefused(t *testing.T) {
 func TestAMethodThatFailsOrLeavesAnotherTableIsNamed(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, v float8 CHECK (v >= 0), at int); INSERT INTO t VALUES (1, 0, 5)`)
-	run := func(input string, load pipeline.Options) string {
+	run := func(input string, load spec.Options) string {
 		load.Table, load.Key = "t", []string{"id"}
 		r, err := compare(t.Context(), t, db, input, options(t, load, "values"))
 		if err != nil || r.SameTable {
@@ -208,11 +205,11 @@ func TestAMethodThatFailsOrLeavesAnotherTableIsNamed(t *testing.T) {
 		}
 		return strings.Join(r.Remarks(), "\n")
 	}
-	if got := run("id,v\n1,1\n", pipeline.Options{OnUpdate: map[string]string{"v": "pg_backend_pid()"}}); !strings.Contains(got, "VALUES × 1,000 left a different table") {
+	if got := run("id,v\n1,1\n", spec.Options{OnUpdate: map[string]string{"v": "pg_backend_pid()"}}); !strings.Contains(got, "VALUES × 1,000 left a different table") {
 		t.Error(got)
 	}
 	// ON CONFLICT checks a row that the merge would never write.
-	if got := run("id,v,at\n1,-1,4\n", pipeline.Options{Newer: "at"}); !strings.Contains(got, "VALUES × 1,000 failed: new row") {
+	if got := run("id,v,at\n1,-1,4\n", spec.Options{Newer: "at"}); !strings.Contains(got, "VALUES × 1,000 failed: new row") {
 		t.Error(got)
 	}
 }
@@ -224,7 +221,7 @@ func TestSlowMethodsAreCappedAndStillChecked(t *testing.T) {
 	for i := range 300 {
 		input += fmt.Sprintf("%d,1\n", i%200)
 	}
-	opts := options(t, pipeline.Options{Table: "t", Key: []string{"id"}, OnUpdate: map[string]string{"n": "old.n + new.n"}}, "one-transaction", "lookup", "logged-text")
+	opts := options(t, spec.Options{Table: "t", Key: []string{"id"}, OnUpdate: map[string]string{"n": "old.n + new.n"}}, "one-transaction", "lookup", "logged-text")
 	opts.BatchRows, opts.MaxTime, opts.Runs = []int{7}, time.Nanosecond, 2
 	for _, m := range agree(t, db, input, opts).Methods {
 		reached, want := m.Samples[1].Rows, map[string]int64{"one-transaction0": 1, "lookup7": 7, "logged-text7": 7, "logged-text0": 200, "pgpour0": 300}[fmt.Sprint(m.Method, m.BatchRows)]
@@ -242,7 +239,7 @@ func TestABatchMayExceedTheLimitOnParameters(t *testing.T) {
 	for i := range 7000 {
 		fmt.Fprintf(&input, "%d,1,2,3,4,5,6,7,8,9\n", i)
 	}
-	opts := options(t, pipeline.Options{Table: "t", Create: true}, "values")
+	opts := options(t, spec.Options{Table: "t", Create: true}, "values")
 	opts.BatchRows = []int{10_000}
 	agree(t, db, input.String(), opts)
 }
@@ -253,7 +250,7 @@ func TestTheCopyIsRemovedWheneverTheRunIsInterrupted(t *testing.T) {
 	for _, step := range []string{"copying", "reading", "run 1"} {
 		for _, delay := range []time.Duration{0, 3 * time.Millisecond, 15 * time.Millisecond} {
 			ctx, interrupt := context.WithCancel(t.Context())
-			opts := options(t, pipeline.Options{Table: "t"})
+			opts := options(t, spec.Options{Table: "t"})
 			opts.Runs, opts.Step = 1000, func(text string) {
 				if strings.HasPrefix(text, step) {
 					time.AfterFunc(delay, interrupt)
@@ -270,7 +267,7 @@ func TestTheCopyIsRemovedWheneverTheRunIsInterrupted(t *testing.T) {
 func TestARunLeavesAnotherRunsCopyAndAUsersSchemaAlone(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id int); CREATE SCHEMA pgpour_bench_mine`)
-	inner := options(t, pipeline.Options{Table: "t"}, "copy-text")
+	inner := options(t, spec.Options{Table: "t"}, "copy-text")
 	outer := inner
 	outer.Step = func(step string) {
 		if strings.HasSuffix(step, "direct") {
@@ -284,7 +281,7 @@ func TestARunLeavesAnotherRunsCopyAndAUsersSchemaAlone(t *testing.T) {
 func TestARoleNeedsOnlyToReadTheTableAndCreateASchema(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, name text UNIQUE); INSERT INTO t (name) VALUES ('a')`)
-	opts := options(t, pipeline.Options{Table: "t", Key: []string{"name"}}, "prepared")
+	opts := options(t, spec.Options{Table: "t", Key: []string{"name"}}, "prepared")
 	reader := db.Role(t, `GRANT SELECT ON t TO {role}`)
 	if _, err := compare(t.Context(), t, reader, "name\nb\n", opts); !strings.Contains(fmt.Sprint(err), "GRANT CREATE ON DATABASE") {
 		t.Errorf("without CREATE: %v", err)

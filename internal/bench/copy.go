@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/phrase"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -24,7 +24,7 @@ const seedTable = "pgpour_bench_seed"
 
 // fill creates the schema, copies into it the load's table and parents as of
 // one moment, and returns the load as it applies to the copies.
-func (s *scratch) fill(ctx context.Context, load pipeline.Config) (pipeline.Config, error) {
+func (s *scratch) fill(ctx context.Context, load engine.Job) (engine.Job, error) {
 	if err := s.create(ctx); err != nil {
 		return load, err
 	}
@@ -40,13 +40,13 @@ func (s *scratch) fill(ctx context.Context, load pipeline.Config) (pipeline.Conf
 			return report.Failuref("table %s does not exist", load.Table).Try("check the name, or add --create to time a table made from the input")
 		case err == nil:
 			load.RowWiseOnly = s.leaveOut(table)
-			err = s.copyTarget(ctx, table, len(load.Merge.Key) > 0)
+			err = s.copyTarget(ctx, table, len(load.Key) > 0)
 		}
 		if err != nil {
 			return err
 		}
 		load.Table = s.table
-		if load.Shape.Lookup, err = s.copyLookups(ctx, load.Shape.Lookup); err != nil || table == nil {
+		if load.Lookup, err = s.copyLookups(ctx, load.Lookup); err != nil || table == nil {
 			return err
 		}
 		return s.copyForeignKeys(ctx, table)

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -39,8 +39,8 @@ func (s *scratch) refusePublishing(ctx context.Context) error {
 }
 
 // refuseWritingSQL refuses SQL in a load's options that could reach beyond the copy.
-func (s *scratch) refuseWritingSQL(ctx context.Context, load pipeline.Config) error {
-	expressions := slices.AppendSeq(slices.AppendSeq([]string{load.Merge.UpdateIf}, maps.Values(load.Merge.OnUpdate)), maps.Values(load.Shape.Compute))
+func (s *scratch) refuseWritingSQL(ctx context.Context, load engine.Job) error {
+	expressions := slices.AppendSeq(slices.AppendSeq([]string{load.UpdateIf}, maps.Values(load.OnUpdate)), maps.Values(load.Compute))
 	found, err := s.strings(ctx, "SELECT e FROM unnest($1::text[]) AS e WHERE "+fmt.Sprintf(mayWriteSQL, "e"), expressions)
 	if err != nil || len(found) == 0 {
 		return err

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/phrase"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/shape"
-	"github.com/pgpour/pgpour/internal/write"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A merge writes the SQL by which the other methods do what a load's options
@@ -21,7 +21,7 @@ import (
 // by hand, and agreeing with them would mean little if they were pgpour's own.
 type merge struct {
 	table    *catalog.Table
-	opts     pipeline.Merge
+	opts     spec.Options
 	columns  []*catalog.Column
 	optional []*catalog.Column // those of the columns that some rows lack
 	folds    bool              // keys repeat, and a statement keeps one row of each
@@ -32,8 +32,8 @@ type merge struct {
 	varying      []*catalog.Column // those to which the user's SQL gives other values in each run
 }
 
-func newMerge(table *catalog.Table, k *capture, load pipeline.Config) (*merge, error) {
-	opts := load.Merge
+func newMerge(table *catalog.Table, k *capture, load engine.Job) (*merge, error) {
+	opts := load.Options
 	m := &merge{table: table, opts: opts, onUpdate: map[*catalog.Column]string{}}
 	var firstErr error
 	find := func(names ...string) (columns []*catalog.Column) {
@@ -58,7 +58,7 @@ func newMerge(table *catalog.Table, k *capture, load pipeline.Config) (*merge, e
 	for name, sql := range opts.OnUpdate {
 		m.onUpdate[find(name)[0]] = sql
 	}
-	for _, byColumn := range []map[string]string{opts.OnUpdate, load.Shape.Compute} {
+	for _, byColumn := range []map[string]string{opts.OnUpdate, load.Compute} {
 		for name, sql := range byColumn {
 			if clockOrChance.MatchString(sql) {
 				m.varying = append(m.varying, find(name)...)
@@ -68,7 +68,7 @@ func newMerge(table *catalog.Table, k *capture, load pipeline.Config) (*merge, e
 	chosen := find(opts.UpdateColumns...)
 	for _, c := range table.Columns {
 		wanted := len(chosen) == 0 || slices.Contains(chosen, c) || c == m.newer
-		if m.onUpdate[c] != "" || wanted && !opts.SkipKnown && slices.Contains(m.columns, c) && !slices.Contains(m.key, c) && !c.AlwaysIdentity {
+		if m.onUpdate[c] != "" || wanted && opts.OnConflict != spec.Skip && slices.Contains(m.columns, c) && !slices.Contains(m.key, c) && !c.AlwaysIdentity {
 			m.updated = append(m.updated, c)
 		}
 	}
@@ -77,7 +77,7 @@ func newMerge(table *catalog.Table, k *capture, load pipeline.Config) (*merge, e
 
 func (m *merge) sparse() bool  { return len(m.optional) > 0 }
 func (m *merge) userSQL() bool { return len(m.onUpdate) > 0 || m.opts.UpdateIf != "" }
-func (m *merge) inserts() bool { return m.opts.OnMissing == write.InsertMissing }
+func (m *merge) inserts() bool { return m.opts.Inserts() }
 
 // lastRowDecides reports whether one of a key's rows has the effect of them all.
 func (m *merge) lastRowDecides() bool {
@@ -136,7 +136,7 @@ func (m *merge) incoming(from string, fold bool) string {
 	if !fold {
 		return fmt.Sprintf("SELECT %s FROM %s AS r", items, from)
 	}
-	key, order := phrase.List(m.key, func(c *catalog.Column) string { return "r." + m.keyField(c) }), "r.n"+phrase.When(!m.opts.SkipKnown, " DESC")
+	key, order := phrase.List(m.key, func(c *catalog.Column) string { return "r." + m.keyField(c) }), "r.n"+phrase.When(m.opts.OnConflict != spec.Skip, " DESC")
 	if slices.Contains(m.columns, m.newer) {
 		order = "r." + typed(m.newer) + " DESC NULLS LAST, " + order
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/write"
 )
@@ -98,14 +99,14 @@ func (c *comparison) pour(ctx context.Context, batchRows int) (Sample, error) {
 	defer stop()
 	load, started := c.Load, time.Now()
 	if load.BatchRows = batchRows; batchRows > 0 && !load.Atomic && !load.LockTable {
-		load.Committed = func(write.Outcome) error {
+		load.Journal = journal.Observer(func(context.Context, write.Outcome) error {
 			if time.Since(started) > c.MaxTime {
 				stop()
 			}
 			return nil
-		}
+		})
 	}
-	res, err := pipeline.Run(loading, session.OnPool(c.pool), c.inputs, load)
+	res, err := engine.Run(loading, session.OnPool(c.pool), load)
 	if errors.Is(err, context.Canceled) {
 		err = ctx.Err()
 	}

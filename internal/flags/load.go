@@ -5,7 +5,7 @@ package flags
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A Group is a set of flags that help shows under one title.
@@ -21,13 +21,29 @@ func NewGroup(title string) Group {
 	return Group{title, set}
 }
 
-// Load returns the flags of a load, which set o's fields.
-func Load(o *pgpour.Options) []Group {
-	return []Group{target(o), Merging(o), deleting(o), Shaping(o), safety(o), reading(o), Values(o), tuning(o)}
+// Of returns the flags that a front end takes, which set o's fields.
+func Of(frontEnd spec.FrontEnd, o *spec.Options) (groups []Group) {
+	for _, all := range []Group{target(o), merging(o), deleting(o), shaping(o), safety(o), reading(o), values(o), tuning(o)} {
+		if g := all.Only(frontEnd.Takes); g.HasFlags() {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// Only returns the group with those of its flags that keep accepts.
+func (g Group) Only(keep func(name string) bool) Group {
+	kept := NewGroup(g.Title)
+	g.VisitAll(func(f *pflag.Flag) {
+		if keep(f.Name) {
+			kept.AddFlag(f)
+		}
+	})
+	return kept
 }
 
 // target returns the flags that name or define the table.
-func target(o *pgpour.Options) Group {
+func target(o *spec.Options) Group {
 	g := NewGroup("Target")
 	g.StringVar(&o.Table, "into", "", "the target, as `[SCHEMA.]TABLE`")
 	g.BoolVar(&o.Create, "create", false, "create the table if it is missing, with --key as its primary key")
@@ -36,8 +52,8 @@ func target(o *pgpour.Options) Group {
 	return g
 }
 
-// Merging returns the flags that say what a row does to the table.
-func Merging(o *pgpour.Options) Group {
+// merging returns the flags that say what a row does to the table.
+func merging(o *spec.Options) Group {
 	g := NewGroup("Merging")
 	g.Var(names{&o.Key}, "key", "merge on columns `A,B`, which need a unique index; without it rows are only inserted")
 	g.StringVar(&o.Newer, "newer", "", "update only when the incoming `COL` is at least the stored one")
@@ -50,7 +66,7 @@ func Merging(o *pgpour.Options) Group {
 }
 
 // deleting returns the flags that remove what the input lacks.
-func deleting(o *pgpour.Options) Group {
+func deleting(o *spec.Options) Group {
 	g := NewGroup("Deleting")
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
@@ -59,8 +75,8 @@ func deleting(o *pgpour.Options) Group {
 	return g
 }
 
-// Shaping returns the flags that fill columns.
-func Shaping(o *pgpour.Options) Group {
+// shaping returns the flags that fill columns.
+func shaping(o *spec.Options) Group {
 	g := NewGroup("Shaping")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
 	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`")
@@ -72,7 +88,7 @@ func Shaping(o *pgpour.Options) Group {
 }
 
 // safety returns the flags about bad rows, transactions and earlier loads.
-func safety(o *pgpour.Options) Group {
+func safety(o *spec.Options) Group {
 	g := NewGroup("Bad rows and reruns")
 	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
 	g.Var(count[int64]{&o.MaxRejects}, "max-rejects", "set at most `N` rows aside, and stop at the next bad one")
@@ -84,7 +100,7 @@ func safety(o *pgpour.Options) Group {
 }
 
 // reading returns the flags that describe a file's format.
-func reading(o *pgpour.Options) Group {
+func reading(o *spec.Options) Group {
 	g := NewGroup("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
@@ -100,8 +116,8 @@ func reading(o *pgpour.Options) Group {
 	return g
 }
 
-// Values returns the flags that say how values are written.
-func Values(o *pgpour.Options) Group {
+// values returns the flags that say how values are written.
+func values(o *spec.Options) Group {
 	g := NewGroup("Reading values")
 	g.Var(markers{&o.Null}, "null", "read `VALUE` as NULL; may be repeated")
 	g.Var(names{&o.KeepEmpty}, "keep-empty", "store an empty cell as '' in columns `A,B`")
@@ -115,7 +131,7 @@ func Values(o *pgpour.Options) Group {
 }
 
 // tuning returns the flags that only change how fast a load is.
-func tuning(o *pgpour.Options) Group {
+func tuning(o *spec.Options) Group {
 	g := NewGroup("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
 	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")

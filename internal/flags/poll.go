@@ -3,29 +3,14 @@ package flags
 import (
 	"slices"
 
-	"github.com/spf13/pflag"
-
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Poll returns the flags of a poll, which set o's fields. O holds their defaults.
 func Poll(o *poll.Options) []Group {
-	load := &o.Load
-	return []Group{
-		target(load), paging(o), stopping(o), requests(o), patience(o),
-		Merging(load), deleting(load), Shaping(load), without(safety(load), "skip-loaded"), without(Values(load), "keep-empty"),
-	}
-}
-
-func without(g Group, names ...string) Group {
-	kept := NewGroup(g.Title)
-	g.VisitAll(func(f *pflag.Flag) {
-		if !slices.Contains(names, f.Name) {
-			kept.AddFlag(f)
-		}
-	})
-	return kept
+	return slices.Insert(Of(spec.Poll, &o.Load), 1, paging(o), stopping(o), requests(o), patience(o))
 }
 
 func paging(o *poll.Options) Group {

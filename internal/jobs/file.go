@@ -9,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A File is what a jobs file says.
@@ -24,9 +25,9 @@ type File struct {
 // A Job is one load or poll.
 type Job struct {
 	Name    string
-	Options *pgpour.Options // of the load, or those within Poll
-	Inputs  []string        // of a load
-	Poll    *poll.Options   // nil for a load
+	Options *spec.Options // of the load, or those within Poll
+	Inputs  []string      // of a load
+	Poll    *poll.Options // nil for a load
 	// After lists the jobs that must succeed first. Order sets it.
 	After []*Job
 
@@ -143,7 +144,7 @@ func (j *Job) read(defaults []flags.Entry) error {
 	if j.Poll != nil {
 		return j.Poll.Check()
 	}
-	return j.Options.Check()
+	return engine.Check(*j.Options)
 }
 
 // readSource reads where the rows come from, and returns the job's flags.
@@ -159,7 +160,7 @@ func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
 		j.Poll.API.Written, _ = url.Literal() // Text has failed too
 		return flags.Poll(j.Poll), err
 	}
-	j.Options = new(pgpour.Options)
+	j.Options = new(spec.Options)
 	j.Inputs, err = sources[0].Value.Texts()
 	if err == nil && (len(j.Inputs) == 0 || slices.Contains(j.Inputs, "")) {
 		err = sources[0].Value.Errorf("load names no input")
@@ -167,11 +168,11 @@ func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
 	for i, input := range j.Inputs {
 		j.Inputs[i] = j.beside(input)
 	}
-	return flags.Load(j.Options), err
+	return flags.Of(spec.Load, j.Options), err
 }
 
 func allGroups() []flags.Group {
-	return append(flags.Load(new(pgpour.Options)), flags.Poll(new(poll.Options))...)
+	return append(flags.Of(spec.Load, new(spec.Options)), flags.Poll(new(poll.Options))...)
 }
 
 func flagName(e flags.Entry) string { return strings.ReplaceAll(e.Key, "_", "-") }

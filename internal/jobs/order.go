@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/order"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -131,15 +131,12 @@ func identify(ctx context.Context, tx *session.Tx, name string) (tableID, *catal
 
 // check finds what is wrong with the job, as far as that can be known before
 // the earlier ones have run.
-func (n node) check(ctx context.Context, sess *session.Session, earlier []node) error {
-	cfg, err := pipeline.Options(*n.Options).Config()
-	cfg.Explain, cfg.Patterns = true, n.Inputs
+func (n node) check(ctx context.Context, sess *session.Session, earlier []node) (err error) {
 	var inputs []source.Input
-	if err == nil && n.Poll == nil {
-		inputs, err = cfg.Inputs(ctx)
-	}
-	if err != nil {
-		return err
+	if n.Poll == nil {
+		if inputs, err = engine.Inputs(ctx, n.Inputs, *n.Options); err != nil {
+			return err
+		}
 	}
 	settled := true
 	for _, id := range append([]tableID{n.table}, n.parents...) {
@@ -153,6 +150,6 @@ func (n node) check(ctx context.Context, sess *session.Session, earlier []node) 
 		return nil
 	}
 	files := slices.DeleteFunc(inputs, func(in source.Input) bool { return source.Path(in) == "" || !in.Reopens() })
-	_, err = pipeline.Run(ctx, sess, files, cfg)
+	_, err = engine.Explain(ctx, sess, engine.Job{Options: *n.Options, Inputs: files})
 	return err
 }

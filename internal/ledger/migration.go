@@ -3,11 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A Stream is a run that is a part of a migration.
@@ -17,6 +19,11 @@ type Stream struct {
 	// Clock is the time, in seconds since 1970, that its query takes for now.
 	Clock int64
 	Reservation
+	// Merge is the fingerprint of its options that decide what a row does, as a
+	// signed number, and Conversion those that show in its values. Both are nil if
+	// they are not known.
+	Merge      *int64
+	Conversion *spec.Options
 }
 
 // A Reservation says which new id each row of a stream gets. A row's slot is
@@ -38,12 +45,12 @@ func LockMigration(ctx context.Context, tx *session.Tx, source string) error {
 // Streams returns the streams from a source database that still count.
 func Streams(ctx context.Context, tx *session.Tx, source string) ([]*Stream, error) {
 	streams, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts
+		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts, merge, conversion
 		FROM pgpour.stream JOIN pgpour.run ON id = run
 		WHERE source = $1::text AND NOT void ORDER BY id`, source),
 		func(row pgx.CollectableRow) (s *Stream, err error) {
 			s = new(Stream)
-			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts}})
+			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts, &s.Merge, &s.Conversion}})
 			return s, err
 		})
 	if err != nil {
@@ -65,7 +72,7 @@ func (r longerRow) Scan(first ...any) error {
 // Start records s as a new run of its Load, in place of earlier, unless that is
 // nil. One that has no rows yet is deleted, which fences a process that is about
 // to begin it.
-func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream) (err error) {
+func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o spec.Options) (err error) {
 	var replaces []int64
 	if earlier != nil && earlier.Position > 0 {
 		replaces = []int64{earlier.ID}
@@ -82,12 +89,19 @@ func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream) (er
 		INSERT INTO pgpour.stream
 		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, $6::int8, coalesce($7::int8[], '{}'), coalesce($8::int8[], '{}'))`,
 		s.ID, s.Source, s.Name, s.Clock, s.Origin, s.Slots, s.FirstIDs, s.IDCounts)
-	return err
+	if err != nil {
+		return err
+	}
+	return s.SetOptions(ctx, tx, o)
 }
 
-// MovedHere reports whether now, a later reading of s, has a checkpoint that
-// was written through s.
-func (s *Stream) MovedHere(now *Stream) bool { return now.ID == s.ID && now.signed == s.writer }
+// SetOptions records the options that the stream's rows are written with.
+func (s *Stream) SetOptions(ctx context.Context, tx *session.Tx, o spec.Options) error {
+	conversion, _ := json.Marshal(o.Only(spec.Converts)) // of strings and numbers
+	_, err := tx.Exec(ctx, `UPDATE pgpour.stream SET merge = $2::int8, conversion = $3::text::jsonb WHERE run = $1::int8`,
+		s.ID, int64(o.Fingerprint().Merge), string(conversion))
+	return err
+}
 
 // Exceptions are, by slot, the rows of a stream that were not stored under
 // their own slot's id. Each has the id of the row that it matched, or nil.

@@ -7,25 +7,40 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// How many runs of loads, and of polls, the ledger keeps for each table.
+// A Kind is a kind of source, whose runs resume and are kept in their own way.
+type Kind string
+
+// The kinds.
 const (
-	keptLoads = 1000
-	keptPolls = 100
+	OfFiles  Kind = "files"
+	OfList   Kind = "list"
+	OfStream Kind = "stream"
 )
 
-// Prune deletes a table's oldest runs. It keeps the loads that could resume and
-// the record of loaded files. It keeps each poll's last finished run, with its
-// progress, until that poll has been silent for a year. It never waits for a lock.
-func Prune(ctx context.Context, tx *session.Tx, target uint32) error {
+// retention says how many of a table's latest runs of a kind are kept whatever
+// they are, and gives the condition on which an older one, r, may go.
+var retention = map[Kind]struct {
+	kept  int
+	spent string
+}{
+	// The record of loaded files outlives the runs that loaded them.
+	OfFiles: {1000, `void OR finished_at IS NOT NULL`},
+	// A poll keeps its last finished run, with its progress, until it has been silent for a year.
+	OfList: {100, `void OR updated_at < now() - interval '1 year'
+		OR finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM pgpour.poll AS p WHERE p.run = r.id)`},
+	// Nothing else tells that a stream's rows are migrated, or which ids they got.
+	OfStream: {100, `void`},
+}
+
+// Prune deletes a table's oldest runs of one kind. It never waits for a lock.
+func Prune(ctx context.Context, tx *session.Tx, target uint32, kind Kind) error {
 	_, err := tx.Exec(ctx, `
-		WITH ranked AS (
-			SELECT id, row_number() OVER (PARTITION BY poll ORDER BY id DESC) AS age FROM pgpour.run WHERE target = $1::oid)
-		DELETE FROM pgpour.run WHERE id = ANY (ARRAY(
-			SELECT id FROM pgpour.run AS r JOIN ranked USING (id)
-			WHERE age > CASE WHEN poll THEN $3::int ELSE $2::int END
-			  AND (void OR poll AND updated_at < now() - interval '1 year'
-			       OR finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM pgpour.poll AS p WHERE p.run = r.id))
-			FOR UPDATE OF r SKIP LOCKED))`, target, keptLoads, keptPolls)
+		WITH old AS (SELECT id FROM pgpour.run WHERE target = $1::oid AND kind = $2::text ORDER BY id DESC OFFSET $3::int),
+		gone AS (
+			DELETE FROM pgpour.run WHERE id = ANY (ARRAY(
+				SELECT id FROM pgpour.run AS r JOIN old USING (id) WHERE `+retention[kind].spent+` FOR UPDATE OF r SKIP LOCKED))
+			RETURNING id)
+		DELETE FROM pgpour.stream_row WHERE run = ANY (ARRAY(TABLE gone))`, target, string(kind), retention[kind].kept)
 	if err != nil {
 		return fmt.Errorf("prune the ledger: %w", err)
 	}

@@ -19,11 +19,12 @@ var ErrFenced = errors.New("another process is running this load")
 
 // A Load identifies what a run loads.
 type Load struct {
+	Kind       Kind
 	Target     uint32
 	TargetName string
 	Inputs     []string
-	Settings   uint64 // a hash of the options that decide what a row does
-	Head       uint64 // the digest of the first row
+	Settings   uint64 // what the run must share with a later one to count for it
+	Head       uint64 // what it is known by: for files, the digest of the first row
 	// Samples are hashes of the first rows that could be converted, by which a
 	// file is known after its very first row was mended. Runs do not show them.
 	Samples []int64
@@ -48,7 +49,7 @@ type Run struct {
 }
 
 const runColumns = `
-	id, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
+	id, kind, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
 	coalesce(stopped, ''), writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
 	inserted, updated, unchanged, stale, skipped, rejected, deleted`
 
@@ -56,10 +57,11 @@ func scanRun(row pgx.CollectableRow) (*Run, error) {
 	r := &Run{writer: rand.Int64()}
 	var settings, head, digest int64
 	c := &r.Counts
-	err := row.Scan(&r.ID, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
+	err := row.Scan(&r.ID, &r.Kind, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
 		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
 		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
 	r.Settings, r.Head, r.Digest, c.Read = uint64(settings), uint64(head), uint64(digest), r.Position
+	c.Resumed = c.Read - c.Inserted - c.Updated - c.Unchanged - c.Stale - c.Skipped - c.Rejected
 	return r, err
 }
 
@@ -77,7 +79,7 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Ru
 	const most = 100
 	runs, err := pgx.CollectRows(tx.Query(ctx, `
 		SELECT `+runColumns+` FROM pgpour.run
-		WHERE target = $1::oid AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $8::text[]) IS NOT TRUE AND CASE
+		WHERE target = $1::oid AND kind = 'files' AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $8::text[]) IS NOT TRUE AND CASE
 			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[]
 			ELSE $4::bool AND settings = $5::int8 AND position > rejected
 				AND (head = $2::int8 OR rejected > 0 AND samples && $7::int8[] AND inputs && $3::text[]) END
@@ -93,10 +95,10 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Ru
 func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
 	run, err := pgx.CollectOneRow(tx.Query(ctx, `
 		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[]))
-		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, writer)
-		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, 0)
+		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, kind, writer)
+		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, $9::text, 0)
 		RETURNING `+runColumns,
-		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload), scanRun)
+		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind)), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("start a run in the ledger: %w", err)
 	}
@@ -106,16 +108,7 @@ func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run
 // Advance moves the run's checkpoint, provided that it is still at position
 // from. The run stays locked until tx ends.
 func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
-	c := to.Counts
-	moved, err := tx.Exec(ctx, `
-		UPDATE pgpour.run
-		SET (writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
-		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
-		  = ($3::int8, $4::int8, $5::int8, $6::int8, $7::int4, $8::int8, $9::int8,
-		     $10::int8, $11::int8, $12::int8, $13::int8, $14::int8, $15::int8, clock_timestamp(), NULL, NULL)
-		WHERE id = $1::int8 AND position = $2::int8`,
-		r.ID, from, r.writer, to.Position, int64(to.Digest), to.Witness, to.InputsBegun, to.RejectsSize, to.RejectsSum,
-		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected)
+	moved, err := tx.Exec(ctx, r.advanceSQL(from, to))
 	if err != nil {
 		return fmt.Errorf("move the checkpoint: %w", err)
 	}
@@ -123,6 +116,24 @@ func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to record
 		return fenced()
 	}
 	return nil
+}
+
+// AdvanceUnfenced is Advance for a run that no other process takes up. It costs
+// no round trip.
+func (r *Run) AdvanceUnfenced(tx *session.Tx, from int64, to record.Checkpoint) {
+	tx.Defer(r.advanceSQL(from, to))
+}
+
+func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
+	c := to.Counts
+	return fmt.Sprintf(`
+		UPDATE pgpour.run
+		SET (writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
+		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
+		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
+		WHERE id = %d AND position = %d`,
+		r.writer, to.Position, int64(to.Digest), to.Witness, to.InputsBegun, to.RejectsSize, to.RejectsSum,
+		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from)
 }
 
 func fenced() error {
@@ -191,7 +202,7 @@ func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run
 	return pgx.CollectRows(tx.Query(ctx, `
 		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid))
 		SELECT `+runColumns+` FROM runs
-		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void AND NOT poll
+		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void AND kind <> 'list'
 		ORDER BY id DESC`, target, limit), scanRun)
 }
 
@@ -209,6 +220,3 @@ func Forget(ctx context.Context, tx *session.Tx, target uint32, condition string
 	}
 	return nil
 }
-
-// Checkpoint is how far a run has come.
-type Checkpoint = record.Checkpoint

@@ -8,17 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/order"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/source/query"
-	"github.com/pgpour/pgpour/internal/write"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // checkPlan binds the streams to both databases, and finds every mistake that
@@ -85,7 +86,7 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 		return report.Usagef("it needs both select and into").Try("select is a query of the source, and into a table of the target; settle any TODO of a draft")
 	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
-	case len(s.Match) > 0 && s.Load.OnConflict == pgpour.Update:
+	case len(s.Match) > 0 && s.Load.OnConflict == spec.Update:
 		return report.Usagef("match never updates a row").Try("update the matched rows from a further stream that has key:")
 	case (s.ID != "" || len(s.Refs) > 0) && slices.ContainsFunc(s.Load.Null, isNumber):
 		return report.Usagef("a number under null would apply to the new ids too").Try("use NULLIF in the SELECT")
@@ -93,38 +94,32 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	if err := m.configure(s); err != nil {
 		return err
 	}
-	rows, err := m.snapshot.Query(ctx, s.Name, "SELECT * FROM "+query.Subquery(s.Select)+" LIMIT 0")
+	rows, err := m.source.Query(ctx, s.Name, "SELECT * FROM "+query.Subquery(s.Select)+" LIMIT 0")
 	if err != nil {
 		return err
 	}
 	s.fields = rows.Header.Fields
-	err = m.transact(ctx, func(tx *session.Tx) (err error) {
-		s.table, err = catalog.Load(ctx, tx, s.config.Table)
+	err = m.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
+		s.table, err = catalog.Load(ctx, tx, s.options.Table)
 		return err
 	})
 	if errors.Is(err, catalog.ErrNoTable) {
-		return report.Usagef("table %s does not exist", s.config.Table).Try("a plan fills existing tables; migrate without --plan creates them")
+		return report.Usagef("table %s does not exist", s.options.Table).Try("a plan fills existing tables; migrate without --plan creates them")
 	} else if err != nil {
 		return err
 	}
-	s.sources = shape.Sources(s.table, s.fields, s.config.Shape)
+	s.sources = shape.Sources(s.table, s.fields, s.options)
 	return cmp.Or(s.bindID(), s.bindMatch())
 }
 
 func isNumber(text string) bool { return convert.SameNumber([]byte(text), []byte(text)) }
 
-func (m *migration) configure(s *stream) (err error) {
-	opts := pipeline.Options(s.Load)
-	opts.Connections, opts.BatchRows, opts.DryRun, opts.StripNUL = m.Connections, m.BatchRows, m.DryRun, opts.StripNUL || m.StripNUL
-	if name, err := catalog.ParseName(opts.Table); err == nil && len(name.Exact) == 1 && m.Schema != "" {
-		opts.Table = session.Identifier(m.Schema) + "." + opts.Table
+func (m *migration) configure(s *stream) error {
+	s.options = s.Load.With(m.Options.Options)
+	if name, err := catalog.ParseName(s.Load.Table); err == nil && len(name.Exact) == 1 && m.Schema != "" {
+		s.options.Table = session.Identifier(m.Schema) + "." + s.Load.Table
 	}
-	if s.config, err = opts.Config(); err != nil {
-		return err
-	}
-	s.config.OwnLedger, s.config.Samples = true, 1
-	s.summary = pipeline.NewResult(s.config).Summary
-	return s.config.Check()
+	return engine.Check(s.options)
 }
 
 // field returns the position of the field that a key of the plan names.
@@ -238,7 +233,7 @@ func (s *stream) checkForeignKeys(streams []*stream) error {
 
 // checkFilled refuses a stream of which no row could be inserted.
 func (s *stream) checkFilled() error {
-	if s.table.UserTriggers || s.table.Rules || len(s.Load.Key) > 0 || s.config.Merge.OnMissing != write.InsertMissing {
+	if s.table.UserTriggers || s.table.Rules || len(s.Load.Key) > 0 || !s.options.Inserts() {
 		return nil
 	}
 	for _, c := range s.table.Columns {
@@ -250,23 +245,12 @@ func (s *stream) checkFilled() error {
 	return nil
 }
 
-// checkLoad has the pipeline check the stream's fields and options.
+// checkLoad has the engine check the stream's fields and options.
 func (m *migration) checkLoad(ctx context.Context, s *stream) error {
 	if m.copy != nil {
 		return nil
 	}
-	config := s.configFor(true)
-	config.Explain = true
 	header := &record.Header{File: s.Name, Fields: s.fields, Tabular: true}
-	_, err := pipeline.Run(ctx, m.sess, (&input{header: header}).alone(), config)
+	_, err := engine.Explain(ctx, m.sess, engine.Job{Options: s.optionsFor(true), Inputs: []source.Input{&input{header: header}}, Journal: journal.None{}})
 	return err
-}
-
-// configFor returns the load of a pass whose rows are to be matched, or not.
-func (s *stream) configFor(matching bool) pipeline.Config {
-	config := s.config
-	if matching && len(s.Match) > 0 {
-		config.Merge.Key, config.Merge.SkipKnown = s.Match, true
-	}
-	return config
 }

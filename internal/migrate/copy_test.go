@@ -9,7 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/mysqltest"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A column of each kind, its value, and the type and text that the copy gives it.
@@ -144,18 +144,18 @@ func TestACopyHasTheKeysAndListsWhatItLacks(t *testing.T) {
 
 func TestAnInterruptedCopyFinishesFromAnyPhase(t *testing.T) {
 	p := newPair(t, shopSource, "")
-	p.migrate(Options{DryRun: true, Verify: true}, "LineItem 3 inserted", "Orders 2 inserted", "huge 2 inserted", "small 2 inserted")
+	p.migrate(Options{Verify: true, Options: spec.Options{DryRun: true}}, "LineItem 3 inserted", "Orders 2 inserted", "huge 2 inserted", "small 2 inserted")
 	p.target.WantRows(t, `SELECT count(*) FROM pg_tables WHERE schemaname IN ('public', 'pgpour')`, "0")
-	for _, phase := range []pipeline.Phase{pipeline.Loading, "finishing columns", "building indexes", "checking foreign keys"} {
+	for _, phase := range []spec.Phase{spec.Loading, "finishing columns", "building indexes", "checking foreign keys"} {
 		ctx, interrupt := context.WithCancel(t.Context())
 		reports := 0
-		_, err := p.try(ctx, Options{BatchRows: 1, Connections: 1, Progress: func(_ string, at pipeline.Progress) {
+		_, err := p.try(ctx, Options{Options: spec.Options{BatchRows: 1, Connections: 1, Progress: func(at spec.Progress) {
 			if at.Phase == phase {
 				if reports++; reports == 2 {
 					interrupt()
 				}
 			}
-		}})
+		}}})
 		if interrupt(); err == nil {
 			t.Fatalf("not interrupted while %s", phase)
 		}
@@ -196,7 +196,7 @@ func TestZeroDatesAreNullAndReported(t *testing.T) {
 func TestTextWithANULIsNeverCutShort(t *testing.T) {
 	p := newPair(t, `CREATE TABLE t (s text); INSERT INTO t VALUES ('a\0b')`, "")
 	p.wantFailure(Options{}, "NUL", "--strip-nul")
-	p.migrate(Options{StripNUL: true, Verify: true})
+	p.migrate(Options{Verify: true, Options: spec.Options{StripNUL: true}})
 	p.target.WantRows(t, `SELECT s FROM t`, "ab")
 }
 

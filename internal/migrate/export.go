@@ -34,7 +34,7 @@ func (m *migration) writeIDMap(ctx context.Context) error {
 
 // writeIDs reads the stream again, since no list of its old ids is kept.
 func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) error {
-	rows, err := m.read(ctx, s)
+	rows, err := m.source.read(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -46,13 +46,14 @@ func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) erro
 		} else if err != nil {
 			return err
 		}
-		m.showEvery(s, "writing the id map", rec.Line)
+		m.source.showEvery(s, "writing the id map", rec.Line)
 		old := rec.Values[s.idField]
 		slot, err := s.ids.Find(old.Data)
 		if err != nil {
 			return err
 		}
-		if line[1] = string(old.Data); old.Kind == record.Bytes {
+		line[1] = string(old.Data)
+		if old.Kind == record.Bytes {
 			line[1] = hex.EncodeToString(old.Data)
 		}
 		switch kept, excepted := s.exceptions.Get(slot); {

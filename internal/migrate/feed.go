@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/source/query"
 	"github.com/pgpour/pgpour/internal/source/spool"
 )
 
@@ -37,70 +35,59 @@ type feed struct {
 
 	position int64  // rows handed out, in all passes
 	digest   uint64 // of those rows
-	scratch  []byte
-	newIDs   []byte // those of the latest row
+	// slot is the latest row's: none if its id is bad, and its position if it needs no id.
+	slot    int64
+	scratch []byte
+	newIDs  []byte // those of the latest row
 }
 
 type rowReader interface {
 	Next() (*record.Record, error)
 }
 
-func (m *migration) read(ctx context.Context, s *stream) (*query.Rows, error) {
-	m.setClock(ctx, s)
-	return m.snapshot.Query(ctx, s.Name, s.Select)
-}
-
-// openFeed starts reading a stream from its first row.
-func (m *migration) openFeed(ctx context.Context, s *stream) error {
-	s.closeFeed()
-	rows, err := m.read(ctx, s)
-	if err != nil {
-		return err
-	}
-	s.feed = &feed{stream: s, header: rows.Header, rows: rows}
-	if s.idField != none {
-		s.ids, err = idmap.New(s.entry, s.idColumn.Sequence, s.extent.Rows)
-	}
-	return err
-}
-
-// next returns the pass's next row with its old ids, or io.EOF. The slot is
-// none for a row whose id is bad, and the row's position if it needs no id.
-func (f *feed) next() (rec *record.Record, slot int64, err error) {
+// next returns the pass's next row with its old ids, or io.EOF.
+func (f *feed) next() (*record.Record, error) {
 	for {
-		if rec, err = f.rows.Next(); err != nil {
-			return nil, none, err
+		rec, err := f.rows.Next()
+		if err != nil {
+			return nil, err
 		}
 		ready, err := f.ready(rec)
-		if err == nil && !ready {
-			err = f.putOff(rec)
-		}
 		if err != nil {
-			return nil, none, err
+			return nil, err
 		}
 		if ready {
-			break
+			return rec, f.handOut(rec)
+		}
+		if err := f.putOff(rec); err != nil {
+			return nil, err
 		}
 	}
+}
+
+// handOut gives a row its slot.
+func (f *feed) handOut(rec *record.Record) (err error) {
 	f.sumUp(rec)
-	slot, f.given = f.position, true
+	f.slot, f.given = f.position, true
 	f.position++
 	if f.ids == nil {
-		return rec, slot, nil
+		return nil
 	}
-	if f.renumbers() && f.ids.Origin == nil && slot >= f.ids.Slots {
-		return nil, none, fmt.Errorf("stream %s: %w", f.Name, idmap.ErrUncounted)
+	if f.renumbers() && f.ids.Origin == nil && f.slot >= f.ids.Slots {
+		return fmt.Errorf("stream %s: %w", f.Name, idmap.ErrUncounted)
 	}
 	id := rec.Values[f.idField]
 	if id.Kind == record.Null {
+		f.slot = none
 		f.refuse(rec, f.idField, report.BadRowf("the id is NULL"))
-		return rec, none, nil
+		return nil
 	}
-	if slot, err = f.ids.Add(id.Data, slot); errors.Is(err, idmap.ErrRepeated) || errors.Is(err, idmap.ErrStray) {
+	f.slot, err = f.ids.Add(id.Data, f.slot)
+	if errors.Is(err, idmap.ErrRepeated) || errors.Is(err, idmap.ErrStray) {
 		f.refuse(rec, f.idField, report.BadRowf("id %s cannot be used: %v", report.Quote(id.Data), err).Try("have the SELECT return each id once"))
-		return rec, none, nil
+		return nil
 	}
-	return rec, slot, err
+	return err
 }
 
 // sumUp adds a row to the digest, with the ids that its references lead to.
@@ -116,14 +103,14 @@ func (f *feed) sumUp(rec *record.Record) {
 }
 
 // nextOfAll is next, but goes on into the passes that follow.
-func (f *feed) nextOfAll() (*record.Record, int64, error) {
+func (f *feed) nextOfAll() (*record.Record, error) {
 	for {
-		rec, slot, err := f.next()
+		rec, err := f.next()
 		if err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
-			return rec, slot, err
+			return rec, err
 		}
 		if err := f.nextPass(); err != nil {
-			return nil, none, err
+			return nil, err
 		}
 	}
 }
@@ -181,14 +168,16 @@ func (f *feed) nextPass() error {
 	if f.later == nil {
 		return io.EOF
 	}
-	if f.idle++; f.given {
+	f.idle++
+	if f.given {
 		f.idle = 0
 	}
 	next := f.later
 	f.later = nil
 	f.close()
 	f.rows, f.given, f.last = next, false, f.idle > min(len(f.nullable), 1)
-	if f.pass++; f.ids != nil {
+	f.pass++
+	if f.ids != nil {
 		f.settled = f.ids.Taken.Clone()
 	}
 	next.Seek(spool.Offset{})

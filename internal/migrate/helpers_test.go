@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/mysqltest"
 	"github.com/pgpour/pgpour/internal/pgtest"
@@ -80,7 +81,7 @@ func (p pair) wantFailure(opts Options, parts ...string) (changed bool) {
 		p.Fatalf("error = %v, want one with %q", err, parts)
 	}
 	wantParts(p.T, e.Error(), parts...)
-	return errors.Is(e, plan.ErrChanged)
+	return errors.Is(e, journal.ErrChanged)
 }
 
 func wantParts(t *testing.T, text string, parts ...string) {

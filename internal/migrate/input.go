@@ -8,17 +8,14 @@ import (
 	"github.com/pgpour/pgpour/internal/source"
 )
 
-// An input gives the pipeline a stream's rows, once.
+// An input gives the engine a stream's rows, once.
 type input struct {
 	source.Once
 	header *record.Header
 	next   func() (*record.Record, error) // nil for no rows
-	closed func()                         // may be nil
 
 	announced bool
 }
-
-func (in *input) alone() []source.Input { return []source.Input{in} }
 
 func (in *input) Name() string { return in.header.File }
 
@@ -35,9 +32,4 @@ func (in *input) Next() (*record.Record, error) {
 	return in.next()
 }
 
-func (in *input) Close() error {
-	if in.closed != nil {
-		in.closed()
-	}
-	return nil
-}
+func (*input) Close() error { return nil }

@@ -1,45 +1,42 @@
 // Package migrate moves a source database into PostgreSQL: by a plan, into
 // tables that are in use, or with none, into tables that it creates.
 //
-// Each stream goes through the pipeline as a load does. This package translates
-// its ids on the way in, and keeps its checkpoint. A rerun reads the committed
-// rows again, which shows whether they have changed and rebuilds the id maps.
+// Each stream goes through the engine as a load does, with its ids translated on
+// the way in. A rerun reads the committed rows again, which shows whether they
+// have changed and rebuilds the id maps.
 package migrate
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/migrate/copier"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/schema"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source/query"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Options describe a migration. Each field is the command's flag of that name.
 type Options struct {
+	// Options hold for every stream. They are those that spec.Migrate takes.
+	spec.Options
 	// Plan merges into existing tables. Nil copies schema and rows.
 	Plan *plan.Plan
 	mysql.Selection
 
-	DryRun, Verify, Reload bool
-	IDMap                  string
-	Rejects                string
-	MaxRejects             *int64
-	StripNUL               bool
-	Connections, BatchRows int
-
-	// Progress is called from any goroutine, but by one at a time. Its Bytes
-	// and Size count rows.
-	Progress func(stream string, at pipeline.Progress)
+	Verify bool
+	IDMap  string
 }
 
 // Check returns a usage error if the options contradict each other.
@@ -54,8 +51,10 @@ func (o Options) Check() error {
 	case o.DryRun && o.IDMap != "":
 		return report.Usagef("a dry run reserves no ids for --id-map to show").Try("leave out one or the other")
 	}
-	shared := pipeline.Config{Table: "any", Rejects: o.Rejects, MaxRejects: o.MaxRejects, Connections: o.Connections, BatchRows: o.BatchRows}
-	return shared.Check()
+	if refused := spec.Migrate.Refused(o.Options); refused != "" {
+		return report.Usagef("%s does not apply to a whole migration", refused).Try("leave it out, or give it to a stream of the plan")
+	}
+	return engine.Check(o.With(spec.Options{Table: "any"}))
 }
 
 // A Result says what a migration did. After a failure it counts what is committed.
@@ -69,49 +68,52 @@ type Result struct {
 
 // A Table is what became of one stream.
 type Table struct {
-	Stream string
-	pipeline.Summary
+	Stream string `json:"stream"`
+	engine.Result
 	// Matches is true if the skipped rows are those that existed already.
-	Matches      bool
-	Verification *Verification
+	Matches      bool          `json:"-"`
+	Verification *Verification `json:"verification,omitempty"`
 }
 
 // A migration is the state of one run.
 type migration struct {
 	Options
-	sess     *session.Session
-	snapshot *query.Snapshot
-	result   Result
+	sess    *session.Session
+	source  *sourceDB
+	journal journal.Migration
+	result  Result
 
-	hasLedger bool         // false only in a dry run
-	streams   []*stream    // parents first
-	current   int          // the first of them that has rows left
-	copy      *copier.Copy // nil with a plan
-	aside     aside
+	streams []*stream    // parents first
+	copy    *copier.Copy // nil with a plan
 }
 
 // Run migrates the database at address. The result is meaningful after an error too.
-func Run(ctx context.Context, sess *session.Session, address string, opts Options) (_ Result, err error) {
-	m, started := &migration{Options: opts, sess: sess}, time.Now()
-	if err := opts.Check(); err != nil {
-		return m.result, err
+func Run(ctx context.Context, sess *session.Session, address string, opts Options) (Result, error) {
+	started := time.Now()
+	if err := cmp.Or(opts.Check(), report.Refuse(sess.Callers(), "a migration commits as it goes, so it cannot run inside a transaction", "")); err != nil {
+		return Result{}, err
 	}
-	if m.snapshot, err = query.Open(ctx, address); err != nil {
-		return m.result, err
+	snapshot, err := query.Open(ctx, address)
+	if err != nil {
+		return Result{}, err
 	}
-	defer m.close()
-
+	defer snapshot.Close()
+	m := &migration{Options: opts, source: &sourceDB{snapshot, opts.Progress}}
+	m.Progress = nil
 	if m.DryRun {
-		err = sess.Peek(ctx, func(tx *session.Tx) error {
-			m.sess = tx.Session()
-			return m.run(ctx)
-		})
+		err = sess.DryRun(ctx, func(sess *session.Session) error { return m.run(ctx, sess) })
 	} else {
-		err = m.run(ctx)
+		err = m.run(ctx, sess)
 	}
+
 	for _, s := range m.streams {
-		if s.entry != nil {
-			m.result.Tables = append(m.result.Tables, s.tally())
+		s.closeFeed()
+		if s.result == nil {
+			continue
+		}
+		m.result.Tables = append(m.result.Tables, s.result)
+		if m.copy == nil {
+			err = cmp.Or(err, s.result.ReadBefore(ctx, sess))
 		}
 	}
 	if m.copy != nil { // whose order depends on which foreign keys exist yet
@@ -121,12 +123,14 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 	return m.result, err
 }
 
-func (m *migration) run(ctx context.Context) error {
-	steps := []func(context.Context) error{m.checkPlan, m.checkFiles, m.openLedger}
+func (m *migration) run(ctx context.Context, sess *session.Session) error {
+	m.sess, m.journal = sess, journal.Migration{Session: sess, Database: m.source.Database, Name: m.source.Name, Reload: m.Reload}
+	steps := []func(context.Context) error{m.checkPlan, m.checkFiles, m.journal.Open}
 	if m.Plan == nil {
-		steps = []func(context.Context) error{m.designCopy, m.checkFiles, m.openLedger, m.createTables, m.checkPlan}
+		createTables := func(ctx context.Context) error { return m.copy.CreateTables(ctx, m.journal.Ledger) }
+		steps = []func(context.Context) error{m.designCopy, m.checkFiles, m.journal.Open, createTables, m.checkPlan}
 	}
-	for _, step := range append(steps, m.enterStreams, m.openRejects, m.pour) {
+	for _, step := range append(steps, m.enterStreams, m.loadStreams, m.finish) {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -136,24 +140,42 @@ func (m *migration) run(ctx context.Context) error {
 
 func (m *migration) designCopy(ctx context.Context) (err error) {
 	m.copy, err = copier.Design(ctx, copier.Config{
-		Session: m.sess, Snapshot: m.snapshot, Selection: m.Selection, DryRun: m.DryRun, Warn: m.warn,
-		Show: func(name, phase string) { m.show(name, pipeline.Phase(phase), 0, 0) },
+		Session: m.sess, Snapshot: m.source.Snapshot, Selection: m.Selection, DryRun: m.DryRun, Warn: m.warn,
+		Show: func(name, phase string) { m.source.show(name, spec.Phase(phase), 0, 0) },
 	})
 	if err == nil {
-		m.Plan, m.result.NotCarried = m.copy.Plan(), m.copy.Omissions()
+		m.Plan, m.result.NotCarried, m.journal.Restart = m.copy.Plan(), m.copy.Omissions(), copier.Restart
 	}
 	return err
 }
 
-func (m *migration) createTables(ctx context.Context) error {
-	return m.copy.CreateTables(ctx, m.hasLedger)
+// checkFiles finds, before anything is written, a file that cannot or must not be.
+func (m *migration) checkFiles(context.Context) error {
+	same := func(a, b string) bool {
+		infoA, _ := os.Stat(a)
+		infoB, _ := os.Stat(b)
+		return a != "" && filepath.Clean(a) == filepath.Clean(b) || infoA != nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	}
+	if same(m.Rejects, m.IDMap) || same(m.Rejects, m.Plan.File) || same(m.IDMap, m.Plan.File) {
+		return report.Usagef("--plan, --rejects and --id-map must name different files")
+	}
+	if m.Rejects != "" {
+		if _, err := rejects.Open(m.Rejects, rejects.JSONLines, 0, 0); err != nil {
+			return err
+		}
+	}
+	if m.IDMap == "" {
+		return nil
+	}
+	file, err := os.OpenFile(m.IDMap, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return report.Usagef("--id-map: %v", err)
+	}
+	return file.Close()
 }
 
 // finish does what needs all the rows to be in.
 func (m *migration) finish(ctx context.Context) error {
-	if err := m.aside.trim(); err != nil {
-		return err
-	}
 	if m.copy != nil {
 		oids := map[string]uint32{}
 		for _, s := range m.streams {
@@ -174,54 +196,6 @@ func (m *migration) finish(ctx context.Context) error {
 	return m.verify(ctx)
 }
 
-func (m *migration) close() {
-	m.snapshot.Close()
-	for _, s := range m.streams {
-		s.closeFeed()
-	}
-}
-
-// openLedger makes the ledger ready. A dry run only uses one that is.
-func (m *migration) openLedger(ctx context.Context) error {
-	err := m.transact(ctx, func(tx *session.Tx) error {
-		state, err := ledger.Schema.Inspect(ctx, tx)
-		m.hasLedger = state == schema.Ready
-		return err
-	})
-	if err != nil || m.hasLedger || m.DryRun {
-		return err
-	}
-	m.hasLedger = true
-	return m.sess.Retry(ctx, func() error { return ledger.Schema.Require(ctx, m.sess) })
-}
-
-// transact runs a transaction that is safe to repeat.
-func (m *migration) transact(ctx context.Context, fn func(*session.Tx) error) error {
-	return m.sess.Retry(ctx, func() error { return m.sess.Transact(ctx, fn) })
-}
-
 func (m *migration) warn(code, format string, args ...any) {
 	m.result.Warnings.Add(report.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
-}
-
-func (m *migration) show(name string, phase pipeline.Phase, rows, total int64) {
-	if m.Progress != nil {
-		m.Progress(name, pipeline.Progress{Phase: phase, Rows: rows, Bytes: rows, Size: cmp.Or(total, -1)})
-	}
-}
-
-// changed refuses to go on from an entry, because of the source, plan or target.
-func (m *migration) changed(what string, entry *ledger.Stream, how string) error {
-	e := &report.Error{
-		Message: fmt.Sprintf("the %s has changed since %d rows of stream %s were migrated into %s on %s: %s",
-			what, entry.Position, entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
-		Hint: "undo the change, which may also be in the stream's select or refs; or delete all the migrated rows and add --reload",
-		Err:  plan.ErrChanged,
-	}
-	if m.copy != nil {
-		e.Hint = copier.Restart
-	} else if what != "source" {
-		e.Hint = "undo the change; or delete all the migrated rows and add --reload"
-	}
-	return e
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 const (
@@ -50,7 +51,7 @@ func TestAReferenceToAMissingOrRejectedRowIsBadWithNoForeignKey(t *testing.T) {
 	p := newPair(t, blogSource+`;
 		INSERT INTO author VALUES (6, 'nameless@x', NULL);
 		INSERT INTO note VALUES (6, 4, 'in a gap'), (7, 99, 'beyond'), (8, 6, 'by the rejected'), (9, 1, 'last')`, blogTarget)
-	opts := Options{Plan: p.plan(blogPlan), BatchRows: 2}
+	opts := Options{Plan: p.plan(blogPlan), Options: spec.Options{BatchRows: 2}}
 	p.wantFailure(opts, "authors:5", "name", "--rejects")
 
 	opts.Rejects, opts.MaxRejects = p.file("bad.jsonl"), new(int64(2))
@@ -121,8 +122,8 @@ func TestPolymorphicReferencesFollowTheirType(t *testing.T) {
 		CREATE TABLE vote (kind varchar(9), thing_id int);
 		INSERT INTO vote VALUES ('Author', 2), ('Note', 2), ('Author', 1), ('Video', 1), ('Video', NULL)`,
 		blogTarget+`; CREATE TABLE vote (kind text, thing_id int); SELECT setval('note_id_seq', 100)`)
-	res := p.migrate(Options{Rejects: p.file("bad"), Plan: p.plan(blogPlan + `
-  votes: {select: SELECT * FROM vote, into: vote, refs: {thing_id: {by: kind, to: {Author: authors, Note: notes}}}}`)})
+	res := p.migrate(Options{Plan: p.plan(blogPlan + `
+  votes: {select: SELECT * FROM vote, into: vote, refs: {thing_id: {by: kind, to: {Author: authors, Note: notes}}}}`), Options: spec.Options{Rejects: p.file("bad")}})
 	p.target.WantRows(t, `SELECT * FROM vote`, "Author|2", "Note|102", "Author|3", "Video|NULL")
 	wantParts(t, res.Tables[2].BadRows[0].Error(), `kind is "Video"`)
 }
@@ -157,9 +158,9 @@ func TestSelfReferencesHoldInAnyOrder(t *testing.T) {
 
 func TestARepeatedOrNullIDIsABadRow(t *testing.T) {
 	p := newPair(t, blogSource, blogTarget)
-	p.migrate(Options{Rejects: p.file("bad"), Plan: p.plan(`
+	p.migrate(Options{Plan: p.plan(`
 streams:
-  notes: {select: "SELECT author_id % 2 AS id, body FROM note ORDER BY note.id", into: note, id: id}`)}, "notes 2 inserted 3 rejected")
+  notes: {select: "SELECT author_id % 2 AS id, body FROM note ORDER BY note.id", into: note, id: id}`), Options: spec.Options{Rejects: p.file("bad")}}, "notes 2 inserted 3 rejected")
 	p.target.WantRows(t, `SELECT body FROM note ORDER BY id`, "by bob", "by ann")
 }
 

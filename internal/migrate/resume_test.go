@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/pgpour/pgpour/internal/ledger"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // stopHalfway leaves the blog's notes unfinished, and then mends the source.
@@ -49,14 +49,14 @@ func TestChildrenDoNotResumeOnceTheirParentsHaveOtherIDs(t *testing.T) {
 }
 
 func TestDeletedRowsAreNotTakenForResumed(t *testing.T) {
-	p, opts := stopHalfway(t, Options{Reload: true})
+	p, opts := stopHalfway(t, Options{Options: spec.Options{Reload: true}})
 	p.target.Exec(t, `DELETE FROM note WHERE body <> 'ours'; DELETE FROM author WHERE id > 2`)
 	p.wantFailure(Options{Plan: opts.Plan}, "none of them any more", "--reload")
 	p.migrate(opts, "authors 2 inserted 2 skipped", "notes 6 inserted")
 }
 
 func TestTheSameCommandFinishesAReload(t *testing.T) {
-	p, opts := stopHalfway(t, Options{Reload: true})
+	p, opts := stopHalfway(t, Options{Options: spec.Options{Reload: true}})
 	p.migrate(opts, "authors 4 resumed", "notes 5 resumed 1 inserted")
 	p.migrate(opts, "authors 1 inserted 3 skipped", "notes 6 inserted")
 }
@@ -71,13 +71,13 @@ func TestNowIsTheSameEachTimeThatAStreamIsRead(t *testing.T) {
 func TestAStreamThatAnotherProcessHasEnteredAnewIsNotWrittenTwice(t *testing.T) {
 	p := newPair(t, blogSource, blogTarget)
 	plan, overtaken := p.plan(blogPlan), false
-	_, err := p.try(t.Context(), Options{Plan: plan, Progress: func(stream string, at pipeline.Progress) {
-		if stream == "notes" && at.Phase == pipeline.Loading && !overtaken {
+	_, err := p.try(t.Context(), Options{Plan: plan, Options: spec.Options{Progress: func(at spec.Progress) {
+		if at.Stream == "notes" && at.Phase == spec.Loading && !overtaken {
 			overtaken = true
 			p.source.Exec(t, `INSERT INTO note VALUES (6, 1, 'new')`)
 			p.migrate(Options{Plan: plan}, "authors 4 resumed", "notes 6 inserted")
 		}
-	}})
+	}}})
 	if !errors.Is(err, ledger.ErrFenced) {
 		t.Errorf("error = %v, want %v", err, ledger.ErrFenced)
 	}

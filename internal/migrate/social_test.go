@@ -16,8 +16,8 @@ import (
 
 	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/pgtest"
-	"github.com/pgpour/pgpour/internal/pipeline"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 var members = flag.Int("members", 100, "the size of the social workload, whose reference size is 5000")
@@ -28,7 +28,7 @@ const socialFiles = "../../bench/baselines/social-"
 func newSocial(t *testing.T) (pair, Options) {
 	scaled := strings.NewReplacer("300000", fmt.Sprint(*members*60), "30000", fmt.Sprint(*members*6))
 	p := newPair(t, fmt.Sprintf("SET @members = %d;\n%s", *members, readFile(t, socialFiles+"mysql.sql")), scaled.Replace(readFile(t, socialFiles+"postgres.sql")))
-	return p, Options{Plan: p.plan(readFile(t, socialFiles+"plan.yaml")), BatchRows: *members * 10, Connections: 3}
+	return p, Options{Plan: p.plan(readFile(t, socialFiles+"plan.yaml")), Options: spec.Options{BatchRows: *members * 10, Connections: 3}}
 }
 
 // wantSocial works out each comment's author and subject from its time, as the
@@ -126,15 +126,14 @@ func TestChildProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	var reports int
-	_, err = Run(t.Context(), session.OnPool(pool), job[0], Options{Plan: plan, BatchRows: *members / 2 * len(job[2]), Connections: 3,
-		Progress: func(stream string, at pipeline.Progress) {
-			if stream == job[2] && at.Phase == pipeline.Loading {
-				if reports++; reports == 2 {
-					self, _ := os.FindProcess(os.Getpid())
-					t.Log(self.Kill())
-				}
+	_, err = Run(t.Context(), session.OnPool(pool), job[0], Options{Plan: plan, Options: spec.Options{BatchRows: *members / 2 * len(job[2]), Connections: 3, Progress: func(at spec.Progress) {
+		if at.Stream == job[2] && at.Phase == spec.Loading {
+			if reports++; reports == 2 {
+				self, _ := os.FindProcess(os.Getpid())
+				t.Log(self.Kill())
 			}
-		}})
+		}
+	}}})
 	t.Fatalf("not killed: %v", err)
 }
 
@@ -171,8 +170,8 @@ func TestALostAnswerToACommitAddsNoRowTwice(t *testing.T) {
 	proxy := pgtest.NewProxy(t, p.target)
 	opts.Rejects = p.file("bad.jsonl")
 	cuts := 0
-	opts.Progress = func(stream string, at pipeline.Progress) {
-		if stream == "post_comments" && at.Rows > 0 && cuts == proxy.Cuts() && cuts < 4 {
+	opts.Progress = func(at spec.Progress) {
+		if at.Stream == "post_comments" && at.Rows > 0 && cuts == proxy.Cuts() && cuts < 4 {
 			cuts++
 			proxy.CutAtCommit(cuts, pgtest.AfterCommit)
 		}

@@ -2,15 +2,13 @@ package migrate
 
 import (
 	"slices"
-	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
-	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // none stands for no slot, field or column.
@@ -19,7 +17,7 @@ const none = idmap.None
 // A stream is a Stream that is bound to both databases, and its progress.
 type stream struct {
 	*plan.Stream
-	config  pipeline.Config
+	options spec.Options // the plan's and the whole migration's
 	table   *catalog.Table
 	fields  []string
 	sources map[*catalog.Column]shape.Source
@@ -31,17 +29,13 @@ type stream struct {
 	// nullable lists the fields of the match columns that may be NULL.
 	nullable []int
 	extent   idmap.Extent
-	clock    int64 // as in ledger.Stream
 
-	entry      *ledger.Stream    // with the checkpoint of the runs before this one
-	at         ledger.Checkpoint // what is committed now
-	exceptions idmap.Exceptions  // of the passes that have ended
+	journal    *journal.Stream
+	reader     *reader
+	exceptions idmap.Exceptions // of the passes that have ended
 	feed       *feed
 	ids        *idmap.Map // nil without an id
-
-	summary      pipeline.Summary // without the counts
-	spent        time.Duration
-	verification *Verification
+	result     *Table     // nil until the journal has admitted it
 }
 
 // A reference is a Ref, bound to fields and streams.
@@ -82,16 +76,10 @@ func (s *stream) closeFeed() {
 	s.feed, s.ids = nil, nil
 }
 
-// tally returns what this run did, which is how far it moved the checkpoint.
-func (s *stream) tally() *Table {
-	t := &Table{Stream: s.Name, Summary: s.summary, Matches: len(s.match) > 0, Verification: s.verification}
-	now, before := s.at.Counts, s.entry.Counts
-	t.Table, t.RejectedEarlier = s.table.String(), before.Rejected
-	t.Counts = report.Counts{
-		Read: s.at.Position, Resumed: s.entry.Position,
-		Inserted: now.Inserted - before.Inserted, Updated: now.Updated - before.Updated, Unchanged: now.Unchanged - before.Unchanged,
-		Stale: now.Stale - before.Stale, Skipped: now.Skipped - before.Skipped, Rejected: now.Rejected - before.Rejected,
+// optionsFor returns those of a pass whose rows are to be matched, or not.
+func (s *stream) optionsFor(matching bool) spec.Options {
+	if matching && len(s.Match) > 0 {
+		return s.options.With(spec.Options{Key: s.Match, OnConflict: spec.Skip})
 	}
-	t.Took(s.spent)
-	return t
+	return s.options
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // translate replaces the old ids of the row that the feed last handed out.
-func (f *feed) translate(rec *record.Record, slot int64) error {
+func (f *feed) translate(rec *record.Record) error {
 	f.newIDs = f.newIDs[:0]
 	for i := range f.refs {
 		if r := &f.refs[i]; rec.Values[r.field].Kind != record.Null {
@@ -17,8 +17,8 @@ func (f *feed) translate(rec *record.Record, slot int64) error {
 			}
 		}
 	}
-	if slot != none && f.renumbers() {
-		rec.Values[f.idField] = f.number(f.ids.NewID(slot))
+	if f.slot != none && f.renumbers() {
+		rec.Values[f.idField] = f.number(f.ids.NewID(f.slot))
 	}
 	return nil
 }

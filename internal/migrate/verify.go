@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,7 +16,6 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
-	"github.com/pgpour/pgpour/internal/source"
 )
 
 // A Verification compares the source's rows, translated and converted, with
@@ -42,10 +41,10 @@ func (m *migration) verify(ctx context.Context) error {
 			m.warn("not_verified", "stream %s was not verified: %s", s.Name, reason)
 			continue
 		}
-		if err := m.compare(ctx, c); err != nil {
+		if err := c.run(ctx); err != nil {
 			return fmt.Errorf("verify stream %s: %w", s.Name, err)
 		}
-		switch v := s.verification; {
+		switch v := s.result.Verification; {
 		case v.SourceRows != v.TargetRows:
 			faults = append(faults, fmt.Sprintf("%s has %d rows for the %d of %s", s.table, v.TargetRows, v.SourceRows, s.Name))
 		case !v.OK():
@@ -115,38 +114,16 @@ func (c *comparison) choose() (reason string) {
 	return ""
 }
 
-func (m *migration) compare(ctx context.Context, c *comparison) error {
-	if err := m.openFeed(ctx, c.stream); err != nil {
+func (c *comparison) run(ctx context.Context) error {
+	if err := c.reader.openFeed(ctx); err != nil {
 		return err
 	}
-	in := &input{header: c.feed.header, next: func() (*record.Record, error) {
-		for {
-			rec, slot, err := c.feed.nextOfAll()
-			if err != nil {
-				return nil, err
-			}
-			m.showEvery(c.stream, "verifying", c.feed.position)
-			if _, excepted := c.exceptions.Get(slot); !excepted && slot != none {
-				return rec, c.feed.translate(rec, slot)
-			}
-		}
-	}}
-	rows := source.NewStream(ctx, in.alone(), source.Options{})
-	defer rows.Close()
-	opts := c.config.Shape
-	opts.CreateParents = false
-	shaper, err := shape.New(ctx, m.sess, c.table, rows, opts)
-	for err == nil {
-		var draft *shape.Draft
-		if draft, err = shaper.Next(ctx, shape.Limit{Rows: 20_000, Bytes: 8 << 20}); err == nil {
-			err = c.addBatch(ctx, draft)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	err := c.reader.eachStored(ctx, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
+	if err != nil {
 		return err
 	}
 	if c.whole {
-		err := m.sess.Peek(ctx, func(tx *session.Tx) error {
+		err := c.sess.Peek(ctx, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })
 			return err
 		})
@@ -154,10 +131,10 @@ func (m *migration) compare(ctx context.Context, c *comparison) error {
 			return err
 		}
 	}
-	c.verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}}
+	c.result.Verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}}
 	for i, column := range c.columns {
 		if c.source.sums[i] != c.target.sums[i] {
-			c.verification.Differing = append(c.verification.Differing, column.Name)
+			c.result.Verification.Differing = append(c.result.Verification.Differing, column.Name)
 		}
 	}
 	return nil
@@ -190,7 +167,6 @@ func (c *comparison) addBatch(ctx context.Context, draft *shape.Draft) error {
 	if err != nil {
 		return err
 	}
-	defer b.Release()
 	c.source.rows += int64(len(b.Rows))
 	var rows []int
 	for row := range b.Rows {

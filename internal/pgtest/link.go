@@ -103,5 +103,5 @@ func readMessage(message *bytes.Buffer, from *bufio.Reader, typed bool) error {
 
 func isCommit(message []byte) bool {
 	const simpleQuery, headerSize = 'Q', 5
-	return message[0] == simpleQuery && bytes.EqualFold(bytes.Trim(message[headerSize:], "; \n\x00"), []byte("COMMIT"))
+	return message[0] == simpleQuery && bytes.HasSuffix(bytes.ToUpper(bytes.TrimRight(message[headerSize:], "; \n\x00")), []byte("COMMIT"))
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -74,7 +74,7 @@ func (p *Poller) lock(ctx context.Context, tx *session.Tx) error {
 			nullif(`+session.Literal(schema)+`, ''), current_schema()), `+
 		session.Literal("."+name.Folded[len(name.Folded)-1]+" "+p.opts.List())+`), 0))`)
 	if err == nil && string(results[0].Rows[0][0]) != "t" {
-		return &report.Error{Message: "another process is running this poll", Hint: "let it finish", Err: pgpour.ErrRunning}
+		return &report.Error{Message: "another process is running this poll", Hint: "let it finish", Err: ledger.ErrFenced}
 	}
 	return err
 }

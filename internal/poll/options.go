@@ -1,5 +1,5 @@
 // Package poll keeps a table in step with a paginated API. It feeds the pages to
-// the pipeline, and decides where a run may stop without leaving a gap.
+// the engine, and decides where a run may stop without leaving a gap.
 package poll
 
 import (
@@ -7,15 +7,17 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/api"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Options describe a poll. Each field is the flag of the same name.
 type Options struct {
 	API  api.Options
-	Load pgpour.Options
+	Load spec.Options
 
 	Until       Stop // End, the default, or Known
 	SinceColumn string
@@ -56,8 +58,11 @@ func (o *Options) List() string {
 
 // Check returns a usage error if the options are wrong for any API and table.
 func (o *Options) Check() error {
-	if err := cmp.Or(o.API.Check(), o.Load.Check()); err != nil {
+	if err := cmp.Or(o.API.Check(), engine.Check(o.Load)); err != nil {
 		return err
+	}
+	if refused := spec.Poll.Refused(o.Load); refused != "" {
+		return report.Usagef("%s does not apply to a poll", refused).Try("leave it out")
 	}
 	keyless, since := len(o.Load.Key) == 0, o.API.SinceParam != ""
 	if err := cmp.Or(
@@ -65,20 +70,15 @@ func (o *Options) Check() error {
 		report.Refuse(keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"),
 		report.Refuse(since != (o.SinceColumn != ""), "--since-param and --since-column need each other", "as in --since-param since --since-column updated_at"),
 		report.Refuse(o.Overlap < 0 || o.Overlap > 0 && !since, "--overlap needs --since-param, and cannot be negative", ""),
-		report.Refuse((o.Load.DeleteMissing || o.Load.Replace) && (o.Until == Known || since || o.API.MaxPages > 0),
+		report.Refuse(o.Load.Deletes() && (o.Until == Known || since || o.API.MaxPages > 0),
 			"--delete-missing and --replace need the whole list, and --until known, --since-param and --max-pages read a part", "leave out one or the other"),
 		report.Refuse(o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"),
 		report.Refuse(o.Every < 0, "--every cannot be negative", ""),
 		report.Refuse(o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"),
-		report.Refuse(o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, repeatsRows, repeatsRowsHint),
+		report.Refuse(o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, journal.RepeatsItems, journal.RepeatsItemsHint),
 	); err != nil {
 		return err
 	}
 	_, err := o.schedule()
 	return err
 }
-
-const (
-	repeatsRows     = "with no --key, each run would store the same items again"
-	repeatsRowsHint = "name the columns that identify an item with --key; or use --replace, or --reload to add every run's items"
-)

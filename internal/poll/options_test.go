@@ -8,18 +8,20 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/pgtest"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func TestItemsThatShiftAreAppliedOnce(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		sql  string
-		load pgpour.Options
+		load spec.Options
 	}{
-		"no key":    {`CREATE TABLE t (id int, v int)`, pgpour.Options{Table: "t"}},
-		"on update": {table, pgpour.Options{Table: "t", Key: []string{"id"}, OnUpdate: map[string]string{"v": "old.v + 1"}}},
+		"no key":    {`CREATE TABLE t (id int, v int)`, spec.Options{Table: "t"}},
+		"on update": {table, spec.Options{Table: "t", Key: []string{"id"}, OnUpdate: map[string]string{"v": "old.v + 1"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -94,7 +96,7 @@ func TestRejectsAreKeptOnceAndOutliveTheirRun(t *testing.T) {
 	}
 
 	db.Exec(t, `ALTER TABLE t DROP CONSTRAINT t_v_check, ALTER v TYPE bigint`)
-	res, err := pgpour.Load(t.Context(), db.Pool, pgpour.Files(o.Load.Rejects), pgpour.Options{Table: "t"})
+	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.Load.Rejects}, spec.Options{Table: "t"})
 	if err != nil || res.Read != 2 || res.Inserted != 2 {
 		t.Errorf("loading the rejects: %+v, %v", res.Counts, err)
 	}
@@ -165,7 +167,7 @@ func TestLedgerHoldsNoSecretAndMisleadsNoLoad(t *testing.T) {
 	l.failAt(0)
 	l.ids = nil
 	l.add(2)
-	res, err := pgpour.Load(t.Context(), db.Pool, pgpour.Files(o.API.URL), pgpour.Options{Table: "t", Records: "$.items"})
+	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.API.URL}, spec.Options{Table: "t", Records: "$.items"})
 	if err != nil || res.Inserted != 2 {
 		t.Errorf("Load = %+v, %v", res.Counts, err)
 	}

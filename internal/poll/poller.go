@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pgpour/pgpour"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source/api"
@@ -27,7 +28,7 @@ type Poller struct {
 
 // A Result says what a run did. Its JSON is the command's summary.
 type Result struct {
-	pgpour.Result
+	engine.Result
 	Started time.Time `json:"started_at"`
 	Pages   int       `json:"pages"`
 	// Repeated counts the items that came again on a later page, and are not in Read.
@@ -51,39 +52,43 @@ func (p *Poller) Close() { p.client.Close() }
 // Check finds what is wrong with the options for the table as it stands. It makes
 // no request and writes nothing.
 func (p *Poller) Check(ctx context.Context, sess *session.Session) error {
-	cfg, _ := pipeline.Options(p.opts.Load).Config() // New has checked it
-	if cfg.Create || cfg.Evolve {
+	if p.opts.Load.Create || p.opts.Load.Evolve {
 		return nil // the table depends on the items
 	}
-	cfg.Explain = true
-	_, err := pipeline.Run(ctx, sess, nil, cfg)
+	_, err := engine.Explain(ctx, sess, engine.Job{Options: p.opts.Load})
 	return err
 }
 
 // Run reads the list once. The result is meaningful after an error too. If
-// another process is running the same poll, the error wraps pgpour.ErrRunning.
-// Inside a transaction it is a dry run that leaves the rollback to the caller.
+// another process is running the same poll, the error wraps ledger.ErrFenced.
 func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error) {
 	r := &run{Poller: p, started: time.Now(), stopped: End}
-	cfg, _ := pipeline.Options(p.opts.Load).Config() // New has checked it
-	cfg.DryRun = cfg.DryRun || sess.Nested()
-	loaded := pipeline.NewResult(cfg)
+	job := engine.Job{
+		Options: p.opts.Load, Feed: func(l *engine.Load) error { return r.feed(ctx, l) },
+		Journal: &journal.List{Name: p.opts.API.Name(), ID: p.opts.List(), SinceColumn: p.opts.SinceColumn, Reader: r},
+	}
+	job.Connections = 1 // the reader sees one batch at a time
+	loaded := engine.NewResult(job.Options)
 	load := func() (err error) {
-		loaded, err = r.load(ctx, sess, cfg)
+		loaded, err = engine.Run(ctx, sess, job)
 		return err
 	}
-	var err error
-	if cfg.DryRun {
+	err := errOneConnection
+	switch {
+	case job.DryRun || sess.InDryRun():
 		err = load()
-	} else if err = p.alone(ctx, sess, load); errors.Is(err, errOneConnection) {
+	case sess.Capacity() >= Connections:
+		err = p.alone(ctx, sess, load)
+	}
+	if errors.Is(err, errOneConnection) {
 		r.warnings.Add(report.Warning{Code: "one_connection", Message: err.Error() + ", so the run is one transaction"})
-		r.cramped, cfg.Atomic = true, true
+		r.cramped, job.Atomic = true, true
 		err = load()
 	}
 
 	switch {
 	case err == nil:
-	case errors.Is(err, pgpour.ErrRunning):
+	case errors.Is(err, ledger.ErrFenced):
 		r.stopped = Busy
 	case ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt):
 		r.stopped, err = Interrupted, ctx.Err()
@@ -102,6 +107,6 @@ func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error)
 		loaded.Warn(r.pager.Warnings...)
 		res.Pages, res.Repeated, res.FetchSeconds = r.pager.Pages, r.pager.Repeated, math.Round(r.pager.Busy.Seconds()*1000)/1000
 	}
-	res.Result = pgpour.Result(loaded.Summary)
+	res.Result = loaded
 	return res, err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -70,7 +70,7 @@ func TestNextPageIsFetchedWhileThisOneIsWrittenAndNoOtherRunOverlaps(t *testing.
 	other.Load.Table = "public.T"
 	p, _ := New(other)
 	defer p.Close()
-	if res, err := p.Run(t.Context(), session.OnPool(db.Pool)); !errors.Is(err, pgpour.ErrRunning) || res.Stopped != Busy || res.Pages != 0 {
+	if res, err := p.Run(t.Context(), session.OnPool(db.Pool)); !errors.Is(err, ledger.ErrFenced) || res.Stopped != Busy || res.Pages != 0 {
 		t.Errorf("the other run = %+v, %v", res, err)
 	}
 	db.WantRows(t, `SELECT backend_xmin FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT pg_try%'  AND state <> 'idle'`, "NULL")
@@ -187,10 +187,10 @@ func TestPruningKeepsWhatLaterRunsNeed(t *testing.T) {
 	often.API.URL += "?even=1"
 	l.want(t, db, rare, 3, 4)
 	db.Exec(t, `
-		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, writer, poll, finished_at)
-		SELECT 't', 't', '{x}', 0, n, 0, n > 1500, CASE WHEN n > 1 THEN now() END FROM generate_series(1, 2000) AS n`)
+		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, writer, kind, finished_at)
+		SELECT 't', 't', '{x}', 0, n, 0, CASE WHEN n > 1500 THEN 'list' ELSE 'files' END, CASE WHEN n > 1 THEN now() END FROM generate_series(1, 2000) AS n`)
 	l.want(t, db, often, 2, 0)
-	db.WantRows(t, `SELECT poll, count(*), count(finished_at) FROM pgpour.run GROUP BY 1 ORDER BY 1`, "f|1001|1000", "t|101|101")
+	db.WantRows(t, `SELECT kind, count(*), count(finished_at) FROM pgpour.run GROUP BY 1 ORDER BY 1`, "files|1500|1499", "list|101|101")
 	l.want(t, db, rare, 1, 0)
 }
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/pgtest"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // sinceOptions are those of a poll of l that asks only for what changed, by column at.
@@ -41,17 +41,17 @@ func TestSinceIsOnTheAPIsClockAndMovesOnlyWithAFinishedRun(t *testing.T) {
 	const zoned, local = `"at":"2020-01-%02dT12:00:00.5+02:00"`, `"At":"2020-01-%02d 12:00"`
 	for name, c := range map[string]struct {
 		column, field string
-		load          pgpour.Options
+		load          spec.Options
 		first, second string
 	}{
-		"an instant":            {"timestamptz", zoned, pgpour.Options{}, "2020-01-04T09:59:00Z", "2020-01-08T09:59:00Z"},
-		"an instant made local": {"timestamp", zoned, pgpour.Options{Timezone: "+09:00"}, "2020-01-04T09:59:00Z", "2020-01-08T09:59:00Z"},
-		"a local time":          {"timestamp", local, pgpour.Options{}, "2020-01-04 11:59:00", "2020-01-08 11:59:00"},
-		"a local time placed":   {"timestamptz", local, pgpour.Options{Timezone: "-05:00"}, "2020-01-04 11:59:00", "2020-01-08 11:59:00"},
-		"a date":                {"date", `"at":"2020-01-%02d"`, pgpour.Options{}, "2020-01-03", "2020-01-07"},
-		"milliseconds":          {"timestamptz", `"at":16000001%02d000`, pgpour.Options{}, "1600000044000", "1600000048000"},
-		"an integer":            {"bigint", `"at":1%02d`, pgpour.Options{Epoch: "s"}, "44", "48"},
-		"a path": {"text", `"m":{"t":"2020-01-%02dT12:00:00Z"}`, pgpour.Options{Map: map[string]string{"at": "$.m.t"}},
+		"an instant":            {"timestamptz", zoned, spec.Options{}, "2020-01-04T09:59:00Z", "2020-01-08T09:59:00Z"},
+		"an instant made local": {"timestamp", zoned, spec.Options{Timezone: "+09:00"}, "2020-01-04T09:59:00Z", "2020-01-08T09:59:00Z"},
+		"a local time":          {"timestamp", local, spec.Options{}, "2020-01-04 11:59:00", "2020-01-08 11:59:00"},
+		"a local time placed":   {"timestamptz", local, spec.Options{Timezone: "-05:00"}, "2020-01-04 11:59:00", "2020-01-08 11:59:00"},
+		"a date":                {"date", `"at":"2020-01-%02d"`, spec.Options{}, "2020-01-03", "2020-01-07"},
+		"milliseconds":          {"timestamptz", `"at":16000001%02d000`, spec.Options{}, "1600000044000", "1600000048000"},
+		"an integer":            {"bigint", `"at":1%02d`, spec.Options{Epoch: "s"}, "44", "48"},
+		"a path": {"text", `"m":{"t":"2020-01-%02dT12:00:00Z"}`, spec.Options{Map: map[string]string{"at": "$.m.t"}},
 			"2020-01-04T11:59:00Z", "2020-01-08T11:59:00Z"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,11 +9,12 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
-	"github.com/pgpour/pgpour"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -26,20 +27,14 @@ const (
 // fileJob asks for one row of queued_file to be loaded.
 type fileJob struct {
 	File    int64
-	Options storedOptions
+	Options spec.Options
 }
 
 func (fileJob) Kind() string { return "pgpour_file" }
 
-// storedOptions hides from JSON the options that are functions.
-type storedOptions struct {
-	pgpour.Options
-	Progress, Inserted *struct{} `json:",omitempty"`
-}
-
 // An outcome is how a file's load ended.
 type outcome struct {
-	pgpour.Result
+	engine.Result
 	Error *report.Error `json:"error,omitempty"`
 	Kind  report.Kind   `json:"kind"` // of Error
 }
@@ -58,9 +53,9 @@ func (w *Worker) loadFile(ctx context.Context, job *river.Job[fileJob]) error {
 	var o outcome
 	if job.Attempt > mostAttempts {
 		o.Counts, err = earlier, report.Failuref("%d workers in a row failed to finish the file", mostAttempts).Try("see the workers' logs")
-	} else if o.Result, err = w.pour(ctx, job.Args, name, earlier); errors.Is(err, errWithdrawn) {
+	} else if o.Result, err = w.load(ctx, job.Args, name, earlier); errors.Is(err, errWithdrawn) {
 		return nil
-	} else if ctx.Err() != nil || session.Lost(err) || errors.Is(err, session.ErrInDoubt) || errors.Is(err, pgpour.ErrRunning) {
+	} else if ctx.Err() != nil || session.Lost(err) || errors.Is(err, session.ErrInDoubt) || errors.Is(err, ledger.ErrFenced) {
 		return fmt.Errorf("load %s: %w", name, errors.Join(err, ctx.Err()))
 	}
 	if err != nil {
@@ -79,60 +74,67 @@ func (w *Worker) loadFile(ctx context.Context, job *river.Job[fileJob]) error {
 
 var errWithdrawn = errors.New("the load was withdrawn")
 
-// pour loads a file, of which earlier attempts have committed some rows. The
-// ledger resumes after those, and fences off an attempt that still runs.
-func (w *Worker) pour(ctx context.Context, job fileJob, name string, earlier report.Counts) (pgpour.Result, error) {
-	cfg, err := pipeline.Options(job.Options.Options).Config()
-	if err != nil {
-		return pgpour.Result{}, err
-	}
-	finished := pgpour.Result{Table: cfg.Table, Counts: earlier}
+// load loads a file, of which earlier attempts have committed some rows. The
+// journal resumes after those, and fences off an attempt that still runs.
+func (w *Worker) load(ctx context.Context, file fileJob, name string, earlier report.Counts) (engine.Result, error) {
+	j := &fileJournal{file: file.File, counts: earlier}
+	job := engine.Job{Options: file.Options, Journal: j}
+	finished := engine.Result{Table: job.Table, Counts: earlier}
 	// Inserts that ignore the ledger could not resume.
-	if cfg.Atomic = cfg.Reload && len(cfg.Merge.Key) == 0; cfg.Atomic && earlier.Read > 0 {
+	job.Atomic = job.Reload && len(job.Key) == 0
+	if job.Atomic && earlier.Read > 0 {
 		return finished, nil
 	}
-	inputs, err := source.Expand(ctx, []string{name})
-	if err != nil {
-		return pgpour.Result{}, err
-	}
-	err = w.pool.QueryRow(ctx, `
+	err := w.pool.QueryRow(ctx, `
 		SELECT ARRAY(SELECT name FROM pgpour_portal.queued_file WHERE load = own.load AND name <> own.name), queued_at
-		FROM pgpour_portal.queued_file AS own WHERE id = $1`, job.File).Scan(&cfg.Beside, &cfg.BesideSince)
+		FROM pgpour_portal.queued_file AS own WHERE id = $1`, file.File).Scan(&j.Beside, &j.BesideSince)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errWithdrawn
+	} else if err == nil {
+		job.Inputs, err = engine.Inputs(ctx, []string{name}, job.Options)
 	}
 	if err != nil {
-		return pgpour.Result{}, err
+		return engine.Result{}, err
 	}
-	cfg.Connections = 1 // the files themselves run side by side
-	cfg.Committing = func(ctx context.Context, tx *session.Tx, o write.Outcome) error {
-		return noteCounts(ctx, tx, job.File, o.Checkpoint.Counts)
-	}
+	job.Connections = 1 // the files themselves run side by side
 	var told time.Time
-	cfg.Progress = func(p pipeline.Progress) {
+	job.Progress = func(p spec.Progress) {
 		if time.Since(told) > time.Second/2 {
 			told = time.Now()
 			_, _ = w.pool.Exec(ctx, `
 				UPDATE pgpour_portal.queued_file SET bytes_read = $2
-				WHERE id = (SELECT id FROM pgpour_portal.queued_file WHERE id = $1 FOR UPDATE SKIP LOCKED)`, job.File, p.Bytes) // only for show
+				WHERE id = (SELECT id FROM pgpour_portal.queued_file WHERE id = $1 FOR UPDATE SKIP LOCKED)`, file.File, p.Bytes) // only for show
 		}
 	}
-	res, err := pipeline.Run(ctx, session.OnPool(w.pool), inputs, cfg)
-	if errors.Is(err, pipeline.ErrAlreadyLoaded) && earlier.Read > 0 {
+	res, err := engine.Run(ctx, session.OnPool(w.pool), job)
+	if errors.Is(err, journal.ErrAlreadyLoaded) && earlier.Read > 0 {
 		return finished, nil
 	}
 	if earlier.Read > 0 && res.Resumed == earlier.Read { // to its sender, the attempts are one load
-		earlier.Resumed = earlier.Read - earlier.Inserted - earlier.Updated - earlier.Unchanged - earlier.Stale - earlier.Skipped - earlier.Rejected
-		earlier.Read, res.Resumed, res.RejectedEarlier = 0, 0, 0
-		res.Counts.Add(earlier)
+		res.Counts, res.RejectedEarlier = j.counts, 0
 	}
-	return pgpour.Result(res.Summary), err
+	return res, err
 }
 
-func noteCounts(ctx context.Context, tx *session.Tx, file int64, counts report.Counts) error {
-	n, err := tx.Exec(ctx, `UPDATE pgpour_portal.queued_file SET counts = $2::text::jsonb WHERE id = $1::bigint`, file, JSON(counts))
+// A fileJournal is that of files, and shows a file's counts to whoever waits for it.
+type fileJournal struct {
+	journal.Files
+	file   int64
+	counts report.Counts // of all attempts
+}
+
+func (j *fileJournal) Advance(ctx context.Context, tx *session.Tx, from int64, o write.Outcome) error {
+	if err := j.Files.Advance(ctx, tx, from, o); err != nil {
+		return err
+	}
+	n, err := tx.Exec(ctx, `UPDATE pgpour_portal.queued_file SET counts = $2::text::jsonb WHERE id = $1::bigint`, j.file, JSON(o.Checkpoint.Counts))
 	if err == nil && n == 0 {
 		return errWithdrawn
 	}
 	return err
+}
+
+func (j *fileJournal) Committed(_ context.Context, o write.Outcome) error {
+	j.counts = o.Checkpoint.Counts
+	return nil
 }

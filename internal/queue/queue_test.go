@@ -14,9 +14,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -72,14 +73,14 @@ func writeFiles(t *testing.T, files, rows int, row func(file, i int) string) str
 	return dir
 }
 
-func submit(t *testing.T, db *pgtest.DB, dir string, o pgpour.Options) string {
+func submit(t *testing.T, db *pgtest.DB, dir string, o spec.Options) string {
 	check(t, Check(o))
 	load, err := Submit(t.Context(), db.Pool, []string{dir}, o)
 	check(t, err)
 	return load
 }
 
-func finish(t *testing.T, db *pgtest.DB, load string) (pgpour.Result, []*report.Error) {
+func finish(t *testing.T, db *pgtest.DB, load string) (engine.Result, []*report.Error) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	total, failures, err := Wait(ctx, db.Pool, load, func(Progress) {})
@@ -99,7 +100,7 @@ func TestFilesSpreadOverWorkersAndTheNewestRowWins(t *testing.T) {
 	t.Parallel()
 	db := newDB(t, `CREATE TABLE t (id int PRIMARY KEY, version int)`)
 	dir := writeFiles(t, 12, 300, func(file, i int) string { return fmt.Sprintf("%d,%d", (i*7+file*31)%300, (file*5+i)%12) })
-	load := submit(t, db, dir, pgpour.Options{Table: "t", Key: []string{"id"}, Newer: "version", BatchRows: 100})
+	load := submit(t, db, dir, spec.Options{Table: "t", Key: []string{"id"}, Newer: "version", BatchRows: 100})
 	startWorker(t, db, Options{Jobs: 2})
 	startWorker(t, db, Options{Jobs: 2})
 	total, failures := finish(t, db, load)
@@ -122,13 +123,13 @@ func TestInsertsIntoAnEmptyTableAreLoadedOnceAndEachFileHasItsOwnEnd(t *testing.
 		return fmt.Sprintf("%d,1", file*50+i)
 	})
 	startWorker(t, db, Options{Jobs: 4})
-	total, failures := finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"}))
+	total, failures := finish(t, db, submit(t, db, dir, spec.Options{Table: "t"}))
 	if len(failures) != 1 || filepath.Base(failures[0].File) != "02.csv" || failures[0].Line != 12 || total.Inserted != 360 {
 		t.Fatalf("got %+v and %v", total.Counts, failures)
 	}
 
 	bad := filepath.Join(t.TempDir(), "bad.csv")
-	total, failures = finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t", SkipLoaded: true, Rejects: bad}))
+	total, failures = finish(t, db, submit(t, db, dir, spec.Options{Table: "t", SkipLoaded: true, Rejects: bad}))
 	if want := (report.Counts{Read: 50, Resumed: 10, Inserted: 39, Rejected: 1}); len(failures) > 0 || total.Counts != want {
 		t.Errorf("got %+v and %v", total.Counts, failures)
 	}
@@ -156,7 +157,7 @@ func TestInterruptedFileIsFinishedByAnotherWorkerWithEachRowCountedOnce(t *testi
 		db := newDB(t, `CREATE TABLE t (id int UNIQUE, version int)`)
 		release := stall(t, db)
 		dir := writeFiles(t, 1, 50, func(_, i int) string { return fmt.Sprintf("%d,1", i) })
-		load := submit(t, db, dir, pgpour.Options{Table: "t", BatchRows: 10, Reload: reload})
+		load := submit(t, db, dir, spec.Options{Table: "t", BatchRows: 10, Reload: reload})
 		_, stop := startWorker(t, db, Options{Jobs: 1, Grace: time.Millisecond})
 		await(t, db, stalled)
 		stop()
@@ -173,7 +174,7 @@ func TestWithdrawnLoadStopsAtItsNextBatch(t *testing.T) {
 	t.Parallel()
 	db := newDB(t, `CREATE TABLE t (id int UNIQUE, version int)`)
 	release := stall(t, db)
-	load := submit(t, db, writeFiles(t, 3, 50, func(file, i int) string { return fmt.Sprintf("%d,1", file*50+i) }), pgpour.Options{Table: "t", BatchRows: 10})
+	load := submit(t, db, writeFiles(t, 3, 50, func(file, i int) string { return fmt.Sprintf("%d,1", file*50+i) }), spec.Options{Table: "t", BatchRows: 10})
 	startWorker(t, db, Options{Jobs: 1})
 	await(t, db, stalled)
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -190,7 +191,7 @@ func TestWithdrawnLoadStopsAtItsNextBatch(t *testing.T) {
 func TestHungWorkerLosesItsJobAndItsLocks(t *testing.T) {
 	t.Parallel()
 	db := newDB(t, `CREATE TABLE t (id int UNIQUE, version int)`)
-	load := submit(t, db, writeFiles(t, 1, 5, func(_, i int) string { return fmt.Sprintf("%d,1", i) }), pgpour.Options{Table: "t"})
+	load := submit(t, db, writeFiles(t, 1, 5, func(_, i int) string { return fmt.Sprintf("%d,1", i) }), spec.Options{Table: "t"})
 	config := db.Pool.Config().ConnConfig
 	config.RuntimeParams["application_name"] = connectionPrefix + "hung"
 	hung, err := pgx.ConnectConfig(t.Context(), config)
@@ -211,8 +212,8 @@ func TestHungWorkerLosesItsJobAndItsLocks(t *testing.T) {
 
 func TestOptionsThatDependOnOrderAreRefused(t *testing.T) {
 	key := []string{"id"}
-	for _, o := range []pgpour.Options{
-		{Key: key}, {Key: key, OnConflict: pgpour.Skip}, {Key: key, Newer: "v", OnUpdate: map[string]string{"n": "old.n + 1"}},
+	for _, o := range []spec.Options{
+		{Key: key}, {Key: key, OnConflict: spec.Skip}, {Key: key, Newer: "v", OnUpdate: map[string]string{"n": "old.n + 1"}},
 		{Key: key, Newer: "v", DeleteMissing: true}, {Replace: true}, {Create: true}, {Atomic: true}, {Query: "SELECT 1"},
 	} {
 		o.Table = "t"
@@ -226,7 +227,7 @@ func TestJobThatALivingWorkerNeverReceivedIsRunAndOneThatItHasIsLeft(t *testing.
 	t.Parallel()
 	db := newDB(t, `CREATE TABLE t (id int UNIQUE, version int)`)
 	release := stall(t, db)
-	load := submit(t, db, writeFiles(t, 2, 1, func(file, _ int) string { return fmt.Sprintf("%d,1", 25+file) }), pgpour.Options{Table: "t"})
+	load := submit(t, db, writeFiles(t, 2, 1, func(file, _ int) string { return fmt.Sprintf("%d,1", 25+file) }), spec.Options{Table: "t"})
 	w, _ := startWorker(t, db, Options{Jobs: 1, Patience: 2 * time.Second})
 	await(t, db, stalled)
 	db.Exec(t, `UPDATE pgpour_portal.river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 hour', attempted_by = '{`+w.id+`}'`)
@@ -244,11 +245,11 @@ func TestFilesThatStartAlikeAreEachLoadedWholeAndOnce(t *testing.T) {
 		db := newDB(t, `CREATE TABLE t (id int, version int)`)
 		dir := writeFiles(t, 6, 50, func(file, i int) string { return fmt.Sprintf("%d,%d", i, i*(file/3)) })
 		startWorker(t, db, Options{Jobs: jobs})
-		total, failures := finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t", BatchRows: 10}))
+		total, failures := finish(t, db, submit(t, db, dir, spec.Options{Table: "t", BatchRows: 10}))
 		if len(failures) > 0 || total.Counts != (report.Counts{Read: 300, Inserted: 300}) {
 			t.Errorf("with %d jobs, got %+v and %v", jobs, total.Counts, failures)
 		}
-		if _, failures = finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"})); len(failures) != 6 {
+		if _, failures = finish(t, db, submit(t, db, dir, spec.Options{Table: "t"})); len(failures) != 6 {
 			t.Errorf("with %d jobs, a repeat gave %v", jobs, failures)
 		}
 		db.WantRows(t, `SELECT count(*) FROM t`, "300")
@@ -260,13 +261,13 @@ func TestRotatedFileIsNotLoadedAgainUnderItsNewName(t *testing.T) {
 	db := newDB(t, `CREATE TABLE t (id int, version int)`)
 	dir := writeFiles(t, 2, 5, func(file, i int) string { return fmt.Sprintf("%d,%d", i, file) })
 	startWorker(t, db, Options{Jobs: 1})
-	finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"}))
+	finish(t, db, submit(t, db, dir, spec.Options{Table: "t"}))
 
 	files, _ := filepath.Glob(filepath.Join(dir, "*"))
 	if err := errors.Join(os.Rename(files[0], files[0]+".old.csv"), os.Rename(files[1], files[0])); err != nil {
 		t.Fatal(err)
 	}
-	if _, failures := finish(t, db, submit(t, db, dir, pgpour.Options{Table: "t"})); len(failures) != 2 {
+	if _, failures := finish(t, db, submit(t, db, dir, spec.Options{Table: "t"})); len(failures) != 2 {
 		t.Errorf("the repeat gave %v", failures)
 	}
 	db.WantRows(t, `SELECT count(*) FROM t`, "10")

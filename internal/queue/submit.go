@@ -13,13 +13,14 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
-	"github.com/pgpour/pgpour"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Check returns a usage error unless files loaded with o may come in any order.
-func Check(o pgpour.Options) error {
+func Check(o spec.Options) error {
 	const ordered = "--queue loads files in no fixed order, which would change the result of "
 	if err := cmp.Or(
 		report.Refuse(len(o.Key) > 0 && o.Newer == "", ordered+"a merge", "add --newer COL, so that the latest row wins whenever it comes"),
@@ -31,11 +32,14 @@ func Check(o pgpour.Options) error {
 	); err != nil {
 		return err
 	}
-	return o.Check()
+	if refused := spec.Queue.Refused(o); refused != "" {
+		return report.Usagef("%s does not apply to queued files", refused).Try("leave out --queue")
+	}
+	return engine.Check(o)
 }
 
 // Submit queues each input as a job, and returns a name for them all.
-func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o pgpour.Options) (load string, err error) {
+func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o spec.Options) (load string, err error) {
 	names, sizes, err := locate(ctx, patterns)
 	if err != nil {
 		return "", err
@@ -58,7 +62,7 @@ func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o pgpour
 		}
 		jobs := make([]river.InsertManyParams, len(ids))
 		for i, id := range ids {
-			job := fileJob{id, storedOptions{Options: o}}
+			job := fileJob{id, o}
 			if job.Options.Rejects, err = rejectsPath(o.Rejects, i+1); err != nil {
 				return err
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/pgpour/pgpour"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Progress says how far the files of a load have come, all together.
@@ -22,7 +22,7 @@ type Progress struct {
 
 // Wait returns when every file has ended, with the total and each file's error.
 // If ctx ends first it withdraws the rest, which stop at their next batch.
-func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progress)) (pgpour.Result, []*report.Error, error) {
+func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progress)) (engine.Result, []*report.Error, error) {
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
@@ -48,21 +48,18 @@ func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progre
 }
 
 // collect takes a load out of the queue, and adds up what its files did.
-func collect(ctx context.Context, pool *pgxpool.Pool, load string) (_ pgpour.Result, failures []*report.Error, err error) {
+func collect(ctx context.Context, pool *pgxpool.Pool, load string) (_ engine.Result, failures []*report.Error, err error) {
 	rows, _ := pool.Query(ctx, `
 		WITH gone AS (DELETE FROM pgpour_portal.queued_file WHERE load = $1 RETURNING *)
 		SELECT coalesce(outcome, counts) FROM gone ORDER BY id`, load) // CollectRows has the error
 	outcomes, err := pgx.CollectRows(rows, pgx.RowTo[outcome])
-	total := pipeline.NewResult(pipeline.Config{}).Summary
+	total := engine.NewResult(spec.Options{})
 	for _, o := range outcomes {
-		total.Table = cmp.Or(o.Table, total.Table)
-		total.Add(o.Counts)
-		total.RejectedEarlier += o.RejectedEarlier
-		total.Absorb(pipeline.Summary(o.Result))
+		total.Add(o.Result)
 		if o.Error != nil {
 			o.Error.Kind = o.Kind
 			failures = append(failures, o.Error)
 		}
 	}
-	return pgpour.Result(total), failures, err
+	return total, failures, err
 }

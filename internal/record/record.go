@@ -1,4 +1,4 @@
-// Package record defines what crosses the pipeline's stages: records, as
+// Package record defines what crosses the engine's stages: records, as
 // sources read them, and batches, as the writer stores them.
 package record
 
@@ -68,6 +68,9 @@ type Record struct {
 
 	Line   int64   // where the row starts, from 1
 	Values []Value // one for each of Header.Fields
+	// More is true when the next row was made of the same record of the source,
+	// so that the two belong in one batch.
+	More bool
 
 	// Bad is set, with its place, when the row could not be parsed. Values is
 	// then empty, and Raw holds the row's text.

@@ -23,13 +23,31 @@ import (
 	format "github.com/pgpour/pgpour/internal/source/rejects"
 )
 
+// A Style is a way to keep a rejects file.
+type Style uint8
+
+// The styles.
+const (
+	// AsInput writes the rows of a table as CSV, and others as JSON Lines.
+	AsInput Style = iota
+	// JSONLines writes all rows so, for a file that several tables share.
+	JSONLines
+	// Log only adds to the file, and leaves out the items that it has.
+	Log
+)
+
 // A File is a rejects file. It exists only while it has rows.
 type File struct {
 	path   string
+	style  Style
 	stream bool // a pipe or a terminal, which can only be appended to
 	// headers are the header lines in the file, with the offset of each, so
 	// that rows which follow the same header do not repeat it.
 	headers []headerLine
+
+	// These are of the style Log.
+	logSize int64 // of its whole lines
+	items   map[uint64]bool
 }
 
 type headerLine struct {
@@ -38,8 +56,20 @@ type headerLine struct {
 }
 
 // Open returns the file at path, whose first size bytes must have the given
-// CRC-32. It writes nothing.
-func Open(path string, size int64, sum uint32) (*File, error) {
+// CRC-32.
+func Open(path string, style Style, size int64, sum uint32) (*File, error) {
+	f, err := open(path, size, sum)
+	if err != nil {
+		return nil, err
+	}
+	f.style = style
+	if style == Log {
+		err = f.readLog()
+	}
+	return f, err
+}
+
+func open(path string, size int64, sum uint32) (*File, error) {
 	f := &File{path: path}
 	info, err := os.Stat(path)
 	switch {
@@ -128,6 +158,10 @@ func (f *File) Render(rows []*record.Record, offset int64) []byte {
 	var previous *record.Header
 	for _, row := range rows {
 		reason := row.Bad.Cause()
+		if f.style == JSONLines {
+			text = format.Append(text, nil, &record.Record{Header: &record.Header{Fields: row.Header.Fields}, Values: row.Values, Raw: row.Raw}, reason)
+			continue
+		}
 		line := format.Append(nil, row.Header, row, reason)
 		if row.Header != previous {
 			header := bytes.TrimSuffix(format.Append(nil, nil, row, reason), line)
@@ -143,6 +177,13 @@ func (f *File) Render(rows []*record.Record, offset int64) []byte {
 
 // Store durably makes data the end of the file, from offset on.
 func (f *File) Store(data []byte, offset int64) error {
+	if f.style == Log {
+		return f.addToLog(data)
+	}
+	return f.write(data, offset)
+}
+
+func (f *File) write(data []byte, offset int64) error {
 	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err == nil {
 		err = cmp.Or(f.store(file, data, offset), file.Close())
@@ -173,7 +214,7 @@ func (f *File) store(file *os.File, data []byte, offset int64) error {
 // Trim cuts the file to the size that the last commit recorded.
 func (f *File) Trim(size int64) (err error) {
 	switch {
-	case f.stream:
+	case f.stream, f.style == Log:
 	case size > 0:
 		err = os.Truncate(f.path, size)
 	default:

@@ -26,3 +26,12 @@ func (c *Counts) Add(o Counts) {
 	c.Rejected += o.Rejected
 	c.Deleted += o.Deleted
 }
+
+// Since returns the counts of a run that went on from earlier, and came to c.
+func (c Counts) Since(earlier Counts) Counts {
+	return Counts{
+		Read: c.Read, Resumed: earlier.Read,
+		Inserted: c.Inserted - earlier.Inserted, Updated: c.Updated - earlier.Updated, Unchanged: c.Unchanged - earlier.Unchanged,
+		Stale: c.Stale - earlier.Stale, Skipped: c.Skipped - earlier.Skipped, Rejected: c.Rejected - earlier.Rejected,
+	}
+}

@@ -27,8 +27,10 @@ type Schema struct {
 type State int
 
 const (
-	// Missing means that the database lacks the schema, or has an outdated one.
+	// Missing means that the database lacks the schema.
 	Missing State = iota
+	// Outdated means that an earlier release made it, and it is not upgraded yet.
+	Outdated
 	// Forbidden means that the role may not use it.
 	Forbidden
 	// Ready means that it is there, current and usable.
@@ -74,24 +76,26 @@ func (s Schema) inspect(ctx context.Context, tx *session.Tx) (state State, versi
 		return Missing, version, report.Failuref("schema %s has version %d, and this pgpour knows only %d", s.Name, version, latest).
 			Try("upgrade pgpour")
 	case version < latest:
-		return Missing, version, nil
+		return Outdated, version, nil
 	}
 	return Ready, version, nil
 }
 
-// Migrate creates the schema or brings it up to date, in one transaction. It
-// returns Forbidden if the role may not.
+// Migrate creates the schema or brings it up to date, in one transaction. If the
+// role may not, it returns Outdated for a schema that is, and otherwise Forbidden.
 func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State, err error) {
 	lock := session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", changeLock)}
+	var version int
 	err = sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
-		var version int
-		if state, version, err = s.inspect(ctx, tx); err != nil || state != Missing {
+		if state, version, err = s.inspect(ctx, tx); err != nil || state == Forbidden || state == Ready {
 			return err
 		}
 		state = Ready
 		return s.upgrade(ctx, tx, version)
 	})
-	if session.State(err) == session.InsufficientPrivilege {
+	if session.State(err) == session.InsufficientPrivilege && version > 0 {
+		return Outdated, nil
+	} else if session.State(err) == session.InsufficientPrivilege {
 		return Forbidden, nil
 	}
 	if err != nil {
@@ -137,6 +141,9 @@ func (s Schema) Refusal(ctx context.Context, tx *session.Tx) *report.Error {
 		s.Name).Scan(&role, &exists)
 	if err != nil {
 		return report.Failuref("the role may not use schema %s: %v", s.Name, err)
+	}
+	if state, _ := s.Inspect(ctx, tx); state == Outdated {
+		return report.Failuref("schema %s is of an earlier pgpour, and role %s may not upgrade it", s.Name, role).Try("run pgpour init as the schema's owner")
 	}
 	e, grantee := report.Failuref("role %s may not use schema %s", role, s.Name), session.Identifier(role)
 	if !exists {

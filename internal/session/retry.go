@@ -59,3 +59,13 @@ func (s *Session) Retry(ctx context.Context, fn func() error) error {
 		}
 	}
 }
+
+// RetryTransact is TransactWith with Retry, for a transaction that is safe to repeat.
+func (s *Session) RetryTransact(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
+	return s.Retry(ctx, func() error { return s.TransactWith(ctx, prelude, fn) })
+}
+
+// RetryPeek is Peek with Retry.
+func (s *Session) RetryPeek(ctx context.Context, fn func(*Tx) error) error {
+	return s.Retry(ctx, func() error { return s.Peek(ctx, fn) })
+}

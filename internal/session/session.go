@@ -25,6 +25,7 @@ type Session struct {
 	conn    *pgx.Conn
 	nested  bool // conn is inside a transaction
 	callers bool // that transaction is not ours
+	dry     bool // it will be rolled back
 }
 
 // OnPool returns a session whose transactions each take a connection of pool.
@@ -88,7 +89,7 @@ func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx
 		defer pooled.Release()
 		conn = pooled.Conn()
 	}
-	tx := &Tx{conn: conn, callers: s.callers}
+	tx := &Tx{conn: conn, callers: s.callers, dry: s.dry}
 
 	started := time.Now()
 	commit, err := tx.begin(ctx, s.nested, prelude)
@@ -104,9 +105,12 @@ func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx
 	// known even after Ctrl-C.
 	end, cancel := graceful(ctx)
 	defer cancel()
+	if err == nil {
+		if err = tx.Script(end, tx.deferred+commit); err == nil || tx.deferred == "" {
+			return err
+		}
+	}
 	switch {
-	case err == nil:
-		return tx.Script(end, commit)
 	case commit == "": // nothing began
 	case s.nested:
 		_ = tx.Script(end, "ROLLBACK TO pgpour; RELEASE pgpour") // else the enclosing transaction fails too
@@ -138,3 +142,15 @@ func (s *Session) Peek(ctx context.Context, fn func(*Tx) error) error {
 	}
 	return err
 }
+
+// DryRun calls fn with a session whose work is rolled back when fn returns. So
+// loads within one dry run see each other's rows.
+func (s *Session) DryRun(ctx context.Context, fn func(*Session) error) error {
+	return s.Peek(ctx, func(tx *Tx) error {
+		tx.dry = true
+		return fn(tx.Session())
+	})
+}
+
+// InDryRun reports whether the session is one that DryRun made.
+func (s *Session) InDryRun() bool { return s.dry }

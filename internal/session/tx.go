@@ -16,19 +16,24 @@ type Tx struct {
 	// RoundTrip is how long it took to begin, which is mostly the link's delay.
 	RoundTrip time.Duration
 
-	conn    *pgx.Conn
-	callers bool
+	conn         *pgx.Conn
+	callers, dry bool
+	deferred     string
 }
 
 // Session returns a session whose transactions are savepoints of tx.
 func (tx *Tx) Session() *Session {
-	return &Session{conn: tx.conn, nested: true, callers: tx.callers}
+	return &Session{conn: tx.conn, nested: true, callers: tx.callers, dry: tx.dry}
 }
 
 // Script runs statements that have no parameters, in one round trip.
 func (tx *Tx) Script(ctx context.Context, sql string) error {
 	return tx.conn.PgConn().Exec(ctx, sql).Close()
 }
+
+// Defer has a statement without parameters run last, in the commit's round trip.
+// If it fails, the commit does.
+func (tx *Tx) Defer(sql string) { tx.deferred += sql + ";" }
 
 // Exec runs one statement and returns the number of rows that it affected.
 // Arguments travel as text, so the statement must show their types.

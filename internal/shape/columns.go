@@ -44,7 +44,7 @@ func columnNames(table *catalog.Table) []string {
 // a field. It is not safe for concurrent use.
 func Known(table *catalog.Table, opts Options) func(field string) bool {
 	names := slices.Concat(columnNames(table), opts.Ignore)
-	directives, _ := opts.directives() // a mistake in them is Check's to report
+	directives, _ := directivesOf(opts) // a mistake in them is Check's to report
 	for _, d := range directives {
 		for _, o := range d.origins {
 			names = append(names, o.field)
@@ -120,7 +120,7 @@ func Sources(table *catalog.Table, fields []string, opts Options) map[*catalog.C
 			}
 		}
 	}
-	directives, _ := opts.directives()
+	directives, _ := directivesOf(opts)
 	for _, d := range directives {
 		source := Source{Field: none, Flag: d.flag, Value: d.value}
 		if d.flag == MapFlag && d.origins[0].path == nil {

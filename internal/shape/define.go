@@ -19,9 +19,10 @@ import (
 
 // Define reads the rest of the stream, goes back, and returns the statements
 // that make a table fit it: one that creates it if existing is nil, and
-// otherwise any that add and widen columns. With keepGoing, a few stray words
-// among numbers or dates are left to become bad rows.
-func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opts Options, existing *catalog.Table, keepGoing bool) (ddl []string, warnings report.Warnings, err error) {
+// otherwise any that add and widen columns. If the load keeps rejects, a few
+// stray words among numbers or dates are left to become bad rows.
+func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opts Options, existing *catalog.Table) (ddl []string, warnings report.Warnings, err error) {
+	keepGoing := opts.KeepsRejects()
 	s, err := newSurvey(opts, existing)
 	if err != nil {
 		return nil, nil, err

@@ -25,7 +25,7 @@ type directive struct {
 func (d directive) String() string { return d.flag + " " + d.column + "=" + d.value }
 
 // directives parses the options that fill columns, in a fixed order.
-func (o Options) directives() ([]directive, error) {
+func directivesOf(o Options) ([]directive, error) {
 	byFlag := map[string]map[string]string{MapFlag: o.Map, ConstFlag: o.Const, ComputeFlag: o.Compute, LookupFlag: o.Lookup}
 	var all []directive
 	for _, flag := range sortedKeys(byFlag) {

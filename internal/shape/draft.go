@@ -50,7 +50,7 @@ func (d *Draft) reserve(limit Limit) {
 
 func (d *Draft) full(limit Limit) bool {
 	size := d.size()
-	return len(d.Rows) == limit.Rows && limit.Rows > 0 || size >= limit.Bytes && limit.Bytes > 0 || size >= mostBytes
+	return len(d.Rows) >= limit.Rows && limit.Rows > 0 || size >= limit.Bytes && limit.Bytes > 0 || size >= mostBytes
 }
 
 func (d *Draft) setLayout(l *layout) { d.layout, d.Layout = l, &l.Layout }

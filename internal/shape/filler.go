@@ -41,7 +41,7 @@ func (s *Shaper) configure(ctx context.Context) error {
 	}
 	err := cmp.Or(
 		s.eachFiller(s.opts.Key, func(f *filler) { f.key = true }),
-		s.eachFiller(s.opts.Required, func(f *filler) { f.required = true }),
+		s.eachFiller(required(s.opts), func(f *filler) { f.required = true }),
 		s.eachFiller(s.opts.KeepEmpty, func(f *filler) { f.keepEmpty = true }),
 	)
 	if err != nil {
@@ -52,7 +52,7 @@ func (s *Shaper) configure(ctx context.Context) error {
 			return report.Usagef("--keep-empty is for text columns, and %q is %s", f.column.Name, f.column.Declared)
 		}
 	}
-	directives, err := s.opts.directives()
+	directives, err := directivesOf(s.opts)
 	for i := 0; i < len(directives) && err == nil; i++ {
 		err = s.direct(ctx, directives[i])
 	}

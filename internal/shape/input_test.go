@@ -26,7 +26,7 @@ func TestFieldsFindTheirColumnsOrStopTheLoad(t *testing.T) {
 		{name: "no JSON match", table: "id int", input: `{"a":1}` + "\n" + `{"b":1}`, want: "error …--records…"},
 		{name: "absent and null", table: "id int, v int DEFAULT 7", input: "{}\n" + `{"id":1,"v":null}` + "\n" + `{"id":2}`, want: "NULL|7; 1|NULL; 2|7"},
 		{name: "generated", table: "id int, twice int GENERATED ALWAYS AS (id*2) STORED", input: "id,twice\n2,9", want: "2|4; generated_column×1…"},
-		{name: "required", table: "id int, v int", input: "v\n1", opts: Options{Key: []string{"ID"}, Required: []string{"ID"}}, want: `error …no field for column "id"…--map…`},
+		{name: "required", table: "id int, v int", input: "v\n1", opts: Options{Key: []string{"ID"}}, want: `error …no field for column "id"…--map…`},
 		{name: "unknown column", table: "email text", input: "email\na", opts: Options{Key: []string{"emial"}}, want: `error …no column "emial" (did you mean "email"?)`},
 		{name: "rejects file", table: "id int, error text", input: "id,_error\n1,why", want: "1|NULL"},
 	})
@@ -173,7 +173,7 @@ func TestCreatedTablesHoldTheirInputExactly(t *testing.T) {
 		{name: "stray", input: "id,n\n1,1\n2,n/a\n3,3", want: `error f1:3: column "n": "n/a"…--null…--type…--rejects…`},
 		{name: "stray as null", input: "id,n\n1,1\n2,n/a\n3,3", opts: Options{Null: []string{"n/a"}}, want: "id int4, n int4; 1|1; 2|NULL; 3|3"},
 		{name: "stray typed", input: "id,n\n1,1\n2,n/a\n3,3", opts: Options{Types: cols{"N": "text"}}, want: "id int4, n text; 1|1; 2|n/a; 3|3"},
-		{name: "stray rejected", input: "id,n\n1,1\n2,n/a\n3,3", opts: Options{KeepOriginals: true}, want: "id int4, n int4; 1|1; 3|3; bad f1:3:…"},
+		{name: "stray rejected", input: "id,n\n1,1\n2,n/a\n3,3", opts: Options{Rejects: "kept"}, want: "id int4, n int4; 1|1; 3|3; bad f1:3:…"},
 		{name: "mostly words", input: "n\n1\na\nb", want: "n text; 1; a; b"},
 		{name: "clashing names", input: "phone,phone,fee$,fee#,xmin,%,,Name,name\n1,2,3,4,5,6,7,8,9\ffee#,fee$\n4,3",
 			want: "phone int4, phone_2 int4, fee$ int4, fee# int4, xmin_ int4, % int4, column_7 int4, Name int4, name int4; 1|2|3|4|5|6|7|8|9; NULL|NULL|3|4|…"},

@@ -118,7 +118,7 @@ func (e example) prepare(ctx context.Context, tx *session.Tx, stream *source.Str
 			return table, nil, err
 		}
 	}
-	ddl, _, err := Define(ctx, stream, pgx.Identifier{"t"}, e.opts, table, e.opts.KeepOriginals)
+	ddl, _, err := Define(ctx, stream, pgx.Identifier{"t"}, e.opts, table)
 	if err == nil {
 		err = tx.Script(ctx, strings.Join(ddl, ";"))
 	}

@@ -54,7 +54,7 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	} else {
 		s.accept(d, rec, d.Data[start:])
 	}
-	d.endRow(rec, s.digest, s.opts.KeepOriginals)
+	d.endRow(rec, s.digest, s.keepOriginals)
 	s.rows++
 	return nil
 }

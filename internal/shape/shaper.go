@@ -15,15 +15,16 @@ import (
 
 // A Shaper converts the records of a stream for one table.
 type Shaper struct {
-	table       *catalog.Table
-	stream      *source.Stream
-	opts        Options
-	parser      convert.Parser
-	columns     *nameIndex
-	fillers     []*filler // one for each of the table's columns
-	cleaner     *cleaner
-	layouts     map[string]*layout
-	selfLookups *selfLookups // nil unless a lookup reads the target
+	table         *catalog.Table
+	stream        *source.Stream
+	opts          Options
+	keepOriginals bool
+	parser        convert.Parser
+	columns       *nameIndex
+	fillers       []*filler // one for each of the table's columns
+	cleaner       *cleaner
+	layouts       map[string]*layout
+	selfLookups   *selfLookups // nil unless a lookup reads the target
 
 	// These speak of the current input.
 	binding      *binding
@@ -45,7 +46,7 @@ type Shaper struct {
 	spare []byte // for Complete to build a batch's data in
 }
 
-// A Limit bounds a draft. Zero is no bound.
+// A Limit bounds a draft, but never parts the rows of one record. Zero is no bound.
 type Limit struct {
 	Rows int
 	// Bytes bounds all that the draft holds. Its last row may go beyond.
@@ -56,12 +57,12 @@ type Limit struct {
 // at the stream's next record. It uses the session only for --compute,
 // --lookup, and a --const that we cannot read ourselves.
 func New(ctx context.Context, sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) (*Shaper, error) {
-	if err := opts.Check(); err != nil {
+	if err := Check(opts); err != nil {
 		return nil, err
 	}
-	rules, _ := opts.rules()
+	rules, _ := rulesOf(opts)
 	s := &Shaper{
-		table: table, stream: stream, opts: opts,
+		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(),
 		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
 		columns: indexNames(columnNames(table)),
 		cleaner: newCleaner(opts),
@@ -71,6 +72,12 @@ func New(ctx context.Context, sess *session.Session, table *catalog.Table, strea
 		return nil, err
 	}
 	return s, nil
+}
+
+// Continue has the shaper go on with another stream, once it has read the last.
+func (s *Shaper) Continue(stream *source.Stream) {
+	s.binding.report(&s.warnings)
+	s.stream, s.binding, s.err = stream, nil, nil
 }
 
 // Next returns the next rows, at least one, or io.EOF after the last. The rows
@@ -83,7 +90,7 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	d := &Draft{Batch: record.NewBatch(), shaper: s}
 	d.Start = s.rows
 	s.selfLookups.reset()
-	for s.err == nil && !d.full(limit) {
+	for more := false; s.err == nil && (more || !d.full(limit)); {
 		rec, err := s.nextRow(ctx)
 		s.err = err
 		if err != nil {
@@ -96,6 +103,7 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 			s.held = rec
 			break
 		}
+		more = rec.More
 		s.err = s.add(ctx, d, rec)
 		if len(d.Rows) == sampleRows {
 			d.reserve(limit)

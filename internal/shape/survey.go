@@ -51,15 +51,15 @@ type sampler struct {
 }
 
 func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
-	if err := opts.Check(); err != nil {
+	if err := Check(opts); err != nil {
 		return nil, err
 	}
 	if table == nil {
 		table = &catalog.Table{}
 	}
 	s := &survey{opts: opts, cleaner: newCleaner(opts), table: table, columns: indexNames(columnNames(table)), byLabel: map[string]*candidate{}}
-	s.rules, _ = opts.rules()
-	s.directives, _ = opts.directives()
+	s.rules, _ = rulesOf(opts)
+	s.directives, _ = directivesOf(opts)
 	var directed []string
 	for _, d := range s.directives {
 		directed = append(directed, d.column)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func readPath(t *testing.T, path string, opts Options) []string {
@@ -96,10 +98,10 @@ func TestCorpusWorkbook(t *testing.T) {
 	path := corpus(t, "xlsx/type-me.xlsx")[0]
 	wantLines(t, readPath(t, path, Options{}), "error …4 filled sheets…")
 	for i, rows := range []int{11, 8, 8, 7} {
-		if got := readPath(t, path, Options{Sheet: strconv.Itoa(i + 1)}); len(got) != rows {
+		if got := readPath(t, path, Options{Options: spec.Options{Sheet: strconv.Itoa(i + 1)}}); len(got) != rows {
 			t.Errorf("sheet %d: %q", i+1, got)
 		}
 	}
-	wantLines(t, readPath(t, path, Options{Sheet: "3"}), "# maybe a datetime?|explanation",
+	wantLines(t, readPath(t, path, Options{Options: spec.Options{Sheet: "3"}}), "# maybe a datetime?|explanation",
 		"2: ∅|…", "3: 2016-05-23|…", "4: 2016-04-28 11:30:00|…", "5: true|…", "6: cabbage|…", "7: 4.3|…", "8: 39448|…")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source/csv"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func utf16(order unicode.Endianness, s string) string {
@@ -53,11 +54,11 @@ func TestCSVValuesStayAsWritten(t *testing.T) {
 		{"decimal commas", "a;b\n1,5;2,5\n3,5;4", Options{}, "# a|b ¶ 2: 1,5|2,5 ¶ 3: 3,5|4"},
 		{"lists in a value", "k,v\nx,a;b;c\ny,d;e;f", Options{}, "# k|v ¶ 2: x|a;b;c ¶ 3: y|d;e;f"},
 		{"lists in the only column", "tags\na;b\nc;d", into("tags"), "# tags ¶ 2: a;b ¶ 3: c;d"},
-		{"escape", `k,v` + "\n" + `1,"a\"b\\"` + "\n" + `2,c:\x`, Options{Escape: `\`}, `# k|v ¶ 2: 1|a"b\ ¶ 3: 2|c:\x`},
-		{"other quote", "k,v\n1,'a,\"b'", Options{Quote: "'"}, `# k|v ¶ 2: 1|a,"b`},
-		{"no quote", "k,v\n1,\"a\n2,b\\,c", Options{Quote: "none", Escape: `\`}, `# k|v ¶ 2: 1|"a ¶ 3: 2|b,c`},
-		{"encoding", "k\nth\xe9 \x80", Options{Encoding: "latin-1"}, "# k ¶ 2: thé €"},
-		{"a mark overrules the encoding", "\uFEFFk\nthé", Options{Encoding: "cp1252"}, "# k ¶ 2: thé"},
+		{"escape", `k,v` + "\n" + `1,"a\"b\\"` + "\n" + `2,c:\x`, Options{Options: spec.Options{Escape: `\`}}, `# k|v ¶ 2: 1|a"b\ ¶ 3: 2|c:\x`},
+		{"other quote", "k,v\n1,'a,\"b'", Options{Options: spec.Options{Quote: "'"}}, `# k|v ¶ 2: 1|a,"b`},
+		{"no quote", "k,v\n1,\"a\n2,b\\,c", Options{Options: spec.Options{Quote: "none", Escape: `\`}}, `# k|v ¶ 2: 1|"a ¶ 3: 2|b,c`},
+		{"encoding", "k\nth\xe9 \x80", Options{Options: spec.Options{Encoding: "latin-1"}}, "# k ¶ 2: thé €"},
+		{"a mark overrules the encoding", "\uFEFFk\nthé", Options{Options: spec.Options{Encoding: "cp1252"}}, "# k ¶ 2: thé"},
 		{"a real replacement character", utf16(unicode.LittleEndian, "k\n\uFFFD"), Options{}, "# k ¶ 2: \uFFFD"},
 		{"brackets are not JSON", "[k],[v]\n1,2", Options{}, "# [k]|[v] ¶ 2: 1|2"},
 	})
@@ -70,12 +71,12 @@ func TestHeaderIsFoundOrAskedFor(t *testing.T) {
 		{"title is reported", "Report\n\nk,v\n1,a", Options{}, "(title_skipped 1) # k|v ¶ 4: 1|a"},
 		{"repeat is reported", "k,v\n1,a\nk,v\n2,b\nk,v", Options{}, "# k|v ¶ 2: 1|a ¶ (repeated_header 3) 4: 2|b ¶ (repeated_header 5) # k|v"},
 		{"header alone", "k,v\n", Options{}, "# k|v"},
-		{"skip rows", "\"open\n\nx,y\nk,v\n1,a", Options{SkipRows: new(3)}, "# k|v ¶ 5: 1|a"},
-		{"skip rows ends the search", "Report\nk,v", Options{SkipRows: new(0)}, "# Report ¶ 2! 2 fields, the header has 1"},
-		{"skip everything", "k\n1", Options{SkipRows: new(5)}, "error f: nothing is left after line 5…"},
+		{"skip rows", "\"open\n\nx,y\nk,v\n1,a", Options{Options: spec.Options{SkipRows: new(3)}}, "# k|v ¶ 5: 1|a"},
+		{"skip rows ends the search", "Report\nk,v", Options{Options: spec.Options{SkipRows: new(0)}}, "# Report ¶ 2! 2 fields, the header has 1"},
+		{"skip everything", "k\n1", Options{Options: spec.Options{SkipRows: new(5)}}, "error f: nothing is left after line 5…"},
 		{"table order", "1;a\n2;b", noHeader, "# k|v ¶ 1: 1|a ¶ 2: 2|b"},
-		{"names", "1,a\n2", Options{Names: []string{"x", "y"}}, "# x|y ¶ 1: 1|a ¶ 2! 1 field, but there are 2 names"},
-		{"made-up names", "1,a", Options{NoHeader: true}, "# column_1|column_2 ¶ 1: 1|a"},
+		{"names", "1,a\n2", Options{Options: spec.Options{Names: []string{"x", "y"}}}, "# x|y ¶ 1: 1|a ¶ 2! 1 field, but there are 2 names"},
+		{"made-up names", "1,a", Options{Options: spec.Options{NoHeader: true}}, "# column_1|column_2 ¶ 1: 1|a"},
 		{"no name matches", "1,a\n2,k", into("k", "v"), "error f:1: no name…--no-header…"},
 		{"looks like data", "1,a\n2,b", Options{}, "error f:1: the header \"1, a\" looks like data…--no-header…"},
 		{"addresses look like data", "Al,a@x.org\nBo,b@x.org", Options{}, "error …--no-header…"},
@@ -101,7 +102,7 @@ func TestBadCSVNamesItsLine(t *testing.T) {
 		{"open quote", "k,v\n1,a\n\"x\ny\",\"b\n3,c\n", Options{}, "# k|v ¶ 2: 1|a ¶ error f:4: the quote that opens on this line is never closed…"},
 		{"not UTF-8", "k,v\n1,a\n2,\"x\nth\xe9\"\n", Options{}, "# k|v ¶ 2: 1|a ¶ error f:4: …0xE9…--encoding…"},
 		{"cut in a character", "k\na\n\xc3", Options{}, "# k ¶ 2: a ¶ error f:3: …--encoding…"},
-		{"not the named encoding", "k\na\n\x81\x20", Options{Encoding: "shift_jis"}, "# k ¶ 2: a ¶ error f:3: the text is not valid shift_jis…"},
+		{"not the named encoding", "k\na\n\x81\x20", Options{Options: spec.Options{Encoding: "shift_jis"}}, "# k ¶ 2: a ¶ error f:3: the text is not valid shift_jis…"},
 		{"half a pair", utf16(unicode.LittleEndian, "k\na\n") + "\x00\xd8x\x00", Options{}, "# k ¶ 2: a ¶ error f:3: …UTF-16LE…"},
 		{"UTF-16 without a mark", "k\x00,\x00v\x00", Options{}, "error …--encoding utf-16le…"},
 		{"empty", "", Options{}, "error f: the input is empty"},
@@ -138,7 +139,7 @@ func FuzzText(f *testing.F) {
 			f.Add(seed, mode)
 		}
 	}
-	modes := []Options{{}, into("a", "k"), {NoHeader: true}, {Escape: `\`, Delimiter: "§"}, {Quote: "none", Escape: `\`}, {Records: "$.a.*"}}
+	modes := []Options{{}, into("a", "k"), {Options: spec.Options{NoHeader: true}}, {Options: spec.Options{Escape: `\`, Delimiter: "§"}}, {Options: spec.Options{Quote: "none", Escape: `\`}}, {Options: spec.Options{Records: "$.a.*"}}}
 	f.Fuzz(func(t *testing.T, input string, mode byte) {
 		opts := modes[int(mode)%len(modes)]
 		whole, slow := take(stream(t, opts, piped("f", input)), -1), take(stream(t, opts, trickled(input)), -1)

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func packed(content string, writer func(io.Writer) io.WriteCloser) string {
@@ -131,8 +132,8 @@ func TestArchives(t *testing.T) {
 		{"endless layers", gzipped(gzipped(gzipped(gzipped("k")))), Options{}, "error f: …layers…"},
 		{"too much to unpack", gzipped(zipped(map[string]string{"a.csv": "k\nx"})), Options{MaxUnpacked: 50}, "error f:1: the gzip data unpacks to more than the limit of 50 bytes"},
 		{"OpenDocument", zipped(map[string]string{"mimetype": "x", "content.xml": "x"}), Options{}, "error f: this is an .ods…"},
-		{"format overrules", `{"a"}`, Options{Format: "csv"}, `# {"a"}`},
-		{"wrong format", "k,v", Options{Format: "parquet"}, "error f: this is text, not parquet…"},
+		{"format overrules", `{"a"}`, Options{Options: spec.Options{Format: "csv"}}, `# {"a"}`},
+		{"wrong format", "k,v", Options{Options: spec.Options{Format: "parquet"}}, "error f: this is text, not parquet…"},
 	})
 }
 
@@ -168,8 +169,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 
 func TestWrongOptionsAreUsageErrors(t *testing.T) {
 	for _, opts := range []Options{
-		{Format: "xml"}, {Delimiter: "ab"}, {Delimiter: `"`}, {Quote: "«"}, {Encoding: "klingon"}, {SkipRows: new(-1)},
-		{Records: "$.["}, {Records: "$..a"}, {Names: []string{"a", ""}},
+		{Options: spec.Options{Format: "xml"}}, {Options: spec.Options{Delimiter: "ab"}}, {Options: spec.Options{Delimiter: `"`}}, {Options: spec.Options{Quote: "«"}}, {Options: spec.Options{Encoding: "klingon"}}, {Options: spec.Options{SkipRows: new(-1)}},
+		{Options: spec.Options{Records: "$.["}}, {Options: spec.Options{Records: "$..a"}}, {Options: spec.Options{Names: []string{"a", ""}}},
 	} {
 		if known, ok := errors.AsType[*report.Error](opts.Check()); !ok || known.Kind != report.Usage {
 			t.Errorf("%+v: got %v", opts, known)

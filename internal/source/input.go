@@ -64,17 +64,31 @@ func FromReader(name string, r io.Reader) Input {
 // or points to. Exported fields are named by their db tag, else their json
 // tag, else as in Go; "-" leaves one out, and omitzero or omitempty makes it
 // absent when it is zero. An error from seq stops the load.
-func FromStructs[T any](seq iter.Seq2[T, error]) Input { return structInput[T]{seq: seq} }
-
-type structInput[T any] struct {
-	Once
-	seq iter.Seq2[T, error]
+func FromStructs[T any](seq iter.Seq2[T, error]) Input {
+	return valueInput{name: reflect.TypeFor[T]().String(), open: func(ctx context.Context, h record.Header) (record.Reader, error) {
+		return structs.NewReader(ctx, seq, h)
+	}}
 }
 
-func (structInput[T]) Name() string { return reflect.TypeFor[T]().String() }
+// FromRows returns an input whose records are the slices that seq yields, which
+// have a value for each of the names.
+func FromRows(names []string, seq iter.Seq2[[]any, error]) Input {
+	return valueInput{name: "rows", open: func(ctx context.Context, h record.Header) (record.Reader, error) {
+		return structs.NewRowReader(ctx, names, seq, h)
+	}}
+}
 
-func (in structInput[T]) Open(ctx context.Context, _ Options, index int) (record.Reader, error) {
-	return structs.NewReader(ctx, in.seq, record.Header{Input: index, File: in.Name()})
+// A valueInput is a sequence of Go values.
+type valueInput struct {
+	Once
+	name string
+	open func(context.Context, record.Header) (record.Reader, error)
+}
+
+func (in valueInput) Name() string { return in.name }
+
+func (in valueInput) Open(ctx context.Context, _ Options, index int) (record.Reader, error) {
+	return in.open(ctx, record.Header{Input: index, File: in.name})
 }
 
 // A byteInput is an input whose bytes are in one of the file formats.

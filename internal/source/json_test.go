@@ -3,6 +3,8 @@ package source
 import (
 	"strings"
 	"testing"
+
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 func TestJSONReadsTheSameInEveryLayout(t *testing.T) {
@@ -16,13 +18,13 @@ func TestJSONReadsTheSameInEveryLayout(t *testing.T) {
 		"wildcard": {`[{"r":[` + a + `]},{"r":[` + b + "]}]", "$[*].r[*]"}, "by id": {`{"1":` + a + `,"2":` + b + "}", "$.*"},
 		"index": {`[{"page":1},[` + a + "," + b + "]]", "$[1]"},
 	} {
-		check(t, []example{{name, e.input, Options{Records: e.records}, "# id|v ¶ …: 1|x ¶ …: 2|y"}})
+		check(t, []example{{name, e.input, Options{Options: spec.Options{Records: e.records}}, "# id|v ¶ …: 1|x ¶ …: 2|y"}})
 	}
 }
 
 func TestJSONValuesStayAsWritten(t *testing.T) {
 	check(t, []example{
-		{"numbers", `{"a":89440000000000000011,"b":-1.20E+1,"c":[7.123456789012345678, {"d":null}]}`, Options{Format: "jsonl"}, `# a|b|c ¶ 1: 89440000000000000011|-1.20E+1|[7.123456789012345678, {"d":null}]`},
+		{"numbers", `{"a":89440000000000000011,"b":-1.20E+1,"c":[7.123456789012345678, {"d":null}]}`, Options{Options: spec.Options{Format: "jsonl"}}, `# a|b|c ¶ 1: 89440000000000000011|-1.20E+1|[7.123456789012345678, {"d":null}]`},
 		{"escapes", `{"\u0061":"\"\n\u00e9\ud83d\ude00\/","b":"\u0000","c":"\\u0000"}`, Options{}, "# a|b|c ¶ 1: \"\né😀/|\x00|\\u0000"},
 		{"absent, null and late keys", "{\"a\":true}\n{}\n{\"b\":\"\",\"a\":null}", Options{}, "# a ¶ 1: true ¶ 2: - ¶ 3: ∅|"},
 		{"lines are counted inside records", "[{\"a\":[\n]},\n{\n\"a\":1},\n{\"a\":2}]", Options{}, "# a ¶ 1: [\n] ¶ 3: 1 ¶ 5: 2"},
@@ -50,7 +52,7 @@ func TestBrokenDocumentStopsAfterItsGoodRecords(t *testing.T) {
 		{"cut indented record", "{\"a\":1}\n{\n \"a\":2,", Options{}, "# a ¶ 1: 1 ¶ error f:2: …cut short"},
 		{"missing comma", `[{"a":1} {"a":2}]`, Options{}, `# a ¶ 1: 1 ¶ error f:1: invalid JSON: expected ","…`},
 		{"not objects", `[{"a":1},7,{"a":2}]`, Options{}, "# a ¶ 1: 1 ¶ 1! …not a JSON object ¶ 1: 2"},
-		{"wrong path", `{"a":[]}`, Options{Records: "$.b"}, "error f: the document has nothing at $.b…"},
+		{"wrong path", `{"a":[]}`, Options{Options: spec.Options{Records: "$.b"}}, "error f: the document has nothing at $.b…"},
 		{"deepest", nested(1000), Options{}, "# a ¶ 1: […"},
 		{"too deep", nested(1001), Options{}, "error f:1: …deeper than the limit of 1000"},
 	})
@@ -62,9 +64,9 @@ func TestRecordsUnderAKeyAskForTheFlag(t *testing.T) {
 	check(t, []example{
 		{"create", doc, Options{}, asks},
 		{"table", doc, into("id", "v"), asks},
-		{"the suggested path", doc, Options{Records: `$.data["the items"]`}, "# id|v ¶ 1: 1|2"},
+		{"the suggested path", doc, Options{Options: spec.Options{Records: `$.data["the items"]`}}, "# id|v ¶ 1: 1|2"},
 		{"a column takes the key", doc, into("id", "v", "data"), "# id|tags|data ¶ 1: 9…"},
 		{"one of many", doc + "\n" + doc, Options{}, `# id|tags|data ¶ 1: 9|["a"]… ¶ 2: 9…`},
-		{"asked for", doc, Options{Records: "$"}, "# id|tags|data ¶ 1: 9…"},
+		{"asked for", doc, Options{Options: spec.Options{Records: "$"}}, "# id|tags|data ¶ 1: 9…"},
 	})
 }

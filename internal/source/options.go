@@ -14,22 +14,18 @@ import (
 	"github.com/pgpour/pgpour/internal/source/json"
 	"github.com/pgpour/pgpour/internal/source/table"
 	"github.com/pgpour/pgpour/internal/source/text"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/transform"
 )
 
 // Options say how inputs are read. The zero value recognises everything that
 // can be recognised without a guess.
 type Options struct {
-	Format    string   // csv, tsv, json, jsonl, xlsx or parquet; default: by content and name
-	Delimiter string   // one character, or "tab"; default: recognised
-	Quote     string   // one character, or "none"; default: "
-	Escape    string   // the character that escapes a quote; default: quotes are doubled
-	Encoding  string   // of text without a byte order mark; default: UTF-8
-	SkipRows  *int     // lines above the header; default: the header is searched for
-	NoHeader  bool     // the first row is data, in the order of Columns
-	Names     []string // the first row is data, with these names
-	Sheet     string   // a sheet's name, or its number from 1; default: the only filled one
-	Records   string   // the JSON path of a document's records; default: the top level
+	spec.Options
 
+	// Transform, unless nil, returns what is done to an input's records, each
+	// time that the input is opened.
+	Transform func() transform.Func
 	// MaxUnpacked, unless 0, bounds the bytes that a compressed file, or a member
 	// of an archive, may unpack to.
 	MaxUnpacked int64

@@ -99,6 +99,9 @@ func (s *Stream) open() error {
 	if counted != nil {
 		reader = &rowCounter{Reader: reader, in: counted}
 	}
+	if s.opts.Transform != nil {
+		reader = s.opts.Transform().Apply(reader)
+	}
 	s.current.Store(counted)
 	s.reader = reader
 	if !in.Reopens() {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // workbook returns the parts of a workbook with sheets named S1, S2 and so on.
@@ -67,13 +69,13 @@ func TestSheets(t *testing.T) {
 		{"1904", zipped(workbook(`date1904="1"`, "", textRow("d")+`<row><c s="1"><v>0</v></c></row>`)), Options{}, "# d ¶ 2: 1904-01-01"},
 		{"title and gaps", zipped(workbook("", "", textRow("Report")+`<row r="2"/>`+textRow("", "k", "v")+`<row><c r="C4"><v>1</v></c></row><row><c r="B5"><v>2</v></c><c r="F5" s="1"/></row>`)),
 			Options{}, "(title_skipped 1) # k|v ¶ 4: ∅|1 ¶ 5: 2|∅"},
-		{"skip rows", zipped(workbook("", "", one+two)), Options{SkipRows: new(2)}, "# j ¶ 4: b"},
+		{"skip rows", zipped(workbook("", "", one+two)), Options{Options: spec.Options{SkipRows: new(2)}}, "# j ¶ 4: b"},
 		{"one is filled", zipped(workbook("", "", `<row><c s="1"/></row>`, two)), Options{}, "# j ¶ 2: b"},
 		{"one is visible", zipped(hidden), Options{}, "# j ¶ 2: b"},
 		{"two are filled", zipped(workbook("", "", one, two)), Options{}, `error f: …"S1", "S2"…--sheet…`},
-		{"by name", zipped(workbook("", "", one, two)), Options{Sheet: "s2"}, "# j ¶ 2: b"},
-		{"by number", zipped(workbook("", "", one, two)), Options{Sheet: "1"}, "# k ¶ 2: a"},
-		{"no such sheet", zipped(workbook("", "", one)), Options{Sheet: "x"}, `error f: …no sheet "x"…"S1")`},
+		{"by name", zipped(workbook("", "", one, two)), Options{Options: spec.Options{Sheet: "s2"}}, "# j ¶ 2: b"},
+		{"by number", zipped(workbook("", "", one, two)), Options{Options: spec.Options{Sheet: "1"}}, "# k ¶ 2: a"},
+		{"no such sheet", zipped(workbook("", "", one)), Options{Options: spec.Options{Sheet: "x"}}, `error f: …no sheet "x"…"S1")`},
 		{"cut sheet", zipped(cut), Options{}, "# k ¶ 2: a ¶ error f: the workbook is cut short…"},
 		{"too large", bomb.String(), Options{}, "error f: …limit of 2 GiB…"},
 	})

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
-	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -65,7 +65,7 @@ func (c *Copy) missingTables(ctx context.Context, tx *session.Tx) (missing []*my
 			foreign = append(foreign, t.Target)
 		} else if !slices.Contains(steps, createdStep(t)) {
 			message := fmt.Sprintf("the source has changed since table %s was created: it needs other columns or types now", t.Target)
-			return nil, &report.Error{Message: message, Hint: Restart, Err: plan.ErrChanged}
+			return nil, &report.Error{Message: message, Hint: Restart, Err: journal.ErrChanged}
 		}
 	}
 	if foreign != nil {

@@ -2,12 +2,11 @@
 package plan
 
 import (
-	"errors"
 	"strings"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A Plan says which queries fill which tables.
@@ -27,7 +26,7 @@ type Stream struct {
 	Match []string
 	Refs  []Ref
 	// Load has the table, and how rows are shaped for it.
-	Load pgpour.Options
+	Load spec.Options
 }
 
 // A Ref is a field that holds the ids of other streams' rows.
@@ -67,13 +66,11 @@ func Read(path string, groups ...flags.Group) (*Plan, error) {
 func (p *Plan) readStream(named flags.Entry) error {
 	s := &Stream{Name: named.Key, Line: named.Line}
 	p.Streams = append(p.Streams, s)
-	groups := []flags.Group{flags.Shaping(&s.Load), flags.Values(&s.Load), flags.Merging(&s.Load)}
+	groups := flags.Of(spec.Stream, &s.Load)
 	return named.Value.Each(func(e flags.Entry) (err error) {
 		switch e.Key {
 		case "select":
 			s.Select, err = e.Value.Text()
-		case "into":
-			s.Load.Table, err = e.Value.Text()
 		case "id":
 			s.ID, err = e.Value.Text()
 		case "match":
@@ -81,7 +78,7 @@ func (p *Plan) readStream(named flags.Entry) error {
 		case "refs":
 			err = e.Value.Each(s.readRef)
 		default:
-			err = e.Apply(groups, "select", "into", "id", "match", "refs")
+			err = e.Apply(groups, "select", "id", "match", "refs")
 		}
 		return err
 	})
@@ -114,7 +111,3 @@ func (s *Stream) readRef(field flags.Entry) (err error) {
 	}
 	return err
 }
-
-// ErrChanged is wrapped by the refusal to go on from rows that the source and
-// the plan no longer give, or the target no longer has.
-var ErrChanged = errors.New("the source has changed")

@@ -4,17 +4,17 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A Dataset is a table that takes uploads, as the file describes it.
 type Dataset struct {
 	Name               string
 	Title, Description locale.Text
-	Options            pgpour.Options
+	Options            spec.Options
 
 	// Owner is the column that holds the organisation. Only a Shared dataset,
 	// whose rows every organisation may see and change, has none.
@@ -45,7 +45,7 @@ func (d *Dataset) Errorf(format string, args ...any) *report.Error {
 
 func readDataset(e flags.Entry) (Dataset, error) {
 	d := Dataset{Name: e.Key, Title: locale.Text{locale.English: e.Key}, Messages: map[string]locale.Text{}, Entry: e}
-	groups := flags.Load(&d.Options)
+	groups := flags.Of(spec.Portal, &d.Options)
 	if err := e.Value.Each(func(e flags.Entry) error { return d.set(e, groups) }); err != nil {
 		return d, err
 	}

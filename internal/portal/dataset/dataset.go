@@ -11,11 +11,12 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/pipeline"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -124,22 +125,18 @@ func (d *Dataset) findColumns(ctx context.Context, tx *session.Tx) (err error) {
 }
 
 func (d *Dataset) checkOptions() error {
-	cfg, err := d.Config("")
-	if err != nil {
+	if err := engine.Check(d.OptionsFor("")); err != nil {
 		return err
 	}
-	cfg.Rejects = "kept by the portal"
-	if err := cfg.Check(); err != nil {
-		return err
-	}
-	_, err = write.NewTarget(d.Table, write.Options{Key: d.key})
+	_, err := write.NewTarget(d.Table, write.Options{Key: d.key})
 	return err
 }
 
-// Config returns the settings of a load by org, which can touch no other
+// OptionsFor returns the options of a load by org, which can touch no other
 // organisation's rows. Its input must come through a Matcher.
-func (d *Dataset) Config(org string) (pipeline.Config, error) {
+func (d *Dataset) OptionsFor(org string) spec.Options {
 	o := d.Options
+	o.OnReject = func(spec.RejectedRow) error { return nil } // a submission keeps them with their batches
 	if d.owner != nil {
 		o.Const = maps.Clone(o.Const)
 		o.Const[d.owner.Name] = org
@@ -151,15 +148,14 @@ func (d *Dataset) Config(org string) (pipeline.Config, error) {
 		}
 		o.DeleteWhere = scope
 	}
-	return pipeline.Options(o).Config()
+	return o
 }
 
 // Deletes reports whether an upload replaces its organisation's earlier rows.
-func (d *Dataset) Deletes() bool { return d.Options.DeleteMissing || d.Options.Replace }
+func (d *Dataset) Deletes() bool { return d.Options.Deletes() }
 
 // RefusesRepeats reports whether a file that comes twice would count twice, and
 // the configuration does not ask for that.
 func (d *Dataset) RefusesRepeats() bool {
-	o := d.Options
-	return !o.Reload && (len(o.OnUpdate) > 0 || len(o.Key) == 0 && !o.Replace)
+	return !d.Options.Reload && !d.Options.Repeatable()
 }

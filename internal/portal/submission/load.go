@@ -6,11 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pgpour/pgpour/internal/pipeline"
-	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -26,7 +27,7 @@ type load struct {
 
 	keys     keys   // as converted
 	repeated []bool // by index, whether a row shares its key; nil if none does
-	samples  []pipeline.Change
+	samples  []engine.Change
 }
 
 var errUndo = errors.New("undo")
@@ -35,19 +36,15 @@ var errUndo = errors.New("undo")
 // It returns an error only if it is worth trying again.
 func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) error {
 	sub := l.input.sub
-	cfg, err := l.input.dataset.Config(sub.Org)
-	if err != nil {
-		return err
-	}
-	for topic, setting := range settings(&cfg) {
+	job := engine.Job{Options: l.input.dataset.OptionsFor(sub.Org), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), Samples: samples}
+	for topic, setting := range settings(&job.Options) {
 		*setting = cmp.Or(sub.Answers.Settings[topic], *setting)
 	}
-	cfg.DryRun, cfg.Atomic = sub.ConfirmedBy == "", true
-	cfg.Hooks = pipeline.Hooks{OwnLedger: true, Samples: samples, SetAside: rejects.Discard{}, Committed: l.addBatch}
-	cfg.Progress = func(at pipeline.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
+	job.DryRun, job.Atomic = sub.ConfirmedBy == "", true
+	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
-	err = tx.Session().Transact(ctx, func(tx *session.Tx) error {
-		res, err := pipeline.Run(ctx, tx.Session(), []source.Input{l.input}, cfg)
+	err := tx.Session().Transact(ctx, func(tx *session.Tx) error {
+		res, err := engine.Run(ctx, tx.Session(), job)
 		if ctx.Err() != nil || session.Lost(err) || session.Conflict(err) {
 			return cmp.Or(ctx.Err(), err)
 		}
@@ -64,37 +61,33 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) e
 }
 
 // settings returns where each topic's answer goes.
-func settings(cfg *pipeline.Config) map[report.Code]*string {
+func settings(o *spec.Options) map[report.Code]*string {
 	return map[report.Code]*string{
-		report.AmbiguousDate: &cfg.Shape.DateOrder, report.AmbiguousDecimal: &cfg.Shape.Decimal,
-		report.AmbiguousDelimiter: &cfg.Source.Delimiter, report.AmbiguousSheet: &cfg.Source.Sheet, report.InvalidEncoding: &cfg.Source.Encoding,
+		report.AmbiguousDate: &o.DateOrder, report.AmbiguousDecimal: &o.Decimal,
+		report.AmbiguousDelimiter: &o.Delimiter, report.AmbiguousSheet: &o.Sheet, report.InvalidEncoding: &o.Encoding,
 	}
 }
 
 // checkSetting reports whether a topic has a setting, and whether that takes the value.
 func checkSetting(topic report.Code, value string) (known, valid bool) {
-	var cfg pipeline.Config
-	setting, known := settings(&cfg)[topic]
+	o := spec.Options{Table: "any"}
+	setting, known := settings(&o)[topic]
 	if known {
 		*setting = value
 	}
-	return known, cmp.Or(cfg.Source.Check(), cfg.Shape.Check()) == nil
+	return known, engine.Check(o) == nil
 }
 
 // addBatch takes in a batch once it is final, with its bad rows.
-func (l *load) addBatch(o write.Outcome) error {
+func (l *load) addBatch(_ context.Context, o write.Outcome) error {
 	if l.input.repeated == nil {
 		l.keys.addConverted(o)
 	}
 	l.result.Counts = o.Checkpoint.Counts
-	for row, verdict := range o.Verdicts {
-		if verdict != write.Rejected {
-			continue
-		}
-		rec := o.Batch.Original(row)
+	for _, rec := range o.Rejected {
 		b := l.input.bindingOf(rec.Header)
 		b.restore(rec)
-		problem, value := classify(l.input.dataset, o.Problems[row], b, rec)
+		problem, value := classify(l.input.dataset, rec.Bad, b, rec)
 		l.result.add(problem, rec.Line, value)
 		l.result.JSONRejects = !rec.Header.Tabular
 		if err := l.rejects.add(b, rec, problem); err != nil {
@@ -124,7 +117,7 @@ func (k *keys) addConverted(o write.Outcome) {
 }
 
 // finish completes the result of a load that ended with err.
-func (l *load) finish(res pipeline.Result, err error) {
+func (l *load) finish(res engine.Result, err error) {
 	r, deletes := &l.result, l.input.dataset.Deletes()
 	r.sortProblems()
 	e, _ := errors.AsType[*report.Error](err)

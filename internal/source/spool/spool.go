@@ -43,9 +43,9 @@ const entryHeadSize = 4 + 8 + 4 + 4 // header, line, sizes of content and extras
 
 // extras are the parts of a record that most records lack.
 type extras struct {
-	HeaderOnly bool
-	Bad        *report.Error
-	Warnings   []report.Warning
+	HeaderOnly, More bool
+	Bad              *report.Error
+	Warnings         []report.Warning
 }
 
 // Add appends a record, and leaves the file at its end.
@@ -59,9 +59,9 @@ func (s *File) Add(rec *record.Record) error {
 		s.headers = append(s.headers, rec.Header)
 	}
 	var notes []byte
-	if rec.HeaderOnly || rec.Bad != nil || len(rec.Warnings) > 0 {
+	if rec.HeaderOnly || rec.More || rec.Bad != nil || len(rec.Warnings) > 0 {
 		var err error
-		notes, err = json.Marshal(extras{rec.HeaderOnly, rec.Bad, rec.Warnings})
+		notes, err = json.Marshal(extras{rec.HeaderOnly, rec.More, rec.Bad, rec.Warnings})
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (s *File) decode(entry []byte) (*record.Record, error) {
 		if err := json.Unmarshal(entry[content:end], &notes); err != nil {
 			return nil, err
 		}
-		s.rec.HeaderOnly, s.rec.Bad, s.rec.Warnings = notes.HeaderOnly, notes.Bad, notes.Warnings
+		s.rec.HeaderOnly, s.rec.More, s.rec.Bad, s.rec.Warnings = notes.HeaderOnly, notes.More, notes.Bad, notes.Warnings
 		if notes.Bad != nil {
 			notes.Bad.Kind = report.BadRow
 		}

@@ -1,4 +1,4 @@
-// Package structs reads records from Go structs.
+// Package structs reads records from Go structs, and from slices of values.
 package structs
 
 import (
@@ -52,16 +52,32 @@ func NewReader[T any](ctx context.Context, seq iter.Seq2[T, error], header recor
 	if err != nil {
 		return nil, err
 	}
-	r := &reader[T]{ctx: ctx, fields: withoutShadowed(fields), header: &header, line: -1}
-	if len(r.fields) == 0 {
+	if fields = withoutShadowed(fields); len(fields) == 0 {
 		return nil, report.Usagef("%s has no exported fields to load", t)
 	}
-	for _, f := range r.fields {
+	return newReader(ctx, seq, header, fields), nil
+}
+
+// NewRowReader returns a record for each slice of seq, which has a value for each name.
+func NewRowReader(ctx context.Context, names []string, seq iter.Seq2[[]any, error], header record.Header) (record.Reader, error) {
+	if len(names) == 0 {
+		return nil, report.Usagef("the rows have no columns")
+	}
+	fields := make([]field, len(names))
+	for i, name := range names {
+		fields[i] = field{name: name, encode: encoderFor(reflect.TypeFor[any]())}
+	}
+	return newReader(ctx, seq, header, fields), nil
+}
+
+func newReader[T any](ctx context.Context, seq iter.Seq2[T, error], header record.Header, fields []field) *reader[T] {
+	r := &reader[T]{ctx: ctx, fields: fields, header: &header, line: -1, values: make([]record.Value, len(fields))}
+	for _, f := range fields {
 		header.Fields = append(header.Fields, f.name)
 	}
-	r.value, r.values = reflect.ValueOf(&r.item).Elem(), make([]record.Value, len(r.fields))
+	r.value = reflect.ValueOf(&r.item).Elem()
 	r.next, r.stop = iter.Pull2(seq)
-	return r, nil
+	return r
 }
 
 func fieldsOf(t reflect.Type, index []int, outer []reflect.Type) ([]field, error) {
@@ -131,11 +147,19 @@ func (r *reader[T]) encode(item reflect.Value) *report.Error {
 	if !item.IsValid() {
 		return report.BadRowf("the item is a nil pointer")
 	}
+	if item.Kind() == reflect.Slice && item.Len() != len(r.fields) {
+		return report.BadRowf("the row has %d values for %d columns", item.Len(), len(r.fields))
+	}
 	r.scratch = r.scratch[:0]
 	for i := range r.fields {
 		f := &r.fields[i]
-		v, err := item.FieldByIndexErr(f.index)
-		if err != nil || f.omits(v) { // the error is a nil embedded pointer
+		var v reflect.Value
+		if item.Kind() == reflect.Slice {
+			v = item.Index(i)
+		} else {
+			v, _ = item.FieldByIndexErr(f.index) // behind a nil embedded pointer there is none
+		}
+		if !v.IsValid() || f.omits(v) {
 			r.values[i] = record.Value{}
 			continue
 		}

@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"os"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A committer does what goes with each batch's commit: it moves the journal, sets
+// the bad rows aside, and tells those who asked.
+type committer struct {
+	load    *Load
+	at      *record.Checkpoint // where the last writer ended, or nil
+	rejects *rejects.File      // or nil
+	told    int64              // the position after the last row that OnReject was given
+	sampler sampler
+}
+
+// open opens the rejects file where the earlier run left it.
+func (c *committer) open() (err error) {
+	job, from := c.load.job, &c.load.entry.From
+	if job.Rejects == "" {
+		return nil
+	}
+	if _, err := os.Stat(job.Rejects); os.IsNotExist(err) && from.RejectsSize > 0 {
+		c.load.result.Warn(report.Warning{Code: "rejects_restarted",
+			Message: fmt.Sprintf("the rows that the earlier run rejected are not in %s, which starts anew", job.Rejects)})
+		from.RejectsSize, from.RejectsSum = 0, 0
+	}
+	file, err := rejects.Open(job.Rejects, job.Journal.Traits().Rejects, from.RejectsSize, from.RejectsSum)
+	if err == nil {
+		c.rejects = file
+	}
+	return err
+}
+
+// Advance writes the rejects file once the journal has shown that the batch is
+// this process's. What a failed commit leaves there lies past the size in the
+// ledger, and is overwritten.
+func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o write.Outcome) (record.Checkpoint, error) {
+	var text []byte
+	if c.rejects != nil && len(o.Problems) > 0 {
+		var bad []*record.Record
+		for _, rec := range o.Rejected {
+			bad = append(bad, rec)
+		}
+		text = c.rejects.Render(bad, from.RejectsSize)
+	}
+	o.Checkpoint.RejectsSize += int64(len(text))
+	o.Checkpoint.RejectsSum = crc32.Update(from.RejectsSum, crc32.IEEETable, text)
+
+	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
+	if err == nil && len(text) > 0 {
+		err = c.rejects.Store(text, from.RejectsSize)
+	}
+	if err == nil && c.load.job.OnReject != nil {
+		err = c.tellRejected(o)
+	}
+	return o.Checkpoint, err
+}
+
+// tellRejected gives each bad row once, however often its batch is tried.
+func (c *committer) tellRejected(o write.Outcome) error {
+	for row, rec := range o.Rejected {
+		if position := o.Batch.Start + int64(row); position >= c.told {
+			c.told = position + 1
+			if err := c.load.job.OnReject(rejectedRow(rec)); err != nil {
+				// Wrapped so, a network error of the caller's own is not taken for ours.
+				return &report.Error{Message: "set a bad row aside: " + err.Error(), File: rec.Header.File, Line: rec.Line, Err: err}
+			}
+		}
+	}
+	return nil
+}
+
+func rejectedRow(rec *record.Record) spec.RejectedRow {
+	bad := rec.Bad
+	row := spec.RejectedRow{File: rec.Header.File, Line: rec.Line, Column: bad.Column, Message: bad.Message, Hint: bad.Hint, Raw: string(rec.Raw)}
+	for i, v := range rec.Values {
+		row.Fields, row.Values = append(row.Fields, rec.Header.Fields[i]), append(row.Values, nil)
+		if v.Kind > record.Blank {
+			row.Values[i] = new(string(v.Data))
+		}
+	}
+	return row
+}
+
+// Recover asks the journal's entry.
+func (c *committer) Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint) (record.Checkpoint, error) {
+	return c.load.entry.Recover(ctx, tx, at)
+}
+
+// Committed takes note of a batch that the table now holds.
+func (c *committer) Committed(ctx context.Context, o write.Outcome) error {
+	l := c.load
+	l.job.meter.count(o.Checkpoint.Position)
+	l.job.pace.observe(o)
+	for _, key := range o.InsertedKeys {
+		l.job.Inserted(key)
+	}
+	for _, rec := range o.Rejected {
+		if len(l.result.BadRows) == shownBadRows {
+			break
+		}
+		l.result.BadRows = append(l.result.BadRows, rec.Bad)
+	}
+	if keys := l.reader.keys; keys != nil {
+		if err := keys.Add(o.Plan, o.Batch, len(o.Verdicts)); err != nil {
+			return err
+		}
+	}
+	if l.job.DryRun {
+		if err := c.sampler.take(ctx, l, o); err != nil {
+			return err
+		}
+	}
+	return l.job.Journal.Committed(ctx, o)
+}

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A Plan is how a load would be written.
+type Plan struct {
+	Table string `json:"table"`
+	// Statements would create or alter the table.
+	Statements []string `json:"statements,omitempty"`
+	// Columns are those that the input's first rows fill.
+	Columns        []string     `json:"columns"`
+	Connections    int          `json:"connections"`
+	OneTransaction bool         `json:"one_transaction"`
+	FastPaths      []write.Step `json:"fast_paths"`
+}
+
+// Explain returns how the job would be written: for its first rows, or with no
+// rows for all of the table's columns. It checks all that Run would check before
+// those rows, and changes nothing.
+func Explain(ctx context.Context, sess *session.Session, job Job) (plan Plan, err error) {
+	if err := Check(job.Options); err != nil {
+		return plan, err
+	}
+	r := newRunner(sess, job)
+	r.explains = true
+	if _, err := r.inspect(ctx); err != nil {
+		return plan, err
+	}
+	err = sess.Peek(ctx, func(tx *session.Tx) (err error) {
+		l := r.newLoad(tx.Session())
+		defer l.reader.close()
+		plan, err = l.explain(ctx)
+		return err
+	})
+	return plan, err
+}
+
+func (l *Load) explain(ctx context.Context) (Plan, error) {
+	l.reader.open(ctx, l.job.Inputs)
+	if err := l.prepare(ctx); err != nil {
+		return Plan{}, err
+	}
+	first, err := l.reader.Peek(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	layout := &record.Layout{Columns: slices.DeleteFunc(slices.Clone(l.table.Columns), func(c *catalog.Column) bool { return c.Generated })}
+	if first != nil {
+		layout = first.Layout
+	}
+	written, err := l.table.target.Plan(layout)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Table: l.result.Table, Statements: l.result.Statements, Connections: 1, OneTransaction: l.job.oneTx(), FastPaths: written.Explain()}
+	if plan.FastPaths[write.Parallel].Used {
+		plan.Connections = l.table.target.Connections
+	}
+	for _, c := range layout.Columns {
+		plan.Columns = append(plan.Columns, c.Name)
+	}
+	return plan, nil
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// finish ends a load whose writing ended with err.
+func (l *Load) finish(ctx context.Context, err error) error {
+	l.retireWriter()
+	at := l.checkpoint()
+	l.count(at)
+	bad, _ := errors.AsType[*report.Error](err)
+	stoppedAtRow := bad != nil && bad.Kind == report.BadRow
+	if file := l.commits.rejects; file != nil && (at.RejectsSize > 0 || at.Position > 0 && !l.job.DryRun) && (err == nil || stoppedAtRow) {
+		// Only now is it certain that the rest of the file belongs to no commit.
+		err = cmp.Or(err, file.Trim(at.RejectsSize))
+	}
+	if err == nil {
+		l.job.meter.enter(spec.Finishing)
+		err = l.complete(ctx, at)
+	}
+	err = cmp.Or(err, l.result.readChanges(ctx, l.sess, func(c *Change) *write.Stored { return &c.After }))
+	if err == nil {
+		return nil
+	}
+
+	if stoppedAtRow {
+		suggestRejects(bad, l.job.MaxRejects)
+	}
+	if bad != nil && bad.Kind == report.Usage && !l.sess.Nested() && (at.Position > l.entry.From.Position || len(l.result.Statements) > 0 && l.job.Feed != nil) {
+		bad.Kind = report.Failure // wrong usage promises that nothing was written
+	}
+	if l.entry.Recorded() && !l.sess.Nested() && !errors.Is(err, ledger.ErrFenced) {
+		l.result.Resumable = l.job.Journal.Traits().Resumes
+		l.entry.Stop(ctx, l.sess, at, err)
+	}
+	return err
+}
+
+func suggestRejects(bad *report.Error, most *int64) {
+	advice := "--rejects FILE sets bad rows aside"
+	if most != nil {
+		advice = fmt.Sprintf("this is one more bad row than --max-rejects %d allows", *most)
+	}
+	if most != nil || !strings.Contains(bad.Hint, "--rejects") {
+		bad.Hint = strings.TrimPrefix(bad.Hint+"; "+advice, "; ")
+	}
+}
+
+// count fills the result from what is committed.
+func (l *Load) count(at record.Checkpoint) {
+	r, earlier, deleted := l.result, l.entry.From.Counts, l.result.Deleted
+	r.Counts = at.Counts.Since(earlier)
+	r.Deleted, r.RejectedEarlier = deleted, earlier.Rejected
+	if repeats := r.Updated + r.Unchanged + r.Stale; l.table.empty && repeats > 0 && l.job.Newer == "" && len(l.job.OnUpdate) == 0 {
+		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
+			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
+	}
+	if r.RejectedEarlier > 0 {
+		r.Warn(report.Warning{Code: "rejected_earlier", Count: r.RejectedEarlier,
+			Message: "some of the resumed rows were rejected by the earlier run"})
+	}
+}
+
+// complete does, in one transaction, what needs the whole input to be in:
+// rebuilding, deleting, and closing the journal.
+func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
+	deletes, err := l.mayDelete(at)
+	if err != nil {
+		return err
+	}
+	closeJournal, err := l.job.Journal.Finish(ctx, at)
+	if err != nil || !l.entry.Recorded() && !deletes && l.table.rebuild.Table == nil {
+		return err
+	}
+	var deleted int64
+	body := func(tx *session.Tx) (err error) {
+		if err := l.table.rebuild.Create(ctx, tx); err != nil {
+			return err
+		}
+		if deletes {
+			if deleted, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), at.Counts); err != nil {
+				return explainDeletion(err)
+			}
+		}
+		if closeJournal != nil {
+			if err := closeJournal(tx); err != nil {
+				return err
+			}
+		}
+		return l.entry.Finish(ctx, tx, at, l.result.Deleted+deleted)
+	}
+	defer addSince(&l.result.Phases.Write, time.Now())
+	err = l.sess.Retry(ctx, func() error {
+		switch {
+		case deletes && l.entry.Recorded():
+			return l.sess.TransactSurely(ctx, body, func(tx *session.Tx) (bool, error) { return l.entry.Finished(ctx, tx) })
+		case l.job.Repeatable() && !l.job.SkipLoaded && !deletes:
+			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
+		}
+		return l.sess.Transact(ctx, body)
+	})
+	if err == nil {
+		l.result.Deleted += deleted
+	}
+	return err
+}
+
+// mayDelete reports whether missing rows are to be deleted now. It returns an
+// error when what was loaded cannot stand without the deletion.
+func (l *Load) mayDelete(at record.Checkpoint) (bool, error) {
+	job := l.job
+	switch {
+	case !job.Deletes():
+		return false, nil
+	case l.reader.shaper != nil && l.reader.shaper.SawRejects():
+		return false, errRejectsAsWhole()
+	case at.Position == 0:
+		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
+	case at.Counts.Rejected > 0 && job.DeletesAll():
+		return false, report.Failuref("%d rows were rejected, so nothing was deleted or loaded", at.Counts.Rejected).
+			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
+	case at.Counts.Rejected > 0:
+		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})
+		return false, nil
+	case job.DeletesAll():
+		return false, deletion(job.Options).Allow(l.result.Deleted-at.Counts.Inserted, l.result.Deleted)
+	}
+	return true, nil
+}
+
+func explainDeletion(err error) error {
+	if session.State(err) != session.ForeignKeyViolation {
+		return err
+	}
+	return &report.Error{
+		Message: "nothing was deleted: " + session.Describe(err), Err: err,
+		Hint: "delete the rows that refer to it first, or keep it with --delete-where",
+	}
+}

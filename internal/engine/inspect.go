@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schema"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// inspect reads the table's definition and readies the ledger. Meanwhile it opens
+// the connections that the load will need; wait ends that.
+func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
+	wait, state := func() {}, schema.Missing
+	err = r.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
+		r.pace.roundTrip = tx.RoundTrip
+		if r.wantsConnections() {
+			wait = r.sess.Warm(ctx, Connections(r.Connections))
+		}
+		switch err = r.found.describe(ctx, tx, r.Table); {
+		case err == nil:
+			r.result.Table = r.found.String()
+		case !errors.Is(err, catalog.ErrNoTable):
+			return err
+		case !r.Create:
+			return report.Failuref("table %s does not exist", r.Table).Try("check the name, or add --create to make it from the input")
+		}
+		if !r.wantsLedger() {
+			return nil
+		}
+		if state, err = ledger.Schema.Inspect(ctx, tx); err != nil || state != schema.Ready {
+			return err
+		}
+		return r.forgetIfEmpty(ctx, tx)
+	})
+	if err == nil && r.wantsLedger() {
+		err = r.readyLedger(ctx, state)
+	}
+	return wait, err
+}
+
+// wantsConnections reports whether the load will have several batches, and may
+// write them side by side.
+func (r *runner) wantsConnections() bool {
+	var size int64
+	for _, in := range r.Inputs {
+		size += in.Size()
+	}
+	return size > mostBytes/4 && !r.Atomic && !r.Replace && !r.LockTable && !r.pretends()
+}
+
+// pretends reports whether the job must leave no trace.
+func (r *runner) pretends() bool { return r.DryRun || r.explains }
+
+// forgetIfEmpty erases the history of a table that has been emptied.
+func (r *runner) forgetIfEmpty(ctx context.Context, tx *session.Tx) error {
+	if !r.found.empty || r.pretends() {
+		return nil
+	}
+	return ledger.Forget(ctx, tx, r.found.OID, write.EmptySQL(r.found.Table))
+}
+
+// readyLedger creates or upgrades the ledger. A dry run needs none, but must
+// read one that is there. A role that may not have one loads without.
+func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
+	if state == schema.Outdated && !r.explains || state == schema.Missing && !r.pretends() {
+		err := r.sess.Retry(ctx, func() (err error) {
+			if state, err = ledger.Schema.Migrate(ctx, r.sess); err != nil || state != schema.Ready || !r.found.empty {
+				return err
+			}
+			return r.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error { return r.forgetIfEmpty(ctx, tx) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	r.ledger = state == schema.Ready || r.explains && state != schema.Forbidden
+	if r.ledger || state == schema.Missing {
+		return nil
+	}
+	return r.sess.Peek(ctx, func(tx *session.Tx) error {
+		refusal := ledger.Schema.Refusal(ctx, tx)
+		switch {
+		case r.SkipLoaded:
+			refusal.Message += ", where --skip-loaded finds what is loaded"
+			return refusal
+		case state == schema.Outdated && !r.Repeatable():
+			return refusal // it may know that these rows are loaded
+		}
+		r.warnings = append(r.warnings, report.Warning{Code: "no_ledger",
+			Message: fmt.Sprintf("%s, so this load cannot resume and a repeat of it goes unnoticed; to allow it: %s", refusal.Message, refusal.Hint)})
+		return nil
+	})
+}

@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A reader takes a load's inputs through the stages before the writer. It is the
+// journal's Input too.
+type reader struct {
+	load   *Load
+	stream *source.Stream
+	ctx    context.Context // of the stream
+	stop   context.CancelFunc
+	start  *source.Mark // while the journal may rewind
+	shaper *shape.Shaper
+
+	next     *shape.Draft // read, and not yet handed on
+	position int64        // how many rows of the load come before next
+	digest   uint64       // of the rows that were skipped
+	drafts   int          // how many were handed on
+
+	keys      *write.InputKeys    // of all rows so far, when missing ones are to be deleted
+	witnesses map[int64]write.Key // of skipped rows, by the position after each
+}
+
+// open turns to other inputs.
+func (r *reader) open(ctx context.Context, inputs []source.Input) {
+	r.closeStream()
+	job, table := r.load.job, r.load.table.Table
+	opts := source.Options{Options: job.Options, Transform: job.Transform}
+	if table != nil {
+		opts.Known = shape.Known(table, job.Options)
+		for _, c := range table.Columns {
+			if !c.Generated {
+				opts.Columns = append(opts.Columns, c.Name)
+			}
+		}
+	}
+	r.ctx, r.stop = context.WithCancel(ctx)
+	r.stream = source.NewStream(r.ctx, inputs, opts)
+	job.meter.watch(r.stream)
+	if r.shaper != nil {
+		r.shaper.Continue(r.stream)
+	}
+}
+
+// startShaping replaces the shaper, which goes on at the stream's next record.
+func (r *reader) startShaping(ctx context.Context) (err error) {
+	l := r.load
+	if l.job.Deletes() && !l.job.DeletesAll() && r.keys == nil {
+		if r.keys, err = write.NewInputKeys(); err != nil {
+			return err
+		}
+	}
+	r.dropShaper()
+	err = l.sess.Retry(ctx, func() (err error) {
+		r.shaper, err = shape.New(ctx, l.sess, l.table.Table, r.stream, l.job.Options)
+		return err
+	})
+	if err == nil && r.shaper.ReadsTarget() {
+		l.table.target.Connections = 1 // each batch's lookups must see the batch before it
+	}
+	return err
+}
+
+// read returns the next draft, or nil at the end of the inputs.
+func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
+	defer addSince(&r.load.result.Phases.Read, time.Now())
+	draft, err := r.shaper.Next(ctx, limit)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	draft.Start = r.position
+	return draft, nil
+}
+
+// Peek returns the rows that come next, once it is sure that the role may write them.
+func (r *reader) Peek(ctx context.Context) (_ *record.Batch, err error) {
+	if r.next == nil {
+		if r.next, err = r.read(ctx, r.load.job.limit(r.drafts)); r.next == nil {
+			return nil, err
+		}
+	}
+	if _, err := r.load.table.target.Plan(r.next.Layout); err != nil {
+		return nil, err
+	}
+	return r.next.Batch, nil
+}
+
+// send sends the draft that Peek has read, and all that follow it.
+func (r *reader) send(drafts chan<- write.Draft) (err error) {
+	for r.next != nil {
+		r.position, r.drafts = r.position+int64(len(r.next.Rows)), r.drafts+1
+		select {
+		case drafts <- timedDraft{r.next, &r.load.result.Phases.Lookup}:
+		case <-r.ctx.Done():
+			return r.ctx.Err()
+		}
+		r.next, err = r.read(r.ctx, r.load.job.limit(r.drafts))
+	}
+	return err
+}
+
+type timedDraft struct {
+	draft *shape.Draft
+	total *float64
+}
+
+func (d timedDraft) Complete(ctx context.Context) (*record.Batch, error) {
+	defer addSince(d.total, time.Now())
+	return d.draft.Complete(ctx)
+}
+
+func addSince(total *float64, start time.Time) { *total += time.Since(start).Seconds() }
+
+func (r *reader) mark()   { r.start = r.stream.Mark() }
+func (r *reader) unmark() { r.stream.Release(r.start) }
+
+// Rewind goes back to the first row.
+func (r *reader) Rewind(ctx context.Context) error {
+	if err := r.stream.Rewind(r.start); err != nil {
+		return err
+	}
+	r.mark()
+	r.closeKeys()
+	r.shaper, r.next, r.position, r.digest, r.witnesses = nil, nil, 0, 0, make(map[int64]write.Key)
+	return r.startShaping(ctx)
+}
+
+// SkipTo passes over the rows up to a position, and returns their digest.
+func (r *reader) SkipTo(ctx context.Context, position int64, witnesses []int64) (digest uint64, reached bool, err error) {
+	r.load.job.meter.enter(spec.Resuming)
+	for r.position < position {
+		limit := r.load.job.limit(fullSize)
+		limit.Rows = int(min(int64(limit.Rows), position-r.position))
+		draft, err := r.read(ctx, limit)
+		if draft == nil {
+			return 0, false, err
+		}
+		r.position, r.digest = r.position+int64(len(draft.Rows)), draft.Rows[len(draft.Rows)-1].Digest
+		if err := r.noteKeys(ctx, draft, witnesses); err != nil {
+			return 0, false, err
+		}
+		r.load.job.meter.count(r.position)
+	}
+	return r.digest, true, nil
+}
+
+// noteKeys takes from a draft that will not be written the keys that are
+// needed all the same: the witnesses, and all of them for a deletion.
+func (r *reader) noteKeys(ctx context.Context, draft *shape.Draft, witnesses []int64) error {
+	b, target := draft.Batch, r.load.table.target
+	defer b.Release()
+	within := func(witness int64) bool { return b.Start < witness && witness <= b.Start+int64(len(b.Rows)) }
+	if len(target.Key) == 0 || r.keys == nil && !slices.ContainsFunc(witnesses, within) {
+		return nil
+	}
+	err := r.load.sess.Retry(ctx, func() error {
+		_, err := draft.Complete(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	plan, err := target.Plan(b.Layout)
+	if err != nil {
+		return err
+	}
+	for _, witness := range witnesses {
+		if row := int(witness - b.Start - 1); within(witness) && b.Bad[row] == nil {
+			r.witnesses[witness] = plan.KeyOf(b, row)
+		}
+	}
+	if r.keys == nil {
+		return nil
+	}
+	return r.keys.Add(plan, b, len(b.Rows))
+}
+
+// Stored reports whether the table still has a witness's key. Without a key, a
+// table that is not empty must do.
+func (r *reader) Stored(ctx context.Context, witness int64) (stored bool, err error) {
+	target, key := r.load.table.target, r.witnesses[witness]
+	if key == nil {
+		return len(target.Key) == 0 || witness == 0, nil
+	}
+	err = r.load.sess.RetryPeek(ctx, func(tx *session.Tx) error {
+		row, err := target.Find(ctx, tx, key)
+		stored = row != nil
+		return err
+	})
+	return stored, err
+}
+
+func (r *reader) dropShaper() {
+	if r.shaper != nil {
+		r.load.result.Warn(r.shaper.Warnings()...)
+	}
+	r.shaper = nil
+}
+
+func (r *reader) closeStream() {
+	if r.stream != nil {
+		r.stop()
+		_ = r.stream.Close() // it was only read
+	}
+}
+
+func (r *reader) closeKeys() {
+	if r.keys != nil {
+		_ = r.keys.Close() // a temporary file
+	}
+	r.keys = nil
+}
+
+func (r *reader) close() {
+	r.dropShaper()
+	r.closeKeys()
+	r.closeStream()
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// shownBadRows is how many rejected rows a result describes.
+const shownBadRows = 5
+
+// A Result says what a load did. After a failure it counts what is committed. Its
+// JSON is the command's summary.
+type Result struct {
+	Table string `json:"table"`
+	report.Counts
+	Seconds  float64          `json:"seconds"`
+	Phases   Phases           `json:"phases"`
+	Warnings []report.Warning `json:"warnings"`
+
+	// RejectedEarlier counts the resumed rows that an earlier run rejected.
+	RejectedEarlier int64 `json:"rejected_earlier,omitempty"`
+	// BadRows describes the first few rejected rows.
+	BadRows []*report.Error `json:"bad_rows,omitempty"`
+	// Statements are those with which Create or Evolve changed the table.
+	Statements []string `json:"statements,omitempty"`
+	// Resumable is true after a failure if the same load goes on from there.
+	Resumable bool `json:"resumable,omitempty"`
+
+	// DryRun is true if the load was rolled back, and Changes is then a sample
+	// of what it would have done.
+	DryRun  bool     `json:"dry_run,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+
+	// Taken counts the batches that took each fast path, and RowWise those
+	// that went row by row.
+	Taken   map[write.Path]int `json:"-"`
+	RowWise int                `json:"-"`
+}
+
+// NewResult returns the result of a load that has done nothing.
+func NewResult(o spec.Options) Result {
+	return Result{Table: o.Table, DryRun: o.DryRun, Warnings: []report.Warning{}}
+}
+
+func (r *Result) addWork(w *write.Writer) {
+	if r.Taken == nil {
+		r.Taken = make(map[write.Path]int)
+	}
+	for path, n := range w.Taken {
+		r.Taken[write.Path(path)] += n
+	}
+	r.RowWise += w.RowWise
+	r.Phases.Write += w.Busy.Seconds()
+}
+
+// Warn adds warnings, of which a repeated one appears once.
+func (r *Result) Warn(warnings ...report.Warning) {
+	for _, w := range warnings {
+		(*report.Warnings)(&r.Warnings).Add(w)
+	}
+}
+
+// Add adds the result of a further load into the same table.
+func (r *Result) Add(part Result) {
+	r.Table = cmp.Or(part.Table, r.Table)
+	r.Counts.Add(part.Counts)
+	r.RejectedEarlier += part.RejectedEarlier
+	r.Warn(part.Warnings...)
+	r.BadRows = append(r.BadRows, part.BadRows[:min(len(part.BadRows), shownBadRows-len(r.BadRows))]...)
+	r.Phases.Read += part.Phases.Read
+	r.Phases.Lookup += part.Phases.Lookup
+	r.Phases.Write += part.Phases.Write
+}
+
+// Took sets the time of the whole, and rounds all times to the millisecond.
+func (r *Result) Took(d time.Duration) {
+	r.Seconds = d.Seconds()
+	for _, seconds := range []*float64{&r.Seconds, &r.Phases.Read, &r.Phases.Lookup, &r.Phases.Write} {
+		*seconds = math.Round(*seconds*1000) / 1000
+	}
+}
+
+// Phases are the seconds spent in each stage. The stages run side by side.
+type Phases struct {
+	Read   float64 `json:"read"`
+	Lookup float64 `json:"lookup"`
+	Write  float64 `json:"write"`
+}
+
+// A Change is a row before and after a dry run. Before is nil for a new row,
+// and when the run would alter the table.
+type Change struct {
+	Action spec.Action  `json:"action"`
+	File   string       `json:"file"`
+	Line   int64        `json:"line"`
+	Before write.Stored `json:"before,omitempty"`
+	After  write.Stored `json:"after"`
+
+	target *write.Target
+	key    write.Key
+}

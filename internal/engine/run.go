@@ -1,0 +1,147 @@
+// Package engine runs a load from end to end, for every front end: it joins the
+// source, transform, shape and write stages, and keeps its place in a journal.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/transform"
+)
+
+// A Job is one load.
+type Job struct {
+	spec.Options
+	// Inputs are what is loaded. Feed, unless nil, is called in their place, and
+	// hands the load its inputs as it comes by them.
+	Inputs []source.Input
+	Feed   func(*Load) error
+	// Transform, unless nil, returns what is done to an input's records, each time
+	// that the input is opened.
+	Transform func() transform.Func
+	// Journal is by default that of files.
+	Journal journal.Journal
+
+	// Samples is how many inserts, and updates, a dry run shows; by default 3.
+	Samples int
+	// RowWiseOnly turns the fast paths off.
+	RowWiseOnly bool
+}
+
+// Check returns a usage error if the options are wrong for any input and table.
+func Check(o spec.Options) error {
+	return cmp.Or(o.Check(), source.Options{Options: o}.Check(), shape.Check(o))
+}
+
+// Connections returns how many connections a load uses when asked for n, where
+// 0 is the default. One more than there are cores covers the waits for a
+// commit; beyond four, one reader seldom keeps them busy.
+func Connections(n int) int { return cmp.Or(n, min(runtime.NumCPU()+1, 4)) }
+
+// Run does the job. The result is meaningful after an error too.
+//
+// In a session that is a transaction the load is a part of it, so that one commit
+// may cover several loads. In a dry run's session its rows stay until that ends.
+func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
+	r := newRunner(sess, job)
+	if err := Check(job.Options); err != nil {
+		return r.result, err
+	}
+	if r.DryRun && !sess.InDryRun() {
+		return dryRun(ctx, sess, job)
+	}
+	started := time.Now()
+	defer r.meter.start(job.Progress)()
+
+	wait, err := r.inspect(ctx)
+	defer wait()
+	switch {
+	case err != nil:
+	case r.oneTx():
+		err = r.inOneTx(ctx)
+	default:
+		err = r.newLoad(sess).run(ctx)
+	}
+	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
+		err = ctx.Err() // whatever else went wrong follows from it
+	}
+	r.result.Took(time.Since(started))
+	return r.result, err
+}
+
+// A runner holds what lasts from one try at a job to the next.
+type runner struct {
+	Job
+	sess     *session.Session
+	meter    *meter
+	pace     *pace
+	explains bool // it stops at the plan
+
+	found    table // as inspect found it
+	ledger   bool  // it is ready
+	warnings []report.Warning
+
+	result Result // of the latest try
+}
+
+func newRunner(sess *session.Session, job Job) *runner {
+	job.DryRun = job.DryRun || sess.InDryRun()
+	if job.Journal == nil {
+		job.Journal = new(journal.Files)
+	}
+	return &runner{Job: job, sess: sess, meter: newMeter(), pace: new(pace), result: NewResult(job.Options)}
+}
+
+// wantsLedger reports whether it falls to the engine to have the ledger ready.
+// Whoever owns a transaction also knows what is loaded in it.
+func (r *runner) wantsLedger() bool { return r.Journal.Traits().Ledger && !r.sess.Callers() }
+
+// oneTx reports whether the load must be all or nothing. A part of a load that
+// can neither resume nor be repeated could never be completed.
+func (r *runner) oneTx() bool {
+	resumes := r.ledger && r.Journal.Traits().Resumes
+	return r.Atomic || r.Replace || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.Repeatable()
+}
+
+// inOneTx runs the load in one transaction, and again after a lost connection
+// if that can be done unseen.
+func (r *runner) inOneTx(ctx context.Context) error {
+	again := r.Feed == nil && r.Inserted == nil && r.OnReject == nil &&
+		!slices.ContainsFunc(r.Inputs, func(in source.Input) bool { return !in.Reopens() })
+	for retries := session.Retries(0); ; {
+		var l *Load
+		err := r.sess.TransactSurely(ctx, func(tx *session.Tx) error {
+			l = r.newLoad(tx.Session())
+			return l.run(ctx)
+		}, func(tx *session.Tx) (bool, error) { return l.entry.Finished(ctx, tx) })
+		if err != nil && again {
+			if err = r.sess.Pause(ctx, &retries, err); err == nil {
+				continue
+			}
+		}
+		if err != nil && !r.DryRun {
+			r.result.Counts, r.result.Statements = report.Counts{}, nil
+		}
+		return err
+	}
+}
+
+// dryRun runs the load in a transaction that is rolled back.
+func dryRun(ctx context.Context, sess *session.Session, job Job) (Result, error) {
+	res := NewResult(job.Options)
+	err := sess.DryRun(ctx, func(sess *session.Session) (err error) {
+		res, err = Run(ctx, sess, job)
+		return err
+	})
+	return res, cmp.Or(err, res.ReadBefore(ctx, sess))
+}

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/sequence"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/spec"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A table is a load's target, as it was last read.
+type table struct {
+	*catalog.Table      // nil until it exists
+	empty          bool // it had no rows
+
+	target  *write.Target // nil until aim
+	locked  bool
+	rebuild write.Rebuild
+}
+
+func (t *table) describe(ctx context.Context, tx *session.Tx, name string) error {
+	described, err := catalog.Load(ctx, tx, name)
+	if err != nil {
+		return err
+	}
+	t.Table = described
+	t.empty, err = write.IsEmpty(ctx, tx, described)
+	return err
+}
+
+// lock locks the table, and drops what is cheaper to build after an input of that size.
+func (t *table) lock(ctx context.Context, sess *session.Session, o spec.Options, size int64) error {
+	t.locked = true
+	return sess.Transact(ctx, func(tx *session.Tx) error {
+		if err := write.LockTable(ctx, tx, t.Table); err != nil {
+			return err
+		}
+		if err := t.describe(ctx, tx, o.Table); err != nil {
+			return err
+		}
+		// Building an index reads the whole table, which a small input cannot repay.
+		if size >= 0 && size < t.Bytes/10 {
+			return nil
+		}
+		t.rebuild = write.PlanRebuild(t.Table, !o.KeepsRejects() && !o.Deletes())
+		t.Table = t.rebuild.Table
+		return t.rebuild.Drop(ctx, tx)
+	})
+}
+
+// mergeOptions finds the columns that the options name.
+func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
+	var firstErr error
+	find := func(names ...string) (columns []*catalog.Column) {
+		for _, name := range names {
+			c, err := shape.FindColumn(t.Table, name)
+			if firstErr == nil {
+				firstErr = err
+			}
+			if !slices.Contains(columns, c) {
+				columns = append(columns, c)
+			}
+		}
+		return columns
+	}
+	opts := write.Options{
+		Key: find(m.Key...), UpdateColumns: find(m.UpdateColumns...),
+		SkipKnown: m.OnConflict == spec.Skip, OnMissing: onMissing[m.OnMissing], UpdateIf: m.UpdateIf,
+	}
+	if m.Newer != "" {
+		opts.Newer = find(m.Newer)[0]
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.OnUpdate)) {
+		opts.OnUpdate = append(opts.OnUpdate, write.Assignment{Column: find(name)[0], SQL: m.OnUpdate[name]})
+	}
+	return opts, firstErr
+}
+
+var onMissing = map[spec.Action]write.OnMissing{spec.Skip: write.SkipMissing, spec.Reject: write.RejectMissing}
+
+// aim checks the job's options against the table, and makes the writer's target.
+func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) error {
+	opts, err := t.mergeOptions(job.Options)
+	if err != nil {
+		return err
+	}
+	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = job.Inserted != nil, job.RowWiseOnly, job.DryRun, sess.Callers()
+	opts.Connections = min(Connections(job.Connections), job.sess.Capacity())
+	if job.oneTx() {
+		opts.Connections = 1
+	}
+	opts.Spare = job.Connections == 0 && opts.Connections > runtime.NumCPU() && job.pace.roundTrip < farAway
+	if len(t.ForeignKeys) > 0 && !opts.CallersTx {
+		err = sess.Retry(ctx, func() (err error) {
+			opts.MayReplicate, err = write.MayReplicate(ctx, sess)
+			return err
+		})
+	}
+	if err == nil && job.DryRun {
+		opts.StandIns, err = t.standIns(ctx, sess)
+	}
+	if err == nil {
+		t.target, err = write.NewTarget(t.Table, opts)
+	}
+	if err != nil {
+		return err
+	}
+	return t.checkSQL(ctx, sess, job.Options)
+}
+
+// standIns returns what replaces, in a dry run, the defaults that draw ids.
+func (t *table) standIns(ctx context.Context, sess *session.Session) (map[*catalog.Column]string, error) {
+	standIns := make(map[*catalog.Column]string)
+	return standIns, sess.Transact(ctx, func(tx *session.Tx) (err error) {
+		for _, c := range t.Columns {
+			if c.DrawsIDs && err == nil {
+				standIns[c], err = sequence.StandIn(ctx, tx, t.Table, c)
+			}
+		}
+		return err
+	})
+}
+
+// checkSQL finds mistakes in the user's SQL, and missing rights to delete,
+// before any row is written.
+func (t *table) checkSQL(ctx context.Context, sess *session.Session, o spec.Options) error {
+	check := func(flags string, ask func(*session.Tx) error) error {
+		err := sess.RetryPeek(ctx, ask)
+		if session.State(err) != "" && !session.Lost(err) {
+			return report.Usagef("%s: %s", flags, session.Describe(err)).
+				Try("name the stored row's columns as old.COLUMN, and in an update the incoming row's as new.COLUMN")
+		}
+		return err
+	}
+	if len(o.OnUpdate) > 0 || o.UpdateIf != "" {
+		if err := check("--on-update or --update-if", func(tx *session.Tx) error { return t.target.CheckSQL(ctx, tx) }); err != nil {
+			return err
+		}
+	}
+	if !o.Deletes() {
+		return nil
+	}
+	return check("--delete-where", func(tx *session.Tx) error { return t.target.CheckDeletion(ctx, tx, deletion(o)) })
+}
+
+func deletion(o spec.Options) write.Deletion {
+	return write.Deletion{Where: o.DeleteWhere, Most: o.MaxDelete}
+}
+
+// clear deletes the rows that a load with no key replaces.
+func (t *table) clear(ctx context.Context, sess *session.Session, o spec.Options) (deleted int64, err error) {
+	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {
+		deleted, err = t.target.DeleteAll(ctx, tx, deletion(o))
+		return err
+	})
+	return deleted, err
+}

@@ -1,0 +1,84 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// An Entry is a load's place, whatever its source. The zero value is the start
+// of a load that records nothing.
+type Entry struct {
+	// From is what earlier runs have committed.
+	From record.Checkpoint
+	run  *ledger.Run // nil without a ledger, in a dry run, and if it has finished before
+}
+
+// Recorded reports whether the ledger follows the load.
+func (e Entry) Recorded() bool { return e.run != nil }
+
+// advance moves the run on, unless another process has moved it since from.
+func (e Entry) advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
+	if e.run == nil {
+		return nil
+	}
+	return e.run.Advance(ctx, tx, from, to)
+}
+
+// Recover returns how far the load is committed after a lost connection. It is
+// known to have come to at. A load that records nothing is taken no further,
+// which is why it must be repeatable or one transaction.
+func (e Entry) Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint) (record.Checkpoint, error) {
+	if e.run == nil {
+		return at, nil
+	}
+	return e.run.Recover(ctx, tx, at.Position)
+}
+
+// Finish records that all of the input is loaded, and how many rows were deleted.
+func (e Entry) Finish(ctx context.Context, tx *session.Tx, at record.Checkpoint, deleted int64) error {
+	if e.run == nil {
+		return nil
+	}
+	return e.run.Finish(ctx, tx, at.Position, deleted, e.run.Inputs)
+}
+
+// Finished reports whether the transaction that called Finish was committed.
+func (e Entry) Finished(ctx context.Context, tx *session.Tx) (bool, error) {
+	if e.run == nil {
+		return false, errors.New("without a ledger, only the table can tell which")
+	}
+	return e.run.FinishedHere(ctx, tx)
+}
+
+// Stop records why the load stopped short, for pgpour status. That is a
+// courtesy, so it gets little time and no error.
+func (e Entry) Stop(ctx context.Context, sess *session.Session, at record.Checkpoint, cause error) {
+	reason := "failed"
+	if bad, ok := errors.AsType[*report.Error](cause); ok && bad.Line > 0 {
+		reason = fmt.Sprintf("failed at %s:%d", bad.File, bad.Line)
+	} else if ctx.Err() != nil {
+		reason = "interrupted"
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error { return e.run.Stop(ctx, tx, at.Position, reason) })
+}
+
+// ErrAlreadyLoaded is wrapped by the refusal of a load that would store rows,
+// or apply --on-update to them, a second time.
+var ErrAlreadyLoaded = errors.New("already loaded")
+
+func alreadyLoaded(format string, args ...any) *report.Error {
+	return &report.Error{
+		Message: fmt.Sprintf(format, args...) + "; with no --key, or with --on-update, loading a row again applies it twice",
+		Hint:    "if that is what you want, add --reload",
+		Err:     ErrAlreadyLoaded,
+	}
+}

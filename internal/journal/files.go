@@ -1,0 +1,238 @@
+package journal
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// Files is the journal of files, pipes, queries and Go values. A load resumes a
+// run whose options that merge are the same, and whose committed rows are its own
+// first rows once converted. That covers the options which show in the values.
+type Files struct {
+	None
+	// Beside names the other inputs of a load that is split into a run for each.
+	// However alike their rows are, this run neither resumes nor repeats theirs.
+	// A file that was loaded under one of those names before BesideSince, by the
+	// server's clock, is not of this load: it may have been renamed since.
+	Beside      []string
+	BesideSince time.Time
+
+	load     Load
+	inputs   selection
+	identity ledger.Load
+	entry    Entry
+}
+
+// Traits asks for the ledger.
+func (*Files) Traits() Traits { return Traits{Ledger: true, Resumes: true} }
+
+// Start reads as many rows as it takes to tell whether they were loaded before.
+func (f *Files) Start(ctx context.Context, l Load, in Input) (Entry, error) {
+	f.load, f.entry = l, Entry{}
+	if !l.Ledger {
+		return f.entry, nil
+	}
+	first, err := in.Peek(ctx)
+	if first == nil {
+		return f.entry, err
+	}
+	f.identify(first)
+
+	// Checking earlier runs takes long, so it is done without the lock. A run
+	// that appears meanwhile is checked in its turn.
+	var checked []*ledger.Run
+	var prefix *ledger.Run
+	for {
+		if checked, err = f.startRun(ctx, checked, prefix); err != nil || len(checked) == 0 {
+			return f.entry, err
+		}
+		if prefix, err = findPrefix(ctx, in, f.identity, checked); err != nil {
+			return f.entry, err
+		}
+		if prefix != nil && !prefix.Finished {
+			err = f.resume(prefix)
+			return f.entry, err
+		}
+		next, err := in.Peek(ctx)
+		if err == nil {
+			err = f.refuseRepeat(checked, prefix, next)
+		}
+		if err != nil {
+			return f.entry, err
+		}
+	}
+}
+
+// identify describes the load for the ledger, by its first batch.
+func (f *Files) identify(first *record.Batch) {
+	const samples = 8
+	l := f.load
+	id := ledger.Load{
+		Kind: ledger.OfFiles, Target: l.Target.OID, TargetName: l.Target.String(),
+		Settings: l.Fingerprint().Merge, Head: first.Rows[0].Digest, Reload: l.Reload, Beside: f.Beside,
+	}
+	for _, in := range f.inputs.kept {
+		id.Inputs = append(id.Inputs, in.Name())
+	}
+	for row := 0; row < len(first.Rows) && len(id.Samples) < samples; row++ {
+		if first.Bad[row] == nil {
+			id.Samples = append(id.Samples, int64(xxh3.Hash(first.Tuple(row))))
+		}
+	}
+	f.identity = id
+}
+
+// counts reports whether an earlier run may be resumed, or be a reason to refuse.
+// Under --reload, only a run that the same command began and could not repeat
+// without harm. A replacement must write every row, whatever became of them.
+func (f *Files) counts(r *ledger.Run) bool {
+	if f.load.Reload {
+		return r.Reload && !r.Finished && !f.load.Repeatable()
+	}
+	return !f.load.Replace || !f.load.Repeatable()
+}
+
+// startRun starts a new run, unless the ledger has one that counts and is not
+// among those checked: then it returns all that count. The new run goes on from
+// the end of grown, a finished run of the input's first part, if any.
+func (f *Files) startRun(ctx context.Context, checked []*ledger.Run, grown *ledger.Run) (unchecked []*ledger.Run, err error) {
+	l := f.load
+	if f.entry.From, err = f.firstCheckpoint(grown); err != nil {
+		return nil, err
+	}
+	lock := f.identity.Lock()
+	if l.DryRun {
+		lock = session.Prelude{}
+	}
+	err = l.Session.RetryTransact(ctx, lock, func(tx *session.Tx) error {
+		related, err := f.identity.Related(ctx, tx, !l.Repeatable())
+		if err != nil || l.DryRun && l.Empty {
+			return err // an empty table has no history, though a dry run has not erased it
+		}
+		unchecked = slices.DeleteFunc(slices.Clone(related), func(r *ledger.Run) bool { return !f.counts(r) })
+		if slices.ContainsFunc(unchecked, func(r *ledger.Run) bool {
+			return !slices.ContainsFunc(checked, func(c *ledger.Run) bool { return c.ID == r.ID })
+		}) {
+			return nil
+		}
+		unchecked = nil
+		if err := f.inputs.refuseLoaded(l, f.entry.From); err != nil || l.DryRun {
+			return err
+		}
+		return f.recordRun(ctx, tx, related, grown)
+	})
+	return unchecked, err
+}
+
+// firstCheckpoint returns where a new run starts. Rows that were rejected from
+// the part of the input that it does not read stay in the rejects file.
+func (f *Files) firstCheckpoint(grown *ledger.Run) (from record.Checkpoint, err error) {
+	if grown != nil {
+		from = record.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
+		from.Counts.Read, from.Counts.Resumed = grown.Position, grown.Position
+	}
+	if f.load.Rejects != "" && (grown != nil || f.inputs.passedOver) {
+		from.RejectsSize, from.RejectsSum, err = rejects.Measure(f.load.Rejects)
+	}
+	return from, err
+}
+
+// recordRun adds the run to the ledger, in place of those that it supersedes.
+func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger.Run, grown *ledger.Run) (err error) {
+	l := f.load
+	var replaced []int64
+	for _, r := range related {
+		if grown != nil && r.ID == grown.ID || (!r.Finished || l.Reload) && f.overlaps(r) || l.Reload && r.Head == f.identity.Head {
+			replaced = append(replaced, r.ID)
+		}
+	}
+	if l.DeletesAll() && l.DeleteWhere == "" {
+		if err := ledger.Forget(ctx, tx, l.Target.OID, "true"); err != nil {
+			return err
+		}
+	}
+	if f.entry.run, err = f.identity.Start(ctx, tx, replaced); err != nil || f.entry.From == (record.Checkpoint{}) {
+		return err
+	}
+	return f.entry.advance(ctx, tx, 0, f.entry.From)
+}
+
+func (f *Files) resume(run *ledger.Run) error {
+	f.entry.From = run.Checkpoint
+	if !f.load.DryRun {
+		run.Inputs, f.entry.run = f.identity.Inputs, run
+	}
+	if run.Reload {
+		return nil
+	}
+	return f.inputs.refuseLoaded(f.load, run.Checkpoint)
+}
+
+// overlaps reports whether run had begun one of this load's inputs. A pipe's
+// name says nothing, so there it goes by the first row.
+func (f *Files) overlaps(run *ledger.Run) bool {
+	return slices.ContainsFunc(f.inputs.kept, func(in source.Input) bool {
+		return slices.Contains(run.Inputs[:min(max(run.InputsBegun, 1), len(run.Inputs))], in.Name()) &&
+			(in.Reopens() || !run.Finished && run.Head == f.identity.Head)
+	})
+}
+
+// refuseRepeat refuses a new run that would apply rows twice. Done, unless nil,
+// is a finished run of the input's first rows, and next the rows after those.
+func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.Batch) error {
+	l := f.load
+	switch {
+	case done != nil && next == nil:
+		return alreadyLoaded("this input was loaded into %s on %s", l.Target, done.Updated.Format(time.DateTime))
+	case done != nil && !l.SkipLoaded && !f.inputs.startsWith(done.Inputs):
+		// It may be that input with more rows, or a new one that starts alike.
+		return alreadyLoaded("the first %d rows of this input are those that were loaded from %s into %s on %s",
+			done.Position, done.Inputs[0], l.Target, done.Updated.Format(time.DateTime)).
+			Try("--skip-loaded passes over them, and --reload loads them again")
+	case done != nil || l.Repeatable() || l.Reload || next == nil:
+		return nil
+	}
+	for _, run := range runs {
+		// A rejects file starts like its input if that input's first row was bad.
+		sameStart := !run.Finished && run.Head == f.identity.Head && !next.Header(0).Rejects
+		if applied := run.Position - run.Counts.Rejected; applied > 0 && (f.overlaps(run) || sameStart) {
+			return alreadyLoaded("a load of %s on %s applied %d rows to %s, but those rows, the options or the table have changed since",
+				run.Inputs[0], run.Updated.Format(time.DateTime), applied, l.Target)
+		}
+	}
+	return nil
+}
+
+// Advance moves the run's checkpoint.
+func (f *Files) Advance(ctx context.Context, tx *session.Tx, from int64, o write.Outcome) error {
+	return f.entry.advance(ctx, tx, from, o.Checkpoint)
+}
+
+// pruneEvery is how many loads, on average, share the cost of pruning the ledger.
+const pruneEvery = 20
+
+// Finish records the files that are now loaded whole.
+func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session.Tx) error, error) {
+	run := f.entry.run
+	if run == nil || at.Position == at.Counts.Rejected {
+		return nil, nil
+	}
+	files, err := f.inputs.describe(ctx)
+	return func(tx *session.Tx) error {
+		if err := run.AddFiles(ctx, tx, files); err != nil || rand.N(pruneEvery) > 0 {
+			return err
+		}
+		return ledger.Prune(ctx, tx, run.Target, ledger.OfFiles)
+	}, err
+}

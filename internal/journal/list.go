@@ -1,0 +1,122 @@
+package journal
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/write"
+)
+
+// A List is the journal of an API's list. Its items shift, so no run resumes
+// another. A run that leaves no gap saves what it saw, which tells the next where
+// it may stop; one that fails or is killed saves nothing.
+type List struct {
+	None
+	// Name is what people call the list, and ID tells it from the table's others.
+	// Neither holds a secret.
+	Name, ID    string
+	SinceColumn string
+	Reader      ListReader
+
+	poll  ledger.Poll
+	entry Entry
+}
+
+// A ListReader decides how much of a list a run reads.
+type ListReader interface {
+	// Recall is given what the last finished run saw, if that still holds.
+	Recall(ledger.Progress)
+	// Lost reports whether a batch shows that the table has lost a row which an
+	// earlier run stored.
+	Lost(write.Outcome) bool
+	// Observe is shown each committed batch.
+	Observe(write.Outcome) error
+	// Progress returns what the next run is to recall, or nil if this one left a gap.
+	Progress() *ledger.Progress
+}
+
+// Why a list with no key is read only once, and what to do about it.
+const (
+	RepeatsItems     = "with no --key, each run would store the same items again"
+	RepeatsItemsHint = "name the columns that identify an item with --key; or use --replace, or --reload to add every run's items"
+)
+
+// Traits asks for the ledger. A later run may stop before it meets the items
+// that this one rejected, so the rejects file is only added to.
+func (*List) Traits() Traits { return Traits{Ledger: true, Rejects: rejects.Log} }
+
+// Start has the reader recall the last finished run. Under other options that
+// run says nothing of which items are stored as they should be.
+func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
+	if !l.Ledger {
+		return Entry{}, nil
+	}
+	options := l.Fingerprint()
+	j.poll = ledger.Poll{Target: l.Target.OID, List: sha256.Sum256(fmt.Appendf(nil, "%s %x %s", j.ID, options.Merge, j.SinceColumn))}
+	load := ledger.Load{Kind: ledger.OfList, Target: l.Target.OID, TargetName: l.Target.String(), Inputs: []string{j.Name}, Settings: options.Values}
+	var last *ledger.Progress
+	err := l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
+		outdated := false
+		// An empty table has no history, though a dry run has not erased it.
+		if !l.Reload && !(l.DryRun && l.Empty) {
+			last, err = j.poll.Progress(ctx, tx)
+		}
+		if last != nil && len(l.Key) == 0 && !l.Replace {
+			return &report.Error{Message: "this list was read into " + load.TargetName + " before, and " + RepeatsItems, Hint: RepeatsItemsHint, Err: ErrAlreadyLoaded}
+		}
+		// Reading an item again under --on-update would apply it again.
+		if last != nil && last.Settings != 0 && uint64(last.Settings) != options.Values && l.Repeatable() {
+			last, outdated = nil, true
+		}
+		if err != nil || l.DryRun {
+			return err
+		}
+		if outdated {
+			if err := j.poll.Reset(ctx, tx); err != nil {
+				return err
+			}
+		}
+		if j.entry.run, err = j.poll.Start(ctx, tx, load); err != nil {
+			return err
+		}
+		return ledger.Prune(ctx, tx, load.Target, ledger.OfList)
+	})
+	if last != nil {
+		j.Reader.Recall(*last)
+	}
+	return j.entry, err
+}
+
+// Advance counts a batch. If the table has lost one row it may have lost others,
+// so unless this run finishes, the next trusts nothing.
+func (j *List) Advance(ctx context.Context, tx *session.Tx, from int64, o write.Outcome) error {
+	if j.entry.run == nil {
+		return nil
+	}
+	j.entry.run.AdvanceUnfenced(tx, from, o.Checkpoint)
+	if !j.Reader.Lost(o) {
+		return nil
+	}
+	return j.poll.Reset(ctx, tx)
+}
+
+// Committed shows the reader a batch.
+func (j *List) Committed(_ context.Context, o write.Outcome) error { return j.Reader.Observe(o) }
+
+// Finish saves the reader's progress.
+func (j *List) Finish(ctx context.Context, _ record.Checkpoint) (func(*session.Tx) error, error) {
+	if j.entry.run == nil {
+		return nil, nil
+	}
+	progress := j.Reader.Progress()
+	if progress == nil {
+		return nil, nil
+	}
+	return func(tx *session.Tx) error { return j.poll.Save(ctx, tx, j.entry.run.ID, *progress) }, nil
+}

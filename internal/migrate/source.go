@@ -1,0 +1,67 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/pgpour/pgpour/internal/migrate/idmap"
+	"github.com/pgpour/pgpour/internal/source/query"
+	"github.com/pgpour/pgpour/internal/spec"
+)
+
+// A sourceDB is the snapshot that a migration reads, and who is told how far it is.
+type sourceDB struct {
+	*query.Snapshot
+	progress func(spec.Progress) // may be nil
+}
+
+// clock returns a MySQL source's time, in seconds since 1970.
+func (db *sourceDB) clock(ctx context.Context) (int64, error) {
+	if !db.IsMySQL() {
+		return 0, nil
+	}
+	now, err := db.Texts(ctx, db.Name, "SELECT unix_timestamp()")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(now[0][0], 10, 64)
+}
+
+// setClock gives NOW() the same value each time that the stream is read. Where
+// the server forbids that, a rerun finds such a stream changed.
+func (db *sourceDB) setClock(ctx context.Context, s *stream) {
+	if db.IsMySQL() {
+		_ = db.Set(ctx, fmt.Sprint("timestamp = ", s.journal.Clock))
+	}
+}
+
+func (db *sourceDB) read(ctx context.Context, s *stream) (*query.Rows, error) {
+	db.setClock(ctx, s)
+	return db.Query(ctx, s.Name, s.Select)
+}
+
+// measure finds how many rows a stream has, and the range of the ids to replace.
+func (db *sourceDB) measure(ctx context.Context, s *stream) (idmap.Extent, error) {
+	db.show(s.Name, "counting", 0, 0)
+	db.setClock(ctx, s)
+	idField := ""
+	if s.renumbers() {
+		idField = s.fields[s.idField]
+	}
+	return idmap.Measure(ctx, db.Snapshot, s.Name, s.Select, idField)
+}
+
+func (db *sourceDB) show(name string, phase spec.Phase, rows, total int64) {
+	if db.progress != nil {
+		db.progress(spec.Progress{Stream: name, Phase: phase, Rows: rows, Bytes: rows, Size: cmp.Or(total, -1)})
+	}
+}
+
+// showEvery shows, now and then, how many of a stream's rows have been read.
+func (db *sourceDB) showEvery(s *stream, phase spec.Phase, rows int64) {
+	if rows%(1<<16) == 0 {
+		db.show(s.Name, phase, rows, s.extent.Rows)
+	}
+}

@@ -1,0 +1,72 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// mostConnections bounds Options.Connections, and with it the memory in batches.
+const mostConnections = 64
+
+// Check returns a usage error if the options contradict each other. The stages
+// that read them check their values.
+func (o Options) Check() error {
+	keyless := len(o.Key) == 0
+	updates := o.Newer != "" || len(o.UpdateColumns) > 0 || len(o.OnUpdate) > 0 || o.UpdateIf != ""
+	leavesOut := o.OnConflict == Skip || !o.Inserts()
+	return cmp.Or(
+		report.Refuse(!slices.Contains([]Action{"", Update, Skip}, o.OnConflict), fmt.Sprintf("--on-conflict is update or skip, not %q", o.OnConflict), ""),
+		report.Refuse(!slices.Contains([]Action{"", Insert, Skip, Reject}, o.OnMissing), fmt.Sprintf("--on-missing is insert, skip or reject, not %q", o.OnMissing), ""),
+		report.Refuse(o.Table == "", "no table is named", "add --into TABLE"),
+		report.Refuse(keyless && o.Newer != "", "--newer needs --key", "name the columns that identify a row"),
+		report.Refuse(keyless && (updates || leavesOut || o.DeleteMissing),
+			"--on-conflict, --on-missing, --update-columns, --on-update, --update-if and --delete-missing need --key",
+			"name the columns that identify a row"),
+		report.Refuse(o.OnConflict == Skip && updates, "--on-conflict skip never updates, so --newer, --update-columns, --on-update and --update-if would do nothing",
+			"leave out one or the other"),
+		report.Refuse(o.Replace && leavesOut,
+			"--replace makes the table's contents the input, which --on-conflict skip and --on-missing would prevent", "use --delete-missing"),
+		report.Refuse(o.Deletes() && o.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"),
+		report.Refuse(!o.Deletes() && (o.DeleteWhere != "" || o.MaxDelete != nil), "--delete-where and --max-delete need --delete-missing or --replace", ""),
+		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
+		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
+		report.Refuse(o.MaxRejects != nil && *o.MaxRejects < 0 || o.MaxDelete != nil && *o.MaxDelete < 0 || o.BatchRows < 0,
+			"--max-rejects, --max-delete and --batch-rows cannot be negative", ""),
+		report.Refuse(o.Connections < 0 || o.Connections > mostConnections, "--connections must be from 1 to 64", ""),
+		report.Refuse(len(o.Types) > 0 && !o.Create && !o.Evolve, "--type needs --create or --evolve", "an existing column keeps its type"),
+		report.Refuse(o.CreateParents && len(o.Lookup) == 0, "--create-parents needs a --lookup", "add --lookup COL=PARENT.KEY"),
+	)
+}
+
+// Refused returns the name of the first option that is set and that the front
+// end does not take, or "".
+func (e FrontEnd) Refused(o Options) string {
+	for f := range o.given {
+		switch {
+		case slices.Contains(f.FrontEnds, e):
+		case f.Flag == "":
+			return f.Name
+		default:
+			return "--" + f.Flag
+		}
+	}
+	return ""
+}
+
+// Inserts reports whether a row with an unknown key is inserted.
+func (o Options) Inserts() bool { return cmp.Or(o.OnMissing, Insert) == Insert }
+
+// KeepsRejects reports whether the load goes on after a bad row.
+func (o Options) KeepsRejects() bool { return o.Rejects != "" || o.OnReject != nil }
+
+// Deletes reports whether the load removes the stored rows that its input lacks.
+func (o Options) Deletes() bool { return o.DeleteMissing || o.Replace }
+
+// DeletesAll reports whether it does so by first deleting all that are in scope.
+func (o Options) DeletesAll() bool { return o.Replace && len(o.Key) == 0 }
+
+// Repeatable reports whether loading the same rows again leaves the same table.
+func (o Options) Repeatable() bool { return o.DeletesAll() || len(o.Key) > 0 && len(o.OnUpdate) == 0 }

@@ -1,0 +1,190 @@
+// Package spec declares the options of a load once, for every front end: what
+// each is called, whether it changes rows, and who takes it.
+package spec
+
+// Options describe a load. Only Table is required. Each field is the command's
+// flag of the same name, by which errors call it.
+type Options struct {
+	// Table is the target, as [SCHEMA.]TABLE. Its flag is --into.
+	Table string `flag:"into" rows:"no" in:"load poll stream queue portal"`
+	// Create makes the table if it is missing, with Key as its primary key and
+	// types that hold every value of the input.
+	Create bool `flag:"create" rows:"no" in:"load poll"`
+	// Evolve adds columns for new fields, and widens integer columns.
+	Evolve bool `flag:"evolve" rows:"values" in:"load poll"`
+	// Types overrules, by column, the types that Create and Evolve infer.
+	Types map[string]string `flag:"type" rows:"no" in:"load poll"`
+
+	// Key names the columns to merge on, which need a unique index. Without it
+	// rows are only inserted.
+	Key []string `flag:"key" rows:"merge" in:"load poll stream queue portal"`
+	// Newer names a column that must be at least the stored one for a row to be
+	// updated. NULL is older than any value.
+	Newer string `flag:"newer" rows:"merge" in:"load poll stream queue portal"`
+	// OnConflict is what a known key gets: Update, the default, or Skip.
+	OnConflict Action `flag:"on-conflict" rows:"merge" in:"load poll stream queue portal"`
+	// OnMissing is what an unknown key gets: Insert, the default, Skip or Reject.
+	OnMissing Action `flag:"on-missing" rows:"merge" in:"load poll stream queue portal"`
+	// UpdateColumns limits updates to these columns, Newer and OnUpdate's.
+	UpdateColumns []string `flag:"update-columns" rows:"merge" in:"load poll stream portal"`
+	// OnUpdate gives, by column, the SQL of its updated value, over the stored
+	// row old and the incoming row new: "old.views + new.views".
+	OnUpdate map[string]string `flag:"on-update" rows:"merge" in:"load poll stream portal"`
+	// UpdateIf is an SQL condition over old and new that an update must meet.
+	UpdateIf string `flag:"update-if" rows:"merge" in:"load poll stream portal"`
+
+	// DeleteMissing afterwards deletes the rows whose keys the input lacks.
+	DeleteMissing bool `flag:"delete-missing" rows:"no" in:"load poll portal"`
+	// Replace makes the input the table's contents, in one transaction.
+	Replace bool `flag:"replace" rows:"no" in:"load poll portal"`
+	// DeleteWhere is an SQL condition that limits both to some stored rows.
+	DeleteWhere string `flag:"delete-where" rows:"no" in:"load poll portal"`
+	// MaxDelete is how many rows they may remove. Nil allows half of them.
+	MaxDelete *int64 `flag:"max-delete" rows:"no" in:"load poll portal"`
+
+	// Map fills a column from another field, or from a JSON path.
+	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
+	// Ignore names fields that fill no column.
+	Ignore []string `flag:"ignore" rows:"values" in:"load poll stream queue portal"`
+	// Const gives a column a fixed value.
+	Const map[string]string `flag:"const" rows:"merge" in:"load poll stream queue portal"`
+	// Compute fills a column from an SQL expression over the input's fields,
+	// which it sees as text.
+	Compute map[string]string `flag:"compute" rows:"merge" in:"load poll stream queue portal"`
+	// Lookup fills a foreign key by finding a field in its parent table, written
+	// PARENT.KEY[:FIELD], with several KEY:FIELD for a composite.
+	Lookup map[string]string `flag:"lookup" rows:"merge" in:"load poll stream queue portal"`
+	// CreateParents inserts the parents that Lookup does not find.
+	CreateParents bool `flag:"create-parents" rows:"values" in:"load poll stream queue portal"`
+
+	// Rejects is the path of a file in which bad rows are set aside. Without it
+	// or OnReject, the first bad row stops the load. The file exists only if it
+	// has rows.
+	Rejects string `flag:"rejects" rows:"no" in:"load poll migrate queue"`
+	// MaxRejects is how many rows may be set aside. Nil is no limit.
+	MaxRejects *int64 `flag:"max-rejects" rows:"no" in:"load poll migrate portal"`
+
+	// Atomic commits all rows or none.
+	Atomic bool `flag:"atomic" rows:"no" in:"load poll portal"`
+	// DryRun does the real load and rolls it back. It leaves sequences alone.
+	DryRun bool `flag:"dry-run" rows:"no" in:"load poll migrate"`
+	// Reload ignores what the ledger remembers of earlier loads.
+	Reload bool `flag:"reload" rows:"no" in:"load poll migrate queue portal"`
+	// SkipLoaded passes over files that were loaded whole into this table.
+	SkipLoaded bool `flag:"skip-loaded" rows:"no" in:"load queue"`
+	// LockTable keeps everyone else out of the table, so that its indexes and
+	// foreign keys can be rebuilt once. It implies Atomic.
+	LockTable bool `flag:"lock-table" rows:"no" in:"load portal"`
+
+	// Query is the SELECT to read, from one read-only snapshot, when the source
+	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
+	// rows come in the same order again, which ORDER BY makes certain.
+	Query string `flag:"query" rows:"values" in:"load"`
+	// Format is csv, tsv, json, jsonl, xlsx or parquet. Like Delimiter, it is
+	// recognised by default.
+	Format string `flag:"format" rows:"values" in:"load queue portal"`
+	// Delimiter is the character between fields, or "tab".
+	Delimiter string `flag:"delimiter" rows:"values" in:"load queue portal"`
+	// Quote is the character around fields, or "none"; by default ".
+	Quote string `flag:"quote" rows:"values" in:"load queue portal"`
+	// Escape is the character that escapes a quote; by default quotes are doubled.
+	Escape string `flag:"escape" rows:"values" in:"load queue portal"`
+	// Encoding is that of text without a byte order mark; by default UTF-8.
+	Encoding string `flag:"encoding" rows:"values" in:"load queue portal"`
+	// SkipRows is the number of lines above the header. Nil searches for it.
+	SkipRows *int `flag:"skip-rows" rows:"values" in:"load queue portal"`
+	// NoHeader says that the first row is data, in the order of the table's columns.
+	NoHeader bool `flag:"no-header" rows:"values" in:"load queue portal"`
+	// Names says that the first row is data, and names the fields.
+	Names []string `flag:"names" rows:"values" in:"load queue portal"`
+	// Sheet is a workbook's sheet, by name or number; by default its only filled one.
+	Sheet string `flag:"sheet" rows:"values" in:"load queue portal"`
+	// Records is the JSON path of a document's records; by default its top.
+	Records string `flag:"records" rows:"values" in:"load queue portal"`
+
+	// Null lists values that mean NULL.
+	Null []string `flag:"null" rows:"values" in:"load poll stream queue portal"`
+	// KeepEmpty names text columns in which an empty cell is '' and not NULL.
+	KeepEmpty []string `flag:"keep-empty" rows:"values" in:"load stream queue portal"`
+	// Trim removes white space around text.
+	Trim bool `flag:"trim" rows:"values" in:"load poll stream queue portal"`
+	// StripNUL removes the NUL characters in text.
+	StripNUL bool `flag:"strip-nul" rows:"values" in:"load poll stream migrate queue portal"`
+	// Decimal is "." or ","; by default what the input's values prove.
+	Decimal string `flag:"decimal" rows:"values" in:"load poll stream queue portal"`
+	// DateOrder is dmy, mdy or ymd; by default what the input's values prove.
+	DateOrder string `flag:"date-order" rows:"values" in:"load poll stream queue portal"`
+	// Epoch is the unit of times that are written as numbers: s, ms, us or ns.
+	Epoch string `flag:"epoch" rows:"values" in:"load poll stream queue portal"`
+	// Timezone is the zone of times that have no offset; by default the server's.
+	Timezone string `flag:"timezone" rows:"merge" in:"load poll stream queue portal"`
+
+	// Connections is how many batches are written side by side; by default one
+	// more than there are CPUs, up to 4, and at most the size of the pool.
+	Connections int `flag:"connections" rows:"no" in:"load migrate queue portal"`
+	// BatchRows is the most rows in a batch, which is bounded in bytes too.
+	BatchRows int `flag:"batch-rows" rows:"no" in:"load migrate queue portal"`
+
+	// Progress is called about ten times a second, from another goroutine.
+	Progress func(Progress) `json:"-" rows:"no" in:"load poll migrate"`
+	// Inserted is called, in input order, with the key of each inserted row once
+	// its batch is committed: the text of Key's columns, or without a Key of the
+	// primary key's. In a load of one transaction it precedes the final commit.
+	Inserted func(key []string) `json:"-" rows:"no" in:"load poll"`
+	// OnReject is given each bad row, and the load goes on. It is called in input
+	// order, from another goroutine, just before the row's batch is committed. So no
+	// row is lost, but a load that resumes may give the last few again. An error
+	// stops the load before that batch.
+	OnReject func(RejectedRow) error `json:"-" rows:"no" in:"load poll migrate"`
+}
+
+// An Action is what becomes of a row.
+type Action string
+
+// The actions.
+const (
+	Insert Action = "insert"
+	Update Action = "update"
+	Skip   Action = "skip"
+	Reject Action = "reject"
+)
+
+// Progress says how far a load has come.
+type Progress = struct {
+	// Stream is the stream or table that a migration is at, and otherwise "".
+	Stream string
+	// Phase is what the load is busy with, in words for a person.
+	Phase Phase
+	// Rows are committed so far, resumed ones included.
+	Rows int64
+	// Bytes of the inputs are read, of Size in all; Size is -1 if unknown. In a
+	// migration both count rows.
+	Bytes, Size int64
+}
+
+// A Phase is what a load is busy with.
+type Phase string
+
+// The phases, in the order in which a load may pass through them.
+const (
+	Starting  Phase = "starting"
+	Inferring Phase = "inferring types"
+	Resuming  Phase = "finding where to resume"
+	Loading   Phase = "loading"
+	Finishing Phase = "finishing"
+)
+
+// A RejectedRow is a bad row, and why it was set aside.
+type RejectedRow = struct {
+	// File and Line are its place in the input.
+	File string
+	Line int64
+	// Message is the cause and Hint what to try. Column is at fault, if one is.
+	Column, Message, Hint string
+	// Fields name the row's Values, which are as they were read, with nil for a
+	// value that is null, empty or absent.
+	Fields []string
+	Values []*string
+	// Raw is the text of a row that could not be parsed, which has no Values.
+	Raw string
+}

@@ -1,0 +1,93 @@
+package pgpour
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pgpour/pgpour/internal/migrate"
+	"github.com/pgpour/pgpour/internal/migrate/plan"
+	"github.com/pgpour/pgpour/internal/spec"
+)
+
+// MigrateOptions describe a migration. Each field is the flag of the same name,
+// by which errors call it. The zero value copies a MySQL database into new tables.
+type MigrateOptions struct {
+	// Options hold for every table. Only Rejects, OnReject, MaxRejects, DryRun,
+	// Reload, StripNUL, Connections, BatchRows and Progress apply.
+	Options
+
+	// Plan is the path of a plan, which merges into existing tables with fresh ids.
+	// The keys at its top set the options that are not set here.
+	Plan string
+	// Tables and Exclude choose among the source's tables, by name or glob.
+	Tables, Exclude []string
+	// Schema is the target's; by default the current one.
+	Schema string
+	// Verify afterwards compares counts and a checksum of each column.
+	Verify bool
+	// IDMap is the path of a CSV file that gets each row's stream, old id and new id.
+	IDMap string
+}
+
+// A MigrateResult says what a migration did. Its JSON is the command's summary.
+type MigrateResult struct {
+	Tables   []StreamResult `json:"tables"`
+	Seconds  float64        `json:"seconds"`
+	Warnings []Warning      `json:"warnings"`
+	// NotCarried lists what a copy left behind, such as views and triggers.
+	NotCarried []Omission `json:"not_carried_over,omitempty"`
+}
+
+// A StreamResult is what became of one stream of a plan, or one table of a copy.
+// The rows that matched a stored one are among the Skipped.
+type StreamResult struct {
+	Stream string `json:"stream"`
+	Result
+	// Verification is nil unless the stream was verified.
+	Verification *Verification `json:"verification,omitempty"`
+}
+
+// A Verification compares a stream's rows with what the table has of them.
+type Verification struct {
+	SourceRows int64 `json:"source_rows"`
+	TargetRows int64 `json:"target_rows"`
+	// Differing names the columns whose checksums are not the same.
+	Differing []string `json:"differing_columns"`
+}
+
+// An Omission is a part of the source's schema that a copy lacks.
+type Omission struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Migrate copies the database at a mysql:// URL, or by a plan merges that or a
+// postgres:// one into tables that are in use. The same call finishes a migration
+// that stopped short, and does not repeat one that is done. It commits as it goes,
+// so db may not be a transaction.
+//
+// The result is meaningful after an error too, as with [Load].
+func Migrate(ctx context.Context, db DB, url string, opts MigrateOptions) (MigrateResult, error) {
+	sess, err := sessionOn(db)
+	if err != nil {
+		return MigrateResult{}, public(err)
+	}
+	var o migrate.Options
+	if opts.Plan != "" {
+		if o.Plan, err = plan.Read(opts.Plan, o.Flags()...); err != nil {
+			return MigrateResult{}, public(err)
+		}
+	}
+	o.Options, o.Tables, o.Exclude = o.With(spec.Options(opts.Options)), append(o.Tables, opts.Tables...), append(o.Exclude, opts.Exclude...)
+	o.Schema, o.Verify, o.IDMap = cmp.Or(opts.Schema, o.Schema), opts.Verify || o.Verify, cmp.Or(opts.IDMap, o.IDMap)
+
+	res, err := migrate.Run(ctx, sess, url, o)
+	out := MigrateResult{Tables: []StreamResult{}, Seconds: res.Seconds, Warnings: newWarnings(res.Warnings)}
+	for _, t := range res.Tables {
+		out.Tables = append(out.Tables, StreamResult{t.Stream, newResult(t.Result), (*Verification)(t.Verification)})
+	}
+	for _, omission := range res.NotCarried {
+		out.NotCarried = append(out.NotCarried, Omission(omission))
+	}
+	return out, public(err)
+}
