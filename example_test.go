@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 
@@ -89,4 +91,49 @@ func ExampleLoad_transaction() {
 		fmt.Printf("line %d, column %s\n", e.Line, e.Column)
 	}
 	// Output: line 3, column rate
+}
+
+func ExampleRows() {
+	ctx := context.Background()
+	pool := open(ctx, `CREATE TABLE reading (sensor text PRIMARY KEY, celsius real)`)
+	defer pool.Close()
+
+	columns := []string{"sensor", "celsius"}
+	rows := func(yield func([]any, error) bool) {
+		_ = yield([]any{"roof", 21.5}, nil) && yield([]any{"cellar", "warm"}, nil)
+	}
+	res, err := pgpour.Load(ctx, pool, pgpour.Rows(columns, rows), pgpour.Options{
+		Table: "reading", Key: []string{"sensor"},
+		OnReject: func(row pgpour.RejectedRow) error {
+			fmt.Printf("row %d has a bad %s\n", row.Line, row.Column)
+			return nil
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(res.Inserted, "inserted")
+	// Output:
+	// row 2 has a bad celsius
+	// 1 inserted
+}
+
+func ExamplePoll() {
+	ctx := context.Background()
+	pool := open(ctx, `CREATE TABLE listing (id int PRIMARY KEY, title text)`)
+	defer pool.Close()
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"items": [{"id": 2, "title": "Bicycle"}, {"id": 1, "title": "Lamp"}]}`)
+	}))
+	defer api.Close()
+
+	res, err := pgpour.Poll(ctx, pool, api.URL, pgpour.PollOptions{
+		Options:    pgpour.Options{Table: "listing", Key: []string{"id"}, Records: "$.items"},
+		UntilKnown: true,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(res.Inserted, "inserted from", res.Pages, "page")
+	// Output: 2 inserted from 1 page
 }

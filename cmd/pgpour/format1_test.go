@@ -55,6 +55,16 @@ func TestLedgerInTheFirstStoredFormatGoesOnWhereItStopped(t *testing.T) {
 1 .* public.event .* unfinished, failed at events.csv:5
 $`)
 
+	t.Run("before the upgrade", func(t *testing.T) {
+		u.want(t, "pgpour load payments.csv --into payment --dry-run", 1, `--reload`)
+		role := db.Role(t, `GRANT USAGE ON SCHEMA pgpour TO {role}; GRANT ALL ON ALL TABLES IN SCHEMA pgpour, public TO {role}`)
+		u.want(t, "pgpour load payments.csv --into payment --db '"+role.URL+"'", 1, `may not upgrade it\n.*pgpour init`)
+		db.WantRows(t, `SELECT max(version) FROM pgpour.version`, "3")
+		u.want(t, "pgpour init", 0, `up to date`)
+		u.want(t, "pgpour load payments.csv --into payment --db '"+role.URL+"'", 1, `--reload`)
+		db.WantRows(t, `SELECT string_agg(kind, ' ' ORDER BY id) FROM pgpour.run`, "files files files list list stream stream stream stream")
+	})
+
 	t.Run("keyless load", func(t *testing.T) {
 		u.want(t, "pgpour load events.csv --into event --rejects events-rejected.csv", 3, `3 resumed .*\n  1 inserted\n  1 rejected`)
 		db.WantRows(t, `SELECT n FROM event ORDER BY n`, "1", "3", "5")

@@ -23,12 +23,16 @@ func NewGroup(title string) Group {
 
 // Of returns the flags that a front end takes, which set o's fields.
 func Of(frontEnd spec.FrontEnd, o *spec.Options) (groups []Group) {
-	for _, all := range []Group{target(o), merging(o), deleting(o), shaping(o), safety(o), reading(o), values(o), tuning(o)} {
-		if g := all.Only(frontEnd.Takes); g.HasFlags() {
+	for _, whole := range all(o) {
+		if g := whole.Only(frontEnd.Takes); g.HasFlags() {
 			groups = append(groups, g)
 		}
 	}
 	return groups
+}
+
+func all(o *spec.Options) []Group {
+	return []Group{target(o), merging(o), deleting(o), shaping(o), safety(o), reading(o), values(o), tuning(o)}
 }
 
 // Only returns the group with those of its flags that keep accepts.

@@ -38,9 +38,9 @@ type Stream struct {
 	entry     Entry
 
 	mu sync.Mutex
-	// open has the rows from position first on, which are read and not committed.
+	// open has the last row that is committed, and those that are read since.
 	open  []sourceRow
-	first int64
+	first int64 // how many rows are committed
 	// exceptions has those of the batches that are being committed, by their start.
 	exceptions map[int64]ledger.Exceptions
 }
@@ -117,6 +117,7 @@ func (*Stream) Traits() Traits { return Traits{Resumes: true, Rejects: rejects.J
 func (s *Stream) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 	m, e := s.migration, s.Entry
 	s.entry, s.first, s.exceptions = Entry{From: e.Checkpoint}, e.Position, make(map[int64]ledger.Exceptions)
+	s.open = []sourceRow{{digest: e.Digest}}
 	s.entry.From.RejectsSize, s.entry.From.RejectsSum = m.rejects.RejectsSize, m.rejects.RejectsSum
 	if !l.DryRun && !e.Finished {
 		s.entry.run = e.Run
@@ -184,8 +185,8 @@ func (s *Stream) Advance(ctx context.Context, tx *session.Tx, from int64, o writ
 	exceptions, skipped := ledger.Exceptions{}, map[int]int64{} // slots by row
 	s.mu.Lock()
 	s.exceptions[from] = exceptions
-	for i, row := range s.open[from-s.first:][:len(o.Verdicts)] {
-		o.Checkpoint.Digest = row.digest
+	o.Checkpoint.Digest = s.open[o.Checkpoint.Position-s.first].digest
+	for i, row := range s.open[from-s.first+1:][:len(o.Verdicts)] {
 		if verdict := o.Verdicts[i]; row.slot >= 0 && verdict == write.Rejected {
 			exceptions[row.slot] = nil
 		} else if row.slot >= 0 && verdict == write.Skipped {
@@ -193,9 +194,6 @@ func (s *Stream) Advance(ctx context.Context, tx *session.Tx, from int64, o writ
 		}
 	}
 	s.mu.Unlock()
-	if len(o.Verdicts) == 0 {
-		return nil
-	}
 	err := s.Reader.Match(ctx, tx, o.Batch, slices.Sorted(maps.Keys(skipped)), func(row int, id []byte) { exceptions[skipped[row]] = id })
 	if err != nil || !s.entry.Recorded() {
 		return err
