@@ -1,0 +1,38 @@
+package database
+
+import (
+	"os"
+	"testing"
+
+	"github.com/pgpour/pgpour/internal/pgtest"
+	"github.com/pgpour/pgpour/internal/queue"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func TestPortalsTablesAreAddedToASchemaThatHasOnlyTheQueues(t *testing.T) {
+	db := pgtest.New(t, "")
+	if err := queue.Setup(t.Context(), db.Pool); err != nil {
+		t.Fatal(err)
+	}
+	const has = `SELECT max(version), to_regclass('pgpour_portal.upload') IS NOT NULL FROM pgpour_portal.version`
+	db.WantRows(t, has, "1|f")
+	if err := Setup(t.Context(), db.Pool); err != nil {
+		t.Fatal(err)
+	}
+	db.WantRows(t, has, "2|t")
+}
+
+func TestFirstStoredSchemaOpensForARoleThatCannotChangeIt(t *testing.T) {
+	dump, err := os.ReadFile("../testdata/format1/dump.sql")
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := pgtest.New(t, string(dump)).Role(t, `
+		GRANT USAGE ON SCHEMA pgpour_portal TO {role};
+		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pgpour_portal TO {role}`)
+	if err := Setup(t.Context(), db.Pool); err != nil {
+		t.Fatal(err)
+	}
+	db.WantRows(t, `SELECT version FROM pgpour_portal.version ORDER BY 1`, "1", "2")
+}
