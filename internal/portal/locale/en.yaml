@@ -229,7 +229,7 @@ deliveries.files:
 deliveries.nothing: Nothing yet
 deliveries.unfinished: "{{.A}} under way"
 
-error.title: That did not work
+error: That did not work
 error.home: Back to the start
 error.unauthorized: You are signed out. Sign in again, and then try once more.
 error.token: "Send a valid token, as Authorization: Bearer TOKEN."

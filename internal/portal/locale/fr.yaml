@@ -245,7 +245,7 @@ deliveries.files:
 deliveries.nothing: Rien pour l’instant
 deliveries.unfinished: "{{.A}} en cours"
 
-error.title: Cela n’a pas fonctionné
+error: Cela n’a pas fonctionné
 error.home: Retour à l’accueil
 error.unauthorized: Votre session est terminée. Reconnectez-vous, puis réessayez.
 error.token: "Envoyez un jeton valide, sous la forme Authorization: Bearer JETON."

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,13 +33,13 @@ type Store struct {
 	pool     *pgxpool.Pool
 	files    storage.Store
 	jobs     *queue.Client
-	incoming incoming
+	incoming sync.Map // by organisation, an *atomic.Int64 of the bytes being received
 }
 
 // NewStore returns the store in a database that database.Setup has prepared.
 func NewStore(pool *pgxpool.Pool, files storage.Store) (*Store, error) {
 	jobs, err := queue.NewClient(pool)
-	return &Store{pool: pool, files: files, jobs: jobs, incoming: incoming{bytes: map[string]int64{}}}, err
+	return &Store{pool: pool, files: files, jobs: jobs}, err
 }
 
 // Get returns one of org's submissions.

@@ -23,6 +23,7 @@ type (
 		Description string     `json:"description,omitempty"`
 		Replaces    bool       `json:"replaces"` // rows that a file lacks are deleted
 		Fields      []apiField `json:"fields"`
+		Keys        []string   `json:"-"` // labels
 	}
 	apiField struct {
 		Name     string   `json:"name"`
@@ -73,6 +74,9 @@ func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
 			Name: f.Name, Label: f.Label.In(l), Aliases: f.Aliases, Type: f.Kind(), Expects: f.Expects(l),
 			Required: f.Required || f.Needed, Key: f.Key, Help: f.Help.In(l), Rules: d.Rules(f, l),
 		})
+		if f.Key {
+			described.Keys = append(described.Keys, f.Label.In(l))
+		}
 	}
 	return described
 }
@@ -99,15 +103,9 @@ func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.L
 	return a
 }
 
-// api shows datasets and submissions to programs.
-type api struct {
-	datasets dataset.Set
-	store    *submission.Store
-}
-
-func (a api) listDatasets(w *response, r *request) error {
+func (v views) listDatasets(w *response, r *request) error {
 	list := []apiDataset{}
-	for _, d := range a.datasets.For(r.user.Org) {
+	for _, d := range v.datasets.For(r.user.Org) {
 		list = append(list, describeDataset(d, r.lang))
 	}
 	return w.json(http.StatusOK, list)
@@ -117,8 +115,8 @@ func getSubmission(w *response, r *request) error {
 	return w.json(http.StatusOK, describeSubmission(r.sub, r.dataset, r.lang))
 }
 
-func (a api) listSubmissions(w *response, r *request) error {
-	page, err := listPage(r, a.store, a.datasets, 100)
+func (v views) listSubmissions(w *response, r *request) error {
+	page, err := v.list(r, 100)
 	if err != nil {
 		return err
 	}

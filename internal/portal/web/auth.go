@@ -26,7 +26,7 @@ func signInPage(w *response, r *request) error {
 	if r.user.Name != "" {
 		return w.redirect("/")
 	}
-	return w.page("signin", passwordForm{Next: r.URL.Query().Get("next")})
+	return w.render(http.StatusOK, "signin", passwordForm{Next: r.URL.Query().Get("next")})
 }
 
 func (a auth) signIn(w *response, r *request) error {
@@ -53,11 +53,11 @@ func (a auth) enter(w *response, r *request, name, next string) error {
 var errMismatch = errors.New("the two passwords differ")
 
 // retry shows the form again if err is its user's mistake, and else returns err.
-func (f passwordForm) retry(w *response, page string, err error) error {
+func (f passwordForm) retry(w *response, name string, err error) error {
 	status := http.StatusBadRequest
 	switch {
 	case errors.Is(err, account.ErrUnknown):
-		status, f.Error = http.StatusUnauthorized, page+".wrong"
+		status, f.Error = http.StatusUnauthorized, name+".wrong"
 	case errors.Is(err, account.ErrTooManyAttempts):
 		status, f.Error = http.StatusTooManyRequests, "signin.locked"
 		w.Header().Set("Retry-After", "900")
@@ -68,7 +68,7 @@ func (f passwordForm) retry(w *response, page string, err error) error {
 	default:
 		return err
 	}
-	return w.render(status, page, w.to.lang.Say(page), f)
+	return w.render(status, name, f)
 }
 
 func (a auth) signOut(w *response, r *request) error {
@@ -92,7 +92,7 @@ func newPassword(r *request) (string, error) {
 }
 
 func passwordPage(w *response, r *request) error {
-	return w.page("password", passwordForm{Name: r.user.Name, Changed: r.URL.Query().Has("changed")})
+	return w.render(http.StatusOK, "password", passwordForm{Name: r.user.Name, Changed: r.URL.Query().Has("changed")})
 }
 
 func (a auth) changePassword(w *response, r *request) error {
@@ -119,7 +119,7 @@ func (a auth) reset(w *response, r *request) error {
 	case err != nil:
 		return err
 	case r.Method != http.MethodPost:
-		return w.page("reset", form)
+		return w.render(http.StatusOK, "reset", form)
 	}
 	password, err := newPassword(r)
 	if err == nil {

@@ -2,71 +2,81 @@ package web
 
 import (
 	"net/http"
+	"path"
 	"slices"
+	"strconv"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
-// pages shows datasets and submissions to people.
-type pages struct {
+// views makes what pages and the API show of datasets and submissions.
+type views struct {
 	datasets  dataset.Set
 	store     *submission.Store
 	maxUpload int64
 }
 
-func (p pages) viewDataset(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
-	subs, err := p.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
-	return datasetView{describeDataset(d, r.lang), viewAll(subs, p.datasets), p.maxUpload}, err
+func (v views) datasetWith(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
+	subs, err := v.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
+	return datasetView{describeDataset(d, r.lang), v.all(subs), v.maxUpload}, err
 }
 
-func (p pages) home(w *response, r *request) error {
-	var views []datasetView
-	for _, d := range p.datasets.For(r.user.Org) {
-		view, err := p.viewDataset(r, d, 1)
+func (v views) home(r *request) (all []datasetView, err error) {
+	for _, d := range v.datasets.For(r.user.Org) {
+		view, err := v.datasetWith(r, d, 1)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		views = append(views, view)
+		all = append(all, view)
 	}
-	return w.page("datasets", views)
+	return all, nil
 }
 
-func (p pages) dataset(w *response, r *request) error {
-	view, err := p.viewDataset(r, r.dataset, 5)
-	if err != nil {
-		return err
+func (v views) dataset(r *request) (datasetView, error) { return v.datasetWith(r, r.dataset, 5) }
+
+func (v views) all(subs []*submission.Submission) (all []submissionView) {
+	for _, s := range subs {
+		all = append(all, submissionView{Submission: s, Target: v.datasets.Named(s.Dataset)})
 	}
-	return w.render(http.StatusOK, "dataset", view.Title, view)
+	return all
 }
 
-func csvTemplate(w *response, r *request) error {
-	w.attach(r.dataset.Name + ".csv")
-	return r.dataset.WriteCSV(w, r.lang)
-}
-
-func excelTemplate(w *response, r *request) error {
-	w.attach(r.dataset.Name + ".xlsx")
-	return r.dataset.WriteWorkbook(w, r.lang)
-}
-
-func (p pages) history(w *response, r *request) error {
-	page, err := listPage(r, p.store, p.datasets, 25)
-	if err != nil {
-		return err
+// list returns the page of submissions that the query asks for.
+func (v views) list(r *request, size int) (listView, error) {
+	asked, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 20) // else the first, or the last possible
+	page := max(int(asked), 1)
+	subs, err := v.store.List(r.Context(), r.user.Org, "", (page-1)*size, size+1)
+	l := listView{Org: r.user.Org, Submissions: v.all(subs), Newer: page - 1}
+	if len(subs) > size {
+		l.Submissions, l.Older = l.Submissions[:size], page+1
 	}
-	return w.page("history", page)
+	return l, err
 }
 
-// submission follows one from its check to its receipt.
-func (p pages) submission(w *response, r *request) (err error) {
-	view := submissionView{Submission: r.sub, Target: r.dataset}
+func (v views) history(r *request) (listView, error) { return v.list(r, 25) }
+
+func (v views) submission(r *request) (view submissionView, err error) {
+	view = submissionView{Submission: r.sub, Target: r.dataset}
 	if view.Previewed() {
-		if view.Overtaken, err = p.store.Overtaken(r.Context(), r.sub); err != nil {
-			return err
-		}
+		view.Overtaken, err = v.store.Overtaken(r.Context(), r.sub)
 	}
-	return w.render(http.StatusOK, "upload", r.sub.FileName, view)
+	return view, err
+}
+
+func (v views) deliveries(r *request) (all []deliveriesView, err error) {
+	for _, d := range v.datasets {
+		byOrg, err := v.store.Deliveries(r.Context(), d.Name)
+		if err != nil {
+			return nil, err
+		}
+		view := deliveriesView{Title: d.Title.In(r.lang), Deliveries: slices.DeleteFunc(byOrg, func(by submission.Delivery) bool { return !d.OpenTo(by.Org) })}
+		for _, by := range view.Deliveries {
+			view.Delivered += int(min(by.Uploads, 1))
+		}
+		all = append(all, view)
+	}
+	return all, nil
 }
 
 // progress is what the page of a busy submission keeps asking for. No content
@@ -79,23 +89,10 @@ func progress(w *response, r *request) error {
 	return w.renderPart(http.StatusOK, "progress", r.sub)
 }
 
-func (p pages) deliveries(w *response, r *request) error {
-	type section struct {
-		Title      string
-		Delivered  int
-		Deliveries []submission.Delivery
+func downloadTemplate(w *response, r *request) error {
+	w.attach(r.dataset.Name + path.Ext(r.Pattern))
+	if path.Ext(r.Pattern) == ".xlsx" {
+		return r.dataset.WriteWorkbook(w, r.lang)
 	}
-	var sections []section
-	for _, d := range p.datasets {
-		all, err := p.store.Deliveries(r.Context(), d.Name)
-		if err != nil {
-			return err
-		}
-		s := section{Title: d.Title.In(r.lang), Deliveries: slices.DeleteFunc(all, func(by submission.Delivery) bool { return !d.OpenTo(by.Org) })}
-		for _, by := range s.Deliveries {
-			s.Delivered += int(min(by.Uploads, 1))
-		}
-		sections = append(sections, s)
-	}
-	return w.page("deliveries", sections)
+	return r.dataset.WriteCSV(w, r.lang)
 }

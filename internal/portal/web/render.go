@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -44,19 +43,29 @@ var templates = sync.OnceValue(func() map[locale.Language]*template.Template {
 	return all
 })
 
-// page sends the template whose name is also that of its title's message.
-func (w *response) page(name string, data any) error {
-	return w.render(http.StatusOK, name, w.to.lang.Say(name), data)
+// page is the handler that shows a view in the named template.
+func page[T any](name string, view func(*request) (T, error)) handler {
+	return func(w *response, r *request) error {
+		data, err := view(r)
+		if err != nil {
+			return err
+		}
+		return w.render(http.StatusOK, name, data)
+	}
 }
 
-// render sends the named template, in the frame.
-func (w *response) render(status int, name, title string, data any) error {
+// render sends the named template in the frame. Its title is the message of that name, unless data has one.
+func (w *response) render(status int, name string, data any) error {
 	var body strings.Builder
 	if err := templates()[w.to.lang].ExecuteTemplate(&body, name, data); err != nil {
 		return err
 	}
-	section, _, _ := strings.Cut(w.to.URL.Path[1:], "/")
-	return w.renderPart(status, "frame", frame{cmp.Or(w.portal.In(w.to.lang), w.to.lang.Say("portal")), title, w.to.user, section, template.HTML(body.String())})
+	f := frame{Portal: w.portal.In(w.to.lang), Title: w.to.lang.Say(name), User: w.to.user, Body: template.HTML(body.String())}
+	f.Section, _, _ = strings.Cut(w.to.URL.Path[1:], "/")
+	if titled, ok := data.(interface{ title() string }); ok {
+		f.Title = titled.title()
+	}
+	return w.renderPart(status, "frame", f)
 }
 
 func (w *response) renderPart(status int, name string, data any) error {

@@ -112,7 +112,7 @@ func (w *response) fail(err error) {
 		_ = w.redirect("/signin?next=" + url.QueryEscape(r.URL.Path))
 	case e == errUnauthorized:
 		_ = w.redirect("/signin")
-	case w.render(e.status, "error", r.lang.Say("error.title"), message) != nil:
+	case w.render(e.status, "error", message) != nil:
 		http.Error(w, message, e.status)
 	}
 }

@@ -26,8 +26,7 @@ type handler func(*response, *request) error
 // Routes lists all that depends on who asks.
 func (s *Site) Routes() []Route {
 	auth := auth{s.Accounts}
-	pages := pages{s.Datasets, s.Submissions, s.Config.MaxUpload}
-	api := api{s.Datasets, s.Submissions}
+	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload}
 	act := actions{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
@@ -40,13 +39,13 @@ func (s *Site) Routes() []Route {
 		{"GET /password", Member, passwordPage},
 		{"POST /password", Member, auth.changePassword},
 
-		{"GET /{$}", Member, pages.home},
-		{"GET /datasets/{name}", Member, pages.dataset},
-		{"GET /datasets/{name}/template.csv", Member, csvTemplate},
-		{"GET /datasets/{name}/template.xlsx", Member, excelTemplate},
+		{"GET /{$}", Member, page("datasets", views.home)},
+		{"GET /datasets/{name}", Member, page("dataset", views.dataset)},
+		{"GET /datasets/{name}/template.csv", Member, downloadTemplate},
+		{"GET /datasets/{name}/template.xlsx", Member, downloadTemplate},
 		{"POST /datasets/{name}/uploads", Member, receive},
-		{"GET /uploads", Member, pages.history},
-		{"GET /uploads/{id}", Member, pages.submission},
+		{"GET /uploads", Member, page("history", views.history)},
+		{"GET /uploads/{id}", Member, page("upload", views.submission)},
 		{"GET /uploads/{id}/progress", Member, progress},
 		{"GET /uploads/{id}/rejects", Member, act.downloadRejects},
 		{"GET /uploads/{id}/rejects.xlsx", Member, act.downloadRejects},
@@ -54,11 +53,11 @@ func (s *Site) Routes() []Route {
 		{"POST /uploads/{id}/restart", Member, act.do(always(submission.Restart))},
 		{"POST /uploads/{id}/confirm", Member, act.do(confirm)},
 		{"POST /uploads/{id}/cancel", Member, act.do(always(submission.Cancel))},
-		{"GET /deliveries", Supervisor, pages.deliveries},
+		{"GET /deliveries", Supervisor, page("deliveries", views.deliveries)},
 
-		{"GET /api/v1/datasets", Program, api.listDatasets},
+		{"GET /api/v1/datasets", Program, views.listDatasets},
 		{"POST /api/v1/datasets/{name}/uploads", Program, receive},
-		{"GET /api/v1/uploads", Program, api.listSubmissions},
+		{"GET /api/v1/uploads", Program, views.listSubmissions},
 		{"GET /api/v1/uploads/{id}", Program, getSubmission},
 		{"GET /api/v1/uploads/{id}/rejects", Program, act.downloadRejects},
 		{"GET /api/v1/uploads/{id}/rejects.xlsx", Program, act.downloadRejects},

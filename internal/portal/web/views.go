@@ -2,7 +2,6 @@ package web
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/submission"
@@ -15,15 +14,7 @@ type datasetView struct {
 	MaxUpload int64
 }
 
-// Keys returns the labels of the key's fields.
-func (v datasetView) Keys() (labels []string) {
-	for _, f := range v.Fields {
-		if f.Key {
-			labels = append(labels, f.Label)
-		}
-	}
-	return labels
-}
+func (v datasetView) title() string { return v.Title }
 
 // A submissionView is a submission as lists and its own page show it.
 type submissionView struct {
@@ -32,12 +23,7 @@ type submissionView struct {
 	Overtaken bool
 }
 
-func viewAll(subs []*submission.Submission, datasets dataset.Set) (views []submissionView) {
-	for _, s := range subs {
-		views = append(views, submissionView{Submission: s, Target: datasets.Named(s.Dataset)})
-	}
-	return views
-}
+func (v submissionView) title() string { return v.FileName }
 
 // Status is the state, told apart further for people.
 func (v submissionView) Status() string {
@@ -86,21 +72,16 @@ func (v submissionView) Sample(kind string) sampleView {
 	return sampleView{v.Target.Fields, slices.DeleteFunc(slices.Clone(v.Result.Changes), other)}
 }
 
-// A listing is one page of an organisation's submissions.
-type listing struct {
+// A listView is one page of an organisation's submissions.
+type listView struct {
 	Org          string
 	Submissions  []submissionView
 	Newer, Older int // pages, or 0
 }
 
-// listPage returns the page that the query asks for.
-func listPage(r *request, store *submission.Store, datasets dataset.Set, size int) (listing, error) {
-	asked, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 20) // else the first, or the last possible
-	page := max(int(asked), 1)
-	subs, err := store.List(r.Context(), r.user.Org, "", (page-1)*size, size+1)
-	l := listing{Org: r.user.Org, Submissions: viewAll(subs, datasets), Newer: page - 1}
-	if len(subs) > size {
-		l.Submissions, l.Older = l.Submissions[:size], page+1
-	}
-	return l, err
+// A deliveriesView is what a supervisor sees of one dataset.
+type deliveriesView struct {
+	Title      string
+	Delivered  int
+	Deliveries []submission.Delivery
 }
