@@ -49,11 +49,11 @@ func (r *rig) single(ctx context.Context) (string, bool, error) {
 		},
 	}
 	seconds := make([][]float64, len(ways))
-	for turn := range len(ways) * r.runs {
+	for round := range len(ways) * r.runs {
 		if _, err := r.db.Exec(ctx, `TRUNCATE delivery, pgpour_portal.upload; CHECKPOINT`); err != nil {
 			return "", false, err
 		}
-		way, started := turn%len(ways), time.Now()
+		way, started := round%len(ways), time.Now()
 		if err := ways[way](); err != nil {
 			return "", false, err
 		}

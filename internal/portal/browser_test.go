@@ -91,7 +91,8 @@ func (b tab) look(name, selector string, texts ...string) {
 	for _, width := range []int64{360, 1200} {
 		b.do(chromedp.EmulateViewport(width, 700))
 		want(b.t, fmt.Sprintf("%s fits %d pixels", name, width), b.eval("document.documentElement.scrollWidth <= innerWidth"), "true")
-		if dir := os.Getenv("PGPOUR_SCREENSHOTS"); dir != "" {
+		dir := os.Getenv("PGPOUR_SCREENSHOTS")
+		if dir != "" {
 			picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
 			must(0, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", b.lang, name, width)), picture, 0o644))
 		}

@@ -37,7 +37,8 @@ func wantSignIn(t *testing.T, s *Store, password string, want error) {
 
 func wantHash(t *testing.T, db *pgtest.DB, prefix string) {
 	t.Helper()
-	if hash := db.Rows(t, `SELECT password_hash FROM pgpour_portal.account`)[0]; !strings.HasPrefix(hash, prefix) {
+	hash := db.Rows(t, `SELECT password_hash FROM pgpour_portal.account`)[0]
+	if !strings.HasPrefix(hash, prefix) {
 		t.Errorf("the hash is %s, want %s…", hash, prefix)
 	}
 }

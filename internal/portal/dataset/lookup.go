@@ -2,11 +2,8 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
@@ -77,10 +74,7 @@ func (d *Dataset) Show(ctx context.Context, tx *session.Tx, org string, f *Field
 		scope = l.owner.SQL() + " = " + session.Literal(org)
 	}
 	var code string
-	err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT coalesce(%s::text, '') FROM %s WHERE %s = %s AND %s`,
+	err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT coalesce((SELECT %s::text FROM %s WHERE %s = %s AND %s LIMIT 1), '')`,
 		l.keys[slices.Index(l.fields, f.Name)].SQL(), l.parent.SQL(), l.id.SQL(), session.Literal(value), scope)).Scan(&code)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = nil
-	}
 	return code, err
 }

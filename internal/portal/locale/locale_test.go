@@ -35,7 +35,8 @@ func TestEveryLanguageSaysEverythingWithTheSameFactsAndNoFlag(t *testing.T) {
 	english := arguments(t, English)
 	for _, l := range Languages() {
 		own := arguments(t, l)
-		if a, b := slices.Sorted(maps.Keys(english)), slices.Sorted(maps.Keys(own)); !slices.Equal(a, b) {
+		a, b := slices.Sorted(maps.Keys(english)), slices.Sorted(maps.Keys(own))
+		if !slices.Equal(a, b) {
 			t.Fatalf("the ids of %s differ:\n%q\n%q", l, a, b)
 		}
 		for id := range english {
@@ -44,7 +45,8 @@ func TestEveryLanguageSaysEverythingWithTheSameFactsAndNoFlag(t *testing.T) {
 				t.Errorf("%s in %s: %q", id, l, said)
 			}
 		}
-		if months := strings.Fields(l.Say("months")); len(months) != 12 {
+		months := strings.Fields(l.Say("months"))
+		if len(months) != 12 {
 			t.Errorf("%s has the months %q", l, months)
 		}
 	}

@@ -62,7 +62,8 @@ func TestColumnsHaveTheirFormatsAndAreListedInOrder(t *testing.T) {
 	file := must(save([]Column{{Heading: "a", Format: Text}, {Heading: "b"}, {Heading: "c", Format: Date}})).Bytes()
 	book := must(excelize.OpenReader(bytes.NewReader(file)))
 	for column, want := range map[string]int{"A": Text, "B": 0, "C": Date} {
-		if got := format(book, must(book.GetColStyle("Data", column))); got != want {
+		got := format(book, must(book.GetColStyle("Data", column)))
+		if got != want {
 			t.Errorf("column %s has format %d, want %d", column, got, want)
 		}
 	}
@@ -99,7 +100,8 @@ func TestSavingHoldsNoCopyOfALargeWorkbook(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	must(0, w.Save(io.Discard))
 	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; used > 10<<20 {
+	used := after.TotalAlloc - before.TotalAlloc
+	if used > 10<<20 {
 		t.Errorf("saving allocated %d MB", used>>20)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,14 +21,14 @@ type input struct {
 	dataset *dataset.Dataset
 	limits  Limits
 
-	repeated []bool // by index, whether to refuse a row for its key
-	keys     keys   // as written; the reader's until the load ends
+	repeated []bool   // by index, whether to refuse a row for its key
+	keys     keys     // as written; the reader's until the load ends
+	leftOut  []string // the first such headings; likewise
 
 	stream atomic.Pointer[source.Stream]
 	ended  atomic.Bool
 
-	mu       sync.Mutex
-	bindings []*binding
+	bindings sync.Map // each *binding, by its renamed header
 }
 
 // percent goes by the rows that the check counted, or else by bytes.
@@ -42,18 +41,9 @@ func (in *input) percent(rows int64) int {
 	return int(min(100*done/max(total, 1), 99))
 }
 
-func (in *input) bindingOf(h *record.Header) *binding {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.bindings[slices.IndexFunc(in.bindings, func(b *binding) bool { return b.renamed == h })]
-}
-
-func (in *input) leftOut() []string {
-	const maxShown = 20
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	headings := in.bindings[len(in.bindings)-1].leftOut
-	return headings[:min(len(headings), maxShown)]
+func (in *input) bindingOf(renamed *record.Header) *binding {
+	b, _ := in.bindings.Load(renamed)
+	return b.(*binding)
 }
 
 func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.Reader, error) {
@@ -173,6 +163,7 @@ func (r *reader) failure(err error) error {
 }
 
 func (r *reader) bind(h *record.Header) error {
+	const maxLeftOut = 20
 	const maxNames = 1 << 20 // each new key of JSON brings a header with all the keys so far
 	r.names += len(h.Fields)
 	if r.names > maxNames {
@@ -186,8 +177,7 @@ func (r *reader) bind(h *record.Header) error {
 		return err
 	}
 	r.source, r.binding = h, b
-	r.input.mu.Lock()
-	defer r.input.mu.Unlock()
-	r.input.bindings = append(r.input.bindings, b)
+	r.input.leftOut = b.leftOut[:min(len(b.leftOut), maxLeftOut)]
+	r.input.bindings.Store(b.renamed, b)
 	return nil
 }

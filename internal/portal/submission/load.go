@@ -131,7 +131,7 @@ func (l *load) finish(res engine.Result, err error) {
 	case err == nil || declined:
 		l.samples, l.repeated = res.Changes, repeated(r.Counts.Read, l.keys, l.input.keys)
 		r.Complete, r.Separable = true, !deletes && r.Counts.Rejected < r.Counts.Read
-		r.Counts.Deleted, r.LeftOut = res.Deleted, l.input.leftOut()
+		r.Counts.Deleted, r.LeftOut = res.Deleted, l.input.leftOut
 	case e != nil && e.Kind == report.BadRow:
 		r.Problems = append([]Problem{{Code: tooManyBadRows}}, r.Problems...)
 	default:

@@ -13,7 +13,8 @@ func TestPagesAreCompressedOnlyForThoseWhoAcceptIt(t *testing.T) {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
 		r.Header.Set("Accept-Encoding", accepted)
 		send(w, r, http.StatusNotFound, "text/html", []byte(strings.Repeat("page ", 1000)))
-		if got := w.Header().Get("Content-Encoding"); got != encoding || w.Code != http.StatusNotFound {
+		got := w.Header().Get("Content-Encoding")
+		if got != encoding || w.Code != http.StatusNotFound {
 			t.Errorf("accepting %q gave %d in %q, want 404 in %q", accepted, w.Code, got, encoding)
 		}
 	}
