@@ -1,0 +1,113 @@
+// Package ordered runs transactions side by side, and commits them in the order
+// in which they began. When one fails, all later ones roll back, so that what is
+// committed is always a prefix, whichever tables they write.
+package ordered
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+var errPredecessor = errors.New("an earlier transaction was not committed")
+
+// If our link drops unnoticed, the server must let go of our locks soon, or a
+// retry would wait for them.
+var keepalives = []session.Setting{
+	{Name: "idle_in_transaction_session_timeout", Value: "1min"},
+	{Name: "tcp_keepalives_idle", Value: "20"}, {Name: "tcp_keepalives_interval", Value: "10"}, {Name: "tcp_keepalives_count", Value: "4"},
+}
+
+// A Queue holds the transactions that have begun and are not yet popped. It is
+// for one goroutine, which must pop them all. The zero Queue is empty.
+type Queue struct{ turns []*Turn }
+
+// A Turn is a transaction's place in its queue.
+type Turn struct {
+	// Admit lets the next transaction begin. Call it as soon as the work that must
+	// come first, such as drawing ids, is done. It may be called again.
+	Admit func()
+
+	previous       *Turn
+	lock           int64 // an advisory lock that the transaction holds
+	admitted, done chan struct{}
+	err            error
+}
+
+// Begin runs body in a new transaction, in the background, and commits that in
+// its turn. Only a session on a pool may have more than one open.
+//
+// The transaction takes a connection only once it is admitted, so that a pooler
+// cannot give the last one to a transaction that must wait.
+func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude session.Prelude, body func(*session.Tx, *Turn) error) {
+	t := &Turn{lock: rand.Int64(), admitted: make(chan struct{}), done: make(chan struct{})}
+	t.Admit = sync.OnceFunc(func() { close(t.admitted) })
+	if q.Len() > 0 {
+		t.previous = q.turns[q.Len()-1]
+	}
+	if !sess.Nested() {
+		prelude.Settings = slices.Concat(prelude.Settings, keepalives)
+		prelude.Script += fmt.Sprintf(";SELECT pg_advisory_xact_lock(%d)", t.lock)
+	}
+	q.turns = append(q.turns, t)
+	go func() {
+		defer close(t.done)
+		defer t.Admit()
+		if t.previous != nil {
+			<-t.previous.admitted
+		}
+		t.err = sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
+			if err := body(tx, t); err != nil {
+				return err
+			}
+			return t.Wait(ctx, tx)
+		})
+		t.previous = nil // or the chain would grow for ever
+	}()
+}
+
+// Wait returns once all earlier transactions are committed, and fails if one of
+// them is not. What the body does from then on, it does in order. The wait is on
+// the predecessor's lock, where the server can see a deadlock.
+func (t *Turn) Wait(ctx context.Context, tx *session.Tx) error {
+	if t.previous == nil {
+		return nil
+	}
+	select {
+	case <-t.previous.done:
+	default:
+		if err := tx.Script(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock_shared(%d)", t.previous.lock)); err != nil {
+			return err
+		}
+		<-t.previous.done // an error releases the lock too
+	}
+	if t.previous.err != nil {
+		return errPredecessor
+	}
+	return nil
+}
+
+// Len returns how many transactions are left to pop.
+func (q *Queue) Len() int { return len(q.turns) }
+
+// Ready returns a channel that is closed once the oldest transaction has ended.
+func (q *Queue) Ready() <-chan struct{} { return q.turns[0].done }
+
+// Pop waits for the oldest transaction, and returns its error. After an error the
+// queue is empty, and all later transactions are rolled back. If the error is a
+// lost connection, that one transaction may have committed all the same.
+func (q *Queue) Pop() error {
+	oldest := q.turns[0]
+	<-oldest.done
+	q.turns = q.turns[1:]
+	for oldest.err != nil && q.Len() > 0 {
+		<-q.Ready()
+		q.turns = q.turns[1:]
+	}
+	return oldest.err
+}
