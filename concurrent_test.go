@@ -91,8 +91,8 @@ func TestWriteThatWinsARaceIsMergedWith(t *testing.T) {
 		"an insert":           {`INSERT INTO t VALUES (2, 9, 'theirs')`, pgpour.Counts{Updated: 1, Stale: 1}, "1|5|ours 2|9|theirs"},
 	} {
 		c.counts.Read = 2
-		// A rule sends every batch down the general path.
-		for path, sql := range map[string]string{"fast": "", "general": `CREATE RULE r AS ON UPDATE TO t WHERE false DO ALSO NOTHING`} {
+		// A rule sends every batch row by row.
+		for path, sql := range map[string]string{"fast": "", "row-wise": `CREATE RULE r AS ON UPDATE TO t WHERE false DO ALSO NOTHING`} {
 			t.Run(name+", "+path, func(t *testing.T) {
 				t.Parallel()
 				db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, ver int, v text); INSERT INTO t VALUES (1, 1, 'old');`+sql)

@@ -119,8 +119,8 @@ type Options struct {
 	// Timezone is the zone of times that have no offset; by default the server's.
 	Timezone string
 
-	// Connections is how many batches are written side by side; by default one
-	// more than there are CPUs, up to 4, and at most the size of the pool.
+	// Connections is how many batches are written side by side; by default one for
+	// each CPU and one more on a slow link, up to 4, and at most the size of the pool.
 	Connections int
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int

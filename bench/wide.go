@@ -46,8 +46,8 @@ var wide = []workload{
 		baseline: script("rejects.sql", "items/bad.csv"), ratio: 1,
 	},
 	{
-		name: "rejects-vs-general", start: noItems, input: "items/bad.csv", table: "item", flags: "--rejects rejects.csv",
-		yardstick: &workload{name: "general path, clean file", start: table("rule"), input: "items/clean.csv", table: "item"}, slowdown: 3,
+		name: "rejects-vs-row-wise", start: noItems, input: "items/bad.csv", table: "item", flags: "--rejects rejects.csv",
+		yardstick: &workload{name: "row by row, clean file", start: table("rule"), input: "items/clean.csv", table: "item"}, slowdown: 3,
 	},
 	{
 		name: "structs", start: noItems, input: "items/stored.csv", table: "item", ours: structs,

@@ -1,3 +1,3 @@
 \ir item.sql
--- Any rule keeps pgpour to its general path.
+-- Any rule keeps pgpour to writing row by row.
 CREATE RULE no_effect AS ON INSERT TO item DO ALSO NOTHING;

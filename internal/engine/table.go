@@ -96,7 +96,9 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 	if job.oneTx() {
 		opts.Connections = 1
 	}
-	opts.Spare = job.Connections == 0 && opts.Connections > runtime.NumCPU() && job.pace.roundTrip < farAway
+	if job.Connections == 0 && job.pace.roundTrip < farAway {
+		opts.Connections = min(opts.Connections, runtime.NumCPU()) // one more only covers a slow link's waits
+	}
 	if len(t.ForeignKeys) > 0 && !opts.CallersTx {
 		err = sess.Retry(ctx, func() (err error) {
 			opts.MayReplicate, err = write.MayReplicate(ctx, sess)

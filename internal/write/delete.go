@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,12 +19,7 @@ type Deletion struct {
 	Most *int64
 }
 
-func (d Deletion) scope() string {
-	if d.Where == "" {
-		return "true"
-	}
-	return "(" + d.Where + "\n)"
-}
+func (d Deletion) scope() string { return "(" + cmp.Or(d.Where, "true") + "\n)" }
 
 // Allow returns an error if losing so many of the rows in scope looks like a
 // mistake, such as an input that was cut short.
@@ -42,7 +38,7 @@ func (d Deletion) Allow(lost, inScope int64) error {
 // CheckDeletion returns an error if d could not be carried out.
 func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) error {
 	if !t.table.CanDelete {
-		return t.denied(privilege{"delete from " + t.table.String(), "DELETE ON " + t.table.SQL()})
+		return denied(t.table, privilege{"delete from " + t.table.String(), "DELETE ON " + t.table.SQL()})
 	}
 	if len(t.Key) == 0 && t.table.Referenced {
 		return report.Usagef("--replace without --key would delete every row of %s, and a foreign key points at it", t.table).
@@ -51,7 +47,7 @@ func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) 
 	if d.Where == "" {
 		return nil
 	}
-	return tx.Prepare(ctx, fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope()))
+	return tx.Prepare(ctx, deleteSQL(t, d))
 }
 
 // DeleteAll empties the table as far as the role can see it. TRUNCATE would
@@ -61,7 +57,7 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int, $2::int)`, tableLockClass+1, int32(t.table.OID)); err != nil {
 		return 0, err
 	}
-	return tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope()))
+	return tx.Exec(ctx, deleteSQL(t, d))
 }
 
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a
@@ -85,20 +81,17 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 
 	// Count first, so that a refusal locks no row and fires no trigger.
 	var missing, inScope int64
-	lacked := t.lackedSQL(stage)
-	err = tx.QueryRow(ctx, fmt.Sprintf(`
-		SELECT (SELECT count(*) FROM %[1]s AS old WHERE %[2]s AND %[3]s), (SELECT count(*) FROM %[1]s AS old WHERE %[2]s)`,
-		t.table.SQL(), d.scope(), lacked)).Scan(&missing, &inScope)
+	err = tx.QueryRow(ctx, countMissingSQL(t, d, stage)).Scan(&missing, &inScope)
 	if err == nil {
 		// New rows must not make up for the lost ones, or any large file would do.
 		err = d.Allow(missing, max(inScope-load.Inserted, missing))
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
-		err = t.checkKeysStored(ctx, tx, stage, load.Skipped)
+		err = checkKeysStored(ctx, tx, t, stage, load.Skipped)
 	}
 	var deleted int64
 	if err == nil && missing > 0 {
-		deleted, err = tx.Exec(ctx, fmt.Sprintf("DELETE FROM %s AS old WHERE %s AND %s", t.table.SQL(), d.scope(), lacked))
+		deleted, err = tx.Exec(ctx, deleteSQL(t, d)+" AND "+missingSQL(t, stage))
 	}
 	if err != nil {
 		return 0, err
@@ -109,10 +102,10 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 // checkKeysStored fails if more of the input's keys are not in the table than
 // were skipped. A trigger has then stored rows under other keys, and they would
 // be deleted as missing.
-func (t *Target) checkKeysStored(ctx context.Context, tx *session.Tx, stage string, skipped int64) error {
+func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage string, skipped int64) error {
 	var absent int64
 	err := tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM %s AS old WHERE %s)",
-		t.stagedKeys(stage), t.table.SQL(), t.keysMatch())).Scan(&absent)
+		stagedKeys(t, stage), t.table.SQL(), t.keysMatch())).Scan(&absent)
 	if err != nil || absent <= skipped {
 		return err
 	}
@@ -120,15 +113,25 @@ func (t *Target) checkKeysStored(ctx context.Context, tx *session.Tx, stage stri
 		Try("give the keys as they are stored, with --compute")
 }
 
-func (t *Target) stagedKeys(stage string) string {
+func stagedKeys(t *Target, stage string) string {
 	return fmt.Sprintf("(SELECT %s FROM %s) AS new", phrase.List(t.Key, func(c *catalog.Column) string {
 		return c.SQL() + phrase.When(!c.Type.Binary, "::"+c.Type.Bare+" AS "+c.SQL())
 	}), stage)
 }
 
-// lackedSQL tests that the stage has no row with old's key.
-func (t *Target) lackedSQL(stage string) string {
-	from := t.stagedKeys(stage)
+func deleteSQL(t *Target, d Deletion) string {
+	return fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope())
+}
+
+// countMissingSQL counts the rows in scope that the stage lacks, and all that are in scope.
+func countMissingSQL(t *Target, d Deletion, stage string) string {
+	return fmt.Sprintf("SELECT (SELECT count(*) FROM %[1]s AS old WHERE %[2]s AND %[3]s), (SELECT count(*) FROM %[1]s AS old WHERE %[2]s)",
+		t.table.SQL(), d.scope(), missingSQL(t, stage))
+}
+
+// missingSQL tests that the stage has no row with old's key.
+func missingSQL(t *Target, stage string) string {
+	from := stagedKeys(t, stage)
 	if !t.index.NullsNotDistinct {
 		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.keysMatch())
 	}
@@ -139,5 +142,5 @@ func (t *Target) lackedSQL(stage string) string {
 		return "num_nulls(" + phrase.List(t.Key, func(c *catalog.Column) string { return alias + "." + c.SQL() }) + ") > 0"
 	}
 	return fmt.Sprintf("%s AND NOT (%s AND EXISTS (SELECT FROM %s WHERE %s AND %s))",
-		strict.lackedSQL(stage), hasNull("old"), from, hasNull("new"), t.keysMatch())
+		missingSQL(&strict, stage), hasNull("old"), from, hasNull("new"), t.keysMatch())
 }

@@ -10,55 +10,59 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
+// sequences holds, for each column, an id that its sequence is known to be past.
+type sequences map[*catalog.Column]int64
+
 // passNearIDs moves each sequence past the ids that the rows supply, before any
 // of them is written, so that the application never draws one.
 //
 // It leaves out ids so far ahead that the application cannot reach them
 // meanwhile. One of those may be a slip of the finger in a row that is about to
 // be rejected, and must not use up the sequence.
-func (w *Writer) passNearIDs(ctx context.Context, j *job, rows []int32) error {
-	for at, c := range j.layout.Columns {
-		if !j.suppliesIDs(c) || j.DryRun {
+func (s sequences) passNearIDs(ctx context.Context, sess *session.Session, q *queued, rows []int32) error {
+	for at, c := range q.plan.layout.Columns {
+		if !q.plan.suppliesIDs(c) || q.plan.DryRun {
 			continue
 		}
-		passed, known := w.passedIDs[c]
-		if id, found := furthestID(j.batch, rows, at, nil); !found || known && !sequence.Before(c.Sequence, passed, id) {
+		passed, known := s[c]
+		id, found := furthestID(q.batch, rows, at, nil)
+		if !found || known && !sequence.Before(c.Sequence, passed, id) {
 			continue
 		}
-		last, err := sequence.Last(ctx, w.Session, c.Sequence)
+		last, err := sequence.Last(ctx, sess, c.Sequence)
 		if err != nil {
 			return err
 		}
-		id, found := furthestID(j.batch, rows, at, func(id int64) bool {
+		id, found = furthestID(q.batch, rows, at, func(id int64) bool {
 			far := sequence.Far(c.Sequence, last, id)
-			j.farIDs = j.farIDs || far
+			q.farIDs = q.farIDs || far
 			return far
 		})
 		if found && sequence.Before(c.Sequence, last, id) {
-			if err := j.advance(ctx, w.Session, c, id); err != nil {
+			if err := advanceSequence(ctx, sess, q.plan.table, c, id); err != nil {
 				return err
 			}
 			last = id
 		}
-		w.passedIDs[c] = last
+		s[c] = last
 	}
 	return nil
 }
 
 // passFarIDs moves each sequence past the ids of the rows that were written.
-func (m *merge) passFarIDs(ctx context.Context, applied int) error {
+func passFarIDs(ctx context.Context, m *merge, applied int) error {
 	var written []int32
 	for row, v := range m.verdicts[:applied] {
 		if v <= Stale {
 			written = append(written, int32(row))
 		}
 	}
-	for at, c := range m.layout.Columns {
-		if !m.suppliesIDs(c) {
+	for at, c := range m.plan.layout.Columns {
+		if !m.plan.suppliesIDs(c) {
 			continue
 		}
 		if id, found := furthestID(m.batch, written, at, nil); found {
-			if err := m.advance(ctx, m.tx.Session(), c, id); err != nil {
+			if err := advanceSequence(ctx, m.tx.Session(), m.plan.table, c, id); err != nil {
 				return err
 			}
 		}
@@ -66,9 +70,9 @@ func (m *merge) passFarIDs(ctx context.Context, applied int) error {
 	return nil
 }
 
-func (t *Target) advance(ctx context.Context, sess *session.Session, c *catalog.Column, id int64) error {
+func advanceSequence(ctx context.Context, sess *session.Session, t *catalog.Table, c *catalog.Column, id int64) error {
 	if err := sequence.Advance(ctx, sess, c.Sequence, id); err != nil {
-		return fmt.Errorf("move the sequence of %s.%s: %w", t.table, c.Name, err)
+		return fmt.Errorf("move the sequence of %s.%s: %w", t, c.Name, err)
 	}
 	return nil
 }
@@ -82,7 +86,8 @@ func furthestID(b *record.Batch, rows []int32, at int, except func(int64) bool) 
 		if value == nil {
 			continue
 		}
-		if id := integer(value); (!found || sequence.Before(s, furthest, id)) && (except == nil || !except(id)) {
+		id := integer(value)
+		if (!found || sequence.Before(s, furthest, id)) && (except == nil || !except(id)) {
 			furthest, found = id, true
 		}
 	}

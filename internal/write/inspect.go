@@ -43,11 +43,7 @@ func (k Key) Equal(other Key) bool { return slices.EqualFunc(k, other, bytes.Equ
 func (p *Plan) KeyOf(b *record.Batch, row int) Key {
 	var key Key
 	for _, at := range p.keyAt {
-		value := b.Tuple(row).Field(at).Value()
-		if value != nil {
-			value = append([]byte{}, value...)
-		}
-		key = append(key, value)
+		key = append(key, bytes.Clone(b.Tuple(row).Field(at).Value()))
 	}
 	return key
 }
@@ -57,12 +53,7 @@ type Stored = map[string]*string
 
 // Find returns the stored row that has key, or nil.
 func (t *Target) Find(ctx context.Context, tx *session.Tx, key Key) (Stored, error) {
-	var columns []*catalog.Column
-	for _, c := range t.table.Columns {
-		if c.CanSelect {
-			columns = append(columns, c)
-		}
-	}
+	columns := slices.DeleteFunc(slices.Clone(t.table.Columns), func(c *catalog.Column) bool { return !c.CanSelect })
 	from, params := bindRow(t.Key, key)
 	return readRow(ctx, tx, columns, fmt.Sprintf("%s AS old, %s WHERE %s", t.table.SQL(), from, t.keysMatch()), "old", params)
 }
@@ -108,11 +99,11 @@ func readRow(ctx context.Context, tx *session.Tx, columns []*catalog.Column, fro
 // CheckSQL has the server plan the user's --on-update and --update-if, so that
 // a mistake in them shows before any row is written.
 func (t *Target) CheckSQL(ctx context.Context, tx *session.Tx) error {
-	s := statements{Plan: &Plan{Target: t, layout: new(record.Layout)}}
+	s := statements{plan: &Plan{Target: t, layout: new(record.Layout)}}
 	for _, a := range t.OnUpdate {
-		s.layout.Columns = append(s.layout.Columns, a.Column)
+		s.plan.layout.Columns = append(s.plan.layout.Columns, a.Column)
 	}
-	from := s.incoming(func(i int) string { return "NULL::" + s.layout.Columns[i].Wire().Bare }, "0 AS pgpour_row", "")
+	from := s.incoming(func(i int) string { return "NULL::" + s.plan.layout.Columns[i].Wire().Bare }, "0 AS pgpour_row", "")
 	sql := s.update(from, s.verdict(nil)+" = 0")
 	if sql == "" {
 		sql = fmt.Sprintf("SELECT %s FROM %s AS old, %s", s.verdict(nil), t.table.SQL(), from)

@@ -1,16 +1,15 @@
 // Package write merges batches into a table, so that it ends as if each row
 // had been applied alone, in input order.
 //
-// The general path is that definition itself: a loop in PL/pgSQL, right for
-// every table. The fast paths do the same with less work for the server, where
-// a Plan proves that they may. They never reject a row: they leave likely bad
-// ones for the general path, and on any surprise their transaction is rolled
-// back and the whole batch goes there.
+// The row-wise strategy is that definition itself: a loop in PL/pgSQL, right for
+// every table. The set-based strategy does the same with less work for the server,
+// by the fast paths that a Plan proves safe and that tuning expects to pay. It never
+// rejects a row: it leaves likely bad ones to the row-wise strategy, and on any
+// error its transaction is rolled back and the whole batch falls back to that.
+// A Writer commits the batches through package ordered.
 package write
 
-import (
-	"github.com/pgpour/pgpour/internal/catalog"
-)
+import "github.com/pgpour/pgpour/internal/catalog"
 
 // Options say what a row does to the table. Their columns are the table's.
 type Options struct {
@@ -29,8 +28,6 @@ type Options struct {
 
 	// Connections is the most batches to write side by side.
 	Connections int
-	// Spare says that one of those is only there to cover the others' waits for a commit.
-	Spare bool
 	// CallersTx is true inside a transaction that is not ours.
 	CallersTx bool
 	// MayReplicate is true when the role may set session_replication_role.
@@ -70,7 +67,7 @@ const (
 	Skipped
 	Rejected
 
-	// unfit is the server's answer for an update that the statement which
+	// unwritable is the server's answer for an update that the statement which
 	// asked cannot make.
-	unfit
+	unwritable
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/pgpour/pgpour/internal/phrase"
 )
 
-// A Path is one way of doing less work than the general path.
+// A Path is one way of doing less work than the row-wise strategy.
 type Path int
 
 // The fast paths. Each may depend on those before it.
@@ -37,7 +37,7 @@ func Paths(yield func(Path) bool) {
 }
 
 func (p Path) String() string {
-	return [...]string{
+	return [pathCount]string{
 		SetBased:         "set-based UPDATE and INSERT",
 		DirectCopy:       "new rows by COPY straight into the table",
 		NoProbe:          "no key probe while batches bring only new keys",
@@ -68,24 +68,24 @@ func (p *Plan) Explain() []Step {
 }
 
 // decline returns why a path may not be used, or "".
-func (p *Plan) decline(path Path) string {
+func decline(p *Plan, path Path) string {
 	t := p.table
 	needs := func(other Path) string { return p.declined[other] }
 	keyless := phrase.When(len(p.Key) == 0, "there is no key")
 
 	switch path {
 	case SetBased:
-		return p.declineSetBased()
+		return declineSetBased(p)
 	case DirectCopy:
 		return cmp.Or(needs(SetBased),
 			phrase.When(p.OnMissing != InsertMissing, "no row is inserted"),
 			phrase.When(t.RowSecurity, "the table has row security"),
 			phrase.When(p.ReportKeys, "the inserted keys are wanted"),
-			phrase.When(p.DryRun && len(p.drawn) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
+			phrase.When(p.DryRun && len(p.defaultIDs) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
 			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case NoProbe:
 		return cmp.Or(keyless, needs(DirectCopy),
-			phrase.When(len(p.drawn) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
+			phrase.When(len(p.defaultIDs) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
 			phrase.When(p.index != nil && p.index.Deferrable, "the key is deferrable"))
 	case ClientDrops:
 		return cmp.Or(keyless, needs(SetBased),
@@ -95,34 +95,27 @@ func (p *Plan) decline(path Path) string {
 	case RangeReadBack:
 		return cmp.Or(keyless, needs(SetBased), phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"))
 	case Fold:
-		return cmp.Or(needs(ClientDrops), p.declineFold())
+		return cmp.Or(needs(ClientDrops), declineFold(p))
 	case Screen:
 		return needs(SetBased)
 	case Parallel:
 		return cmp.Or(needs(SetBased),
 			phrase.When(p.Connections < 2, "the load has one connection"),
 			phrase.When(t.UserFunctions, "a default calls a user's function, which may draw ids"),
-			phrase.When(len(p.drawn) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.drawn[0].Sequence.Cached),
+			phrase.When(len(p.defaultIDs) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.defaultIDs[0].Sequence.Cached),
 				"a default draws ids, which must rise in input order and cannot be drawn beforehand"))
 	case BatchForeignKeys:
-		return cmp.Or(phrase.When(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), p.declineBatchForeignKeys())
-	default:
+		return cmp.Or(phrase.When(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), declineBatchForeignKeys(p))
+	case LZ4:
 		return phrase.When(!t.Server.OffersLZ4, "the server lacks it, or a method has been chosen")
 	}
+	return "it has no conditions that prove it safe"
 }
 
-func (p *Plan) anyColumn(is func(*catalog.Column) bool) bool {
-	return slices.ContainsFunc(p.layout.Columns, is)
-}
-
-func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
-	return slices.ContainsFunc(numbers, func(number int16) bool { return is(p.table.Numbered(number)) })
-}
-
-func (p *Plan) declineSetBased() string {
+func declineSetBased(p *Plan) string {
 	t := p.table
 	return cmp.Or(
-		phrase.When(p.RowWiseOnly, "the general path was asked for"),
+		phrase.When(p.RowWiseOnly, "writing row by row was asked for"),
 		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),
@@ -134,12 +127,12 @@ func (p *Plan) declineSetBased() string {
 		phrase.When(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
 		phrase.When(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
 		phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"),
-		phrase.When(p.userSQLReads(), "--on-update or --update-if has a subquery, which may read the table"))
+		phrase.When(userSQLReads(p.Target), "--on-update or --update-if has a subquery, which may read the table"))
 }
 
 // declineFold returns why a row must be written even though a later row of
 // its batch overwrites it: something that we cannot ask may refuse it.
-func (p *Plan) declineFold() string {
+func declineFold(p *Plan) string {
 	t := p.table
 	return cmp.Or(
 		phrase.When(t.UserTriggers || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
@@ -153,7 +146,7 @@ func (p *Plan) declineFold() string {
 
 // declineBatchForeignKeys is an allow-list. The path turns triggers off for a
 // COPY, and each condition closes a way for bad data to commit meanwhile.
-func (p *Plan) declineBatchForeignKeys() string {
+func declineBatchForeignKeys(p *Plan) string {
 	t := p.table
 	reason := cmp.Or(
 		phrase.When(p.CallersTx, "the transaction is the caller's"),
@@ -163,14 +156,15 @@ func (p *Plan) declineBatchForeignKeys() string {
 		phrase.When(!t.OnlyKeyTriggers, "an INSERT trigger is not an enabled foreign key check"),
 		phrase.When(t.UserFunctions, "a default calls a user's function, whose own writes would go unchecked"))
 	for _, k := range t.ForeignKeys {
-		if why := p.declineForeignKey(k); reason == "" && why != "" {
+		why := declineForeignKey(p, k)
+		if reason == "" && why != "" {
 			reason = fmt.Sprintf("foreign key %s %s", k.Name, why)
 		}
 	}
 	return reason
 }
 
-func (p *Plan) declineForeignKey(k catalog.ForeignKey) string {
+func declineForeignKey(p *Plan, k catalog.ForeignKey) string {
 	return cmp.Or(
 		phrase.When(!k.Simple, "is MATCH FULL, deferrable, temporal or not enforced"),
 		phrase.When(!k.PlainParent, "has a parent with partitions, inheritance, rules or row security"),

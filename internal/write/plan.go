@@ -1,7 +1,6 @@
 package write
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -20,15 +19,15 @@ type Plan struct {
 	// assigned lists the places of the columns that an update takes from the
 	// input, and compared those and the supplied ones that it cannot set.
 	assigned, compared []int
-	// guarded are updated columns that a unique or exclusion index reads, so
+	// unique are updated columns that a unique or exclusion index reads, so
 	// that the order in which they change matters.
-	guarded []*catalog.Column
+	unique []*catalog.Column
 	// checks are those that can be put to an incoming row alone.
 	checks []catalog.Check
-	// watched lists the places of assigned columns that another constraint reads.
-	watched []int
-	// drawn are columns that the input lacks and whose default draws ids.
-	drawn []*catalog.Column
+	// constrained lists the places of assigned columns that another constraint reads.
+	constrained []int
+	// defaultIDs are columns that the input lacks and whose default draws ids.
+	defaultIDs []*catalog.Column
 
 	declined [pathCount]string // why each fast path is off; "" where it is on
 }
@@ -54,20 +53,31 @@ func (t *Target) Plan(layout *record.Layout) (*Plan, error) {
 	}
 	for _, c := range t.table.Columns {
 		if c.DrawsIDs && p.place(c) < 0 && t.OnMissing == InsertMissing {
-			p.drawn = append(p.drawn, c)
+			p.defaultIDs = append(p.defaultIDs, c)
 		}
 	}
-	p.guarded = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
-	p.checks = slices.DeleteFunc(slices.Clone(t.table.Checks), func(c catalog.Check) bool { return !p.screens(c.Columns) })
-	p.watched = p.watchedPlaces()
+	p.unique = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
+	p.checks = slices.DeleteFunc(slices.Clone(t.table.Checks), func(c catalog.Check) bool { return !canScreen(p, c.Columns) })
+	p.constrained = constrainedPlaces(p)
 	for path := range pathCount {
-		p.declined[path] = p.decline(path)
+		p.declined[path] = decline(p, path)
 	}
-	return p, p.checkRights()
+	if err := checkRights(p); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // place returns c's place in the layout, or -1.
 func (p *Plan) place(c *catalog.Column) int { return slices.Index(p.layout.Columns, c) }
+
+func (p *Plan) anyColumn(is func(*catalog.Column) bool) bool {
+	return slices.ContainsFunc(p.layout.Columns, is)
+}
+
+func (p *Plan) anyOf(numbers []int16, is func(*catalog.Column) bool) bool {
+	return slices.ContainsFunc(numbers, func(number int16) bool { return is(p.table.Numbered(number)) })
+}
 
 func (p *Plan) columnsAt(places []int) []*catalog.Column {
 	columns := make([]*catalog.Column, len(places))
@@ -112,30 +122,6 @@ func (p *Plan) orderMatters(c *catalog.Column) bool {
 	})
 }
 
-// checkRights names all the rights that the rows need and the role lacks, so
-// that one round of grants is enough.
-func (p *Plan) checkRights() error {
-	var lacking []privilege
-	if p.OnMissing == InsertMissing {
-		lacking = p.lacks("INSERT", p.layout.Columns, func(c *catalog.Column) bool { return c.CanInsert })
-	}
-	for _, c := range p.table.Columns {
-		if s := c.Sequence; s != nil && (p.suppliesIDs(c) && !(s.CanDraw && s.CanRead) || slices.Contains(p.drawn, c) && !c.IsIdentity && !s.CanDraw) {
-			lacking = append(lacking, privilege{fmt.Sprintf("use sequence %s, which gives column %q its ids", s.SQL, c.Name), "USAGE ON SEQUENCE " + s.SQL})
-		}
-	}
-	read := slices.Concat(p.Key, p.columnsAt(p.compared), p.updatedColumns())
-	if p.Newer != nil {
-		read = append(read, p.Newer)
-	}
-	if p.ReportKeys {
-		read = append(read, p.reportedKey()...)
-	}
-	return p.denied(slices.Concat(lacking,
-		p.lacks("SELECT", read, func(c *catalog.Column) bool { return c.CanSelect }),
-		p.lacks("UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate }))...)
-}
-
 // suppliesIDs reports whether the input's values are written to a column that
 // has a sequence.
 func (p *Plan) suppliesIDs(c *catalog.Column) bool {
@@ -148,9 +134,9 @@ func (p *Plan) uses(path Path) bool { return p.declined[path] == "" }
 // drawsFirst reports whether we draw the ids of new rows ourselves, in input
 // order, and send them with the rows.
 func (p *Plan) drawsFirst() bool {
-	if len(p.drawn) != 1 {
+	if len(p.defaultIDs) != 1 {
 		return false
 	}
-	c := p.drawn[0]
+	c := p.defaultIDs[0]
 	return c.Sequence != nil && c.CanInsert && (c.Sequence.CanDraw || p.DryRun)
 }

@@ -10,39 +10,40 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// recover decides what follows j's failed attempt. With neither result set, j
-// is ready for another.
-func (w *Writer) recover(ctx context.Context, j *job) (committed bool, err error) {
-	a := j.attempt
-	journal, inJournal := errors.AsType[journalError](a.err)
-	switch err := a.err; {
+// recover decides what follows the failure of q's attempt. With neither result
+// set, q is ready for another.
+func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committed bool, err error) {
+	a, state := q.attempt, session.State(failure)
+	journal, inJournal := errors.AsType[journalError](failure)
+	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
-	case session.Lost(err), session.Conflict(err):
-		j.conflicted = j.conflicted || session.Conflict(err)
-		if session.State(err) == session.TooManyConnections {
+	case session.Conflict(failure):
+		q.conflicted = true
+		return false, w.Session.Pause(ctx, &q.retries, failure)
+	case session.Lost(failure):
+		if state == session.TooManyConnections {
 			w.Target.Connections = max(w.Target.Connections-1, 1)
 		}
-		if err := w.Session.Pause(ctx, &j.retries, err); err != nil {
+		if err := w.Session.Pause(ctx, &q.retries, failure); err != nil {
 			return false, err
 		}
-		if session.Lost(err) {
-			return w.wasCommitted(ctx, a)
-		}
+		return w.wasCommitted(ctx, a)
 	case inJournal:
 		return false, journal.error
-	case a.general:
-		return false, fmt.Errorf("write to %s: %w", j.table, err)
-	case errors.Is(err, errRedefined):
-		w.Target.RowWiseOnly, w.latestPlan, j.general = true, nil, true
-	case a.assumeNew && session.State(err) == session.UniqueViolation:
-		w.newKeys, w.newKeysNeeded = 0, w.newKeysNeeded*4
-	case !a.screening && j.uses(Screen) && w.budget(w.checkpoint) > 0 && worthScreening(err):
-		w.screenings = lesson
-	case errors.Is(err, errOrderShows):
-		w.undone, w.screenPause, j.general = w.undone+1, min(2*w.undone, lesson), true
+	case a.hints.rowWise:
+		return false, fmt.Errorf("write to %s: %w", q.plan.table, failure)
+	case errors.Is(failure, errRedefined):
+		w.Target.RowWiseOnly, w.latestPlan, q.rowWise = true, nil, true
+	case a.taken[NoProbe] && state == session.UniqueViolation:
+		w.tuning.metKnownKey()
+	case !a.hints.screen && w.mayScreen(q) && worthScreening(failure):
+		w.tuning.metBadRow()
+	case errors.Is(failure, errOutOfOrder):
+		w.tuning.wroteOutOfOrder()
+		q.rowWise = true
 	default:
-		j.general = true
+		q.rowWise = true
 	}
 	return false, nil
 }
@@ -69,12 +70,13 @@ func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
 
 // checkSurvived fails if a crash may have emptied the table under the load.
 func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
-	if t := w.Target.table; t.Unlogged && w.checkpoint.Witness > 0 {
-		if empty, err := IsEmpty(ctx, tx, t); err != nil {
-			return err
-		} else if empty || t.HasChildren {
-			return report.Failuref("the connection was lost, and a crash empties unlogged table %s", t).Try("run the same command again")
-		}
+	t := w.Target.table
+	if !t.Unlogged || w.checkpoint.Witness == 0 {
+		return nil
 	}
-	return nil
+	empty, err := IsEmpty(ctx, tx, t)
+	if err == nil && (empty || t.HasChildren) {
+		return report.Failuref("the connection was lost, and a crash empties unlogged table %s", t).Try("run the same command again")
+	}
+	return err
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// statements writes the SQL that every path shares. In it, old is the stored
+// statements writes the SQL that both strategies share. In it, old is the stored
 // row, and new the incoming one with its pgpour_row and pgpour_absent.
 type statements struct {
-	*Plan
+	plan *Plan
 	// absent holds the layout's columns that some of the rows lack.
 	absent record.ColumnSet
 }
@@ -25,13 +25,13 @@ type statements struct {
 // what follows it.
 func (s statements) incoming(value func(i int) string, extra, from string) string {
 	var items []string
-	for i, c := range s.layout.Columns {
+	for i, c := range s.plan.layout.Columns {
 		cast := phrase.When(!c.Type.Binary, "::"+c.Type.Bare)
 		items = append(items, value(i)+cast+" AS "+c.SQL())
 	}
 	// Users' SQL, and the version, may name a column that no record has had yet.
-	for _, c := range s.table.Columns {
-		if s.place(c) < 0 && (len(s.OnUpdate) > 0 || s.UpdateIf != "" || c == s.Newer) {
+	for _, c := range s.plan.table.Columns {
+		if s.plan.place(c) < 0 && (len(s.plan.OnUpdate) > 0 || s.plan.UpdateIf != "" || c == s.plan.Newer) {
 			items = append(items, "NULL::"+c.Type.Bare+" AS "+c.SQL())
 		}
 	}
@@ -71,15 +71,15 @@ func (s statements) unlessAbsent(i int, value, fallback string) string {
 
 // updatedValue returns what an update makes of c.
 func (s statements) updatedValue(c *catalog.Column) string {
-	at := s.place(c)
-	i := slices.IndexFunc(s.OnUpdate, func(a Assignment) bool { return a.Column == c })
+	at := s.plan.place(c)
+	i := slices.IndexFunc(s.plan.OnUpdate, func(a Assignment) bool { return a.Column == c })
 	if i < 0 {
 		return s.unlessAbsent(at, "new."+c.SQL(), stored(c))
 	}
 	// The line break ends a comment in the user's SQL.
-	value := "(" + s.OnUpdate[i].SQL + "\n)"
+	value := "(" + s.plan.OnUpdate[i].SQL + "\n)"
 	switch {
-	case !readsIncoming(s.OnUpdate[i].SQL, c):
+	case !readsIncoming(s.plan.OnUpdate[i].SQL, c):
 		return value
 	case at < 0:
 		return stored(c)
@@ -95,7 +95,7 @@ func readsIncoming(sql string, c *catalog.Column) bool {
 
 var subquery = regexp.MustCompile(`(?i)\b(select|table)\b`)
 
-func (t *Target) userSQLReads() bool {
+func userSQLReads(t *Target) bool {
 	return subquery.MatchString(t.UpdateIf) ||
 		slices.ContainsFunc(t.OnUpdate, func(a Assignment) bool { return subquery.MatchString(a.SQL) })
 }
@@ -108,7 +108,8 @@ func (s statements) keeps(columns []*catalog.Column) string {
 	}
 	after := phrase.List(columns, func(c *catalog.Column) string {
 		// The value is rounded as storing it would round it, but never cut.
-		if t := c.Type; t.Category == 'S' || t.Category == 'V' || t.Category == 'A' {
+		t := c.Type
+		if t.Category == 'S' || t.Category == 'V' || t.Category == 'A' {
 			return "(" + s.updatedValue(c) + ")::" + t.Bare
 		}
 		return "(" + s.updatedValue(c) + ")::" + c.Type.SQL
@@ -117,76 +118,77 @@ func (s statements) keeps(columns []*catalog.Column) string {
 }
 
 // verdict returns the Verdict for a known key. An update that would change one
-// of the fixed columns is unfit.
+// of the fixed columns is unwritable.
 func (s statements) verdict(fixed []*catalog.Column) string {
-	if s.SkipKnown {
+	if s.plan.SkipKnown {
 		return fmt.Sprint(Skipped)
 	}
 	var b strings.Builder
 	b.WriteString("CASE")
-	if s.UpdateIf != "" {
-		fmt.Fprintf(&b, " WHEN (%s\n) IS NOT TRUE THEN %d", s.UpdateIf, Skipped)
+	if s.plan.UpdateIf != "" {
+		fmt.Fprintf(&b, " WHEN (%s\n) IS NOT TRUE THEN %d", s.plan.UpdateIf, Skipped)
 	}
-	if s.Newer != nil {
-		fmt.Fprintf(&b, " WHEN old.%[1]s IS NOT NULL AND (new.%[1]s >= old.%[1]s) IS NOT TRUE THEN %d", s.Newer.SQL(), Stale)
+	if s.plan.Newer != nil {
+		fmt.Fprintf(&b, " WHEN old.%[1]s IS NOT NULL AND (new.%[1]s >= old.%[1]s) IS NOT TRUE THEN %d", s.plan.Newer.SQL(), Stale)
 	}
-	if fixed = append(s.unsettable(), fixed...); len(fixed) > 0 {
-		fmt.Fprintf(&b, " WHEN NOT %s THEN %d", s.keeps(fixed), unfit)
+	fixed = append(s.unsettable(), fixed...)
+	if len(fixed) > 0 {
+		fmt.Fprintf(&b, " WHEN NOT %s THEN %d", s.keeps(fixed), unwritable)
 	}
-	fmt.Fprintf(&b, " WHEN %s THEN %d ELSE %d END", s.keeps(s.updatedColumns()), Unchanged, Updated)
+	fmt.Fprintf(&b, " WHEN %s THEN %d ELSE %d END", s.keeps(s.plan.updatedColumns()), Unchanged, Updated)
 	return b.String()
 }
 
 // unsettable returns the supplied columns that are GENERATED ALWAYS AS IDENTITY.
 func (s statements) unsettable() []*catalog.Column {
-	return slices.DeleteFunc(s.columnsAt(s.compared), func(c *catalog.Column) bool { return !c.AlwaysIdentity })
+	return slices.DeleteFunc(s.plan.columnsAt(s.plan.compared), func(c *catalog.Column) bool { return !c.AlwaysIdentity })
 }
 
 // update returns the UPDATE of the rows of from that meet condition, or ""
 // when there is no column to set.
 func (s statements) update(from, condition string) string {
-	columns := s.updatedColumns()
+	columns := s.plan.updatedColumns()
 	if len(columns) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.table.SQL(),
+	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.plan.table.SQL(),
 		phrase.List(columns, func(c *catalog.Column) string { return c.SQL() + " = " + s.updatedValue(c) }), from, condition)
 }
 
 // insert returns the INSERT of the rows of from.
 func (s statements) insert(from string) string {
 	var columns, values []string
-	for _, c := range s.table.Columns {
-		_, standsIn := s.StandIns[c]
+	for _, c := range s.plan.table.Columns {
+		_, standsIn := s.plan.StandIns[c]
 		value := "new." + c.SQL()
-		switch at := s.place(c); {
+		switch at := s.plan.place(c); {
 		case at < 0 && !standsIn:
 			continue
 		case at < 0:
-			value = s.defaultOf(c)
+			value = s.plan.defaultOf(c)
 		case c.Default != "":
-			value = s.unlessAbsent(at, value, "("+s.defaultOf(c)+")::"+c.Type.Bare)
+			value = s.unlessAbsent(at, value, "("+s.plan.defaultOf(c)+")::"+c.Type.Bare)
 		}
 		columns, values = append(columns, c.SQL()), append(values, value)
 	}
-	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", s.table.SQL(),
+	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", s.plan.table.SQL(),
 		phrase.When(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
-	if s.ReportKeys {
+	if s.plan.ReportKeys {
 		sql += fmt.Sprintf(" RETURNING to_json(ARRAY[%s])",
-			phrase.List(s.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
+			phrase.List(s.plan.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
 	}
 	return sql
 }
 
 // settings returns what a batch's transaction sets.
-func (p *Plan) settings(general bool) []session.Setting {
+func settings(p *Plan, rowWise bool) []session.Setting {
 	// Statistics lag behind a load, and one scan of the table for each batch,
 	// or each row, would make it quadratic.
 	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}}
-	if !general {
+	if !rowWise {
 		settings = append(settings, []session.Setting{
 			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
-			{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a span before the limit applies
+			{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a sorted range before the limit applies
 			{Name: "work_mem", Value: "16MB"},         // enough to hash a batch's row numbers
 			// A custom plan copies each array several times over.
 			{Name: "plan_cache_mode", Value: "force_generic_plan"},

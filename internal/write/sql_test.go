@@ -1,18 +1,23 @@
 package write
 
 import (
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 )
 
+// An edit changes orderPlan's table or options.
+type edit func(*catalog.Table, *Options)
+
 // orderPlan merges the columns Code, seen and shop into a table, by Code and
 // with seen as the version.
-func orderPlan(t *testing.T) *Plan {
+func orderPlan(t *testing.T, edits ...edit) *Plan {
 	t.Helper()
 	integer := &catalog.Type{OID: pgtype.Int4OID, Mod: -1, SQL: "integer", Bare: "integer", ArrayOID: pgtype.Int4ArrayOID, Category: 'N', Binary: true}
 	columns := []*catalog.Column{{Name: "Code", Type: catalog.Text}, {Name: "seen", Type: integer}, {Name: "shop", Type: integer, Default: "7"}}
@@ -20,12 +25,18 @@ func orderPlan(t *testing.T) *Plan {
 		c.Number, c.CanSelect, c.CanInsert, c.CanUpdate = int16(i+1), true, true, true
 	}
 	key := catalog.IndexKey{Column: 1, Equals: "=", Collation: `"C"`, Ordered: true, Bytewise: true}
-	target, err := NewTarget(&catalog.Table{
+	table := &catalog.Table{
 		Schema: "s", Name: "order", Kind: catalog.Ordinary, Columns: columns, Server: catalog.Server{CanTemp: true},
 		Indexes:     []catalog.Index{{Unique: true, Valid: true, Keys: []catalog.IndexKey{key}, Uses: []int16{1}}},
 		Checks:      []catalog.Check{{SQL: "seen > 0", Columns: []int16{2}, Valid: true}},
 		ForeignKeys: []catalog.ForeignKey{{Columns: []int16{3}, Parent: "s.shop", ParentColumns: []string{"id"}}},
-	}, Options{Key: columns[:1], Newer: columns[1]})
+	}
+	table.CanSelect = true
+	opts := Options{Key: columns[:1], Newer: columns[1]}
+	for _, e := range edits {
+		e(table, &opts)
+	}
+	target, err := NewTarget(table, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,42 +47,148 @@ func orderPlan(t *testing.T) *Plan {
 	return plan
 }
 
-func TestGeneratedSQL(t *testing.T) {
-	p := orderPlan(t)
-	whole, lacksShop := statements{Plan: p}, statements{Plan: p, absent: record.ColumnSet{1 << 2}}
-	screen, _ := p.screenSQL(p.table.ForeignKeys, 10)
+func orderSQL(t *testing.T, edits ...edit) statements {
+	return statements{plan: orderPlan(t, edits...)}
+}
 
-	for name, c := range map[string]struct{ got, want string }{
-		"a probe by key": {p.probeSQL([]*catalog.Column{p.Newer}, byKey, 10, true), `
-			SELECT old."Code", old."seen", old.ctid FROM "s"."order" AS old
-			WHERE old."Code" COLLATE "C" = ANY ((SELECT $1)::text[])`},
-		"a probe by span": {p.probeSQL(nil, bySpan, 10, false), `
-			SELECT old."Code" FROM "s"."order" AS old WHERE old."Code" COLLATE "C"
-			BETWEEN (SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k COLLATE "C" LIMIT 1)
-			    AND (SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k COLLATE "C" DESC LIMIT 1)
-			LIMIT 20`},
-		"screening": {screen, `
-			SELECT pgpour_row FROM (SELECT generate_series(0, 9) AS pgpour_row, unnest($1) AS "seen", unnest($2) AS "shop") AS new
-			WHERE (seen > 0) IS FALSE
-			   OR ROW(new."shop") IS NOT NULL AND NOT EXISTS (SELECT FROM s.shop AS p WHERE (p."id") = (new."shop") OFFSET 0)`},
-		"a verdict": {whole.verdict(nil), `
-			CASE WHEN old."seen" IS NOT NULL AND (new."seen" >= old."seen") IS NOT TRUE THEN 4
-			     WHEN ROW(old."seen", old."shop")::record *= ROW((new."seen")::integer, (new."shop")::integer)::record THEN 3
-			     ELSE 2 END`},
-		"an update keeps what a row lacks": {lacksShop.update("new", p.keysMatch()), `
-			UPDATE "s"."order" AS old
-			SET "seen" = new."seen", "shop" = CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN old."shop" ELSE new."shop" END
-			FROM new WHERE old."Code" COLLATE "C" = new."Code"`},
-		"an insert gives it the default": {lacksShop.insert("new"), `
-			INSERT INTO "s"."order" AS old ("Code", "seen", "shop") OVERRIDING SYSTEM VALUE
-			SELECT new."Code", new."seen", CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN (7)::integer ELSE new."shop" END
-			FROM new`},
-		"locking parents": {lockParentsSQL(p.table.ForeignKeys[0], p.Newer.Type), `
-			SELECT count(*)
-			FROM (SELECT FROM ONLY s.shop WHERE "id"::integer = ANY ((SELECT $1)::integer[]) FOR KEY SHARE) AS parent`},
-	} {
-		if got, want := strings.Join(strings.Fields(c.got), " "), strings.Join(strings.Fields(c.want), " "); got != want {
-			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
+func keyless(_ *catalog.Table, o *Options)       { *o = Options{} }
+func skipKnown(_ *catalog.Table, o *Options)     { o.SkipKnown = true }
+func reportKeys(_ *catalog.Table, o *Options)    { o.ReportKeys = true }
+func partitioned(t *catalog.Table, _ *Options)   { t.Kind = catalog.Partitioned }
+func nullsAreEqual(t *catalog.Table, _ *Options) { t.Indexes[0].NullsNotDistinct = true }
+func onlyShop(t *catalog.Table, o *Options)      { o.Newer, o.UpdateColumns = nil, t.Columns[2:] }
+
+func uniqueShop(t *catalog.Table, _ *Options) {
+	t.Indexes = append(t.Indexes, catalog.Index{Unique: true, Uses: []int16{3}})
+}
+
+func addsSeen(t *catalog.Table, o *Options) {
+	o.Newer, o.UpdateIf, o.OnUpdate = nil, "new.seen > 0", []Assignment{{t.Columns[1], "old.seen + new.seen"}}
+}
+
+var lacksShop = record.ColumnSet{1 << 2}
+
+// wantSQL compares two texts whole, but for their white space.
+func wantSQL(t *testing.T, name, got, want string) {
+	t.Helper()
+	if diff := cmp.Diff(strings.Join(strings.Fields(want), " "), strings.Join(strings.Fields(got), " ")); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", name, diff)
+	}
+}
+
+func TestInsertSQL(t *testing.T) {
+	wantSQL(t, "a row gets the default for what it lacks", statements{orderPlan(t), lacksShop}.insert("new"), `
+		INSERT INTO "s"."order" AS old ("Code", "seen", "shop") OVERRIDING SYSTEM VALUE
+		SELECT new."Code", new."seen", CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN (7)::integer ELSE new."shop" END
+		FROM new`)
+	s := orderSQL(t, reportKeys)
+	wantSQL(t, "from arrays, with the keys reported", s.insert(s.incoming(unnest, "unnest($4) AS pgpour_row", "")), `
+		INSERT INTO "s"."order" AS old ("Code", "seen", "shop") OVERRIDING SYSTEM VALUE
+		SELECT new."Code", new."seen", new."shop"
+		FROM (SELECT unnest($1) AS "Code", unnest($2) AS "seen", unnest($3) AS "shop", unnest($4) AS pgpour_row) AS new
+		RETURNING to_json(ARRAY[old."Code"::text])`)
+}
+
+func TestVerdictSQL(t *testing.T) {
+	wantSQL(t, "by version", orderSQL(t).verdict(nil), `
+		CASE WHEN old."seen" IS NOT NULL AND (new."seen" >= old."seen") IS NOT TRUE THEN 4
+		     WHEN ROW(old."seen", old."shop")::record *= ROW((new."seen")::integer, (new."shop")::integer)::record THEN 3
+		     ELSE 2 END`)
+	wantSQL(t, "by the user's SQL", orderSQL(t, addsSeen).verdict(nil), `
+		CASE WHEN (new.seen > 0 ) IS NOT TRUE THEN 5
+		     WHEN ROW(old."shop", old."seen")::record *= ROW((new."shop")::integer, ((old.seen + new.seen ))::integer)::record THEN 3
+		     ELSE 2 END`)
+	s := orderSQL(t, onlyShop, uniqueShop)
+	wantSQL(t, "with a unique column", s.verdict(s.plan.unique), `
+		CASE WHEN NOT ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 7
+		     WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3
+		     ELSE 2 END`)
+}
+
+func TestUpdateSQL(t *testing.T) {
+	p := orderPlan(t)
+	wantSQL(t, "a row keeps what it lacks", statements{p, lacksShop}.update("new", p.keysMatch()), `
+		UPDATE "s"."order" AS old
+		SET "seen" = new."seen", "shop" = CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN old."shop" ELSE new."shop" END
+		FROM new WHERE old."Code" COLLATE "C" = new."Code"`)
+	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", 10), `
+		WITH pgpour_done AS (UPDATE "s"."order" AS old SET "shop" = new."shop" FROM new
+			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
+			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE
+			  AND CASE WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END = 2
+			RETURNING new.pgpour_row)
+		SELECT pgpour_row, 2 FROM pgpour_done
+		UNION ALL
+		SELECT new.pgpour_row,
+			(SELECT nullif(CASE WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END, 2)
+			FROM "s"."order" AS old
+			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
+			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
+		FROM new WHERE (SELECT count(*) FROM pgpour_done) < 10 AND new.pgpour_row NOT IN (TABLE pgpour_done)`)
+	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", 10), `
+		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") FROM new`)
+}
+
+func TestProbeSQL(t *testing.T) {
+	p := orderPlan(t)
+	wantSQL(t, "by key", probeSQL(p, []*catalog.Column{p.Newer}, byKey, 10), `
+		SELECT old."Code", old."seen" FROM "s"."order" AS old
+		WHERE old."Code" COLLATE "C" = ANY ((SELECT $1)::text[])`)
+	wantSQL(t, "by key, in partitions", probeSQL(orderPlan(t, partitioned), nil, byKey, 10), `
+		SELECT old.* FROM (SELECT unnest($1) AS "Code") AS new,
+		LATERAL (SELECT old."Code" FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code" OFFSET 0) AS old`)
+	wantSQL(t, "by dense range", probeSQL(p, nil, byDenseRange, 10), `
+		SELECT old."Code" FROM "s"."order" AS old WHERE old."Code" BETWEEN $1 AND $2`)
+	wantSQL(t, "by sorted range", probeSQL(p, nil, bySortedRange, 10), `
+		SELECT old."Code" FROM "s"."order" AS old WHERE old."Code" COLLATE "C"
+		BETWEEN (SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k COLLATE "C" LIMIT 1)
+		    AND (SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k COLLATE "C" DESC LIMIT 1)
+		LIMIT 20`)
+}
+
+func TestScreeningSQL(t *testing.T) {
+	p := orderPlan(t)
+	sql, columns := screenSQL(p, p.table.ForeignKeys, 10)
+	wantSQL(t, "the query", sql, `
+		SELECT pgpour_row FROM (SELECT generate_series(0, 9) AS pgpour_row, unnest($1) AS "seen", unnest($2) AS "shop") AS new
+		WHERE (seen > 0) IS FALSE
+		   OR ROW(new."shop") IS NOT NULL AND NOT EXISTS (SELECT FROM s.shop AS p WHERE (p."id") = (new."shop") OFFSET 0)`)
+	wantSQL(t, "its parameters", names(columns), "seen, shop")
+}
+
+func TestLockParentsSQL(t *testing.T) {
+	wantSQL(t, "one column", lockParentsSQL(catalog.ForeignKey{Parent: "s.shop", ParentColumns: []string{"id"}}, catalog.Text), `
+		SELECT count(*)
+		FROM (SELECT FROM ONLY s.shop WHERE "id"::text = ANY ((SELECT $1)::text[]) FOR KEY SHARE) AS parent`)
+	wantSQL(t, "two columns", lockParentsSQL(catalog.ForeignKey{Parent: "s.shop", ParentColumns: []string{"town", "id"}}, catalog.Text), `
+		SELECT count(*) FROM (SELECT unnest($1) AS c0, unnest($2) AS c1) AS child,
+		LATERAL (SELECT FROM ONLY s.shop AS p WHERE p."town" = child.c0 AND p."id" = child.c1 LIMIT 1 FOR KEY SHARE) AS parent`)
+}
+
+func TestDeletionSQL(t *testing.T) {
+	target, d := orderPlan(t).Target, Deletion{Where: "shop = 1"}
+	wantSQL(t, "all rows", deleteSQL(target, Deletion{}), `DELETE FROM "s"."order" AS old WHERE (true )`)
+	wantSQL(t, "counting", countMissingSQL(target, d, "keys"), `
+		SELECT (SELECT count(*) FROM "s"."order" AS old WHERE (shop = 1 )
+		        AND NOT EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new WHERE old."Code" COLLATE "C" = new."Code")),
+		       (SELECT count(*) FROM "s"."order" AS old WHERE (shop = 1 ))`)
+	wantSQL(t, "keys whose NULLs are equal", missingSQL(orderPlan(t, nullsAreEqual).Target, "keys"), `
+		NOT EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new WHERE old."Code" COLLATE "C" = new."Code")
+		AND NOT (num_nulls(old."Code") > 0 AND EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new
+			WHERE num_nulls(new."Code") > 0
+			  AND (old."Code" COLLATE "C" = new."Code" OR old."Code" IS NULL AND new."Code" IS NULL)))`)
+}
+
+func TestRowWiseSQL(t *testing.T) {
+	for file, s := range map[string]statements{"testdata/rowwise_merge.sql": orderSQL(t, reportKeys), "testdata/rowwise_append.sql": orderSQL(t, keyless)} {
+		got, err := rowWiseSQL(s, "stage", []extra{{name: "pgpour_row"}}, 3, []int{0, 1})
+		if err != nil {
+			t.Fatal(err)
 		}
+		want, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantSQL(t, file, got, string(want))
 	}
 }

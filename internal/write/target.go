@@ -1,7 +1,7 @@
 package write
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,7 +36,7 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 		return nil, report.Usagef("%s has no primary key to report, and no key is given", table)
 	}
 	if !table.Server.CanTemp {
-		return nil, t.denied(privilege{"create a temporary table, which a load needs to find bad rows",
+		return nil, denied(table, privilege{"create a temporary table, which a load needs to find bad rows",
 			"TEMPORARY ON DATABASE " + session.Identifier(table.Server.Database)})
 	}
 	if len(opts.Key) == 0 {
@@ -45,10 +45,11 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 	if table.Kind == catalog.View || table.Kind == catalog.Foreign {
 		return nil, report.Usagef("%s is a view or a foreign table, so it has no unique index for --key", table).Try("load the table beneath it")
 	}
-	if t.index = uniqueIndexOn(table, opts.Key); t.index == nil {
+	t.index = uniqueIndexOn(table, opts.Key)
+	if t.index == nil {
 		return nil, report.Failuref("%s has no unique index on exactly (%s), so the key cannot identify a row%s",
 			table, names(opts.Key), otherKeys(table)).
-			Try("CREATE UNIQUE INDEX%s ON %s (%s)", concurrently(table), table.SQL(), phrase.List(opts.Key, (*catalog.Column).SQL))
+			Try("CREATE UNIQUE INDEX%s ON %s (%s)", phrase.When(table.Kind == catalog.Ordinary, " CONCURRENTLY"), table.SQL(), phrase.List(opts.Key, (*catalog.Column).SQL))
 	}
 	t.Key = indexColumns(table, t.index)
 	return t, nil
@@ -81,17 +82,7 @@ func otherKeys(table *catalog.Table) string {
 			keys = append(keys, "("+names(indexColumns(table, &table.Indexes[i]))+")")
 		}
 	}
-	if len(keys) == 0 {
-		return ""
-	}
-	return "; it is unique on " + strings.Join(keys, " and on ")
-}
-
-func concurrently(table *catalog.Table) string {
-	if table.Kind == catalog.Ordinary {
-		return " CONCURRENTLY"
-	}
-	return ""
+	return phrase.When(len(keys) > 0, "; it is unique on "+strings.Join(keys, " and on "))
 }
 
 // reportedKey returns the columns that name an inserted row.
@@ -113,43 +104,7 @@ func (t *Target) bytewiseKey() bool {
 }
 
 // defaultOf returns the SQL of what c gets when the input has nothing for it.
-func (t *Target) defaultOf(c *catalog.Column) string {
-	if standIn, ok := t.StandIns[c]; ok {
-		return standIn
-	}
-	return c.Default
-}
-
-// A privilege is a right, as a message says it and as GRANT does.
-type privilege struct{ what, grant string }
-
-// denied is the error for missing rights, or nil for none.
-func (t *Target) denied(missing ...privilege) error {
-	if len(missing) == 0 {
-		return nil
-	}
-	role := t.table.Server.Role
-	var whats, grants []string
-	for _, p := range missing {
-		whats, grants = append(whats, p.what), append(grants, fmt.Sprintf("GRANT %s TO %s", p.grant, session.Identifier(role)))
-	}
-	return report.Failuref("role %s may not %s", role, strings.Join(whats, ", nor ")).Try("%s", strings.Join(grants, "; "))
-}
-
-// lacks returns the privilege to grant, unless the role has a right on all of the columns.
-func (t *Target) lacks(right string, columns []*catalog.Column, has func(*catalog.Column) bool) []privilege {
-	var lacking []*catalog.Column
-	for _, c := range columns {
-		if !has(c) && !slices.Contains(lacking, c) {
-			lacking = append(lacking, c)
-		}
-	}
-	if len(lacking) == 0 {
-		return nil
-	}
-	return []privilege{{fmt.Sprintf("%s (%s) in %s", strings.ToLower(right), names(lacking), t.table),
-		fmt.Sprintf("%s (%s) ON %s", right, phrase.List(lacking, (*catalog.Column).SQL), t.table.SQL())}}
-}
+func (t *Target) defaultOf(c *catalog.Column) string { return cmp.Or(t.StandIns[c], c.Default) }
 
 func names(columns []*catalog.Column) string {
 	return phrase.List(columns, func(c *catalog.Column) string { return c.Name })

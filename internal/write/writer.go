@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/write/ordered"
 )
 
 // Config is what a Writer works with.
@@ -57,7 +57,7 @@ type Outcome struct {
 type Writer struct {
 	Config
 
-	// Taken counts the committed batches that took each fast path, and General
+	// Taken counts the committed batches that took each fast path, and RowWise
 	// those that went row by row.
 	Taken   [pathCount]int
 	RowWise int
@@ -65,18 +65,20 @@ type Writer struct {
 	Busy time.Duration
 
 	checkpoint record.Checkpoint
+	// advanced is where the latest attempt took the journal, though it may not be
+	// accounted for yet. While attempts are open, it belongs to the one whose turn it is.
+	advanced   record.Checkpoint
 	latestPlan *Plan
-	passedIDs  map[*catalog.Column]int64 // what each column's sequence is known to be past
+	sequences  sequences
+	tuning     tuning
 
-	experience
-
-	queue []*job // taken and not committed, in order
-	open  int    // how many of them have an attempt under way
+	queue   []*queued     // in order
+	commits ordered.Queue // the open attempts, at the first batches of queue
 }
 
 // NewWriter returns a writer that stands at cfg.From.
 func NewWriter(cfg Config) *Writer {
-	return &Writer{Config: cfg, checkpoint: cfg.From, passedIDs: make(map[*catalog.Column]int64), experience: newExperience(cfg.Empty)}
+	return &Writer{Config: cfg, checkpoint: cfg.From, sequences: sequences{}, tuning: newTuning(cfg.Empty)}
 }
 
 // Checkpoint returns how far the load is committed.
@@ -96,12 +98,12 @@ func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
 		}
 		var oldest <-chan struct{}
 		interrupted := ctx.Done()
-		if w.open > 0 {
-			oldest, interrupted = w.queue[0].attempt.done, nil // the attempt notices, and may yet commit
+		if w.commits.Len() > 0 {
+			oldest, interrupted = w.commits.Ready(), nil // the attempt notices, and may yet commit
 		} else if intake == nil {
 			return last
 		}
-		if w.open > 0 && busySince.IsZero() {
+		if w.commits.Len() > 0 && busySince.IsZero() {
 			busySince = time.Now()
 		}
 
@@ -110,101 +112,78 @@ func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
 			return ctx.Err()
 		case <-oldest:
 			err := w.finishOldest(ctx)
-			if w.open == 0 {
+			if w.commits.Len() == 0 {
 				w.Busy, busySince = w.Busy+time.Since(busySince), time.Time{}
 			}
 			if err != nil {
 				return err
 			}
 		case draft, more := <-intake:
-			var j *job
+			var q *queued
 			if more {
-				j, last = w.prepare(ctx, draft)
+				q, last = w.prepare(ctx, draft)
 			}
 			if !more || last != nil {
 				drafts = nil
 			} else {
-				w.queue = append(w.queue, j)
+				w.queue = append(w.queue, q)
 			}
 		}
 	}
 }
 
-// width returns how many batches may be open.
-func (w *Writer) width() int {
-	if w.Target.Spare && w.saturated {
-		return max(w.Target.Connections-1, 1)
-	}
-	return w.Target.Connections
-}
-
 // hasRoom reports whether another batch could begin.
 func (w *Writer) hasRoom() bool {
-	return w.open == len(w.queue) && w.open < w.width() && (w.open == 0 || !w.queue[0].alone())
+	open := w.commits.Len()
+	return open == len(w.queue) && open < w.Target.Connections && (open == 0 || !w.queue[0].alone())
 }
 
 func (w *Writer) startAttempts(ctx context.Context) {
-	for ; w.open < len(w.queue); w.open++ {
-		j := w.queue[w.open]
-		j.general = j.general || w.wary || int64(len(j.batch.Bad)) > w.budget(w.checkpoint)
-		if w.open > 0 && (j.alone() || w.queue[0].alone() || w.open >= w.width()) {
+	for open := w.commits.Len(); open < len(w.queue); open++ {
+		q := w.queue[open]
+		q.rowWise = q.rowWise || w.tuning.hints().rowWise || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
+		if open > 0 && (q.alone() || w.queue[0].alone() || open >= w.Target.Connections) {
 			return
 		}
-		if j.general && !j.divided && !w.Session.Nested() {
-			w.queue = slices.Replace(w.queue, 0, 1, j.divide()...)
-			j = w.queue[0]
+		if q.rowWise && !q.divided && !w.Session.Nested() {
+			w.queue = slices.Replace(w.queue, 0, 1, q.divide()...)
 		}
-		w.start(ctx, j, w.queue[:w.open])
+		w.start(ctx, w.queue[open], w.queue[:open])
 	}
 }
 
 // finishOldest deals with the end of the first open attempt: it accounts for
 // its batch, or sets it up for another try, or returns what ends the load.
 func (w *Writer) finishOldest(ctx context.Context) error {
-	j := w.queue[0]
-	a := j.attempt
-	if a.err != nil {
-		w.awaitOpen() // all of them roll back
-		committed, err := w.recover(ctx, j)
+	q := w.queue[0]
+	if err := w.commits.Pop(); err != nil {
+		committed, err := w.recover(ctx, q, err)
 		if !committed {
 			return err
 		}
-	} else {
-		w.open--
 	}
 	w.queue = w.queue[1:]
-	if err := w.account(ctx, a); err != nil {
+	if err := w.account(ctx, q.attempt); err != nil {
 		// Later batches cannot be stopped from committing, so count them too.
-		for _, later := range w.queue[:w.awaitOpen()] {
-			if later.attempt.err == nil {
-				w.checkpoint = later.attempt.to
-			}
+		for i := 0; w.commits.Len() > 0 && w.commits.Pop() == nil; i++ {
+			w.checkpoint = w.queue[i].attempt.to
 		}
 		return err
 	}
-	j.batch.Release()
+	q.batch.Release()
 	return nil
-}
-
-// awaitOpen waits for the open attempts, and returns how many there were.
-func (w *Writer) awaitOpen() (n int) {
-	for _, j := range w.queue[:w.open] {
-		<-j.attempt.done
-	}
-	n, w.open = w.open, 0
-	return n
 }
 
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(ctx context.Context, a *attempt) error {
-	w.learn(a, a.to.Counts.Inserted-w.checkpoint.Counts.Inserted)
-	w.checkpoint = a.to
-	for path, taken := range a.paths {
+	w.tuning.committed(a.found)
+	w.checkpoint, w.commits.Gap = a.to, stagger(a.work, w.Target.Connections)
+	for path, taken := range a.taken {
 		if taken {
 			w.Taken[path]++
 		}
 	}
-	if a.general {
+	if a.hints.rowWise {
 		w.RowWise++
 	}
 	err := w.Journal.Committed(ctx, a.outcome())

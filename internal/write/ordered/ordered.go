@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -25,7 +26,11 @@ var keepalives = []session.Setting{
 
 // A Queue holds the transactions that have begun and are not yet popped. It is
 // for one goroutine, which must pop them all. The zero Queue is empty.
-type Queue struct{ turns []*Turn }
+type Queue struct {
+	// Gap is how long after one transaction the next begins, unless that ends sooner.
+	Gap   time.Duration
+	turns []*Turn
+}
 
 // A Turn is a transaction's place in its queue.
 type Turn struct {
@@ -34,6 +39,7 @@ type Turn struct {
 	Admit func()
 
 	previous       *Turn
+	startAt        time.Time
 	lock           int64 // an advisory lock that the transaction holds
 	admitted, done chan struct{}
 	err            error
@@ -45,10 +51,11 @@ type Turn struct {
 // The transaction takes a connection only once it is admitted, so that a pooler
 // cannot give the last one to a transaction that must wait.
 func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude session.Prelude, body func(*session.Tx, *Turn) error) {
-	t := &Turn{lock: rand.Int64(), admitted: make(chan struct{}), done: make(chan struct{})}
+	t := &Turn{lock: rand.Int64(), startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{})}
 	t.Admit = sync.OnceFunc(func() { close(t.admitted) })
 	if q.Len() > 0 {
 		t.previous = q.turns[q.Len()-1]
+		t.startAt = t.startAt.Add(max(t.previous.startAt.Add(q.Gap).Sub(t.startAt), 0))
 	}
 	if !sess.Nested() {
 		prelude.Settings = slices.Concat(prelude.Settings, keepalives)
@@ -60,6 +67,10 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 		defer t.Admit()
 		if t.previous != nil {
 			<-t.previous.admitted
+			select {
+			case <-time.After(time.Until(t.startAt)):
+			case <-t.previous.done:
+			}
 		}
 		t.err = sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
 			if err := body(tx, t); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/session"
@@ -115,4 +116,22 @@ func TestATransactionBeginsOnlyOnceItIsAdmitted(t *testing.T) {
 		}
 	}
 	db.WantRows(t, `SELECT count(*) FROM t WHERE id = n`, "20")
+}
+
+func TestTheGapEndsWithTheEarlierTransaction(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (n bigint)`)
+	q := ordered.Queue{Gap: time.Hour}
+	for range 3 {
+		q.Begin(t.Context(), session.OnPool(db.Pool), session.Prelude{}, func(tx *session.Tx, turn *ordered.Turn) error {
+			turn.Admit()
+			return tx.Script(t.Context(), `INSERT INTO t SELECT count(*) FROM t`)
+		})
+	}
+	for q.Len() > 0 {
+		if err := q.Pop(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	db.WantRows(t, `SELECT n FROM t ORDER BY n`, "0", "1", "2")
 }

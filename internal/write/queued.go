@@ -16,14 +16,15 @@ type Draft interface {
 	Complete(context.Context) (*record.Batch, error)
 }
 
-// A job is a batch that the writer has taken and not yet committed.
-type job struct {
-	statements
+// A queued batch is one that the writer has taken and not yet committed.
+type queued struct {
+	plan   *Plan
+	sql    statements
 	batch  *record.Batch
 	farIDs bool      // it supplies ids that no sequence has been moved past
-	keys   *keyIndex // nil unless the batch has a key and may take the fast paths
+	keys   *keyIndex // nil unless the batch has a key and may be set-based
 
-	general    bool // it must take the general path
+	rowWise    bool
 	divided    bool // no key is in it more than mostRepeats times
 	conflicted bool // an earlier try met a deadlock
 	retries    session.Retries
@@ -31,78 +32,68 @@ type job struct {
 }
 
 // prepare does all that comes before a batch's transaction.
-func (w *Writer) prepare(ctx context.Context, draft Draft) (*job, error) {
-	j := new(job)
+func (w *Writer) prepare(ctx context.Context, draft Draft) (*queued, error) {
+	q := new(queued)
 	err := w.Session.Retry(ctx, func() (err error) {
-		j.batch, err = draft.Complete(ctx)
+		q.batch, err = draft.Complete(ctx)
 		return err
 	})
+	if err == nil && (w.latestPlan == nil || w.latestPlan.layout != q.batch.Layout) {
+		w.latestPlan, err = w.Target.Plan(q.batch.Layout)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if j.Plan, err = w.plan(j.batch.Layout); err != nil {
-		return nil, err
+	q.plan, q.sql = w.latestPlan, statements{w.latestPlan, absentAnywhere(q.batch)}
+	good := q.rejectNullKeys()
+	q.rowWise = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0
+	if !q.rowWise && len(q.plan.Key) > 0 {
+		q.keys = indexKeys(q.plan, q.batch, good)
 	}
-	j.absent = absentAnywhere(j.batch)
-	good := j.rejectNullKeys()
-	j.general = !j.uses(SetBased) || len(j.batch.Layout.Columns) == 0
-	if !j.general && len(j.Key) > 0 {
-		j.keys = j.indexKeys(j.batch, good)
-	}
-	return j, w.Session.Retry(ctx, func() error { return w.passNearIDs(ctx, j, good) })
-}
-
-func (w *Writer) plan(layout *record.Layout) (*Plan, error) {
-	if w.latestPlan == nil || w.latestPlan.layout != layout {
-		plan, err := w.Target.Plan(layout)
-		if err != nil {
-			return nil, err
-		}
-		w.latestPlan = plan
-	}
-	return w.latestPlan, nil
+	return q, w.Session.Retry(ctx, func() error { return w.sequences.passNearIDs(ctx, w.Session, q, good) })
 }
 
 // alone reports whether no other batch may be open beside this one.
-func (j *job) alone() bool {
-	serverDraws := len(j.drawn) > 0 && !j.copies() || j.lacksIDs()
-	return j.general || j.conflicted || !j.uses(Parallel) || serverDraws
+func (q *queued) alone() bool {
+	serverDraws := len(q.plan.defaultIDs) > 0 && !q.sql.copies() || q.sql.lacksIDs()
+	return q.rowWise || q.conflicted || !q.plan.uses(Parallel) || serverDraws
 }
 
-// mostRepeats bounds how often the general path meets one key in a transaction.
+// mostRepeats bounds how often the row-wise strategy meets one key in a transaction.
 // Each update leaves a version of the row that all later ones must step over
 // until the commit, so that the time grows with the square of their number.
 const mostRepeats = 128
 
-// divide returns jobs for the general path that together are j.
-func (j *job) divide() []*job {
-	j.divided = true
-	if len(j.Key) == 0 || len(j.batch.Rows) <= mostRepeats {
-		return []*job{j}
+// divide returns row-wise batches that together are q.
+func (q *queued) divide() []*queued {
+	q.divided = true
+	if len(q.plan.Key) == 0 || len(q.batch.Rows) <= mostRepeats {
+		return []*queued{q}
 	}
-	var parts []*job
+	var parts []*queued
 	cut := func(from, to int) {
-		parts = append(parts, &job{statements: j.statements, batch: j.batch.Part(from, to), farIDs: j.farIDs, general: true, divided: true, conflicted: j.conflicted})
+		parts = append(parts, &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: true, divided: true, conflicted: q.conflicted})
 	}
 	repeats, start := make(map[uint64]int), 0
-	for row := range j.batch.Rows {
-		if j.batch.Bad[row] != nil {
+	for row := range q.batch.Rows {
+		if q.batch.Bad[row] != nil {
 			continue
 		}
 		var key uint64
-		for _, at := range j.keyAt {
-			key = xxh3.HashSeed(j.batch.Tuple(row).Field(at), key)
+		for _, at := range q.plan.keyAt {
+			key = xxh3.HashSeed(q.batch.Tuple(row).Field(at), key)
 		}
-		if repeats[key]++; repeats[key] > mostRepeats {
+		repeats[key]++
+		if repeats[key] > mostRepeats {
 			cut(start, row)
 			repeats, start = map[uint64]int{key: 1}, row
 		}
 	}
 	if start == 0 {
-		return []*job{j}
+		return []*queued{q}
 	}
-	cut(start, len(j.batch.Rows))
-	j.batch.Release()
+	cut(start, len(q.batch.Rows))
+	q.batch.Release()
 	return parts
 }
 
@@ -122,19 +113,19 @@ func absentAnywhere(b *record.Batch) record.ColumnSet {
 
 // rejectNullKeys marks the rows that have no key as bad, and returns the rows
 // that are not bad.
-func (j *job) rejectNullKeys() (good []int32) {
-	b := j.batch
+func (q *queued) rejectNullKeys() (good []int32) {
+	b := q.batch
 	good = make([]int32, 0, len(b.Rows))
 next:
 	for row := range b.Rows {
 		if b.Bad != nil && b.Bad[row] != nil {
 			continue
 		}
-		for i, at := range j.keyAt {
-			if b.Tuple(row).Field(at).Value() == nil && !j.index.NullsNotDistinct {
+		for i, at := range q.plan.keyAt {
+			if b.Tuple(row).Field(at).Value() == nil && !q.plan.index.NullsNotDistinct {
 				e := report.BadRowf("the value is empty or missing, and the column is part of the key").
 					At(b.Header(row).File, b.Rows[row].Line).Try("give the row a key")
-				e.Column = j.Key[i].Name
+				e.Column = q.plan.Key[i].Name
 				b.SetBad(row, e)
 				continue next
 			}

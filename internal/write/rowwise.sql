@@ -13,15 +13,15 @@ DECLARE
     pgpour_at       int;
     pgpour_retried  int := 0; -- the last row that broke a unique index,
     pgpour_failures int;      -- and how often
-    -- Rows are tried a span at a time. A subtransaction for each would use up
+    -- Rows are tried a chunk at a time. A subtransaction for each would use up
     -- transaction ids and slow down every other session's snapshots.
     pgpour_next     int := 1;
-    pgpour_span     int := 64;
+    pgpour_chunk    int := 64;
     pgpour_last     int;
     pgpour_detail text; pgpour_hint text; pgpour_column text; pgpour_constraint text;
 BEGIN
     WHILE pgpour_next <= pgpour_total LOOP
-        pgpour_last := least(pgpour_next + pgpour_span - 1, pgpour_total);
+        pgpour_last := least(pgpour_next + pgpour_chunk - 1, pgpour_total);
         BEGIN
             FOR pgpour_i IN pgpour_next .. pgpour_last LOOP
                 CONTINUE WHEN pgpour_verdicts[pgpour_i] = {{.Rejected}};
@@ -34,13 +34,13 @@ BEGIN
                 pgpour_at := pgpour_i;
                 pgpour_r := pgpour_rows[pgpour_i];
                 pgpour_verdict := NULL;
-{{- if .Judge}}
+{{- if .Verdict}}
                 FOR pgpour_try IN 1 .. 5 LOOP
-                    {{.Judge}};
+                    {{.Verdict}};
                     EXIT WHEN pgpour_verdict IS DISTINCT FROM {{.Updated}};
 {{- if .Update}}
                     -- Only a row that will be written is locked. It may have changed or gone meanwhile.
-                    {{.Judge}} FOR NO KEY UPDATE OF old;
+                    {{.Verdict}} FOR NO KEY UPDATE OF old;
                     IF pgpour_verdict = {{.Updated}} THEN
                         {{.Update}};
                         IF NOT FOUND THEN pgpour_verdict := {{.Skipped}}; END IF;
@@ -49,7 +49,7 @@ BEGIN
                     IF pgpour_try = 5 THEN RAISE {{.Unlockable}}; END IF;
 {{- end}}
                 END LOOP;
-                IF pgpour_verdict = {{.Unfit}} THEN
+                IF pgpour_verdict = {{.Unwritable}} THEN
                     RAISE generated_always USING MESSAGE = 'the stored row has another value for an identity column that is GENERATED ALWAYS';
                 END IF;
 {{- end}}
@@ -58,7 +58,7 @@ BEGIN
                     {{.Insert}};
                     -- A trigger or rule that stops an insert has either sent the row elsewhere or dropped it.
                     IF FOUND THEN pgpour_verdict := {{.Inserted}};
-{{- if .Judge}}
+{{- if .Verdict}}
                     ELSIF EXISTS ({{.Find}}) THEN pgpour_verdict := {{.Inserted}};
 {{- end}}
                     ELSE pgpour_verdict := {{.Stopped}};
@@ -75,7 +75,7 @@ BEGIN
                 pgpour_verdicts[pgpour_i] := pgpour_verdict;
             END LOOP;
             pgpour_next := pgpour_last + 1;
-            pgpour_span := least(pgpour_span * 2, 2048);
+            pgpour_chunk := least(pgpour_chunk * 2, 2048);
         EXCEPTION WHEN OTHERS THEN
             -- These classes are about the connection, the server or the statement, unless a RAISE chose them.
             GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_CONTEXT;
@@ -86,7 +86,7 @@ BEGIN
             END IF;
             pgpour_inserting := pgpour_verdict IS NULL;
             pgpour_verdict := {{.Rejected}};
-{{- if .Judge}}
+{{- if .Verdict}}
             -- Another session may have just inserted the key, and may have deleted it again.
             IF SQLSTATE = '23505' THEN
                 pgpour_failures := CASE pgpour_retried WHEN pgpour_at THEN pgpour_failures + 1 ELSE 1 END;
@@ -104,8 +104,8 @@ BEGIN
                     'At', pgpour_at, 'State', SQLSTATE, 'Message', left(SQLERRM, 500), 'Detail', left(pgpour_detail, 300),
                     'Hint', left(pgpour_hint, 300), 'Column', pgpour_column, 'Constraint', pgpour_constraint);
             END IF;
-            -- The span's rows before this one were undone. More bad rows are likely near.
-            pgpour_span := 8;
+            -- The chunk's rows before this one were undone. More bad rows are likely near.
+            pgpour_chunk := 8;
         END;
     END LOOP;
     PERFORM set_config('pgpour.outcome', json_build_object(

@@ -17,11 +17,11 @@ type keyIndex struct {
 	entries  []keyEntry // by key, then by row
 	groups   []group    // one for each key, in order
 	bytes    []byte     // where the keys lie
-	versions []version  // by row, if the client judges by the layout's --newer column
+	versions []version  // by row, if the client compares the layout's --newer column
 }
 
 type keyEntry struct {
-	prefix     uint64 // the key's first bytes, which settle most comparisons
+	prefix     uint64 // the key's first bytes, which decide most comparisons
 	start, end uint32
 	row        int32
 }
@@ -30,7 +30,7 @@ type keyEntry struct {
 type group struct{ start, end int32 }
 
 // indexKeys indexes the given rows, none of which has a NULL in its key.
-func (p *Plan) indexKeys(b *record.Batch, rows []int32) *keyIndex {
+func indexKeys(p *Plan, b *record.Batch, rows []int32) *keyIndex {
 	// An empty key must not be nil, which is NULL.
 	x := &keyIndex{entries: make([]keyEntry, len(rows)), groups: make([]group, 0, len(rows)), bytes: []byte{}}
 	values := make([][]byte, len(p.keyAt))
@@ -113,6 +113,13 @@ func (x *keyIndex) groupKey(g group) []byte { return x.key(x.entries[g.start]) }
 
 func (x *keyIndex) firstRow(g group) int32 { return x.entries[g.start].row }
 
+func (x *keyIndex) version(row int32) version {
+	if x.versions == nil {
+		return version{}
+	}
+	return x.versions[row]
+}
+
 // find returns the place of key among groups, trying the place guess first.
 func (x *keyIndex) find(groups []group, key []byte, guess int) (int, bool) {
 	if guess < len(groups) && bytes.Equal(x.groupKey(groups[guess]), key) {
@@ -120,7 +127,8 @@ func (x *keyIndex) find(groups []group, key []byte, guess int) (int, bool) {
 	}
 	prefix := keyPrefix(key)
 	return slices.BinarySearchFunc(groups, key, func(g group, key []byte) int {
-		if e := x.entries[g.start]; e.prefix != prefix {
+		e := x.entries[g.start]
+		if e.prefix != prefix {
 			return cmp.Compare(e.prefix, prefix)
 		}
 		return bytes.Compare(x.groupKey(g), key)
@@ -140,7 +148,8 @@ func (x *keyIndex) split(others []*keyIndex) (free, shared []group) {
 		for _, g := range free {
 			order := 1
 			for len(theirs) > 0 {
-				if order = bytes.Compare(x.groupKey(g), other.groupKey(theirs[0])); order <= 0 {
+				order = bytes.Compare(x.groupKey(g), other.groupKey(theirs[0]))
+				if order <= 0 {
 					break
 				}
 				theirs = theirs[1:]

@@ -19,67 +19,71 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-//go:embed general.sql
-var generalSQL string
+// rowWise is the strategy that defines a load: it applies each row alone, in a loop
+// in PL/pgSQL. It is right for every table, and the only one that has the server reject rows.
+type rowWise struct{ *merge }
 
-var generalTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("general").Parse(generalSQL))
+//go:embed rowwise.sql
+var rowWiseText string
+
+var rowWiseTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("rowwise").Parse(rowWiseText))
 })
 
-// generalBlock fills the blanks of general.sql.
-type generalBlock struct {
+// rowWiseBlock fills the blanks of rowwise.sql.
+type rowWiseBlock struct {
 	Stage    string
 	Budget   int64  // how many rows may be rejected before the loop stops
 	KnownBad string // an array's SQL
 
-	Find, Judge, Update, Insert           string // "" where there is no such step
+	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
 	RejectMissing, ReportKeys, Restricted bool
 
-	Stopped                                     Verdict // of an insert that a trigger or rule stopped, and that cannot be found
-	Inserted, Updated, Skipped, Rejected, Unfit Verdict
+	Stopped                                          Verdict // of an insert that a trigger or rule stopped, and that cannot be found
+	Inserted, Updated, Skipped, Rejected, Unwritable Verdict
 }
 
-// generalOutcome is what general.sql leaves in the setting pgpour.outcome.
-type generalOutcome struct {
+// rowWiseOutcome is what rowwise.sql leaves in the setting pgpour.outcome.
+type rowWiseOutcome struct {
 	Verdicts string // a digit for each staged row, up to where the loop stopped
 	Problems []refusal
 	Keys     [][]string
 }
 
-// general returns the PL/pgSQL block that applies the staged rows one by one.
-func (s statements) general(stage string, extras []extra, budget int64, knownBad []int) (string, error) {
+// rowWiseSQL returns the PL/pgSQL block that applies the staged rows one by one.
+func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownBad []int) (string, error) {
 	from := s.incoming(func(i int) string { return "pgpour_r." + stageColumn(i) },
 		phrase.List(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
-	block := generalBlock{
+	block := rowWiseBlock{
 		Stage: stage, Budget: budget, KnownBad: "'{" + phrase.List(knownBad, strconv.Itoa) + "}'",
 		Unlockable:    "serialization_failure USING MESSAGE = 'a stored row keeps being replaced'",
-		RejectMissing: s.OnMissing == RejectMissing, ReportKeys: s.ReportKeys, Restricted: s.table.Restricted,
-		Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unfit: unfit,
+		RejectMissing: s.plan.OnMissing == RejectMissing, ReportKeys: s.plan.ReportKeys, Restricted: s.plan.table.Restricted,
+		Stopped: Skipped, Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unwritable: unwritable,
 	}
-	if block.Stopped = Skipped; len(s.Key) == 0 && s.table.Kind == catalog.Ordinary && s.table.HasChildren {
+	if len(s.plan.Key) == 0 && s.plan.table.Kind == catalog.Ordinary && s.plan.table.HasChildren {
 		block.Stopped = Inserted // that is how a parent passes rows to its children
 	}
-	if s.table.Restricted {
+	if s.plan.table.Restricted {
 		block.Unlockable = "insufficient_privilege USING MESSAGE = 'row security does not let this role update the stored row'"
 	}
-	if len(s.Key) > 0 {
-		known := fmt.Sprintf("FROM %s AS old, %s WHERE %s", s.table.SQL(), from, s.keysMatch())
+	if len(s.plan.Key) > 0 {
+		known := fmt.Sprintf("FROM %s AS old, %s WHERE %s", s.plan.table.SQL(), from, s.plan.keysMatch())
 		block.Find = "SELECT " + known
-		block.Judge = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
-		block.Update = s.update(from, s.keysMatch())
+		block.Verdict = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
+		block.Update = s.update(from, s.plan.keysMatch())
 	}
-	if s.OnMissing == InsertMissing {
-		block.Insert = s.insert(from) + phrase.When(s.ReportKeys, " INTO pgpour_key")
+	if s.plan.OnMissing == InsertMissing {
+		block.Insert = s.insert(from) + phrase.When(s.plan.ReportKeys, " INTO pgpour_key")
 	}
 	var body strings.Builder
-	err := generalTemplate().Execute(&body, block)
-	return "DO " + session.Literal(body.String()), err
+	err := rowWiseTemplate().Execute(&body, block)
+	return body.String(), err
 }
 
-// applyGeneral takes the batch through the general path. It stops at the bad
-// row that follows budget others.
-func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
+// apply writes the rows that have no verdict yet. It stops at the bad row that
+// follows budget others.
+func (m rowWise) apply(ctx context.Context, budget int64) error {
 	extras := m.extras()
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
@@ -95,15 +99,15 @@ func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
 			knownBad = append(knownBad, int(row)-i)
 		}
 	}
-	block, err := m.general(stage, extras, budget, knownBad)
+	block, err := rowWiseSQL(m.sql, stage, extras, budget, knownBad)
 	if err != nil {
 		return err
 	}
-	results, err := m.tx.Results(ctx, block+"; SHOW pgpour.outcome")
+	results, err := m.tx.Results(ctx, "DO "+session.Literal(block)+"; SHOW pgpour.outcome")
 	if err != nil {
 		return err
 	}
-	var outcome generalOutcome
+	var outcome rowWiseOutcome
 	if err := json.Unmarshal(results[1].Rows[0][0], &outcome); err != nil {
 		return fmt.Errorf("decode a batch's outcome: %w", err)
 	}
@@ -113,7 +117,7 @@ func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
 	}
 	for _, r := range outcome.Problems {
 		m.reject(int(rows[r.At-1]), m.explainRefusal(r, int(rows[r.At-1])))
-		m.refused, m.unforeseen = true, m.unforeseen || !m.foresees(r)
+		m.found.refused, m.found.unscreenable = true, m.found.unscreenable || !screenable(m.plan, r)
 	}
 	m.insertedKeys = append(m.insertedKeys, outcome.Keys...)
 	return nil
@@ -121,7 +125,7 @@ func (m *merge) applyGeneral(ctx context.Context, budget int64) error {
 
 // stageGoodRows copies rows to the stage, and rejects those that the server
 // cannot even receive, such as text that the database's encoding lacks.
-func (m *merge) stageGoodRows(ctx context.Context, stage string, rows []int32, extras []extra) error {
+func (m rowWise) stageGoodRows(ctx context.Context, stage string, rows []int32, extras []extra) error {
 	err := m.tx.Session().Transact(ctx, func(tx *session.Tx) error { return m.copyToStage(ctx, tx, stage, rows, extras) })
 	refused, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || len(rows) == 0 || !slices.Contains([]string{"22", "23", "54"}, refused.Code[:2]) {

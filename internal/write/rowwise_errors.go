@@ -23,7 +23,7 @@ type refusal struct {
 
 // explainRefusal turns the server's error into one that names the input's
 // line and column, and what to try.
-func (m *merge) explainRefusal(r refusal, row int) *report.Error {
+func (m rowWise) explainRefusal(r refusal, row int) *report.Error {
 	e := report.BadRowf("%s", r.Message)
 	e.Column, e.Hint = r.Column, r.Hint
 	e.Err = &pgconn.PgError{
@@ -32,15 +32,15 @@ func (m *merge) explainRefusal(r refusal, row int) *report.Error {
 	if r.Detail != "" {
 		e.Message += ": " + strings.TrimSuffix(r.Detail, ".")
 	}
-	columns := m.constraintColumns(r.Constraint)
+	columns := constraintColumns(m.plan.table, r.Constraint)
 	e.Column = cmp.Or(e.Column, strings.ReplaceAll(names(columns), " ", ""))
 
-	switch c := m.table.Column(r.Column); {
+	switch c := m.plan.table.Column(r.Column); {
 	case r.State == session.NotNullViolation && c != nil:
 		e.Message, e.Hint = m.explainNull(c, row)
-	case r.State == session.UniqueViolation && len(m.Key) == 0 && len(columns) > 0:
+	case r.State == session.UniqueViolation && len(m.plan.Key) == 0 && len(columns) > 0:
 		e.Try("to merge with the stored row, add --key %s", e.Column)
-	case r.State == session.UniqueViolation && len(m.Key) > 0:
+	case r.State == session.UniqueViolation && len(m.plan.Key) > 0:
 		e.Hint = cmp.Or(e.Hint, "another stored row has this value; change one of them")
 	case r.State == session.ForeignKeyViolation:
 		e.Hint = cmp.Or(e.Hint, "load the parent row first")
@@ -48,8 +48,8 @@ func (m *merge) explainRefusal(r refusal, row int) *report.Error {
 	return e
 }
 
-func (m *merge) explainNull(c *catalog.Column, row int) (message, hint string) {
-	at := m.place(c)
+func (m rowWise) explainNull(c *catalog.Column, row int) (message, hint string) {
+	at := m.plan.place(c)
 	switch {
 	case at < 0 || m.batch.Absent(row).Has(at):
 		return "the input has no such field, and the column is NOT NULL with no default",
@@ -62,13 +62,14 @@ func (m *merge) explainNull(c *catalog.Column, row int) (message, hint string) {
 }
 
 // constraintColumns returns the columns of the named index or constraint.
-func (t *Target) constraintColumns(name string) []*catalog.Column {
-	if i := slices.IndexFunc(t.table.Indexes, func(i catalog.Index) bool { return i.Name == name }); i >= 0 {
-		return indexColumns(t.table, &t.table.Indexes[i])
+func constraintColumns(t *catalog.Table, name string) []*catalog.Column {
+	if i := slices.IndexFunc(t.Indexes, func(i catalog.Index) bool { return i.Name == name }); i >= 0 {
+		return indexColumns(t, &t.Indexes[i])
 	}
 	var columns []*catalog.Column
-	for _, number := range t.table.ConstraintColumns[name] {
-		if c := t.table.Numbered(number); c != nil {
+	for _, number := range t.ConstraintColumns[name] {
+		c := t.Numbered(number)
+		if c != nil {
 			columns = append(columns, c)
 		}
 	}

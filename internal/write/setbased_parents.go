@@ -34,52 +34,53 @@ func MayReplicate(ctx context.Context, sess *session.Session) (may bool, err err
 
 // withParentsLocked does once for all rows what the foreign keys' triggers do
 // for each, and then runs write, a COPY of those rows, without the triggers.
-func (m *merge) withParentsLocked(ctx context.Context, rows []int32, write func() error) error {
-	m.took(BatchForeignKeys)
+func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write func() error) error {
+	in.took(BatchForeignKeys)
 	// An INSERT of no rows takes the lock that keeps DDL out, with no more
 	// rights than the load needs anyway. Only a later statement is sure to see
 	// the DDL that came first.
-	table := m.table.SQL()
-	results, err := m.tx.Results(ctx, fmt.Sprintf(
+	table := in.plan.table.SQL()
+	results, err := in.tx.Results(ctx, fmt.Sprintf(
 		`INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT NULL WHERE false; SELECT %s, %s::regclass::oid = %d`,
-		table, m.layout.Columns[0].SQL(), strings.ReplaceAll(catalog.DefinitionHashSQL, "$1", fmt.Sprint(m.table.OID)),
-		session.Literal(table), m.table.OID))
+		table, in.plan.layout.Columns[0].SQL(), strings.ReplaceAll(catalog.DefinitionHashSQL, "$1", fmt.Sprint(in.plan.table.OID)),
+		session.Literal(table), in.plan.table.OID))
 	if err != nil {
 		return err
 	}
-	if row := results[1].Rows[0]; string(row[0]) != m.table.DefinitionHash || string(row[1]) != "t" {
+	row := results[1].Rows[0]
+	if string(row[0]) != in.plan.table.DefinitionHash || string(row[1]) != "t" {
 		return errRedefined
 	}
-	for _, k := range m.table.ForeignKeys {
-		if err := m.lockParents(ctx, k, rows); err != nil {
+	for _, k := range in.plan.table.ForeignKeys {
+		if err := in.lockParents(ctx, k, rows); err != nil {
 			return err
 		}
 	}
-	if err := m.tx.Script(ctx, `SET LOCAL session_replication_role = replica`); err != nil {
+	if err := in.tx.Script(ctx, `SET LOCAL session_replication_role = replica`); err != nil {
 		return err
 	}
 	if err := write(); err != nil {
 		return err
 	}
-	return m.tx.Script(ctx, `SET LOCAL session_replication_role = origin`)
+	return in.tx.Script(ctx, `SET LOCAL session_replication_role = origin`)
 }
 
 // lockParents locks the parent rows that rows refer to, and fails unless all
 // of them exist.
-func (m *merge) lockParents(ctx context.Context, k catalog.ForeignKey, rows []int32) error {
+func (in inserter) lockParents(ctx context.Context, k catalog.ForeignKey, rows []int32) error {
 	var places []int
 	for _, number := range k.Columns {
-		places = append(places, m.place(m.table.Numbered(number)))
+		places = append(places, in.plan.place(in.plan.table.Numbered(number)))
 	}
 	if slices.Contains(places, -1) {
 		return nil // a column that is always NULL: the key refers to nothing
 	}
-	distinct := distinctReferences(m.batch, rows, places)
+	distinct := distinctReferences(in.batch, rows, places)
 	if len(distinct) == 0 {
 		return nil
 	}
 	var locked int64
-	_, err := m.tx.Binary(ctx, lockParentsSQL(k, m.layout.Columns[places[0]].Type), m.arrays(m.batch, distinct, places),
+	_, err := in.tx.Binary(ctx, lockParentsSQL(k, in.plan.layout.Columns[places[0]].Type), arrays(in.batch, distinct, places),
 		func(values [][]byte) { locked = integer(values[0]) })
 	if err == nil && locked != int64(len(distinct)) {
 		return errOrphan
@@ -113,7 +114,8 @@ func distinctReferences(b *record.Batch, rows []int32, places []int) []int32 {
 next:
 	for _, row := range rows {
 		for i, at := range places {
-			if values[i] = b.Tuple(int(row)).Field(at).Value(); values[i] == nil {
+			values[i] = b.Tuple(int(row)).Field(at).Value()
+			if values[i] == nil {
 				continue next
 			}
 		}

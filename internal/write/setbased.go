@@ -1,0 +1,154 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// errFallBack sends a batch from the set-based strategy to the row-wise one.
+var errFallBack = errors.New("the batch must be written row by row")
+
+// errOutOfOrder means that a row which screening left for last had to come sooner.
+var errOutOfOrder = errors.New("a row was written out of order")
+
+// setBased is the strategy that writes many rows with each statement, by the fast
+// paths that the plan allows. After an error its transaction must be rolled back.
+type setBased struct {
+	*merge
+	hints    hints
+	keys     *keyIndex // nil if there is no key
+	suspects suspects
+
+	openKeys []*keyIndex // those of the batches that are open before this one
+	// mayInherit is true when one of those batches may reject a key's first rows,
+	// and so leave its insert to this one.
+	mayInherit bool
+	idsDrawn   func()       // called once the batch will draw no more ids
+	awaitTurn  func() error // returns once those batches are committed
+}
+
+// apply writes the batch. Unless it fails, it has awaited its turn.
+func (s *setBased) apply(ctx context.Context) (err error) {
+	s.took(SetBased)
+	s.found.onlyNewKeys = true
+	if len(s.plan.defaultIDs) == 0 {
+		s.idsDrawn()
+	}
+	if s.hints.screen {
+		s.suspects, err = screen(ctx, s.merge, s.keys)
+		if err != nil {
+			return err
+		}
+	}
+	shared, err := s.applyBeforeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.awaitTurn(); err != nil {
+		return err
+	}
+	if err := s.applyKeys(ctx, s.suspects.without(s.keys, shared), false); err != nil {
+		return err
+	}
+	s.idsDrawn()
+	return s.applyRest(ctx)
+}
+
+// applyBeforeTurn writes the rows that are not suspect, but for the keys that it
+// returns: an open batch also has those, so they must wait for its commit.
+func (s *setBased) applyBeforeTurn(ctx context.Context) (shared []group, err error) {
+	if s.keys == nil {
+		return nil, inserter{s.merge, s.idsDrawn}.insert(ctx, slices.DeleteFunc(s.undecidedRows(), s.suspects.has))
+	}
+	free, shared := s.keys.split(s.openKeys)
+	if len(shared) > 0 && s.mayInherit && s.sql.insertOrderVisible() {
+		return s.keys.groups, nil // its new rows must be inserted together
+	}
+	defer s.idsDrawn()
+	free = s.suspects.without(s.keys, free)
+	// A dense range costs next to nothing to read.
+	return shared, s.applyKeys(ctx, free, s.hints.assumeNew && len(free) > 0 && !dense(s.plan, s.keys, free))
+}
+
+// applyKeys writes the rows of the groups. With assumeNew it does not ask which
+// keys the table has, and fails if it has one.
+func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool) error {
+	if len(groups) == 0 {
+		return nil
+	}
+	stored := make([]storedRow, len(groups))
+	if assumeNew {
+		s.took(NoProbe)
+	} else if err := (prober{s.merge, s.keys, s.hints.sortedRange}).probe(ctx, groups, stored); err != nil {
+		return err
+	}
+
+	c := classifier{merge: s.merge, keys: s.keys}
+	for i, g := range groups {
+		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
+		c.classify(s.keys.entries[g.start:g.end], stored[i])
+	}
+	if len(c.rounds) > mostRounds(len(s.verdicts), s.tx.RoundTrip) {
+		return errFallBack
+	}
+	if s.suspects == nil { // or else screening has asked
+		if err := checkOverwritten(ctx, s.merge, c.overwritten); err != nil {
+			return err
+		}
+	}
+	if err := (inserter{s.merge, s.idsDrawn}).insert(ctx, c.inserts); err != nil {
+		return err
+	}
+	for _, rows := range c.rounds {
+		if err := update(ctx, s.merge, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mostRounds returns how many rounds of updates take as long as the row-wise
+// strategy would for a batch of so many rows.
+func mostRounds(rows int, roundTrip time.Duration) int {
+	const rowWiseRow, leastRound = 20 * time.Microsecond, time.Millisecond
+	return max(8, int(time.Duration(rows)*rowWiseRow/max(roundTrip, leastRound)))
+}
+
+// applyRest hands the rows that are left to the row-wise strategy. That is out of
+// input order, so it fails if anything could tell.
+func (s *setBased) applyRest(ctx context.Context) error {
+	if !slices.Contains(s.verdicts, undecided) {
+		return nil
+	}
+	rows := s.undecidedRows()
+	if err := (rowWise{s.merge}).apply(ctx, int64(len(s.verdicts))); err != nil {
+		return err
+	}
+	insertsShow := s.sql.insertOrderVisible()
+	writesShow := slices.ContainsFunc(s.plan.table.Indexes, func(i catalog.Index) bool {
+		return (i.Unique || i.Exclusion) && (s.plan.index == nil || i.Name != s.plan.index.Name)
+	})
+	for _, row := range rows {
+		v := s.verdicts[row]
+		if v == Inserted && insertsShow || (v == Inserted || v == Updated) && writesShow ||
+			v == Rejected && slices.Contains([]string{session.UniqueViolation, session.ExclusionViolation}, session.State(s.problems[int(row)])) {
+			return errOutOfOrder
+		}
+	}
+	return nil
+}
+
+// expect turns a statement's result into errFallBack if it affected another
+// number of rows than it should have.
+func expect(want int, got int64, err error) error {
+	if err == nil && got != int64(want) {
+		return fmt.Errorf("%w: %d rows, not %d", errFallBack, got, want)
+	}
+	return err
+}

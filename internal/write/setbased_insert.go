@@ -1,0 +1,124 @@
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+)
+
+// copies reports whether new rows go by COPY, which cannot leave a column to
+// its default in some rows only.
+func (s statements) copies() bool {
+	return s.plan.uses(DirectCopy) && !s.lacks(func(c *catalog.Column) bool { return c.Default != "" })
+}
+
+// lacks reports whether some row has no value for a column that is so.
+func (s statements) lacks(is func(*catalog.Column) bool) bool {
+	for i, c := range s.plan.layout.Columns {
+		if s.absent.Has(i) && is(c) {
+			return true
+		}
+	}
+	return false
+}
+
+// insertOrderVisible reports whether it can be told which of two rows was inserted first.
+func (s statements) insertOrderVisible() bool {
+	return len(s.plan.defaultIDs) > 0 || s.plan.table.UserFunctions || s.plan.ReportKeys || s.lacksIDs()
+}
+
+// lacksIDs reports whether some row leaves it to a default to draw an id that others supply.
+func (s statements) lacksIDs() bool {
+	return s.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
+}
+
+// An inserter inserts rows whose keys are new.
+type inserter struct {
+	*merge
+	idsDrawn func() // called before it writes, if it draws the ids itself or needs none
+}
+
+// insert writes the rows in the order given, unless the server draws ids or
+// reports keys, which needs input order.
+func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
+	if len(rows) == 0 {
+		in.idsDrawn()
+		return nil
+	}
+	if in.sql.copies() {
+		err = in.copyRows(ctx, rows)
+	} else {
+		slices.Sort(rows)
+		err = in.insertSent(ctx, rows)
+	}
+	for _, row := range rows {
+		in.verdicts[row] = Inserted
+	}
+	return err
+}
+
+func (in inserter) insertSent(ctx context.Context, rows []int32) error {
+	from, params, err := in.send(ctx, rows)
+	if err != nil {
+		return err
+	}
+	if params == nil {
+		from += " ORDER BY pgpour_row" // a table has no order of its own
+	}
+	var decodeErr error
+	n, err := in.tx.Binary(ctx, in.sql.insert(from), params, func(values [][]byte) {
+		var key []string
+		decodeErr = errors.Join(decodeErr, json.Unmarshal(values[0], &key))
+		in.insertedKeys = append(in.insertedKeys, key)
+	})
+	return expect(len(rows), n, errors.Join(err, decodeErr))
+}
+
+func (in inserter) copyRows(ctx context.Context, rows []int32) error {
+	in.took(DirectCopy)
+	columns, tuples := in.plan.layout.Columns, &tupleReader{batch: in.batch, rows: rows}
+	if len(in.plan.defaultIDs) > 0 || in.plan.table.UserFunctions {
+		slices.Sort(rows)
+	}
+	if in.plan.drawsFirst() && (in.plan.uses(Parallel) || in.plan.DryRun) {
+		ids, err := in.drawIDs(ctx, len(rows))
+		if err != nil {
+			return err
+		}
+		columns, tuples.extras = append(slices.Clip(columns), in.plan.defaultIDs[0]), []extra{ids}
+	}
+	in.idsDrawn()
+
+	target := fmt.Sprintf("%s (%s)", in.plan.table.SQL(), phrase.List(columns, (*catalog.Column).SQL))
+	write := func() error {
+		n, err := in.tx.Copy(ctx, target, tuples)
+		return expect(len(rows), n, err)
+	}
+	if in.plan.uses(BatchForeignKeys) {
+		return in.withParentsLocked(ctx, rows, write)
+	}
+	return write()
+}
+
+// drawIDs draws n ids, and returns the column that hands them out in order.
+func (in inserter) drawIDs(ctx context.Context, n int) (extra, error) {
+	c := in.plan.defaultIDs[0]
+	sql := fmt.Sprintf("SELECT ARRAY(SELECT %s::%s FROM (SELECT generate_series(1, %d)) AS row)", in.plan.defaultOf(c), c.Type.Bare, n)
+	var elements []byte
+	_, err := in.tx.Binary(ctx, sql, nil, func(values [][]byte) {
+		const arrayHeaderSize = 20
+		elements = slices.Clone(values[0][arrayHeaderSize:])
+	})
+	size := len(elements) / n
+	return extra{appendField: func(dst []byte, _ int32) []byte {
+		field := record.Field(elements[:size])
+		elements = elements[size:]
+		return append(dst, field...)
+	}}, err
+}

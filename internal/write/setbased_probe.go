@@ -1,0 +1,238 @@
+package write
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A storedRow is what a probe learns about a key.
+type storedRow struct {
+	version version
+	found   bool
+	same    bool // the key's first incoming row would change nothing
+}
+
+// A version is a value of the --newer column.
+type version struct {
+	value   int64
+	present bool
+}
+
+func versionOf(value []byte) version {
+	if value == nil {
+		return version{}
+	}
+	return version{integer(value), true}
+}
+
+func (v version) olderThan(stored version) bool {
+	return stored.present && (!v.present || v.value < stored.value)
+}
+
+// A prober finds out what the table holds for a batch's keys.
+type prober struct {
+	*merge
+	keys        *keyIndex
+	sortedRange bool // see hints
+}
+
+// probe fills in found, which has a place for each of the groups. Where there is a
+// version it decides nearly every row, so the other columns are read only for
+// rows that have the stored version.
+func (r prober) probe(ctx context.Context, groups []group, found []storedRow) error {
+	drops := r.plan.uses(ClientDrops) && !r.plan.SkipKnown
+
+	// Reading back what would seldom match byte for byte is wasted.
+	compares := drops && !slices.ContainsFunc(r.plan.columnsAt(r.plan.compared), func(c *catalog.Column) bool { return !c.Type.Canonical() })
+	var more []*catalog.Column
+	switch {
+	case drops && r.plan.Newer != nil:
+		more = []*catalog.Column{r.plan.Newer}
+	case compares:
+		more = r.plan.columnsAt(r.plan.compared)
+	}
+	err := r.readBack(ctx, groups, more, func(at int, values [][]byte) {
+		s := &found[at]
+		s.found = true
+		if drops && r.plan.Newer != nil {
+			s.version = versionOf(values[0])
+		} else if compares {
+			s.same = r.sameAsStored(groups[at], values)
+		}
+	})
+	if err != nil || !compares || r.plan.Newer == nil {
+		return err
+	}
+
+	var tied []group
+	var places []int
+	for at, g := range groups {
+		if found[at].found && found[at].version == r.keys.version(r.keys.firstRow(g)) {
+			tied, places = append(tied, g), append(places, at)
+		}
+	}
+	return r.readBack(ctx, tied, r.plan.columnsAt(r.plan.compared), func(at int, values [][]byte) {
+		found[places[at]].same = r.sameAsStored(tied[at], values)
+	})
+}
+
+// sameAsStored compares a group's first row with the stored values of the
+// compared columns.
+func (r prober) sameAsStored(g group, stored [][]byte) bool {
+	row := int(r.keys.firstRow(g))
+	absent, next := r.batch.Absent(row), 0
+	for at, field := range r.batch.Tuple(row).All() {
+		if next == len(r.plan.compared) || at != r.plan.compared[next] {
+			continue
+		}
+		value := field.Value()
+		if ((value == nil) != (stored[next] == nil) || !bytes.Equal(value, stored[next])) && !absent.Has(at) {
+			return false
+		}
+		next++
+	}
+	return true
+}
+
+// A search is a way to find a batch's stored rows.
+type search int
+
+const (
+	byKey         search = iota // with an array for each column of the key
+	byDenseRange                // with the first and last key
+	bySortedRange               // with an array for the key's first column, from its least to its greatest value
+)
+
+// rangeRows is how many rows a sorted range may hold for each key that is sought. Past
+// that, finding each key is less work.
+const rangeRows = 2
+
+// leastForRange is the number of keys below which a second query would cost more
+// than a sorted range saves.
+const leastForRange = 500
+
+// probeSQL returns the query for the stored ones among n keys, with more of
+// their columns.
+func probeSQL(p *Plan, more []*catalog.Column, how search, n int) string {
+	items := phrase.List(slices.Concat(p.Key, more), stored)
+	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
+	switch {
+	case how == byDenseRange:
+		return query + stored(p.Key[0]) + " BETWEEN $1 AND $2"
+	case how == bySortedRange:
+		// Only the server knows how the values sort.
+		collate := phrase.When(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
+		end := fmt.Sprintf("SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k%s", collate)
+		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1) LIMIT %d", stored(p.Key[0]), collate, end, rangeRows*n)
+	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned:
+		// The subquery spares the planner an estimate for every element. Of a
+		// partitioned table, this would search every partition for every key.
+		return query + p.keyEquals(0, fmt.Sprintf("ANY ((SELECT $1)::%s[])", p.Key[0].Type.Bare))
+	}
+	// OFFSET keeps the planner from scanning a table that it believes empty.
+	return fmt.Sprintf("SELECT old.* FROM (SELECT %s) AS new, LATERAL (%s OFFSET 0) AS old", unnested(p.Key), query+p.keysMatch())
+}
+
+// unnested returns the select list that reads each column from an array.
+func unnested(columns []*catalog.Column) string {
+	at := -1
+	return phrase.List(columns, func(c *catalog.Column) string {
+		at++
+		return unnest(at) + phrase.When(!c.Type.Binary, "::"+c.Type.Bare) + " AS " + c.SQL()
+	})
+}
+
+// dense reports whether the keys fill so much of their range that reading all
+// of it is less work than finding each.
+func dense(p *Plan, keys *keyIndex, groups []group) bool {
+	if !p.uses(RangeReadBack) || len(p.Key) > 1 || !p.Key[0].Type.Integer() {
+		return false
+	}
+	// Negative numbers sort after the others as bytes.
+	low, high := integer(keys.groupKey(groups[0])), integer(keys.groupKey(groups[len(groups)-1]))
+	return low >= 0 && high >= low && (high-low)/2 < int64(len(groups))
+}
+
+// clustered reports whether the keys are likely to be neighbours in the table:
+// they are most of the batch, and the input has them in or near their order.
+func (r prober) clustered(groups []group) bool {
+	if !r.sortedRange || r.found.sparseRange || len(groups) < max(leastForRange, len(r.keys.groups)/2) {
+		return false
+	}
+	near := 0
+	for i, g := range groups[1:] {
+		step := int(r.keys.firstRow(g) - r.keys.firstRow(groups[i]))
+		if max(step, -step) <= len(groups)/50 {
+			near++
+		}
+	}
+	return near > len(groups)/2
+}
+
+// readBack calls each with the place of every group whose key is stored, and
+// the stored values of more columns.
+func (r prober) readBack(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+	if len(groups) == 0 {
+		return nil
+	}
+	var key []byte
+	next := 0
+	read := func(how search, params []session.Param) (int64, error) {
+		n, err := r.tx.Binary(ctx, probeSQL(r.plan, more, how, len(groups)), params, func(values [][]byte) {
+			if how == bySortedRange && slices.ContainsFunc(values[:len(r.plan.Key)], func(v []byte) bool { return v == nil }) {
+				return // NULL equals no key, but would look like an empty string
+			}
+			key = appendKey(key[:0], values[:len(r.plan.Key)])
+			if at, ok := r.keys.find(groups, key, next); ok {
+				next = at + 1
+				each(at, values[len(r.plan.Key):])
+			}
+		})
+		if err != nil {
+			return 0, fmt.Errorf("read the stored rows: %w", err)
+		}
+		return n, nil
+	}
+
+	if dense(r.plan, r.keys, groups) {
+		r.took(RangeReadBack)
+		bound := func(g group) session.Param {
+			return session.Param{OID: r.plan.Key[0].Type.OID, Data: r.keys.groupKey(g)}
+		}
+		_, err := read(byDenseRange, []session.Param{bound(groups[0]), bound(groups[len(groups)-1])})
+		return err
+	}
+	keys := r.keyArrays(groups)
+	if r.clustered(groups) {
+		n, err := read(bySortedRange, keys[:1])
+		r.found.sparseRange = n == int64(rangeRows*len(groups))
+		if !r.found.sparseRange {
+			r.took(RangeReadBack)
+			return err
+		}
+	}
+	_, err := read(byKey, keys)
+	return err
+}
+
+// keyArrays returns the groups' keys, as an array for each column.
+func (r prober) keyArrays(groups []group) []session.Param {
+	params, values := make([]session.Param, len(r.plan.Key)), make([][]byte, len(r.plan.Key))
+	for i, c := range r.plan.Key {
+		params[i] = session.Param{OID: c.Wire().ArrayOID, Data: session.ArrayHeader(nil, c.Wire().OID, len(groups))}
+	}
+	for _, g := range groups {
+		splitKey(r.keys.groupKey(g), values)
+		for i, value := range values {
+			params[i].Data = record.AppendField(params[i].Data, value)
+		}
+	}
+	return params
+}

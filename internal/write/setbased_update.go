@@ -1,0 +1,72 @@
+package write
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+)
+
+// update updates those of rows that need it, and gives all their verdict. Their
+// keys are distinct, and in the table.
+func update(ctx context.Context, m *merge, rows []int32) (err error) {
+	for try := 0; len(rows) > 0 && err == nil; try++ {
+		if try == 3 {
+			return errFallBack
+		}
+		rows, err = updateOnce(ctx, m, rows)
+	}
+	return err
+}
+
+// updateOnce returns the rows that it missed, because another session had changed
+// or deleted them meanwhile.
+func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, err error) {
+	from, params, err := m.send(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	answered := 0
+	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, len(rows)), params, func(values [][]byte) {
+		row, v := int32(integer(values[0])), undecided
+		if values[1] != nil {
+			v = Verdict(integer(values[1]))
+		}
+		switch {
+		case v == unwritable:
+			return
+		case v == undecided:
+			missed = append(missed, row)
+		case m.verdicts[row] == undecided: // a folded row has its verdict
+			m.verdicts[row] = v
+		}
+		answered++
+	})
+	if err != nil {
+		return nil, fmt.Errorf("update rows: %w", err)
+	}
+	return missed, expect(len(rows), int64(answered), nil)
+}
+
+// setUpdateSQL returns the statement that updates those of n rows that need
+// it. It yields each row's number and verdict, or NULL for a missed row. The
+// rows are read a second time only if some were not updated.
+func setUpdateSQL(s statements, from string, n int) string {
+	table, match, verdict := s.plan.table, s.plan.keysMatch(), s.verdict(s.plan.unique)
+	if table.Kind == catalog.Ordinary && table.CanSelect {
+		// That leaves the planner one way to find the row, whatever its statistics say.
+		// The slot may have been given to another row, so the key is checked too, in a
+		// form that no index can serve.
+		match = fmt.Sprintf("old.ctid = (SELECT ctid FROM %s AS old WHERE %s) AND (%[2]s) IS TRUE", table.SQL(), match)
+	}
+	verdicts := fmt.Sprintf("SELECT new.pgpour_row, (SELECT nullif(%s, %d) FROM %s AS old WHERE %s) FROM %s", verdict, Updated, table.SQL(), match, from)
+	if len(s.plan.updatedColumns()) == 0 {
+		return verdicts
+	}
+	return fmt.Sprintf(`
+		WITH pgpour_done AS (%s RETURNING new.pgpour_row)
+		SELECT pgpour_row, %d FROM pgpour_done
+		UNION ALL
+		%s WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (TABLE pgpour_done)`,
+		s.update(from, fmt.Sprintf("%s AND %s = %d", match, verdict, Updated)), Updated, verdicts, n)
+}

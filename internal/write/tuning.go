@@ -1,0 +1,89 @@
+package write
+
+import "time"
+
+const (
+	// newKeyBatches in a row must bring only new keys before the probe is left out.
+	newKeyBatches = 2
+	// badRowBatches is for how many batches bad rows are expected to recur.
+	badRowBatches = 8
+	// sparseBatches is for how many batches sorted keys are expected to stay sparse.
+	sparseBatches = 32
+)
+
+// tuning predicts from earlier batches what is fastest for the next one. It
+// chooses among the paths that a plan allows, so it never shows in the result.
+type tuning struct {
+	newKeyStreak int // batches in a row that brought only new keys
+	screenFor    int // how many more batches are screened, unless one has a bad row
+	rangePause   int // how many more batches try no sorted range
+	// rowWise is true while the server keeps refusing rows that screening cannot
+	// deal with, so that a set-based attempt would only be rolled back.
+	rowWise bool
+	// outOfOrder counts the screened batches in a row that failed with errOutOfOrder.
+	// The more there were, the longer screenPause keeps batches with bad rows row-wise.
+	outOfOrder, screenPause int
+}
+
+// hints are tuning's choices for one attempt.
+type hints struct {
+	rowWise     bool
+	assumeNew   bool // leave out the probe, and fail if the table has one of the keys
+	screen      bool
+	sortedRange bool // the probe may read the range of keys that the input has in order
+}
+
+// findings are what an attempt found out that tuning can use.
+type findings struct {
+	onlyNewKeys  bool // it was set-based, and the table had none of its keys
+	sparseRange  bool // a sorted range held far more rows than the batch
+	screened     bool
+	refused      bool // the server rejected a row
+	unscreenable bool // for a reason that screening cannot see
+}
+
+// newTuning expects new keys from the start if the table is empty.
+func newTuning(empty bool) tuning {
+	if empty {
+		return tuning{newKeyStreak: newKeyBatches}
+	}
+	return tuning{}
+}
+
+func (t *tuning) hints() hints {
+	return hints{rowWise: t.rowWise, assumeNew: t.newKeyStreak >= newKeyBatches, screen: t.screenFor > 0, sortedRange: t.rangePause == 0}
+}
+
+func (t *tuning) committed(f findings) {
+	t.rowWise = f.unscreenable || f.refused && t.screenPause > 0
+	t.screenFor, t.screenPause, t.rangePause = max(t.screenFor-1, 0), max(t.screenPause-1, 0), max(t.rangePause-1, 0)
+	t.newKeyStreak++
+	if !f.onlyNewKeys {
+		t.metKnownKey()
+	}
+	if f.refused {
+		t.metBadRow()
+	}
+	if f.screened {
+		t.outOfOrder = 0
+	}
+	if f.sparseRange {
+		t.rangePause = sparseBatches
+	}
+}
+
+func (t *tuning) metKnownKey() { t.newKeyStreak = 0 }
+
+func (t *tuning) metBadRow() { t.screenFor = badRowBatches }
+
+func (t *tuning) wroteOutOfOrder() {
+	t.outOfOrder++
+	t.screenPause = min(2*t.outOfOrder, badRowBatches)
+}
+
+// stagger returns the gap that spreads the starts of batches evenly. Batches that
+// start together do the same thing at the same time, and contend for the end of each
+// index. Work that took over a second was mostly a wait for someone's lock.
+func stagger(latestWork time.Duration, connections int) time.Duration {
+	return min(latestWork, time.Second) / time.Duration(max(connections, 1)) * 9 / 10
+}
