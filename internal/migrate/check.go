@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func (m *migration) checkPlan(ctx context.Context) error {
 	for _, check := range []func(*stream) error{
 		func(s *stream) error { return m.bind(ctx, s) },
 		func(s *stream) error { return s.bindRefs(streams) },
-		func(s *stream) error { return s.checkFilled() },
+		(*stream).checkFilled,
 		func(s *stream) error { return m.checkLoad(ctx, s) },
 	} {
 		for _, s := range streams {
@@ -251,6 +252,7 @@ func (m *migration) checkLoad(ctx context.Context, s *stream) error {
 		return nil
 	}
 	header := &record.Header{File: s.Name, Fields: s.fields, Tabular: true}
-	_, err := engine.Explain(ctx, m.sess, engine.Job{Options: s.optionsFor(true), Inputs: []source.Input{&input{header: header}}, Journal: journal.None{}})
+	empty := &input{header: header, next: func() (*record.Record, error) { return nil, io.EOF }}
+	_, err := engine.Explain(ctx, m.sess, engine.Job{Options: s.optionsFor(true), Inputs: []source.Input{empty}, Journal: journal.None{}})
 	return err
 }

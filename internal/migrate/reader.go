@@ -113,3 +113,16 @@ func (r *reader) Committed(position int64, more ledger.Exceptions) {
 	r.found.AddAll(more)
 	r.source.show(r.Name, spec.Loading, position, r.extent.Rows)
 }
+
+// An input gives the engine a stream's rows, once.
+type input struct {
+	source.Once
+	header *record.Header
+	next   func() (*record.Record, error)
+}
+
+func (in *input) Name() string { return in.header.File }
+
+func (in *input) Open(context.Context, source.Options, int) (record.Reader, error) {
+	return &record.Rows{Header: in.header, Read: in.next}, nil
+}

@@ -88,3 +88,29 @@ type Reader interface {
 	Next() (*Record, error)
 	Close() error
 }
+
+// Rows is a Reader of one header's records, which it first announces.
+type Rows struct {
+	Header *Header
+	Read   func() (*Record, error) // as Next
+	Done   func()                  // if set, Close calls it
+
+	announced bool
+}
+
+// Next returns a HeaderOnly record, and then those of Read.
+func (r *Rows) Next() (*Record, error) {
+	if !r.announced {
+		r.announced = true
+		return &Record{Header: r.Header, HeaderOnly: true}, nil
+	}
+	return r.Read()
+}
+
+// Close calls Done.
+func (r *Rows) Close() error {
+	if r.Done != nil {
+		r.Done()
+	}
+	return nil
+}

@@ -72,34 +72,21 @@ func (*Page) Sum(context.Context) ([]byte, error) { return nil, nil }
 // page makes one batch.
 func (p *Page) Open(context.Context, source.Options, int) (record.Reader, error) {
 	header := record.Header{Input: p.Number, File: p.name}
-	r := &pageReader{items: p.items, parser: json.NewLineReader(nil, header), header: &header}
+	parser, left := json.NewLineReader(nil, header), p.items
+	rows := &record.Rows{Header: &header, Read: func() (*record.Record, error) {
+		if len(left) == 0 {
+			return nil, io.EOF
+		}
+		next := left[0]
+		left = left[1:]
+		return parser.Parse(next.text, next.line)
+	}}
 	for _, item := range p.items {
-		rec, err := r.parser.Parse(item.text, item.line)
+		rec, err := parser.Parse(item.text, item.line)
 		if err != nil {
 			return nil, err
 		}
-		r.header = rec.Header
+		rows.Header = rec.Header
 	}
-	return r, nil
+	return rows, nil
 }
-
-type pageReader struct {
-	items  []item
-	parser *json.Reader
-	header *record.Header // until it is announced
-}
-
-func (r *pageReader) Next() (*record.Record, error) {
-	if header := r.header; header != nil {
-		r.header = nil
-		return &record.Record{Header: header, HeaderOnly: true}, nil
-	}
-	if len(r.items) == 0 {
-		return nil, io.EOF
-	}
-	next := r.items[0]
-	r.items = r.items[1:]
-	return r.parser.Parse(next.text, next.line)
-}
-
-func (*pageReader) Close() error { return nil }

@@ -32,36 +32,22 @@ func (in input) Open(ctx context.Context, opts source.Options, index int) (recor
 		return nil, err
 	}
 	rows.Header.Input = index
-	return &reader{snapshot: snapshot, rows: rows, creating: opts.Columns == nil}, nil
-}
-
-type reader struct {
-	snapshot *Snapshot
-	rows     *Rows
-	// creating is true when types are to be inferred, and text must stay text.
-	// An existing column reads it as it would a cell, so that JSON kept as text,
-	// which is how MariaDB keeps it, fills jsonb.
-	creating  bool
-	announced bool
-}
-
-func (r *reader) Next() (*record.Record, error) {
-	if !r.announced {
-		r.announced = true
-		return &record.Record{Header: r.rows.Header, HeaderOnly: true}, nil
+	reader := &record.Rows{Header: rows.Header, Read: rows.Next, Done: snapshot.Close}
+	if opts.Columns == nil {
+		reader.Read = rows.nextToInferFrom
 	}
-	rec, err := r.rows.Next()
-	if err == nil && r.creating {
-		for i := range rec.Values {
-			if v := &rec.Values[i]; v.Kind == record.Cell && r.rows.cursor.isText(i) {
-				v.Kind = record.String
-			}
+	return reader, nil
+}
+
+// nextToInferFrom is Next for when types are to be inferred, and text must stay
+// text. An existing column reads it as it would a cell, so that JSON kept as text,
+// which is how MariaDB keeps it, fills jsonb.
+func (r *Rows) nextToInferFrom() (*record.Record, error) {
+	rec, err := r.Next()
+	for i := 0; err == nil && i < len(rec.Values); i++ {
+		if v := &rec.Values[i]; v.Kind == record.Cell && r.cursor.isText(i) {
+			v.Kind = record.String
 		}
 	}
 	return rec, err
-}
-
-func (r *reader) Close() error {
-	r.snapshot.Close()
-	return nil
 }

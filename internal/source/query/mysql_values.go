@@ -28,29 +28,17 @@ const (
 	mysqlTimestamp
 )
 
+var mysqlClasses = map[string]mysqlClass{
+	"DECIMAL": mysqlNumber, "UNSIGNED BIGINT": mysqlNumber, // the other numbers do not come as text
+	"BIT": mysqlBit, "JSON": mysqlJSON, "GEOMETRY": mysqlGeometry,
+	"TIME": mysqlTime, "DATE": mysqlDate, "DATETIME": mysqlDatetime, "TIMESTAMP": mysqlTimestamp,
+}
+
 func classOf(typeName string) mysqlClass {
-	switch typeName {
-	case "DECIMAL", "UNSIGNED BIGINT": // the other numbers do not come as text
-		return mysqlNumber
-	case "BIT":
-		return mysqlBit
-	case "JSON":
-		return mysqlJSON
-	case "GEOMETRY":
-		return mysqlGeometry
-	case "TIME":
-		return mysqlTime
-	case "DATE":
-		return mysqlDate
-	case "DATETIME":
-		return mysqlDatetime
-	case "TIMESTAMP":
-		return mysqlTimestamp
-	}
 	if strings.HasSuffix(typeName, "BLOB") || strings.HasSuffix(typeName, "BINARY") || typeName == "VECTOR" {
 		return mysqlBytes
 	}
-	return mysqlText
+	return mysqlClasses[typeName] // or else text
 }
 
 type mysqlCursor struct {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -61,7 +62,11 @@ func (s *postgresServer) query(ctx context.Context, sql string) (fields []string
 	s.result = s.conn.ExecParams(ctx, sql, nil, nil, nil, nil)
 	c := &postgresCursor{result: s.result}
 	for _, field := range s.result.FieldDescriptions() {
-		fields, c.kinds = append(fields, field.Name), append(c.kinds, kindOf(field.DataTypeOID))
+		kind, listed := postgresKinds[field.DataTypeOID]
+		if !listed {
+			kind = record.String
+		}
+		fields, c.kinds = append(fields, field.Name), append(c.kinds, kind)
 	}
 	if len(fields) == 0 {
 		_, err = s.result.Close()
@@ -77,28 +82,13 @@ func (s *postgresServer) close() {
 	_ = s.conn.Close(ctx) // nothing was written
 }
 
-func kindOf(oid uint32) record.Kind {
-	switch oid {
-	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.NumericOID, pgtype.Float4OID, pgtype.Float8OID:
-		return record.Number
-	case pgtype.BoolOID:
-		return record.Bool
-	case pgtype.JSONOID, pgtype.JSONBOID:
-		return record.JSON
-	case pgtype.ByteaOID:
-		return record.Bytes
-	case pgtype.DateOID:
-		return record.Date
-	case pgtype.TimeOID:
-		return record.Time
-	case pgtype.TimestampOID:
-		return record.Timestamp
-	case pgtype.TimestamptzOID:
-		return record.TimestampTZ
-	case pgtype.UUIDOID:
-		return record.Cell
-	}
-	return record.String
+// postgresKinds has the types whose values are not strings.
+var postgresKinds = map[uint32]record.Kind{
+	pgtype.Int2OID: record.Number, pgtype.Int4OID: record.Number, pgtype.Int8OID: record.Number,
+	pgtype.NumericOID: record.Number, pgtype.Float4OID: record.Number, pgtype.Float8OID: record.Number,
+	pgtype.JSONOID: record.JSON, pgtype.JSONBOID: record.JSON,
+	pgtype.DateOID: record.Date, pgtype.TimeOID: record.Time, pgtype.TimestampOID: record.Timestamp, pgtype.TimestamptzOID: record.TimestampTZ,
+	pgtype.BoolOID: record.Bool, pgtype.ByteaOID: record.Bytes, pgtype.UUIDOID: record.Cell,
 }
 
 type postgresCursor struct {
@@ -124,10 +114,8 @@ func (c *postgresCursor) next(rec *record.Record) (err error) {
 			v.Kind = record.Cell
 		case v.Kind == record.JSON:
 			v = jsonValue(bytes.TrimSpace(text))
-		case v.Kind == record.Bool && text[0] == 't':
-			c.buffer = append(c.buffer, "true"...)
 		case v.Kind == record.Bool:
-			c.buffer = append(c.buffer, "false"...)
+			c.buffer = strconv.AppendBool(c.buffer, text[0] == 't')
 		case v.Kind == record.TimestampTZ:
 			c.buffer = append(append(c.buffer, text...), ":00"...)
 		case v.Kind == record.Bytes:

@@ -44,17 +44,11 @@ type cursor interface {
 // IsURL reports whether text names a database that Open can read.
 func IsURL(text string) bool {
 	scheme, _, found := strings.Cut(text, "://")
-	return found && connector(scheme) != nil
+	return found && connectors[scheme] != nil
 }
 
-func connector(scheme string) func(context.Context, *url.URL) (server, string, error) {
-	switch scheme {
-	case "mysql", "mariadb":
-		return connectMySQL
-	case "postgres", "postgresql":
-		return connectPostgres
-	}
-	return nil
+var connectors = map[string]func(context.Context, *url.URL) (server, string, error){
+	"mysql": connectMySQL, "mariadb": connectMySQL, "postgres": connectPostgres, "postgresql": connectPostgres,
 }
 
 // parse never quotes the URL, which may hold a password.
@@ -74,7 +68,7 @@ func Open(ctx context.Context, address string) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Name: name}
-	s.server, s.Database, err = connector(u.Scheme)(ctx, u)
+	s.server, s.Database, err = connectors[u.Scheme](ctx, u)
 	if err != nil {
 		return nil, failure(ctx, name, "cannot connect", err)
 	}
