@@ -1,6 +1,7 @@
 package localdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,10 +35,7 @@ var bulkSettings = []string{
 // Home returns the directory under which the local database is kept:
 // PGPOUR_HOME, or else pgpour in the user's data directory.
 func Home() string {
-	if home := os.Getenv(homeVariable); home != "" {
-		return home
-	}
-	return filepath.Join(xdg.DataHome, "pgpour")
+	return cmp.Or(os.Getenv(homeVariable), filepath.Join(xdg.DataHome, "pgpour"))
 }
 
 // URL returns the local database's connection URL, which holds its password.

@@ -144,3 +144,23 @@ func (s *Server) signal(_ context.Context, pid int, mode string) error {
 }
 
 func processExists(pid int) bool { return pid > 0 && syscall.Kill(pid, 0) == nil }
+
+// The script's input ends when this process closes it or dies. It tries more
+// than once because a server that is starting has no pid file yet, and one that
+// is stopping still writes.
+const watchScript = `
+read -r _
+for _ in 1 2 3 4 5; do
+	if read -r pid <"$2" && kill -QUIT "$pid"; then sleep 1; fi
+	rm -rf "$1" && exit
+	sleep 1
+done
+exit 1`
+
+// watch sees to it that the process named in pidFile, if any, is ended and dir
+// deleted, when finish is called or else when this process dies.
+func watch(dir, pidFile string) (finish func() error, err error) {
+	cmd := exec.Command("/bin/sh", "-c", watchScript, "sh", dir, pidFile)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of the reach of Ctrl-C
+	return tether(cmd)
+}

@@ -56,3 +56,9 @@ func processExists(pid int) bool {
 	event, _ := windows.WaitForSingleObject(process, 0)
 	return event == uint32(windows.WAIT_TIMEOUT)
 }
+
+// watch returns a function that deletes dir. Unlike on Unix, nothing clears up
+// after a process that is killed.
+func watch(dir, _ string) (finish func() error, err error) {
+	return func() error { return os.RemoveAll(dir) }, nil
+}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -116,10 +117,7 @@ func askVersion(ctx context.Context, dir string) ([]byte, error) {
 }
 
 func program(dir, name string) string {
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	return filepath.Join(dir, name)
+	return filepath.Join(dir, name+phrase.When(runtime.GOOS == "windows", ".exe"))
 }
 
 // Psql returns the path of the psql beside the server in bin, or else on PATH.
@@ -144,12 +142,7 @@ func serverName(major int) string {
 
 // installHint says how to install a major version, or any if it is zero.
 func installHint(major int) string {
-	version := func(prefix string) string {
-		if major == 0 {
-			return ""
-		}
-		return fmt.Sprint(prefix, major)
-	}
+	version := func(prefix string) string { return phrase.When(major != 0, fmt.Sprint(prefix, major)) }
 	how := fmt.Sprintf("`apt install postgresql%s` or `dnf install postgresql%s-server`", version("-"), version(""))
 	switch runtime.GOOS {
 	case "darwin":

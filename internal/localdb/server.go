@@ -8,9 +8,7 @@ package localdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -130,10 +128,7 @@ func (s *Server) removeStalePIDFile() error {
 	if p := s.postmaster(); processExists(p.pid) && listening(p.port) {
 		return nil // it may have been started by hand, so PostgreSQL is the judge
 	}
-	if err := os.Remove(s.pidFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return os.RemoveAll(s.pidFile())
 }
 
 // A postmaster is what postmaster.pid says. It is zero without that file.

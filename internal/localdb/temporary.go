@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 )
 
 // A Temporary is a running server that ends, and is deleted, with Close or with
@@ -39,4 +40,21 @@ func StartTemporary(ctx context.Context, settings ...string) (*Temporary, error)
 // Close stops the server at once and deletes it.
 func (t *Temporary) Close() error {
 	return errors.Join(t.Crash(context.Background()), t.dismiss())
+}
+
+// tether starts a script whose input ends when release is called, or when this
+// process dies. Release waits for the script.
+func tether(script *exec.Cmd) (release func() error, err error) {
+	input, err := script.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	return func() error { return errors.Join(input.Close(), script.Wait()) }, script.Start()
+}
+
+// RunTemporary runs another kind of server in dir, with its output in the file
+// log there. It is killed and dir deleted by stop, or else when this process dies.
+func RunTemporary(dir string, command ...string) (stop func() error, err error) {
+	const script = `cd "$0" || exit; "$@" </dev/null >>log 2>&1 & read -r _; kill -KILL $!; wait; rm -rf "$0"`
+	return tether(exec.Command("/bin/sh", append([]string{"-c", script, dir}, command...)...))
 }

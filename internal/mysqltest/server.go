@@ -10,12 +10,12 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"math/big"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,9 +35,8 @@ type Server struct {
 	Certificate string // the path of its self-signed certificate, for 127.0.0.1
 	MariaDB     bool
 
-	dir     string
-	process *exec.Cmd
-	leash   io.Closer
+	dir  string
+	stop func() error
 }
 
 // Program returns the path of the first of the named programs that is in
@@ -50,16 +49,12 @@ func Program(names ...string) (string, error) {
 	for _, name := range names {
 		for _, dir := range dirs {
 			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-				return path, nil
+				return filepath.Abs(path)
 			}
 		}
 	}
 	return "", fmt.Errorf("%s is not installed: install mariadb-server, or set PGPOUR_MYSQL_BIN", names[0])
 }
-
-// leashScript runs a server until its own input ends, which it does when this
-// process closes it or dies, and then removes the server's files.
-const leashScript = `dir=$1; shift; "$@" </dev/null & read -r _; kill -9 $!; wait; rm -rf "$dir"`
 
 // Start creates and starts a server, with further options for mysqld.
 func Start(ctx context.Context, options ...string) (_ *Server, err error) {
@@ -71,6 +66,7 @@ func Start(ctx context.Context, options ...string) (_ *Server, err error) {
 	if s.dir, err = os.MkdirTemp("", "pgpour-mysql-"); err != nil {
 		return nil, err
 	}
+	s.stop = func() error { return os.RemoveAll(s.dir) }
 	defer func() {
 		if err != nil {
 			log, _ := os.ReadFile(s.file("log"))
@@ -87,18 +83,14 @@ func Start(ctx context.Context, options ...string) (_ *Server, err error) {
 	if err := errors.Join(s.create(ctx, program, common), s.writeCertificate()); err != nil {
 		return nil, err
 	}
-	args := append([]string{"-c", leashScript, "sh", s.dir, program}, common...)
-	args = append(args, "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.Port), "--socket="+s.file("socket"), "--skip-name-resolve",
+	args := append(common, "--bind-address=127.0.0.1", fmt.Sprint("--port=", s.Port), "--socket="+s.file("socket"), "--skip-name-resolve",
 		"--init-file="+s.file("init.sql"), "--ssl-cert="+s.Certificate, "--ssl-key="+s.file("key.pem"),
 		"--character-set-server=utf8mb4", "--skip-log-bin", "--performance-schema=off", "--loose-mysqlx=off")
-	process := exec.Command("/bin/sh", append(args, options...)...)
-	if s.leash, err = process.StdinPipe(); err != nil {
+	stop, err := localdb.RunTemporary(s.dir, slices.Concat([]string{program}, args, options)...)
+	if err != nil {
 		return nil, err
 	}
-	if err := process.Start(); err != nil {
-		return nil, err
-	}
-	s.process = process
+	s.stop = stop
 	return s, s.await(ctx)
 }
 
@@ -164,9 +156,4 @@ func (s *Server) URL(database string) string {
 }
 
 // Close ends the server and removes its files.
-func (s *Server) Close() error {
-	if s.process == nil {
-		return os.RemoveAll(s.dir)
-	}
-	return errors.Join(s.leash.Close(), s.process.Wait())
-}
+func (s *Server) Close() error { return s.stop() }

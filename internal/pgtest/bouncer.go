@@ -28,9 +28,6 @@ pool_mode = transaction
 default_pool_size = 1
 `
 
-// The script's input ends when the test closes it, or dies.
-const bouncerScript = `"$1" pgbouncer.ini >log 2>&1 & read -r _; kill -KILL $!; wait; rm -r "$2"`
-
 // Bouncer returns db as it is reached through a PgBouncer of the test's own, in
 // transaction mode, with one server connection and no support for prepared statements.
 func Bouncer(t TB, db *DB) *DB {
@@ -46,11 +43,9 @@ func Bouncer(t TB, db *DB) *DB {
 	check(t, "start PgBouncer", err)
 	check(t, "configure PgBouncer", configureBouncer(program, dir, db.address(t), port))
 
-	cmd := exec.Command("/bin/sh", "-c", bouncerScript, "sh", program, dir)
-	cmd.Dir = dir
-	input, err := cmd.StdinPipe()
-	check(t, "start PgBouncer", errors.Join(err, cmd.Start()))
-	t.Cleanup(func() { check(t, "stop PgBouncer", errors.Join(input.Close(), cmd.Wait())) })
+	stop, err := localdb.RunTemporary(dir, program, "pgbouncer.ini")
+	check(t, "start PgBouncer", err)
+	t.Cleanup(func() { check(t, "stop PgBouncer", stop()) })
 
 	bounced := db.via(t, func(u *url.URL) { u.Host = fmt.Sprint("127.0.0.1:", port) })
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)

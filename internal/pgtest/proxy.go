@@ -23,7 +23,7 @@ const (
 )
 
 // A Proxy stands between clients and a database, on loopback. Its counts and
-// cuts span all its connections. A cut ends one connection, once.
+// cuts cover all its connections. A cut ends one connection, once.
 type Proxy struct {
 	DB *DB // the database, through the proxy
 
