@@ -23,14 +23,15 @@ type rival struct {
 	way  baseline
 }
 
-func createTables(b *bench, url string) ([]command, error) {
-	return []command{b.psql(url, "", "-f", filepath.Join(b.scriptDir(), "schema.sql"))}, nil
-}
-
-// script feeds a generated file to one of the scripts in baselines.
+// script runs one of the embedded scripts. It is fed a generated file, or runs
+// in the directory of a set of them if input is SET/, or neither if that is empty.
 func script(name, input string) baseline {
 	return func(b *bench, url string) ([]command, error) {
-		return []command{b.psql(url, input, "-f", filepath.Join(b.scriptDir(), "baselines", name))}, nil
+		c := b.psql(url, input, "-f", filepath.Join(b.scriptDir(), name))
+		if strings.HasSuffix(input, "/") {
+			c.dir, c.stdin = c.stdin, ""
+		}
+		return []command{c}, nil
 	}
 }
 

@@ -33,23 +33,22 @@ func (b *bench) sql(ctx context.Context, database string, statements ...string) 
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", statement, err)
 		}
-		if value = ""; len(results[0].Rows) > 0 {
+		value = ""
+		if len(results[0].Rows) > 0 {
 			value = string(results[0].Rows[0][0])
 		}
 	}
 	return value, nil
 }
 
-// recreate replaces a database with a copy of another, and returns its URL.
-func (b *bench) recreate(ctx context.Context, database, template string) (string, error) {
+// recreate replaces a database with a copy of another.
+func (b *bench) recreate(ctx context.Context, database, template string) error {
 	create := "CREATE DATABASE " + database + " TEMPLATE " + template
 	if b.server == &b.stock {
 		create += " STRATEGY file_copy" // its tables do not fit its buffers anyway
 	}
-	if _, err := b.sql(ctx, "postgres", "DROP DATABASE IF EXISTS "+database+" WITH (FORCE)", create); err != nil {
-		return "", err
-	}
-	return b.server.URL(database)
+	_, err := b.sql(ctx, "postgres", "DROP DATABASE IF EXISTS "+database+" WITH (FORCE)", create)
+	return err
 }
 
 // prepare builds a fixture's template, unless an earlier run has.
@@ -60,12 +59,11 @@ func (b *bench) prepare(ctx context.Context, f fixture) error {
 	}
 	log.Printf("building the template %s", f.name)
 	const draft = "draft"
-	address, err := b.recreate(ctx, draft, "template0")
-	if err != nil {
+	if err := b.recreate(ctx, draft, "template0"); err != nil {
 		return err
 	}
 	for _, step := range f.steps {
-		if _, err := b.do(ctx, step, address); err != nil {
+		if _, err := b.do(ctx, step, draft, workload{}); err != nil {
 			return err
 		}
 	}
@@ -84,45 +82,36 @@ func (w workload) database() string {
 	return scratch
 }
 
-// fresh puts the workload's database in its starting state, and returns the URL
-// by which the workload's role reaches it.
-func (b *bench) fresh(ctx context.Context, w workload) (string, error) {
-	database := w.database()
-	if w.start.restore != "" {
-		if _, err := b.sql(ctx, database, w.start.restore, "DROP SCHEMA IF EXISTS pgpour CASCADE"); err != nil {
-			return "", err
-		}
-		return b.server.URL(database)
+// fresh puts the workload's database in its starting state.
+func (b *bench) fresh(ctx context.Context, w workload) error {
+	if w.start.restore == "" {
+		return b.recreate(ctx, scratch, w.start.name)
 	}
-	address, err := b.recreate(ctx, database, w.start.name)
-	if err != nil || !w.plain {
-		return address, err
-	}
-	u, err := url.Parse(address)
-	if err != nil {
-		return "", err
-	}
-	password, _ := u.User.Password()
-	u.User = url.UserPassword(plainRole, password)
-	_, err = b.sql(ctx, database, fmt.Sprintf(`
-		DO $$ BEGIN
-			IF to_regrole('%[1]s') IS NULL THEN CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s'; END IF;
-		END $$;
-		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %[1]s;
-		GRANT CREATE ON DATABASE %[3]s TO %[1]s`, plainRole, password, database))
-	return u.String(), err
+	_, err := b.sql(ctx, w.start.name, w.start.restore, "DROP SCHEMA IF EXISTS pgpour CASCADE")
+	return err
 }
 
-// hidePassword moves a URL's password to the environment of the commands to
-// come, since every user of the machine can read their arguments.
-func hidePassword(address string) (string, error) {
+// address returns the URL by which the superuser, or else plainRole, reaches a
+// database. The password goes to the environment of the commands to come, since
+// every user of the machine can read their arguments.
+func (b *bench) address(ctx context.Context, database string, plain bool) (*url.URL, error) {
+	address, urlErr := b.server.URL(database)
 	u, err := url.Parse(address)
-	if err != nil {
-		return "", err
+	if err = cmp.Or(urlErr, err); err != nil {
+		return nil, err
 	}
 	password, _ := u.User.Password()
 	u.User = url.User(u.User.Username())
-	return u.String(), os.Setenv("PGPASSWORD", password)
+	if plain {
+		u.User = url.User(plainRole)
+		_, err = b.sql(ctx, database, fmt.Sprintf(`
+			DO $$ BEGIN
+				IF to_regrole('%[1]s') IS NULL THEN CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s'; END IF;
+			END $$;
+			GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO %[1]s;
+			GRANT CREATE ON DATABASE %[3]s TO %[1]s`, plainRole, password, database))
+	}
+	return u, cmp.Or(err, os.Setenv("PGPASSWORD", password))
 }
 
 // digest sums up the workload's table, whatever the order of its rows.

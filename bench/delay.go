@@ -3,24 +3,18 @@ package main
 import (
 	"bytes"
 	"net"
-	"net/url"
 	"sync"
 	"time"
 )
 
-// delayed returns a URL that reaches the same database over a link with a
+// delayed returns a host and port that reach the same server over a link with a
 // round trip of the given length, and a function to call once its clients have
 // gone. As on a real link, data keeps flowing while earlier data is under way.
-func delayed(address string, roundTrip time.Duration) (string, func(), error) {
-	u, err := url.Parse(address)
-	if err != nil {
-		return "", nil, err
-	}
+func delayed(host string, roundTrip time.Duration) (string, func(), error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
 	}
-	host := u.Host
 	var group sync.WaitGroup
 	group.Go(func() {
 		for {
@@ -40,8 +34,7 @@ func delayed(address string, roundTrip time.Duration) (string, func(), error) {
 			})
 		}
 	})
-	u.Host = listener.Addr().String()
-	return u.String(), func() { listener.Close(); group.Wait() }, nil
+	return listener.Addr().String(), func() { listener.Close(); group.Wait() }, nil
 }
 
 // relay passes on what it reads a delay later, and closes to when from ends.

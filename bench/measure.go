@@ -105,18 +105,10 @@ func (w workload) load(b *bench, url string) ([]command, error) {
 
 // turn times one way of doing a workload from its starting state, and sums up the table that it leaves.
 func (b *bench) turn(ctx context.Context, w workload, way baseline) (cost, string, error) {
-	url, err := b.fresh(ctx, w)
-	if err != nil {
+	if err := b.fresh(ctx, w); err != nil {
 		return cost{}, "", err
 	}
-	if w.delay > 0 {
-		var hangUp func()
-		if url, hangUp, err = delayed(url, w.delay); err != nil {
-			return cost{}, "", err
-		}
-		defer hangUp()
-	}
-	c, err := b.do(ctx, way, url)
+	c, err := b.do(ctx, way, w.database(), w)
 	if err != nil {
 		return cost{}, "", err
 	}
@@ -124,15 +116,23 @@ func (b *bench) turn(ctx context.Context, w workload, way baseline) (cost, strin
 	return c, digest, err
 }
 
-func (b *bench) do(ctx context.Context, way baseline, url string) (cost, error) {
-	url, err := hidePassword(url)
+// do times a way in a database, as the workload's role and over its link.
+func (b *bench) do(ctx context.Context, way baseline, database string, w workload) (cost, error) {
+	url, err := b.address(ctx, database, w.plain)
 	if err != nil {
 		return cost{}, err
+	}
+	if w.delay > 0 {
+		var hangUp func()
+		if url.Host, hangUp, err = delayed(url.Host, w.delay); err != nil {
+			return cost{}, err
+		}
+		defer hangUp()
 	}
 	if err := emptyDir(b.workDir()); err != nil {
 		return cost{}, err
 	}
-	commands, err := way(b, url)
+	commands, err := way(b, url.String())
 	if err != nil {
 		return cost{}, err
 	}

@@ -64,7 +64,7 @@ func markdown(conditions string, results []result) string {
 // chart draws, as SVG, the speedup of the reference workloads that have a ratio
 // as their target. Its colours read on a light page and on a dark one.
 func chart(conditions string, results []result) string {
-	const left, span, top, step = 150.0, 420.0, 34, 26
+	const left, longest, top, step = 150.0, 420.0, 34, 26
 	var shown []result
 	most := 1.0
 	for _, r := range results {
@@ -72,13 +72,13 @@ func chart(conditions string, results []result) string {
 			shown, most = append(shown, r), max(most, r.speedup())
 		}
 	}
-	bottom, baseline := top+step*len(shown), left+span/most
+	bottom, baseline := top+step*len(shown), left+longest/most
 	var b strings.Builder
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="640" height="%d" font-family="sans-serif" font-size="13" fill="#768390">
 <text y="18" font-weight="bold">Times as fast as the fastest other way (dashed line)</text>
 `, bottom+28)
 	for i, r := range shown {
-		y, width := top+step*i, span*r.speedup()/most
+		y, width := top+step*i, longest*r.speedup()/most
 		fmt.Fprintf(&b, `<text x="%g" y="%d" text-anchor="end">%s</text><rect x="%g" y="%d" width="%.0f" height="18" rx="2" fill="#3f83c4"/><text x="%.0f" y="%[2]d">%.1[8]f×</text>
 `, left-8, y+14, r.name, left, y, width, max(left+width, baseline)+6, r.speedup())
 	}

@@ -63,7 +63,8 @@ func (b *bench) setUp() (err error) {
 // setUpFor readies the files, the server and the templates of some workloads.
 func (b *bench) setUpFor(ctx context.Context, workloads ...workload) error {
 	for _, w := range workloads {
-		if b.server = &b.tuned; w.stock {
+		b.server = &b.tuned
+		if w.stock {
 			b.server = &b.stock
 		}
 		if err := b.generate(ctx, path.Dir(w.input)); err != nil {

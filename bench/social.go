@@ -17,7 +17,7 @@ import (
 // up to 20.
 var migrations = []workload{
 	{
-		name: "social", start: fixture{name: "social", steps: []baseline{createSocial}}, compared: commentsInContext,
+		name: "social", start: fixture{name: "social", steps: []baseline{script("baselines/social-postgres.sql", "")}}, compared: commentsInContext,
 		ours: migrateSocial("--plan", "social-plan.yaml"), rivals: []rival{{"mysql into psql", pipeSocial}}, ratio: 1.5,
 	},
 	{
@@ -73,10 +73,6 @@ func (b *bench) socialURL() (string, error) {
 		mariaDB = server
 	}
 	return strings.Replace(mariaDB.URL(socialSource), ":"+mariaDB.Password, "", 1), os.Setenv("MYSQL_PWD", mariaDB.Password)
-}
-
-func createSocial(b *bench, url string) ([]command, error) {
-	return []command{b.psql(url, "", "-f", b.socialFile("social-postgres.sql"))}, nil
 }
 
 // migrateSocial does without TLS, as the other ways do.

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"path"
-	"path/filepath"
 	"time"
 
 	"github.com/pgpour/pgpour/bench/item"
@@ -15,20 +14,20 @@ var wide = []workload{
 	merging("uuid-key", filled("uuid", "uuid"), staged{input: "uuid/input.csv", key: "id", columns: item.Header}),
 	merging("composite-key", filled("composite", "composite"),
 		staged{input: "composite/input.csv", key: "tenant,code", columns: "tenant,code,status,quantity,amount,seen_at"}),
-	merging("200-columns", filled("columns", "columns"), staged{input: "columns/input.csv", key: "id", columns: numbered(199)}),
+	merging("200-columns", filled("columns", "columns"), staged{input: "columns/input.csv", key: "id", columns: item.Numbered(199)}),
 	merging("1mb-values", filled("large", "large"),
 		staged{input: "large/input.csv", key: "id", columns: "id,body", setting: `SET LOCAL default_toast_compression = lz4\;`}),
 	merging("jsonb-array-enum", filled("types", "types"), staged{input: "types/input.csv", key: "id", columns: "id,state,tags,scores,details"}),
-	merging("sparse-json", filled("sparse", "sparse"), staged{input: "sparse/input.csv", key: "id", columns: numbered(28), sparse: true}).
+	merging("sparse-json", filled("sparse", "sparse"), staged{input: "sparse/input.csv", key: "id", columns: item.Numbered(28), sparse: true}).
 		with(func(w *workload) { w.input = "sparse/input.jsonl" }),
 	merging("mixed", stocked, mixed),
 	merging("all-changed", stocked, staged{input: "items/changed.csv", key: "id", columns: item.Header}),
 	merging("repeated-key", stocked, staged{input: "items/hot-key.csv", key: "id", columns: item.Header, repeats: true}),
 	merging("second-unique", filled("unique", "items"), mixed),
 	merging("partitions", filled("partitions", "items"), mixed),
-	merging("stamp-trigger", filled("trigger", "items"), mixed),
+	merging("timestamp-trigger", filled("trigger", "items"), mixed),
 	merging("audit-trigger", filled("audit", "items"), mixed),
-	{name: "1000-files", start: noItems, input: "files/", table: "item", baseline: scriptIn("files/", "baselines/files.sql"), ratio: 1},
+	{name: "1000-files", start: noItems, input: "files/", table: "item", baseline: script("baselines/files.sql", "files/"), ratio: 1},
 	merging("50-into-10m", huge, staged{input: "huge/input.csv", key: "id", columns: "id,quantity"}).
 		with(func(w *workload) { w.compared = "nearby" }),
 	merging("beyond-cache", filled("uncached", "uncached"), staged{input: "uncached/input.csv", key: "id", columns: item.Header + ",note"}).
@@ -36,14 +35,14 @@ var wide = []workload{
 	merging("20ms-link", stocked, mixed).with(func(w *workload) { w.delay = 20 * time.Millisecond }),
 	{
 		name: "create", start: fixture{name: "nothing"}, input: "items/stored.csv", table: "item", flags: "--create --key id",
-		baseline: script("create.sql", "items/stored.csv"), ratio: 1,
+		baseline: script("baselines/create.sql", "items/stored.csv"), ratio: 1,
 	},
 	merging("dry-run", stocked, staged{input: mixed.input, key: "id", columns: item.Header, end: "ROLLBACK"}).
 		with(func(w *workload) { w.flags += " --dry-run" }),
 	merging("atomic", stocked, mixed).with(func(w *workload) { w.flags += " --atomic" }),
 	{
 		name: "rejects", start: noItems, input: "items/bad.csv", table: "item", flags: "--rejects rejects.csv",
-		baseline: script("rejects.sql", "items/bad.csv"), ratio: 1,
+		baseline: script("baselines/rejects.sql", "items/bad.csv"), ratio: 1,
 	},
 	{
 		name: "rejects-vs-row-wise", start: noItems, input: "items/bad.csv", table: "item", flags: "--rejects rejects.csv",
@@ -59,7 +58,7 @@ var (
 	mixed   = staged{input: "items/input.csv", key: "id", columns: item.Header}
 	noItems = table("item")
 	stocked = filled("item", "items")
-	huge    = fixture{name: "huge", steps: []baseline{scriptIn("huge/", "tables/huge.sql")}, restore: "CALL restore()"}
+	huge    = fixture{name: "huge", steps: []baseline{script("tables/huge.sql", "huge/")}, restore: "CALL restore()"}
 )
 
 func merging(name string, start fixture, s staged) workload {
@@ -73,7 +72,7 @@ func (w workload) with(change func(*workload)) workload {
 
 // table is a database with the empty table of one of the scripts in tables.
 func table(name string) fixture {
-	return fixture{name: "empty_" + name, steps: []baseline{scriptIn("", path.Join("tables", name+".sql"))}}
+	return fixture{name: "empty_" + name, steps: []baseline{script(path.Join("tables", name+".sql"), "")}}
 }
 
 // filled is such a table with the stored rows of a set of files.
@@ -85,25 +84,6 @@ func filled(name, set string) fixture {
 			"-c", `\copy item (`+columns+`) FROM pstdin CSV HEADER`)}, err
 	}
 	return fixture{name: "filled_" + name, steps: append(table(name).steps, load)}
-}
-
-// scriptIn runs a script in the directory of a set of files, unless that is empty.
-func scriptIn(set, name string) baseline {
-	return func(b *bench, url string) ([]command, error) {
-		c := b.psql(url, "", "-f", filepath.Join(b.scriptDir(), name))
-		if set != "" {
-			c.dir = b.file(set)
-		}
-		return []command{c}, nil
-	}
-}
-
-func numbered(n int) string {
-	columns := "id"
-	for c := 1; c <= n; c++ {
-		columns += fmt.Sprint(",c", c)
-	}
-	return columns
 }
 
 // structs makes the rows of items/stored.csv in memory, and loads them through the Go API.

@@ -47,15 +47,15 @@ const (
 var reference = []workload{
 	{
 		name: "first", start: empty, input: "comments-1.jsonl", table: "comment", flags: latestSighting,
-		baseline: script("comments.sql", "comments-1.csv"), ratio: 3,
+		baseline: script("baselines/comments.sql", "comments-1.csv"), ratio: 3,
 	},
 	{
 		name: "merge", start: crawled, input: "comments-2.jsonl", table: "comment", flags: latestSighting,
-		baseline: script("comments.sql", "comments-2.csv"), ratio: 2,
+		baseline: script("baselines/comments.sql", "comments-2.csv"), ratio: 2,
 	},
 	{
 		name: "reload", start: retail, input: "order_items-1-revised.csv", table: "order_items", flags: "--key order_item_id",
-		baseline: script("reload.sql", "order_items-1-revised.csv"), ratio: 2.5,
+		baseline: script("baselines/reload.sql", "order_items-1-revised.csv"), ratio: 2.5,
 	},
 	{
 		name: "append", start: retail, input: "order_items-2.csv", table: "order_items",
@@ -71,11 +71,11 @@ var reference = []workload{
 	},
 	{
 		name: "harvest", start: harvested("harvested", ""), input: "harvest-2.csv", table: "harvest", flags: harvestFlags, columns: harvestColumns,
-		baseline: script("harvest.sql", "harvest-2.csv"), ratio: 2,
+		baseline: script("baselines/harvest.sql", "harvest-2.csv"), ratio: 2,
 	},
 	{
 		name: "small", start: empty, input: "comments-small.jsonl", table: "comment", flags: latestSighting,
-		baseline: script("comments.sql", "comments-small.csv"), within: 50 * time.Millisecond,
+		baseline: script("baselines/comments.sql", "comments-small.csv"), within: 50 * time.Millisecond,
 	},
 }
 
@@ -88,8 +88,10 @@ type fixture struct {
 }
 
 var (
+	createTables = script("schema.sql", "")
+
 	empty   = fixture{name: "empty", steps: []baseline{createTables}}
-	crawled = fixture{name: "crawled", steps: []baseline{createTables, script("comments.sql", "comments-1.csv")}}
+	crawled = fixture{name: "crawled", steps: []baseline{createTables, script("baselines/comments.sql", "comments-1.csv")}}
 	retail  = fixture{name: "retail", steps: []baseline{
 		createTables,
 		oneCopy("products", "products.csv"),
@@ -102,6 +104,26 @@ func harvested(name, set string) fixture {
 	return fixture{name: name, steps: []baseline{
 		createTables,
 		oneCopy("cooperative (code, name)", set+"cooperatives.csv"),
-		script("harvest.sql", set+"harvest-1.csv"),
+		script("baselines/harvest.sql", set+"harvest-1.csv"),
 	}}
+}
+
+// formats holds the harvest job in each format, beside pgpour's own time for plain CSV.
+var formats = []workload{
+	inFormat("xlsx", ".xlsx", 3),
+	inFormat("parquet", ".parquet", 1.5),
+	inFormat("gzip", ".csv.gz", 1.5),
+	inFormat("zstd", ".csv.zst", 1.5),
+	inFormat("json", ".json", 1.5),
+	inFormat("french-csv", "-french.csv", 1.5),
+}
+
+func inFormat(name, suffix string, slowdown float64) workload {
+	csv := workload{
+		name: "plain CSV", start: harvested("harvested_formats", "formats/"), input: "formats/harvest-2.csv",
+		table: "harvest", flags: harvestFlags, columns: harvestColumns,
+	}
+	w := csv
+	w.name, w.input, w.yardstick, w.slowdown = name, "formats/harvest-2"+suffix, &csv, slowdown
+	return w
 }

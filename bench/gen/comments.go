@@ -38,12 +38,6 @@ func comments(n int) {
 			int(zipf.Uint64()%500) - 3, seen(day, i%80_000),
 		}
 	}
-	shuffle := func(cs []comment) { // a crawler's order: roughly by age
-		for i := range cs {
-			j := i + rng.Intn(min(5000, len(cs)-i))
-			cs[i], cs[j] = cs[j], cs[i]
-		}
-	}
 	first := make([]comment, n)
 	for i := range first {
 		first[i] = fresh(i, 10)
@@ -67,7 +61,10 @@ func comments(n int) {
 		c.RetrievedAt = seen(15+10*rng.Intn(2), i%80_000)
 		second = append(second, c)
 	}
-	shuffle(first)
+	for i := range first { // a crawler's order: roughly by age
+		j := i + rng.Intn(min(5000, n-i))
+		first[i], first[j] = first[j], first[i]
+	}
 	rng.Shuffle(len(second), func(i, j int) { second[i], second[j] = second[j], second[i] })
 	for name, cs := range map[string][]comment{"comments-1": first, "comments-2": second, "comments-small": first[:min(50, n)]} {
 		write(name+".jsonl", func(w *bufio.Writer) {

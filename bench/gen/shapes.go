@@ -50,15 +50,6 @@ func compositeKeys() {
 	})
 }
 
-// numbered returns the header of an id and n more columns.
-func numbered(n int) string {
-	header := "id"
-	for c := 1; c <= n; c++ {
-		header += fmt.Sprint(",c", c)
-	}
-	return header
-}
-
 // cell returns a value for column c of a table with numbered columns.
 func cell(r *rand.Rand, c int) string {
 	switch c % 4 {
@@ -74,7 +65,7 @@ func cell(r *rand.Rand, c int) string {
 
 func manyColumns() {
 	const columns = 199
-	writeMerge(numbered(columns), scaled(25_000), scaled(25_000), false, func(key, revision int) []string {
+	writeMerge(item.Numbered(columns), scaled(25_000), scaled(25_000), false, func(key, revision int) []string {
 		r, row := drawsFor(key), []string{strconv.Itoa(key + 1)}
 		for c := 1; c <= columns; c++ {
 			row = append(row, cell(r, c))
@@ -120,8 +111,8 @@ func sparseJSON() {
 		return row
 	}
 	incoming := func(i int) []string { return row(n/2+i, i%2) }
-	writeCSV("stored.csv", numbered(columns), n, func(i int) []string { return row(i, 0) })
-	writeCSV("input.csv", numbered(columns), n, incoming)
+	writeCSV("stored.csv", item.Numbered(columns), n, func(i int) []string { return row(i, 0) })
+	writeCSV("input.csv", item.Numbered(columns), n, incoming)
 	write("input.jsonl", func(w *bufio.Writer) {
 		for i := range n {
 			for c, text := range incoming(i) {

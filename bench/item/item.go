@@ -45,3 +45,12 @@ func (it Item) Text() []string {
 		fmt.Sprint(it.ID), it.Code, it.Status, fmt.Sprint(it.Quantity), fmt.Sprintf("%.2f", it.Amount), it.SeenAt.Format(time.RFC3339),
 	}
 }
+
+// Numbered returns the header of an id and n more columns.
+func Numbered(n int) string {
+	header := "id"
+	for c := 1; c <= n; c++ {
+		header += fmt.Sprint(",c", c)
+	}
+	return header
+}

@@ -87,7 +87,8 @@ func (f *fleet) add(args ...string) error {
 		return err
 	}
 	var logged struct{ Worker string }
-	if err = json.Unmarshal([]byte(line), &logged); args[0] == "serve" {
+	err = json.Unmarshal([]byte(line), &logged)
+	if args[0] == "serve" {
 		f.server = p
 	}
 	f.workers[logged.Worker] = p

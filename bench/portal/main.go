@@ -98,8 +98,13 @@ func (r *rig) scenario(ctx context.Context, name string) (line string, met bool,
 
 func build(ctx context.Context, dir string) (string, error) {
 	program := filepath.Join(dir, "pgpour")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/pgpour/pgpour/cmd/pgpour").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build: %w\n%s", err, out)
+	return program, execute(ctx, "go", "build", "-o", program, "github.com/pgpour/pgpour/cmd/pgpour")
+}
+
+// execute runs a program to its end.
+func execute(ctx context.Context, program string, args ...string) error {
+	if out, err := exec.CommandContext(ctx, program, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(program), args[0], err, out)
 	}
-	return program, nil
+	return nil
 }

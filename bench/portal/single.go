@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -29,12 +28,8 @@ func (r *rig) single(ctx context.Context) (string, bool, error) {
 	}
 	ways := []func() error{
 		func() error {
-			out, err := exec.CommandContext(ctx, r.program, "load", path, "--db", r.url, "--into", "delivery", "--key", "org,farmer,campaign",
-				"--const", "org="+orgName(0), "--lookup", "cooperative_id=cooperative.code", "--trim").CombinedOutput()
-			if err != nil {
-				return fmt.Errorf("%w: %s", err, out)
-			}
-			return nil
+			return execute(ctx, r.program, "load", path, "--db", r.url, "--into", "delivery", "--key", "org,farmer,campaign",
+				"--const", "org="+orgName(0), "--lookup", "cooperative_id=cooperative.code", "--trim")
 		},
 		func() error {
 			_, err := follow(r.send(ctx, 0, file, true))

@@ -17,21 +17,18 @@ func main() {
 	seed := flag.Int64("seed", 1, "random seed")
 	scale := flag.Float64("scale", 1, "row count multiplier")
 	flag.Parse()
-	if err := load(context.Background(), *db, *seed, int(item.Rows**scale)); err != nil {
+	ctx := context.Background()
+	pool, err := pgxpool.New(ctx, *db)
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func load(ctx context.Context, db string, seed int64, rows int) error {
-	pool, err := pgxpool.New(ctx, db)
-	if err != nil {
-		return err
-	}
 	defer pool.Close()
+	rows := int(item.Rows * *scale)
 	items := func(yield func(item.Item, error) bool) {
-		for i := 0; i < rows && yield(item.New(seed, i), nil); i++ {
+		for i := 0; i < rows && yield(item.New(*seed, i), nil); i++ {
 		}
 	}
-	_, err = pgpour.Load(ctx, pool, pgpour.Structs(items), pgpour.Options{Table: "item"})
-	return err
+	if _, err := pgpour.Load(ctx, pool, pgpour.Structs(items), pgpour.Options{Table: "item"}); err != nil {
+		log.Fatal(err)
+	}
 }

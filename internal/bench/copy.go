@@ -95,7 +95,8 @@ func (s *scratch) leaveOut(t *catalog.Table) (rowByRow bool) {
 	if lacking := slowing + phrase.When(t.RowSecurity, ", row security"); lacking != "" {
 		s.differs("the copy lacks the table's %s", lacking[len(", "):])
 	}
-	if rowByRow = slowing != "" || t.ReadingFunctions || t.PoliciesRead && t.Restricted; rowByRow {
+	rowByRow = slowing != "" || t.ReadingFunctions || t.PoliciesRead && t.Restricted
+	if rowByRow {
 		s.note("pgpour goes row by row here, as it would on the real table")
 	}
 	return rowByRow

@@ -39,7 +39,8 @@ func newMerge(table *catalog.Table, k *capture, load engine.Job) (*merge, error)
 	find := func(names ...string) (columns []*catalog.Column) {
 		for _, name := range names {
 			c, err := shape.FindColumn(table, name)
-			if firstErr = cmp.Or(firstErr, err); !slices.Contains(columns, c) {
+			firstErr = cmp.Or(firstErr, err)
+			if !slices.Contains(columns, c) {
 				columns = append(columns, c)
 			}
 		}
@@ -77,7 +78,6 @@ func newMerge(table *catalog.Table, k *capture, load engine.Job) (*merge, error)
 
 func (m *merge) sparse() bool  { return len(m.optional) > 0 }
 func (m *merge) userSQL() bool { return len(m.onUpdate) > 0 || m.opts.UpdateIf != "" }
-func (m *merge) inserts() bool { return m.opts.Inserts() }
 
 // lastRowDecides reports whether one of a key's rows has the effect of them all.
 func (m *merge) lastRowDecides() bool {
@@ -87,7 +87,7 @@ func (m *merge) lastRowDecides() bool {
 // upserts reports whether INSERT … ON CONFLICT can do the job. It cannot tell
 // an absent value, use a deferrable key, or update from a row that lacks a required column.
 func (m *merge) upserts() bool {
-	return m.inserts() && !m.sparse() && !m.userSQL() &&
+	return m.opts.Inserts() && !m.sparse() && !m.userSQL() &&
 		!slices.ContainsFunc(m.table.Indexes, func(i catalog.Index) bool { return i.Deferrable }) &&
 		!slices.ContainsFunc(m.table.Columns, func(c *catalog.Column) bool {
 			return c.Required() && !slices.Contains(m.columns, c)
@@ -154,7 +154,7 @@ func (m *merge) statement(rows string) string {
 	case m.upserts():
 		return fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s WHERE %s",
 			m.insert(from), phrase.List(m.key, (*catalog.Column).SQL), m.assignments("excluded"), m.guard("excluded"))
-	case !m.inserts():
+	case !m.opts.Inserts():
 		return m.update(from)
 	}
 	return fmt.Sprintf("WITH pgpour_rows AS %s, pgpour_known AS (%s) %s WHERE NOT EXISTS (SELECT FROM %s AS old WHERE %s)",

@@ -62,7 +62,8 @@ func (r *Report) rank() {
 	for _, m := range r.Methods {
 		wal := m.spread(func(s Sample) float64 { return float64(s.WALBytes) / float64(max(s.Rows, 1)) * float64(r.Rows) })
 		m.Rate, m.WALBytes = m.spread(Sample.Rate), int64(wal.Median)
-		if r.SameTable = r.SameTable && m.SameTable; m.IsPgpour() {
+		r.SameTable = r.SameTable && m.SameTable
+		if m.IsPgpour() {
 			pgpour = m
 		}
 	}

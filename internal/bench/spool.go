@@ -119,12 +119,14 @@ func (d *feed) next() []byte {
 	if d.err != nil || d.done == d.count || d.done-d.batchStart == d.batchRows || d.previous > d.batchStart {
 		return nil
 	}
-	if d.row = d.row[:0]; d.format == binaryFormat {
+	d.row = d.row[:0]
+	if d.format == binaryFormat {
 		d.readTuple()
 	} else {
 		d.readLine()
 	}
-	if d.done++; d.cuts != nil && d.done < d.count {
+	d.done++
+	if d.cuts != nil && d.done < d.count {
 		d.readCut()
 	}
 	if d.err != nil {
@@ -167,9 +169,10 @@ func (d *feed) take(n int) []byte {
 func (d *feed) Read(p []byte) (n int, err error) {
 	for n < len(p) {
 		if len(d.unread) == 0 {
-			if d.unread = d.next(); d.unread == nil {
-				return n, cmp.Or(d.err, io.EOF)
-			}
+			d.unread = d.next()
+		}
+		if d.unread == nil {
+			return n, cmp.Or(d.err, io.EOF)
 		}
 		copied := copy(p[n:], d.unread)
 		n, d.unread = n+copied, d.unread[copied:]

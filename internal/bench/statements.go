@@ -96,22 +96,21 @@ func (s *sender) queue(ctx context.Context, batch *pgconn.Batch, key statementKe
 	return nil
 }
 
-func (s *sender) queueMerge(ctx context.Context, batch *pgconn.Batch, rows ...record.Tuple) error {
-	return s.queue(ctx, batch, statementKey{"merge", len(rows)}, s.paramsOf(rows...), func() string { return s.statement(s.fromParams(len(rows))) })
+// sendMerges sends a statement for each so many of rows, in one round trip and one transaction.
+func (s *sender) sendMerges(ctx context.Context, rows []record.Tuple, each int) error {
+	batch := new(pgconn.Batch)
+	sql := func() string { return s.statement(s.fromParams(each)) }
+	for part := range slices.Chunk(rows, each) {
+		if err := s.queue(ctx, batch, statementKey{"merge", each}, s.paramsOf(part...), sql); err != nil {
+			return err
+		}
+	}
+	return s.conn.ExecBatch(ctx, batch).Close()
 }
 
-// pipeline sends a prepared statement for each row, and a batch of them in one
-// round trip and one transaction.
+// pipeline sends a prepared statement for each row of a batch.
 func (s *sender) pipeline(ctx context.Context) error {
-	return s.inParts(math.MaxInt, func(rows []record.Tuple) error {
-		batch := new(pgconn.Batch)
-		for _, row := range rows {
-			if err := s.queueMerge(ctx, batch, row); err != nil {
-				return err
-			}
-		}
-		return s.conn.ExecBatch(ctx, batch).Close()
-	})
+	return s.inParts(math.MaxInt, func(rows []record.Tuple) error { return s.sendMerges(ctx, rows, 1) })
 }
 
 func (s *sender) oneTransaction(ctx context.Context) error {
@@ -129,13 +128,7 @@ func (s *sender) rowsInStatement() int { return math.MaxUint16 / len(s.types()) 
 
 // multiRow sends each batch as one statement with a VALUES list.
 func (s *sender) multiRow(ctx context.Context) error {
-	return s.inParts(s.rowsInStatement(), func(rows []record.Tuple) error {
-		batch := new(pgconn.Batch)
-		if err := s.queueMerge(ctx, batch, rows...); err != nil {
-			return err
-		}
-		return s.conn.ExecBatch(ctx, batch).Close()
-	})
+	return s.inParts(s.rowsInStatement(), func(rows []record.Tuple) error { return s.sendMerges(ctx, rows, len(rows)) })
 }
 
 // lookUp asks which of a batch's keys the table has, and then sends one INSERT
@@ -150,7 +143,7 @@ func (s *sender) lookUp(ctx context.Context) error {
 			wanted  bool
 			rows    []record.Tuple
 			sql     func(string) string
-		}{{"insert", s.inserts(), fresh, s.insert}, {"update", len(s.updated) > 0, known, s.update}} {
+		}{{"insert", s.opts.Inserts(), fresh, s.insert}, {"update", len(s.updated) > 0, known, s.update}} {
 			if n := len(part.rows); err == nil && part.wanted && n > 0 {
 				queued = true
 				err = s.queue(ctx, batch, statementKey{part.purpose, n}, s.paramsOf(part.rows...), func() string { return part.sql("(" + s.fromParams(n) + ")") })

@@ -82,7 +82,7 @@ func (c *comparison) measure(ctx context.Context, r *Result) (sample Sample, err
 		return sample, err
 	}
 	if r.method.load == nil {
-		sample, err = c.pour(ctx, r.BatchRows)
+		sample, err = c.timePgpour(ctx, r.BatchRows)
 	} else {
 		sample, err = c.send(ctx, r.method, r.BatchRows, 0, c.MaxTime)
 	}
@@ -92,13 +92,14 @@ func (c *comparison) measure(ctx context.Context, r *Result) (sample Sample, err
 	return sample, err
 }
 
-// pour times pgpour, from opening the input to the last commit. Only a run with
+// timePgpour times pgpour, from opening the input to the last commit. Only a run with
 // a batch size that was forced on it is capped.
-func (c *comparison) pour(ctx context.Context, batchRows int) (Sample, error) {
+func (c *comparison) timePgpour(ctx context.Context, batchRows int) (Sample, error) {
 	loading, stop := context.WithCancel(ctx)
 	defer stop()
 	load, started := c.Load, time.Now()
-	if load.BatchRows = batchRows; batchRows > 0 && !load.Atomic && !load.LockTable {
+	load.BatchRows = batchRows
+	if batchRows > 0 && !load.Atomic && !load.LockTable {
 		load.Journal = journal.Observer(func(context.Context, write.Outcome) error {
 			if time.Since(started) > c.MaxTime {
 				stop()
