@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,10 +15,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pgpour/pgpour/internal/localdb"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
 func newDBCommand() *cobra.Command {
+	noArgs := noArguments("see `pgpour db --help`")
 	db := &cobra.Command{
 		Use:   "db",
 		Short: "Reach, stop or delete the local database",
@@ -27,26 +30,19 @@ demand, runs until it is stopped, and keeps its data under PGPOUR_HOME.`,
   export DATABASE_URL=$(pgpour db url)
   pgpour db stop
   pgpour db reset --yes`,
-		Args: noDBArgs,
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	reset := &cobra.Command{Use: "reset", Short: "Delete the local database, with all its data", Args: noDBArgs}
+	reset := &cobra.Command{Use: "reset", Short: "Delete the local database, with all its data", Args: noArgs}
 	yes := reset.Flags().Bool("yes", false, "do not ask")
 	reset.RunE = func(cmd *cobra.Command, _ []string) error { return runDBReset(cmd, *yes) }
 	db.AddCommand(
-		&cobra.Command{Use: "url", Short: "Print the local database's URL, password included", Args: noDBArgs, RunE: runDBURL},
+		&cobra.Command{Use: "url", Short: "Print the local database's URL, password included", Args: noArgs, RunE: runDBURL},
 		&cobra.Command{Use: "psql [PSQL ARGUMENTS]", Short: "Open the local database in psql", DisableFlagParsing: true, RunE: runDBPsql},
-		&cobra.Command{Use: "stop", Short: "Stop the local database, keeping its data", Args: noDBArgs, RunE: runDBStop},
+		&cobra.Command{Use: "stop", Short: "Stop the local database, keeping its data", Args: noArgs, RunE: runDBStop},
 		reset,
 	)
 	return db
-}
-
-func noDBArgs(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return report.Usagef("%s does not take %q", cmd.CommandPath(), stray(args[0])).Try("see `pgpour db --help`")
-	}
-	return nil
 }
 
 func runDBURL(cmd *cobra.Command, _ []string) error {
@@ -85,15 +81,7 @@ func become(program *exec.Cmd) error {
 
 func runDBStop(cmd *cobra.Command, _ []string) error {
 	stopped, err := localdb.Stop(cmd.Context())
-	switch {
-	case err != nil:
-		return err
-	case stopped:
-		cmd.PrintErrln("Stopped the local database.")
-	default:
-		cmd.PrintErrln("The local database is not running.")
-	}
-	return nil
+	return tellChange(cmd, stopped, err, "Stopped the local database.", "The local database is not running.")
 }
 
 func runDBReset(cmd *cobra.Command, yes bool) error {
@@ -107,15 +95,15 @@ func runDBReset(cmd *cobra.Command, yes bool) error {
 		}
 	}
 	deleted, err := localdb.Reset(cmd.Context())
-	switch {
-	case err != nil:
-		return err
-	case deleted:
-		cmd.PrintErrln("Deleted the local database.")
-	default:
-		cmd.PrintErrln("There is no local database.")
+	return tellChange(cmd, deleted, err, "Deleted the local database.", "There is no local database.")
+}
+
+// tellChange says that a change was made, or was needless, unless it failed.
+func tellChange(cmd *cobra.Command, changed bool, err error, made, needless string) error {
+	if err == nil {
+		cmd.PrintErrln(cmp.Or(phrase.When(changed, made), needless))
 	}
-	return nil
+	return err
 }
 
 // answeredYes reads a line from the terminal. Ctrl-C means no.

@@ -65,13 +65,13 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 		}
 		return err
 	}
+	res, err := loadWithProgress(ctx, session.OnPool(pool), inputs, o.Options, out)
+	return out.printResult(res, o.Options, err)
+}
+
+func loadWithProgress(ctx context.Context, sess *session.Session, inputs []string, opts spec.Options, out *output) (engine.Result, error) {
 	progress := newProgress(out)
-	o.Progress = progress.show
-	res, err := engine.LoadNamed(ctx, session.OnPool(pool), inputs, o.Options)
-	progress.end()
-	out.printResult(res, o.Options, err)
-	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
-		return errRejected
-	}
-	return err
+	defer progress.end()
+	opts.Progress = progress.show
+	return engine.LoadNamed(ctx, sess, inputs, opts)
 }

@@ -3,16 +3,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -54,4 +58,43 @@ func newRootCommand(out *output) *cobra.Command {
 		newServeCommand(out), newWorkerCommand(out), newUserCommand(out), newBenchCommand(out), newDBCommand(),
 	)
 	return root
+}
+
+// errRejected ends a run that is done, but set rows aside.
+var errRejected = errors.New("done, with rejected rows")
+
+// ending returns the command's error for a load that ended with err.
+func ending(res engine.Result, err error) error {
+	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
+		return errRejected
+	}
+	return err
+}
+
+func exitCode(err error) int {
+	e, _ := errors.AsType[*report.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errRejected):
+		return 3
+	case errors.Is(err, context.Canceled):
+		return 130
+	case e != nil && e.Kind == report.Usage:
+		return 2
+	}
+	return 1
+}
+
+// version is set by the release build.
+var version string
+
+// versionText returns the release, or else what the Go toolchain knows of the
+// source.
+func versionText() string {
+	built := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = cmp.Or(strings.TrimPrefix(info.Main.Version, "v"), built)
+	}
+	return cmp.Or(version, built)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -22,12 +24,11 @@ type streamProgress struct {
 }
 
 func (p *streamProgress) showStream(at spec.Progress) {
-	stream := at.Stream
-	if stream != p.stream && p.terminal {
+	if at.Stream != p.stream && p.terminal {
 		p.end()
 		p.progress = newProgress(p.out)
 	}
-	p.stream, at.Phase = stream, spec.Phase(printable(stream)+": ")+at.Phase
+	p.stream, at.Phase = at.Stream, spec.Phase(printable(at.Stream)+": ")+at.Phase
 	p.show(at)
 }
 
@@ -101,31 +102,16 @@ func (o *output) printStreams(res migrate.Result, opts migrate.Options, total re
 }
 
 func describeStream(t *migrate.Table) string {
-	skipped := "skipped"
+	parts := listCounts(t.Counts)
+	if t.RejectedEarlier > 0 {
+		parts = append(parts, humanize.Comma(t.RejectedEarlier)+" of them rejected earlier")
+	}
+	text := cmp.Or(strings.Join(parts, ", "), "no rows")
 	if t.Matches {
-		skipped = "matched"
+		text = strings.Replace(text, "skipped", "matched", 1)
 	}
-	var parts []string
-	for _, count := range []struct {
-		n     int64
-		label string
-	}{
-		{t.Resumed, "resumed"}, {t.Inserted, "inserted"}, {t.Updated, "updated"}, {t.Unchanged, "unchanged"}, {t.Stale, "stale"},
-		{t.Skipped, skipped}, {t.Rejected, "rejected"}, {t.RejectedEarlier, "of them rejected earlier"},
-	} {
-		if count.n > 0 {
-			parts = append(parts, humanize.Comma(count.n)+" "+count.label)
-		}
-	}
-	if parts == nil {
-		parts = []string{"no rows"}
-	}
-	if v := t.Verification; v != nil && v.OK() {
-		parts = append(parts, "verified")
-	} else if v != nil {
-		parts = append(parts, "DIFFERS from the source")
-	}
-	return strings.Join(parts, ", ")
+	v := t.Verification
+	return text + phrase.When(v != nil && v.OK(), ", verified") + phrase.When(v != nil && !v.OK(), ", DIFFERS from the source")
 }
 
 // printOmissions takes them in order of kind.
@@ -135,7 +121,8 @@ func (o *output) printOmissions(all []mysql.Omission) {
 	}
 	var names []string
 	for i, omission := range all {
-		if names = append(names, omission.Name); i+1 == len(all) || all[i+1].Kind != omission.Kind {
+		names = append(names, omission.Name)
+		if i+1 == len(all) || all[i+1].Kind != omission.Kind {
 			o.print("  %s: %s", omission.Kind, strings.Join(names, ", "))
 			names = nil
 		}

@@ -32,6 +32,16 @@ func knownCommand(cmd *cobra.Command, args []string) error {
 	return e
 }
 
+// noArguments refuses any argument, with a hint.
+func noArguments(hint string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return report.Usagef("%s does not take %q", cmd.CommandPath(), stray(args[0])).Try("%s", hint)
+		}
+		return nil
+	}
+}
+
 // flagError words a mistake in the flags, and names the one that was probably meant.
 func flagError(cmd *cobra.Command, err error) error {
 	e := report.Usagef("%v", err).Try("%s --help lists the flags", cmd.CommandPath())

@@ -118,17 +118,15 @@ func (p *poller) run(ctx context.Context, sess *session.Session) error {
 		poll.Result
 		Error *report.Error `json:"error,omitempty"`
 	}{p.job, res, describe(err)}, func(o *output) { p.tell(o, res, err) })
-	if err == nil && res.Rejected > 0 {
-		return errRejected
-	}
-	return err
+	return ending(res.Result, err)
 }
 
 func (p *poller) tell(o *output, res poll.Result, err error) {
 	var fresh []report.Warning
 	warned := make(map[string]bool)
 	for _, w := range res.Warnings {
-		if warned[w.Message] = true; !p.warned[w.Message] {
+		warned[w.Message] = true
+		if !p.warned[w.Message] {
 			fresh = append(fresh, w)
 		}
 	}
@@ -140,9 +138,7 @@ func (p *poller) tell(o *output, res poll.Result, err error) {
 	if res.DryRun && (err == nil || res.Read > 0) {
 		o.printCounts(res.Result, p.opts.Load)
 	} else {
-		for _, statement := range res.Statements {
-			o.print("%s;", statement)
-		}
+		o.printStatements(res.Statements)
 	}
 	if p.opts.Scheduled() {
 		o.print("%s %s%s", res.Started.Format(time.RFC3339), strings.TrimLeft(p.job+" ", " "), describeRun(res))
@@ -156,20 +152,11 @@ func (p *poller) tell(o *output, res poll.Result, err error) {
 
 // describeRun puts a run on one line.
 func describeRun(res poll.Result) string {
-	counts := []string{humanize.Comma(res.Read) + " read"}
-	for i, n := range []int64{res.Inserted, res.Updated, res.Unchanged, res.Stale, res.Skipped, res.Rejected, res.Deleted} {
-		if n > 0 {
-			counts = append(counts, humanize.Comma(n)+" "+[]string{"inserted", "updated", "unchanged", "stale", "skipped", "rejected", "deleted"}[i])
-		}
-	}
+	counts := append([]string{humanize.Comma(res.Read) + " read"}, listCounts(res.Counts)...)
 	why := map[poll.Stop]string{
 		poll.End: "end of the list", poll.Known: "the rest is known", poll.PageLimit: "--max-pages",
 		poll.Busy: "another process is running this poll", poll.Failed: "error", poll.Interrupted: "interrupted",
 	}[res.Stopped]
-	pages := humanize.Comma(int64(res.Pages)) + " pages"
-	if res.Pages == 1 {
-		pages = "1 page"
-	}
 	return fmt.Sprintf("%s: %s, fetch %.2f s, write %.2f s; %s; stopped: %s",
-		res.Table, pages, res.FetchSeconds, res.Phases.Write+res.Phases.Lookup, strings.Join(counts, ", "), why)
+		res.Table, plural(int64(res.Pages), "page"), res.FetchSeconds, res.Phases.Write+res.Phases.Lookup, strings.Join(counts, ", "), why)
 }

@@ -17,11 +17,9 @@ import (
 
 // runQueued has the workers load the inputs, and waits for them.
 func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output) error {
-	switch err := queue.Check(o.Options); {
-	case err != nil:
+	explains := report.Refuse(o.explain, "--explain loads nothing, so there is nothing to queue", "leave out --queue")
+	if err := cmp.Or(queue.Check(o.Options), explains); err != nil {
 		return err
-	case o.explain:
-		return report.Usagef("--explain loads nothing, so there is nothing to queue").Try("leave out --queue")
 	}
 	pool, err := connectQueue(ctx, o.db, 2, out)
 	if err != nil {
@@ -57,19 +55,18 @@ func printQueued(res engine.Result, failures []*report.Error, err error, opts sp
 		opts.Rejects = fmt.Sprintf("%s.*%s", strings.TrimSuffix(opts.Rejects, extension), extension)
 	}
 	if err == nil && len(failures) == 0 {
-		if out.printResult(res, opts, nil); res.Rejected+res.RejectedEarlier > 0 {
-			return errRejected
-		}
-		return nil
+		return out.printResult(res, opts, nil)
 	}
 	// The table has a prefix of each file, which is not what printResult would say.
 	if err == nil {
-		if err = failures[0]; res.Read > 0 && failures[0].Kind == report.Usage {
+		err = failures[0]
+		if res.Read > 0 && failures[0].Kind == report.Usage {
 			failures[0].Kind = report.Failure // wrong usage promises that nothing was written
 		}
 		failures = failures[1:]
 	}
-	if out.told = true; out.json {
+	out.told = true
+	if out.json {
 		out.printJSON(summary{res, describe(err)})
 	} else if res.Read > 0 {
 		out.printCounts(res, opts)

@@ -97,8 +97,8 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 }
 
 // keepPolling runs the polls that have a schedule until ctx ends. With none it
-// returns ending, which is how the first run of all jobs ended.
-func (r jobRunner) keepPolling(ctx context.Context, started time.Time, ending error) error {
+// returns firstRun, which is how the first run of all jobs ended.
+func (r jobRunner) keepPolling(ctx context.Context, started time.Time, firstRun error) error {
 	var polls sync.WaitGroup
 	scheduled := false
 	for job, p := range r.pollers {
@@ -107,8 +107,9 @@ func (r jobRunner) keepPolling(ctx context.Context, started time.Time, ending er
 			polls.Go(func() { p.repeat(ctx, r.sess, started) })
 		}
 	}
-	if polls.Wait(); !scheduled {
-		return ending
+	polls.Wait()
+	if !scheduled {
+		return firstRun
 	}
 	return endOfSchedule(ctx, r.out)
 }
@@ -154,22 +155,16 @@ func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error
 }
 
 func (r jobRunner) load(ctx context.Context, job *jobs.Job) error {
-	progress, opts := newProgress(r.out), *job.Options
-	opts.Progress = progress.show
-	res, err := engine.LoadNamed(ctx, r.sess, job.Inputs, opts)
-	progress.end()
+	res, err := loadWithProgress(ctx, r.sess, job.Inputs, *job.Options, r.out)
 	r.tell(job, res, err)
-	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
-		return errRejected
-	}
-	return err
+	return ending(res, err)
 }
 
 func (r jobRunner) tell(job *jobs.Job, res engine.Result, err error) {
 	r.out.printAs(struct {
 		Job string `json:"job"`
 		summary
-	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { o.printResult(res, *job.Options, err) })
+	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { _ = o.printResult(res, *job.Options, err) })
 }
 
 // printAs tells how a run ended in words, or under --json with value in place

@@ -31,13 +31,8 @@ func newStatusCommand(out *output) *cobra.Command {
 		Use:     "status",
 		Short:   "List past and unfinished runs",
 		Example: "  pgpour status\n  pgpour status --into comment --json",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return report.Usagef("pgpour status does not take %q", stray(args[0])).Try("name a table with --into")
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), o, out) },
+		Args:    noArguments("name a table with --into"),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), o, out) },
 	}
 	g := flags.NewGroup("Which runs")
 	g.StringVar(&o.table, "into", "", "list only the runs into `TABLE`")

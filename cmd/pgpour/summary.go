@@ -13,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
@@ -24,8 +25,8 @@ type summary struct {
 	Error *report.Error `json:"error,omitempty"`
 }
 
-// printResult tells how a load ended.
-func (o *output) printResult(res engine.Result, opts spec.Options, err error) {
+// printResult tells how a load ended, and returns the command's error.
+func (o *output) printResult(res engine.Result, opts spec.Options, err error) error {
 	o.told = true
 	o.sayProblems(res.Warnings, res.BadRows)
 	switch {
@@ -40,30 +41,23 @@ func (o *output) printResult(res engine.Result, opts spec.Options, err error) {
 			o.say("  %s", next)
 		}
 	}
+	return ending(res, err)
 }
 
 func (o *output) sayProblems(warnings []report.Warning, badRows []*report.Error) {
 	for _, w := range warnings {
-		o.say("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, times(w.Count))
+		o.say("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, phrase.When(w.Count > 1, " ("+plural(w.Count, "time")+")"))
 	}
 	for _, bad := range badRows {
 		o.say("rejected: %s", bad.Cause())
 	}
 }
 
-func times(n int64) string {
-	if n <= 1 {
-		return ""
-	}
-	return " (" + humanize.Comma(n) + " times)"
+func plural(n int64, noun string) string {
+	return humanize.Comma(n) + " " + noun + phrase.When(n != 1, "s")
 }
 
-func rows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return humanize.Comma(n) + " rows"
-}
+func rows(n int64) string { return plural(n, "row") }
 
 func firstRows(n int64) string {
 	if n == 1 {
@@ -91,10 +85,25 @@ func wayOn(res engine.Result, err error) string {
 	return fmt.Sprintf("The table has the input's %s; running the command again starts over, which is safe.", firstRows(res.Read))
 }
 
-func (o *output) printCounts(res engine.Result, opts spec.Options) {
-	for _, statement := range res.Statements {
+func (o *output) printStatements(statements []string) {
+	for _, statement := range statements {
 		o.print("%s;", statement)
 	}
+}
+
+// listCounts words what became of the rows, as in "1,200 inserted", and leaves out zeros.
+func listCounts(c report.Counts) (list []string) {
+	labels := []string{"resumed", "inserted", "updated", "unchanged", "stale", "skipped", "rejected", "deleted"}
+	for i, n := range []int64{c.Resumed, c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, c.Deleted} {
+		if n > 0 {
+			list = append(list, humanize.Comma(n)+" "+labels[i])
+		}
+	}
+	return list
+}
+
+func (o *output) printCounts(res engine.Result, opts spec.Options) {
+	o.printStatements(res.Statements)
 	head := fmt.Sprintf("%s: %s in %.2f s", res.Table, rows(res.Read), res.Seconds)
 	if res.Seconds >= 1 && float64(res.Read) >= res.Seconds {
 		head += fmt.Sprintf(" (%s a second)", humanize.Comma(int64(float64(res.Read)/res.Seconds)))
@@ -105,17 +114,10 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	o.print("%s", head)
 
 	width := len(humanize.Comma(max(res.Read, res.Deleted)))
-	for _, line := range []struct {
-		n     int64
-		label string
-	}{
-		{res.Resumed, "resumed (loaded by an earlier run)"}, {res.Inserted, "inserted"}, {res.Updated, "updated"},
-		{res.Unchanged, "unchanged"}, {res.Stale, "stale (the stored row is newer)"}, {res.Skipped, "skipped"},
-		{res.Rejected, "rejected, see " + opts.Rejects}, {res.Deleted, "deleted"},
-	} {
-		if line.n > 0 {
-			o.print("  %*s %s", width, humanize.Comma(line.n), line.label)
-		}
+	remarks := map[string]string{"resumed": " (loaded by an earlier run)", "stale": " (the stored row is newer)", "rejected": ", see " + opts.Rejects}
+	for _, count := range listCounts(res.Counts) {
+		n, label, _ := strings.Cut(count, " ")
+		o.print("  %*s %s%s", width, n, label, remarks[label])
 	}
 	if len(res.Changes) > 0 {
 		o.print("A sample of the changes:")
@@ -153,9 +155,7 @@ func (o *output) printPlan(plan engine.Plan) {
 		o.printJSON(plan)
 		return
 	}
-	for _, statement := range plan.Statements {
-		o.print("%s;", statement)
-	}
+	o.printStatements(plan.Statements)
 	commits := "each batch, in input order"
 	if plan.OneTransaction {
 		commits = "once, at the end"
