@@ -21,6 +21,15 @@ func NewGroup(title string) Group {
 	return Group{title, set}
 }
 
+type groupList []Group
+
+// add appends a new group, and returns it.
+func (l *groupList) add(title string) Group {
+	g := NewGroup(title)
+	*l = append(*l, g)
+	return g
+}
+
 // Of returns the flags that a front end takes, which set o's fields.
 func Of(frontEnd spec.FrontEnd, o *spec.Options) (groups []Group) {
 	for _, whole := range all(o) {
@@ -29,10 +38,6 @@ func Of(frontEnd spec.FrontEnd, o *spec.Options) (groups []Group) {
 		}
 	}
 	return groups
-}
-
-func all(o *spec.Options) []Group {
-	return []Group{target(o), merging(o), deleting(o), shaping(o), safety(o), reading(o), values(o), tuning(o)}
 }
 
 // Only returns the group with those of its flags that keep accepts.
@@ -46,19 +51,15 @@ func (g Group) Only(keep func(name string) bool) Group {
 	return kept
 }
 
-// target returns the flags that name or define the table.
-func target(o *spec.Options) Group {
-	g := NewGroup("Target")
+// all returns the flags of every option, under the titles that help shows.
+func all(o *spec.Options) (groups groupList) {
+	g := groups.add("Target")
 	g.StringVar(&o.Table, "into", "", "the target, as `[SCHEMA.]TABLE`")
 	g.BoolVar(&o.Create, "create", false, "create the table if it is missing, with --key as its primary key")
 	g.BoolVar(&o.Evolve, "evolve", false, "add columns for new fields, and widen integer columns")
 	g.Var(byColumn{&o.Types}, "type", "overrule an inferred type, as `COL=TYPE`")
-	return g
-}
 
-// merging returns the flags that say what a row does to the table.
-func merging(o *spec.Options) Group {
-	g := NewGroup("Merging")
+	g = groups.add("Merging")
 	g.Var(names{&o.Key}, "key", "merge on columns `A,B`, which need a unique index; without it rows are only inserted")
 	g.StringVar(&o.Newer, "newer", "", "update only when the incoming `COL` is at least the stored one")
 	g.StringVar((*string)(&o.OnConflict), "on-conflict", "", "what a known key gets: `update|skip`; by default update")
@@ -66,64 +67,44 @@ func merging(o *spec.Options) Group {
 	g.Var(names{&o.UpdateColumns}, "update-columns", "update only columns `A,B`")
 	g.Var(byColumn{&o.OnUpdate}, "on-update", "update a column by `COL=SQL`, as in views=old.views+new.views")
 	g.StringVar(&o.UpdateIf, "update-if", "", "update only where `SQL` over old and new is true")
-	return g
-}
 
-// deleting returns the flags that remove what the input lacks.
-func deleting(o *spec.Options) Group {
-	g := NewGroup("Deleting")
+	g = groups.add("Deleting")
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
 	g.StringVar(&o.DeleteWhere, "delete-where", "", "delete only among the rows where `SQL` is true")
-	g.Var(count[int64]{&o.MaxDelete}, "max-delete", "allow up to `N` rows to go; by default half of them")
-	return g
-}
+	g.Func("max-delete", "allow up to `N` rows to go; by default half of them", count(&o.MaxDelete))
 
-// shaping returns the flags that fill columns.
-func shaping(o *spec.Options) Group {
-	g := NewGroup("Shaping")
+	g = groups.add("Shaping")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
 	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`")
 	g.Var(byColumn{&o.Const}, "const", "give a column a fixed value, as `COL=VALUE`")
 	g.Var(byColumn{&o.Compute}, "compute", "fill a column by `COL=SQL` over the input's fields, as text")
 	g.Var(byColumn{&o.Lookup}, "lookup", "fill a foreign key by its parent's code, as `COL=PARENT.KEY[:FIELD]`")
 	g.BoolVar(&o.CreateParents, "create-parents", false, "insert the parents that --lookup does not find")
-	return g
-}
 
-// safety returns the flags about bad rows, transactions and earlier loads.
-func safety(o *spec.Options) Group {
-	g := NewGroup("Bad rows and reruns")
+	g = groups.add("Bad rows and reruns")
 	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
-	g.Var(count[int64]{&o.MaxRejects}, "max-rejects", "set at most `N` rows aside, and stop at the next bad one")
+	g.Func("max-rejects", "set at most `N` rows aside, and stop at the next bad one", count(&o.MaxRejects))
 	g.BoolVar(&o.Atomic, "atomic", false, "commit all rows or none")
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real load, show a sample of the changes, and roll it back")
 	g.BoolVar(&o.Reload, "reload", false, "start over, whatever earlier loads have done")
 	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over files that were already loaded whole into this table")
-	return g
-}
 
-// reading returns the flags that describe a file's format.
-func reading(o *spec.Options) Group {
-	g := NewGroup("Reading files")
+	g = groups.add("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
 	g.StringVar(&o.Delimiter, "delimiter", "", "overrule the recognised separator: a `CHAR`, or tab")
 	g.StringVar(&o.Quote, "quote", "", "the `CHAR` around fields, or none; by default \"")
 	g.StringVar(&o.Escape, "escape", "", "the `CHAR` that escapes a quote; by default quotes are doubled")
 	g.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252; by default UTF-8")
-	g.Var(count[int]{&o.SkipRows}, "skip-rows", "pass over `N` lines above the header, and do not search for it")
+	g.Func("skip-rows", "pass over `N` lines above the header, and do not search for it", count(&o.SkipRows))
 	g.BoolVar(&o.NoHeader, "no-header", false, "the first row is data, in the order of the table's columns")
 	g.Var(names{&o.Names}, "names", "the first row is data, with fields `A,B`")
 	g.StringVar(&o.Sheet, "sheet", "", "the `NAME` or number of a workbook's sheet")
 	g.StringVar(&o.Records, "records", "", "the JSON `PATH` of a document's records, such as $.items")
-	return g
-}
 
-// values returns the flags that say how values are written.
-func values(o *spec.Options) Group {
-	g := NewGroup("Reading values")
-	g.Var(markers{&o.Null}, "null", "read `VALUE` as NULL; may be repeated")
+	g = groups.add("Reading values")
+	g.Var(markers{names{&o.Null}}, "null", "read `VALUE` as NULL; may be repeated")
 	g.Var(names{&o.KeepEmpty}, "keep-empty", "store an empty cell as '' in columns `A,B`")
 	g.BoolVar(&o.Trim, "trim", false, "remove white space around text")
 	g.BoolVar(&o.StripNUL, "strip-nul", false, "remove NUL characters from text")
@@ -131,14 +112,10 @@ func values(o *spec.Options) Group {
 	g.StringVar(&o.DateOrder, "date-order", "", "the order of dates, `dmy|mdy|ymd`, where the values do not prove it")
 	g.StringVar(&o.Timezone, "timezone", "", "the `ZONE` of times that have no offset; by default the server's")
 	g.StringVar(&o.Epoch, "epoch", "", "the unit of times written as numbers: `s|ms|us|ns`")
-	return g
-}
 
-// tuning returns the flags that only change how fast a load is.
-func tuning(o *spec.Options) Group {
-	g := NewGroup("Tuning")
+	g = groups.add("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
 	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")
 	g.IntVar(&o.BatchRows, "batch-rows", 0, "put at most `N` rows in a batch")
-	return g
+	return groups
 }

@@ -10,11 +10,10 @@ import (
 
 // Poll returns the flags of a poll, which set o's fields. O holds their defaults.
 func Poll(o *poll.Options) []Group {
-	return slices.Insert(Of(spec.Poll, &o.Load), 1, paging(o), stopping(o), requests(o), patience(o))
-}
+	a := &o.API
+	var groups groupList
 
-func paging(o *poll.Options) Group {
-	g, a := NewGroup("Paging, by default by the Link header"), &o.API
+	g := groups.add("Paging, by default by the Link header")
 	g.StringVar(&a.Records, "records", "", "the JSON `PATH` of a page's array of records, such as $.items; by default the body")
 	g.StringVar(&a.PageParam, "page-param", "", "count pages in `PARAM`, from 1 or from its value in the URL")
 	g.StringVar(&a.OffsetParam, "offset-param", "", "count items in `PARAM`, from 0 or from its value in the URL")
@@ -22,23 +21,17 @@ func paging(o *poll.Options) Group {
 	g.StringVar(&a.CursorPath, "cursor-path", "", "the `PATH` of that cursor, such as $.next_cursor or $.data[-1].id")
 	g.StringVar(&a.NextPath, "next-path", "", "the `PATH` of the next page's URL")
 	g.StringVar(&a.MorePath, "more-path", "", "the `PATH` of a value that is false or null on the last page")
-	return g
-}
 
-func stopping(o *poll.Options) Group {
-	g := NewGroup("How far and how often")
+	g = groups.add("How far and how often")
 	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`, by default end; known is for newest-first lists, and stops where the rest is stored")
-	g.StringVar(&o.API.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
+	g.StringVar(&a.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
 	g.StringVar(&o.SinceColumn, "since-column", "", "the `COL` whose greatest time or number is sent, as the API writes it")
 	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
-	g.IntVar(&o.API.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a run with no limit")
+	g.IntVar(&a.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a run with no limit")
 	g.DurationVar(&o.Every, "every", 0, "run now and then every `DURATION`, such as 10m, through failures")
 	g.StringVar(&o.Cron, "cron", "", "run at the times of `SPEC`, such as '0 6 * * *', through failures")
-	return g
-}
 
-func requests(o *poll.Options) Group {
-	g, a := NewGroup("Requests (${NAME} in these and in the URL is that environment variable)"), &o.API
+	g = groups.add("Requests (${NAME} in these and in the URL is that environment variable)")
 	g.StringArrayVar(&a.Headers, "http-header", nil, "send a header, as `'Name: value'`; may be repeated")
 	g.StringVar(&a.BasicAuth, "basic-auth", "", "log in as `USER:PASSWORD`")
 	g.StringVar(&a.OAuth.TokenURL, "oauth-token-url", "", "get OAuth 2.0 tokens from `URL`, by client credentials")
@@ -47,18 +40,15 @@ func requests(o *poll.Options) Group {
 	g.Var(names{&a.OAuth.Scopes}, "oauth-scope", "ask for scopes `A,B`")
 	g.StringVar(&a.Body, "body", "", "POST `TEXT`, as JSON if it is JSON and else as a form")
 	g.StringVar(&a.Method, "method", "", "the method, `GET|POST`; by default POST if there is a --body")
-	return g
-}
 
-func patience(o *poll.Options) Group {
-	g, a := NewGroup("Limits and retries"), &o.API
-	g.Var(rate{&a.Interval}, "rate", "make at most `N/s|m|h` requests, evenly spaced")
+	g = groups.add("Limits and retries")
+	g.Func("rate", "make at most `N/s|m|h` requests, evenly spaced", rate(&a.Interval))
 	g.DurationVar(&a.Timeout, "timeout", a.Timeout, "give up on a request that takes longer than `DURATION`")
 	g.IntVar(&a.Retries, "retries", a.Retries, "try a request `N` more times after a 429, a 5xx or a broken reply")
 	g.DurationVar(&a.RetryWait, "retry-wait", a.RetryWait, "wait `DURATION` before the first retry, and then twice as long each time")
 	g.DurationVar(&a.MaxWait, "max-wait", a.MaxWait, "fail if the API asks for a longer wait than `DURATION`")
 	g.Var(size{&a.MaxBytes}, "max-reply", "refuse a reply larger than `SIZE`")
-	return g
+	return slices.Insert(Of(spec.Poll, &o.Load), 1, groups...)
 }
 
 // ExpandPoll puts the environment into the URL and the request's flags, as a YAML

@@ -37,7 +37,7 @@ func (names) Type() string      { return "names" }
 
 // markers is a list of values. Commas separate them, but not within a number
 // such as -99,9.
-type markers struct{ list *[]string }
+type markers struct{ names }
 
 var commaInNumber = regexp.MustCompile(`^[-+]?\d+,\d+$`)
 
@@ -50,18 +50,14 @@ func (m markers) Set(value string) error {
 	return nil
 }
 
-// Add appends one item as it is.
-func (m markers) Add(item string) { *m.list = append(*m.list, item) }
-func (m markers) String() string  { return strings.Join(*m.list, ",") }
-func (markers) Type() string      { return "values" }
-
 // byColumn holds one COL=VALUE for each use of the flag. The value may be SQL,
 // so its commas separate nothing.
 type byColumn struct{ values *map[string]string }
 
 func (b byColumn) Set(text string) error {
 	column, value, found := strings.Cut(text, "=")
-	if column = strings.TrimSpace(column); !found || column == "" {
+	column = strings.TrimSpace(column)
+	if !found || column == "" {
 		return errors.New("expected a column's name and = before the value")
 	}
 	if _, twice := (*b.values)[column]; twice {
@@ -77,38 +73,31 @@ func (b byColumn) Set(text string) error {
 func (byColumn) String() string { return "" }
 func (byColumn) Type() string   { return "assignments" }
 
-// count is a number for which 0 is not the same as leaving the flag out.
-type count[T int | int64] struct{ value **T }
-
-func (c count[T]) Set(text string) error {
-	n, err := strconv.ParseUint(text, 10, 63)
-	if err != nil {
-		return errors.New("expected a whole number, 0 or more")
+// count sets a number for which 0 is not the same as leaving the flag out.
+func count[T int | int64](value **T) func(string) error {
+	return func(text string) error {
+		n, err := strconv.ParseUint(text, 10, 63)
+		if err != nil {
+			return errors.New("expected a whole number, 0 or more")
+		}
+		*value = new(T(n))
+		return nil
 	}
-	*c.value = new(T(n))
-	return nil
 }
 
-func (count[T]) String() string { return "" }
-func (count[T]) Type() string   { return "count" }
-
-// rate is a number of requests in a unit of time, kept as the time for each.
-type rate struct{ interval *time.Duration }
-
-func (r rate) Set(text string) error {
-	count, per, _ := strings.Cut(text, "/")
-	n, err := strconv.ParseFloat(count, 64)
-	unit := map[string]time.Duration{"s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour}[per]
-	if err != nil || unit == 0 || !(n >= 0.001) {
-		return errors.New("expected a number of requests and /s, /m or /h, as in 30/m")
+// rate sets a number of requests in a unit of time, as the time for each.
+func rate(interval *time.Duration) func(string) error {
+	return func(text string) error {
+		count, per, _ := strings.Cut(text, "/")
+		n, err := strconv.ParseFloat(count, 64)
+		unit := map[string]time.Duration{"s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour}[per]
+		if err != nil || unit == 0 || !(n >= 0.001) {
+			return errors.New("expected a number of requests and /s, /m or /h, as in 30/m")
+		}
+		*interval = time.Duration(float64(unit) / n)
+		return nil
 	}
-	*r.interval = time.Duration(float64(unit) / n)
-	return nil
 }
-
-func (rate) String() string { return "" }
-
-func (rate) Type() string { return "rate" }
 
 // size is a number of bytes, such as 32MiB.
 type size struct{ bytes *int64 }
@@ -123,5 +112,4 @@ func (s size) Set(text string) error {
 }
 
 func (s size) String() string { return humanize.IBytes(uint64(*s.bytes)) }
-
-func (size) Type() string { return "size" }
+func (size) Type() string     { return "size" }

@@ -167,12 +167,15 @@ func expand(text string) (expanded string, err error) {
 	return expanded, err
 }
 
-// Apply sets the flag that e names, with underscores for its dashes. If there
+// FlagName returns the name of the flag that e stands for, whose dashes are its underscores.
+func (e Entry) FlagName() string { return strings.ReplaceAll(e.Key, "_", "-") }
+
+// Apply sets the flag that e names. If there
 // is none, the error suggests one of them or of the caller's other keys.
 func (e Entry) Apply(groups []Group, otherKeys ...string) error {
 	known := slices.Clone(otherKeys)
 	for _, g := range groups {
-		if flag := g.Lookup(strings.ReplaceAll(e.Key, "_", "-")); flag != nil {
+		if flag := g.Lookup(e.FlagName()); flag != nil {
 			return e.set(flag)
 		}
 		g.VisitAll(func(f *pflag.Flag) { known = append(known, strings.ReplaceAll(f.Name, "-", "_")) })
@@ -227,16 +230,13 @@ func (e Entry) values() (values []string, err error) {
 	if !e.Value.IsMapping() {
 		return e.Value.Texts()
 	}
-	entries, err := e.Value.Entries()
-	for _, entry := range entries {
+	err = e.Value.Each(func(entry Entry) error {
 		text, err := entry.Value.Text()
-		if err != nil {
-			return nil, err
-		}
 		if e.Key == "const" && text != "" && entry.Value.isNull() {
-			return nil, entry.Value.Errorf("const would store %s as text", text).Try("put it in quotes, or write compute: {%s: NULL}", entry.Key)
+			return entry.Value.Errorf("const would store %s as text", text).Try("put it in quotes, or write compute: {%s: NULL}", entry.Key)
 		}
 		values = append(values, entry.Key+"="+text)
-	}
+		return err
+	})
 	return values, err
 }

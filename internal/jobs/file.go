@@ -42,13 +42,9 @@ func Read(path, db string, names []string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	sections, err := top.Entries()
-	if err != nil {
-		return nil, err
-	}
 	file := &File{DB: db}
 	var defaults, entries []flags.Entry
-	for _, e := range sections {
+	err = top.Each(func(e flags.Entry) (err error) {
 		switch e.Key {
 		case "db":
 			if db == "" {
@@ -61,9 +57,10 @@ func Read(path, db string, names []string) (*File, error) {
 		default:
 			err = e.Unknown("db", "defaults", "jobs")
 		}
-		if err != nil {
-			return nil, err
-		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(entries) == 0 {
 		return nil, top.Errorf("the file has no jobs").Try("list them by name under jobs:")
@@ -124,7 +121,7 @@ func (j *Job) read(defaults []flags.Entry) error {
 		return err
 	}
 	for _, e := range defaults {
-		overruled := slices.ContainsFunc(own, func(o flags.Entry) bool { return flagName(o) == flagName(e) })
+		overruled := slices.ContainsFunc(own, func(o flags.Entry) bool { return o.FlagName() == e.FlagName() })
 		if overruled || !takes(groups, e) && takes(allGroups(), e) {
 			continue // a default for loads means nothing to a poll, and the reverse
 		}
@@ -175,10 +172,8 @@ func allGroups() []flags.Group {
 	return append(flags.Of(spec.Load, new(spec.Options)), flags.Poll(new(poll.Options))...)
 }
 
-func flagName(e flags.Entry) string { return strings.ReplaceAll(e.Key, "_", "-") }
-
 func takes(groups []flags.Group, e flags.Entry) bool {
-	return slices.ContainsFunc(groups, func(g flags.Group) bool { return g.Lookup(flagName(e)) != nil })
+	return slices.ContainsFunc(groups, func(g flags.Group) bool { return g.Lookup(e.FlagName()) != nil })
 }
 
 // beside makes a path relative to the jobs file.

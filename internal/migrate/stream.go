@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -48,16 +49,7 @@ type reference struct {
 }
 
 func (s *stream) refersTo(other *stream) bool {
-	return slices.ContainsFunc(s.refs, func(r reference) bool { return r.reaches(other) })
-}
-
-func (r reference) reaches(s *stream) bool {
-	for _, to := range r.to {
-		if to == s {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.refs, func(r reference) bool { return slices.Contains(slices.Collect(maps.Values(r.to)), other) })
 }
 
 func (s *stream) hasParent(t *catalog.Table) bool {

@@ -119,17 +119,14 @@ func (c *comparison) run(ctx context.Context) error {
 		return err
 	}
 	err := c.reader.eachStored(ctx, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
-	if err != nil {
-		return err
-	}
-	if c.whole {
-		err := c.sess.Peek(ctx, func(tx *session.Tx) error {
+	if err == nil && c.whole {
+		err = c.sess.Peek(ctx, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })
 			return err
 		})
-		if err != nil {
-			return err
-		}
+	}
+	if err != nil {
+		return err
 	}
 	c.result.Verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}}
 	for i, column := range c.columns {

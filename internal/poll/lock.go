@@ -1,11 +1,13 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -29,7 +31,8 @@ func (p *Poller) alone(ctx context.Context, sess *session.Session, work func() e
 			if err := p.lock(ctx, tx); err != nil {
 				return err
 			}
-			if locked, workErr = true, p.awaitConnection(ctx, sess); workErr == nil {
+			locked, workErr = true, p.awaitConnection(ctx, sess)
+			if workErr == nil {
 				workErr = work()
 			}
 			return nil
@@ -39,16 +42,13 @@ func (p *Poller) alone(ctx context.Context, sess *session.Session, work func() e
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return workErr
+	return cmp.Or(err, workErr)
 }
 
 func (p *Poller) awaitConnection(ctx context.Context, sess *session.Session) error {
 	brief, cancel := context.WithTimeout(ctx, p.patience)
 	defer cancel()
-	err := sess.Retry(brief, func() error { return sess.Peek(brief, func(*session.Tx) error { return nil }) })
+	err := sess.RetryPeek(brief, func(*session.Tx) error { return nil })
 	if err != nil && ctx.Err() == nil {
 		return errOneConnection
 	}
@@ -63,10 +63,7 @@ func (p *Poller) lock(ctx context.Context, tx *session.Tx) error {
 	if err != nil {
 		return err
 	}
-	schema := ""
-	if len(name.Folded) > 1 {
-		schema = name.Folded[0]
-	}
+	schema := phrase.When(len(name.Folded) > 1, name.Folded[0])
 	// A simple query leaves no portal, whose snapshot would hold vacuum back.
 	results, err := tx.Results(ctx, `SELECT pg_try_advisory_xact_lock(hashtextextended(concat(coalesce(
 			(SELECT nspname FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace

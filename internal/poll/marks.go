@@ -80,7 +80,8 @@ func (c *cycleDetector) endPage(name string) error {
 	} else if c.rows {
 		c.stale++
 	}
-	if c.page, c.rows, c.news = c.page+1, false, false; c.stale > c.fresh+1 {
+	c.page, c.rows, c.news = c.page+1, false, false
+	if c.stale > c.fresh+1 {
 		return api.Repeating().At(name, 0)
 	}
 	return nil

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/source/api"
+	"github.com/pgpour/pgpour/internal/write"
 )
 
 // A new table's types are inferred from pages up to the first of these limits.
@@ -161,4 +163,35 @@ func (r *run) writePages(ctx context.Context) error {
 			"if the API serves only its newest items, some may have passed between the runs, so poll more often"})
 	}
 	return nil
+}
+
+// These methods make a run its journal's ListReader.
+
+func (r *run) Recall(last ledger.Progress) {
+	r.bookmark.recall(last.Marks, last.Gap)
+	r.since.recall(last.Since)
+}
+
+func (r *run) Lost(o write.Outcome) bool {
+	lost := !r.bookmark.blank() && r.bookmark.lost(r.marks(o), o.Verdicts)
+	r.bookmark.unsaved = r.bookmark.unsaved || lost
+	return lost
+}
+
+func (r *run) Observe(o write.Outcome) error {
+	marks := r.marks(o)
+	r.bookmark.add(marks, o.Verdicts)
+	r.cycles.add(marks)
+	return r.since.observe(r.page, o, marks)
+}
+
+func (r *run) Progress() *ledger.Progress {
+	if r.stopped == PageLimit {
+		return nil
+	}
+	progress := &ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}
+	if r.opts.Until == Known || r.opts.SinceColumn == "" {
+		progress.Marks = r.bookmark.save()
+	}
+	return progress
 }

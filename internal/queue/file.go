@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,18 +54,18 @@ func (w *Worker) loadFile(ctx context.Context, job *river.Job[fileJob]) error {
 	var o outcome
 	if job.Attempt > mostAttempts {
 		o.Counts, err = earlier, report.Failuref("%d workers in a row failed to finish the file", mostAttempts).Try("see the workers' logs")
-	} else if o.Result, err = w.load(ctx, job.Args, name, earlier); errors.Is(err, errWithdrawn) {
-		return nil
-	} else if ctx.Err() != nil || session.Lost(err) || errors.Is(err, session.ErrInDoubt) || errors.Is(err, ledger.ErrFenced) {
-		return fmt.Errorf("load %s: %w", name, errors.Join(err, ctx.Err()))
+	} else {
+		o.Result, err = w.load(ctx, job.Args, name, earlier)
 	}
-	if err != nil {
-		if o.Error, _ = errors.AsType[*report.Error](err); o.Error == nil {
-			o.Error = report.Failuref("%s", session.Describe(err))
-		}
-		if o.Kind = o.Error.Kind; o.Error.File == "" {
-			o.Error.File = name
-		}
+	switch {
+	case errors.Is(err, errWithdrawn):
+		return nil
+	case ctx.Err() != nil, session.Lost(err), errors.Is(err, session.ErrInDoubt), errors.Is(err, ledger.ErrFenced):
+		return fmt.Errorf("load %s: %w", name, errors.Join(err, ctx.Err()))
+	case err != nil:
+		known, _ := errors.AsType[*report.Error](err)
+		o.Error = cmp.Or(known, report.Failuref("%s", session.Describe(err)))
+		o.Kind, o.Error.File = o.Error.Kind, cmp.Or(o.Error.File, name)
 	}
 	w.Log.Info("file ended", "file", name, "rows", o.Read, "failed", err != nil)
 	_, err = w.pool.Exec(ctx, `UPDATE pgpour_portal.queued_file SET outcome = $2, bytes_read = size WHERE id = $1 AND outcome IS NULL`,

@@ -21,8 +21,7 @@ func (w *Worker) beat(ctx context.Context) error {
 
 // keepBeating shows that the worker lives, and looks out for those that do not.
 func (w *Worker) keepBeating(ctx context.Context) {
-	ticker := time.NewTicker(w.Patience / beatsPerPatience)
-	defer ticker.Stop()
+	ticks := time.Tick(w.Patience / beatsPerPatience)
 	for wait := 0; ; wait-- {
 		step, cancel := context.WithTimeout(ctx, w.Patience/2)
 		err := w.beat(step)
@@ -35,7 +34,7 @@ func (w *Worker) keepBeating(ctx context.Context) {
 			wait = beatsPerPatience // after an outage the others need time to show up too
 		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 			return
 		}

@@ -23,8 +23,7 @@ type Progress struct {
 // Wait returns when every file has ended, with the total and each file's error.
 // If ctx ends first it withdraws the rest, which stop at their next batch.
 func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progress)) (engine.Result, []*report.Error, error) {
-	ticker := time.NewTicker(200 * time.Millisecond)
-	defer ticker.Stop()
+	ticks := time.Tick(200 * time.Millisecond)
 	for ctx.Err() == nil {
 		var p Progress
 		err := pool.QueryRow(ctx, `
@@ -37,7 +36,7 @@ func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progre
 			show(p)
 		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 		}
 	}

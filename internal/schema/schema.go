@@ -93,12 +93,12 @@ func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State
 		state = Ready
 		return s.upgrade(ctx, tx, version)
 	})
-	if session.State(err) == session.InsufficientPrivilege && version > 0 {
+	switch refused := session.State(err) == session.InsufficientPrivilege; {
+	case refused && version > 0:
 		return Outdated, nil
-	} else if session.State(err) == session.InsufficientPrivilege {
+	case refused:
 		return Forbidden, nil
-	}
-	if err != nil {
+	case err != nil:
 		return Missing, fmt.Errorf("set up schema %s: %w", s.Name, err)
 	}
 	return state, nil

@@ -45,11 +45,6 @@ type Copy struct {
 // Restart is the advice for a copy that cannot be finished.
 const Restart = "drop the copied tables and run the command again, while nothing writes to the source"
 
-// transact runs a transaction that is safe to repeat.
-func (c *Copy) transact(ctx context.Context, fn func(*session.Tx) error) error {
-	return c.Session.Retry(ctx, func() error { return c.Session.Transact(ctx, fn) })
-}
-
 // sql returns the quoted name of something in the copy's schema.
 func (c *Copy) sql(name string) string { return pgx.Identifier{c.schema, name}.Sanitize() }
 
@@ -71,7 +66,7 @@ func Design(ctx context.Context, config Config) (*Copy, error) {
 	}
 	c := &Copy{Config: config, source: source}
 	var geometry string
-	err = c.transact(ctx, func(tx *session.Tx) error {
+	err = c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error {
 		return tx.QueryRow(ctx, `
 			SELECT coalesce(nullif($1::text, ''), current_schema(), ''), coalesce((
 				SELECT format('%s.geometry', extnamespace::regnamespace) FROM pg_extension WHERE extname = 'postgis'), '')`,

@@ -24,7 +24,7 @@ func createdStep(t *mysql.Table) string {
 // Only in a dry run may there be no ledger.
 func (c *Copy) CreateTables(ctx context.Context, hasLedger bool) error {
 	c.hasLedger = hasLedger
-	return c.transact(ctx, func(tx *session.Tx) error {
+	return c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error {
 		if !c.DryRun {
 			if err := ledger.LockMigration(ctx, tx, c.Snapshot.Database); err != nil {
 				return err

@@ -32,7 +32,7 @@ type step struct {
 // OIDs has those tables' OIDs, by stream.
 func (c *Copy) BuildKeys(ctx context.Context, oids map[string]uint32) error {
 	done := map[*mysql.Table][]string{}
-	err := c.transact(ctx, func(tx *session.Tx) (err error) {
+	err := c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) (err error) {
 		err = c.readNames(ctx, tx)
 		for i := 0; i < len(c.source.Tables) && err == nil; i++ {
 			done[c.source.Tables[i]], err = c.stepsTaken(ctx, tx, c.source.Tables[i])
@@ -73,7 +73,7 @@ func (c *Copy) takeSteps(ctx context.Context, phase string, steps []*step, width
 	group.SetLimit(width)
 	for _, s := range steps {
 		group.Go(func() error {
-			return c.transact(ctx, func(tx *session.Tx) error { return c.takeStep(ctx, tx, s) })
+			return c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error { return c.takeStep(ctx, tx, s) })
 		})
 		c.Show(s.table.Name, phase)
 	}

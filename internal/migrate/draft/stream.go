@@ -88,7 +88,7 @@ func (d *draft) writeRefs(s *sketch, selected []*mysql.Column) {
 		case !slices.Contains(selected, c):
 		case isID && kind >= 0:
 			notes = append(notes, fmt.Sprintf("if %s is a reference, add to refs %[1]s: {by: %s, to: {VALUE: STREAM}}", field, scalar(s.field(s.Columns[kind]))))
-		case isID || s.hasTargetKey(c):
+		case isID || s.targetKey(c) != nil:
 			if parent := d.parentInTarget(s, c); parent != nil {
 				refs = append(refs, field+": "+scalar(parent.Name))
 			} else {
@@ -113,8 +113,6 @@ func (s *sketch) targetKey(c *mysql.Column) *catalog.ForeignKey {
 	}
 	return nil
 }
-
-func (s *sketch) hasTargetKey(c *mysql.Column) bool { return s.targetKey(c) != nil }
 
 // parentInTarget follows a foreign key that only the target has.
 func (d *draft) parentInTarget(s *sketch, c *mysql.Column) *sketch {

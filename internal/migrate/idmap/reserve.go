@@ -32,11 +32,9 @@ func Reserve(ctx context.Context, sess *session.Session, requests []Request, dry
 	for _, r := range requests {
 		r.Entry.Reservation = r.Extent.slots()
 		d := new(demand)
-		err := sess.Retry(ctx, func() error {
-			return sess.Transact(ctx, func(tx *session.Tx) (err error) {
-				d.last, d.room, err = sequence.Room(ctx, tx, r.Table, r.Column)
-				return err
-			})
+		err := sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
+			d.last, d.room, err = sequence.Room(ctx, tx, r.Table, r.Column)
+			return err
 		})
 		if err != nil {
 			return err

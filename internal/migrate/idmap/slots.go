@@ -1,8 +1,6 @@
 package idmap
 
-import (
-	"slices"
-)
+import "slices"
 
 // A SlotSet takes a bit for each slot, and nothing for a block that is full.
 type SlotSet []block

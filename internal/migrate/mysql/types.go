@@ -16,14 +16,15 @@ const (
 
 // plainTypes are those that a column's kind alone decides.
 var plainTypes = map[string]string{
-	"tinyint": "smallint", "year": "smallint", "mediumint": "integer", "float": "real", "double": "double precision",
-	"date": "date", "time": "interval", "uuid": "uuid", "inet4": "inet", "inet6": "inet", "set": "text[]",
+	"tinyint": "smallint", "year": "smallint", "smallint": "smallint", "mediumint": "integer", "int": "integer", "bigint": "bigint",
+	"float": "real", "double": "double precision", "date": "date", "time": "interval", "uuid": "uuid", "inet4": "inet", "inet6": "inet", "set": "text[]",
 }
+
+// unsignedTypes overrule them for an unsigned column.
+var unsignedTypes = map[string]string{"smallint": "integer", "int": "bigint", "bigint": hugeType}
 
 // integerTypes rise in range.
 var integerTypes = []string{"boolean", "smallint", "integer", "bigint", hugeType}
-
-func (c *Column) unsigned() bool { return strings.Contains(c.declared, "unsigned") }
 
 // AutoIncrements reports whether the column counts the table's rows.
 func (c *Column) AutoIncrements() bool { return strings.Contains(c.Extra, "auto_increment") }
@@ -42,12 +43,6 @@ func (c *Column) IsGeometry() bool {
 // widestType returns a type for every value that the column could have.
 // Geometry is the name of PostGIS's type, or "".
 func (c *Column) widestType(geometry string) string {
-	integer := func(signed, unsigned string) string {
-		if c.unsigned() {
-			return unsigned
-		}
-		return signed
-	}
 	seconds := "(" + c.scale + ")"
 	if c.scale == "" || c.scale == "0" || c.scale == "6" {
 		seconds = ""
@@ -55,21 +50,17 @@ func (c *Column) widestType(geometry string) string {
 	switch kind := c.kind; {
 	case c.json:
 		return "jsonb"
+	case unsignedTypes[kind] != "" && strings.Contains(c.declared, "unsigned"):
+		return unsignedTypes[kind]
 	case plainTypes[kind] != "":
 		return plainTypes[kind]
-	case kind == "smallint":
-		return integer("smallint", "integer")
-	case kind == "int":
-		return integer("integer", "bigint")
-	case kind == "bigint":
-		return integer("bigint", hugeType)
 	case kind == "decimal":
 		return "numeric(" + c.length + "," + c.scale + ")"
 	case kind == "bit" && c.length == "1":
 		return "boolean"
 	case kind == "bit":
 		return "bit(" + c.length + ")"
-	case (kind == "char" || kind == "varchar") && c.length != "0":
+	case c.isText() && c.length != "0":
 		return "varchar(" + c.length + ")"
 	case strings.HasSuffix(kind, "blob"), strings.HasSuffix(kind, "binary"), kind == "vector":
 		return "bytea"

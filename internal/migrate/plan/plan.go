@@ -2,7 +2,7 @@
 package plan
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/report"
@@ -50,10 +50,8 @@ func Read(path string, groups ...flags.Group) (*Plan, error) {
 		if e.Key == "streams" {
 			return e.Value.Each(plan.readStream)
 		}
-		for _, g := range groups {
-			if g.Changed(strings.ReplaceAll(e.Key, "_", "-")) {
-				return nil
-			}
+		if slices.ContainsFunc(groups, func(g flags.Group) bool { return g.Changed(e.FlagName()) }) {
+			return nil
 		}
 		return e.Apply(groups, "streams")
 	})
