@@ -95,3 +95,20 @@ func TestProxyCountsAndDelaysRoundTrips(t *testing.T) {
 		t.Errorf("%d round trips in %v, want 3 in at least %v", trips, took, 3*delay)
 	}
 }
+
+func TestSubscriberFollowsUntilATableIsMissing(t *testing.T) {
+	t.Parallel()
+	r := NewReplication(t, `CREATE TABLE a (v int)`)
+	r.Subscriber.Exec(t, `CREATE TABLE b (v int)`)
+	r.Publisher.Exec(t, `CREATE TABLE b (v int)`)
+	r.Refresh(t)
+
+	r.Publisher.Exec(t, `INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)`)
+	r.Await(t)
+	r.Subscriber.WantRows(t, `TABLE a UNION ALL TABLE b`, "1", "2")
+
+	r.Publisher.Exec(t, `CREATE TABLE c AS SELECT 3`)
+	if r.catchesUp(t, 500*time.Millisecond) {
+		t.Error("the subscriber passed a table that it lacks")
+	}
+}
