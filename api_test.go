@@ -80,6 +80,7 @@ func TestRowsTakesColumnsThatAreKnownOnlyAtRunTime(t *testing.T) {
 	load(t, db.Pool, pgpour.Rows([]string{"n", "seen"}, rowsOf([]any{1, noon})), pgpour.Options{Table: "made", Create: true}, pgpour.Counts{Inserted: 1})
 	db.WantRows(t, `SELECT pg_typeof(n), pg_typeof(seen) FROM made`, "integer|timestamp with time zone")
 	refuse(t, db.Pool, pgpour.Rows(nil, rowsOf()), opts, "no columns")
+	refuse(t, db.Pool, pgpour.Rows(columns, nil), opts, "is nil")
 }
 
 func TestOnRejectIsGivenEachBadRowOnceAndMayStopTheLoad(t *testing.T) {
@@ -112,6 +113,34 @@ func TestOnRejectIsGivenEachBadRowOnceAndMayStopTheLoad(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" || proxy.Cuts() != 1 {
 		t.Errorf("after %d cuts (-want +got):\n%s", proxy.Cuts(), diff)
+	}
+}
+
+func TestOnRejectIsGivenARowThatTurnsBadWhenItsBatchIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2); CREATE TABLE t (p int REFERENCES p)`)
+	var lines []int64
+	opts := pgpour.Options{Table: "t", OnReject: func(row pgpour.RejectedRow) error {
+		if lines = append(lines, row.Line); len(lines) == 1 {
+			db.Exec(t, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = 't'::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+			db.Exec(t, `DELETE FROM p WHERE id = 2`)
+		}
+		return nil
+	}}
+	load(t, db.Pool, text("p\n1\n2\nx\n"), opts, pgpour.Counts{Inserted: 1, Rejected: 2})
+	if diff := cmp.Diff([]int64{4, 3}, lines); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEachKindOfOptionsIsCheckedByItsOwnRules(t *testing.T) {
+	t.Parallel()
+	if err := (pgpour.MigrateOptions{}).Check(); err != nil {
+		t.Errorf("a plain copy gave %v", err)
+	}
+	twoWays := pgpour.PollOptions{Options: pgpour.Options{Table: "t"}, PageParam: "page", OffsetParam: "offset"}
+	if err := twoWays.Check("http://localhost/items"); err == nil {
+		t.Error("two ways of paging passed")
 	}
 }
 

@@ -72,15 +72,10 @@ func Migrate(ctx context.Context, db DB, url string, opts MigrateOptions) (Migra
 	if err != nil {
 		return MigrateResult{}, public(err)
 	}
-	var o migrate.Options
-	if opts.Plan != "" {
-		if o.Plan, err = plan.Read(opts.Plan, o.Flags()...); err != nil {
-			return MigrateResult{}, public(err)
-		}
+	o, err := opts.internal()
+	if err != nil {
+		return MigrateResult{}, public(err)
 	}
-	o.Options, o.Tables, o.Exclude = o.With(spec.Options(opts.Options)), append(o.Tables, opts.Tables...), append(o.Exclude, opts.Exclude...)
-	o.Schema, o.Verify, o.IDMap = cmp.Or(opts.Schema, o.Schema), opts.Verify || o.Verify, cmp.Or(opts.IDMap, o.IDMap)
-
 	res, err := migrate.Run(ctx, sess, url, o)
 	out := MigrateResult{Tables: []StreamResult{}, Seconds: res.Seconds, Warnings: newWarnings(res.Warnings)}
 	for _, t := range res.Tables {
@@ -90,4 +85,22 @@ func Migrate(ctx context.Context, db DB, url string, opts MigrateOptions) (Migra
 		out.NotCarried = append(out.NotCarried, Omission(omission))
 	}
 	return out, public(err)
+}
+
+// Check returns an error if the options, or their plan, are wrong for any source and
+// target. Migrate checks this too.
+func (o MigrateOptions) Check() error {
+	all, err := o.internal()
+	return public(cmp.Or(err, all.Check()))
+}
+
+func (o MigrateOptions) internal() (all migrate.Options, err error) {
+	if o.Plan != "" {
+		if all.Plan, err = plan.Read(o.Plan, all.Flags()...); err != nil {
+			return all, err
+		}
+	}
+	all.Options, all.Tables, all.Exclude = all.With(spec.Options(o.Options)), append(all.Tables, o.Tables...), append(all.Exclude, o.Exclude...)
+	all.Schema, all.Verify, all.IDMap = cmp.Or(o.Schema, all.Schema), o.Verify || all.Verify, cmp.Or(o.IDMap, all.IDMap)
+	return all, nil
 }

@@ -131,10 +131,10 @@ type Options struct {
 	// its batch is committed: the text of Key's columns, or without a Key of the
 	// primary key's. In a load of one transaction it precedes the final commit.
 	Inserted func(key []string) `json:"-"`
-	// OnReject is given each bad row, and the load goes on. It is called in input
-	// order, from another goroutine, just before the row's batch is committed. So no
-	// row is lost, but a load that resumes may give the last few again. An error
-	// stops the load before that batch.
+	// OnReject is given each bad row, and the load goes on. It is called from another
+	// goroutine, just before the row's batch is committed. So no row is lost, but if
+	// that commit fails, the row may be given again or load after all. An error stops
+	// the load before that batch.
 	OnReject func(RejectedRow) error `json:"-"`
 }
 

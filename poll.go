@@ -91,6 +91,13 @@ func Poll(ctx context.Context, db DB, url string, opts PollOptions) (PollResult,
 	return PollResult{newResult(res.Result), res.Started, res.Pages, res.Repeated, res.FetchSeconds, string(res.Stopped)}, public(err)
 }
 
+// Check returns a usage error if the options are wrong for this url and any table.
+// Poll checks this too.
+func (o PollOptions) Check(url string) error {
+	all := o.internal(url)
+	return public(all.Check())
+}
+
 func (o PollOptions) internal(url string) poll.Options {
 	usual := api.Defaults()
 	out := poll.Options{Load: spec.Options(o.Options), SinceColumn: o.SinceColumn, Overlap: o.Overlap, API: api.Options{

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
@@ -20,7 +21,7 @@ type committer struct {
 	load    *Load
 	at      *record.Checkpoint // where the last writer ended, or nil
 	rejects *rejects.File      // or nil
-	told    int64              // the position after the last row that OnReject was given
+	told    []int64            // the sorted positions of the uncommitted rows that OnReject was given
 	sampler sampler
 }
 
@@ -69,9 +70,12 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 
 // tellRejected gives each bad row once, however often its batch is tried.
 func (c *committer) tellRejected(o write.Outcome) error {
+	committed, _ := slices.BinarySearch(c.told, o.Batch.Start)
+	c.told = c.told[committed:]
 	for row, rec := range o.Rejected {
-		if position := o.Batch.Start + int64(row); position >= c.told {
-			c.told = position + 1
+		position := o.Batch.Start + int64(row)
+		if at, told := slices.BinarySearch(c.told, position); !told {
+			c.told = slices.Insert(c.told, at, position)
 			if err := c.load.job.OnReject(rejectedRow(rec)); err != nil {
 				// Wrapped so, a network error of the caller's own is not taken for ours.
 				return &report.Error{Message: "set a bad row aside: " + err.Error(), File: rec.Header.File, Line: rec.Line, Err: err}

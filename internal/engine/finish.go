@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
@@ -38,20 +39,20 @@ func (l *Load) finish(ctx context.Context, err error) error {
 	}
 
 	if stoppedAtRow {
-		suggestRejects(bad, l.job.MaxRejects)
+		l.suggestRejects(bad)
 	}
 	if bad != nil && bad.Kind == report.Usage && !l.sess.Nested() && (at.Position > l.entry.From.Position || len(l.result.Statements) > 0 && l.job.Feed != nil) {
 		bad.Kind = report.Failure // wrong usage promises that nothing was written
 	}
 	if l.entry.Recorded() && !l.sess.Nested() && !errors.Is(err, ledger.ErrFenced) {
-		l.result.Resumable = l.job.Journal.Traits().Resumes
+		l.result.Resumable = l.job.Journal.Traits().Resumes && !errors.Is(err, journal.ErrChanged)
 		l.entry.Stop(ctx, l.sess, at, err)
 	}
 	return err
 }
 
-func suggestRejects(bad *report.Error, most *int64) {
-	advice := "--rejects FILE sets bad rows aside"
+func (l *Load) suggestRejects(bad *report.Error) {
+	advice, most := "--rejects FILE sets bad rows aside", l.job.MaxRejects
 	if most != nil {
 		advice = fmt.Sprintf("this is one more bad row than --max-rejects %d allows", *most)
 	}
@@ -69,7 +70,7 @@ func (l *Load) count(at record.Checkpoint) {
 		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
 			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
 	}
-	if r.RejectedEarlier > 0 {
+	if r.RejectedEarlier > 0 && l.job.Feed == nil {
 		r.Warn(report.Warning{Code: "rejected_earlier", Count: r.RejectedEarlier,
 			Message: "some of the resumed rows were rejected by the earlier run"})
 	}

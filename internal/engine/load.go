@@ -149,7 +149,7 @@ func (l *Load) pour(ctx context.Context) error {
 		at := l.checkpoint()
 		cfg := write.Config{Session: l.sess, Target: l.table.target, Journal: &l.commits, From: at, Empty: l.table.empty && at.Position == 0}
 		if l.job.KeepsRejects() {
-			cfg.MaxRejects = *cmp.Or(l.job.MaxRejects, new(int64(math.MaxInt64)))
+			cfg.MaxRejects = max(*cmp.Or(l.job.MaxRejects, new(int64(math.MaxInt64)))-l.job.RejectedBeside, 0)
 		}
 		l.writer = write.NewWriter(cfg)
 	}

@@ -32,6 +32,8 @@ type Job struct {
 	// Journal is by default that of files.
 	Journal journal.Journal
 
+	// RejectedBeside counts the rows that other loads have taken of MaxRejects.
+	RejectedBeside int64
 	// Samples is how many inserts, and updates, a dry run shows; by default 3.
 	Samples int
 	// RowWiseOnly turns the fast paths off.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schema"
@@ -167,7 +169,7 @@ func (m *Migration) Record(ctx context.Context) error {
 		}
 		for _, s := range fresh {
 			if err == nil {
-				err = s.Entry.Start(ctx, tx, s.earlier, s.Options)
+				err = s.Entry.Start(ctx, tx, s.earlier, s.Options, s.Target.Server.TimeZone)
 			}
 		}
 		return err
@@ -175,17 +177,18 @@ func (m *Migration) Record(ctx context.Context) error {
 }
 
 // changed refuses to go on from an entry, because of the source, plan or target.
-func (m *Migration) changed(what string, entry *ledger.Stream, how string) error {
+func (m *Migration) changed(what string, entry *ledger.Stream, how string) *report.Error {
 	e := &report.Error{
 		Message: fmt.Sprintf("the %s has changed since %d rows of stream %s were migrated into %s on %s: %s",
 			what, entry.Position, entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
-		Hint: "undo the change, which may also be in the stream's select or refs; or delete all the migrated rows and add --reload",
-		Err:  ErrChanged,
+		Hint: m.Restart, Err: ErrChanged,
 	}
-	if m.Restart != "" {
-		e.Hint = m.Restart
-	} else if what != "source" {
-		e.Hint = "undo the change; or delete all the migrated rows and add --reload"
+	if e.Hint == "" {
+		e.Try("undo the change%s; or %s", phrase.When(what == "source", ", which may also be in the stream's select or refs"), m.restart())
 	}
 	return e
+}
+
+func (m *Migration) restart() string {
+	return cmp.Or(m.Restart, "delete all the migrated rows and add --reload")
 }

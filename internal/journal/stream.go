@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -56,9 +57,9 @@ type StreamReader interface {
 	Rewind(ctx context.Context) error
 	// SkipTo passes over the rows up to a position, and returns their digest.
 	SkipTo(position int64) (digest uint64, reached bool, err error)
-	// Convert returns a digest of what the options make of the first n rows that are
-	// no exceptions. It must be followed by Rewind.
-	Convert(ctx context.Context, o spec.Options, n int64) (uint64, error)
+	// Convert returns a digest of what the options and a server's TimeZone make of the
+	// first n rows that are no exceptions. It must be followed by Rewind.
+	Convert(ctx context.Context, o spec.Options, serverZone string, n int64) (uint64, error)
 	// Match calls each with the id of the stored row that a skipped row matched, if any.
 	Match(ctx context.Context, tx *session.Tx, b *record.Batch, skipped []int, each func(row int, id []byte)) error
 	// Committed is told how many rows are committed, and the exceptions among the latest.
@@ -104,10 +105,10 @@ func (s *Stream) Admit(fits func(ledger.Reservation) bool) error {
 // Fresh reports whether Admit made a new entry.
 func (s *Stream) Fresh() bool { return s.Entry != s.earlier }
 
-// convertsOtherwise reports whether the options that show in the values have changed.
+// convertsOtherwise reports whether a setting that shows in the values has changed.
 func (s *Stream) convertsOtherwise() bool {
 	earlier := s.Entry.Conversion
-	return earlier != nil && earlier.Fingerprint().Values != s.Options.Fingerprint().Values
+	return earlier != nil && (earlier.Fingerprint().Values != s.Options.Fingerprint().Values || s.Entry.ServerZone != s.Target.Server.TimeZone)
 }
 
 // Traits leaves the ledger to the Migration.
@@ -128,7 +129,9 @@ func (s *Stream) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 	if err := s.replay(ctx); err != nil || l.DryRun || s.Fresh() || e.Conversion != nil && !s.convertsOtherwise() {
 		return s.entry, err
 	}
-	return s.entry, m.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error { return e.SetOptions(ctx, tx, s.Options) })
+	return s.entry, m.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error {
+		return e.SetOptions(ctx, tx, s.Options, s.Target.Server.TimeZone)
+	})
 }
 
 // checkConversion allows other options for reading values, such as a further
@@ -139,15 +142,20 @@ func (s *Stream) checkConversion(ctx context.Context) error {
 	if stored == 0 || !s.convertsOtherwise() {
 		return nil
 	}
-	before, err := s.Reader.Convert(ctx, s.Options.Only(spec.Merges).With(*e.Conversion), stored)
+	before, err := s.Reader.Convert(ctx, s.Options.Only(spec.Merges).With(*e.Conversion), e.ServerZone, stored)
 	if err != nil {
 		return err
 	}
-	now, err := s.Reader.Convert(ctx, s.Options, stored)
-	if err == nil && now != before {
-		return s.migration.changed("plan", e, "its options for reading values would store those rows differently")
+	now, err := s.Reader.Convert(ctx, s.Options, s.Target.Server.TimeZone, stored)
+	if err != nil || now == before {
+		return err
 	}
-	return err
+	undo := e.Conversion.Differences(s.Options.Only(spec.Converts))
+	if e.ServerZone != s.Target.Server.TimeZone {
+		undo = append(undo, "with PGTZ="+e.ServerZone)
+	}
+	refusal := s.migration.changed("way of reading values", e, "it would store those rows differently")
+	return refusal.Try("run it as before, %s; or %s", strings.Join(undo, " and "), s.migration.restart())
 }
 
 func (s *Stream) replay(ctx context.Context) error {

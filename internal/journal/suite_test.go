@@ -217,6 +217,18 @@ func TestRowsAreNeverStoredUnderTwoSetsOfOptions(t *testing.T) {
 	}
 }
 
+func TestRowsAreNeverStoredUnderTwoDefaultTimeZones(t *testing.T) {
+	forEachJournal(t, func(tr trial) {
+		committed := tr.stopHalfway()
+		tr.db.Exec(tr, `ALTER DATABASE `+tr.db.Name+` SET TimeZone = 'Asia/Tokyo'`)
+		tr.run(tr.changed)
+		if tr.changed == nil {
+			committed = rows
+		}
+		tr.wantRows(committed)
+	})
+}
+
 func TestAnOptionThatLeavesTheCommittedRowsAsTheyAreLetsALoadGoOn(t *testing.T) {
 	forEachJournal(t, func(tr trial) {
 		committed := tr.stopHalfway()

@@ -24,6 +24,8 @@ type Stream struct {
 	// they are not known.
 	Merge      *int64
 	Conversion *spec.Options
+	// ServerZone is the TimeZone setting under which that Conversion was made.
+	ServerZone string
 }
 
 // A Reservation says which new id each row of a stream gets. A row's slot is
@@ -45,12 +47,12 @@ func LockMigration(ctx context.Context, tx *session.Tx, source string) error {
 // Streams returns the streams from a source database that still count.
 func Streams(ctx context.Context, tx *session.Tx, source string) ([]*Stream, error) {
 	streams, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts, merge, conversion
+		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts, merge, conversion, server_zone
 		FROM pgpour.stream JOIN pgpour.run ON id = run
 		WHERE source = $1::text AND NOT void ORDER BY id`, source),
 		func(row pgx.CollectableRow) (s *Stream, err error) {
 			s = new(Stream)
-			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts, &s.Merge, &s.Conversion}})
+			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts, &s.Merge, &s.Conversion, &s.ServerZone}})
 			return s, err
 		})
 	if err != nil {
@@ -72,7 +74,7 @@ func (r longerRow) Scan(first ...any) error {
 // Start records s as a new run of its Load, in place of earlier, unless that is
 // nil. One that has no rows yet is deleted, which fences a process that is about
 // to begin it.
-func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o spec.Options) (err error) {
+func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o spec.Options, serverZone string) (err error) {
 	var replaces []int64
 	if earlier != nil && earlier.Position > 0 {
 		replaces = []int64{earlier.ID}
@@ -92,14 +94,14 @@ func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o s
 	if err != nil {
 		return err
 	}
-	return s.SetOptions(ctx, tx, o)
+	return s.SetOptions(ctx, tx, o, serverZone)
 }
 
 // SetOptions records the options that the stream's rows are written with.
-func (s *Stream) SetOptions(ctx context.Context, tx *session.Tx, o spec.Options) error {
+func (s *Stream) SetOptions(ctx context.Context, tx *session.Tx, o spec.Options, serverZone string) error {
 	conversion, _ := json.Marshal(o.Only(spec.Converts)) // of strings and numbers
-	_, err := tx.Exec(ctx, `UPDATE pgpour.stream SET merge = $2::int8, conversion = $3::text::jsonb WHERE run = $1::int8`,
-		s.ID, int64(o.Fingerprint().Merge), string(conversion))
+	_, err := tx.Exec(ctx, `UPDATE pgpour.stream SET merge = $2::int8, conversion = $3::text::jsonb, server_zone = $4::text WHERE run = $1::int8`,
+		s.ID, int64(o.Fingerprint().Merge), string(conversion), serverZone)
 	return err
 }
 

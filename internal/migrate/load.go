@@ -60,12 +60,9 @@ func (m *migration) enterStreams(ctx context.Context) error {
 func (m *migration) loadStreams(ctx context.Context) error {
 	for _, s := range m.streams {
 		job := engine.Job{
-			Options: s.optionsFor(true), Journal: s.journal, Samples: 1,
+			Options: s.optionsFor(true), Journal: s.journal, Samples: 1, RejectedBeside: m.rejectedBeside(s),
 			Feed:      func(l *engine.Load) error { return s.loadPasses(ctx, l) },
 			Transform: func() transform.Func { return transform.Rows(s.translate) },
-		}
-		if m.MaxRejects != nil {
-			job.MaxRejects = new(max(*m.MaxRejects-m.rejectedBeside(s), 0))
 		}
 		res, err := engine.Run(ctx, m.sess, job)
 		if res.Read >= s.result.Read { // or it failed before it found its place

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
@@ -63,11 +64,13 @@ func (r *reader) SkipTo(position int64) (digest uint64, reached bool, err error)
 	return r.feed.digest, true, nil
 }
 
-func (r *reader) Convert(ctx context.Context, o spec.Options, n int64) (digest uint64, err error) {
+func (r *reader) Convert(ctx context.Context, o spec.Options, serverZone string, n int64) (digest uint64, err error) {
 	if err := r.Rewind(ctx); err != nil {
 		return 0, err
 	}
-	err = r.eachStored(ctx, o, spec.Resuming, n, func(draft *shape.Draft) error {
+	table := *r.table
+	table.Server.TimeZone = serverZone
+	err = r.eachStored(ctx, &table, o, spec.Resuming, n, func(draft *shape.Draft) error {
 		digest = draft.Rows[len(draft.Rows)-1].Digest
 		return nil
 	})
@@ -76,7 +79,7 @@ func (r *reader) Convert(ctx context.Context, o spec.Options, n int64) (digest u
 
 // eachStored calls each with up to n of the feed's rows that are no exceptions,
 // translated and converted by the options.
-func (r *reader) eachStored(ctx context.Context, o spec.Options, phase spec.Phase, n int64, each func(*shape.Draft) error) error {
+func (r *reader) eachStored(ctx context.Context, table *catalog.Table, o spec.Options, phase spec.Phase, n int64, each func(*shape.Draft) error) error {
 	stored := transform.Rows(func(rec *record.Record) (bool, error) {
 		r.source.showEvery(r.stream, phase, r.feed.position)
 		if _, excepted := r.exceptions.Get(r.feed.slot); excepted || r.feed.slot == none {
@@ -88,7 +91,7 @@ func (r *reader) eachStored(ctx context.Context, o spec.Options, phase spec.Phas
 	rows := source.NewStream(ctx, []source.Input{in}, source.Options{Transform: func() transform.Func { return stored }})
 	defer rows.Close()
 	o.CreateParents, o.Rejects, o.OnReject = false, "", nil
-	shaper, err := shape.New(ctx, r.sess, r.table, rows, o)
+	shaper, err := shape.New(ctx, r.sess, table, rows, o)
 	for err == nil && n > 0 {
 		var draft *shape.Draft
 		if draft, err = shaper.Next(ctx, shape.Limit{Rows: int(min(n, 20_000)), Bytes: 8 << 20}); err == nil {

@@ -118,7 +118,7 @@ func (c *comparison) run(ctx context.Context) error {
 	if err := c.reader.openFeed(ctx); err != nil {
 		return err
 	}
-	err := c.reader.eachStored(ctx, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
+	err := c.reader.eachStored(ctx, c.table, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
 	if err == nil && c.whole {
 		err = c.sess.Peek(ctx, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })

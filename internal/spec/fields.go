@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -85,4 +87,22 @@ func (o Options) Only(effect Effect) Options {
 		}
 	}
 	return o
+}
+
+// Differences says how other must change to be o: "with --trim", "without --null".
+func (o Options) Differences(other Options) (changes []string) {
+	for i, f := range Fields {
+		want := reflect.ValueOf(o).Field(i)
+		switch {
+		case reflect.DeepEqual(want.Interface(), reflect.ValueOf(other).Field(i).Interface()):
+		case want.IsZero():
+			changes = append(changes, "without --"+f.Flag)
+		case want.Kind() == reflect.Bool:
+			changes = append(changes, "with --"+f.Flag)
+		default:
+			text, _ := json.Marshal(want.Interface()) // of strings and numbers
+			changes = append(changes, fmt.Sprintf("with --%s %s", f.Flag, strings.Trim(string(text), "[]")))
+		}
+	}
+	return changes
 }

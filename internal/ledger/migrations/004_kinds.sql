@@ -7,4 +7,5 @@ ALTER TABLE pgpour.run DROP COLUMN poll;
 -- The options that a stream's rows were written with. NULL is not known.
 ALTER TABLE pgpour.stream
     ADD COLUMN merge bigint,     -- the fingerprint of those that decide what a row does
-    ADD COLUMN conversion jsonb; -- those that show in its values
+    ADD COLUMN conversion jsonb, -- those that show in its values
+    ADD COLUMN server_zone text NOT NULL DEFAULT ''; -- the TimeZone setting

@@ -55,7 +55,7 @@ func NewReader[T any](ctx context.Context, seq iter.Seq2[T, error], header recor
 	if fields = withoutShadowed(fields); len(fields) == 0 {
 		return nil, report.Usagef("%s has no exported fields to load", t)
 	}
-	return newReader(ctx, seq, header, fields), nil
+	return newReader(ctx, seq, header, fields)
 }
 
 // NewRowReader returns a record for each slice of seq, which has a value for each name.
@@ -67,17 +67,20 @@ func NewRowReader(ctx context.Context, names []string, seq iter.Seq2[[]any, erro
 	for i, name := range names {
 		fields[i] = field{name: name, encode: encoderFor(reflect.TypeFor[any]())}
 	}
-	return newReader(ctx, seq, header, fields), nil
+	return newReader(ctx, seq, header, fields)
 }
 
-func newReader[T any](ctx context.Context, seq iter.Seq2[T, error], header record.Header, fields []field) *reader[T] {
+func newReader[T any](ctx context.Context, seq iter.Seq2[T, error], header record.Header, fields []field) (record.Reader, error) {
+	if seq == nil {
+		return nil, report.Usagef("the sequence of rows is nil")
+	}
 	r := &reader[T]{ctx: ctx, fields: fields, header: &header, line: -1, values: make([]record.Value, len(fields))}
 	for _, f := range fields {
 		header.Fields = append(header.Fields, f.name)
 	}
 	r.value = reflect.ValueOf(&r.item).Elem()
 	r.next, r.stop = iter.Pull2(seq)
-	return r
+	return r, nil
 }
 
 func fieldsOf(t reflect.Type, index []int, outer []reflect.Type) ([]field, error) {
