@@ -166,3 +166,31 @@ func TestRowWhoseKeyATriggerChangedIsNotDeletedAsMissing(t *testing.T) {
 	refuse(t, db.Pool, text("id\na\nB\nc\n"), pgpour.Options{Table: "t", Key: byID, DeleteMissing: true}, "trigger", "nothing was deleted")
 	db.WantRows(t, `TABLE t ORDER BY id`, "a", "b", "c")
 }
+
+func TestUsersSQLThatReadsTheTableSeesEveryEarlierRow(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE TABLE t (id int PRIMARY KEY, v int);
+		CREATE FUNCTION top() RETURNS int STABLE LANGUAGE sql AS 'SELECT max(v) FROM t';
+		CREATE FUNCTION above(int, int) RETURNS int STABLE LANGUAGE sql AS 'SELECT max(v) + $2 FROM t';
+		CREATE OPERATOR ### (FUNCTION = above, LEFTARG = int, RIGHTARG = int);
+		CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 2 * $1'`)
+	const input = "id,v\n3,7\n1,7\n2,7\n"
+	for _, c := range []struct{ onUpdate, updateIf, want string }{
+		{"top() + 1", "", "2 3 1"}, {"old.v ### 1", "", "2 3 1"}, {"new.v", "top() = 0", "0 0 7"},
+	} {
+		for _, batchRows := range []int{1, 3} {
+			db.Exec(t, `TRUNCATE t; INSERT INTO t SELECT generate_series(1, 3), 0`)
+			opts := pgpour.Options{Table: "t", Key: byID, OnUpdate: map[string]string{"v": c.onUpdate}, UpdateIf: c.updateIf, BatchRows: batchRows, Reload: true}
+			if _, err := pgpour.Load(t.Context(), db.Pool, text(input), opts); err != nil {
+				t.Fatal(err)
+			}
+			db.WantRows(t, `SELECT v FROM t ORDER BY id`, strings.Fields(c.want)...)
+		}
+	}
+	plan, err := pgpour.Explain(t.Context(), db.Pool, text(input),
+		pgpour.Options{Table: "t", Key: byID, OnUpdate: map[string]string{"v": "twice(new.v) + extract(year FROM now())::int"}})
+	if err != nil || !plan.FastPaths[0].Used {
+		t.Errorf("functions that read no table: Explain = %+v, %v", plan, err)
+	}
+}

@@ -149,6 +149,8 @@ type Progress = struct {
 	// Bytes of the inputs are read, of Size in all; Size is -1 if unknown. In a
 	// migration both count rows.
 	Bytes, Size int64
+	// Waiting is what the load is held up by, in words for a person, or "".
+	Waiting string
 }
 
 // A RejectedRow is a bad row, and why it was set aside.

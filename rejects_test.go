@@ -119,3 +119,17 @@ func TestTextThatTheDatabasesEncodingLacksIsABadRow(t *testing.T) {
 		t.Errorf("thé has %d characters (%v), want 3", length, err)
 	}
 }
+
+func TestATriggersFailedAssertionIsABadRow(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE TABLE t (id int PRIMARY KEY);
+		CREATE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ASSERT NEW.id <> 2, 'not two'; RETURN NEW; END $$;
+		CREATE TRIGGER odd BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION odd()`)
+	rejects := filepath.Join(t.TempDir(), "bad.csv")
+	load(t, db.Pool, text("id\n1\n2\n3\n"), pgpour.Options{Table: "t", Key: byID, Rejects: rejects}, pgpour.Counts{Inserted: 2, Rejected: 1})
+	if got := read(t, rejects); !strings.Contains(got, "not two") {
+		t.Errorf("rejects = %q", got)
+	}
+	refuse(t, db.Pool, text("id\n4\n2\n"), pgpour.Options{Table: "t", Key: byID}, "input:3", "not two")
+}

@@ -98,6 +98,9 @@ func describeProgress(at, start spec.Progress, since time.Duration) string {
 	if at.Rows > 0 {
 		text += ": " + rows(at.Rows)
 	}
+	if at.Waiting != "" {
+		return text + ", waiting for " + at.Waiting
+	}
 	if at.Rows > start.Rows && since > 0 {
 		text += fmt.Sprintf(", %s/s", humanize.Comma(int64(float64(at.Rows-start.Rows)/since.Seconds())))
 	}

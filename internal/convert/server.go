@@ -107,17 +107,19 @@ type Query struct {
 func (q Query) Run(ctx context.Context, sess *session.Session) ([]Result, error) {
 	const chunkAfterError = 128
 	results := make([]Result, 0, q.Rows)
-	for chunk := q.Rows; len(results) < q.Rows; {
+	for chunk, largest := q.Rows, q.Rows; len(results) < q.Rows; {
 		start := len(results)
-		end := min(start+chunk, q.Rows)
+		end := min(start+min(chunk, largest), q.Rows)
 		cause, err := q.try(ctx, sess, start, end, func(values [][]byte) {
 			results = append(results, Result{Value: bytes.Clone(values[0])})
 		})
 		switch {
+		case session.TimedOut(err) != "" && end > start+1:
+			results, largest = results[:start], (end-start+3)/4
 		case err != nil:
 			return nil, err
 		case cause == nil && len(results) == end:
-			chunk = max(chunk*4, chunkAfterError)
+			chunk = max(min(chunk*4, q.Rows), chunkAfterError)
 		case cause == nil || len(results) >= end:
 			return nil, fmt.Errorf("the server gave %d values for %d rows", len(results)-start, end-start)
 		case len(results) == start && end > start+1:

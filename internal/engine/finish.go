@@ -93,7 +93,11 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 			return err
 		}
 		if deletes {
-			if deleted, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), at.Counts); err != nil {
+			err = tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
+				deleted, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), at.Counts)
+				return err
+			})
+			if err != nil {
 				return explainDeletion(err)
 			}
 		}
@@ -112,7 +116,7 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 		case l.job.Repeatable() && !l.job.SkipLoaded && !deletes:
 			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
 		}
-		return l.sess.Transact(ctx, body)
+		return l.sess.TransactWith(ctx, session.Prelude{Lasting: true}, body)
 	})
 	if err == nil {
 		l.result.Deleted += deleted

@@ -17,9 +17,10 @@ import (
 // the connections that the load will need; wait ends that.
 func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 	wait, state := func() {}, schema.Missing
-	err = r.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
+	err = r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
 		r.pace.roundTrip = tx.RoundTrip
 		if r.wantsConnections() {
+			wait()
 			wait = r.sess.Warm(ctx, Connections(r.Connections))
 		}
 		switch err = r.found.describe(ctx, tx, r.Table); {

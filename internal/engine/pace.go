@@ -17,8 +17,6 @@ const (
 	mostBytes = 8 << 20  // in a batch
 	allBytes  = 32 << 20 // in those being read and written
 
-	// longestWork is for how long a batch should hold its locks.
-	longestWork = time.Second
 	// On a link with at least farAway of delay, round trips outweigh the rest.
 	farAway = 2 * time.Millisecond
 )
@@ -44,7 +42,7 @@ func (p *pace) observe(o write.Outcome) {
 
 // rows returns how many rows the nth batch should have, and by what power of
 // two to divide that. The first ones are small, so that the server starts early.
-func (p *pace) rows(n int) (rows, shift int) {
+func (p *pace) rows(n int, longestWork time.Duration) (rows, shift int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rows, shift = usualRows, max(fullSize-n, 0)
@@ -63,6 +61,6 @@ func (r *runner) limit(n int) shape.Limit {
 	if r.BatchRows > 0 {
 		return shape.Limit{Rows: r.BatchRows, Bytes: bytes}
 	}
-	rows, shift := r.pace.rows(n)
+	rows, shift := r.pace.rows(n, r.sess.Limits().Work())
 	return shape.Limit{Rows: rows >> shift, Bytes: bytes >> shift}
 }

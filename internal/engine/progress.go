@@ -59,4 +59,5 @@ func (m *meter) set(change func()) {
 
 func (m *meter) watch(stream *source.Stream) { m.set(func() { m.stream = stream }) }
 func (m *meter) enter(phase spec.Phase)      { m.set(func() { m.now.Phase = phase }) }
+func (m *meter) wait(what string)            { m.set(func() { m.now.Waiting = what }) }
 func (m *meter) count(rows int64)            { m.set(func() { m.now.Rows = rows }) }

@@ -72,7 +72,7 @@ func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 	case r.oneTx():
 		err = r.inOneTx(ctx)
 	default:
-		err = r.newLoad(sess).run(ctx)
+		err = r.newLoad(r.sess).run(ctx)
 	}
 	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
 		err = ctx.Err() // whatever else went wrong follows from it
@@ -101,7 +101,8 @@ func newRunner(sess *session.Session, job Job) *runner {
 	if job.Journal == nil {
 		job.Journal = new(journal.Files)
 	}
-	return &runner{Job: job, sess: sess, meter: newMeter(), pace: new(pace), result: NewResult(job.Options)}
+	meter := newMeter()
+	return &runner{Job: job, sess: sess.Watched(meter.wait), meter: meter, pace: new(pace), result: NewResult(job.Options)}
 }
 
 // wantsLedger reports whether it falls to the engine to have the ledger ready.

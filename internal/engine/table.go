@@ -38,7 +38,7 @@ func (t *table) describe(ctx context.Context, tx *session.Tx, name string) error
 // lock locks the table, and drops what is cheaper to build after an input of that size.
 func (t *table) lock(ctx context.Context, sess *session.Session, o spec.Options, size int64) error {
 	t.locked = true
-	return sess.Transact(ctx, func(tx *session.Tx) error {
+	return sess.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error {
 		if err := write.LockTable(ctx, tx, t.Table); err != nil {
 			return err
 		}
@@ -159,8 +159,10 @@ func deletion(o spec.Options) write.Deletion {
 // clear deletes the rows that a load with no key replaces.
 func (t *table) clear(ctx context.Context, sess *session.Session, o spec.Options) (deleted int64, err error) {
 	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {
-		deleted, err = t.target.DeleteAll(ctx, tx, deletion(o))
-		return err
+		return tx.Yielding(ctx, "delete the stored rows", func(tx *session.Tx) (err error) {
+			deleted, err = t.target.DeleteAll(ctx, tx, deletion(o))
+			return err
+		})
 	})
 	return deleted, err
 }

@@ -98,8 +98,8 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 		return Result{}, err
 	}
 	defer snapshot.Close()
-	m := &migration{Options: opts, source: &sourceDB{snapshot, opts.Progress}}
-	m.Progress = nil
+	m := &migration{Options: opts, source: &sourceDB{Snapshot: snapshot, progress: opts.Progress}}
+	m.Progress, sess = nil, sess.Watched(m.source.showWait)
 	if m.DryRun {
 		err = sess.DryRun(ctx, func(sess *session.Session) error { return m.run(ctx, sess) })
 	} else {

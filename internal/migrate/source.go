@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/source/query"
@@ -15,6 +16,9 @@ import (
 type sourceDB struct {
 	*query.Snapshot
 	progress func(spec.Progress) // may be nil
+
+	mu    sync.Mutex
+	shown spec.Progress
 }
 
 // clock returns a MySQL source's time, in seconds since 1970.
@@ -54,8 +58,19 @@ func (db *sourceDB) measure(ctx context.Context, s *stream) (idmap.Extent, error
 }
 
 func (db *sourceDB) show(name string, phase spec.Phase, rows, total int64) {
-	if db.progress != nil {
-		db.progress(spec.Progress{Stream: name, Phase: phase, Rows: rows, Bytes: rows, Size: cmp.Or(total, -1)})
+	db.update(func() {
+		db.shown = spec.Progress{Stream: name, Phase: phase, Rows: rows, Bytes: rows, Size: cmp.Or(total, -1)}
+	})
+}
+
+func (db *sourceDB) showWait(what string) { db.update(func() { db.shown.Waiting = what }) }
+
+func (db *sourceDB) update(change func()) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	change()
+	if db.progress != nil && db.shown.Phase != "" {
+		db.progress(db.shown)
 	}
 }
 

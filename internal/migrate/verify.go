@@ -120,7 +120,7 @@ func (c *comparison) run(ctx context.Context) error {
 	}
 	err := c.reader.eachStored(ctx, c.table, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
 	if err == nil && c.whole {
-		err = c.sess.Peek(ctx, func(tx *session.Tx) error {
+		err = c.sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })
 			return err
 		})

@@ -12,13 +12,6 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// holding keeps the lock's idle transaction alive, and has the server end it
-// soon if our machine vanishes.
-var holding = session.Prelude{Settings: []session.Setting{
-	{Name: "idle_in_transaction_session_timeout", Value: "0"},
-	{Name: "tcp_keepalives_idle", Value: "20"}, {Name: "tcp_keepalives_interval", Value: "10"}, {Name: "tcp_keepalives_count", Value: "4"},
-}}
-
 var errOneConnection = errors.New("the database or its pooler has no second connection to give")
 
 // alone calls work while another connection holds the poll's lock. If the lock is
@@ -27,7 +20,7 @@ var errOneConnection = errors.New("the database or its pooler has no second conn
 func (p *Poller) alone(ctx context.Context, sess *session.Session, work func() error) (workErr error) {
 	locked := false
 	err := sess.Retry(ctx, func() error {
-		err := sess.TransactWith(ctx, holding, func(tx *session.Tx) error {
+		err := sess.TransactWith(ctx, session.Prelude{Lasting: true}, func(tx *session.Tx) error {
 			if err := p.lock(ctx, tx); err != nil {
 				return err
 			}

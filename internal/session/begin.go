@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,16 @@ type Prelude struct {
 	Settings []Setting
 	// Script is statements without parameters.
 	Script string
+	// Lasting is for a transaction that may be long, or idle while it waits for its
+	// input. It is exempt from the role's limits on both.
+	Lasting bool
 }
+
+// Indivisible is the prelude of work on a whole table, which cannot be fitted to a timeout.
+var Indivisible = Prelude{Lasting: true, Settings: []Setting{{"statement_timeout", "0"}}}
+
+// Keepalives has the server end a transaction soon if our link drops unnoticed.
+var Keepalives = []Setting{{"tcp_keepalives_idle", "20"}, {"tcp_keepalives_interval", "10"}, {"tcp_keepalives_count", "4"}}
 
 // Bookkeeping is the prelude of small transactions that a crash may lose
 // without harm: a later commit that matters flushes them too.
@@ -23,33 +33,62 @@ type Setting struct{ Name, Value string }
 
 // begin starts a transaction or a savepoint. It returns the statements that
 // commit it, or "" when there is nothing to roll back.
-func (tx *Tx) begin(ctx context.Context, nested bool, prelude Prelude) (commit string, err error) {
+func (tx *Tx) begin(ctx context.Context, prelude Prelude) (commit string, err error) {
 	// Our statements run once, and compiling one takes longer than it saves:
 	// over 100 ms for a table's description.
 	settings := append([]Setting{{"jit", "off"}}, prelude.Settings...)
 	if tx.conn.PgConn().ParameterStatus("client_encoding") != "UTF8" {
 		settings = append(settings, Setting{"client_encoding", "UTF8"})
 	}
-	if !nested {
-		// A deferred constraint would fail at COMMIT, where no row can be blamed.
-		const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE;"
-		return "COMMIT", tx.Script(ctx, begin+setLocal(settings)+prelude.Script)
+	if tx.session.nested {
+		return tx.beginSavepoint(ctx, settings, prelude.Script)
+	}
+	if prelude.Lasting {
+		settings = slices.Concat(settings, Keepalives, []Setting{{"idle_in_transaction_session_timeout", "0"}})
+		if hasTransactionTimeout(tx.conn.PgConn()) {
+			settings = append(settings, Setting{"transaction_timeout", "0"})
+		}
 	}
 
-	// A released savepoint keeps its settings, so note what to restore.
-	var show strings.Builder
-	for _, s := range settings {
-		fmt.Fprintf(&show, "SHOW %s;", s.Name)
+	// A deferred constraint would fail at COMMIT, where no row can be blamed.
+	const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE; SHOW synchronous_commit;"
+	show := showLimits(tx.conn.PgConn())
+	results, err := tx.Results(ctx, begin+strings.Join(show, "")+setLocal(settings)+prelude.Script)
+	if err != nil {
+		return "COMMIT", err
 	}
-	results, err := tx.conn.PgConn().Exec(ctx, "SAVEPOINT pgpour;"+show.String()+setLocal(settings)+prelude.Script).ReadAll()
+	tx.session.limits.Store(parseLimits(results[3:][:len(show)]))
+	if shown(results[2]) == "off" && !slices.Contains(settings, Bookkeeping.Settings[0]) {
+		// What we have counted as committed must survive a crash.
+		return "SET LOCAL synchronous_commit = local; COMMIT", nil
+	}
+	return "COMMIT", nil
+}
+
+func (tx *Tx) beginSavepoint(ctx context.Context, settings []Setting, script string) (commit string, err error) {
+	// A released savepoint keeps its settings, so note what to restore.
+	var show []string
+	for _, s := range settings {
+		show = append(show, "SHOW "+s.Name+";")
+	}
+	if tx.session.limits.Load() == nil { // the transaction is the caller's
+		show = append(show, showLimits(tx.conn.PgConn())...)
+	}
+	results, err := tx.Results(ctx, "SAVEPOINT pgpour;"+strings.Join(show, "")+setLocal(settings)+script)
 	if len(results) == 0 {
 		return "", err
 	}
-	var before []Setting
-	for i := 0; err == nil && i < len(settings); i++ {
-		before = append(before, Setting{settings[i].Name, string(results[1+i].Rows[0][0])})
+	if err != nil {
+		return "RELEASE pgpour", err
 	}
-	return setLocal(before) + "RELEASE pgpour", err
+	before := slices.Clone(settings)
+	for i := range before {
+		before[i].Value = shown(results[1+i])
+	}
+	if len(show) > len(settings) {
+		tx.session.limits.Store(parseLimits(results[1+len(settings) : 1+len(show)]))
+	}
+	return setLocal(before) + "RELEASE pgpour", nil
 }
 
 func setLocal(settings []Setting) string {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -22,6 +23,11 @@ const (
 	TooManyConnections    = "53300"
 	NoDataFound           = "P0002"
 	LockNotAvailable      = "55P03"
+	DeadlockDetected      = "40P01"
+
+	queryCanceled      = "57014"
+	transactionTimeout = "25P04"
+	idleSessionTimeout = "57P05"
 )
 
 // State returns the SQLSTATE of an error from the server, or "".
@@ -36,8 +42,52 @@ func State(err error) string {
 // another one: a deadlock or a serialization failure.
 func Conflict(err error) bool {
 	state := State(err)
-	return state == "40001" || state == "40P01"
+	return state == "40001" || state == DeadlockDetected
 }
+
+// Held reports whether a statement gave up waiting for another session's lock,
+// and nobody has made a final error of that.
+func Held(err error) bool { return State(err) == LockNotAvailable && !final(err) }
+
+// TimedOut returns the name of the role's limit that a transaction ran into, or "".
+func TimedOut(err error) string {
+	canceled, _ := errors.AsType[cancelError](err)
+	switch {
+	case final(err):
+	case canceled.timedOut:
+		return "statement_timeout"
+	case State(err) == transactionTimeout:
+		return "transaction_timeout"
+	}
+	return ""
+}
+
+func final(err error) bool {
+	_, ours := errors.AsType[*report.Error](err)
+	return ours
+}
+
+// A cancelError is that of a canceled statement. A timeout has the same SQLSTATE
+// as an operator's request, so only the time that it took tells them apart.
+type cancelError struct {
+	error
+	timedOut bool
+}
+
+func (e cancelError) Unwrap() error { return e.error }
+
+func explainCancel(err error, limits Limits, took time.Duration) error {
+	if _, explained := errors.AsType[cancelError](err); explained || State(err) != queryCanceled {
+		return err
+	}
+	return cancelError{err, limits.Statement > 0 && took >= limits.Statement}
+}
+
+// A staleError is that of a connection which the server had ended for idleness
+// before its transaction could begin.
+type staleError struct{ error }
+
+func (e staleError) Unwrap() error { return e.error }
 
 // Lost reports whether err is a connection that broke or could not be made,
 // so that a COMMIT under way may or may not have happened.
@@ -46,12 +96,12 @@ func Lost(err error) bool {
 	case "":
 		_, network := errors.AsType[*net.OpError](err)
 		_, connecting := errors.AsType[*pgconn.ConnectError](err)
-		if _, ours := errors.AsType[*report.Error](err); ours {
+		if final(err) {
 			return false // such as an input that was cut short
 		}
 		return network || connecting || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
-	case "57P01", "57P02", "57P03", "57P05", "25P03", TooManyConnections:
-		// The server is stopping, crashed, is starting, ended an idle session, or is full.
+	case "57P01", "57P02", "57P03", idleSessionTimeout, "25P03", transactionTimeout, TooManyConnections:
+		// The server is stopping, crashed, is starting, ended an idle or long session, or is full.
 		return true
 	default:
 		return strings.HasPrefix(state, "08")

@@ -11,7 +11,7 @@ import (
 // ErrInDoubt is wrapped by the error of a transaction that may have committed.
 var ErrInDoubt = errors.New("the connection was lost during COMMIT, so the transaction took effect either whole or not at all")
 
-// TransactSurely is Transact for work that must not be done twice. If the
+// TransactSurely is Transact for work that must not be done twice, and may be long. If the
 // connection is lost during COMMIT, it waits for that transaction to end and
 // has committed look for its effect. So any error but ErrInDoubt means that
 // nothing was committed.
@@ -19,7 +19,7 @@ func (s *Session) TransactSurely(ctx context.Context, fn func(*Tx) error, commit
 	if s.nested {
 		return s.Transact(ctx, fn)
 	}
-	lock := Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", rand.Int64())}
+	lock := Prelude{Lasting: true, Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", rand.Int64())}
 	committing := false
 	err := s.TransactWith(ctx, lock, func(tx *Tx) error {
 		err := cmp.Or(fn(tx), ctx.Err())

@@ -24,17 +24,17 @@ func (s *Session) Pause(ctx context.Context, retries *Retries, err error) error 
 	if ctx.Err() != nil || !s.Transient(err) {
 		return err
 	}
-	if *retries == mostRetries {
-		return fmt.Errorf("gave up after %d retries: %w", mostRetries, err)
-	}
 	pause := min(firstPause<<*retries, longestPause)
-	*retries++
-	select {
-	case <-time.After(pause - rand.N(pause/4)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	switch {
+	case Held(err) && !s.nested: // we hold nothing meanwhile, so the wait need not end
+		s.Waiting(err, "")
+		pause = s.Limits().Work()
+	case *retries == mostRetries:
+		return fmt.Errorf("gave up after %d retries: %w", mostRetries, err)
+	default:
+		*retries++
 	}
+	return sleep(ctx, pause-rand.N(pause/4))
 }
 
 // Transient reports whether a transaction that failed with err may succeed in
@@ -43,14 +43,20 @@ func (s *Session) Transient(err error) bool {
 	if s.callers {
 		return false // the caller's snapshot and locks are the caller's to give up
 	}
-	return Conflict(err) || s.pool != nil && Lost(err)
+	if Lost(err) {
+		return s.pool != nil
+	}
+	return Conflict(err) || Held(err) || TimedOut(err) != ""
 }
 
 // Retry calls fn until it succeeds or Pause gives up. Repeating fn must be
 // safe even if a COMMIT that reported an error took effect.
 func (s *Session) Retry(ctx context.Context, fn func() error) error {
-	for retries := Retries(0); ; {
+	for retries, waited := Retries(0), false; ; waited = true {
 		err := fn()
+		if waited && !Held(err) {
+			s.Waiting(nil, "")
+		}
 		if err == nil {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -26,16 +27,21 @@ type Session struct {
 	nested  bool // conn is inside a transaction
 	callers bool // that transaction is not ours
 	dry     bool // it will be rolled back
+
+	limits *atomic.Pointer[Limits] // shared with the sessions made from it
+	watch  func(string)            // or nil
 }
 
 // OnPool returns a session whose transactions each take a connection of pool.
-func OnPool(pool *pgxpool.Pool) *Session { return &Session{pool: pool} }
+func OnPool(pool *pgxpool.Pool) *Session {
+	return &Session{pool: pool, limits: new(atomic.Pointer[Limits])}
+}
 
 // OnConn returns a session on one connection. If that is in a transaction, the
 // session's transactions are savepoints of it.
 func OnConn(conn *pgx.Conn) *Session {
 	inside := conn.PgConn().TxStatus() != 'I'
-	return &Session{conn: conn, nested: inside, callers: inside}
+	return &Session{conn: conn, nested: inside, callers: inside, limits: new(atomic.Pointer[Limits])}
 }
 
 // Capacity returns how many transactions the session can have open at once.
@@ -80,6 +86,15 @@ func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
 
 // TransactWith is Transact with a prelude.
 func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
+	for tries := s.Capacity(); ; tries-- {
+		err := s.transact(ctx, prelude, fn)
+		if _, stale := err.(staleError); !stale || s.pool == nil || tries == 0 { //nolint:errorlint // a wrapped one is of a transaction inside fn
+			return err
+		}
+	}
+}
+
+func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
 	conn := s.conn
 	if s.pool != nil {
 		pooled, err := s.pool.Acquire(ctx)
@@ -89,11 +104,14 @@ func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx
 		defer pooled.Release()
 		conn = pooled.Conn()
 	}
-	tx := &Tx{conn: conn, callers: s.callers, dry: s.dry}
+	tx := &Tx{session: s, conn: conn, dry: s.dry}
 
 	started := time.Now()
-	commit, err := tx.begin(ctx, s.nested, prelude)
+	commit, err := tx.begin(ctx, prelude)
 	tx.RoundTrip = time.Since(started)
+	if State(err) == idleSessionTimeout {
+		err = staleError{err}
+	}
 	if err == nil {
 		err = fn(tx)
 	}
@@ -110,6 +128,7 @@ func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx
 			return err
 		}
 	}
+	err = explainCancel(err, s.Limits(), time.Since(started))
 	switch {
 	case commit == "": // nothing began
 	case s.nested:
@@ -130,8 +149,13 @@ func graceful(ctx context.Context) (context.Context, context.CancelFunc) {
 // Peek runs fn in a transaction that is always rolled back, which undoes its
 // settings and releases its locks also inside an enclosing transaction.
 func (s *Session) Peek(ctx context.Context, fn func(*Tx) error) error {
+	return s.PeekWith(ctx, Prelude{}, fn)
+}
+
+// PeekWith is Peek with a prelude.
+func (s *Session) PeekWith(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
 	undo := errors.New("undo")
-	err := s.Transact(ctx, func(tx *Tx) error {
+	err := s.TransactWith(ctx, prelude, func(tx *Tx) error {
 		if err := fn(tx); err != nil {
 			return err
 		}
@@ -146,7 +170,7 @@ func (s *Session) Peek(ctx context.Context, fn func(*Tx) error) error {
 // DryRun calls fn with a session whose work is rolled back when fn returns. So
 // loads within one dry run see each other's rows.
 func (s *Session) DryRun(ctx context.Context, fn func(*Session) error) error {
-	return s.Peek(ctx, func(tx *Tx) error {
+	return s.PeekWith(ctx, Prelude{Lasting: true}, func(tx *Tx) error {
 		tx.dry = true
 		return fn(tx.Session())
 	})

@@ -16,14 +16,17 @@ type Tx struct {
 	// RoundTrip is how long it took to begin, which is mostly the link's delay.
 	RoundTrip time.Duration
 
-	conn         *pgx.Conn
-	callers, dry bool
-	deferred     string
+	session  *Session
+	conn     *pgx.Conn
+	dry      bool
+	deferred string
 }
 
 // Session returns a session whose transactions are savepoints of tx.
 func (tx *Tx) Session() *Session {
-	return &Session{conn: tx.conn, nested: true, callers: tx.callers, dry: tx.dry}
+	s := *tx.session
+	s.pool, s.conn, s.nested, s.dry = nil, tx.conn, true, tx.dry
+	return &s
 }
 
 // Script runs statements that have no parameters, in one round trip.

@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/write/ordered"
 )
 
-// tableLockClass, with a table's OID, names the advisory lock that the batches
-// of all loads into that table share: "pour".
+// tableLockClass, with a table's OID, is where the names of our advisory locks on
+// that table start: "pour".
 const tableLockClass = 0x706f7572
 
 // TripsPerBatch is about how many round trips a batch's work takes.
@@ -41,7 +40,7 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 
 	a := &attempt{merge: newMerge(q.sql, q.batch), hints: h, from: w.checkpoint}
 	a.taken[LZ4], a.taken[Parallel] = q.plan.uses(LZ4), len(open) > 0
-	q.attempt = a
+	q.attempt, a.found.isPart = a, q.isPart
 	if len(open) == 0 {
 		w.advanced = w.checkpoint
 	}
@@ -51,13 +50,11 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 		set.mayInherit = set.mayInherit || earlier.attempt.hints.screen
 	}
 
-	prelude := session.Prelude{Settings: settings(q.plan, q.rowWise)}
-	if !w.Session.Nested() {
-		// After a deadlock the batch keeps other loads out of the table, so that
-		// two of them cannot defeat each other again and again.
-		prelude.Script = fmt.Sprintf("SELECT pg_advisory_xact_lock%s(%d, %d)",
-			phrase.When(!q.conflicted, "_shared"), tableLockClass, int32(q.plan.table.OID))
+	limits := w.Session.Limits()
+	if q.patience == 0 && !w.Session.Nested() {
+		a.deadline.after = limits.Late()
 	}
+	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...)}
 	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
 		a.tx, a.roundTrip = tx, tx.RoundTrip
 		if err := w.apply(ctx, a, set, turn); err != nil {
@@ -73,12 +70,12 @@ func (w *Writer) mayScreen(q *queued) bool { return q.plan.uses(Screen) && w.bud
 func (w *Writer) apply(ctx context.Context, a *attempt, set *setBased, turn *ordered.Turn) error {
 	defer func(start time.Time) { a.work += time.Since(start) }(time.Now())
 	if a.hints.rowWise {
-		return rowWise{a.merge}.apply(ctx, w.budget(a.from)) // no other batch is open
+		return rowWise{a.merge}.applySome(ctx, w.budget(a.from)) // no other batch is open
 	}
 	set.idsDrawn = turn.Admit
 	set.awaitTurn = func() error {
 		defer func(start time.Time) { a.work -= time.Since(start) }(time.Now())
-		return turn.Wait(ctx, a.tx)
+		return turn.Wait()
 	}
 	if err := set.apply(ctx); err != nil {
 		return err

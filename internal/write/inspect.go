@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -97,7 +98,8 @@ func readRow(ctx context.Context, tx *session.Tx, columns []*catalog.Column, fro
 }
 
 // CheckSQL has the server plan the user's --on-update and --update-if, so that
-// a mistake in them shows before any row is written.
+// a mistake in them shows before any row is written. It also notes whether they
+// may read the table, so call it before Plan.
 func (t *Target) CheckSQL(ctx context.Context, tx *session.Tx) error {
 	s := statements{plan: &Plan{Target: t, layout: new(record.Layout)}}
 	for _, a := range t.OnUpdate {
@@ -108,5 +110,28 @@ func (t *Target) CheckSQL(ctx context.Context, tx *session.Tx) error {
 	if sql == "" {
 		sql = fmt.Sprintf("SELECT %s FROM %s AS old, %s", s.verdict(nil), t.table.SQL(), from)
 	}
-	return tx.Prepare(ctx, sql)
+	if err := tx.Prepare(ctx, sql); err != nil {
+		return err
+	}
+	return t.findReaders(ctx, tx, from)
+}
+
+// findReaders has the server resolve the functions behind the user's SQL, those
+// of operators and casts too, by making a view of it. Tx must be rolled back.
+func (t *Target) findReaders(ctx context.Context, tx *session.Tx, from string) error {
+	expressions := []string{cmp.Or(t.UpdateIf, "true")}
+	for _, a := range t.OnUpdate {
+		expressions = append(expressions, a.SQL)
+	}
+	// Of the built-in functions, those that write are unsafe for parallel workers,
+	// and the XML exports read tables.
+	results, err := tx.Results(ctx, fmt.Sprintf(`
+		CREATE VIEW pg_temp.pgpour_sql AS SELECT FROM %s AS old, %s WHERE ROW(%s) IS NULL;
+		SELECT FROM pg_rewrite, regexp_matches(ev_action::text, ':(?:op)?funcid ([0-9]+)', 'g') AS called,
+			LATERAL (SELECT * FROM pg_proc WHERE oid = called[1]::oid OFFSET 0) AS p
+		WHERE ev_class = 'pg_temp.pgpour_sql'::regclass AND provolatile <> 'i'
+		  AND (p.oid >= 16384 OR proparallel = 'u' OR proname ~ '_to_xml')`,
+		t.table.SQL(), from, phrase.List(expressions, func(sql string) string { return "(" + sql + "\n)" })))
+	t.callsReader = err == nil && len(results[1].Rows) > 0
+	return err
 }

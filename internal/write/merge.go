@@ -27,6 +27,8 @@ type merge struct {
 	batch *record.Batch
 	tx    *session.Tx
 
+	deadline deadline
+
 	verdicts     []Verdict
 	problems     map[int]*report.Error
 	insertedKeys [][]string

@@ -127,7 +127,8 @@ func declineSetBased(p *Plan) string {
 		phrase.When(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
 		phrase.When(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
 		phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"),
-		phrase.When(userSQLReads(p.Target), "--on-update or --update-if has a subquery, which may read the table"))
+		phrase.When(userSQLReads(p.Target), "--on-update or --update-if has a subquery, which may read the table"),
+		phrase.When(p.callsReader, "--on-update or --update-if calls a function that may read the table"))
 }
 
 // declineFold returns why a row must be written even though a later row of

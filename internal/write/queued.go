@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -24,11 +25,16 @@ type queued struct {
 	farIDs bool      // it supplies ids that no sequence has been moved past
 	keys   *keyIndex // nil unless the batch has a key and may be set-based
 
-	rowWise    bool
-	divided    bool // no key is in it more than mostRepeats times
-	conflicted bool // an earlier try met a deadlock
-	retries    session.Retries
-	attempt    *attempt // the latest try
+	rowWise bool
+	divided bool // no key is in it more than mostRepeats times
+	isPart  bool // of a batch that was split
+	retries session.Retries
+	attempt *attempt // the latest try
+
+	// These are for a batch of one row, which cannot be split.
+	standoff session.Standoff
+	patience time.Duration // for its next try; 0 until it has met a held lock
+	timeouts int
 }
 
 // prepare does all that comes before a batch's transaction.
@@ -56,7 +62,16 @@ func (w *Writer) prepare(ctx context.Context, draft Draft) (*queued, error) {
 // alone reports whether no other batch may be open beside this one.
 func (q *queued) alone() bool {
 	serverDraws := len(q.plan.defaultIDs) > 0 && !q.sql.copies() || q.sql.lacksIDs()
-	return q.rowWise || q.conflicted || !q.plan.uses(Parallel) || serverDraws
+	return q.rowWise || q.isPart || !q.plan.uses(Parallel) || serverDraws
+}
+
+// part returns the rows from..to-1 as a batch of their own.
+func (q *queued) part(from, to int) *queued {
+	part := &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: q.rowWise, divided: q.divided, isPart: true}
+	if !part.rowWise && q.keys != nil {
+		part.keys = indexKeys(part.plan, part.batch, part.rejectNullKeys())
+	}
+	return part
 }
 
 // mostRepeats bounds how often the row-wise strategy meets one key in a transaction.
@@ -72,7 +87,7 @@ func (q *queued) divide() []*queued {
 	}
 	var parts []*queued
 	cut := func(from, to int) {
-		parts = append(parts, &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: true, divided: true, conflicted: q.conflicted})
+		parts = append(parts, q.part(from, to))
 	}
 	repeats, start := make(map[uint64]int), 0
 	for row := range q.batch.Rows {

@@ -72,7 +72,7 @@ func (r Rebuild) Create(ctx context.Context, tx *session.Tx) error {
 	if len(r.create) == 0 {
 		return nil
 	}
-	err := tx.Script(ctx, strings.Join(r.create, ";"))
+	err := tx.Session().TransactWith(ctx, session.Indivisible, func(tx *session.Tx) error { return tx.Script(ctx, strings.Join(r.create, ";")) })
 	if session.State(err) == session.ForeignKeyViolation {
 		return &report.Error{
 			Message: session.Describe(err), Err: err,

@@ -11,15 +11,21 @@ import (
 )
 
 // recover decides what follows the failure of q's attempt. With neither result
-// set, q is ready for another.
+// set, q or its parts are ready for another.
 func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committed bool, err error) {
 	a, state := q.attempt, session.State(failure)
 	journal, inJournal := errors.AsType[journalError](failure)
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
+	case session.Held(failure):
+		return false, w.yield(ctx, q, failure)
+	case session.TimedOut(failure) != "" && !session.Lost(failure):
+		return false, w.shrink(q, failure)
+	case state == session.DeadlockDetected && w.Session.Nested():
+		return false, lostDeadlock(q, failure)
 	case session.Conflict(failure):
-		q.conflicted = true
+		w.tuning.metHeldLock()
 		return false, w.Session.Pause(ctx, &q.retries, failure)
 	case session.Lost(failure):
 		if state == session.TooManyConnections {
@@ -28,7 +34,11 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 		if err := w.Session.Pause(ctx, &q.retries, failure); err != nil {
 			return false, err
 		}
-		return w.wasCommitted(ctx, a)
+		committed, err = w.wasCommitted(ctx, a)
+		if err == nil && !committed && session.TimedOut(failure) != "" {
+			err = w.shrink(q, failure)
+		}
+		return committed, err
 	case inJournal:
 		return false, journal.error
 	case a.hints.rowWise:
@@ -46,6 +56,13 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 		q.rowWise = true
 	}
 	return false, nil
+}
+
+// lostDeadlock explains a deadlock over a lock of an earlier batch, which only the
+// end of the enclosing transaction releases.
+func lostDeadlock(q *queued, failure error) error {
+	e := &report.Error{Message: "the load is one transaction, and gave way to a session that holds this row and waits for an earlier one", Err: failure}
+	return e.At(q.batch.Header(0).File, q.batch.Rows[0].Line).Try("run the same command again; --lock-table keeps other sessions out meanwhile")
 }
 
 // wasCommitted asks the journal whether an attempt that lost its connection

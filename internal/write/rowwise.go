@@ -6,16 +6,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"text/template"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -35,6 +38,7 @@ type rowWiseBlock struct {
 	Stage    string
 	Budget   int64  // how many rows may be rejected before the loop stops
 	KnownBad string // an array's SQL
+	Until    string // the SQL of the time at which the loop stops
 
 	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
@@ -49,14 +53,15 @@ type rowWiseOutcome struct {
 	Verdicts string // a digit for each staged row, up to where the loop stopped
 	Problems []refusal
 	Keys     [][]string
+	Late     bool // it stopped because its time was up
 }
 
 // rowWiseSQL returns the PL/pgSQL block that applies the staged rows one by one.
-func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownBad []int) (string, error) {
+func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownBad []int, allowed time.Duration) (string, error) {
 	from := s.incoming(func(i int) string { return "pgpour_r." + stageColumn(i) },
 		phrase.List(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
 	block := rowWiseBlock{
-		Stage: stage, Budget: budget, KnownBad: "'{" + phrase.List(knownBad, strconv.Itoa) + "}'",
+		Stage: stage, Budget: budget, KnownBad: "'{" + phrase.List(knownBad, strconv.Itoa) + "}'", Until: afterStart(allowed),
 		Unlockable:    "serialization_failure USING MESSAGE = 'a stored row keeps being replaced'",
 		RejectMissing: s.plan.OnMissing == RejectMissing, ReportKeys: s.plan.ReportKeys, Restricted: s.plan.table.Restricted,
 		Stopped: Skipped, Inserted: Inserted, Updated: Updated, Skipped: Skipped, Rejected: Rejected, Unwritable: unwritable,
@@ -81,16 +86,40 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 	return body.String(), err
 }
 
+// applyAll writes the rows that the set-based strategy has left.
+func (m rowWise) applyAll(ctx context.Context) error {
+	// The loop does not look at the age of the batch's locks.
+	if m.deadline.after > 0 {
+		m.deadline.at = time.Now()
+	}
+	if _, err := m.deadline.beforeWrite(ctx, m.tx); err != nil {
+		return err
+	}
+	reached, err := m.apply(ctx, int64(len(m.verdicts)))
+	return expect(len(m.verdicts), int64(reached), err)
+}
+
+// applySome writes the batch, and cuts it short where its time was up.
+func (m rowWise) applySome(ctx context.Context, budget int64) error {
+	reached, err := m.apply(ctx, budget)
+	if err == nil && reached < len(m.verdicts) {
+		m.batch, m.verdicts = m.batch.Part(0, reached), m.verdicts[:reached]
+		maps.DeleteFunc(m.problems, func(row int, _ *report.Error) bool { return row >= reached })
+	}
+	return err
+}
+
 // apply writes the rows that have no verdict yet. It stops at the bad row that
-// follows budget others.
-func (m rowWise) apply(ctx context.Context, budget int64) error {
+// follows budget others. It returns how many of the batch's rows it had time for,
+// which is at least one.
+func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err error) {
 	extras := m.extras()
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if err := m.stageGoodRows(ctx, stage, m.undecidedRows(), extras); err != nil {
-		return err
+		return 0, err
 	}
 	rows := m.undecidedRows()
 	var knownBad []int
@@ -99,17 +128,17 @@ func (m rowWise) apply(ctx context.Context, budget int64) error {
 			knownBad = append(knownBad, int(row)-i)
 		}
 	}
-	block, err := rowWiseSQL(m.sql, stage, extras, budget, knownBad)
+	block, err := rowWiseSQL(m.sql, stage, extras, budget, knownBad, m.tx.Limits().Late())
 	if err != nil {
-		return err
+		return 0, err
 	}
 	results, err := m.tx.Results(ctx, "DO "+session.Literal(block)+"; SHOW pgpour.outcome")
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var outcome rowWiseOutcome
 	if err := json.Unmarshal(results[1].Rows[0][0], &outcome); err != nil {
-		return fmt.Errorf("decode a batch's outcome: %w", err)
+		return 0, fmt.Errorf("decode a batch's outcome: %w", err)
 	}
 
 	for i, digit := range []byte(outcome.Verdicts) {
@@ -120,7 +149,10 @@ func (m rowWise) apply(ctx context.Context, budget int64) error {
 		m.found.refused, m.found.unscreenable = true, m.found.unscreenable || !screenable(m.plan, r)
 	}
 	m.insertedKeys = append(m.insertedKeys, outcome.Keys...)
-	return nil
+	if outcome.Late {
+		return int(rows[len(outcome.Verdicts)]), nil
+	}
+	return len(m.verdicts), nil
 }
 
 // stageGoodRows copies rows to the stage, and rejects those that the server

@@ -6,6 +6,8 @@ DECLARE
     pgpour_keys     json[] := '{}';
     pgpour_problems json[] := '{}';
     pgpour_known    int[] := {{.KnownBad}}; -- for each row, how many before it are already rejected
+    pgpour_until    timestamptz := {{.Until}};
+    pgpour_late     bool := false;
     pgpour_r        {{.Stage}};
     pgpour_verdict  int;
     pgpour_inserting bool;
@@ -28,6 +30,11 @@ BEGIN
                 IF cardinality(pgpour_problems) + coalesce(pgpour_known[pgpour_i], 0) > {{.Budget}} AND (
                     SELECT count(*) FROM unnest(pgpour_verdicts[:pgpour_i]) AS v WHERE v = {{.Rejected}}
                 ) + coalesce(pgpour_known[pgpour_i], 0) > {{.Budget}} THEN
+                    pgpour_total := pgpour_i - 1;
+                    EXIT;
+                END IF;
+                IF clock_timestamp() > pgpour_until AND pgpour_i > 1 THEN
+                    pgpour_late := true;
                     pgpour_total := pgpour_i - 1;
                     EXIT;
                 END IF;
@@ -76,7 +83,7 @@ BEGIN
             END LOOP;
             pgpour_next := pgpour_last + 1;
             pgpour_chunk := least(pgpour_chunk * 2, 2048);
-        EXCEPTION WHEN OTHERS THEN
+        EXCEPTION WHEN OTHERS OR assert_failure THEN
             -- These classes are about the connection, the server or the statement, unless a RAISE chose them.
             GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_CONTEXT;
             IF left(SQLSTATE, 2) = '40' OR split_part(pgpour_detail, chr(10), 1) NOT LIKE '%PL/pgSQL%RAISE%'
@@ -109,7 +116,7 @@ BEGIN
         END;
     END LOOP;
     PERFORM set_config('pgpour.outcome', json_build_object(
-        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems,
+        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late,
         'Keys', ARRAY(SELECT pgpour_keys[i] FROM generate_subscripts(pgpour_keys, 1) AS i
                       WHERE i <= pgpour_total AND pgpour_verdicts[i] = {{.Inserted}} AND pgpour_keys[i] IS NOT NULL))::text, true);
 END

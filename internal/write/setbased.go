@@ -127,7 +127,7 @@ func (s *setBased) applyRest(ctx context.Context) error {
 		return nil
 	}
 	rows := s.undecidedRows()
-	if err := (rowWise{s.merge}).apply(ctx, int64(len(s.verdicts))); err != nil {
+	if err := (rowWise{s.merge}).applyAll(ctx); err != nil {
 		return err
 	}
 	insertsShow := s.sql.insertOrderVisible()

@@ -51,6 +51,9 @@ func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
 		in.idsDrawn()
 		return nil
 	}
+	if _, err := in.deadline.beforeWrite(ctx, in.tx); err != nil {
+		return err
+	}
 	if in.sql.copies() {
 		err = in.copyRows(ctx, rows)
 	} else {

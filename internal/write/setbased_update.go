@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 // update updates those of rows that need it, and gives all their verdict. Their
@@ -26,8 +27,12 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 	if err != nil {
 		return nil, err
 	}
+	inTime, err := m.deadline.beforeWrite(ctx, m.tx)
+	if err != nil {
+		return nil, err
+	}
 	answered := 0
-	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, len(rows)), params, func(values [][]byte) {
+	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, inTime, len(rows)), params, func(values [][]byte) {
 		row, v := int32(integer(values[0])), undecided
 		if values[1] != nil {
 			v = Verdict(integer(values[1]))
@@ -50,8 +55,9 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 
 // setUpdateSQL returns the statement that updates those of n rows that need
 // it. It yields each row's number and verdict, or NULL for a missed row. The
-// rows are read a second time only if some were not updated.
-func setUpdateSQL(s statements, from string, n int) string {
+// rows are read a second time only if some were not updated. InTime is a further
+// condition, or "".
+func setUpdateSQL(s statements, from, inTime string, n int) string {
 	table, match, verdict := s.plan.table, s.plan.keysMatch(), s.verdict(s.plan.unique)
 	if table.Kind == catalog.Ordinary && table.CanSelect {
 		// That leaves the planner one way to find the row, whatever its statistics say.
@@ -68,5 +74,5 @@ func setUpdateSQL(s statements, from string, n int) string {
 		SELECT pgpour_row, %d FROM pgpour_done
 		UNION ALL
 		%s WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (TABLE pgpour_done)`,
-		s.update(from, fmt.Sprintf("%s AND %s = %d", match, verdict, Updated)), Updated, verdicts, n)
+		s.update(from, fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))), Updated, verdicts, n)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -111,7 +112,7 @@ func TestUpdateSQL(t *testing.T) {
 		UPDATE "s"."order" AS old
 		SET "seen" = new."seen", "shop" = CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN old."shop" ELSE new."shop" END
 		FROM new WHERE old."Code" COLLATE "C" = new."Code"`)
-	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", 10), `
+	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", "", 10), `
 		WITH pgpour_done AS (UPDATE "s"."order" AS old SET "shop" = new."shop" FROM new
 			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
 			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE
@@ -125,7 +126,7 @@ func TestUpdateSQL(t *testing.T) {
 			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
 			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
 		FROM new WHERE (SELECT count(*) FROM pgpour_done) < 10 AND new.pgpour_row NOT IN (TABLE pgpour_done)`)
-	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", 10), `
+	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", "", 10), `
 		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") FROM new`)
 }
 
@@ -181,7 +182,7 @@ func TestDeletionSQL(t *testing.T) {
 
 func TestRowWiseSQL(t *testing.T) {
 	for file, s := range map[string]statements{"testdata/rowwise_merge.sql": orderSQL(t, reportKeys), "testdata/rowwise_append.sql": orderSQL(t, keyless)} {
-		got, err := rowWiseSQL(s, "stage", []extra{{name: "pgpour_row"}}, 3, []int{0, 1})
+		got, err := rowWiseSQL(s, "stage", []extra{{name: "pgpour_row"}}, 3, []int{0, 1}, 750*time.Millisecond)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,9 @@ type Target struct {
 	Options
 
 	index *catalog.Index // the unique index on the key; Options.Key is in its order
+	// callsReader is true when CheckSQL found that the user's SQL calls a function
+	// which may read the table, or change something.
+	callsReader bool
 }
 
 // NewTarget checks what can be checked before the input's columns are known.

@@ -9,6 +9,8 @@ const (
 	badRowBatches = 8
 	// sparseBatches is for how many batches sorted keys are expected to stay sparse.
 	sparseBatches = 32
+	// contendedBatches is for how many batches held locks are expected to recur.
+	contendedBatches = 8
 )
 
 // tuning predicts from earlier batches what is fastest for the next one. It
@@ -17,6 +19,9 @@ type tuning struct {
 	newKeyStreak int // batches in a row that brought only new keys
 	screenFor    int // how many more batches are screened, unless one has a bad row
 	rangePause   int // how many more batches try no sorted range
+	// contendedFor is how many more batches go one at a time. One batch locks its rows
+	// in key order, so an application that does the same is in no cycle with it.
+	contendedFor int
 	// rowWise is true while the server keeps refusing rows that screening cannot
 	// deal with, so that a set-based attempt would only be rolled back.
 	rowWise bool
@@ -37,6 +42,7 @@ type hints struct {
 type findings struct {
 	onlyNewKeys  bool // it was set-based, and the table had none of its keys
 	sparseRange  bool // a sorted range held far more rows than the batch
+	isPart       bool // it had a part of a batch
 	screened     bool
 	refused      bool // the server rejected a row
 	unscreenable bool // for a reason that screening cannot see
@@ -57,6 +63,9 @@ func (t *tuning) hints() hints {
 func (t *tuning) committed(f findings) {
 	t.rowWise = f.unscreenable || f.refused && t.screenPause > 0
 	t.screenFor, t.screenPause, t.rangePause = max(t.screenFor-1, 0), max(t.screenPause-1, 0), max(t.rangePause-1, 0)
+	if !f.isPart {
+		t.contendedFor = max(t.contendedFor-1, 0)
+	}
 	t.newKeyStreak++
 	if !f.onlyNewKeys {
 		t.metKnownKey()
@@ -74,6 +83,10 @@ func (t *tuning) committed(f findings) {
 
 func (t *tuning) metKnownKey() { t.newKeyStreak = 0 }
 
+func (t *tuning) metHeldLock() { t.contendedFor = contendedBatches }
+
+func (t *tuning) contended() bool { return t.contendedFor > 0 }
+
 func (t *tuning) metBadRow() { t.screenFor = badRowBatches }
 
 func (t *tuning) wroteOutOfOrder() {
@@ -83,7 +96,7 @@ func (t *tuning) wroteOutOfOrder() {
 
 // stagger returns the gap that spreads the starts of batches evenly. Batches that
 // start together do the same thing at the same time, and contend for the end of each
-// index. Work that took over a second was mostly a wait for someone's lock.
+// index.
 func stagger(latestWork time.Duration, connections int) time.Duration {
 	return min(latestWork, time.Second) / time.Duration(max(connections, 1)) * 9 / 10
 }

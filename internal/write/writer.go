@@ -135,14 +135,16 @@ func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
 // hasRoom reports whether another batch could begin.
 func (w *Writer) hasRoom() bool {
 	open := w.commits.Len()
-	return open == len(w.queue) && open < w.Target.Connections && (open == 0 || !w.queue[0].alone())
+	return open == len(w.queue) && open < w.Target.Connections && (open == 0 || !w.alone(w.queue[0]))
 }
+
+func (w *Writer) alone(q *queued) bool { return q.alone() || w.tuning.contended() }
 
 func (w *Writer) startAttempts(ctx context.Context) {
 	for open := w.commits.Len(); open < len(w.queue); open++ {
 		q := w.queue[open]
 		q.rowWise = q.rowWise || w.tuning.hints().rowWise || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
-		if open > 0 && (q.alone() || w.queue[0].alone() || open >= w.Target.Connections) {
+		if open > 0 && (w.alone(q) || w.queue[0].alone() || open >= w.Target.Connections) {
 			return
 		}
 		if q.rowWise && !q.divided && !w.Session.Nested() {
@@ -162,7 +164,15 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 			return err
 		}
 	}
-	w.queue = w.queue[1:]
+	if q.patience > 0 {
+		w.Session.Waiting(nil, "")
+	}
+	if done := len(q.attempt.batch.Rows); done < len(q.batch.Rows) {
+		// Its time ran out, and the rest is not likely to go faster.
+		w.split(q, done, min(len(q.batch.Rows)/done, splitParts))
+	} else {
+		w.queue = w.queue[1:]
+	}
 	if err := w.account(ctx, q.attempt); err != nil {
 		// Later batches cannot be stopped from committing, so count them too.
 		for i := 0; w.commits.Len() > 0 && w.commits.Pop() == nil; i++ {
@@ -170,7 +180,7 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 		}
 		return err
 	}
-	q.batch.Release()
+	q.attempt.batch.Release()
 	return nil
 }
 

@@ -73,7 +73,7 @@ func (c *Copy) takeSteps(ctx context.Context, phase string, steps []*step, width
 	group.SetLimit(width)
 	for _, s := range steps {
 		group.Go(func() error {
-			return c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error { return c.takeStep(ctx, tx, s) })
+			return c.Session.RetryTransact(ctx, session.Prelude{Lasting: true}, func(tx *session.Tx) error { return c.takeStep(ctx, tx, s) })
 		})
 		c.Show(s.table.Name, phase)
 	}
@@ -90,9 +90,8 @@ func (c *Copy) takeStep(ctx context.Context, tx *session.Tx, s *step) error {
 	if open, err := c.claim(ctx, tx, s.table, s.name); err != nil || !open {
 		return err
 	}
-	patient := session.Prelude{Settings: []session.Setting{{Name: "statement_timeout", Value: "0"}}}
 	run := func(sql string) error {
-		return tx.Session().TransactWith(ctx, patient, func(tx *session.Tx) error { return tx.Script(ctx, sql) })
+		return tx.Session().TransactWith(ctx, session.Indivisible, func(tx *session.Tx) error { return tx.Script(ctx, sql) })
 	}
 	var err error
 	if !s.foregone {

@@ -6,8 +6,6 @@ package ordered
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -19,10 +17,7 @@ var errPredecessor = errors.New("an earlier transaction was not committed")
 
 // If our link drops unnoticed, the server must let go of our locks soon, or a
 // retry would wait for them.
-var keepalives = []session.Setting{
-	{Name: "idle_in_transaction_session_timeout", Value: "1min"},
-	{Name: "tcp_keepalives_idle", Value: "20"}, {Name: "tcp_keepalives_interval", Value: "10"}, {Name: "tcp_keepalives_count", Value: "4"},
-}
+var keepalives = append([]session.Setting{{Name: "idle_in_transaction_session_timeout", Value: "1min"}}, session.Keepalives...)
 
 // A Queue holds the transactions that have begun and are not yet popped. It is
 // for one goroutine, which must pop them all. The zero Queue is empty.
@@ -40,18 +35,19 @@ type Turn struct {
 
 	previous       *Turn
 	startAt        time.Time
-	lock           int64 // an advisory lock that the transaction holds
 	admitted, done chan struct{}
 	err            error
 }
 
 // Begin runs body in a new transaction, in the background, and commits that in
-// its turn. Only a session on a pool may have more than one open.
+// its turn. Only a session on a pool may have more than one open. The prelude
+// must set a lock_timeout: the server cannot see that a later transaction, whose
+// row this one may need, is waiting for its turn.
 //
 // The transaction takes a connection only once it is admitted, so that a pooler
 // cannot give the last one to a transaction that must wait.
 func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude session.Prelude, body func(*session.Tx, *Turn) error) {
-	t := &Turn{lock: rand.Int64(), startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{})}
+	t := &Turn{startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{})}
 	t.Admit = sync.OnceFunc(func() { close(t.admitted) })
 	if q.Len() > 0 {
 		t.previous = q.turns[q.Len()-1]
@@ -59,7 +55,6 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 	}
 	if !sess.Nested() {
 		prelude.Settings = slices.Concat(prelude.Settings, keepalives)
-		prelude.Script += fmt.Sprintf(";SELECT pg_advisory_xact_lock(%d)", t.lock)
 	}
 	q.turns = append(q.turns, t)
 	go func() {
@@ -76,27 +71,20 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 			if err := body(tx, t); err != nil {
 				return err
 			}
-			return t.Wait(ctx, tx)
+			return t.Wait()
 		})
 		t.previous = nil // or the chain would grow for ever
 	}()
 }
 
 // Wait returns once all earlier transactions are committed, and fails if one of
-// them is not. What the body does from then on, it does in order. The wait is on
-// the predecessor's lock, where the server can see a deadlock.
-func (t *Turn) Wait(ctx context.Context, tx *session.Tx) error {
+// them is not. What the body does from then on, it does in order. The wait is in the
+// client, where it is no part of a deadlock that another session could lose.
+func (t *Turn) Wait() error {
 	if t.previous == nil {
 		return nil
 	}
-	select {
-	case <-t.previous.done:
-	default:
-		if err := tx.Script(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock_shared(%d)", t.previous.lock)); err != nil {
-			return err
-		}
-		<-t.previous.done // an error releases the lock too
-	}
+	<-t.previous.done
 	if t.previous.err != nil {
 		return errPredecessor
 	}

@@ -38,7 +38,7 @@ func TestATransactionSeesAllEarlierOnesOnceItHasWaited(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, tablesSQL)
 	q := beginOrders(t, db, func(id int, tx *session.Tx, turn *ordered.Turn) error {
-		if err := turn.Wait(t.Context(), tx); err != nil {
+		if err := turn.Wait(); err != nil {
 			return err
 		}
 		var orders, lines int
@@ -81,21 +81,21 @@ func TestAFailureLeavesThePrefixInEveryTable(t *testing.T) {
 	}
 }
 
-func TestWaitingForARowOfALaterTransactionIsADeadlockAndNoHang(t *testing.T) {
+func TestWaitingForARowOfALaterTransactionEndsAtTheLockTimeout(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, tablesSQL)
 	q := beginOrders(t, db, func(id int, tx *session.Tx, _ *ordered.Turn) error {
 		if id == 0 {
-			return tx.Script(t.Context(), `SET LOCAL deadlock_timeout = 100; INSERT INTO orders VALUES (1)`)
+			return tx.Script(t.Context(), `SET LOCAL lock_timeout = 100; INSERT INTO orders VALUES (1)`)
 		}
-		return tx.Script(t.Context(), `SET LOCAL deadlock_timeout = 100`)
+		return nil
 	})
 	var err error
 	for q.Len() > 0 {
 		err = q.Pop()
 	}
-	if !session.Conflict(err) {
-		t.Errorf("Pop = %v, want a deadlock", err)
+	if !session.Held(err) {
+		t.Errorf("Pop = %v, want a lock timeout", err)
 	}
 	db.WantRows(t, `SELECT count(*) FROM orders WHERE id = 2`, "0")
 }

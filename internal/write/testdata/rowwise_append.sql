@@ -6,6 +6,8 @@ DECLARE
     pgpour_keys     json[] := '{}';
     pgpour_problems json[] := '{}';
     pgpour_known    int[] := '{0, 1}'; -- for each row, how many before it are already rejected
+    pgpour_until    timestamptz := statement_timestamp() + interval '750 milliseconds';
+    pgpour_late     bool := false;
     pgpour_r        stage;
     pgpour_verdict  int;
     pgpour_inserting bool;
@@ -31,6 +33,11 @@ BEGIN
                     pgpour_total := pgpour_i - 1;
                     EXIT;
                 END IF;
+                IF clock_timestamp() > pgpour_until AND pgpour_i > 1 THEN
+                    pgpour_late := true;
+                    pgpour_total := pgpour_i - 1;
+                    EXIT;
+                END IF;
                 pgpour_at := pgpour_i;
                 pgpour_r := pgpour_rows[pgpour_i];
                 pgpour_verdict := NULL;
@@ -45,7 +52,7 @@ BEGIN
             END LOOP;
             pgpour_next := pgpour_last + 1;
             pgpour_chunk := least(pgpour_chunk * 2, 2048);
-        EXCEPTION WHEN OTHERS THEN
+        EXCEPTION WHEN OTHERS OR assert_failure THEN
             -- These classes are about the connection, the server or the statement, unless a RAISE chose them.
             GET STACKED DIAGNOSTICS pgpour_detail = PG_EXCEPTION_CONTEXT;
             IF left(SQLSTATE, 2) = '40' OR split_part(pgpour_detail, chr(10), 1) NOT LIKE '%PL/pgSQL%RAISE%'
@@ -67,7 +74,7 @@ BEGIN
         END;
     END LOOP;
     PERFORM set_config('pgpour.outcome', json_build_object(
-        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems,
+        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late,
         'Keys', ARRAY(SELECT pgpour_keys[i] FROM generate_subscripts(pgpour_keys, 1) AS i
                       WHERE i <= pgpour_total AND pgpour_verdicts[i] = 1 AND pgpour_keys[i] IS NOT NULL))::text, true);
 END
