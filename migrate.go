@@ -13,7 +13,7 @@ import (
 // by which errors call it. The zero value copies a MySQL database into new tables.
 type MigrateOptions struct {
 	// Options hold for every table. Only Rejects, OnReject, MaxRejects, DryRun,
-	// Reload, StripNUL, Connections, BatchRows and Progress apply.
+	// Strict, Reload, StripNUL, Connections, BatchRows and Progress apply.
 	Options
 
 	// Plan is the path of a plan, which merges into existing tables with fresh ids.

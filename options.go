@@ -44,7 +44,7 @@ type Options struct {
 
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string
-	// Ignore names fields that fill no column.
+	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string
 	// Const gives a column a fixed value.
 	Const map[string]string
@@ -63,6 +63,8 @@ type Options struct {
 	Rejects string
 	// MaxRejects is how many rows may be set aside. Nil is no limit.
 	MaxRejects *int64
+	// Strict makes any warning about the input fail the load.
+	Strict bool
 
 	// Atomic commits all rows or none.
 	Atomic bool
@@ -97,6 +99,17 @@ type Options struct {
 	NoHeader bool
 	// Names says that the first row is data, and names the fields.
 	Names []string
+	// HeaderRows is how many rows are joined into the names; by default one, or
+	// as many as a workbook's merged cells show.
+	HeaderRows int
+	// SkipBelowHeader is the number of rows of labels or units under the header.
+	// With nil, rows that look like those stop the load.
+	SkipBelowHeader *int
+	// Footer is the number of filled rows at the end that are not data. With nil,
+	// notes below an empty row are passed over, and a total stops the load.
+	Footer *int
+	// PadRows lets a row lack its last fields, which count as empty.
+	PadRows bool
 	// Sheet is a workbook's sheet, by name or number; by default its only filled one.
 	Sheet string
 	// Records is the JSON path of a document's records; by default its top.

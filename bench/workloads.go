@@ -110,7 +110,7 @@ func harvested(name, set string) fixture {
 
 // formats holds the harvest job in each format, beside pgpour's own time for plain CSV.
 var formats = []workload{
-	inFormat("xlsx", ".xlsx", 3),
+	inFormat("xlsx", ".xlsx", 1.5),
 	inFormat("parquet", ".parquet", 1.5),
 	inFormat("gzip", ".csv.gz", 1.5),
 	inFormat("zstd", ".csv.zst", 1.5),

@@ -35,6 +35,13 @@ func commonFlags(db *string, out *output) flags.Group {
 	return g
 }
 
+// runFlags returns the common flags of the commands that write rows.
+func runFlags(db *string, out *output) flags.Group {
+	g := commonFlags(db, out)
+	g.BoolVar(&out.quiet, "quiet", false, "print only errors")
+	return g
+}
+
 // misplacedAt finds a URL whose password has a / ? # or @ that is not escaped. The
 // rest of the password would pass for a host's or database's name, and show in errors.
 var misplacedAt = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*[/?#][^=]*|[^@/?#]*@[^=]*)@`)

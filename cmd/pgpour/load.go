@@ -38,7 +38,7 @@ finishes it.`,
 	instead := flags.NewGroup("Instead of loading here")
 	instead.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
 	instead.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
-	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), instead, commonFlags(&o.db, out))...)
+	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), instead, runFlags(&o.db, out))...)
 	return cmd
 }
 

@@ -49,7 +49,7 @@ that is done.`,
 	}
 	merging := flags.NewGroup("Merging")
 	merging.StringVar(&o.plan, "plan", "", "merge into existing tables, as `FILE` says")
-	addFlags(cmd, slices.Concat([]flags.Group{merging}, groups, []flags.Group{commonFlags(&o.db, out)})...)
+	addFlags(cmd, slices.Concat([]flags.Group{merging}, groups, []flags.Group{runFlags(&o.db, out)})...)
 	cmd.AddCommand(newMigratePlanCommand(out))
 	return cmd
 }

@@ -23,6 +23,7 @@ type output struct {
 	stdout io.Writer
 	stderr *os.File
 	json   bool
+	quiet  bool // only errors are printed, and JSON
 
 	told bool // the command has printed how it ended
 }
@@ -55,13 +56,22 @@ func (o *output) printError(err error) {
 	}
 }
 
+// note prints a line of messages that is no part of an error.
+func (o *output) note(format string, args ...any) {
+	if !o.quiet {
+		o.say(format, args...)
+	}
+}
+
 // say prints a line of messages, and print a line of results.
 func (o *output) say(format string, args ...any) {
 	fmt.Fprintln(o.stderr, printable(fmt.Sprintf(format, args...)))
 }
 
 func (o *output) print(format string, args ...any) {
-	fmt.Fprintln(o.stdout, printable(fmt.Sprintf(format, args...)))
+	if !o.quiet {
+		fmt.Fprintln(o.stdout, printable(fmt.Sprintf(format, args...)))
+	}
 }
 
 // printable escapes the control characters with which loaded text, quoted by

@@ -40,7 +40,7 @@ failed run left.`,
 			return runPoll(cmd.Context(), db, opts, out)
 		},
 	}
-	addFlags(cmd, append(flags.Poll(&opts), commonFlags(&db, out))...)
+	addFlags(cmd, append(flags.Poll(&opts), runFlags(&db, out))...)
 	return cmd
 }
 
@@ -93,8 +93,8 @@ type poller struct {
 }
 
 func newPoller(job string, opts poll.Options, out *output) (p *poller, err error) {
-	p = &poller{job: job, opts: opts, out: &output{stdout: out.stdout, stderr: out.stderr, json: out.json}}
-	opts.API.Notice = func(text string) { out.say("%s", text) }
+	p = &poller{job: job, opts: opts, out: &output{stdout: out.stdout, stderr: out.stderr, json: out.json, quiet: out.quiet}}
+	opts.API.Notice = func(text string) { out.note("%s", text) }
 	if !opts.Scheduled() {
 		p.out, opts.Load.Progress = out, func(at spec.Progress) { p.bar.show(at) }
 	}
@@ -104,7 +104,7 @@ func newPoller(job string, opts poll.Options, out *output) (p *poller, err error
 
 func (p *poller) repeat(ctx context.Context, sess *session.Session, after time.Time) {
 	if p.opts.Cron != "" {
-		p.out.say("%s: the first run is at %s", cmp.Or(p.job, p.opts.Load.Table), p.Next(after, time.Now()).Format(time.RFC3339))
+		p.out.note("%s: the first run is at %s", cmp.Or(p.job, p.opts.Load.Table), p.Next(after, time.Now()).Format(time.RFC3339))
 	}
 	p.Repeat(ctx, after, func() { _ = p.run(ctx, sess) }) // run has told of it
 }

@@ -40,7 +40,7 @@ type progress struct {
 func newProgress(out *output) *progress {
 	now := time.Now()
 	return &progress{
-		out: out, terminal: term.IsTerminal(int(out.stderr.Fd())),
+		out: out, terminal: !out.quiet && term.IsTerminal(int(out.stderr.Fd())),
 		phaseStart: now, nextLog: now.Add(firstLogAfter), interval: firstLogAfter,
 	}
 }
@@ -55,7 +55,7 @@ func (p *progress) show(at spec.Progress) {
 	case p.terminal:
 		p.draw(at)
 	case now.After(p.nextLog):
-		p.out.say("%s", *p.text.Load())
+		p.out.note("%s", *p.text.Load())
 		p.interval = min(2*p.interval, longestLogInterval)
 		p.nextLog = now.Add(p.interval)
 	}

@@ -40,7 +40,7 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 	progress, alone := newProgress(out), false
 	res, failures, err := queue.Wait(ctx, pool, load, func(p queue.Progress) {
 		if p.Workers == 0 && !alone {
-			out.say("no worker is running; the files wait for one to be started with: pgpour worker")
+			out.note("no worker is running; the files wait for one to be started with: pgpour worker")
 		}
 		alone = p.Workers == 0
 		progress.show(spec.Progress{Phase: "loading", Rows: p.Rows, Bytes: p.Bytes, Size: p.Size})

@@ -48,7 +48,7 @@ load or poll, with underscores:
 	g := flags.NewGroup("Running")
 	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
 	g.BoolVar(&o.once, "once", false, "run each poll once, whatever its schedule")
-	addFlags(cmd, g, commonFlags(&o.db, out))
+	addFlags(cmd, g, runFlags(&o.db, out))
 	return cmd
 }
 
@@ -175,6 +175,6 @@ func (o *output) printAs(value any, words func(*output)) {
 		words(o)
 		return
 	}
-	words(&output{stdout: io.Discard, stderr: o.stderr})
+	words(&output{stdout: io.Discard, stderr: o.stderr, quiet: o.quiet})
 	o.printJSON(value)
 }

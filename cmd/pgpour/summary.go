@@ -46,7 +46,7 @@ func (o *output) printResult(res engine.Result, opts spec.Options, err error) er
 
 func (o *output) sayProblems(warnings []report.Warning, badRows []*report.Error) {
 	for _, w := range warnings {
-		o.say("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, phrase.When(w.Count > 1, " ("+plural(w.Count, "time")+")"))
+		o.note("warning: %s%s%s", (&report.Error{File: w.File, Line: w.Line}).Cause(), w.Message, phrase.When(w.Count > 1, " ("+plural(w.Count, "time")+")"))
 	}
 	for _, bad := range badRows {
 		o.say("rejected: %s", bad.Cause())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
@@ -28,6 +30,9 @@ func (l *Load) finish(ctx context.Context, err error) error {
 	if file := l.commits.rejects; file != nil && (at.RejectsSize > 0 || at.Position > 0 && !l.job.DryRun) && (err == nil || stoppedAtRow) {
 		// Only now is it certain that the rest of the file belongs to no commit.
 		err = cmp.Or(err, file.Trim(at.RejectsSize))
+	}
+	if err == nil && l.job.Strict {
+		err = shape.Refusal(l.lateWarnings())
 	}
 	if err == nil {
 		l.job.meter.enter(spec.Finishing)
@@ -49,6 +54,15 @@ func (l *Load) finish(ctx context.Context, err error) error {
 		l.entry.Stop(ctx, l.sess, at, err)
 	}
 	return err
+}
+
+// lateWarnings returns the warnings about the input that only its end can show.
+func (l *Load) lateWarnings() []report.Warning {
+	warnings := slices.DeleteFunc(slices.Clone(l.result.Warnings), func(w report.Warning) bool { return w.Code != "repeated_key" })
+	if l.reader.shaper != nil {
+		warnings = append(warnings, l.reader.shaper.InputWarnings()...)
+	}
+	return warnings
 }
 
 func (l *Load) suggestRejects(bad *report.Error) {

@@ -38,7 +38,7 @@ type reader struct {
 func (r *reader) open(ctx context.Context, inputs []source.Input) {
 	r.closeStream()
 	job, table := r.load.job, r.load.table.Table
-	opts := source.Options{Options: job.Options, Transform: job.Transform}
+	opts := source.Options{Options: job.Options, Transform: job.Transform, Places: shape.Places(job.Options)}
 	if table != nil {
 		opts.Known = shape.Known(table, job.Options)
 		for _, c := range table.Columns {

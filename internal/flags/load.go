@@ -76,7 +76,7 @@ func all(o *spec.Options) (groups groupList) {
 
 	g = groups.add("Shaping")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
-	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`")
+	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`, which may be globs such as tmp_*")
 	g.Var(byColumn{&o.Const}, "const", "give a column a fixed value, as `COL=VALUE`")
 	g.Var(byColumn{&o.Compute}, "compute", "fill a column by `COL=SQL` over the input's fields, as text")
 	g.Var(byColumn{&o.Lookup}, "lookup", "fill a foreign key by its parent's code, as `COL=PARENT.KEY[:FIELD]`")
@@ -85,6 +85,7 @@ func all(o *spec.Options) (groups groupList) {
 	g = groups.add("Bad rows and reruns")
 	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
 	g.Func("max-rejects", "set at most `N` rows aside, and stop at the next bad one", count(&o.MaxRejects))
+	g.BoolVar(&o.Strict, "strict", false, "fail on any warning about the input")
 	g.BoolVar(&o.Atomic, "atomic", false, "commit all rows or none")
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real load, show a sample of the changes, and roll it back")
 	g.BoolVar(&o.Reload, "reload", false, "start over, whatever earlier loads have done")
@@ -100,6 +101,10 @@ func all(o *spec.Options) (groups groupList) {
 	g.Func("skip-rows", "pass over `N` lines above the header, and do not search for it", count(&o.SkipRows))
 	g.BoolVar(&o.NoHeader, "no-header", false, "the first row is data, in the order of the table's columns")
 	g.Var(names{&o.Names}, "names", "the first row is data, with fields `A,B`")
+	g.IntVar(&o.HeaderRows, "header-rows", 0, "join `N` rows into the names, as Weight over net gives \"Weight net\"")
+	g.Func("skip-below-header", "pass over `N` rows of labels or units under the header", count(&o.SkipBelowHeader))
+	g.Func("footer", "pass over the last `N` filled rows; 0 says that all are data", count(&o.Footer))
+	g.BoolVar(&o.PadRows, "pad-rows", false, "let a row lack its last fields, which count as empty")
 	g.StringVar(&o.Sheet, "sheet", "", "the `NAME` or number of a workbook's sheet")
 	g.StringVar(&o.Records, "records", "", "the JSON `PATH` of a document's records, such as $.items")
 

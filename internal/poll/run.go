@@ -11,6 +11,7 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/source/api"
 	"github.com/pgpour/pgpour/internal/write"
@@ -72,7 +73,10 @@ func (r *run) feed(ctx context.Context, load *engine.Load) error {
 			return err
 		}
 	}
-	return r.writePages(ctx)
+	if err := r.writePages(ctx); err != nil || !r.opts.Load.Strict {
+		return err
+	}
+	return shape.Refusal(r.pager.Warnings)
 }
 
 // create makes the table to fit the list's first pages.

@@ -31,7 +31,7 @@ func TestProblemsAreGroupedByCauseWithExcelsRowNumbers(t *testing.T) {
 		"g,2025,SCOOP-00001,1,99999999999,2025-11-03\n"+
 		"h,2025,SCOOP-00001,1,1,2025-02-30\n"+
 		row("twice", 2)+
-		"Total,12\n")
+		"i,12\n")
 	checked := amina.await(id, submission.Ready)
 	want(t, "problems", checked.problems(), []string{
 		"[4 6] Area (ha): The area must be above zero.",
@@ -67,6 +67,26 @@ func TestKeyIsRepeatedIfItsValueIsHoweverItIsWrittenAndHoweverFarApart(t *testin
 	})
 }
 
+func TestDoubtAboutTheLayoutTellsTheSenderWhatToChange(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE t (org text, name text, gross int, net int, at int, PRIMARY KEY (org, name))`,
+		`datasets: {t: {into: t, key: [org, name], owner: org, map: {at: _line}, ignore: ["tmp*"]}, plain: {into: t, key: [org, name], owner: org, strict: true}}`)
+	amina := s.user("amina", "north").with("Accept-Language", "fr")
+	for _, e := range []struct{ dataset, file, problem string }{
+		{"t", "name,gross,net\ntea,5,4\nTotal,5,4\n", "[3] Le tableau semble se terminer par un total"},
+		{"t", "name,gross,net\nNom,Brut,Net\ntea,5,4\n", "[2] Cette ligne semble contenir des libellés"},
+		{"t", "name,Poids,\n,gross,net\ntea,5,4\n", "[1] Les en-têtes occupent plusieurs lignes"},
+		{"t", "rice,9,8\nname,gross,net\ntea,5,4\n", "[1] On ne sait pas quelle ligne"},
+		{"t", "name,gross,net\ntea,5,4\nname,net,gross\n", "[3] Le fichier contient plusieurs fichiers ou tableaux"},
+		{"plain", "Stock\nname,gross,net,at\ntea,5,4,1\n", "[1] Cette collecte n’accepte qu’un tableau simple"},
+		{"plain", "name,gross,net,at,extra\ntea,5,4,1,x\n", "[1] Cette collecte n’accepte qu’un tableau simple"},
+	} {
+		wantIn(t, strings.Join(amina.await(amina.sendTo(e.dataset, "", e.file), submission.Failed).problems(), "\n"), e.problem)
+	}
+	amina.await(amina.sendTo("t", "?confirm=true", "name,gross,tmp1\ntea,5,x\n"), submission.Done)
+	s.db.WantRows(t, `SELECT name || at FROM t`, "tea2")
+}
+
 func TestLineBreakInACellIsNoRow(t *testing.T) {
 	t.Parallel()
 	amina := startExample(t).user("amina", "north")
@@ -90,7 +110,7 @@ func TestRowsToFixSurviveExcelAndLoadAgain(t *testing.T) {
 	t.Parallel()
 	s := startExample(t)
 	amina := s.member("amina", "north")
-	file := strings.Replace(header, "weight_kg", "Kilos", 1) + row("0042", -1) + row("=1+1 <_x0041_>", -2) + row("good", 1) + "Total,3\n"
+	file := strings.Replace(header, "weight_kg", "Kilos", 1) + row("0042", -1) + row("=1+1 <_x0041_>", -2) + row("good", 1) + "short,3\n"
 	id := amina.await(amina.send("?column.Kilos=weight_kg", file), submission.Ready).ID
 
 	book := must(excelize.OpenReader(strings.NewReader(amina.get("/uploads/" + id + "/rejects.xlsx").body)))
@@ -100,7 +120,7 @@ func TestRowsToFixSurviveExcelAndLoadAgain(t *testing.T) {
 		{"Row 2. Weight (kg): Must be at least 0.", "0042", "2025", "SCOOP-00001", "1.5", "-1", "2025-11-03"},
 		{"Row 3. Weight (kg): Must be at least 0.", "=1+1 <_x0041_>", "2025", "SCOOP-00001", "1.5", "-2", "2025-11-03"},
 	})
-	want(t, "the row that does not line up", rows[3][1:], []string{"Total", "3"})
+	want(t, "the row that does not line up", rows[3][1:], []string{"short", "3"})
 	want(t, "formula", must(book.GetCellFormula("Data", "B3")), "")
 
 	must(0, errors.Join(book.SetCellValue("Data", "F2", 5), book.SetCellValue("Data", "F3", "6"), book.RemoveRow("Data", 4)))

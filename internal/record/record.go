@@ -35,6 +35,16 @@ type Value struct {
 // fills a column.
 const ErrorField = "_error"
 
+// The fields that say where a row was read. A file's rows have them when an
+// option asks for them.
+const (
+	FileField = "_file"
+	LineField = "_line"
+)
+
+// Uncalculated is the Fault of a formula whose result was never saved.
+const Uncalculated = "#UNCALCULATED"
+
 // A Header names the fields of records. It is never modified: a reader that
 // meets a new field hands out a new Header, with the field added at the end.
 type Header struct {

@@ -57,6 +57,23 @@ const (
 	SeveralParents     Code = "several_parents"
 )
 
+// The codes for a table whose bounds are in doubt. Examples has the start of the line.
+const (
+	UnclearHeader Code = "unclear_header" // a line above the header may be more than a title
+	HeaderRows    Code = "header_rows"    // the header seems to have several rows
+	LabelRows     Code = "label_rows"     // labels or units seem to follow it
+	SecondTable   Code = "second_table"   // another header follows the rows
+	Footer        Code = "footer"         // the last rows seem to be a total or notes
+)
+
+// The codes for input that is readable, but not loaded.
+const (
+	OnlyKey       Code = "only_key"       // Examples has the fields that fill no column
+	StrictWarning Code = "strict"         // Examples has the warning's code
+	OversizedCell Code = "oversized_cell" // a workbook repeats more text than a sheet can hold
+	VariantField  Code = "variant_field"  // Examples has the name of a Parquet field
+)
+
 // Failuref returns an error of kind Failure.
 func Failuref(format string, args ...any) *Error {
 	return &Error{Kind: Failure, Message: fmt.Sprintf(format, args...)}

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/convert"
@@ -42,9 +43,11 @@ type leftOut struct {
 	count     int64
 }
 
+func (o leftOut) unused() bool { return o.behind == none && !o.generated }
+
 // bind matches a header's fields to the table. Its error has no place.
 func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
-	b := &binding{fieldSet: newFieldSet(h, s.opts.Ignore)}
+	b := &binding{fieldSet: newFieldSet(h, s.opts)}
 	matches, err := b.matches(s.table, s.columns, func(c int) bool { return s.fillers[c].flag != "" })
 	if err != nil {
 		return nil, err
@@ -74,7 +77,45 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 	if b.mismatch == nil && len(b.leftOut) > 0 && !slices.Contains(used, true) && !s.matchedLater {
 		b.mismatch = s.noMatch(b.fieldSet)
 	}
+	if b.mismatch == nil {
+		b.mismatch = s.onlyKey(b, unfilled)
+	}
 	return b, nil
+}
+
+// onlyKey returns an error if a merge would take nothing but its key from the
+// input, though fields and columns are left over: one of them was likely renamed.
+func (s *Shaper) onlyKey(b *binding, unfilled []bool) *report.Error {
+	var fields, columns []string
+	for _, out := range b.leftOut {
+		if out.unused() && !unnamed(b.header.Fields[out.field]) {
+			fields = append(fields, b.labels[out.field])
+		}
+	}
+	if len(fields) == 0 || len(s.opts.Key) == 0 || len(s.opts.OnUpdate) > 0 {
+		return nil
+	}
+	for c, f := range s.fillers {
+		switch {
+		case f.key, f.column.Generated, f.constant != nil, slices.Contains(s.columns.find(s.opts.Newer).at, c):
+		case !unfilled[c]:
+			return nil
+		case !f.column.DrawsIDs:
+			columns = append(columns, f.column.Name)
+		}
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	mapping, ignored := "COL=FIELD", strconv.Quote(strings.Join(fields, ","))
+	if len(fields) == 1 && len(columns) == 1 {
+		mapping = strconv.Quote(columns[0] + "=" + fields[0])
+	}
+	if len(fields) > namesShown || strings.ContainsAny(strings.Join(fields, ""), ",\"\n$`") {
+		ignored = "FIELD,…"
+	}
+	return report.Usagef("the input fills only the key of %s: no column is named %s, and no field %s", s.table, listNames(fields), listNames(columns)).
+		Because(report.OnlyKey, fields...).Try("if a name has changed, use --map %s; to load only keys, --ignore %s", mapping, ignored)
 }
 
 // account marks the fields that a mapping reads, and lists those that it may not store.

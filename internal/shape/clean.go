@@ -51,6 +51,9 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 		if c.isNull(v, true) {
 			return record.Value{Kind: record.Null}, nil
 		}
+		if string(v.Data) == record.Uncalculated {
+			return v, report.BadRowf("the formula has no saved result").Because(report.SpoiledCell).Try("open the workbook in a spreadsheet program, recalculate it and save it")
+		}
 		return v, report.BadRowf("the cell holds the error %s", report.Quote(v.Data)).Try("mend the cell, or name the error with --null if it stands for no value")
 	}
 	if in.path != nil {

@@ -1,7 +1,9 @@
 package shape
 
 import (
+	glob "path"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
@@ -43,7 +45,19 @@ func columnNames(table *catalog.Table) []string {
 // Known returns a function that reports whether the table or the options name
 // a field. It is not safe for concurrent use.
 func Known(table *catalog.Table, opts Options) func(field string) bool {
-	names := slices.Concat(columnNames(table), opts.Ignore)
+	return indexNames(slices.Concat(columnNames(table), opts.Ignore, fieldsNamed(opts))).has
+}
+
+// Places returns those of record.FileField and record.LineField that the options read.
+func Places(opts Options) []string {
+	named := fieldsNamed(opts)
+	return slices.DeleteFunc([]string{record.FileField, record.LineField}, func(place string) bool {
+		return !slices.Contains(named, place) && !slices.Contains(named, `"`+place+`"`)
+	})
+}
+
+// fieldsNamed returns the names of the fields that the options may read.
+func fieldsNamed(opts Options) (names []string) {
 	directives, _ := directivesOf(opts) // a mistake in them is Check's to report
 	for _, d := range directives {
 		for _, o := range d.origins {
@@ -53,7 +67,7 @@ func Known(table *catalog.Table, opts Options) func(field string) bool {
 			names = append(names, identifier.FindAllString(d.value, -1)...)
 		}
 	}
-	return indexNames(names).has
+	return names
 }
 
 // A fieldSet is a header's fields, ready to be found by name.
@@ -64,18 +78,47 @@ type fieldSet struct {
 	index   *nameIndex // made on first use
 }
 
-func newFieldSet(h *record.Header, ignore []string) *fieldSet {
+func newFieldSet(h *record.Header, opts Options) *fieldSet {
 	f := &fieldSet{header: h, labels: labelsOf(h.Fields), ignored: make([]bool, len(h.Fields))}
-	for _, name := range ignore {
+	for _, name := range opts.Ignore {
+		f.ignore(name)
+	}
+	places := Places(opts) // which are there for the options, not for a column "file" or "line"
+	for i, field := range h.Fields {
+		// A repeat of an ignored name is ignored with it.
+		f.ignored[i] = f.ignored[i] || field == record.ErrorField || slices.Contains(opts.Ignore, field) || slices.Contains(places, field)
+	}
+	return f
+}
+
+// ignore leaves out the field of that name, or if none is written so, those that it matches as a glob.
+func (f *fieldSet) ignore(name string) {
+	written := slices.ContainsFunc(f.labels, func(label string) bool { return strings.EqualFold(strings.TrimSpace(label), name) })
+	if written || !strings.Contains(name, "*") {
 		for _, i := range f.find(name) {
 			f.ignored[i] = true
 		}
 	}
-	for i, field := range h.Fields {
-		// A repeat of an ignored name is ignored with it.
-		f.ignored[i] = f.ignored[i] || field == record.ErrorField || slices.Contains(ignore, field)
+	if written || !strings.ContainsAny(name, "*?[") {
+		return
 	}
-	return f
+	for i, label := range f.labels {
+		f.ignored[i] = f.ignored[i] || matchesGlob(name, label) || matchesGlob(name, snakeCase(label))
+	}
+}
+
+// matchesGlob ignores case, and takes a slash for a character like any other.
+func matchesGlob(pattern, name string) bool {
+	fold := func(s string) string { return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(s)), "/", "\x00") }
+	matched, _ := glob.Match(fold(pattern), fold(name)) // what is no pattern matches nothing
+	return matched
+}
+
+// Ignores returns a function that reports whether --ignore leaves out a field.
+func Ignores(opts Options) func(field string) bool {
+	return func(field string) bool {
+		return newFieldSet(&record.Header{Fields: []string{field}}, Options{Ignore: opts.Ignore}).ignored[0]
+	}
 }
 
 func (f *fieldSet) find(name string) []int {
@@ -108,7 +151,7 @@ func (s Source) Fills() bool { return s.Field != none || s.Flag != "" }
 // Sources says what would fill each column of the table, from records with these
 // fields. Mistakes in the options and clashes of fields are left for a load to report.
 func Sources(table *catalog.Table, fields []string, opts Options) map[*catalog.Column]Source {
-	f, columns := newFieldSet(&record.Header{Fields: fields}, opts.Ignore), indexNames(columnNames(table))
+	f, columns := newFieldSet(&record.Header{Fields: fields}, opts), indexNames(columnNames(table))
 	sources := make(map[*catalog.Column]Source, len(table.Columns))
 	for _, c := range table.Columns {
 		sources[c] = Source{Field: none}

@@ -17,6 +17,11 @@ func TestFieldsFindTheirColumnsOrStopTheLoad(t *testing.T) {
 		{name: "long", table: long + " int", input: long + "a," + long + "b\n1,2", want: "error …xa\"…xb\"…"},
 		{name: "digits stay apart", table: "id int, q11 int", input: "id,q1_1\n1,2", want: `error …"q1_1"…"q11"…`},
 		{name: "unused", table: "id int", input: "id,extra\n1,a\n2,b", want: `1; 2; unused_field×2: field "extra"…`},
+		{name: "fifty unused", table: "id int", input: "id" + strings.Repeat(",q", 50) + "\n1" + strings.Repeat(",a", 50), want: `1; unused_field×1: 50 fields fill no column and were left out: "q", "q_2", …"q_20", …`},
+		{name: "unused keys", table: "id int", input: `{"id":1,"a":1}` + "\n" + `{"id":2,"b":1,"a":2}`, want: `1; 2; unused_field×2: 2 fields fill no column and were left out: "a", "b"`},
+		{name: "globs", table: "id int, tmp text, q1 text", input: "id,tmp,Tmp kg/ha,Q1,q2\n1,a,b,c,d", opts: Options{Ignore: []string{"tmp_*", "q[0-9]"}}, want: "1|a|NULL"},
+		{name: "a name is no glob", table: "id int, price_net int", input: "id,Price*,Price net\n1,2,3", opts: Options{Ignore: []string{"price*"}}, want: "1|3"},
+		{name: "repeated symbols", input: "no.,%,no.,%\n1,2,3,4", want: "no …, % …, no_2 …, %_2 …; 1|2|3|4"},
 		{name: "near miss", table: "id int, email text", input: "id,emial\n1,a", want: `error f1:1: field "emial"…"email"…--map…--ignore…`},
 		{name: "near miss ignored", table: "id int, email text", input: "id,emial\n1,a", opts: Options{Ignore: []string{"emial"}}, want: "1|NULL"},
 		{name: "numbered is no miss", table: "id int, address2 text", input: "id,address1\n1,a", want: "1|NULL; unused_field…"},
@@ -43,7 +48,7 @@ func TestEmptyAndNullAreToldApart(t *testing.T) {
 		{name: "NUL", table: "s text, j jsonb", input: `{"s":"a\u0000"}` + "\n" + `{"j":["\u0000"]}` + "\n" + `{"s":"\\u0000","j":["\\u0000"]}`, want: `\u0000|["\\u0000"]; bad f1:1: column "s"…--strip-nul…; bad f1:2: column "j"…--strip-nul…`},
 		{name: "strip NUL", table: "s text, j jsonb", input: `{"s":"a\u0000b","j":["\u0000\\u0000"]}`, opts: Options{StripNUL: true}, want: `ab|["\\u0000"]; stripped_nul×2…`},
 		{name: "half a pair", table: "j jsonb", input: `{"j":["\ud83d"]}`, want: "bad f1:1:…surrogate…"},
-		{name: "footer", table: "id int, n int", input: "id,n\n1,2\nTotal,2", want: `1|2; bad f1:3: column "id": "Total" is not a valid integer…`},
+		{name: "footer", table: "id int, n int", input: "id,n\n1,2\nTotal,2", want: `error f1:3: "Total, 2"…--footer 1…`},
 		{name: "too long", table: "s varchar(3)", input: "s\nabcd\nabc", want: `abc; bad f1:2: column "s": "abcd"…`},
 	})
 }

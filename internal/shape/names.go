@@ -1,7 +1,9 @@
 package shape
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,11 +74,14 @@ func squash(name string) string {
 	return b.String()
 }
 
+// symbolRepeat matches the label of a repeated heading that has no letter or digit, such as %_2.
+var symbolRepeat = regexp.MustCompile(`^[^\pL\pN]+_\d+$`)
+
 // usualName returns the name of the column that is made for a field.
 func usualName(label string) string {
 	name := snakeCase(label)
 	switch {
-	case name == "":
+	case name == "", symbolRepeat.MatchString(label):
 		return ownName(label)
 	case slices.Contains(catalog.SystemColumns(), name):
 		return name + "_"
@@ -110,7 +115,7 @@ func labelsOf(fields []string) []string {
 				last[field] = 1
 				continue
 			}
-			base = cut(snakeCase(field), catalog.LongestName-len("_9999"))
+			base = cut(cmp.Or(snakeCase(field), field), catalog.LongestName-len("_9999"))
 		}
 		for taken[labels[i]] {
 			n++
@@ -216,8 +221,11 @@ func (x *nameIndex) suggest(name, what string) string {
 	return what + " are " + listNames(x.names)
 }
 
+// namesShown is how many names a message lists.
+const namesShown = 20
+
 func listNames(names []string) string {
-	const most = 20
+	const most = namesShown
 	quoted := make([]string, 0, most+1)
 	for _, name := range names[:min(len(names), most)] {
 		quoted = append(quoted, fmt.Sprintf("%.80q", name))

@@ -53,6 +53,11 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 		s.digest = xxh3.HashSeed(s.scratch, s.digest)
 	} else {
 		s.accept(d, rec, d.Data[start:])
+		if err := s.refuseRow(); err != nil {
+			d.Data = d.Data[:start]
+			d.dropPlaceholders()
+			return err
+		}
 	}
 	d.endRow(rec, s.digest, s.keepOriginals)
 	s.rows++

@@ -41,6 +41,7 @@ type Shaper struct {
 	scratch  []byte
 
 	warnings   report.Warnings
+	omitted    omissions // by the bindings before the current one
 	sawRejects bool
 
 	spare []byte // for Complete to build a batch's data in
@@ -76,7 +77,7 @@ func New(ctx context.Context, sess *session.Session, table *catalog.Table, strea
 
 // Continue has the shaper go on with another stream, once it has read the last.
 func (s *Shaper) Continue(stream *source.Stream) {
-	s.binding.report(&s.warnings)
+	s.omitted = s.omitted.with(s.binding)
 	s.stream, s.binding, s.err = stream, nil, nil
 }
 
@@ -136,6 +137,11 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 				return nil, err
 			}
 		}
+		if s.opts.Strict && (rec.HeaderOnly || len(rec.Warnings) > 0) {
+			if err := s.refuseWarnings(); err != nil {
+				return nil, err
+			}
+		}
 		if !rec.HeaderOnly {
 			return rec, nil
 		}
@@ -172,7 +178,7 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 	for _, m := range b.mappings {
 		m.filled = m.filled || !h.Tabular && m.fed()
 	}
-	s.binding.report(&s.warnings)
+	s.omitted = s.omitted.with(s.binding)
 	s.binding, s.layout = b, s.layoutOf(b)
 	return rec, nil
 }

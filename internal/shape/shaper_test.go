@@ -212,11 +212,11 @@ func TestMissingRightOnAParentNamesTheGrant(t *testing.T) {
 
 // FuzzNames checks that every field gets a column of its own, and finds it again.
 func FuzzNames(f *testing.F) {
-	f.Add("phone,phone,Phone 2,,fee$,fee#,userIDs,HTTPCode,Coopérative,xmin,имя")
+	f.Add("phone,phone,Phone 2,,fee$,fee#,userIDs,HTTPCode,Coopérative,xmin,имя,%,%,#,#,%_2,2")
 	f.Fuzz(func(t *testing.T, header string) {
 		h := &record.Header{Fields: strings.Split(strings.ToValidUTF8(header, ""), ","), Tabular: true}
 		s, _ := newSurvey(Options{}, nil)
-		if fault := s.bind(newFieldSet(h, nil)); fault != nil {
+		if fault := s.bind(newFieldSet(h, Options{})); fault != nil {
 			t.Fatal(fault)
 		}
 		for _, c := range s.candidates {
@@ -228,7 +228,7 @@ func FuzzNames(f *testing.F) {
 				t.Fatalf("column name %q", c.name)
 			}
 		}
-		matches, fault := newFieldSet(h, nil).matches(table, indexNames(columnNames(table)), func(int) bool { return false })
+		matches, fault := newFieldSet(h, Options{}).matches(table, indexNames(columnNames(table)), func(int) bool { return false })
 		if fault != nil || len(matches) != len(h.Fields) {
 			t.Fatalf("columns %q: %v", columnNames(table), fault)
 		}

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -86,6 +87,9 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		if err == nil && rec.Header != s.header {
 			err = s.adopt(rec)
 		}
+		if err == nil && s.opts.Strict {
+			err = Refusal(rec.Warnings)
+		}
 		if err != nil {
 			return err
 		}
@@ -96,8 +100,12 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 			continue
 		}
 		for i := range s.samplers {
-			if v, err := s.cleaner.value(rec, &s.samplers[i].input); err == nil {
+			v, err := s.cleaner.value(rec, &s.samplers[i].input)
+			if err == nil {
 				s.samplers[i].guess.Observe(v, rec)
+			} else if bad, ok := errors.AsType[*report.Error](err); ok && bad.Code == report.SpoiledCell && s.unread == nil {
+				bad.At(rec.Header.File, rec.Line).Column = rec.Header.Fields[s.samplers[i].field]
+				s.unread = bad
 			}
 		}
 	}
@@ -111,7 +119,7 @@ func (s *survey) adopt(rec *record.Record) error {
 		}
 	}
 	s.header, s.samplers, s.mismatch = rec.Header, nil, nil
-	fault := s.bind(newFieldSet(rec.Header, s.opts.Ignore))
+	fault := s.bind(newFieldSet(rec.Header, s.opts))
 	if fault == nil && len(s.candidates)+len(s.table.Columns) > mostColumns {
 		fault = report.Usagef("the input has more fields than the %d columns that a table can have", mostColumns).
 			Try("leave some out with --ignore, or make the table yourself")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
@@ -14,7 +15,7 @@ import (
 // be called beside Next or Complete.
 func (s *Shaper) Warnings() report.Warnings {
 	warnings := slices.Clone(s.warnings)
-	s.binding.report(&warnings)
+	s.omitted.with(s.binding).report(&warnings)
 	for _, f := range s.fillers {
 		for _, o := range f.origins {
 			switch {
@@ -47,21 +48,57 @@ func (b *binding) countLeftOut(rec *record.Record) {
 	}
 }
 
-// report adds the fields that were left out to warnings. The binding may be nil.
-func (b *binding) report(warnings *report.Warnings) {
-	if b == nil {
-		return
+// omissions are the fields that were left out, over any number of headers.
+type omissions struct{ unused, generated omission }
+
+type omission struct {
+	labels []string
+	rows   map[string]int64 // that had a value, by label
+	file   string           // where the first was met
+	line   int64
+}
+
+// with returns o and what b has left out, which may be nil.
+func (o omissions) with(b *binding) omissions {
+	if b == nil || len(b.leftOut) == 0 {
+		return o
+	}
+	for _, kind := range []*omission{&o.unused, &o.generated} {
+		kind.labels, kind.rows = slices.Clip(kind.labels), maps.Clone(kind.rows)
 	}
 	for _, out := range b.leftOut {
 		if out.count == 0 && (!b.header.Tabular || unnamed(b.header.Fields[out.field])) {
 			continue
 		}
-		w := report.Warning{Code: "unused_field", Count: out.count, File: b.header.File, Line: b.header.Line}
-		label := report.Quote([]byte(b.labels[out.field]))
-		w.Message = fmt.Sprintf("field %s fills no column and was left out", label)
+		kind, label := &o.unused, b.labels[out.field]
 		if out.generated {
-			w.Code, w.Message = "generated_column", fmt.Sprintf("field %s was left out, since the server generates its column", label)
+			kind = &o.generated
 		}
-		warnings.Add(w)
+		if kind.rows == nil {
+			kind.rows, kind.file, kind.line = map[string]int64{}, b.header.File, b.header.Line
+		}
+		if _, known := kind.rows[label]; !known {
+			kind.labels = append(kind.labels, label)
+		}
+		kind.rows[label] += out.count
 	}
+	return o
+}
+
+func (o omissions) report(warnings *report.Warnings) {
+	o.unused.report(warnings, "unused_field", "field %s fills no column and was left out", "%d fields fill no column and were left out: %s")
+	o.generated.report(warnings, "generated_column",
+		"field %s was left out, since the server generates its column", "%d fields were left out, since the server generates their columns: %s")
+}
+
+// report adds one warning for all the fields, which counts the rows that had the commonest.
+func (o omission) report(warnings *report.Warnings, code, one, several string) {
+	if len(o.labels) == 0 {
+		return
+	}
+	message := fmt.Sprintf(several, len(o.labels), listNames(o.labels))
+	if len(o.labels) == 1 {
+		message = fmt.Sprintf(one, report.Quote([]byte(o.labels[0])))
+	}
+	warnings.Add(report.Warning{Code: code, Message: message, Count: slices.Max(slices.Collect(maps.Values(o.rows))), File: o.file, Line: o.line})
 }

@@ -33,7 +33,7 @@ func TestCSVReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"empty first column":       "," + strings.TrimSuffix(with("\n", "\n,"), ","),
 		"blank lines":              "\n \n" + with("\n", "\n\n,,\n  \n"), "repeated header": with("\n2", "\nid,name,city\n2"), "joined with BOM": with("\n2", "\n\uFEFF\"id\",name,city\n2"),
 		"title": "Report\n" + clean, "padded title": "Report,,\n,,\n" + clean, "title with comma": "Sales, by city\n" + with(",", ";"),
-		"notes": "Source:,Office,\nExported:,2024-01-31,\n\n" + clean, "unpadded notes": "Source,Office\nYear,2024\n" + clean,
+		"notes": "Source:,Office,\nExported:,2024-01-31,\n\n" + clean, "unpadded notes": "Source,Office\nYear,2024\n\n" + clean,
 		"comments": "# a, b\n# c\n" + clean, "title with quotes": "\"Best\" of\n" + clean, "title that is a name": "City\n" + clean,
 	} {
 		for mode, opts := range map[string]Options{"create": {}, "table": into("id", "name", "city")} {
@@ -83,8 +83,8 @@ func TestHeaderIsFoundOrAskedFor(t *testing.T) {
 		{"years", "Country,1960,1961\nChad,1,2", Options{}, "# Country|1960|1961 ¶ 2: Chad|1|2"},
 		{"dates over numbers", "Place,1/22/20\nRome,1", Options{}, "# Place|1/22/20 ¶ 2: Rome|1"},
 		{"names like labels", "Name:,Age:\nAl,n/a\nBo,3", Options{}, "# Name:|Age: ¶ 2: Al|n/a ¶ 3: Bo|3"},
-		{"names like a comment", "# name,city\nAl,Rome\nBo,Oslo", Options{}, "# # name|city ¶ 2: Al|Rome ¶ 3: Bo|Oslo"},
-		{"index column", ",a\nx,y\nz,w", Options{}, "# column_1|a ¶ 2: x|y ¶ 3: z|w"},
+		{"names like a comment", "# name,age\nAl,3\nBo,4", Options{}, "# # name|age ¶ 2: Al|3 ¶ 3: Bo|4"},
+		{"index column", ",a\n0,y\n1,w", Options{}, "# column_1|a ¶ 2: 0|y ¶ 3: 1|w"},
 		{"late unnamed value", "k,,v\n" + strings.Repeat("1,,a\n", 60) + "2,x,b", Options{}, "# k|v ¶ " + strings.Repeat("…: 1|a ¶ ", 60) + "62: 2|b|x"},
 		{"two delimiters", "a,b;c\nd,e;f", Options{}, "error f:1: …--delimiter…"},
 	})
@@ -97,7 +97,7 @@ func TestBadCSVNamesItsLine(t *testing.T) {
 		{"long rows into a table", "k,v\n1,a\n2,b,x\n3,c,y", into("k", "v"), long},
 		{"long rows of words", "k,v\nAl,a\nBo,b,x\nCy,c,y", Options{}, "# k|v ¶ 2: Al|a ¶ 3! … ¶ 4! …"},
 		{"only long rows", "k,v\n1,a,x\n2,b,y", Options{}, "# k|v ¶ 2! … ¶ 3! …"},
-		{"footer", "k,v\n1,a\nTotal", Options{}, "# k|v ¶ 2: 1|a ¶ 3! 1 field, the header has 2"},
+		{"last row cut", "k,v\n1,a\n2", Options{}, "# k|v ¶ 2: 1|a ¶ 3! 1 field, the header has 2"},
 		{"after a quote", "k,v\n1,\"a\"b\n2,c", Options{}, "# k|v ¶ 2! text after the closing quote… ¶ 3: 2|c"},
 		{"open quote", "k,v\n1,a\n\"x\ny\",\"b\n3,c\n", Options{}, "# k|v ¶ 2: 1|a ¶ error f:4: the quote that opens on this line is never closed…"},
 		{"not UTF-8", "k,v\n1,a\n2,\"x\nth\xe9\"\n", Options{}, "# k|v ¶ 2: 1|a ¶ error f:4: …0xE9…--encoding…"},
@@ -134,12 +134,14 @@ func FuzzText(f *testing.F) {
 	for _, seed := range []string{
 		"k,v\r\n1,\"a\"\"\nb\"\n", "sep=;\nT\na; b;\n1; \"x\"y;\n", "\xff\xfek\x00\n\x00", "_error,a\n\"x\",'=1\n{\"_error\":\"\",\"_raw\":\"{}\"}",
 		`{"a":[1,{"b":"\ud83d\ude00"}],"c":-1.5e3}` + "\n{\n \"a\":null}", `[{"a":true},2]`, `{"a":{"b":[{"c":1}]}}`,
+		"T,,\na,k,\n,x,y\nu,v,w\n=\"0,1\",2,3\na,k,\nTotal,2,3\n\nNote:,a b\n",
 	} {
-		for mode := range byte(6) {
+		for mode := range byte(8) {
 			f.Add(seed, mode)
 		}
 	}
-	modes := []Options{{}, into("a", "k"), {Options: spec.Options{NoHeader: true}}, {Options: spec.Options{Escape: `\`, Delimiter: "§"}}, {Options: spec.Options{Quote: "none", Escape: `\`}}, {Options: spec.Options{Records: "$.a.*"}}}
+	modes := []Options{{}, into("a", "k"), {Options: spec.Options{NoHeader: true}}, {Options: spec.Options{Escape: `\`, Delimiter: "§"}}, {Options: spec.Options{Quote: "none", Escape: `\`}}, {Options: spec.Options{Records: "$.a.*"}},
+		{Options: spec.Options{HeaderRows: 2, SkipBelowHeader: new(1), Footer: new(2), PadRows: true}}, {Places: []string{record.FileField, record.LineField}}}
 	f.Fuzz(func(t *testing.T, input string, mode byte) {
 		opts := modes[int(mode)%len(modes)]
 		whole, slow := take(stream(t, opts, piped("f", input)), -1), take(stream(t, opts, trickled(input)), -1)

@@ -54,6 +54,9 @@ func openFile(ctx context.Context, opts Options, header record.Header, layers in
 		return nil, failure(header.File, err)
 	}
 	f.closers = append(f.closers, f.records.Close)
+	if _, isArchive := f.records.(*archiveReader); !isArchive {
+		f.records = withFields(f.records, opts, directoryFields(header.File, opts))
+	}
 	return f, nil
 }
 
@@ -102,7 +105,7 @@ func (f *file) recognise(r io.Reader) (record.Reader, error) {
 	case f.opts.Format != "" && f.opts.Format != "parquet":
 		return nil, f.notFormat("a Parquet file")
 	}
-	return parquet.NewReader(whole, f.header)
+	return parquet.NewReader(whole, f.header, f.opts.uses)
 }
 
 func (f *file) notFormat(what string) error {
@@ -160,7 +163,7 @@ func (f *file) openText(r *bufio.Reader, head []byte) (record.Reader, error) {
 	}
 	buf := text.NewBuffer(decoded)
 	if rejects.Starts(buf.Peek(rejects.HeadSize)) {
-		return rejects.NewReader(buf, f.header), nil
+		return rejects.NewReader(buf, f.header, f.opts.PadRows), nil
 	}
 	format, err := f.textFormat(buf)
 	if err != nil {

@@ -36,7 +36,17 @@ type Options struct {
 	// Known reports whether a field of that name would be used. It is nil when
 	// the table is yet to be created.
 	Known func(field string) bool
+	// Places lists those of record.FileField and record.LineField that a file's
+	// rows are to have.
+	Places []string
 }
+
+// uses reports whether a field of that name might fill a column.
+func (o Options) uses(field string) bool {
+	return !slices.Contains(o.Ignore, field) && (o.Known == nil || o.Evolve || o.Known(field))
+}
+
+const mostHeaderRows = 20
 
 var formats = []string{"csv", "tsv", "json", "jsonl", "ndjson", "xlsx", "parquet"}
 
@@ -45,8 +55,16 @@ func (o Options) Check() error {
 	if o.Format != "" && !slices.Contains(formats, strings.ToLower(o.Format)) {
 		return report.Usagef("unknown format %q", o.Format).Try("--format takes %s", strings.Join(formats, ", "))
 	}
-	if o.SkipRows != nil && *o.SkipRows < 0 {
-		return report.Usagef("--skip-rows cannot be negative")
+	negative := func(n *int) bool { return n != nil && *n < 0 }
+	if negative(o.SkipRows) || negative(o.SkipBelowHeader) || negative(o.Footer) {
+		return report.Usagef("--skip-rows, --skip-below-header and --footer cannot be negative")
+	}
+	if o.HeaderRows < 0 || o.HeaderRows > mostHeaderRows {
+		return report.Usagef("--header-rows must be from 1 to %d", mostHeaderRows)
+	}
+	if (o.NoHeader || len(o.Names) > 0) && (o.HeaderRows > 0 || o.SkipBelowHeader != nil) {
+		return report.Usagef("--header-rows and --skip-below-header need a header, and --no-header and --names say that there is none").
+			Try("pass over the first lines with --skip-rows N")
 	}
 	if slices.Contains(o.Names, "") {
 		return report.Usagef("--names has an empty name").Try("name every field, and leave out the unwanted ones with --ignore")
@@ -61,7 +79,7 @@ func (o Options) Check() error {
 }
 
 func (o Options) table() table.Options {
-	return table.Options{SkipRows: o.SkipRows, NoHeader: o.NoHeader, Names: o.Names, Columns: o.Columns, Known: o.Known}
+	return table.Options{Options: o.Options, Columns: o.Columns, Known: o.Known}
 }
 
 func (o Options) dialect() (d csv.Dialect, err error) {

@@ -41,7 +41,7 @@ func TestRejectsLoadAgainWithOrWithoutTheFlags(t *testing.T) {
 			"_error;k;v\n\"why\";1;\n\"why\";2;\"\"\n\"why\";\"-3,5\";'=1+1\n\"why\";''@a;'b\n"},
 		{example{"unparsable csv", "k,v\n1,a,=b\n2,\"=a\"b\n", Options{}, "# k|v ¶ 2! 3 fields, the header has 2 ¶ 3! text after…"},
 			"_error,k,v\n\"why\",1,a,'=b\n\"why\",2,\"'=a\"b\n"},
-		{example{"flags", "x\n1,'\xe9,'\n'a,b'\n", Options{Options: spec.Options{Encoding: "cp1252", SkipRows: new(1), Names: []string{"k", "v"}, Quote: "'", Format: "csv"}}, "# k|v ¶ 2: 1|é, ¶ 3! 1 field…"},
+		{example{"flags", "x\n1,'\xe9,'\n'a,b'\n", Options{Options: spec.Options{Encoding: "cp1252", SkipRows: new(1), Names: []string{"k", "v"}, Quote: "'", Format: "csv", Footer: new(0)}}, "# k|v ¶ 2: 1|é, ¶ 3! 1 field…"},
 			"_error,k,v\n\"why\",1,\"é,\"\n\"why\",\"a,b\"\n"},
 		{example{"workbook", zipped(workbook("", "", textRow("k")+`<row><c s="1"><v>45322</v></c></row>`)), Options{Options: spec.Options{Format: "xlsx", Sheet: "S1"}}, "# k ¶ 2: 2024-01-31"},
 			"_error,k\n\"why\",2024-01-31\n"},

@@ -49,7 +49,7 @@ func TestCellsGiveTheirValueNotTheirDisplay(t *testing.T) {
 		`<c s="6"><v>0.75</v></c>`: ": 18:00:00", `<c s="6"><v>45322</v></c>`: ": 2024-01-31",
 		`<c t="b"><v>1</v></c>`: ": true", `<c><f>A1&gt;2</f><v>3</v></c>`: ": 3", `<c t="str"><f>x</f><v>0042</v></c>`: ": 0042",
 		`<c t="s"><v>1</v></c>`: ":  a <bé\r_x0041_", `<c t="str"><v><![CDATA[<a>]]><!-- <v> -->b</v></c>`: ": <a>b",
-		`<c t="e"><v>#DIV/0!</v></c>`: ": #DIV/0!", `<c><f>1+1</f><v/></c>`: "! the formula has no saved result",
+		`<c t="e"><v>#DIV/0!</v></c>`: ": #DIV/0!", `<c><f>1+1</f><v/></c>`: ": #UNCALCULATED",
 	} {
 		check(t, []example{{cell, zipped(workbook("", sharedTexts, textRow("v")+`<row r="7">`+cell+"</row>")), into("v"), "# v ¶ 7" + want}})
 	}
@@ -97,7 +97,7 @@ func TestSharedTextsBeyondMemoryAreStillFound(t *testing.T) {
 }
 
 func FuzzWorkbook(f *testing.F) {
-	parts := workbook("", sharedTexts, textRow("k", "v")+`<row r="3"><c r="A3" s="2"><v>45322.5</v></c><c t="s"><f>x</f><v>1</v></c></row>`)
+	parts := workbook("", sharedTexts, textRow("k", "v")+`<row r="3"><c r="A3" s="2"><v>45322.5</v></c><c t="s"><f>x</f><v>1</v></c></row>`+merged("A1:A3", "B1:C1"))
 	names := []string{"xl/worksheets/1.xml", "xl/sharedStrings.xml", "xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
 	for i, name := range names {
 		f.Add(byte(i), parts[name])

@@ -44,7 +44,7 @@ type Options struct {
 
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
-	// Ignore names fields that fill no column.
+	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string `flag:"ignore" rows:"values" in:"load poll stream queue portal"`
 	// Const gives a column a fixed value.
 	Const map[string]string `flag:"const" rows:"merge" in:"load poll stream queue portal"`
@@ -63,6 +63,8 @@ type Options struct {
 	Rejects string `flag:"rejects" rows:"no" in:"load poll migrate queue"`
 	// MaxRejects is how many rows may be set aside. Nil is no limit.
 	MaxRejects *int64 `flag:"max-rejects" rows:"no" in:"load poll migrate portal"`
+	// Strict makes any warning about the input fail the load.
+	Strict bool `flag:"strict" rows:"no" in:"load poll stream migrate queue portal"`
 
 	// Atomic commits all rows or none.
 	Atomic bool `flag:"atomic" rows:"no" in:"load poll portal"`
@@ -97,6 +99,17 @@ type Options struct {
 	NoHeader bool `flag:"no-header" rows:"values" in:"load queue portal"`
 	// Names says that the first row is data, and names the fields.
 	Names []string `flag:"names" rows:"values" in:"load queue portal"`
+	// HeaderRows is how many rows are joined into the names; by default one, or
+	// as many as a workbook's merged cells show.
+	HeaderRows int `flag:"header-rows" rows:"values" in:"load queue portal"`
+	// SkipBelowHeader is the number of rows of labels or units under the header.
+	// With nil, rows that look like those stop the load.
+	SkipBelowHeader *int `flag:"skip-below-header" rows:"values" in:"load queue portal"`
+	// Footer is the number of filled rows at the end that are not data. With nil,
+	// notes below an empty row are passed over, and a total stops the load.
+	Footer *int `flag:"footer" rows:"values" in:"load queue portal"`
+	// PadRows lets a row lack its last fields, which count as empty.
+	PadRows bool `flag:"pad-rows" rows:"values" in:"load queue portal"`
 	// Sheet is a workbook's sheet, by name or number; by default its only filled one.
 	Sheet string `flag:"sheet" rows:"values" in:"load queue portal"`
 	// Records is the JSON path of a document's records; by default its top.

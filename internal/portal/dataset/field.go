@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/shape"
 )
 
@@ -108,7 +109,7 @@ func namesAny(names ...string) func(string) bool {
 
 func (d *Dataset) findFields() error {
 	o := d.Options
-	ignored, needed := namesAny(o.Ignore...), namesAny(append(slices.Clone(o.UpdateColumns), o.Newer)...)
+	ignored, needed := shape.Ignores(o), namesAny(append(slices.Clone(o.UpdateColumns), o.Newer)...)
 	d.guarded = []string{OwnerField}
 	for _, c := range d.Table.Columns {
 		key := slices.Contains(d.key, c)
@@ -121,6 +122,7 @@ func (d *Dataset) findFields() error {
 				f.Name, f.Type, f.Lookup, f.Needed = name, l.keys[i].Type, true, true
 				d.addField(f)
 			}
+		case origin == record.FileField, origin == record.LineField:
 		case origin != "":
 			f.Name, f.Needed = origin, true
 			d.addField(f)

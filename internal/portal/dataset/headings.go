@@ -10,6 +10,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
@@ -27,7 +28,7 @@ type Matcher struct {
 
 // Matcher returns a new matcher.
 func (d *Dataset) Matcher() *Matcher {
-	m := &Matcher{namesAny(d.guarded...), namesAny(d.Options.Ignore...), d, map[*Field]func(string) bool{}}
+	m := &Matcher{namesAny(d.guarded...), shape.Ignores(d.Options), d, map[*Field]func(string) bool{}}
 	for _, f := range d.Fields {
 		m.spells[f] = namesAny(slices.Concat([]string{f.Name}, slices.Collect(maps.Values(f.Label)), f.Aliases)...)
 	}

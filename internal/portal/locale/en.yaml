@@ -172,6 +172,14 @@ problem.missing_column: This column is missing from the file.
 problem.empty: The file has no rows.
 problem.unknown_header: The first row should hold the headings of the columns, as in the template.
 problem.open_quote: A quotation mark is opened and never closed.
+problem.unclear_header: It is not clear which row holds the headings. Delete what is above them, and keep one table in the file.
+problem.header_rows: The headings take up several rows. Write them on a single row, as in the template.
+problem.label_rows: This row seems to hold descriptions or units. Delete it, so that the data starts right below the headings. If it is data, correct its numbers and dates.
+problem.footer: The table seems to end with a total or a note. Delete this row and those below it. If it is data, complete it or move it higher up.
+problem.only_key: The file has only the columns that identify a row. Give the others the headings that they have in the template.
+problem.strict: This dataset takes only a plain table. Remove any title, note, repeated row or extra column, as in the template.
+problem.oversized_cell: The workbook has too much text in its cells, or too many merged cells. Shorten the longest texts, or save it as CSV UTF-8.
+problem.variant_field: A column is of the Parquet type VARIANT. Save it as JSON or as text.
 problem.unreadable: The file cannot be read. Open it in Excel, save it as an Excel workbook (.xlsx) or as CSV UTF-8, and send that.
 problem.several_files: The file holds several files or tables. Send them one at a time.
 problem.sent_before: Your organisation has already delivered this very file. Saving it again would count its rows twice.

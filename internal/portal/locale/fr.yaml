@@ -188,6 +188,14 @@ problem.missing_column: Cette colonne manque dans le fichier.
 problem.empty: Le fichier ne contient aucune ligne.
 problem.unknown_header: La première ligne doit contenir les en-têtes des colonnes, comme dans le modèle.
 problem.open_quote: Un guillemet est ouvert et n’est jamais refermé.
+problem.unclear_header: On ne sait pas quelle ligne contient les en-têtes. Supprimez ce qui se trouve au-dessus, et ne gardez qu’un tableau dans le fichier.
+problem.header_rows: Les en-têtes occupent plusieurs lignes. Écrivez-les sur une seule ligne, comme dans le modèle.
+problem.label_rows: Cette ligne semble contenir des libellés ou des unités. Supprimez-la, pour que les données commencent juste sous les en-têtes. Si ce sont des données, corrigez ses nombres et ses dates.
+problem.footer: Le tableau semble se terminer par un total ou une note. Supprimez cette ligne et les suivantes. Si ce sont des données, complétez-la ou placez-la plus haut.
+problem.only_key: Le fichier ne contient que les colonnes qui identifient une ligne. Donnez aux autres les en-têtes du modèle.
+problem.strict: Cette collecte n’accepte qu’un tableau simple. Retirez les titres, les notes, les lignes répétées et les colonnes en trop, comme dans le modèle.
+problem.oversized_cell: Le classeur contient trop de texte dans ses cellules, ou trop de cellules fusionnées. Raccourcissez les textes les plus longs, ou enregistrez-le en CSV UTF-8.
+problem.variant_field: Une colonne est du type Parquet VARIANT. Enregistrez-la en JSON ou en texte.
 problem.unreadable: Le fichier est illisible. Ouvrez-le dans Excel, enregistrez-le comme classeur Excel (.xlsx) ou en CSV UTF-8, puis renvoyez-le.
 problem.several_files: Le fichier contient plusieurs fichiers ou tableaux. Envoyez-les un par un.
 problem.sent_before: Votre organisation a déjà transmis ce même fichier. L’enregistrer à nouveau compterait ses lignes deux fois.

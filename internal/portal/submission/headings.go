@@ -10,6 +10,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/shape"
 )
 
 // A binding says which of a file's columns holds each field.
@@ -51,7 +52,7 @@ func (r *reader) match(h *record.Header) *binding {
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
 	b := &binding{original: &original, renamed: &renamed, at: map[*dataset.Field]int{}, headings: distinct(h.Fields)}
 
-	claims := map[*dataset.Field][]int{}
+	claims, places := map[*dataset.Field][]int{}, shape.Places(d.Options)
 	for i, heading := range h.Fields {
 		answer, answered := sub.Answers.Columns[b.headings[i]]
 		f := d.Field(answer)
@@ -60,6 +61,8 @@ func (r *reader) match(h *record.Header) *binding {
 		}
 		switch {
 		case heading == record.ErrorField:
+		case slices.Contains(places, heading):
+			renamed.Fields[i] = heading
 		case f != nil:
 			claims[f] = append(claims[f], i)
 		case !answered && r.matcher.MayPass(heading) && r.used(heading):
@@ -111,6 +114,8 @@ func (r *reader) check(b *binding) error {
 		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: columnsTopic, Columns: columns, Fields: free.Names()}}})
 	case len(missing) > 0:
 		return stopFor(missing...)
+	case d.Options.Strict && len(b.unmatched) > 0:
+		return stopFor(Problem{Code: report.StrictWarning, Examples: []Example{{Row: b.original.Line, Value: b.headings[b.unmatched[0]]}}})
 	}
 	return nil
 }

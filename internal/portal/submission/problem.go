@@ -144,12 +144,21 @@ func valueCode(f *dataset.Field, written string) report.Code {
 	return invalid
 }
 
+// layoutCodes are the stops that the sender settles by changing her file's layout.
+var layoutCodes = []report.Code{
+	report.UnclearHeader, report.HeaderRows, report.LabelRows, report.Footer, report.OnlyKey, report.StrictWarning, report.OversizedCell, report.VariantField,
+}
+
 // fileProblem returns the cause of an error that stopped a load.
 func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 	p := Problem{Code: unreadable, Fields: d.Fields.Of(e.Column).Names()}
 	_, onDisk := errors.AsType[*fs.PathError](e)
 	_, onNetwork := errors.AsType[*net.OpError](e)
 	switch {
+	case slices.Contains(layoutCodes, e.Code):
+		p.Code = e.Code
+	case e.Code == report.SecondTable:
+		p.Code = severalFiles
 	case e.File == "" || e.Kind == report.Usage || onDisk || onNetwork:
 		return Problem{Code: internalError}
 	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:

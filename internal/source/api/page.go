@@ -70,7 +70,7 @@ func (*Page) Sum(context.Context) ([]byte, error) { return nil, nil }
 
 // Open returns the items. Their header has the keys of all of them, so that the
 // page makes one batch.
-func (p *Page) Open(context.Context, source.Options, int) (record.Reader, error) {
+func (p *Page) Open(_ context.Context, opts source.Options, _ int) (record.Reader, error) {
 	header := record.Header{Input: p.Number, File: p.name}
 	parser, left := json.NewLineReader(nil, header), p.items
 	rows := &record.Rows{Header: &header, Read: func() (*record.Record, error) {
@@ -88,5 +88,5 @@ func (p *Page) Open(context.Context, source.Options, int) (record.Reader, error)
 		}
 		rows.Header = rec.Header
 	}
-	return rows, nil
+	return source.WithPlaces(rows, opts), nil
 }

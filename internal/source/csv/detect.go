@@ -90,12 +90,15 @@ func try(e excerpt, opts table.Options) reading {
 		r.known = r.width
 	}
 	below := rows[index+1:]
+	if opts.Footer != nil && e.final {
+		below = below[:max(0, len(below)-*opts.Footer)]
+	}
 	for _, row := range below {
-		if !row.Fits(r.width) {
+		if !row.Suits(&header, opts) {
 			r.misfits++
 		}
 	}
-	r.regular = r.width > 1 && header.Bad == nil && 3*r.misfits <= len(below) && (len(below) == 0 || below[0].Fits(r.width))
+	r.regular = r.width > 1 && header.Bad == nil && 3*r.misfits <= len(below) && (len(below) == 0 || below[0].Suits(&header, opts))
 	return r
 }
 

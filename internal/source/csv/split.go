@@ -104,11 +104,25 @@ func (s *splitter) field(data []byte, start, cell int) (record.Value, int) {
 	case start < len(data) && data[start] == s.Quote:
 		return s.quotedField(data, start, cell)
 	}
+	if bytes.HasPrefix(data[start:], []byte(`="`)) {
+		if end := text.Find(data, start+2, '"', '"') + 1; end <= len(data) && data[end-1] == '"' && s.endsField(data, end) {
+			return record.Value{Kind: record.Cell, Data: unwrapped(data[start:end])}, end
+		}
+	}
 	end := s.fieldEnd(data, start)
 	if end == start {
 		return record.Value{Kind: record.Blank}, end
 	}
 	return record.Value{Kind: record.Cell, Data: data[start:end]}, end
+}
+
+// unwrapped returns the text of ="00123", with which exports keep a spreadsheet
+// from reading a number, and any other value as it is.
+func unwrapped(value []byte) []byte {
+	if len(value) > 2 && value[0] == '=' && value[1] == '"' && bytes.IndexByte(value[2:], '"') == len(value)-3 {
+		return value[2 : len(value)-1]
+	}
+	return value
 }
 
 // fieldEnd returns the index of the first delimiter or line end from i on.
@@ -141,7 +155,7 @@ func (s *splitter) quotedField(data []byte, start, cell int) (record.Value, int)
 		return record.Value{}, end
 	}
 	if s.endsField(data, end) {
-		return record.Value{Kind: record.Cell, Data: value}, end
+		return record.Value{Kind: record.Cell, Data: unwrapped(value)}, end
 	}
 	end = s.fieldEnd(data, end)
 	if s.row.Bad == nil {

@@ -22,6 +22,8 @@ type node struct {
 	defined, repeat int // the levels at which it is present, and starts again
 	first, end      int // its leaf columns
 	list, isMap     bool
+	variant         bool // it is one, or holds one
+	narrow          bool // it is an INT32, which may be read as an INT64
 	children        []*node
 	decode          decoder // of a leaf
 }
@@ -47,11 +49,12 @@ func (s *schema) read(parent *node, depth int) (*node, error) {
 		}
 	}
 	logical := logicalType(e)
+	_, n.variant = logical.(*format.VariantType)
 	if e.NumChildren.V == 0 {
 		if !e.Type.Valid {
 			return nil, fmt.Errorf("its group %q has no fields", e.Name)
 		}
-		n.decode = decoderFor(e.Type.V, logical)
+		n.decode, n.narrow = decoderFor(e.Type.V, logical), e.Type.V == format.Int32
 		s.leaves++
 	}
 	for range e.NumChildren.V {
@@ -59,7 +62,7 @@ func (s *schema) read(parent *node, depth int) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		n.children = append(n.children, child)
+		n.children, n.variant = append(n.children, child), n.variant || child.variant
 	}
 	n.end = s.leaves
 	if len(n.children) == 1 && n.children[0].repeated {
@@ -120,6 +123,9 @@ func (a *assembler) missing(n *node) bool {
 func (a *assembler) take(dst []byte, n *node) ([]byte, record.Kind) {
 	v := a.columns[n.first][0]
 	a.columns[n.first] = a.columns[n.first][1:]
+	if n.narrow {
+		v = parquet.Int32Value(v.Int32())
+	}
 	dst, kind := n.decode(dst, v)
 	if kind == record.Absent {
 		a.invalid = fmt.Sprintf("the value %s is not valid for its Parquet type", report.Quote(v.Bytes()))

@@ -30,10 +30,11 @@ type reader struct {
 	rec    record.Record
 }
 
-// NewReader returns a record for each row, whose line is its number.
-func NewReader(r *io.SectionReader, header record.Header) (_ record.Reader, err error) {
+// NewReader returns a record for each row, whose line is its number. Uses
+// reports whether the load may have a use for a field.
+func NewReader(r *io.SectionReader, header record.Header, uses func(field string) bool) (_ record.Reader, err error) {
 	defer explain(&err)
-	f, err := parquet.OpenFile(r, r.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(32<<10))
+	f, err := open(r, r.Size())
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +52,24 @@ func NewReader(r *io.SectionReader, header record.Header) (_ record.Reader, err 
 		return nil, err
 	}
 	for _, field := range root.children {
+		if field.variant && uses(field.name) {
+			return nil, report.Failuref("field %q is a Parquet VARIANT, which cannot be read", field.name).Because(report.VariantField, field.name).
+				Try("write it as JSON, or leave it out with --ignore %q", field.name)
+		}
 		header.Fields = append(header.Fields, field.name)
 	}
+	groups, err := rowGroups(f, r)
+	if err != nil {
+		return nil, err
+	}
 	return &reader{
-		root: root, groups: f.RowGroups(), header: &header, line: -1,
+		root: root, groups: groups, header: &header, line: -1,
 		assembler: assembler{columns: make([][]parquet.Value, s.leaves)}, values: make([]record.Value, len(root.children)),
 	}, nil
+}
+
+func open(r io.ReaderAt, size int64) (*parquet.File, error) {
+	return parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(32<<10))
 }
 
 // explain words the library's errors, and the panics that damaged files cause in it.

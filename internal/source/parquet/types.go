@@ -173,7 +173,22 @@ func decodeFloat16(dst []byte, v parquet.Value) ([]byte, record.Kind) {
 const secondsPerDay = 86400
 
 func decodeDate(dst []byte, v parquet.Value) ([]byte, record.Kind) {
+	if text := infinity(integer(v), math.MaxInt32); text != "" {
+		return append(dst, text...), record.Date
+	}
 	return scalar.AppendTime(dst, time.Unix(integer(v)*secondsPerDay, 0).UTC(), record.Date), record.Date
+}
+
+// infinity returns the name of a date or time that writers store as their type's
+// greatest or least number, and otherwise "".
+func infinity(n, greatest int64) string {
+	switch {
+	case n == greatest:
+		return "infinity"
+	case n <= -greatest:
+		return "-infinity"
+	}
+	return ""
 }
 
 func timeDecoder(perSecond int64) decoder {
@@ -189,6 +204,9 @@ func timestampDecoder(perSecond int64, utc bool) decoder {
 	}
 	return func(dst []byte, v parquet.Value) ([]byte, record.Kind) {
 		n := v.Int64()
+		if text := infinity(n, math.MaxInt64); text != "" {
+			return append(dst, text...), kind
+		}
 		return scalar.AppendTime(dst, time.Unix(n/perSecond, n%perSecond*(1e9/perSecond)).UTC(), kind), kind
 	}
 }

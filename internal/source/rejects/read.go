@@ -43,6 +43,7 @@ func headerDelimiter(head []byte) rune {
 type reader struct {
 	buf     *text.Buffer
 	base    record.Header
+	pad     bool
 	rows    *csv.Scanner
 	header  *record.Header // of the CSV rows
 	padded  int            // cells in the header line, blank ones too
@@ -55,11 +56,12 @@ type reader struct {
 }
 
 // NewReader returns the records of a rejects file, without their _error.
-func NewReader(buf *text.Buffer, header record.Header) record.Reader {
+// With pad, a row may lack its last fields.
+func NewReader(buf *text.Buffer, header record.Header, pad bool) record.Reader {
 	header.Rejects = true
 	buf.Hint = "save the rejects file as UTF-8"
 	return &reader{
-		buf: buf, base: header, rows: csv.NewScanner(buf, csv.Standard(',')),
+		buf: buf, base: header, pad: pad, rows: csv.NewScanner(buf, csv.Standard(',')),
 		objects: json.NewLineReader(buf, header), records: json.NewLineReader(nil, header),
 	}
 }
@@ -145,6 +147,9 @@ func (r *reader) readRow(row *table.Row, cells []record.Value) *record.Record {
 	want := len(r.header.Fields)
 	if len(cells) == r.padded {
 		cells = withoutPadding(cells, want)
+	}
+	for r.pad && len(cells) < want {
+		cells = append(cells, record.Value{Kind: record.Blank})
 	}
 	bad := row.Bad
 	if bad == nil && len(cells) != want {

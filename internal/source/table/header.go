@@ -3,27 +3,27 @@ package table
 import (
 	"bytes"
 	"slices"
-
-	"github.com/pgpour/pgpour/internal/record"
 )
 
 // FindHeader returns the index of the header among an input's early rows, of
 // which none is blank, and how many of its names are known. The index is -1
-// when the options say that there is no header.
+// when the options say that there is no header. Of a header with several rows
+// it may be any.
 func FindHeader(rows []Row, opts Options) (index, known int) {
 	switch {
 	case opts.NoHeader || len(opts.Names) > 0:
 		return -1, 0
 	case opts.SkipRows != nil:
-		return 0, countKnown(rows[0], opts.Known)
+		return 0, countKnown(&rows[0], opts.Known)
 	case opts.Known != nil:
 		return headerByNames(rows, opts.Known)
 	}
 	return headerByShape(rows), 0
 }
 
-func countKnown(row Row, known func(string) bool) int {
-	const longestName = 1 << 10
+const longestName = 1 << 10
+
+func countKnown(row *Row, known func(string) bool) int {
 	var names []string
 	for _, v := range row.Values {
 		if known == nil || isEmpty(v) || len(v.Data) > longestName {
@@ -38,10 +38,10 @@ func countKnown(row Row, known func(string) bool) int {
 
 func headerByNames(rows []Row, known func(string) bool) (best, most int) {
 	widest := 0 // of the rows above
-	for i, row := range rows {
-		n, width := 0, filled(row)
+	for i := range rows {
+		n, width := 0, rows[i].filled()
 		if width > most { // or it cannot name more
-			n = countKnown(row, known)
+			n = countKnown(&rows[i], known)
 		}
 		// One matching word may be a value, unless only narrower lines lie above.
 		convincing := n > 1 || n == width || width > widest
@@ -54,66 +54,67 @@ func headerByNames(rows []Row, known func(string) bool) (best, most int) {
 	return best, most
 }
 
-// headerByShape takes the first row, unless a later one is plainly the header
-// and those above it are plainly not rows.
-func headerByShape(rows []Row) int {
-	best, widest, notes := 0, 0, true
-	for i, row := range rows {
-		width := filled(row)
-		if i > 0 && width > 1 && width >= widest && !looksLikeData(rows, i) && fitsBelow(rows, i) {
-			apart := row.Line > rows[i-1].Line+1+rows[i-1].Breaks
-			wider, marked := width > widest, apart || contrasts(rows, i)
-			// A line as wide as the rows may be their header, whatever its words.
-			above := wider || apart || marked && hasLabel(rows[i-1])
-			if notes && above || wider && (marked || width > 2*widest) || apart && looksLikeData(rows, best) {
+// headerByShape takes the first row, unless a wider one follows titles or stands
+// out from the rows around it. Whether the rows above may go is not its to say.
+func headerByShape(rows []Row) (best int) {
+	widest := 1
+	for i := range rows {
+		row, below := &rows[i], rows[i+1:]
+		width := row.filled()
+		if i > 0 && width > 1 && width >= widest && !looksLikeData(row, below) && fitsBelow(rows, i) {
+			apart, heads := row.apartFrom(&rows[i-1]), headsValues(row, below)
+			if widest == 1 || width > widest && (apart || heads) || i == best+1 && apart && heads {
 				best = i
 			}
 		}
-		if width > 1 && classify(row.Values[0]) == number {
+		if width > 1 && row.class(0) == number {
 			break // a row of data, which is never a title
 		}
-		widest, notes = max(widest, width), notes && isNote(row)
+		if !row.labelled() {
+			widest = max(widest, width)
+		}
 	}
 	return best
 }
 
-// isNote reports whether row reads as a title, a comment or "Label: value".
-func isNote(row Row) bool {
-	if len(row.Values) == 0 {
-		return true
+// isTitle reports whether rows[i] can be neither a header nor data of the table
+// whose header is rows[h]. Named says that the table's columns confirm that header.
+func isTitle(rows []Row, i, h int, named bool) bool {
+	row, header := &rows[i], &rows[h]
+	width, shared := row.filled(), header.shares(row)
+	apart := header.Line-row.Line > int64(h-i)+breaks(rows[i:h])
+	switch {
+	case shared > 1, shared == width && i < h-1:
+		return false // the header of another export
+	case width <= 1, row.labelled():
+		return named || apart || len(row.Spans) > 0 || !row.Fits(len(header.Values)) || headsValues(header, rows[h+1:])
+	case row.class(row.first()) > word, !apart && row.fillsGapOf(header):
+		return false
 	}
-	first := bytes.TrimSpace(row.Values[0].Data)
-	if filled(row) <= 1 {
-		return len(first) > 0 || len(row.Values) != 2 // ",name" heads an index and one column
-	}
-	return hasLabel(row) || bytes.HasPrefix(first, []byte("# ")) || bytes.Contains(first, []byte(": "))
+	return (named || apart) && width <= max(2, header.filled()/2) && width < header.filled()
 }
 
-// hasLabel reports whether row is a cell that ends in a colon, and its value.
-func hasLabel(row Row) bool {
-	colon := func(c int) bool { return bytes.HasSuffix(bytes.TrimSpace(row.Values[c].Data), []byte(":")) }
-	return len(row.Values) > 1 && colon(0) && !colon(1)
+// labelled reports whether the row is a comment, or a cell that ends in a colon and its value.
+func (r *Row) labelled() bool {
+	colon := func(c int) bool { return bytes.HasSuffix(bytes.TrimSpace(r.cell(c).Data), []byte(":")) }
+	return colon(r.first()) && !colon(r.first()+1) || bytes.HasPrefix(r.cell(0).Data, []byte("# "))
 }
 
-// fitsBelow reports whether most rows under row i have as many cells as it.
+// fitsBelow reports whether most rows under row i have as many cells as it, as any
+// of a sheet may.
 func fitsBelow(rows []Row, i int) bool {
 	fit := 0
 	for _, row := range rows[i+1:] {
-		if row.Fits(len(rows[i].Values)) {
+		if row.Open || row.Suits(&rows[i], Options{}) {
 			fit++
 		}
 	}
 	return fit > 0 && 2*fit >= len(rows[i+1:])
 }
 
-func isEmpty(v record.Value) bool { return len(bytes.TrimSpace(v.Data)) == 0 }
-
-func filled(row Row) int {
-	n := 0
-	for _, v := range row.Values {
-		if !isEmpty(v) {
-			n++
-		}
+func breaks(rows []Row) (n int64) {
+	for _, row := range rows {
+		n += row.Breaks
 	}
 	return n
 }

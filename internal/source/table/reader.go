@@ -3,22 +3,20 @@
 package table
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/source/text"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
-// Options say where the names come from. They are those of package source.
+// Options say where the table and its names are. They are those of package source.
 type Options struct {
-	SkipRows *int
-	NoHeader bool
-	Names    []string
-	Columns  []string
-	Known    func(field string) bool
+	spec.Options
+	Columns []string
+	Known   func(field string) bool
 }
 
 // Given returns the names that stand in for a header, if there are any.
@@ -31,6 +29,7 @@ func (o Options) Given() []string {
 
 // A Reader yields the records of one table.
 type Reader struct {
+	opts  Options
 	rows  Rows
 	early []Row // read in search of the header, and not yet delivered
 	err   error // what follows early
@@ -42,6 +41,10 @@ type Reader struct {
 	trimmed bool     // some row lacked the header's trailing separator
 	given   bool     // the names came from the options
 
+	trailing bool // the rows end in a separator that the header lacks
+	repeats  repeats
+	footer   footer
+
 	announced bool
 	warnings  report.Warnings
 	values    []record.Value
@@ -51,8 +54,8 @@ type Reader struct {
 // NewReader finds the header of rows. Header gives all but its line and fields.
 func NewReader(rows Rows, header record.Header, opts Options) (*Reader, error) {
 	header.Tabular = true
-	r := &Reader{rows: rows, header: &header}
-	if err := r.start(opts); err != nil {
+	r := &Reader{opts: opts, rows: rows, header: &header}
+	if err := r.start(); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -64,22 +67,16 @@ func (r *Reader) Next() (*record.Record, error) {
 		r.announced = true
 		return r.announce(), nil
 	}
-	for {
-		row, err := r.row()
-		switch {
-		case err != nil && r.warnings != nil:
-			return r.announce(), nil
-		case err != nil:
-			return nil, err
-		case row.Blank():
-		case r.repeatsHeader(row):
-			r.warn("repeated_header", "passed over a line that repeats the header", row.Line, 1)
-		case r.direct && len(row.Values) == len(r.names) && row.Bad == nil:
-			return r.record(row.Line, row.Values), nil
-		case !row.Spaces():
-			return r.arrange(row), nil
-		}
+	row, err := r.dataRow()
+	switch {
+	case err != nil && r.warnings != nil:
+		return r.announce(), nil
+	case err != nil:
+		return nil, err
+	case r.direct && len(row.Values) == len(r.names) && row.Bad == nil:
+		return r.record(row.Line, row.Values), nil
 	}
+	return r.arrange(row), nil
 }
 
 func (r *Reader) row() (row *Row, err error) {
@@ -112,25 +109,6 @@ func (r *Reader) warn(code, message string, line, count int64) {
 	r.warnings.Add(report.Warning{Code: code, Message: message, File: r.header.File, Line: line, Count: count})
 }
 
-func (r *Reader) repeatsHeader(row *Row) bool {
-	if last := r.cells[len(r.cells)-1]; last >= len(row.Values) || last > 0 && string(row.Values[last].Data) != r.names[last] {
-		return false
-	}
-	for c, v := range row.Values {
-		cell := v.Data
-		if marked, ok := bytes.CutPrefix(cell, []byte(text.BOM)); ok { // files joined with cat
-			cell = bytes.Trim(marked, `"`)
-		}
-		if c >= len(r.names) && len(cell) > 0 {
-			return false
-		}
-		if c < len(r.names) && string(cell) != r.names[c] && (len(cell) > 0 || r.names[c] != unnamed(c)) {
-			return false
-		}
-	}
-	return true
-}
-
 // arrange makes a record of a row whose cells are not simply the fields.
 func (r *Reader) arrange(row *Row) *record.Record {
 	if bad := r.check(row); bad != nil {
@@ -145,17 +123,16 @@ func (r *Reader) arrange(row *Row) *record.Record {
 func (r *Reader) fieldsOf(row *Row) []record.Value {
 	r.values = r.values[:0]
 	for _, c := range r.cells {
-		v := record.Value{Kind: record.Blank}
-		if c < len(row.Values) {
-			v = row.Values[c]
-		}
-		r.values = append(r.values, v)
+		r.values = append(r.values, row.cell(c))
 	}
 	return r.values
 }
 
-// inFieldOrder lines a sheet's bad row up with the fields, for mending.
+// inFieldOrder lines a bad row up with the fields, for mending.
 func (r *Reader) inFieldOrder(row *Row) *Row {
+	if r.trailing && len(row.Values) > 1 && row.Values[len(row.Values)-1].Kind == record.Blank {
+		return &Row{Values: row.Values[:len(row.Values)-1]}
+	}
 	if !row.Open || row.Bad == nil {
 		return row
 	}
@@ -170,13 +147,14 @@ func (r *Reader) check(row *Row) *report.Error {
 			row.Bad.Column = r.names[row.BadCell]
 		}
 		return row.Bad
-	case row.Fits(len(r.names)), row.Open && !r.given:
+	case row.Fits(len(r.names)), row.Open && !r.given, r.opts.PadRows && n < len(r.names), r.trailing && row.trails(len(r.names)):
 		return nil
 	case n < len(r.names) && n == slices.Max(r.cells)+1 && (r.trimmed || row.Values[n-1].Kind != record.Blank):
 		r.trimmed = true
 		return nil
 	case r.given:
-		return report.BadRowf("%s, but there are %d names", fields(n), len(r.names)).Try("name each field with --names")
+		return report.BadRowf("%s, but there are %d names", fields(n), len(r.names)).
+			Try("name each field with --names%s", phrase.When(n < len(r.names), "; if rows leave off their last fields, use --pad-rows"))
 	}
 	return Misfit(n, len(r.names))
 }
@@ -187,7 +165,7 @@ func Misfit(got, want int) *report.Error {
 	if got > want {
 		return err.Try("put quotes around a value that holds the separator, or name the separator with --delimiter")
 	}
-	return err.Try("mend or remove the line, or set such rows aside with --rejects FILE")
+	return err.Try("if rows leave off their last fields, use --pad-rows; for closing lines, --footer N; or set such rows aside with --rejects FILE")
 }
 
 func fields(n int) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // lines are rows written as text, with commas between their cells. Each row
@@ -99,6 +100,8 @@ func wantRefusal(t *testing.T, text string, opts Options, parts ...string) {
 	}
 }
 
+func given(opts spec.Options) Options { return Options{Options: opts} }
+
 func knowing(names ...string) Options {
 	return Options{Known: func(name string) bool { return slices.Contains(names, name) }}
 }
@@ -118,7 +121,7 @@ func TestTitlesAboveTheHeaderArePassedOverWithAWarning(t *testing.T) {
 }
 
 func TestTheRowThatNamesMostColumnsIsTheHeader(t *testing.T) {
-	want(t, lines{text: "name,Sales\nid,name\n1,ann"}, knowing("id", "name"), "[id,name]", "title_skipped at 1 x1", "3:1,ann")
+	want(t, lines{text: "name,Sales\nid,name,age\n1,ann,3"}, knowing("id", "name"), "[id,name,age]", "title_skipped at 1 x1", "3:1,ann,3")
 	want(t, lines{text: "name\nname,age\nann,3"}, knowing("name"), "[name,age]", "title_skipped at 1 x1", "3:ann,3")
 }
 
@@ -129,15 +132,15 @@ func TestAValueThatIsAColumnsNameDoesNotMakeAHeader(t *testing.T) {
 func TestAHeaderThatMayBeDataIsRefusedUntilAnOptionSettlesIt(t *testing.T) {
 	const text = "1,ann\n2,bob"
 	wantRefusal(t, text, Options{}, "looks like data", "--skip-rows 0")
-	want(t, lines{text: text}, Options{SkipRows: new(0)}, "[1,ann]", "2:2,bob")
-	want(t, lines{text: text}, Options{Names: []string{"a", "b"}}, "[a,b]", "1:1,ann", "2:2,bob")
-	want(t, lines{text: text}, Options{NoHeader: true, Columns: []string{"c", "d"}}, "[c,d]", "1:1,ann", "2:2,bob")
-	want(t, lines{text: text}, Options{NoHeader: true}, "[column_1,column_2]", "1:1,ann", "2:2,bob")
+	want(t, lines{text: text}, given(spec.Options{SkipRows: new(0)}), "[1,ann]", "2:2,bob")
+	want(t, lines{text: text}, given(spec.Options{Names: []string{"a", "b"}}), "[a,b]", "1:1,ann", "2:2,bob")
+	want(t, lines{text: text}, Options{Options: spec.Options{NoHeader: true}, Columns: []string{"c", "d"}}, "[c,d]", "1:1,ann", "2:2,bob")
+	want(t, lines{text: text}, given(spec.Options{NoHeader: true}), "[column_1,column_2]", "1:1,ann", "2:2,bob")
 }
 
 func TestSkipRowsCountsLinesAndEndsTheSearch(t *testing.T) {
-	want(t, lines{text: "a,b\n\nSales\nid"}, Options{SkipRows: new(2)}, "[Sales]", "4:id")
-	wantRefusal(t, "a\nb", Options{SkipRows: new(2)}, "nothing is left after line 2")
+	want(t, lines{text: "a,b\n\nSales\nid"}, given(spec.Options{SkipRows: new(2)}), "[Sales]", "4:id")
+	wantRefusal(t, "a\nb", given(spec.Options{SkipRows: new(2)}), "nothing is left after line 2")
 }
 
 func TestAnInputWithNoUsableHeaderIsRefusedWithTheCause(t *testing.T) {
@@ -158,7 +161,7 @@ func TestARepeatedHeaderIsPassedOverWithAWarningEvenAtTheEnd(t *testing.T) {
 func TestARowOfAnotherWidthIsBadAndTheRestAreRead(t *testing.T) {
 	want(t, lines{text: "id,name\n1\n2,b,c\n3,BROKEN\n4,dan"}, knowing("id"), "[id,name]", "2 bad <1> : 1 field, the header has 2",
 		"3 bad <2,b,c> : 3 fields, the header has 2", "4 bad <3,BROKEN> name: a quote is not closed", "5:4,dan")
-	want(t, lines{text: "1,a,x", sheet: true}, Options{Names: []string{"id", "name"}}, "[id,name]", "1 bad <1,a,x> : 3 fields, but there are 2 names")
+	want(t, lines{text: "1,a,x", sheet: true}, given(spec.Options{Names: []string{"id", "name"}}), "[id,name]", "1 bad <1,a,x> : 3 fields, but there are 2 names")
 }
 
 func TestRowsMayLackTheHeadersTrailingSeparator(t *testing.T) {

@@ -2,10 +2,11 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -19,7 +20,7 @@ const (
 // the error that came after them, if one did.
 func Early(rows Rows, opts Options) ([]Row, error) {
 	var early []Row
-	for size := 0; len(early) < earlyRows && size < earlyBytes; {
+	for size := 0; len(early) < earlyRows+opts.HeaderRows && size < earlyBytes; {
 		row, err := rows.Next()
 		if err != nil {
 			return early, err
@@ -36,17 +37,25 @@ func Early(rows Rows, opts Options) ([]Row, error) {
 	return early, nil
 }
 
-func (r *Reader) start(opts Options) error {
-	r.early, r.err = Early(r.rows, opts)
+func (r *Reader) start() error {
+	r.early, r.err = Early(r.rows, r.opts)
 	if len(r.early) == 0 {
-		return r.nothing(opts)
+		return r.nothing(r.opts)
 	}
-	index, known := FindHeader(r.early, opts)
+	if string(r.early[0].cell(0).Data) == record.ErrorField { // rejected rows in a workbook, which are all data
+		r.opts.HeaderRows, r.opts.SkipBelowHeader, r.opts.Footer = 1, new(0), new(0)
+	}
+	opts := r.opts
+	if n := opts.Footer; n != nil && *n < len(r.early) && r.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		r.early, r.opts.Footer = r.early[:len(r.early)-*n], new(0) // so that they have no say in the header
+	}
+	index, _ := FindHeader(r.early, opts)
 	if index < 0 {
 		r.useGivenNames(opts)
-	} else if err := r.useHeader(index, known, opts); err != nil {
+	} else if err := r.useHeader(index); err != nil {
 		return err
 	}
+	r.trailing = r.allRowsTrail()
 	for c, name := range r.names {
 		if name == "" && r.hasEarlyValue(c) {
 			r.names[c] = unnamed(c)
@@ -63,9 +72,23 @@ func (r *Reader) start(opts Options) error {
 	return nil
 }
 
+// allRowsTrail reports whether the early rows end in a separator too many. Were
+// it only some, a value of theirs might rather hold a separator.
+func (r *Reader) allRowsTrail() bool {
+	trail := 0
+	for _, row := range r.early {
+		if row.trails(len(r.names)) {
+			trail++
+		} else if row.Fits(len(r.names)) && !r.repeatsHeader(&row) && !row.endsAt(0) && !isTotal(&row) {
+			return false
+		}
+	}
+	return trail > 0
+}
+
 func (r *Reader) hasEarlyValue(cell int) bool {
 	return slices.ContainsFunc(r.early, func(row Row) bool {
-		return (row.Open || row.Fits(len(r.names))) && cell < len(row.Values) && !isEmpty(row.Values[cell])
+		return (row.Open || row.Fits(len(r.names)) || r.opts.PadRows && len(row.Values) < len(r.names)) && cell < len(row.Values) && !isEmpty(row.Values[cell])
 	})
 }
 
@@ -89,45 +112,55 @@ func (r *Reader) useGivenNames(opts Options) {
 	}
 }
 
-func (r *Reader) useHeader(index, known int, opts Options) error {
-	row := r.early[index]
-	r.header.Line = row.Line
-	for _, v := range row.Values {
-		name := string(v.Data)
-		if isEmpty(v) {
-			name = ""
-		}
-		r.names = append(r.names, name)
+// useHeader takes the names from the header that has the row at index, and passes
+// over all that is above the data.
+func (r *Reader) useHeader(index int) error {
+	rows := r.early
+	top, end := extent(rows, index, r.opts)
+	if end > len(rows) {
+		return r.unlessFailed(report.Failuref("the input ends within the header").At(r.header.File, rows[top].Line).Try("check --header-rows"))
 	}
-	if err := r.checkHeader(index, known, opts); err != nil {
-		if r.err != nil && r.err != io.EOF && bytes.IndexByte(row.Raw, 0) < 0 { //nolint:errorlint // a wrapped EOF is a failure
-			return r.err // the header may lie beyond the failure
-		}
-		return err.At(r.header.File, row.Line)
+	r.header.Line, r.names = rows[top].Line, joinNames(rows[top:end], r.opts.Known)
+	if i := slices.IndexFunc(rows[top:end], func(row Row) bool { return bytes.IndexByte(row.Raw, 0) >= 0 }); i >= 0 {
+		return report.Failuref("the header holds NUL bytes, so this is not UTF-8 text").At(r.header.File, rows[top+i].Line).
+			Try("for UTF-16 without a byte order mark, use --encoding utf-16le")
 	}
-	if index > 0 {
-		r.warn("title_skipped", "passed over lines above the header "+report.Quote([]byte(strings.Join(r.names, ", "))), r.early[0].Line, int64(index))
+	if err := cmp.Or(r.checkHeader(top, end), r.checkAbove(top, end), r.checkBelow(top, end)); err != nil {
+		return r.unlessFailed(err)
 	}
-	r.early = r.early[index+1:]
-	return nil
+	if top > 0 {
+		r.warn("title_skipped", "passed over lines above the header "+r.quoteNames(), rows[0].Line, int64(top))
+	}
+	for i := top; i < end; i++ {
+		r.repeats.add(&rows[i])
+	}
+	r.early, r.footer.end = rows[end:], rows[end-1].Line+rows[end-1].Breaks
+	return r.skipBelowHeader()
 }
 
-// checkHeader returns an error if the row at index cannot be taken for a header.
-func (r *Reader) checkHeader(index, known int, opts Options) *report.Error {
-	row := r.early[index]
-	shown := report.Quote([]byte(strings.Join(r.names, ", ")))
-	switch {
-	case bytes.IndexByte(row.Raw, 0) >= 0:
-		return report.Failuref("the header holds NUL bytes, so this is not UTF-8 text").
-			Try("for UTF-16 without a byte order mark, use --encoding utf-16le")
-	case row.Bad != nil:
-		return report.Failuref("the header cannot be read: %s", row.Bad.Message).Try("%s", row.Bad.Hint)
-	case opts.Known != nil && known == 0:
-		return report.Failuref("no name in the header %s matches a column of the table", shown).Because(report.UnknownHeader).
-			Try("if there is no header, use --no-header or --names a,b; if the names differ, use --map COL=FIELD; if the fields were not split, use --delimiter")
-	case opts.Known == nil && opts.SkipRows == nil && looksLikeData(r.early, index):
-		return report.Failuref("the header %s looks like data", shown).Because(report.UnknownHeader).
-			Try("if there is no header, use --no-header or --names a,b; if this is the header, use --skip-rows %d", row.Line-1)
+// unlessFailed returns the failure that ended the early rows, beyond which the header may lie, or else err.
+func (r *Reader) unlessFailed(err *report.Error) error {
+	if r.err != nil && r.err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		return r.err
+	}
+	return err
+}
+
+func (r *Reader) skipBelowHeader() error {
+	for n := 0; r.opts.SkipBelowHeader != nil && n < *r.opts.SkipBelowHeader; {
+		row, err := r.row()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			break
+		} else if err != nil {
+			return err
+		}
+		if row.Blank() || row.Spaces() {
+			continue
+		}
+		n, r.footer.end = n+1, row.Line+row.Breaks
+		if n < earlyRows && !looksLikeData(row, nil) {
+			r.repeats.add(row)
+		}
 	}
 	return nil
 }

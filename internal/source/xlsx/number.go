@@ -3,6 +3,7 @@ package xlsx
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -21,8 +22,35 @@ const (
 	showsEither // a time in Chinese, and a date in Japanese and Korean
 )
 
+// A format is what a number format adds to a cell's number.
+type format struct {
+	display
+	digits int // that a whole number is padded to with zeros
+}
+
+func formatOf(code string) format {
+	if d := displayOf(code); d != 0 {
+		return format{display: d}
+	}
+	return format{digits: paddedDigits(code)}
+}
+
+var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]`)
+
+// paddedDigits returns how many digits a format such as 00000 or 0#" "## always
+// shows, or 0 for one of amounts or fractions.
+func paddedDigits(code string) int {
+	const most = 64
+	section, _, _ := strings.Cut(literals.ReplaceAllString(code, ""), ";")
+	_, rest, padded := strings.Cut(section, "0")
+	if !padded || strings.ContainsAny(section, ".,%/Ee?") {
+		return 0
+	}
+	return min(1+strings.Count(rest, "0")+strings.Count(rest, "#"), most)
+}
+
 func (w *workbook) readStyles(part string) error {
-	custom := make(map[int]display)
+	custom := make(map[int]format)
 	var section string
 	return w.visit(part, "styleSheet", func(t *tags) {
 		switch {
@@ -31,12 +59,12 @@ func (w *workbook) readStyles(part string) error {
 		case t.opens("numFmts"), t.opens("cellXfs"):
 			section = string(t.name)
 		case section == "numFmts" && t.opens("numFmt"):
-			custom[index([]byte(t.attribute("numFmtId")))] = displayOf(t.attribute("formatCode"))
+			custom[index([]byte(t.attribute("numFmtId")))] = formatOf(t.attribute("formatCode"))
 		case section == "cellXfs" && t.opens("xf"):
 			id := index([]byte(t.attribute("numFmtId")))
 			d, ok := custom[id]
 			if !ok {
-				d = builtIn(id)
+				d.display = builtIn(id)
 			}
 			w.styles = append(w.styles, d)
 		}

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/table"
-	"github.com/pgpour/pgpour/internal/source/text"
 )
 
 // A sheet yields the rows of a worksheet.
@@ -20,13 +20,26 @@ type sheet struct {
 	row     table.Row
 	scratch []byte // the row's values
 	stored  []byte // the current cell's text
+
+	areas      []area       // the merged ranges still to come
+	merges     []merge      // those that reach into the row
+	mergedSize int          // of their values
+	longTexts  map[int]bool // the shared texts above longestCell that a cell has had
 }
+
+// A few bytes of a workbook can stand for a text any number of times, so these
+// bound what they come to.
+const (
+	longestCell = 128 << 10 // four bytes for each of the characters that Excel allows
+	maxRow      = 32 << 20
+)
 
 // A cell is what the XML says of one cell. Its text is in sheet.stored.
 type cell struct {
 	column, style int
 	kind          cellKind
 	formula       bool
+	saved         bool // it has a value, if only an empty one
 }
 
 type cellKind uint8
@@ -45,7 +58,20 @@ func (w *workbook) openSheet(info sheetInfo) (*sheet, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	return &sheet{part: p, book: w, row: table.Row{Open: true}}, nil
+	return &sheet{part: p, book: w, row: table.Row{Open: true}, longTexts: map[int]bool{}}, nil
+}
+
+// openMerged opens a sheet whose rows have the values of its merged cells.
+func (w *workbook) openMerged(info sheetInfo) (*sheet, error) {
+	areas, err := w.readMerges(info.part)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	s, err := w.openSheet(info)
+	if err == nil {
+		s.areas = areas
+	}
+	return s, err
 }
 
 func (s *sheet) Text(row *table.Row) []byte { return csv.AppendRow(nil, ",", row.Values) }
@@ -98,7 +124,7 @@ func (s *sheet) readRow() error {
 		}
 		column = c.column + 1
 	}
-	return nil
+	return s.fillMerged()
 }
 
 func (s *sheet) readAttributes(column int) cell {
@@ -153,10 +179,12 @@ func (s *sheet) readContent(c *cell) (err error) {
 		case err != nil:
 		case s.closing && string(s.name) == "v":
 			s.stored = appendText(s.stored[:0], s.before)
+		case s.opens("v"):
+			c.saved = true
 		case s.opens("f"):
 			c.formula = true
 		case s.opens("is"):
-			c.kind = textCell
+			c.kind, c.saved = textCell, true
 			s.stored, err = s.appendRichText(s.stored[:0], "is")
 		}
 	}
@@ -166,12 +194,11 @@ func (s *sheet) readContent(c *cell) (err error) {
 func (s *sheet) add(c cell) (err error) {
 	start, kind := len(s.scratch), record.Cell
 	switch {
+	case c.formula && !s.calculated(c):
+		s.scratch, kind = append(s.scratch, record.Uncalculated...), record.Fault
 	case len(s.stored) == 0:
-		if c.formula && c.kind != textCell {
-			s.spoil(c, report.BadRowf("the formula has no saved result").Try("open the workbook in a spreadsheet program and save it"))
-		}
 	case c.kind == sharedCell:
-		s.scratch, err = s.book.strings.appendText(s.scratch, index(bytes.TrimSpace(s.stored)))
+		err = s.addShared(index(bytes.TrimSpace(s.stored)))
 	case c.kind == boolCell:
 		s.scratch, kind = strconv.AppendBool(s.scratch, s.stored[0] == '1' || s.stored[0] == 't'), record.Bool
 	case c.kind == numberCell:
@@ -184,27 +211,60 @@ func (s *sheet) add(c cell) (err error) {
 	default:
 		s.scratch = append(s.scratch, s.stored...)
 	}
-	if len(s.scratch) > text.MaxRecord {
-		return text.ErrTooLong
+	if len(s.scratch) > maxRow {
+		return tooLarge("the row is larger than the limit of 32 MiB for a workbook").At("", s.row.Line)
 	}
 	if len(s.scratch) > start {
-		for len(s.row.Values) <= c.column {
-			s.row.Values = append(s.row.Values, record.Value{Kind: record.Blank})
-		}
-		s.row.Values[c.column] = record.Value{Kind: kind, Data: s.scratch[start:]}
+		s.set(c.column, record.Value{Kind: kind, Data: s.scratch[start:]})
 	}
 	return err
 }
 
-func (s *sheet) addNumber(c cell) record.Kind {
-	var d display
-	if c.style >= 0 && c.style < len(s.book.styles) {
-		d = s.book.styles[c.style]
+func (s *sheet) set(column int, v record.Value) {
+	for len(s.row.Values) <= column {
+		s.row.Values = append(s.row.Values, record.Value{Kind: record.Blank})
 	}
-	data, kind, ok := s.book.appendNumber(s.scratch, s.stored, d)
+	s.row.Values[column] = v
+}
+
+// calculated reports whether a formula's result was saved. Libraries that cannot
+// calculate save none, or save 0 and ask for all to be calculated on opening.
+func (s *sheet) calculated(c cell) bool {
+	if len(s.stored) == 0 {
+		return c.kind == textCell && c.saved && !s.book.uncalculated
+	}
+	return !s.book.uncalculated || string(s.stored) != "0" || c.kind != numberCell
+}
+
+func (s *sheet) addShared(n int) error {
+	start := len(s.scratch)
+	scratch, err := s.book.strings.appendText(s.scratch, n)
+	if err != nil {
+		return err
+	}
+	s.scratch = scratch
+	if len(scratch)-start <= longestCell {
+		return nil
+	}
+	if s.longTexts[n] {
+		return errRepeatedText().At("", s.row.Line)
+	}
+	s.longTexts[n] = true
+	return nil
+}
+
+func (s *sheet) addNumber(c cell) record.Kind {
+	var f format
+	if c.style >= 0 && c.style < len(s.book.styles) {
+		f = s.book.styles[c.style]
+	}
+	data, kind, ok := s.book.appendNumber(s.scratch, s.stored, f.display)
+	if digits := data[len(s.scratch):]; ok && len(digits) < f.digits && !bytes.ContainsAny(digits, "-.e") {
+		data, kind = slices.Insert(data, len(s.scratch), bytes.Repeat([]byte("0"), f.digits-len(digits))...), record.Cell
+	}
 	if !ok {
 		what := "number"
-		if d != 0 {
+		if f.display != 0 {
 			what = "date"
 		}
 		s.spoil(c, report.BadRowf("the cell holds %s, which is not a valid %s", report.Quote(s.stored), what).Try("mend the cell or its format"))

@@ -33,8 +33,10 @@ type workbook struct {
 	parts    map[string]*zip.File // by name in lower case
 	sheets   []sheetInfo
 	date1904 bool
-	styles   []display
-	strings  stringTable
+	// uncalculated is true if it asks to have its formulas calculated when it is opened.
+	uncalculated bool
+	styles       []format
+	strings      stringTable
 }
 
 type sheetInfo struct {
@@ -76,7 +78,7 @@ func (r *reader) Close() error {
 // damaged explains an error of the zip or XML layer, whose line would mean nothing.
 func damaged(err error) error {
 	switch known, _ := errors.AsType[*report.Error](err); {
-	case err == nil, errors.Is(err, context.Canceled):
+	case err == nil, errors.Is(err, context.Canceled), known != nil && known.Code == report.OversizedCell:
 		return err
 	case errors.Is(err, text.ErrTooLong):
 		return &report.Error{Message: text.ErrTooLong.Error(), Err: err}
@@ -111,7 +113,9 @@ func (w *workbook) readIndex() error {
 	listed := make(map[string]bool) // or one huge part could be searched a million times
 	err = w.visit(main, "workbook", func(t *tags) {
 		if t.opens("workbookPr") {
-			w.date1904 = w.date1904 || t.attribute("date1904") == "1" || t.attribute("date1904") == "true"
+			w.date1904 = w.date1904 || t.isSet("date1904")
+		} else if t.opens("calcPr") {
+			w.uncalculated = t.isSet("fullCalcOnLoad")
 		} else if to := related[t.attribute("id")]; t.opens("sheet") && to.kind == "worksheet" && !listed[strings.ToLower(to.part)] {
 			listed[strings.ToLower(to.part)] = true
 			state := t.attribute("state")
@@ -139,7 +143,7 @@ func (w *workbook) choose(want string) (*sheet, error) {
 			}
 		}
 		if len(filled) == 1 {
-			return w.openSheet(filled[0])
+			return w.openMerged(filled[0])
 		} else if len(filled) > 1 {
 			err := report.Failuref("the workbook has %d filled sheets: %s", len(filled), names(filled)).Because(report.AmbiguousSheet)
 			for _, info := range filled {
@@ -154,11 +158,11 @@ func (w *workbook) choose(want string) (*sheet, error) {
 func (w *workbook) named(want string) (*sheet, error) {
 	for _, info := range w.sheets {
 		if strings.EqualFold(strings.TrimSpace(info.name), strings.TrimSpace(want)) {
-			return w.openSheet(info)
+			return w.openMerged(info)
 		}
 	}
 	if n, err := strconv.Atoi(want); err == nil && n >= 1 && n <= len(w.sheets) {
-		return w.openSheet(w.sheets[n-1])
+		return w.openMerged(w.sheets[n-1])
 	}
 	return nil, report.Failuref("the workbook has no sheet %q", want).Try("--sheet takes one of %s", names(w.sheets))
 }

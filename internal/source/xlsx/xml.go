@@ -139,3 +139,8 @@ func (t *tags) attribute(want string) string {
 	}
 	return ""
 }
+
+// isSet reports whether the named attribute is true.
+func (t *tags) isSet(name string) bool {
+	return t.attribute(name) == "1" || t.attribute(name) == "true"
+}
