@@ -59,7 +59,8 @@ type Options struct {
 
 	// Rejects is the path of a file in which bad rows are set aside. Without it
 	// or OnReject, the first bad row stops the load. The file exists only if it
-	// has rows.
+	// has rows, and keeps those of other inputs. In its name, {date} stands for
+	// today's and {file} for the name of the first input.
 	Rejects string
 	// MaxRejects is how many rows may be set aside. Nil is no limit.
 	MaxRejects *int64

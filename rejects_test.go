@@ -1,7 +1,6 @@
 package pgpour_test
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,9 +52,6 @@ func TestEveryKindOfBadRowIsSetAsideAndLoadsOnceMended(t *testing.T) {
 	if res := load(t, db.Pool, pgpour.Files(mended), opts, pgpour.Counts{Inserted: 9}); len(res.Warnings) > 0 {
 		t.Errorf("warnings = %v, want none", res.Warnings)
 	}
-	if _, err := os.Stat(opts.Rejects); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("a load with no bad row left the earlier rejects file: %v", err)
-	}
 }
 
 func TestRejectsAreNeitherLostNorRepeatedAcrossAResume(t *testing.T) {
@@ -71,7 +67,7 @@ func TestRejectsAreNeitherLostNorRepeatedAcrossAResume(t *testing.T) {
 	opts.MaxRejects = nil
 	refuse(t, db.Pool, all, opts, "has changed")
 
-	save(t, dir, "bad.csv", committed+"written before a crash,30\n")
+	save(t, dir, "bad.csv", committed+`"`+dir+`/in.csv:31: written before a crash",30`+"\n")
 	res := load(t, db.Pool, all, opts, pgpour.Counts{Resumed: 29, Inserted: 18, Rejected: 3})
 
 	var ids []string
@@ -132,4 +128,68 @@ func TestATriggersFailedAssertionIsABadRow(t *testing.T) {
 		t.Errorf("rejects = %q", got)
 	}
 	refuse(t, db.Pool, text("id\n4\n2\n"), pgpour.Options{Table: "t", Key: byID}, "input:3", "not two")
+}
+
+// rejected returns the last field of each row of a rejects file.
+func rejected(t *testing.T, path string) (values string) {
+	t.Helper()
+	for line := range strings.Lines(read(t, path)) {
+		if !strings.HasPrefix(line, "_error") {
+			values += strings.TrimSpace(line[strings.LastIndex(line, ",")+1:])
+		}
+	}
+	return values
+}
+
+func TestRowsThatWereSetAsideStayUntilTheirInputIsLoadedAgain(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY)`), t.TempDir()
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(t.TempDir(), "bad.csv")}
+	for _, step := range []struct {
+		name, content string
+		counts        pgpour.Counts
+		want          string
+	}{
+		{"monday.csv", "id\n1\na\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "a"},
+		{"clean.csv", "id\n2\n", pgpour.Counts{Inserted: 1}, "a"},
+		{"export.csv", "id\n3\nb\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "ab"},
+		{"export.csv", "id\n3\nb\n", pgpour.Counts{Unchanged: 1, Rejected: 1}, "ab"},
+		{"export.csv", "id\n4\nc\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "abc"}, // the next day's
+		{"monday.csv", "id\n1\n5\n", pgpour.Counts{Unchanged: 1, Inserted: 1}, "bc"}, // mended
+		{"export.csv", "id\n4\n6\n", pgpour.Counts{Unchanged: 1, Inserted: 1}, "b"},
+	} {
+		load(t, db.Pool, pgpour.Files(save(t, dir, step.name, step.content)), opts, step.counts)
+		if got := rejected(t, opts.Rejects); got != step.want {
+			t.Fatalf("after %s with %q the rejected rows are %q, want %q", step.name, step.content, got, step.want)
+		}
+	}
+}
+
+func TestRejectsFileGoesWhenItsLastRowIsMended(t *testing.T) {
+	t.Parallel()
+	db, dir, aside := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY)`), t.TempDir(), t.TempDir()
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(aside, "{file}-{date}.csv")}
+	res := load(t, db.Pool, pgpour.Files(save(t, dir, "in.csv", "id\n1\nx\n")), opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	if named, _ := filepath.Match(filepath.Join(aside, "in-20??-??-??.csv"), res.RejectsFile); !named || rejected(t, res.RejectsFile) != "x" {
+		t.Errorf("the rejects file is %s", res.RejectsFile)
+	}
+	opts.Rejects = res.RejectsFile
+	load(t, db.Pool, pgpour.Files(save(t, dir, "in.csv", "id\n1\n2\n")), opts, pgpour.Counts{Unchanged: 1, Inserted: 1})
+	if left, _ := os.ReadDir(aside); len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func TestTwoLoadsNeverWriteOneRejectsFileAtOnce(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY)`), t.TempDir()
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(dir, "bad.csv")}
+	second := pgpour.Files(save(t, dir, "second.csv", "id\n2\nb\n"))
+	first := opts
+	first.Inserted = func([]string) { refuse(t, db.Pool, second, opts, "another load", "{file}") }
+	load(t, db.Pool, pgpour.Files(save(t, dir, "first.csv", "id\n1\na\n")), first, pgpour.Counts{Inserted: 1, Rejected: 1})
+	load(t, db.Pool, second, opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	if got := rejected(t, opts.Rejects); got != "ab" {
+		t.Errorf("the rejected rows are %q, want a and b", got)
+	}
 }

@@ -15,6 +15,8 @@ type Result struct {
 
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
 	RejectedEarlier int64 `json:"rejected_earlier,omitempty"`
+	// RejectsFile is where rows were set aside, if any were.
+	RejectsFile string `json:"rejects_file,omitempty"`
 	// BadRows describes the first few rejected rows.
 	BadRows []*Error `json:"bad_rows,omitempty"`
 	// Statements are those with which Create or Evolve changed the table.
@@ -77,7 +79,7 @@ type Change struct {
 func newResult(r engine.Result) Result {
 	out := Result{
 		Table: r.Table, Counts: Counts(r.Counts), Seconds: r.Seconds, Phases: Phases(r.Phases), Warnings: newWarnings(r.Warnings),
-		RejectedEarlier: r.RejectedEarlier, Statements: r.Statements, Resumable: r.Resumable, DryRun: r.DryRun,
+		RejectedEarlier: r.RejectedEarlier, RejectsFile: r.RejectsFile, Statements: r.Statements, Resumable: r.Resumable, DryRun: r.DryRun,
 	}
 	for _, bad := range r.BadRows {
 		out.BadRows = append(out.BadRows, newError(bad))

@@ -131,13 +131,12 @@ func TestFileThatGrewLoadsOnlyItsNewRows(t *testing.T) {
 	db.WantRows(t, `SELECT count(*), count(DISTINCT id) FROM log`, "130|130")
 }
 
-func TestAnotherInputThatStartsAlikeIsNotTakenForOneThatGrew(t *testing.T) {
+func TestPipeThatStartsLikeALoadedFileIsNotTakenForOneThatGrew(t *testing.T) {
 	t.Parallel()
-	db, dir := pgtest.New(t, logTable), t.TempDir()
-	load(t, db.Pool, pgpour.Files(save(t, dir, "monday.csv", "id,v\n1,a\n")), intoLog, pgpour.Counts{Inserted: 1})
+	db := pgtest.New(t, logTable)
+	load(t, db.Pool, pgpour.Files(save(t, t.TempDir(), "monday.csv", "id,v\n1,a\n")), intoLog, pgpour.Counts{Inserted: 1})
 	const longer = "id,v\n1,a\n2,b\n"
-	refuse(t, db.Pool, pgpour.Files(save(t, dir, "tuesday.csv", longer)), intoLog, "monday.csv", "--skip-loaded", "--reload")
-	refuse(t, db.Pool, text(longer), intoLog, "monday.csv")
+	refuse(t, db.Pool, text(longer), intoLog, "monday.csv", "--skip-loaded", "--reload")
 	load(t, db.Pool, text(longer), pgpour.Options{Table: "log", SkipLoaded: true}, pgpour.Counts{Resumed: 1, Inserted: 1})
 }
 
@@ -249,6 +248,7 @@ func TestInputMendedAfterItsGoodRowsWereLoadedIsRefused(t *testing.T) {
 	wantAlreadyLoaded(t, db, file, opts)
 
 	// A load that stored nothing is no reason to refuse.
+	opts.Rejects = filepath.Join(dir, "big-bad.csv")
 	load(t, db.Pool, pgpour.Files(save(t, dir, "big.csv", "id\n10\n11\n")), opts, pgpour.Counts{Rejected: 2})
 	db.Exec(t, `ALTER TABLE log DROP CONSTRAINT small`)
 	load(t, db.Pool, pgpour.Files(opts.Rejects), intoLog, pgpour.Counts{Inserted: 2})

@@ -95,7 +95,7 @@ func (o *output) printStreams(res migrate.Result, opts migrate.Options, total re
 		line += "; an earlier run had migrated them all, and none was added again"
 	}
 	if total.Rejected > 0 && opts.Rejects != "" {
-		line += "; the rejected rows are in " + opts.Rejects
+		line += "; the rejected rows are in " + res.RejectsFile
 	}
 	o.print("%s", line)
 	o.printOmissions(res.NotCarried)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,7 +115,7 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	o.print("%s", head)
 
 	width := len(humanize.Comma(max(res.Read, res.Deleted)))
-	remarks := map[string]string{"resumed": " (loaded by an earlier run)", "stale": " (the stored row is newer)", "rejected": ", see " + opts.Rejects}
+	remarks := map[string]string{"resumed": " (loaded by an earlier run)", "stale": " (the stored row is newer)", "rejected": ", see " + cmp.Or(res.RejectsFile, opts.Rejects)}
 	for _, count := range listCounts(res.Counts) {
 		n, label, _ := strings.Cut(count, " ")
 		o.print("  %*s %s%s", width, n, label, remarks[label])

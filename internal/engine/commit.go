@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
 	"slices"
 
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
@@ -25,22 +27,47 @@ type committer struct {
 	sampler sampler
 }
 
-// open opens the rejects file where the earlier run left it.
+// OpenRejects opens a rejects file for one load alone.
+func OpenRejects(path string, style rejects.Style) (*rejects.File, error) {
+	file, err := rejects.Open(path, style)
+	if errors.Is(err, rejects.ErrInUse) {
+		return nil, &report.Error{Message: "another load is setting rows aside in " + path + ", so this one stopped", Err: ledger.ErrFenced,
+			Hint: "let it finish, or give each load a file of its own, as with --rejects 'bad-{file}.csv'"}
+	}
+	return file, err
+}
+
+// open opens the rejects file, before the load has a place in the ledger.
 func (c *committer) open() (err error) {
-	job, from := c.load.job, &c.load.entry.From
-	if job.Rejects == "" {
-		return nil
-	}
-	if _, err := os.Stat(job.Rejects); os.IsNotExist(err) && from.RejectsSize > 0 {
-		c.load.result.Warn(report.Warning{Code: "rejects_restarted",
-			Message: fmt.Sprintf("the rows that the earlier run rejected are not in %s, which starts anew", job.Rejects)})
-		from.RejectsSize, from.RejectsSum = 0, 0
-	}
-	file, err := rejects.Open(job.Rejects, job.Journal.Traits().Rejects, from.RejectsSize, from.RejectsSum)
-	if err == nil {
-		c.rejects = file
+	if job := c.load.job; job.Rejects != "" {
+		c.rejects, err = OpenRejects(job.Rejects, job.Journal.Traits().Rejects)
 	}
 	return err
+}
+
+// resume finds where the load's bad rows go in the rejects file.
+func (c *committer) resume() (err error) {
+	path, entry := c.load.job.Rejects, &c.load.entry
+	if c.rejects == nil {
+		return nil
+	}
+	from := &entry.From
+	if _, err := os.Stat(path); os.IsNotExist(err) && from.RejectsSize > 0 {
+		c.load.result.Warn(report.Warning{Code: "rejects_restarted",
+			Message: fmt.Sprintf("the rows that the earlier run rejected are not in %s, which starts anew", path)})
+		from.RejectsSize, from.RejectsSum = 0, 0
+	}
+	size, sum, err := c.rejects.Resume(from.RejectsSize, from.RejectsSum, entry.Outdated)
+	if err == nil {
+		from.RejectsSize, from.RejectsSum = size, sum
+	}
+	return err
+}
+
+func (c *committer) close() {
+	if c.rejects != nil {
+		c.rejects.Close()
+	}
 }
 
 // Advance writes the rejects file once the journal has shown that the batch is
@@ -57,10 +84,15 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 	}
 	o.Checkpoint.RejectsSize += int64(len(text))
 	o.Checkpoint.RejectsSum = crc32.Update(from.RejectsSum, crc32.IEEETable, text)
+	o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
 
 	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
-	if err == nil && len(text) > 0 {
+	switch {
+	case err != nil || c.rejects == nil:
+	case len(text) > 0:
 		err = c.rejects.Store(text, from.RejectsSize)
+	case !c.load.job.DryRun:
+		err = c.rejects.Tidy()
 	}
 	if err == nil && c.load.job.OnReject != nil {
 		err = c.tellRejected(o)

@@ -16,6 +16,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
@@ -24,10 +25,10 @@ import (
 func (l *Load) finish(ctx context.Context, err error) error {
 	l.retireWriter()
 	at := l.checkpoint()
-	l.count(at)
+	l.count(ctx, at)
 	bad, _ := errors.AsType[*report.Error](err)
 	stoppedAtRow := bad != nil && bad.Kind == report.BadRow
-	if file := l.commits.rejects; file != nil && (at.RejectsSize > 0 || at.Position > 0 && !l.job.DryRun) && (err == nil || stoppedAtRow) {
+	if file := l.commits.rejects; file != nil && l.opened && (l.result.Rejected > 0 || at.Position > 0 && !l.job.DryRun) && (err == nil || stoppedAtRow) {
 		// Only now is it certain that the rest of the file belongs to no commit.
 		err = cmp.Or(err, file.Trim(at.RejectsSize))
 	}
@@ -76,13 +77,16 @@ func (l *Load) suggestRejects(bad *report.Error) {
 }
 
 // count fills the result from what is committed.
-func (l *Load) count(at record.Checkpoint) {
+func (l *Load) count(ctx context.Context, at record.Checkpoint) {
 	r, earlier, deleted := l.result, l.entry.From.Counts, l.result.Deleted
 	r.Counts = at.Counts.Since(earlier)
 	r.Deleted, r.RejectedEarlier = deleted, earlier.Rejected
-	if repeats := r.Updated + r.Unchanged + r.Stale; l.table.empty && repeats > 0 && l.job.Newer == "" && len(l.job.OnUpdate) == 0 {
+	if repeats := r.Updated + r.Unchanged + r.Stale; l.table.empty && repeats > 0 && l.job.Newer == "" && len(l.job.OnUpdate) == 0 && l.hasOnly(ctx, r.Inserted) {
 		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
 			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
+	}
+	if r.Rejected+r.RejectedEarlier == 0 {
+		r.RejectsFile = ""
 	}
 	if r.RejectedEarlier > 0 && l.job.Feed == nil {
 		r.Warn(report.Warning{Code: "rejected_earlier", Count: r.RejectedEarlier,
@@ -90,9 +94,21 @@ func (l *Load) count(at record.Checkpoint) {
 	}
 }
 
+// hasOnly reports whether the table has no more than n rows. If it has, another
+// process has written to it, and its rows may be those that ours were merged with.
+func (l *Load) hasOnly(ctx context.Context, n int64) (only bool) {
+	_ = l.sess.Peek(ctx, func(tx *session.Tx) error { // a warning is not worth an error
+		return tx.QueryRow(ctx, fmt.Sprintf("SELECT NOT EXISTS (SELECT FROM %s OFFSET %d)", l.table.SQL(), n)).Scan(&only)
+	})
+	return only
+}
+
 // complete does, in one transaction, what needs the whole input to be in:
 // rebuilding, deleting, and closing the journal.
 func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
+	if err := l.checkWhole(ctx); err != nil {
+		return err
+	}
 	deletes, err := l.mayDelete(at)
 	if err != nil {
 		return err
@@ -136,6 +152,21 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 		l.result.Deleted += deleted
 	}
 	return err
+}
+
+// checkWhole makes sure that the rows which are to be deleted are not missing only
+// because a file was still being written.
+func (l *Load) checkWhole(ctx context.Context) error {
+	for _, in := range l.job.Inputs {
+		if !l.job.Deletes() {
+			break
+		}
+		if e, changed := errors.AsType[*report.Error](source.Whole(ctx, in)); changed {
+			e.Message += ", so nothing was deleted"
+			return e
+		}
+	}
+	return nil
 }
 
 // mayDelete reports whether missing rows are to be deleted now. It returns an

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
@@ -32,21 +34,30 @@ func Inputs(ctx context.Context, patterns []string, o spec.Options) ([]source.In
 	if err != nil {
 		return nil, err
 	}
+	for _, in := range inputs {
+		source.MayBeWritten(in)
+	}
 	return withoutRejects(inputs, patterns, o.Rejects)
 }
 
 // withoutRejects keeps the rejects file from being an input too. If a glob finds
 // the one that an earlier run of this command wrote, it is left out.
 func withoutRejects(inputs []source.Input, patterns []string, rejectsPath string) (kept []source.Input, err error) {
-	file, err := os.Stat(rejectsPath)
-	if err != nil || !file.Mode().IsRegular() {
-		return inputs, nil //nolint:nilerr // a file that is not there is no input
+	// What a name with {date} or {file} stood for on other days, or for other inputs.
+	anyOf, _ := filepath.Abs(strings.NewReplacer("{date}", "????-??-??", "{file}", "*").Replace(rejectsPath))
+	file, _ := os.Stat(rejectsPath)
+	if !strings.Contains(rejectsPath, "{") && (file == nil || !file.Mode().IsRegular()) {
+		return inputs, nil
 	}
 	for _, in := range inputs {
 		path := source.Path(in)
 		input, err := os.Stat(path)
 		if slices.Contains(patterns, "-") && !in.Reopens() {
 			input, err = os.Stdin.Stat()
+		}
+		absolute, _ := filepath.Abs(path)
+		if earlier, _ := filepath.Match(anyOf, absolute); earlier && file == nil && !slices.Contains(patterns, path) && rejects.IsRejects(path) {
+			continue
 		}
 		if err != nil || !os.SameFile(file, input) {
 			kept = append(kept, in)

@@ -33,7 +33,7 @@ type Load struct {
 }
 
 func (r *runner) newLoad(sess *session.Session) *Load {
-	r.result = Result{Table: r.result.Table, DryRun: r.DryRun, Warnings: []report.Warning{}}
+	r.result = Result{Table: r.result.Table, RejectsFile: r.Rejects, DryRun: r.DryRun, Warnings: []report.Warning{}}
 	r.result.Warn(r.warnings...)
 	l := &Load{job: r, sess: sess, result: &r.result, table: r.found}
 	l.reader, l.commits = reader{load: l}, committer{load: l}
@@ -42,6 +42,7 @@ func (r *runner) newLoad(sess *session.Session) *Load {
 
 func (l *Load) run(ctx context.Context) error {
 	defer l.reader.close()
+	defer l.commits.close()
 	if l.job.Feed != nil {
 		return l.finish(ctx, l.job.Feed(l))
 	}
@@ -68,6 +69,9 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 			return err
 		}
 	}
+	if err := l.commits.open(); err != nil {
+		return err
+	}
 	l.reader.mark()
 	defer l.reader.unmark()
 	if l.entry, err = l.job.Journal.Start(ctx, l.forJournal(), &l.reader); err != nil {
@@ -75,7 +79,7 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 	}
 	l.opened, l.reader.position = true, l.entry.From.Position
 	l.entry.From.Counts.Read = l.entry.From.Position
-	return l.commits.open()
+	return l.commits.resume()
 }
 
 func (l *Load) forJournal() journal.Load {

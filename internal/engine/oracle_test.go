@@ -92,6 +92,9 @@ func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Job, budget int) {
 // compareLoad runs one random load on the server and on the model.
 func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	cfg, budget := o.drawConfig(t, m.shape)
+	if err := os.RemoveAll(o.rejects); err != nil {
+		t.Fatal(err)
+	}
 	write, sparse := asCSV, oneIn(t, 3, "sparse")
 	if cfg.Format = "csv"; sparse || oneIn(t, 4, "json") {
 		write, cfg.Format = asJSONLines, "jsonl"

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -30,8 +31,8 @@ type reader struct {
 	digest   uint64       // of the rows that were skipped
 	drafts   int          // how many were handed on
 
-	keys      *write.InputKeys    // of all rows so far, when missing ones are to be deleted
-	witnesses map[int64]write.Key // of skipped rows, by the position after each
+	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
+	evidence evidence         // of the rows that were skipped
 }
 
 // open turns to other inputs.
@@ -136,12 +137,12 @@ func (r *reader) Rewind(ctx context.Context) error {
 	}
 	r.mark()
 	r.closeKeys()
-	r.shaper, r.next, r.position, r.digest, r.witnesses = nil, nil, 0, 0, make(map[int64]write.Key)
+	r.shaper, r.next, r.position, r.digest = nil, nil, 0, 0
 	return r.startShaping(ctx)
 }
 
 // SkipTo passes over the rows up to a position, and returns their digest.
-func (r *reader) SkipTo(ctx context.Context, position int64, witnesses []int64) (digest uint64, reached bool, err error) {
+func (r *reader) SkipTo(ctx context.Context, position int64, runs []*ledger.Run) (digest uint64, reached bool, err error) {
 	r.load.job.meter.enter(spec.Resuming)
 	for r.position < position {
 		limit := r.load.job.limit(fullSize)
@@ -151,7 +152,7 @@ func (r *reader) SkipTo(ctx context.Context, position int64, witnesses []int64) 
 			return 0, false, err
 		}
 		r.position, r.digest = r.position+int64(len(draft.Rows)), draft.Rows[len(draft.Rows)-1].Digest
-		if err := r.noteKeys(ctx, draft, witnesses); err != nil {
+		if err := r.note(ctx, draft, runs); err != nil {
 			return 0, false, err
 		}
 		r.load.job.meter.count(r.position)
@@ -159,13 +160,12 @@ func (r *reader) SkipTo(ctx context.Context, position int64, witnesses []int64) 
 	return r.digest, true, nil
 }
 
-// noteKeys takes from a draft that will not be written the keys that are
-// needed all the same: the witnesses, and all of them for a deletion.
-func (r *reader) noteKeys(ctx context.Context, draft *shape.Draft, witnesses []int64) error {
+// note takes from a draft that will not be written what is needed all the same: the
+// evidence for unfinished runs, and all of its keys for a deletion.
+func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Run) error {
 	b, target := draft.Batch, r.load.table.target
 	defer b.Release()
-	within := func(witness int64) bool { return b.Start < witness && witness <= b.Start+int64(len(b.Rows)) }
-	if len(target.Key) == 0 || r.keys == nil && !slices.ContainsFunc(witnesses, within) {
+	if r.keys == nil && !slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished }) {
 		return nil
 	}
 	err := r.load.sess.Retry(ctx, func() error {
@@ -179,30 +179,22 @@ func (r *reader) noteKeys(ctx context.Context, draft *shape.Draft, witnesses []i
 	if err != nil {
 		return err
 	}
-	for _, witness := range witnesses {
-		if row := int(witness - b.Start - 1); within(witness) && b.Bad[row] == nil {
-			r.witnesses[witness] = plan.KeyOf(b, row)
-		}
-	}
-	if r.keys == nil {
-		return nil
+	if err := r.evidence.note(r.load, plan, b, runs); err != nil || r.keys == nil {
+		return err
 	}
 	return r.keys.Add(plan, b, len(b.Rows))
 }
 
-// Stored reports whether the table still has a witness's key. Without a key, a
-// table that is not empty must do.
-func (r *reader) Stored(ctx context.Context, witness int64) (stored bool, err error) {
-	target, key := r.load.table.target, r.witnesses[witness]
-	if key == nil {
-		return len(target.Key) == 0 || witness == 0, nil
-	}
-	err = r.load.sess.RetryPeek(ctx, func(tx *session.Tx) error {
-		row, err := target.Find(ctx, tx, key)
-		stored = row != nil
-		return err
+// Holds reports whether the table still has the rows of an unfinished run.
+func (r *reader) Holds(ctx context.Context, run *ledger.Run) (holds bool, err error) {
+	sess := r.load.sess
+	err = sess.Retry(ctx, func() error {
+		return sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) (err error) {
+			holds, err = r.evidence.holds(ctx, tx, r.load, run)
+			return err
+		})
 	})
-	return stored, err
+	return holds, err
 }
 
 func (r *reader) dropShaper() {
@@ -224,6 +216,7 @@ func (r *reader) closeKeys() {
 		_ = r.keys.Close() // a temporary file
 	}
 	r.keys = nil
+	r.evidence.close()
 }
 
 func (r *reader) close() {

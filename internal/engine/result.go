@@ -24,6 +24,8 @@ type Result struct {
 
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
 	RejectedEarlier int64 `json:"rejected_earlier,omitempty"`
+	// RejectsFile is where rows were set aside, if any were.
+	RejectsFile string `json:"rejects_file,omitempty"`
 	// BadRows describes the first few rejected rows.
 	BadRows []*report.Error `json:"bad_rows,omitempty"`
 	// Statements are those with which Create or Evolve changed the table.

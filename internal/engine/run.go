@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -98,6 +99,11 @@ type runner struct {
 
 func newRunner(sess *session.Session, job Job) *runner {
 	job.DryRun = job.DryRun || sess.InDryRun()
+	input := job.Table
+	if len(job.Inputs) > 0 {
+		input = job.Inputs[0].Name()
+	}
+	job.Rejects = rejects.Name(job.Rejects, input)
 	if job.Journal == nil {
 		job.Journal = new(journal.Files)
 	}

@@ -83,13 +83,13 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.CreateParents, "create-parents", false, "insert the parents that --lookup does not find")
 
 	g = groups.add("Bad rows and reruns")
-	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE` and go on")
+	g.StringVar(&o.Rejects, "rejects", "", "set bad rows aside in `FILE`, which may have {date} and {file}, and go on")
 	g.Func("max-rejects", "set at most `N` rows aside, and stop at the next bad one", count(&o.MaxRejects))
 	g.BoolVar(&o.Strict, "strict", false, "fail on any warning about the input")
 	g.BoolVar(&o.Atomic, "atomic", false, "commit all rows or none")
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real load, show a sample of the changes, and roll it back")
 	g.BoolVar(&o.Reload, "reload", false, "start over, whatever earlier loads have done")
-	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over files that were already loaded whole into this table")
+	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over the files, and first parts of files, that are loaded")
 
 	g = groups.add("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")

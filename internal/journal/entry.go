@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -17,7 +19,10 @@ import (
 type Entry struct {
 	// From is what earlier runs have committed.
 	From record.Checkpoint
-	run  *ledger.Run // nil without a ledger, in a dry run, and if it has finished before
+	// Outdated are the rows in the rejects file, past From's, that this load judges again.
+	Outdated rejects.Outdated
+
+	run *ledger.Run // nil without a ledger, in a dry run, and if it has finished before
 }
 
 // Recorded reports whether the ledger follows the load.
@@ -75,10 +80,10 @@ func (e Entry) Stop(ctx context.Context, sess *session.Session, at record.Checkp
 // or apply --on-update to them, a second time.
 var ErrAlreadyLoaded = errors.New("already loaded")
 
-func alreadyLoaded(format string, args ...any) *report.Error {
+func alreadyLoaded(l Load, format string, args ...any) *report.Error {
 	return &report.Error{
-		Message: fmt.Sprintf(format, args...) + "; with no --key, or with --on-update, loading a row again applies it twice",
-		Hint:    "if that is what you want, add --reload",
+		Message: fmt.Sprintf(format, args...) + "; with no --key, or an --on-update that reads old, loading a row again applies it twice",
+		Hint:    "if that is what you want, add --reload" + phrase.When(l.SkipLoaded, " in place of --skip-loaded"),
 		Err:     ErrAlreadyLoaded,
 	}
 }

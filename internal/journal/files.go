@@ -11,6 +11,7 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/write"
@@ -32,6 +33,7 @@ type Files struct {
 	inputs   selection
 	identity ledger.Load
 	entry    Entry
+	resumed  int64 // the run's id
 }
 
 // Traits asks for the ledger.
@@ -39,13 +41,21 @@ func (*Files) Traits() Traits { return Traits{Ledger: true, Resumes: true} }
 
 // Start reads as many rows as it takes to tell whether they were loaded before.
 func (f *Files) Start(ctx context.Context, l Load, in Input) (Entry, error) {
-	f.load, f.entry = l, Entry{}
-	if !l.Ledger {
-		return f.entry, nil
+	f.load, f.entry, f.identity = l, Entry{}, ledger.Load{}
+	err := f.findStart(ctx, in)
+	if err == nil && l.Rejects != "" {
+		err = f.findOutdatedRejects(ctx)
+	}
+	return f.entry, err
+}
+
+func (f *Files) findStart(ctx context.Context, in Input) error {
+	if !f.load.Ledger {
+		return nil
 	}
 	first, err := in.Peek(ctx)
 	if first == nil {
-		return f.entry, err
+		return err
 	}
 	f.identify(first)
 
@@ -55,23 +65,67 @@ func (f *Files) Start(ctx context.Context, l Load, in Input) (Entry, error) {
 	var prefix *ledger.Run
 	for {
 		if checked, err = f.startRun(ctx, checked, prefix); err != nil || len(checked) == 0 {
-			return f.entry, err
+			return err
 		}
-		if prefix, err = findPrefix(ctx, in, f.identity, checked); err != nil {
-			return f.entry, err
+		if prefix, err = f.findPrefix(ctx, in, checked); err != nil {
+			return err
 		}
 		if prefix != nil && !prefix.Finished {
-			err = f.resume(prefix)
-			return f.entry, err
+			return f.resume(ctx, prefix)
 		}
 		next, err := in.Peek(ctx)
 		if err == nil {
 			err = f.refuseRepeat(checked, prefix, next)
 		}
 		if err != nil {
-			return f.entry, err
+			return err
 		}
 	}
+}
+
+// findPrefix passes over a finished run of other files that are still there
+// unchanged, since a longer file only starts like them.
+func (f *Files) findPrefix(ctx context.Context, in Input, runs []*ledger.Run) (*ledger.Run, error) {
+	for {
+		prefix, err := findPrefix(ctx, in, f.identity, runs)
+		if prefix == nil || !prefix.Finished || f.inputs.startsWith(prefix.Inputs) || !f.inputs.kept[0].Reopens() {
+			return prefix, err
+		}
+		if next, err := in.Peek(ctx); next == nil || !f.inputs.stillThere(ctx, f.load, prefix.Inputs) {
+			return prefix, err
+		}
+		runs = slices.DeleteFunc(slices.Clone(runs), func(r *ledger.Run) bool { return r == prefix })
+	}
+}
+
+// findOutdatedRejects finds the rows that earlier loads of these same inputs set aside.
+// Those of another input that had one of their names, such as yesterday's export, stay.
+func (f *Files) findOutdatedRejects(ctx context.Context) error {
+	l, from, outdated := f.load, &f.entry.From, &f.entry.Outdated
+	var after int64
+	if from.Counts.Rejected == 0 {
+		from.RejectsSize, from.RejectsSum = 0, 0
+	} else {
+		after = f.resumed
+	}
+	if after == 0 && (from.Counts.Resumed > 0 || f.inputs.passedOver) {
+		return nil // the part that is not read again has its rows there
+	}
+	for _, in := range f.inputs.kept {
+		if l.Ledger || l.Reload || in.Reopens() && l.Repeatable() {
+			outdated.Inputs, outdated.Rows = append(outdated.Inputs, in.Name()), rejects.All
+		}
+	}
+	if !l.Ledger || !rejects.IsRejects(l.Rejects) {
+		return nil
+	}
+	return l.Session.RetryPeek(ctx, func(tx *session.Tx) error {
+		others, own, err := f.identity.SetAside(ctx, tx, after)
+		if others {
+			outdated.Rows = own
+		}
+		return err
+	})
 }
 
 // identify describes the load for the ledger, by its first batch.
@@ -83,7 +137,8 @@ func (f *Files) identify(first *record.Batch) {
 		Settings: l.Fingerprint().Merge, Head: first.Rows[0].Digest, Reload: l.Reload, Beside: f.Beside,
 	}
 	for _, in := range f.inputs.kept {
-		id.Inputs = append(id.Inputs, in.Name())
+		head := f.inputs.heads[in.Name()]
+		id.Inputs, id.HeadSizes, id.HeadSums = append(id.Inputs, in.Name()), append(id.HeadSizes, head.Size), append(id.HeadSums, head.Sum)
 	}
 	for row := 0; row < len(first.Rows) && len(id.Samples) < samples; row++ {
 		if first.Bad[row] == nil {
@@ -100,6 +155,9 @@ func (f *Files) counts(r *ledger.Run) bool {
 	if f.load.Reload {
 		return r.Reload && !r.Finished && !f.load.Repeatable()
 	}
+	if r.Finished && f.inputs.decided {
+		return false
+	}
 	return !f.load.Replace || !f.load.Repeatable()
 }
 
@@ -108,15 +166,19 @@ func (f *Files) counts(r *ledger.Run) bool {
 // the end of grown, a finished run of the input's first part, if any.
 func (f *Files) startRun(ctx context.Context, checked []*ledger.Run, grown *ledger.Run) (unchecked []*ledger.Run, err error) {
 	l := f.load
-	if f.entry.From, err = f.firstCheckpoint(grown); err != nil {
-		return nil, err
+	f.entry.From = record.Checkpoint{}
+	if grown != nil {
+		f.entry.From = record.Checkpoint{
+			Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun,
+			Counts: report.Counts{Read: grown.Position, Resumed: grown.Position},
+		}
 	}
 	lock := f.identity.Lock()
 	if l.DryRun {
 		lock = session.Prelude{}
 	}
 	err = l.Session.RetryTransact(ctx, lock, func(tx *session.Tx) error {
-		related, err := f.identity.Related(ctx, tx, !l.Repeatable())
+		related, err := f.identity.Related(ctx, tx, !l.Repeatable(), f.inputs.begun)
 		if err != nil || l.DryRun && l.Empty {
 			return err // an empty table has no history, though a dry run has not erased it
 		}
@@ -132,20 +194,10 @@ func (f *Files) startRun(ctx context.Context, checked []*ledger.Run, grown *ledg
 		}
 		return f.recordRun(ctx, tx, related, grown)
 	})
+	if err == nil && grown != nil && len(unchecked) == 0 {
+		l.Warn(grownWarning(f.inputs.kept[0], grown.Inputs[0], grown.Position, grown.Updated))
+	}
 	return unchecked, err
-}
-
-// firstCheckpoint returns where a new run starts. Rows that were rejected from
-// the part of the input that it does not read stay in the rejects file.
-func (f *Files) firstCheckpoint(grown *ledger.Run) (from record.Checkpoint, err error) {
-	if grown != nil {
-		from = record.Checkpoint{Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun}
-		from.Counts.Read, from.Counts.Resumed = grown.Position, grown.Position
-	}
-	if f.load.Rejects != "" && (grown != nil || f.inputs.passedOver) {
-		from.RejectsSize, from.RejectsSum, err = rejects.Measure(f.load.Rejects)
-	}
-	return from, err
 }
 
 // recordRun adds the run to the ledger, in place of those that it supersedes.
@@ -168,21 +220,25 @@ func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger
 	return f.entry.advance(ctx, tx, 0, f.entry.From)
 }
 
-func (f *Files) resume(run *ledger.Run) error {
-	f.entry.From = run.Checkpoint
-	if !f.load.DryRun {
-		run.Inputs, f.entry.run = f.identity.Inputs, run
+func (f *Files) resume(ctx context.Context, run *ledger.Run) error {
+	l := f.load
+	f.entry.From, f.resumed = run.Checkpoint, run.ID
+	if !run.Reload {
+		if err := f.inputs.refuseLoaded(l, run.Checkpoint); err != nil {
+			return err
+		}
 	}
-	if run.Reload {
+	if l.DryRun {
 		return nil
 	}
-	return f.inputs.refuseLoaded(f.load, run.Checkpoint)
+	f.entry.run = run
+	return l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error { return run.SetInputs(ctx, tx, f.identity) })
 }
 
 // overlaps reports whether run had begun one of this load's inputs. A pipe's
 // name says nothing, so there it goes by the first row.
 func (f *Files) overlaps(run *ledger.Run) bool {
-	return slices.ContainsFunc(f.inputs.kept, func(in source.Input) bool {
+	return slices.Contains(f.inputs.begun, run.ID) || slices.ContainsFunc(f.inputs.kept, func(in source.Input) bool {
 		return slices.Contains(run.Inputs[:min(max(run.InputsBegun, 1), len(run.Inputs))], in.Name()) &&
 			(in.Reopens() || !run.Finished && run.Head == f.identity.Head)
 	})
@@ -194,10 +250,10 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 	l := f.load
 	switch {
 	case done != nil && next == nil:
-		return alreadyLoaded("this input was loaded into %s on %s", l.Target, done.Updated.Format(time.DateTime))
+		return alreadyLoaded(l, "this input was loaded into %s on %s", l.Target, done.Updated.Format(time.DateTime))
 	case done != nil && !l.SkipLoaded && !f.inputs.startsWith(done.Inputs):
 		// It may be that input with more rows, or a new one that starts alike.
-		return alreadyLoaded("the first %d rows of this input are those that were loaded from %s into %s on %s",
+		return alreadyLoaded(l, "the first %d rows of this input are those that were loaded from %s into %s on %s",
 			done.Position, done.Inputs[0], l.Target, done.Updated.Format(time.DateTime)).
 			Try("--skip-loaded passes over them, and --reload loads them again")
 	case done != nil || l.Repeatable() || l.Reload || next == nil:
@@ -207,7 +263,7 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 		// A rejects file starts like its input if that input's first row was bad.
 		sameStart := !run.Finished && run.Head == f.identity.Head && !next.Header(0).Rejects
 		if applied := run.Position - run.Counts.Rejected; applied > 0 && (f.overlaps(run) || sameStart) {
-			return alreadyLoaded("a load of %s on %s applied %d rows to %s, but those rows, the options or the table have changed since",
+			return alreadyLoaded(l, "a load of %s on %s applied %d rows to %s, but those rows, the options or the table have changed since",
 				run.Inputs[0], run.Updated.Format(time.DateTime), applied, l.Target)
 		}
 	}
@@ -230,7 +286,12 @@ func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session
 	}
 	files, err := f.inputs.describe(ctx)
 	return func(tx *session.Tx) error {
-		if err := run.AddFiles(ctx, tx, files); err != nil || rand.N(pruneEvery) > 0 {
+		if f.load.Deletes() {
+			if err := ledger.OutdateFiles(ctx, tx, run.Target); err != nil {
+				return err
+			}
+		}
+		if err := run.AddFiles(ctx, tx, files, f.load.Fingerprint(), f.inputs.grown); err != nil || rand.N(pruneEvery) > 0 {
 			return err
 		}
 		return ledger.Prune(ctx, tx, run.Target, ledger.OfFiles)

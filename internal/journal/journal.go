@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
@@ -65,10 +66,11 @@ type Input interface {
 	// Rewind goes back to the first row.
 	Rewind(ctx context.Context) error
 	// SkipTo passes over the rows up to a position, and returns their digest. It
-	// notes the keys of the rows just before the witnesses, which are positions too.
-	SkipTo(ctx context.Context, position int64, witnesses []int64) (digest uint64, reached bool, err error)
-	// Stored reports whether the table has the key that was noted for a witness.
-	Stored(ctx context.Context, witness int64) (bool, error)
+	// keeps what Holds needs to know of them for the runs.
+	SkipTo(ctx context.Context, position int64, runs []*ledger.Run) (digest uint64, reached bool, err error)
+	// Holds reports whether the table still has the rows of an unfinished run, which
+	// are those that were passed over.
+	Holds(ctx context.Context, run *ledger.Run) (bool, error)
 }
 
 // None is the journal of a load whose caller knows what is loaded. The load

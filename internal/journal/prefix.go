@@ -36,23 +36,22 @@ func findPrefix(ctx context.Context, in Input, load ledger.Load, related []*ledg
 // position. It returns the last one whose rows are this input's and are still
 // in the table.
 func matchPrefixes(ctx context.Context, in Input, runs []*ledger.Run) (best *ledger.Run, err error) {
-	var witnesses []int64
 	for _, run := range runs {
-		witnesses = append(witnesses, run.Witness)
-	}
-	for _, run := range runs {
-		digest, reached, err := in.SkipTo(ctx, run.Position, witnesses)
+		digest, reached, err := in.SkipTo(ctx, run.Position, runs)
 		if !reached {
 			return best, err
 		}
 		if digest != run.Digest {
 			continue
 		}
-		stored, err := in.Stored(ctx, run.Witness)
-		if err != nil {
-			return nil, err
+		// What has become of a finished load's rows is their owner's business.
+		holds := run.Finished || run.Position == 0
+		if !holds {
+			if holds, err = in.Holds(ctx, run); err != nil {
+				return nil, err
+			}
 		}
-		if stored {
+		if holds {
 			best = run
 		}
 	}

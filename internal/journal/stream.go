@@ -118,6 +118,10 @@ func (*Stream) Traits() Traits { return Traits{Resumes: true, Rejects: rejects.J
 func (s *Stream) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 	m, e := s.migration, s.Entry
 	s.entry, s.first, s.exceptions = Entry{From: e.Checkpoint}, e.Position, make(map[int64]ledger.Exceptions)
+	s.entry.Outdated.Rows = rejects.All
+	for _, other := range m.streams {
+		s.entry.Outdated.Inputs = append(s.entry.Outdated.Inputs, other.Name)
+	}
 	s.open = []sourceRow{{digest: e.Digest}}
 	s.entry.From.RejectsSize, s.entry.From.RejectsSum = m.rejects.RejectsSize, m.rejects.RejectsSum
 	if !l.DryRun && !e.Finished {
@@ -150,7 +154,7 @@ func (s *Stream) checkConversion(ctx context.Context) error {
 	if err != nil || now == before {
 		return err
 	}
-	undo := e.Conversion.Differences(s.Options.Only(spec.Converts))
+	undo := e.Conversion.Differences(s.Options.Only(spec.Selects, spec.Converts))
 	if e.ServerZone != s.Target.Server.TimeZone {
 		undo = append(undo, "with PGTZ="+e.ServerZone)
 	}

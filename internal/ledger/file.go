@@ -8,50 +8,108 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A File is an input that was loaded whole, known by its bytes.
 type File struct {
-	Size     int64 // -1 where its place does not tell
-	Sum      []byte
-	Settings int64 // the Load's, as a signed number
-	Name     string
-	Rows     int64
-	Loaded   time.Time // set by the server
+	ID         int64
+	Size       int64 // -1 where its place does not tell
+	Sum        []byte
+	Head       []byte // the hash of its start, or nil if it is short or not local
+	Name, Path string
+	Rows       int64
+	// These are the parts of the options' fingerprint, as signed numbers. Nil is not known.
+	Merge             int64
+	Selection, Values *int64
+	// Grown is true once a longer version is loaded, and Outdated once another load
+	// has had its name or has deleted rows.
+	Grown, Outdated bool
+	Loaded          time.Time
 }
 
-// Files returns, latest first, the files that were loaded into a table and have
-// one of the sizes or names.
-func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, names []string) ([]File, error) {
+// Files returns, latest first, the files that were loaded into a table and have one
+// of the sizes or names, or may start with one of the heads.
+func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, names []string, heads [][]byte) ([]*File, error) {
 	files, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT size, sum, settings, name, rows, loaded_at FROM pgpour.file
-		WHERE target = $1::oid AND (size IN (SELECT unnest($2::int8[])) OR name IN (SELECT unnest($3::text[])))
-		ORDER BY loaded_at DESC`,
-		target, sizes, names), pgx.RowToStructByPos[File])
+		SELECT id, size, sum, head, name, path, rows, settings, selection, conversion, grown, outdated, loaded_at FROM pgpour.file
+		WHERE target = $1::oid AND (size IN (SELECT unnest($2::int8[])) OR name IN (SELECT unnest($3::text[]))
+			OR cardinality($4::bytea[]) > 0 AND NOT grown AND (head IS NULL OR head IN (SELECT unnest($4::bytea[]))))
+		ORDER BY loaded_at DESC, id DESC`,
+		target, sizes, names, heads), pgx.RowToAddrOfStructByPos[File])
 	if err != nil {
 		return nil, fmt.Errorf("read the loaded files from the ledger: %w", err)
 	}
 	return files, nil
 }
 
-// AddFiles records that the run loaded these files whole.
-func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File) error {
+// AddFiles records that the run loaded these files whole under such options, and
+// that some are longer versions of the files with the ids grown.
+func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, options spec.Fingerprint, grown []int64) error {
 	if len(files) == 0 {
 		return nil
 	}
 	var sizes, rows []int64
-	var sums [][]byte
-	var names []string
+	var sums, heads [][]byte
+	var names, paths []string
 	for _, f := range files {
-		sizes, sums, names = append(sizes, f.Size), append(sums, f.Sum), append(names, f.Name)
-		rows = append(rows, f.Rows)
+		sizes, sums, heads, names = append(sizes, f.Size), append(sums, f.Sum), append(heads, f.Head), append(names, f.Name)
+		paths, rows = append(paths, f.Path), append(rows, f.Rows)
 	}
 	_, err := tx.Exec(ctx, `
-		INSERT INTO pgpour.file (target, settings, size, sum, name, rows)
-		SELECT $1::oid, $2::int8, * FROM unnest($3::int8[], $4::bytea[], $5::text[], $6::int8[])
-		ON CONFLICT DO NOTHING`, r.Target, int64(r.Settings), sizes, sums, names, rows)
+		WITH new AS (
+			SELECT * FROM unnest($5::int8[], $6::bytea[], $7::bytea[], $8::text[], $9::text[], $10::int8[]) AS f (size, sum, head, name, path, rows)),
+		again AS (
+			DELETE FROM pgpour.file AS f USING new
+			WHERE (target, settings, selection, f.name, f.sum) = ($1::oid, $2::int8, $3::int8, new.name, new.sum)),
+		shorter AS (UPDATE pgpour.file SET grown = true WHERE id = ANY ($11::int8[]))
+		INSERT INTO pgpour.file (target, settings, selection, conversion, size, sum, head, name, path, rows)
+		SELECT $1::oid, $2::int8, $3::int8, $4::int8, * FROM new`,
+		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown)
 	if err != nil {
 		return fmt.Errorf("record the loaded files in the ledger: %w", err)
 	}
 	return nil
+}
+
+// OutdateFiles records that the table may no longer be as its files left it.
+func OutdateFiles(ctx context.Context, tx *session.Tx, target uint32) error {
+	_, err := tx.Exec(ctx, `UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND NOT outdated`, target)
+	return err
+}
+
+// A Head is the start of a file that an unfinished run has stored rows of.
+type Head struct {
+	Run, Size int64
+	Sum       []byte
+}
+
+// Heads returns those of a table's runs, by rising size.
+func Heads(ctx context.Context, tx *session.Tx, target uint32) ([]Head, error) {
+	return pgx.CollectRows(tx.Query(ctx, `
+		SELECT id, size, sum FROM pgpour.run, unnest(head_sizes[:inputs_begun], head_sums[:inputs_begun]) AS head (size, sum)
+		WHERE target = $1::oid AND finished_at IS NULL AND NOT void AND size > 0 ORDER BY size`, target), pgx.RowToStructByPos[Head])
+}
+
+// SetInputs records the inputs of a run that is resumed, which may have more now.
+func (r *Run) SetInputs(ctx context.Context, tx *session.Tx, l Load) error {
+	r.Inputs = l.Inputs
+	_, err := tx.Exec(ctx, `
+		WITH named AS (UPDATE pgpour.file SET outdated = true WHERE target = $2::oid AND name = ANY ($3::text[]) AND NOT outdated)
+		UPDATE pgpour.run SET inputs = $3::text[], head_sizes = $4::int8[], head_sums = $5::bytea[]
+		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 FOR UPDATE SKIP LOCKED)`, r.ID, l.Target, l.Inputs, l.HeadSizes, l.HeadSums)
+	return err
+}
+
+// SetAside tells of the runs after the one with id after that set rows aside from inputs
+// with l's names. If all were of l's own rows, others is false. Otherwise, own is how
+// many rows the latest of them set aside if that one was, and else 0.
+func (l Load) SetAside(ctx context.Context, tx *session.Tx, after int64) (others bool, own int64, err error) {
+	err = tx.QueryRow(ctx, `
+		WITH runs AS (
+			SELECT id, rejected, target_name = $2::text AND (head = $3::int8 OR coalesce(samples && $4::int8[], false)) AS own
+			FROM pgpour.run WHERE id > $5::int8 AND inputs && $1::text[] AND rejects_size > 0)
+		SELECT EXISTS (SELECT FROM runs WHERE NOT own AND rejected > 0), coalesce((SELECT rejected * own::int FROM runs ORDER BY id DESC LIMIT 1), 0)`,
+		l.Inputs, l.TargetName, int64(l.Head), l.Samples, after).Scan(&others, &own)
+	return others, own, err
 }

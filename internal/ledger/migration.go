@@ -99,7 +99,7 @@ func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o s
 
 // SetOptions records the options that the stream's rows are written with.
 func (s *Stream) SetOptions(ctx context.Context, tx *session.Tx, o spec.Options, serverZone string) error {
-	conversion, _ := json.Marshal(o.Only(spec.Converts)) // of strings and numbers
+	conversion, _ := json.Marshal(o.Only(spec.Selects, spec.Converts)) // of strings and numbers
 	_, err := tx.Exec(ctx, `UPDATE pgpour.stream SET merge = $2::int8, conversion = $3::text::jsonb, server_zone = $4::text WHERE run = $1::int8`,
 		s.ID, int64(o.Fingerprint().Merge), string(conversion), serverZone)
 	return err

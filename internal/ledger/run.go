@@ -28,7 +28,10 @@ type Load struct {
 	// Samples are hashes of the first rows that could be converted, by which a
 	// file is known after its very first row was mended. Runs do not show them.
 	Samples []int64
-	Reload  bool // it is meant to repeat earlier runs
+	// HeadSizes and HeadSums are of the first bytes of each input. Nor do runs show these.
+	HeadSizes []int64
+	HeadSums  [][]byte
+	Reload    bool // it is meant to repeat earlier runs
 
 	// Beside names the inputs that are loaded with it, each in a run of its own.
 	Beside []string
@@ -50,17 +53,17 @@ type Run struct {
 
 const runColumns = `
 	id, kind, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
-	coalesce(stopped, ''), writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
+	coalesce(stopped, ''), writer, position, digest, witness, left_out, inputs_begun, rejects_size, rejects_sum,
 	inserted, updated, unchanged, stale, skipped, rejected, deleted`
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
 	r := &Run{writer: rand.Int64()}
-	var settings, head, digest int64
+	var settings, head, digest, leftOut int64
 	c := &r.Counts
 	err := row.Scan(&r.ID, &r.Kind, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
-		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
+		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &leftOut, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
 		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
-	r.Settings, r.Head, r.Digest, c.Read = uint64(settings), uint64(head), uint64(digest), r.Position
+	r.Settings, r.Head, r.Digest, r.LeftOut, c.Read = uint64(settings), uint64(head), uint64(digest), uint64(leftOut), r.Position
 	c.Resumed = c.Read - c.Inserted - c.Updated - c.Unchanged - c.Stale - c.Skipped - c.Rejected
 	return r, err
 }
@@ -73,18 +76,18 @@ func (l Load) Lock() session.Prelude {
 
 // Related returns, latest first, the runs into the same table that l may
 // continue or repeat. Those are unfinished ones with the same first row or that
-// had begun one of its inputs; and, if asked, finished ones that stored rows and
+// had begun one of its inputs, by name or as begun says; and, if asked, finished ones that stored rows and
 // have the same first row, or rejected rows of the same file.
-func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Run, error) {
+func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool, begun []int64) ([]*Run, error) {
 	const most = 100
 	runs, err := pgx.CollectRows(tx.Query(ctx, `
 		SELECT `+runColumns+` FROM pgpour.run
 		WHERE target = $1::oid AND kind = 'files' AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $8::text[]) IS NOT TRUE AND CASE
-			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[]
+			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[] OR id = ANY ($9::int8[])
 			ELSE $4::bool AND settings = $5::int8 AND position > rejected
 				AND (head = $2::int8 OR rejected > 0 AND samples && $7::int8[] AND inputs && $3::text[]) END
 		ORDER BY id DESC LIMIT $6::int`,
-		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples, l.Beside), scanRun)
+		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples, l.Beside, begun), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
@@ -94,11 +97,12 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool) ([]*Ru
 // Start records a new run of l, in place of the given earlier ones.
 func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
 	run, err := pgx.CollectOneRow(tx.Query(ctx, `
-		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[]))
-		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, kind, writer)
-		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, $9::text, 0)
+		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[])),
+		named AS (UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND name = ANY ($3::text[]) AND NOT outdated)
+		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, kind, head_sizes, head_sums, first_xid, writer)
+		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, $9::text, $10::int8[], $11::bytea[], pg_current_xact_id()::xid, 0)
 		RETURNING `+runColumns,
-		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind)), scanRun)
+		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("start a run in the ledger: %w", err)
 	}
@@ -108,11 +112,12 @@ func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run
 // Advance moves the run's checkpoint, provided that it is still at position
 // from. The run stays locked until tx ends.
 func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
-	moved, err := tx.Exec(ctx, r.advanceSQL(from, to))
+	// The savepoint gives the row a later xmin than any of the batch's rows has: see LastXID.
+	results, err := tx.Results(ctx, "SAVEPOINT pgpour_run;"+r.advanceSQL(from, to)+"; RELEASE pgpour_run")
 	if err != nil {
 		return fmt.Errorf("move the checkpoint: %w", err)
 	}
-	if moved == 0 {
+	if results[1].CommandTag.RowsAffected() == 0 {
 		return fenced()
 	}
 	return nil
@@ -128,12 +133,21 @@ func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
 	c := to.Counts
 	return fmt.Sprintf(`
 		UPDATE pgpour.run
-		SET (writer, position, digest, witness, inputs_begun, rejects_size, rejects_sum,
+		SET (writer, position, digest, witness, left_out, inputs_begun, rejects_size, rejects_sum,
 		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
-		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
+		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
 		WHERE id = %d AND position = %d`,
-		r.writer, to.Position, int64(to.Digest), to.Witness, to.InputsBegun, to.RejectsSize, to.RejectsSum,
+		r.writer, to.Position, int64(to.Digest), to.Witness, int64(to.LeftOut), to.InputsBegun, to.RejectsSize, to.RejectsSum,
 		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from)
+}
+
+// FirstXID and LastXID return the SQL of two transaction ids between which all of the
+// run's rows were written. The first is NULL if it is not known.
+func (r *Run) FirstXID() string {
+	return fmt.Sprintf("(SELECT first_xid FROM pgpour.run WHERE id = %d)", r.ID)
+}
+func (r *Run) LastXID() string {
+	return fmt.Sprintf("(SELECT xmin FROM pgpour.run WHERE id = %d)", r.ID)
 }
 
 func fenced() error {

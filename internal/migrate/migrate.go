@@ -61,9 +61,10 @@ func (o Options) Check() error {
 type Result struct {
 	Tables []*Table
 	// NotCarried lists what a copy left behind.
-	NotCarried []mysql.Omission
-	Warnings   report.Warnings
-	Seconds    float64
+	NotCarried  []mysql.Omission
+	Warnings    report.Warnings
+	RejectsFile string // with its date filled in
+	Seconds     float64
 }
 
 // A Table is what became of one stream.
@@ -100,6 +101,8 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 	defer snapshot.Close()
 	m := &migration{Options: opts, source: &sourceDB{Snapshot: snapshot, progress: opts.Progress}}
 	m.Progress, sess = nil, sess.Watched(m.source.showWait)
+	m.Rejects = rejects.Name(m.Rejects, snapshot.Database)
+	m.result.RejectsFile = m.Rejects
 	if m.DryRun {
 		err = sess.DryRun(ctx, func(sess *session.Session) error { return m.run(ctx, sess) })
 	} else {
@@ -160,9 +163,11 @@ func (m *migration) checkFiles(context.Context) error {
 		return report.Usagef("--plan, --rejects and --id-map must name different files")
 	}
 	if m.Rejects != "" {
-		if _, err := rejects.Open(m.Rejects, rejects.JSONLines, 0, 0); err != nil {
+		file, err := engine.OpenRejects(m.Rejects, rejects.JSONLines)
+		if err != nil {
 			return err
 		}
+		file.Close()
 	}
 	if m.IDMap == "" {
 		return nil

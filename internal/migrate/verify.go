@@ -93,11 +93,9 @@ func (c *comparison) choose() (reason string) {
 		return "its rows need not be stored as they come"
 	}
 	for _, column := range c.table.Columns {
-		// What SQL computes, or 'now' stands for, may be different each time.
 		from := c.sources[column]
-		volatile := from.Flag == shape.ComputeFlag || from.Flag == shape.ConstFlag && column.Type.Category == 'D'
 		filled := !column.Generated && from.Fills()
-		if filled && !volatile && (column.Type.Canonical() || column.Wire().ArrayOID != 0) {
+		if filled && !from.Varies(column) && (column.Type.Canonical() || column.Wire().ArrayOID != 0) {
 			c.columns = append(c.columns, column)
 		}
 	}

@@ -8,7 +8,9 @@ type Checkpoint struct {
 	Digest   uint64 // of those rows
 	// Witness is the position just after the last row whose key was left in
 	// the table, or 0.
-	Witness     int64
+	Witness int64
+	// LeftOut sums the hashes of the keys whose rows the server skipped or rejected.
+	LeftOut     uint64
 	InputsBegun int
 	RejectsSize int64  // bytes of the rejects file that belong to those rows
 	RejectsSum  uint32 // their CRC-32

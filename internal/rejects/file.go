@@ -3,20 +3,21 @@
 //
 // A batch's rows are stored before it commits, and the commit records the
 // file's new size. What lies past that size belongs to no commit, and the next
-// batch overwrites it.
+// batch overwrites it. What other loads have set aside there is kept.
 package rejects
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -44,6 +45,8 @@ type File struct {
 	// headers are the header lines in the file, with the offset of each, so
 	// that rows which follow the same header do not repeat it.
 	headers []headerLine
+	earlier *earlier // until Tidy
+	unlock  func()
 
 	// These are of the style Log.
 	logSize int64 // of its whole lines
@@ -55,22 +58,10 @@ type headerLine struct {
 	text   []byte
 }
 
-// Open returns the file at path, whose first size bytes must have the given
-// CRC-32.
-func Open(path string, style Style, size int64, sum uint32) (*File, error) {
-	f, err := open(path, size, sum)
-	if err != nil {
-		return nil, err
-	}
-	f.style = style
-	if style == Log {
-		err = f.readLog()
-	}
-	return f, err
-}
-
-func open(path string, size int64, sum uint32) (*File, error) {
-	f := &File{path: path}
+// Open returns the file at path, and keeps other loads from it until Close. It
+// changes nothing in it.
+func Open(path string, style Style) (*File, error) {
+	f := &File{path: path, style: style, unlock: func() {}}
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
@@ -78,10 +69,7 @@ func open(path string, size int64, sum uint32) (*File, error) {
 	case err == nil && !info.Mode().IsRegular():
 		f.stream = true
 		return f, nil
-	case size > 0:
-		return f, f.verify(size, sum)
-	}
-	if err == nil && info.Size() > 0 && !IsRejects(path) {
+	case err == nil && info.Size() > 0 && !IsRejects(path):
 		return nil, report.Usagef("--rejects %s would overwrite a file that is not a rejects file", path).Try("name another file")
 	}
 	var probe *os.File
@@ -93,8 +81,13 @@ func open(path string, size int64, sum uint32) (*File, error) {
 	if err != nil {
 		return nil, report.Failuref("cannot write %s: %v", path, errors.Unwrap(err)).Try("name another file with --rejects")
 	}
-	return f, probe.Close()
+	_ = probe.Close() // nothing was written
+	f.unlock, err = lock(path)
+	return f, err
 }
+
+// Close lets other loads have the file.
+func (f *File) Close() { f.unlock() }
 
 // IsRejects reports whether the file at path starts as a rejects file does.
 func IsRejects(path string) bool {
@@ -105,48 +98,6 @@ func IsRejects(path string) bool {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, format.HeadSize)) // what cannot be read is not one
 	return format.Starts(head)
-}
-
-// Measure returns the size and CRC-32 with which Open adds to the rejects file
-// at path, which are zero if there is none.
-func Measure(path string) (size int64, sum uint32, err error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !IsRejects(path) {
-		return 0, 0, nil //nolint:nilerr // Open says what is wrong with the path
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, 0, err
-	}
-	defer file.Close()
-	hash := crc32.NewIEEE()
-	size, err = io.Copy(hash, file)
-	return size, hash.Sum32(), err
-}
-
-func (f *File) verify(size int64, sum uint32) error {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return fmt.Errorf("read the rejects file: %w", err)
-	}
-	defer file.Close()
-	hash := crc32.NewIEEE()
-	lines := bufio.NewReader(io.TeeReader(io.LimitReader(file, size), hash))
-	var offset int64
-	for err == nil {
-		var line []byte
-		if line, err = lines.ReadBytes('\n'); format.Starts(line) && line[0] != '{' {
-			f.headers = []headerLine{{offset, line}}
-		}
-		offset += int64(len(line))
-	}
-	if !errors.Is(err, io.EOF) {
-		return fmt.Errorf("read the rejects file: %w", err)
-	}
-	if offset != size || hash.Sum32() != sum {
-		return report.Failuref("%s has changed since the run that this one resumes wrote it", f.path).
-			Try("name a new file with --rejects for the rest of the load")
-	}
-	return nil
 }
 
 // Render returns the text of bad rows that are to follow the file's first
@@ -180,6 +131,9 @@ func (f *File) Store(data []byte, offset int64) error {
 	if f.style == Log {
 		return f.addToLog(data)
 	}
+	if err := f.Tidy(); err != nil {
+		return err
+	}
 	return f.write(data, offset)
 }
 
@@ -212,9 +166,10 @@ func (f *File) store(file *os.File, data []byte, offset int64) error {
 }
 
 // Trim cuts the file to the size that the last commit recorded.
-func (f *File) Trim(size int64) (err error) {
+func (f *File) Trim(size int64) error {
+	err := f.Tidy()
 	switch {
-	case f.stream, f.style == Log:
+	case err != nil, f.stream, f.style == Log:
 	case size > 0:
 		err = os.Truncate(f.path, size)
 	default:
@@ -228,3 +183,15 @@ func (f *File) Trim(size int64) (err error) {
 	}
 	return nil
 }
+
+// Name fills in a path's {date}, with today's, and its {file}, with the name of an
+// input less its directory and extensions.
+func Name(path, input string) string {
+	base := filepath.Base(input)
+	for extension.MatchString(base) {
+		base = strings.TrimSuffix(base, filepath.Ext(base))
+	}
+	return strings.NewReplacer("{date}", time.Now().Format(time.DateOnly), "{file}", base).Replace(path)
+}
+
+var extension = regexp.MustCompile(`(?i).\.([ct]sv|txt|(nd)?jsonl?|xlsx|parquet|zip|gz|zstd?|bz2)$`)

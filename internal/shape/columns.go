@@ -240,3 +240,9 @@ func (f *fieldSet) misspelling(field int, columns *nameIndex, unfilled []bool) *
 	}
 	return nil
 }
+
+// Varies reports whether the column's value may be different each time that one row
+// is shaped, as what SQL computes may, or what 'now' stands for.
+func (s Source) Varies(c *catalog.Column) bool {
+	return s.Flag == ComputeFlag || s.Flag == ConstFlag && c.Type.Category == 'D'
+}

@@ -1,44 +1,77 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
 	"sync/atomic"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/pgpour/pgpour/internal/record"
 )
 
-// Extends reports whether in is a longer version of an input that had the given
-// size and Sum, and if so whether the old one ended where a line does.
-func Extends(ctx context.Context, in Input, size int64, sum []byte) (extends, atLineEnd bool, err error) {
+// A Prefix is the first bytes of an input.
+type Prefix struct {
+	Size int64
+	Sum  []byte // as an input of just those bytes has
+	// AtLineEnd is true if a line ends with them, or right after.
+	AtLineEnd bool
+}
+
+// Prefixes returns an input's prefixes of the given sizes, which must not fall. It
+// leaves out those that are longer than the input.
+func Prefixes(ctx context.Context, in Input, sizes []int64) ([]Prefix, error) {
+	prefixes, _, err := readPrefixes(ctx, in, sizes)
+	return prefixes, err
+}
+
+// Head returns an input's first bytes: size of them, or all that it has.
+func Head(ctx context.Context, in Input, size int64) (Prefix, error) {
+	_, head, err := readPrefixes(ctx, in, []int64{size})
+	return head, err
+}
+
+func readPrefixes(ctx context.Context, in Input, sizes []int64) (prefixes []Prefix, longest Prefix, err error) {
 	b, ok := in.(*byteInput)
-	if !ok || !b.Reopens() || size <= 0 || b.Size() <= size {
-		return false, false, nil
+	if !ok || !b.Reopens() {
+		return nil, longest, nil
 	}
 	raw, err := b.openRaw(ctx, new(atomic.Int64))
 	if err != nil {
-		return false, false, err
+		return nil, longest, err
 	}
 	defer raw.Close()
-	var last, next [1]byte
-	_, err = io.CopyN(io.Discard, raw, size-1)
-	if err == nil {
-		_, err = io.ReadFull(raw, last[:])
+	var hash xxh3.Hasher
+	var last byte
+	buffered := bufio.NewReader(raw)
+	for _, size := range sizes {
+		for longest.Size < size && err == nil {
+			var next []byte
+			next, err = buffered.Peek(int(min(size-longest.Size, int64(buffered.Size()))))
+			if len(next) > 0 {
+				_, _ = hash.Write(next) // never fails
+				last, longest.Size = next[len(next)-1], longest.Size+int64(len(next))
+				_, _ = buffered.Discard(len(next)) // nor does this
+			}
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, longest, failure(b.name, err)
+		}
+		sum := hash.Sum128().Bytes()
+		next, _ := buffered.Peek(1)
+		longest.Sum, longest.AtLineEnd = sum[:], last == '\n' || bytes.ContainsAny(next, "\r\n")
+		if longest.Size < size {
+			break
+		}
+		prefixes = append(prefixes, longest)
 	}
-	prefix := raw.hash.Sum128().Bytes()
-	if err == nil {
-		_, err = io.ReadFull(raw, next[:])
-	}
-	if err != nil {
-		return false, false, failure(b.name, err)
-	}
-	return bytes.Equal(prefix[:], sum), last[0] == '\n' || next[0] == '\n' || next[0] == '\r', nil
+	return prefixes, longest, nil
 }
 
-// PassOver makes a stream leave out the first rows of an input that Extends
-// another.
+// PassOver makes a stream leave out the first rows of an input.
 func PassOver(in Input, rows int64) {
 	if b, ok := in.(*byteInput); ok {
 		b.passedOver = rows

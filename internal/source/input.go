@@ -96,30 +96,50 @@ type byteInput struct {
 	name, path string
 	once       bool // it is a pipe
 	open       func(context.Context) (io.ReadCloser, error)
+	local      *localFile // nil unless it is a regular file
 
 	passedOver           int64 // rows that a stream leaves out
 	size, position, rows atomic.Int64
 	sum                  atomic.Pointer[[16]byte]
 	unstable             atomic.Bool // a server gave no way to tell that it serves the same bytes again
+	unframed             atomic.Bool // nothing shows if it is cut short
 }
 
 func fileInput(path string, info fs.FileInfo) *byteInput {
-	open := func() (io.ReadCloser, error) { return os.Open(path) }
 	if !info.Mode().IsRegular() || isDescriptor(path) {
-		in := pipeInput(path, open)
+		in := pipeInput(path, func() (io.ReadCloser, error) { return os.Open(path) })
 		in.path = path
 		return in
 	}
-	in := &byteInput{name: path, path: path}
-	in.open = func(context.Context) (io.ReadCloser, error) { return open() }
+	in := &byteInput{name: path, path: path, local: &localFile{path: path}}
+	in.open = func(ctx context.Context) (io.ReadCloser, error) {
+		r, err := in.local.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if in.sum.Load() == nil {
+			in.size.Store(r.first.Size())
+		}
+		return r, nil
+	}
 	in.size.Store(info.Size())
 	return in
+}
+
+// Local returns the input for the file at path, which is no pattern.
+func Local(path string) (Input, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	return fileInput(path, info), nil
 }
 
 func pipeInput(name string, open func() (io.ReadCloser, error)) *byteInput {
 	in := &byteInput{name: name, once: true}
 	in.open = func(ctx context.Context) (io.ReadCloser, error) { return readAhead(ctx, open), nil }
 	in.size.Store(-1)
+	in.unframed.Store(true)
 	return in
 }
 
@@ -173,6 +193,9 @@ func (r *rawReader) Read(p []byte) (int, error) {
 	if err == io.EOF {
 		sum := r.hash.Sum128().Bytes()
 		r.in.sum.Store(&sum)
+		if r.in.local != nil {
+			r.in.size.Store(r.position.Load()) // less a line that is still being written
+		}
 	}
 	return n, err
 }
@@ -188,8 +211,8 @@ func (r *rawReader) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
-func (r *rawReader) file() *os.File {
-	f, _ := r.ReadCloser.(*os.File)
+func (r *rawReader) file() *localReader {
+	f, _ := r.ReadCloser.(*localReader)
 	return f
 }
 

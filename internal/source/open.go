@@ -24,14 +24,15 @@ import (
 // A file is an input or a member of an archive, with all that was opened to
 // get at its records.
 type file struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	opts    Options
-	header  record.Header
-	name    string // in lower case, less the extensions of the layers taken off
-	layers  int    // of compression and archives
-	records record.Reader
-	closers []func() error
+	ctx      context.Context
+	cancel   context.CancelFunc
+	opts     Options
+	header   record.Header
+	name     string // in lower case, less the extensions of the layers taken off
+	unframed bool   // nothing shows if its bytes are cut short
+	layers   int    // of compression and archives
+	records  record.Reader
+	closers  []func() error
 }
 
 func (in *byteInput) Open(ctx context.Context, opts Options, index int) (record.Reader, error) {
@@ -46,7 +47,8 @@ func openFile(ctx context.Context, opts Options, header record.Header, layers in
 	f.ctx, f.cancel = context.WithCancel(ctx)
 	r, err := open(f.ctx)
 	if err == nil {
-		f.closers = append(f.closers, r.Close)
+		raw, _ := r.(*rawReader)
+		f.closers, f.unframed = append(f.closers, r.Close), raw != nil && raw.in.unframed.Load()
 		f.records, err = f.recognise(r)
 	}
 	if err != nil {
@@ -88,7 +90,7 @@ func (f *file) recognise(r io.Reader) (record.Reader, error) {
 	if c := compressionOf(head); c != nil {
 		return f.decompress(c, buffered)
 	}
-	isZip := bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06"))
+	isZip := startsZip(head)
 	isParquet := bytes.HasPrefix(head, []byte("PAR1")) && (isBinary(head) || f.opts.Format == "parquet")
 	if !isZip && !isParquet {
 		if err := unsupported(head); err != nil {
@@ -106,6 +108,10 @@ func (f *file) recognise(r io.Reader) (record.Reader, error) {
 		return nil, f.notFormat("a Parquet file")
 	}
 	return parquet.NewReader(whole, f.header, f.opts.uses)
+}
+
+func startsZip(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06"))
 }
 
 func (f *file) notFormat(what string) error {
@@ -137,11 +143,7 @@ func unsupported(head []byte) error {
 // file unless they are a local file's.
 func (f *file) whole(layer io.Reader, buffered io.Reader) (*io.SectionReader, error) {
 	if raw, ok := layer.(*rawReader); ok && raw.file() != nil {
-		info, err := raw.file().Stat()
-		if err != nil {
-			return nil, err
-		}
-		return io.NewSectionReader(raw, 0, info.Size()), nil
+		return io.NewSectionReader(raw, 0, raw.in.Size()), nil
 	}
 	copied, err := temp.New()
 	if err != nil {
@@ -171,6 +173,10 @@ func (f *file) openText(r *bufio.Reader, head []byte) (record.Reader, error) {
 	}
 	if format != "csv" && format != "tsv" {
 		return json.NewReader(buf, f.header, json.Options{Records: f.opts.Records, Lines: format != "json", Known: f.opts.Known})
+	}
+	if f.unframed && f.layers == 0 && f.opts.Deletes() {
+		buf.NeedLineEnd(report.Failuref("the input ends within a line, so it may have been cut short; nothing was deleted").
+			Try("if it is whole, end it with a line break, or load it from a file"))
 	}
 	opts := csv.Options{Options: f.opts.table()}
 	if format == "tsv" {

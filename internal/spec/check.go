@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -69,4 +70,14 @@ func (o Options) Deletes() bool { return o.DeleteMissing || o.Replace }
 func (o Options) DeletesAll() bool { return o.Replace && len(o.Key) == 0 }
 
 // Repeatable reports whether loading the same rows again leaves the same table.
-func (o Options) Repeatable() bool { return o.DeletesAll() || len(o.Key) > 0 && len(o.OnUpdate) == 0 }
+func (o Options) Repeatable() bool {
+	for _, sql := range o.OnUpdate {
+		if readsOld.MatchString(sql) {
+			return false
+		}
+	}
+	return o.DeletesAll() || len(o.Key) > 0
+}
+
+// readsOld finds the stored row's name, but for the string 'old'.
+var readsOld = regexp.MustCompile(`(?i)(^|[^\w'])old\b|\bold($|[^\w'])`)

@@ -28,6 +28,8 @@ type Effect string
 const (
 	// Merges decides what a row does, in a way that its converted values do not show.
 	Merges Effect = "merge"
+	// Selects says which of the input's data is loaded, and where to. That shows in the converted values.
+	Selects Effect = "data"
 	// Converts shows in the converted values, or in which rows are bad.
 	Converts Effect = "values"
 	// Neutral leaves each row's effect as it is.
@@ -79,10 +81,10 @@ func (o Options) With(other Options) Options {
 	return o
 }
 
-// Only returns those of the options that have an effect.
-func (o Options) Only(effect Effect) Options {
+// Only returns those of the options that have one of the effects.
+func (o Options) Only(effects ...Effect) Options {
 	for f, value := range o.given {
-		if f.Effect != effect {
+		if !slices.Contains(effects, f.Effect) {
 			value.SetZero()
 		}
 	}

@@ -11,8 +11,9 @@ import (
 // stores it, so it must stay the same from release to release: an option that is
 // not set adds nothing to it, and no field of Options that counts may be moved.
 type Fingerprint struct {
-	Merge  uint64 // of the options that have the effect Merges
-	Values uint64 // of those that have the effect Converts
+	Merge     uint64 // of the options that have the effect Merges
+	Selection uint64 // of those that have the effect Selects
+	Values    uint64 // of those that have that effect or Converts
 }
 
 // Fingerprint returns the options' fingerprint.
@@ -26,7 +27,7 @@ func (o Options) Fingerprint() Fingerprint {
 		}
 		texts[f.Effect] += entry
 	}
-	return Fingerprint{xxh3.HashString(texts[Merges]), xxh3.HashString(texts[Converts])}
+	return Fingerprint{xxh3.HashString(texts[Merges]), xxh3.HashString(texts[Selects]), xxh3.HashString(texts[Selects] + texts[Converts])}
 }
 
 // storedActions is how the ledger knows the actions. A default adds nothing.

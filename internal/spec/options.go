@@ -43,7 +43,7 @@ type Options struct {
 	MaxDelete *int64 `flag:"max-delete" rows:"no" in:"load poll portal"`
 
 	// Map fills a column from another field, or from a JSON path.
-	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
+	Map map[string]string `flag:"map" rows:"data" in:"load poll stream queue portal"`
 	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string `flag:"ignore" rows:"values" in:"load poll stream queue portal"`
 	// Const gives a column a fixed value.
@@ -59,7 +59,8 @@ type Options struct {
 
 	// Rejects is the path of a file in which bad rows are set aside. Without it
 	// or OnReject, the first bad row stops the load. The file exists only if it
-	// has rows.
+	// has rows, and keeps those of other inputs. In its name, {date} stands for
+	// today's and {file} for the name of the first input.
 	Rejects string `flag:"rejects" rows:"no" in:"load poll migrate queue"`
 	// MaxRejects is how many rows may be set aside. Nil is no limit.
 	MaxRejects *int64 `flag:"max-rejects" rows:"no" in:"load poll migrate portal"`
@@ -81,7 +82,7 @@ type Options struct {
 	// Query is the SELECT to read, from one read-only snapshot, when the source
 	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
 	// rows come in the same order again, which ORDER BY makes certain.
-	Query string `flag:"query" rows:"values" in:"load"`
+	Query string `flag:"query" rows:"data" in:"load"`
 	// Format is csv, tsv, json, jsonl, xlsx or parquet. Like Delimiter, it is
 	// recognised by default.
 	Format string `flag:"format" rows:"values" in:"load queue portal"`
@@ -111,9 +112,9 @@ type Options struct {
 	// PadRows lets a row lack its last fields, which count as empty.
 	PadRows bool `flag:"pad-rows" rows:"values" in:"load queue portal"`
 	// Sheet is a workbook's sheet, by name or number; by default its only filled one.
-	Sheet string `flag:"sheet" rows:"values" in:"load queue portal"`
+	Sheet string `flag:"sheet" rows:"data" in:"load queue portal"`
 	// Records is the JSON path of a document's records; by default its top.
-	Records string `flag:"records" rows:"values" in:"load queue portal"`
+	Records string `flag:"records" rows:"data" in:"load queue portal"`
 
 	// Null lists values that mean NULL.
 	Null []string `flag:"null" rows:"values" in:"load poll stream queue portal"`

@@ -27,14 +27,15 @@ func sample(f Field) Options {
 func TestEveryOptionIsDeclaredForTheFingerprintAndTheFrontEnds(t *testing.T) {
 	all, unset := []FrontEnd{Load, Poll, Migrate, Stream, Queue, Portal}, Options{}.Fingerprint()
 	for _, f := range Fields {
-		if !slices.Contains([]Effect{Merges, Converts, Neutral}, f.Effect) {
-			t.Errorf(`%s needs the tag rows:"merge", rows:"values" or rows:"no"`, f.Name)
+		if !slices.Contains([]Effect{Merges, Selects, Converts, Neutral}, f.Effect) {
+			t.Errorf(`%s needs the tag rows:"merge", rows:"data", rows:"values" or rows:"no"`, f.Name)
 		}
 		if len(f.FrontEnds) == 0 || slices.ContainsFunc(f.FrontEnds, func(e FrontEnd) bool { return !slices.Contains(all, e) }) {
 			t.Errorf(`%s needs the tag in:"…", with some of %v`, f.Name, all)
 		}
 		o := sample(f)
-		if got := o.Fingerprint(); (got.Merge != unset.Merge) != (f.Effect == Merges) || (got.Values != unset.Values) != (f.Effect == Converts) {
+		if got := o.Fingerprint(); (got.Merge != unset.Merge) != (f.Effect == Merges) || (got.Selection != unset.Selection) != (f.Effect == Selects) ||
+			(got.Values != unset.Values) != (f.Effect == Selects || f.Effect == Converts) {
 			t.Errorf("%s has the effect %q, and makes the fingerprint %x of %x", f.Name, f.Effect, got, unset)
 		}
 		for _, e := range all {

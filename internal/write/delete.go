@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -63,19 +62,8 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a
 // load that had the given counts.
 func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion, load report.Counts) (int64, error) {
-	if err := keys.buffer.Flush(); err != nil {
-		return 0, fmt.Errorf("keep the input's keys: %w", err)
-	}
-	const stage = "pg_temp.pgpour_keys"
-	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", stage,
-		phrase.List(t.Key, func(c *catalog.Column) string { return c.SQL() + " " + c.Wire().Bare })))
+	stage, err := keys.stage(ctx, tx, t)
 	if err != nil {
-		return 0, err
-	}
-	if _, err := tx.Copy(ctx, stage, io.NewSectionReader(keys.file, 0, keys.size)); err != nil {
-		return 0, err
-	}
-	if err := tx.Script(ctx, "ANALYZE "+stage); err != nil {
 		return 0, err
 	}
 

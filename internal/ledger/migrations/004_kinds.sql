@@ -9,3 +9,22 @@ ALTER TABLE pgpour.stream
     ADD COLUMN merge bigint,     -- the fingerprint of those that decide what a row does
     ADD COLUMN conversion jsonb, -- those that show in its values
     ADD COLUMN server_zone text NOT NULL DEFAULT ''; -- the TimeZone setting
+
+-- What shows that an unfinished run's rows are still in the table, and which files
+-- it had begun, whatever they are called now.
+ALTER TABLE pgpour.run
+    ADD COLUMN left_out   bigint NOT NULL DEFAULT 0, -- sums the hashes of the keys that were skipped or rejected
+    ADD COLUMN first_xid  xid,                       -- of the transaction that started the run
+    ADD COLUMN head_sizes bigint[],                  -- of the first bytes of each input
+    ADD COLUMN head_sums  bytea[];
+
+ALTER TABLE pgpour.file
+    DROP CONSTRAINT file_pkey,
+    ADD COLUMN id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    ADD COLUMN path       text NOT NULL DEFAULT '',       -- absolute, if it is local
+    ADD COLUMN head       bytea,                          -- the hash of the start of a long file
+    ADD COLUMN selection  bigint,                         -- these two are fingerprints, as settings is
+    ADD COLUMN conversion bigint,
+    ADD COLUMN grown      boolean NOT NULL DEFAULT false, -- a longer version was loaded
+    ADD COLUMN outdated   boolean NOT NULL DEFAULT false; -- another load has had its name since, or has deleted rows
+CREATE INDEX ON pgpour.file (target, name);

@@ -2,7 +2,10 @@ package rejects
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -192,4 +195,26 @@ func (r *reader) readObject() (*record.Record, error) {
 		raw = r.object
 	}
 	return r.records.Parse(raw, rec.Line)
+}
+
+// IsHeader reports whether a line of a rejects file names the fields of the rows after it.
+func IsHeader(line []byte) bool {
+	return headerDelimiter(bytes.TrimPrefix(line, []byte(text.BOM))) != 0
+}
+
+var (
+	csvPlace  = regexp.MustCompile(`^"((?:[^"\n]|"")+?):\d+: `)
+	jsonPlace = regexp.MustCompile(`^\{"` + record.ErrorField + `":("(?:[^"\\]|\\.)+?):\d+: `)
+)
+
+// Input returns the file that a row of a rejects file came from, or "" if the line
+// does not start as Append writes one.
+func Input(line []byte) (name string) {
+	if m := csvPlace.FindSubmatch(line); m != nil {
+		return strings.ReplaceAll(string(unguard(m[1])), `""`, `"`)
+	}
+	if m := jsonPlace.FindSubmatch(line); m != nil {
+		name, _ = strconv.Unquote(string(m[1]) + `"`) // or it is none of ours
+	}
+	return name
 }

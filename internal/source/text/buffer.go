@@ -33,6 +33,9 @@ type Buffer struct {
 	buf               []byte
 	start, valid, end int // buf[valid:end] is held back
 	err               error
+
+	last byte  // that was read
+	cut  error // as NeedLineEnd says
 }
 
 // NewBuffer returns a buffer over r, which must hold UTF-8.
@@ -83,9 +86,25 @@ func (b *Buffer) Fill() error {
 		var n int
 		n, b.err = b.r.Read(b.buf[b.end:min(len(b.buf), b.end+max(want, 128<<10))])
 		b.end += n
+		if n > 0 {
+			b.last = b.buf[b.end-1]
+		}
+		b.checkLineEnd()
 		b.validate()
 	}
 	return nil
+}
+
+// NeedLineEnd has the text fail with err in place of a last line that has no end.
+func (b *Buffer) NeedLineEnd(err error) {
+	b.cut = err
+	b.checkLineEnd()
+}
+
+func (b *Buffer) checkLineEnd() {
+	if b.Ended() && b.cut != nil && b.last != '\n' && b.last != '\r' {
+		b.err = b.cut
+	}
 }
 
 func (b *Buffer) makeRoom() {

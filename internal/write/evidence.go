@@ -1,0 +1,154 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// This file asks whether the table still has what an earlier run wrote.
+
+// keyHash is added up over rows, so that it does not depend on their order.
+func keyHash(key [][]byte) (hash uint64) {
+	for _, value := range key {
+		hash = xxh3.HashSeed(value, hash)
+	}
+	return hash
+}
+
+// LeftOut returns the sum of the hashes of the keys whose rows the server skipped
+// or rejected, and which the table therefore need not have.
+func (o Outcome) LeftOut() (sum uint64) {
+	for row, v := range o.Verdicts {
+		if v > Stale && len(o.Plan.Key) > 0 && o.Batch.Bad[row] == nil {
+			sum += keyHash(o.Plan.KeyOf(o.Batch, row))
+		}
+	}
+	return sum
+}
+
+// Untouched reports whether the table has each of the keys, or lacks just those that
+// leftOut sums up, and whether none of their rows was written after a transaction,
+// whose id is given as SQL. The caller rolls tx back.
+func (t *Target) Untouched(ctx context.Context, tx *session.Tx, keys *InputKeys, leftOut uint64, xid string) (bool, error) {
+	if !t.table.CanSelect {
+		return false, nil // a right to some columns does not cover xmin
+	}
+	stage, err := keys.stage(ctx, tx, t)
+	if err != nil {
+		return false, err
+	}
+	var absent, sum uint64
+	written := false
+	_, err = tx.Binary(ctx, touchedSQL(t, stage, xid), nil, func(values [][]byte) {
+		written = written || values[0][0] == 1
+		if !slices.ContainsFunc(values[1:], func(v []byte) bool { return v == nil }) || t.index.NullsNotDistinct {
+			absent, sum = absent+1, sum+keyHash(values[1:])
+		}
+	})
+	return !written && (absent == 0 || sum == leftOut), err
+}
+
+// touchedSQL yields the staged keys that the table lacks or has written since xid,
+// each after whether it has them.
+func touchedSQL(t *Target, stage, xid string) string {
+	return fmt.Sprintf(`
+		SELECT old.xmin IS NOT NULL, %s FROM %s LEFT JOIN %s AS old ON %s
+		WHERE old.xmin IS NULL OR age(old.xmin) < age(%s)`,
+		phrase.List(t.Key, func(c *catalog.Column) string { return "new." + c.SQL() + "::" + c.Wire().Bare }),
+		stagedKeys(t, stage), t.table.SQL(), t.keysMatch(), xid)
+}
+
+// stage copies the keys to a temporary table, and returns its name.
+func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (string, error) {
+	if err := k.buffer.Flush(); err != nil {
+		return "", fmt.Errorf("keep the input's keys: %w", err)
+	}
+	const stage = "pg_temp.pgpour_keys"
+	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", stage,
+		phrase.List(t.Key, func(c *catalog.Column) string { return c.SQL() + " " + c.Wire().Bare })))
+	if err != nil {
+		return "", err
+	}
+	if _, err := tx.Copy(ctx, stage, io.NewSectionReader(k.file, 0, k.size)); err != nil {
+		return "", err
+	}
+	return stage, tx.Script(ctx, "ANALYZE "+stage)
+}
+
+// A Sighting is the short values of one row, by which it can be found again.
+type Sighting map[*catalog.Column][]byte
+
+// Sight returns a row's key or, with no key, those of its values that are stored as they are.
+func (p *Plan) Sight(b *record.Batch, row int, varies func(*catalog.Column) bool) Sighting {
+	const longest = 2000
+	s := Sighting{}
+	for at, field := range b.Tuple(row).All() {
+		c := p.layout.Columns[at]
+		telling := slices.Contains(p.Key, c) || len(p.Key) == 0 && len(field) <= longest && !b.Absent(row).Has(at)
+		if telling && c.CanSelect && c.Wire().ArrayOID != 0 && !varies(c) {
+			s[c] = slices.Clone(field.Value())
+		}
+	}
+	return s
+}
+
+// Seen reports for each sighting whether the table has such a row. Where they have
+// nothing to go by, it is taken to have them.
+func (t *Target) Seen(ctx context.Context, tx *session.Tx, sightings []Sighting) ([]bool, error) {
+	var columns []*catalog.Column
+	var params []session.Param
+	var equal, stored, sighted []string
+	for _, c := range t.table.Columns {
+		if slices.ContainsFunc(sightings, func(s Sighting) bool { _, has := s[c]; return !has }) {
+			continue
+		}
+		array := session.ArrayHeader(nil, c.Wire().OID, len(sightings))
+		for _, s := range sightings {
+			array = record.AppendField(array, s[c])
+		}
+		columns, params = append(columns, c), append(params, session.Param{OID: c.Wire().ArrayOID, Data: array})
+		if c.Type.EqualAsBytes() && c.Type.Category != 'E' && !slices.ContainsFunc(sightings, func(s Sighting) bool { return s[c] == nil }) {
+			equal = append(equal, fmt.Sprintf("old.%[1]s::%s = new.%[1]s", c.SQL(), c.Type.Bare))
+		} else {
+			stored, sighted = append(stored, "old."+c.SQL()), append(sighted, "new."+c.SQL()+"::"+c.Type.SQL)
+		}
+	}
+	seen := make([]bool, len(sightings))
+	if len(columns) < max(len(t.Key), 1) {
+		return slices.Repeat([]bool{true}, len(sightings)), nil
+	}
+	match := strings.Join(append(equal, fmt.Sprintf("ROW(%s)::text = ROW(%s)::text", strings.Join(stored, ", "), strings.Join(sighted, ", "))), " AND ")
+	if len(t.Key) > 0 {
+		match = t.keysMatch()
+	}
+	_, err := tx.Binary(ctx, fmt.Sprintf(`
+		SELECT pgpour_row FROM (SELECT generate_series(0, %d) AS pgpour_row, %s) AS new
+		WHERE EXISTS (SELECT FROM %s AS old WHERE %s)`, len(sightings)-1, unnested(columns), t.table.SQL(), match),
+		params, func(values [][]byte) { seen[integer(values[0])] = true })
+	return seen, err
+}
+
+// MayHide reports whether rows that were written between two transactions, whose
+// ids are given as SQL, may be stored although they cannot be seen by their values.
+func (t *Target) MayHide(ctx context.Context, tx *session.Tx, firstXID, lastXID string) (hides bool, err error) {
+	switch table := t.table; {
+	case table.Rules && table.Kind != catalog.View, table.UserTriggers && (table.Kind == catalog.View || !table.CanSelect):
+		return true, nil
+	case table.UserTriggers:
+		err = tx.QueryRow(ctx, fmt.Sprintf("SELECT %[2]s IS NULL OR EXISTS (SELECT FROM %[1]s WHERE age(xmin) BETWEEN age(%[3]s) AND age(%[2]s))",
+			table.SQL(), firstXID, lastXID)).Scan(&hides)
+	case table.Restricted, table.Kind == catalog.View:
+		err = tx.QueryRow(ctx, fmt.Sprintf("SELECT NOT EXISTS (SELECT FROM %s)", table.SQL())).Scan(&hides)
+	}
+	return hides, err
+}
