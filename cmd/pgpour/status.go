@@ -97,7 +97,9 @@ func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.R
 	case state == schema.Forbidden:
 		return nil, ledger.Schema.Refusal(ctx, tx)
 	case state == schema.Outdated: // until tx is rolled back
-		if err := ledger.Schema.Require(ctx, tx.Session()); err != nil {
+		upgraded := ledger.Schema
+		upgraded.Asked = true
+		if err := upgraded.Require(ctx, tx.Session()); err != nil {
 			return nil, err
 		}
 	}

@@ -69,6 +69,9 @@ func (r *runner) forgetIfEmpty(ctx context.Context, tx *session.Tx) error {
 // readyLedger creates or upgrades the ledger. A dry run needs none, but must
 // read one that is there. A role that may not have one loads without.
 func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
+	if state == schema.Outdated && r.DryRun && r.Repeatable() && !r.SkipLoaded {
+		return nil // its upgrade would lock other loads out until the dry run ends
+	}
 	if state == schema.Outdated && !r.explains || state == schema.Missing && !r.pretends() {
 		err := r.sess.Retry(ctx, func() (err error) {
 			if state, err = ledger.Schema.Migrate(ctx, r.sess); err != nil || state != schema.Ready || !r.found.empty {

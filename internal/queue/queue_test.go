@@ -34,7 +34,7 @@ func newDB(t *testing.T, sql string) *pgtest.DB {
 	var starts sync.WaitGroup
 	for range 3 {
 		starts.Go(func() {
-			if err := Setup(t.Context(), db.Pool); err != nil {
+			if err := Setup(t.Context(), db.Pool, Schema); err != nil {
 				t.Error(err)
 			}
 		})

@@ -28,27 +28,56 @@ var migrations embed.FS
 // from the ledger, so that a role which only loads needs no right to accounts.
 var Schema = schema.Schema{Name: "pgpour_portal", Migrations: migrations}
 
-// Setup creates or upgrades the schema, with the migrations of the other
-// packages that keep tables in it. The schema has one version, so every caller
-// for a database must name the same others. It needs two of the pool's connections.
-func Setup(ctx context.Context, pool *pgxpool.Pool, others ...fs.FS) error {
+// SchemaWith returns the schema with the migrations of the other packages that keep
+// tables in it. It has one version, so all that use a database must name the same others.
+func SchemaWith(others ...fs.FS) schema.Schema {
+	return schema.Schema{Name: Schema.Name, Migrations: append(union{migrations}, others...)}
+}
+
+// Setup creates or upgrades a schema that SchemaWith returned, and River's tables in
+// it. It needs two of the pool's connections.
+func Setup(ctx context.Context, pool *pgxpool.Pool, whole schema.Schema) error {
 	sess := session.OnPool(pool)
-	whole := schema.Schema{Name: Schema.Name, Migrations: append(union{migrations}, others...)}
 	if err := whole.Require(ctx, sess); err != nil {
-		return err
-	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: Schema.Name, Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
 		return err
 	}
 	// River's migrations commit one by one, and do not keep two starts apart.
 	lock := session.Prelude{Script: `SELECT pg_advisory_xact_lock(hashtextextended('pgpour river', 0))`}
-	return sess.TransactWith(ctx, lock, func(*session.Tx) error {
-		if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-			return fmt.Errorf("set up the job queue: %w", err)
+	return sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
+		scripts, err := PendingRiver(ctx, pool)
+		if err == nil && len(scripts) > 0 {
+			err = whole.CheckUnpublished(ctx, tx)
 		}
-		return nil
+		for _, script := range scripts {
+			if err == nil {
+				err = sess.Transact(ctx, func(tx *session.Tx) error { return tx.Script(ctx, script) })
+			}
+		}
+		return err
 	})
+}
+
+// PendingRiver returns the SQL that brings River's tables up to date, a transaction each.
+func PendingRiver(ctx context.Context, pool *pgxpool.Pool) (scripts []string, err error) {
+	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Schema: Schema.Name, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, err
+	}
+	pending, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{DryRun: true})
+	if err != nil {
+		return nil, fmt.Errorf("set up the job queue: %w", err)
+	}
+	// Version 5 replaces River's table of versions, and a row in the earlier one
+	// would halt a subscriber. So those up to it are applied and recorded together.
+	var changes, versions string
+	for _, m := range pending.Versions {
+		changes += m.SQL + "\n"
+		versions += fmt.Sprintf("INSERT INTO %s.river_migration (line, version) VALUES ('main', %d);\n", Schema.Name, m.Version)
+		if m.Version >= 5 {
+			scripts, changes, versions = append(scripts, changes+versions), "", ""
+		}
+	}
+	return scripts, nil
 }
 
 // A union has the files of all its members.

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -21,6 +22,9 @@ type Schema struct {
 	// Migrations holds migrations/001_NAME.sql and so on, one for each
 	// version. A released one is never edited.
 	Migrations fs.FS
+	// Asked is set by pgpour init. Without it a schema that is published never changes,
+	// since a subscriber halts at a table or column that it lacks.
+	Asked bool
 }
 
 // A State says whether the current role can use a schema.
@@ -82,7 +86,7 @@ func (s Schema) inspect(ctx context.Context, tx *session.Tx) (state State, versi
 }
 
 // Migrate creates the schema or brings it up to date, in one transaction. If the
-// role may not, it returns Outdated for a schema that is, and otherwise Forbidden.
+// role may not, or it was not Asked to, it returns Outdated for a schema that is, and otherwise Forbidden.
 func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State, err error) {
 	lock := session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", changeLock)}
 	var version int
@@ -90,10 +94,16 @@ func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State
 		if state, version, err = s.inspect(ctx, tx); err != nil || state == Forbidden || state == Ready {
 			return err
 		}
-		state = Ready
-		return s.upgrade(ctx, tx, version)
+		if err := s.CheckUnpublished(ctx, tx); err != nil {
+			return err
+		}
+		script, err := s.script(version)
+		if state = Ready; err != nil {
+			return err
+		}
+		return tx.Script(ctx, script)
 	})
-	switch refused := session.State(err) == session.InsufficientPrivilege; {
+	switch refused := session.State(err) == session.InsufficientPrivilege || errors.Is(err, errPublished); {
 	case refused && version > 0:
 		return Outdated, nil
 	case refused:
@@ -104,36 +114,51 @@ func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State
 	return state, nil
 }
 
-// upgrade runs the migrations that follow version from, in one round trip.
-func (s Schema) upgrade(ctx context.Context, tx *session.Tx, from int) error {
+// Pending returns the SQL that Migrate would run, which is "" for a schema that is Ready.
+func (s Schema) Pending(ctx context.Context, tx *session.Tx) (string, error) {
+	switch state, version, err := s.inspect(ctx, tx); {
+	case err != nil || state == Ready:
+		return "", err
+	case state == Forbidden:
+		return "", s.Refusal(ctx, tx)
+	default:
+		return s.script(version)
+	}
+}
+
+// script returns the migrations that follow version from. The table of versions has
+// no key, since a subscriber gets each row twice: from its own upgrade and the publisher's.
+func (s Schema) script(from int) (string, error) {
 	var all strings.Builder
 	if from == 0 {
 		// An administrator may have made the schema for a role that cannot, and
 		// for which even IF NOT EXISTS would fail.
-		fmt.Fprintf(&all, `
-			DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
-			CREATE TABLE %[1]s.version (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());`, s.Name)
+		fmt.Fprintf(&all, `DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
+CREATE TABLE %[1]s.version (version integer NOT NULL, applied_at timestamptz NOT NULL DEFAULT now());
+`, s.Name)
+	} else {
+		fmt.Fprintf(&all, "ALTER TABLE %s.version DROP CONSTRAINT IF EXISTS version_pkey;\n", s.Name)
 	}
-	pending := s.scripts()[from:]
-	for i, name := range pending {
+	for i, name := range s.scripts()[from:] {
 		script, err := fs.ReadFile(s.Migrations, name)
 		if want := fmt.Sprintf("migrations/%03d_", from+i+1); !strings.HasPrefix(name, want) {
 			err = fmt.Errorf("its name should start with %s", want)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return "", fmt.Errorf("%s: %w", name, err)
 		}
-		fmt.Fprintf(&all, "\n%s\nINSERT INTO %s.version VALUES (%d);", script, s.Name, from+i+1)
+		fmt.Fprintf(&all, "\n%s\nINSERT INTO %s.version VALUES (%d);\n", script, s.Name, from+i+1)
 	}
-	if err := tx.Script(ctx, all.String()); err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(pending, ", "), err)
-	}
-	return nil
+	return all.String(), nil
 }
 
-// Refusal returns the error for a role that may not use the schema, with the
-// statements that would let it as the hint.
+// Refusal returns the error for a schema that Migrate could not make Ready, with
+// what would cure that as the hint.
 func (s Schema) Refusal(ctx context.Context, tx *session.Tx) *report.Error {
+	state, _ := s.Inspect(ctx, tx) // an error shows again below
+	if e, published := errors.AsType[*report.Error](s.CheckUnpublished(ctx, tx)); published && state != Forbidden {
+		return e
+	}
 	var role string
 	var exists bool
 	err := tx.QueryRow(ctx, `
@@ -142,7 +167,7 @@ func (s Schema) Refusal(ctx context.Context, tx *session.Tx) *report.Error {
 	if err != nil {
 		return report.Failuref("the role may not use schema %s: %v", s.Name, err)
 	}
-	if state, _ := s.Inspect(ctx, tx); state == Outdated {
+	if state == Outdated {
 		return report.Failuref("schema %s is of an earlier pgpour, and role %s may not upgrade it", s.Name, role).Try("run pgpour init as the schema's owner")
 	}
 	e, grantee := report.Failuref("role %s may not use schema %s", role, s.Name), session.Identifier(role)

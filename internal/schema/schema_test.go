@@ -14,14 +14,16 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 func TestMigrationsKeepRowsAndApplyWholeAndOnce(t *testing.T) {
 	db := pgtest.New(t, "")
 	files := fstest.MapFS{"migrations/001_m.sql": {Data: []byte(`CREATE TABLE s.t (a int); INSERT INTO s.t VALUES (1);`)}}
-	require := func() error { return Schema{"s", files}.Require(t.Context(), session.OnPool(db.Pool)) }
+	require := func() error {
+		return Schema{Name: "s", Migrations: files}.Require(t.Context(), session.OnPool(db.Pool))
+	}
 	if err := require(); err != nil {
 		t.Fatal(err)
 	}
 
 	files["migrations/002_m.sql"] = &fstest.MapFile{Data: []byte(`ALTER TABLE s.t ADD b int DEFAULT 2;`)}
 	files["migrations/003_m.sql"] = &fstest.MapFile{Data: []byte(`SELECT 1 / 0;`)}
-	if err := require(); err == nil || !strings.Contains(err.Error(), "003_m.sql") {
+	if err := require(); err == nil || !strings.Contains(err.Error(), "division by zero") {
 		t.Errorf("a failing migration gave %v", err)
 	}
 	db.WantRows(t, `TABLE s.t`, "1")

@@ -15,6 +15,9 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// Schema holds the queue's tables and the portal's.
+var Schema = queue.SchemaWith(migrations)
+
 // Setup creates or upgrades the queue's tables and the portal's. It needs two of
 // the pool's connections.
-func Setup(ctx context.Context, pool *pgxpool.Pool) error { return queue.Setup(ctx, pool, migrations) }
+func Setup(ctx context.Context, pool *pgxpool.Pool) error { return queue.Setup(ctx, pool, Schema) }

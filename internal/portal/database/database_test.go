@@ -12,7 +12,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestPortalsTablesAreAddedToASchemaThatHasOnlyTheQueues(t *testing.T) {
 	db := pgtest.New(t, "")
-	if err := queue.Setup(t.Context(), db.Pool); err != nil {
+	if err := queue.Setup(t.Context(), db.Pool, queue.Schema); err != nil {
 		t.Fatal(err)
 	}
 	const has = `SELECT max(version), to_regclass('pgpour_portal.upload') IS NOT NULL FROM pgpour_portal.version`
