@@ -74,7 +74,7 @@ func (r longerRow) Scan(first ...any) error {
 // Start records s as a new run of its Load, in place of earlier, unless that is
 // nil. One that has no rows yet is deleted, which fences a process that is about
 // to begin it.
-func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o spec.Options, serverZone string) (err error) {
+func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o spec.Options, serverZone string) error {
 	var replaces []int64
 	if earlier != nil && earlier.Position > 0 {
 		replaces = []int64{earlier.ID}
@@ -84,9 +84,11 @@ func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o s
 			return cmp.Or(err, fenced())
 		}
 	}
-	if s.Run, err = s.Load.Start(ctx, tx, replaces); err != nil {
+	run, err := s.Load.Start(ctx, tx, replaces)
+	if err != nil {
 		return err
 	}
+	s.Run = run
 	_, err = tx.Exec(ctx, `
 		INSERT INTO pgpour.stream
 		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, $6::int8, coalesce($7::int8[], '{}'), coalesce($8::int8[], '{}'))`,

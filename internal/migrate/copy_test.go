@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/mysqltest"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -57,6 +59,10 @@ var columnCases = []struct{ definition, value, want string }{
 	{"blob", "x'00ff5c'", `bytea \x00ff5c`},
 	{"blob", "''", `bytea \x`},
 	{"binary(3) DEFAULT 'ab'", "", `bytea \x616200`},
+	{"varbinary(9) DEFAULT 0x00ff", "", `bytea \x00ff`},
+	{"varbinary(9) NOT NULL DEFAULT 0x61003f275c0a1a62", "", `bytea \x61003f275c0a1a62`},
+	{"varbinary(9) NOT NULL DEFAULT ''", "", `bytea \x`},
+	{"binary(4) DEFAULT 0xff0061", "", `bytea \xff006100`},
 	{"geometry", "ST_GeomFromText('POINT(1 2)')", `bytea \x0101000000000000000000f03f0000000000000040`},
 }
 
@@ -146,12 +152,12 @@ func TestAnInterruptedCopyFinishesFromAnyPhase(t *testing.T) {
 	p := newPair(t, shopSource, "")
 	p.migrate(Options{Verify: true, Options: spec.Options{DryRun: true}}, "LineItem 3 inserted", "Orders 2 inserted", "huge 2 inserted", "small 2 inserted")
 	p.target.WantRows(t, `SELECT count(*) FROM pg_tables WHERE schemaname IN ('public', 'pgpour')`, "0")
-	for _, phase := range []spec.Phase{spec.Loading, "finishing columns", "building indexes", "checking foreign keys"} {
+	for _, phase := range []spec.Phase{spec.Loading, "finishing columns", "building indexes", "setting counters", "checking foreign keys"} {
 		ctx, interrupt := context.WithCancel(t.Context())
 		reports := 0
 		_, err := p.try(ctx, Options{Options: spec.Options{BatchRows: 1, Connections: 1, Progress: func(at spec.Progress) {
 			if at.Phase == phase {
-				if reports++; reports == 2 {
+				if reports++; reports == 2 || phase == "finishing columns" || phase == "setting counters" { // which have one step
 					interrupt()
 				}
 			}
@@ -238,4 +244,52 @@ func TestValuesTooLongForAnIndexAreCopiedAndStayUnique(t *testing.T) {
 	wantParts(t, fmt.Sprint(p.migrate(Options{Verify: true}).Warnings), "unique index one of t holds hashes", "index many of t is left out")
 	p.target.WantRows(t, `INSERT INTO t TABLE t ON CONFLICT DO NOTHING RETURNING 1`)
 	p.target.WantRows(t, `SELECT length(a), _error_2 FROM t`, "3000|1")
+}
+
+func TestTheApplicationsNextInsertWorksAfterAnyCounter(t *testing.T) {
+	p := newPair(t, `
+		CREATE TABLE grouped (g int, id int AUTO_INCREMENT, PRIMARY KEY (g, id)) ENGINE = MyISAM;
+		INSERT INTO grouped (g) VALUES (1), (1), (1), (2);
+		CREATE TABLE optional (g int, id int AUTO_INCREMENT NULL, UNIQUE (id));
+		INSERT INTO optional (g) VALUES (1), (1); UPDATE optional SET id = NULL WHERE id = 1;
+		CREATE TABLE beyond (g int, id smallint AUTO_INCREMENT PRIMARY KEY);
+		CREATE TABLE child (parent smallint, FOREIGN KEY (parent) REFERENCES beyond (id));
+		INSERT INTO beyond (g) VALUES (1); ALTER TABLE beyond AUTO_INCREMENT = 3000000000;
+		CREATE TABLE vast (g int, id bigint unsigned AUTO_INCREMENT PRIMARY KEY);
+		INSERT INTO vast (g) VALUES (1); ALTER TABLE vast AUTO_INCREMENT = 10000000000000000000;
+		CREATE TABLE negative (g int, id int AUTO_INCREMENT PRIMARY KEY); INSERT INTO negative VALUES (1, -5)`, "")
+	res := p.migrate(Options{Verify: true})
+	for table, id := range map[string]string{"grouped": "4", "optional": "3", "beyond": "3000000000", "vast": "2", "negative": "1"} {
+		p.target.WantRows(t, `INSERT INTO `+table+` (g) VALUES (1) RETURNING id`, id)
+	}
+	p.target.Exec(t, `INSERT INTO child VALUES (3000000000)`)
+	wantParts(t, fmt.Sprint(res.NotCarried), "{numbering by group grouped.id}", "{auto-increment counter vast.id}")
+}
+
+func TestShortYearsKeepTheirCenturyAndPeriodsAreListed(t *testing.T) {
+	p := newPair(t, `DO 1`, "")
+	if !p.source.Server.MariaDB {
+		t.Skip("only MariaDB has them")
+	}
+	p.source.Exec(t, `
+		CREATE TABLE lease (room int, built year(2) DEFAULT 1950, s date, e date, PERIOD FOR term (s, e),
+			PRIMARY KEY (room, term WITHOUT OVERLAPS), UNIQUE KEY single (built, term WITHOUT OVERLAPS));
+		INSERT INTO lease VALUES (1, 1950, '2020-01-01', '2021-01-01'), (2, 50, '2021-01-01', '2022-01-01'), (3, 99, '2022-01-01', '2023-01-01')`)
+	res := p.migrate(Options{Verify: true})
+	p.target.WantRows(t, `SELECT built FROM lease ORDER BY room`, "1950", "2050", "1999")
+	wantParts(t, fmt.Sprint(res.NotCarried), "{period lease.term}", "{WITHOUT OVERLAPS lease.PRIMARY}", "{WITHOUT OVERLAPS lease.single}", "{default lease.built}")
+}
+
+func TestAFailedWriteToTheLedgerIsAnErrorAndCanBeRetried(t *testing.T) {
+	p := newPair(t, `CREATE TABLE t (n int); INSERT INTO t VALUES (1)`, "")
+	if err := ledger.Schema.Require(t.Context(), session.OnPool(p.target.Pool)); err != nil {
+		t.Fatal(err)
+	}
+	for _, table := range []string{"pgpour.run", "pgpour.stream"} {
+		p.target.Exec(t, `ALTER TABLE `+table+` ADD CONSTRAINT never CHECK (false)`)
+		_, err := p.try(t.Context(), Options{})
+		wantParts(t, fmt.Sprint(err), `"never"`)
+		p.target.Exec(t, `ALTER TABLE `+table+` DROP CONSTRAINT never`)
+	}
+	p.migrate(Options{Verify: true}, "t 1 inserted")
 }

@@ -63,6 +63,8 @@ type Header struct {
 	SepLine bool
 	// Rejects is true when the input is the rejects file of an earlier load.
 	Rejects bool
+	// Sets has the fields whose text is a list of items between commas, as a MySQL SET's is.
+	Sets []int
 }
 
 // SameFile reports whether two headers are of one file. The members of an

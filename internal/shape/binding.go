@@ -147,7 +147,12 @@ func (s *Shaper) mappingOf(f *filler, byName match, fields *fieldSet) (mapping, 
 		}
 		m.inputs = append(m.inputs, newInput(match{field, none}, o.path, f.encoders[i]))
 	}
-	if (f.flag == "" || f.flag == MapFlag) && m.inputs[0].path == nil && s.cleaner.idle() {
+	if f.flag != "" && f.flag != MapFlag {
+		return m, nil
+	}
+	in := &m.inputs[0]
+	in.split = f.column.Type.Element != nil && slices.Contains(fields.header.Sets, in.field)
+	if in.path == nil && !in.split && s.cleaner.idle() {
 		m.direct, m.encoder = m.inputs[0].field, f.encoders[0]
 	}
 	return m, nil

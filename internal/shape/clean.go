@@ -2,6 +2,8 @@ package shape
 
 import (
 	"bytes"
+	"encoding/json"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/record"
@@ -15,6 +17,7 @@ type input struct {
 	encoder *convert.Encoder
 	textual bool // its column holds text, in which 1.0 is not 1
 	json    bool // its column reads a cell as JSON
+	split   bool // its field is a set, and its column an array
 }
 
 // A cleaner fetches values, and applies --strip-nul, --trim and --null to them.
@@ -74,7 +77,16 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 	if v.Kind >= record.Cell && c.isNull(v, in.textual) {
 		return record.Value{Kind: record.Null}, nil
 	}
+	if in.split && v.Kind >= record.Cell {
+		return itemsOf(v.Data), nil
+	}
 	return v, nil
+}
+
+// itemsOf returns the items between a set's commas as a JSON array.
+func itemsOf(set []byte) record.Value {
+	items, _ := json.Marshal(strings.FieldsFunc(string(set), func(r rune) bool { return r == ',' })) // of strings
+	return record.Value{Kind: record.JSON, Data: items}
 }
 
 func (c *cleaner) strip(text []byte, isJSON bool) []byte {

@@ -123,7 +123,9 @@ func (c *Copy) Omissions() []mysql.Omission {
 			omit(!translated, "default", column.Name)
 			omit(strings.Contains(column.Extra, "on update"), "ON UPDATE", column.Name)
 			omit(strings.Contains(column.Extra, " generated"), "generation expression", column.Name)
-			omit(column.AutoIncrements() && !column.TakesIdentity() && !column.TakesSequence(t), "auto-increment", column.Name)
+			omit(column.AutoIncrements() && !column.TakesSequence(t), "auto-increment", column.Name)
+			omit(column.AutoIncrements() && column.TakesSequence(t) && t.CountsBeyondSequences(), "auto-increment counter", column.Name)
+			omit(column.CountsByGroup(t), "numbering by group", column.Name)
 			omit(column.IsGeometry() && column.SQLType == "bytea", "SRID", column.Name)
 			collations[column.Collation] = true
 		}

@@ -87,7 +87,7 @@ func (c *Column) constantSQL(value string) (string, bool) {
 		return "ARRAY[" + strings.Join(items, ", ") + "]::text[]", true
 	case c.kind == "timestamp":
 		value += "+00"
-	case c.IsGeometry(), strings.Contains(value, "\x00"):
+	case c.IsGeometry(), c.hidesCentury(), strings.Contains(value, "\x00"):
 		return "", false
 	}
 	return session.Literal(value), true

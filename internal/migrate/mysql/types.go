@@ -26,8 +26,8 @@ var unsignedTypes = map[string]string{"smallint": "integer", "int": "bigint", "b
 // integerTypes rise in range.
 var integerTypes = []string{"boolean", "smallint", "integer", "bigint", hugeType}
 
-// AutoIncrements reports whether the column counts the table's rows.
-func (c *Column) AutoIncrements() bool { return strings.Contains(c.Extra, "auto_increment") }
+// hidesCentury reports whether the column shows only two digits of the years that it holds.
+func (c *Column) hidesCentury() bool { return c.declared == "year(2)" }
 
 // IsDate reports whether the column may hold a zero date.
 func (c *Column) IsDate() bool {
@@ -123,6 +123,7 @@ func (s *Schema) ChooseTypes(ctx context.Context, geometry string) error {
 		var settlers []func(bool)
 		for _, c := range t.Columns {
 			c.SQLType = c.widestType(geometry)
+			c.fitCounter(t)
 			if condition, settle := c.typeTest(s.snapshot.Quote(c.Name)); settle != nil {
 				conditions, settlers = append(conditions, "max("+condition+")"), append(settlers, settle)
 			}
@@ -170,21 +171,12 @@ func (c *Column) Expression(quoted, sqlType string) string {
 	switch {
 	case c.kind == "bit" && strings.HasPrefix(sqlType, "bit"):
 		return "LPAD(BIN(" + quoted + " + 0), " + c.length + ", '0')"
+	case c.hidesCentury():
+		return "YEAR(" + quoted + ")"
 	case c.kind == "set" && strings.HasSuffix(sqlType, "[]"):
 		return "IF(" + quoted + " = '', '[]', CONCAT('[', REPLACE(JSON_QUOTE(CONVERT(" + quoted + ` USING utf8mb4)), ',', '","'), ']'))`
 	case c.IsGeometry() && sqlType == "bytea":
 		return "SUBSTRING(CAST(" + quoted + " AS BINARY), 5)" // after the SRID
 	}
 	return quoted
-}
-
-// TakesIdentity reports whether the column's copy can be an identity.
-func (c *Column) TakesIdentity() bool {
-	return c.SQLType == "smallint" || c.SQLType == "integer" || c.SQLType == "bigint"
-}
-
-// TakesSequence reports whether a column that cannot be an identity can still
-// draw its ids from a sequence.
-func (c *Column) TakesSequence(t *Table) bool {
-	return c.SQLType == hugeType && t.NextID < 1<<63-1
 }

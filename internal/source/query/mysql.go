@@ -53,17 +53,7 @@ func connectMySQL(ctx context.Context, u *url.URL) (server, string, error) {
 		}
 		return bufferedConn{s.link, bufio.NewReaderSize(s.link, 256<<10)}, nil
 	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, "", err
-	}
-	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	s.conn, err = connector.Connect(connecting)
-	if err != nil {
-		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:]) == "28000" {
-			err = report.Failuref("cannot connect: %s", refusal.Message).Try("check the user, and put the password in the URL or in MYSQL_PWD")
-		}
+	if s.conn, err = logIn(ctx, config); err != nil {
 		return nil, "", err
 	}
 	for _, statement := range mysqlOptional {
@@ -76,6 +66,35 @@ func connectMySQL(ctx context.Context, u *url.URL) (server, string, error) {
 		}
 	}
 	return s, config.DBName, nil
+}
+
+// logIn gives the password itself, which IAM, PAM and LDAP ask for, only over
+// TLS, unless config allows it already.
+func logIn(ctx context.Context, config *mysql.Config) (driver.Conn, error) {
+	conn, err := dialMySQL(ctx, config)
+	wantsCleartext := errors.Is(err, mysql.ErrCleartextPassword)
+	if wantsCleartext && config.TLS != nil {
+		config.AllowCleartextPasswords, config.AllowFallbackToPlaintext = true, false
+		conn, err = dialMySQL(ctx, config)
+	}
+	if wantsCleartext && (config.TLS == nil || errors.Is(err, mysql.ErrNoTLS)) {
+		return nil, report.Failuref("cannot connect: the server asks for the password in clear text, and the connection has no TLS").
+			Try("use TLS or, where nobody can listen in, add allowCleartextPasswords=true to the URL")
+	}
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && string(refusal.SQLState[:]) == "28000" {
+		return nil, report.Failuref("cannot connect: %s", refusal.Message).Try("check the user, and put the password in the URL or in MYSQL_PWD")
+	}
+	return conn, err
+}
+
+func dialMySQL(ctx context.Context, config *mysql.Config) (driver.Conn, error) {
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return connector.Connect(ctx)
 }
 
 func mysqlConfig(u *url.URL) (*mysql.Config, error) {
@@ -94,9 +113,11 @@ func mysqlConfig(u *url.URL) (*mysql.Config, error) {
 		switch name {
 		case "socket":
 			config.Net, config.Addr = "unix", params.Get(name)
+		case "allowCleartextPasswords":
+			config.AllowCleartextPasswords = params.Get(name) == "true" || params.Get(name) == "1"
 		case "ssl-mode", "tls", "ssl-ca", "ssl-cert", "ssl-key":
 		default:
-			return nil, report.Usagef("the URL has a parameter that is none of ssl-mode, ssl-ca, ssl-cert, ssl-key, tls and socket")
+			return nil, report.Usagef("the URL has a parameter that is none of ssl-mode, ssl-ca, ssl-cert, ssl-key, tls, socket and allowCleartextPasswords")
 		}
 	}
 	return config, errors.Join(configureTLS(config, host, params), config.Apply(mysql.TinyInt1IsBool(false)))

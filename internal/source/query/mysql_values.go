@@ -51,12 +51,25 @@ type mysqlCursor struct {
 func newMySQLCursor(rows driver.Rows) *mysqlCursor {
 	c := &mysqlCursor{rows: rows, values: make([]driver.Value, len(rows.Columns()))}
 	for i := range c.values {
-		c.classes = append(c.classes, classOf(rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)))
+		c.classes = append(c.classes, classOf(c.typeName(i)))
 	}
 	return c
 }
 
 func (c *mysqlCursor) isText(field int) bool { return c.classes[field] == mysqlText }
+
+func (c *mysqlCursor) sets() (fields []int) {
+	for i := range c.values {
+		if c.typeName(i) == "SET" {
+			fields = append(fields, i)
+		}
+	}
+	return fields
+}
+
+func (c *mysqlCursor) typeName(field int) string {
+	return c.rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(field)
+}
 
 func (c *mysqlCursor) next(rec *record.Record) error {
 	if err := c.rows.Next(c.values); err != nil {

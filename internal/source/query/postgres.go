@@ -99,6 +99,8 @@ type postgresCursor struct {
 
 func (c *postgresCursor) isText(field int) bool { return c.kinds[field] == record.String }
 
+func (c *postgresCursor) sets() []int { return nil }
+
 func (c *postgresCursor) next(rec *record.Record) (err error) {
 	if !c.result.NextRow() {
 		_, err := c.result.Close()

@@ -39,6 +39,7 @@ type server interface {
 type cursor interface {
 	next(*record.Record) error
 	isText(field int) bool
+	sets() (fields []int)
 }
 
 // IsURL reports whether text names a database that Open can read.
@@ -107,7 +108,7 @@ func (s *Snapshot) Query(ctx context.Context, name, sql string) (*Rows, error) {
 	if err != nil {
 		return nil, failure(ctx, name, "the query failed", err)
 	}
-	header := &record.Header{File: name, Fields: fields, Tabular: true}
+	header := &record.Header{File: name, Fields: fields, Tabular: true, Sets: rows.sets()}
 	return &Rows{Header: header, ctx: ctx, cursor: rows, rec: record.Record{Header: header, Values: make([]record.Value, len(fields))}}, nil
 }
 

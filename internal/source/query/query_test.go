@@ -148,3 +148,19 @@ func TestReadingPostgreSQLSurvivesItsTimeouts(t *testing.T) {
 		t.Errorf("%s still hold", got)
 	}
 }
+
+func TestASetFillsAnArrayWithItsItemsAndTextWithItsText(t *testing.T) {
+	t.Parallel()
+	source := mysqltest.New(t, `
+		CREATE TABLE t (id int PRIMARY KEY, tags set('a', 'b"c', 'NULL', '{x}'));
+		INSERT INTO t VALUES (1, 'a,b"c,NULL'), (2, ''), (3, NULL), (4, '{x}')`)
+	target := pgtest.New(t, `CREATE TABLE t (id int, tags text[], same text[], plain text)`)
+	_, err := pgpour.Load(t.Context(), target.Pool, pgpour.Files(source.URL), pgpour.Options{
+		Table: "t", Query: "SELECT * FROM t ORDER BY id", Map: map[string]string{"tags": "tags", "same": "tags", "plain": "tags"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	target.WantRows(t, `SELECT to_json(tags), same = tags, plain FROM t ORDER BY id`,
+		`["a","b\"c","NULL"]|t|a,b"c,NULL`, `[]|t|`, `NULL|NULL|NULL`, `["{x}"]|t|{x}`)
+}
