@@ -47,7 +47,7 @@ func runFlags(db *string, out *output) flags.Group {
 var misplacedAt = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*[/?#][^=]*|[^@/?#]*@[^=]*)@`)
 
 // connect returns a pool of up to size connections, of which one is open.
-func connect(ctx context.Context, db string, size int, out *output) (*pgxpool.Pool, error) {
+func connect(ctx context.Context, db string, size int, out *output, configure ...func(*pgxpool.Config)) (*pgxpool.Pool, error) {
 	target := cmp.Or(db, os.Getenv("DATABASE_URL"))
 	if target == "local" {
 		var err error
@@ -70,6 +70,9 @@ func connect(ctx context.Context, db string, size int, out *output) (*pgxpool.Po
 	c.DialFunc = (&net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 20 * time.Second, Interval: 10 * time.Second, Count: 4}}).DialContext
 	c.RuntimeParams["client_encoding"] = "UTF8"
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "pgpour")
+	for _, change := range configure {
+		change(config)
+	}
 
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {

@@ -100,7 +100,7 @@ func runService(ctx context.Context, o serviceOptions, out *output) (err error) 
 
 // connectQueue is connect for commands that need the queue's schema.
 func connectQueue(ctx context.Context, db string, size int, out *output) (*pgxpool.Pool, error) {
-	pool, err := connect(ctx, db, size, out)
+	pool, err := connect(ctx, db, size, out, queue.Configure)
 	if err != nil {
 		return nil, err
 	}

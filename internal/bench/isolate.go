@@ -25,7 +25,7 @@ var nextvalCall = regexp.MustCompile(`\bnextval\(('(?:[^']|'')+'::regclass)\)`)
 const mayWriteSQL = `EXISTS (
 	SELECT FROM pg_proc
 	WHERE (proname IN ('nextval', 'setval') OR provolatile = 'v' AND oid >= 16384 AND prolang <> 13)
-	  AND replace(%s, '"', '') ~* ('(^|\W)' || regexp_replace(replace(proname, '"', ''), '\W', '.', 'g') || '\s*\('))`
+	  AND replace(%s, '"', '') ~* (E'(^|\\W)' || regexp_replace(replace(proname, '"', ''), E'\\W', '.', 'g') || E'\\s*\\('))`
 
 // refusePublishing refuses a database whose every new table is replicated. A
 // subscriber that is sent rows of a table that it lacks stops for good.

@@ -62,6 +62,7 @@ func (s *scratch) connect(ctx context.Context, settings map[string]string) (*pgx
 	const protocolViolation = "08P01" // PgBouncer's answer to such settings
 	config := s.config.Copy()
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	config.RuntimeParams["client_encoding"] = "UTF8"
 	maps.Copy(config.RuntimeParams, settings)
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if session.State(err) == protocolViolation {

@@ -64,8 +64,9 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 	if err := find(ctx, tx, name, &d.Table); err != nil {
 		return nil, err
 	}
-	var text []byte
-	if err := tx.QueryRow(ctx, tableSQL, d.OID).Scan(&text); err != nil {
+	// Defaults and checks go back to the server as text, whose constants must be exact.
+	text, err := tx.PortableText(ctx, strings.ReplaceAll(tableSQL, "$1", fmt.Sprint(d.OID)))
+	if err != nil {
 		return nil, fmt.Errorf("read the definition of %s: %w", name, err)
 	}
 	if err := json.Unmarshal(text, &d); err != nil {
@@ -163,7 +164,7 @@ func loadSequences(ctx context.Context, tx *session.Tx, columns []*Column) error
 			       seqincrement, seqstart, seqmin, seqmax, seqcache > 1,
 			       has_sequence_privilege(c.oid, 'USAGE, UPDATE'), has_sequence_privilege(c.oid, 'USAGE, SELECT'), pg_has_role(relowner, 'USAGE')
 			FROM pg_sequence JOIN pg_class AS c ON c.oid = seqrelid
-			WHERE seqrelid = $1::regclass`, strings.ReplaceAll(call[1], "''", "'")).
+			WHERE seqrelid = $1::regclass`, tx.Unquote(call[1])).
 			Scan(&s.OID, &s.SQL, &s.Owner, &s.Increment, &s.Start, &s.Min, &s.Max, &s.Cached, &s.CanDraw, &s.CanRead, &s.Owned)
 		if err != nil {
 			return err

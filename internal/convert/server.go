@@ -32,8 +32,11 @@ type Parser struct {
 // input function reads it.
 func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]Result, error) {
 	query := Query{SQL: parseSQL(t), Arguments: [][][]byte{texts}, Rows: len(texts)}
+	if !t.Binary {
+		query.Setup = session.PortableSQL
+	}
 	if zone := p.Rules.zoneOf(t); zone != p.Rules.serverZone {
-		query.Setup = zone.setSQL() + ";"
+		query.Setup += zone.setSQL() + ";"
 	}
 	if p.Rules.orders != dmy|mdy|ymd {
 		query.Setup += p.Rules.dateStyleSQL()
@@ -79,7 +82,7 @@ func (z *zone) setSQL() string { return "SET LOCAL TimeZone = " + session.Litera
 // SetupSQL returns the statements after which a transaction reads times in the
 // load's zone, and writes values as text that an Encoder reads exactly.
 func (r Rules) SetupSQL() string {
-	sql := r.dateStyleSQL() + "; SET LOCAL extra_float_digits = 3"
+	sql := session.PortableSQL + r.dateStyleSQL()
 	if r.zone != nil {
 		sql += "; " + r.zone.setSQL()
 	}

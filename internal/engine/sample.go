@@ -25,7 +25,7 @@ func (s *sampler) take(ctx context.Context, l *Load, o write.Outcome) error {
 			change.Action = spec.Update
 		}
 		if change.key == nil {
-			err := l.sess.Peek(ctx, func(tx *session.Tx) (err error) {
+			err := l.sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
 				change.After, err = o.Plan.Show(ctx, tx, o.Batch, row)
 				return err
 			})
@@ -55,7 +55,7 @@ func (r *Result) readChanges(ctx context.Context, sess *session.Session, side fu
 	if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.key != nil }) {
 		return nil
 	}
-	return sess.Peek(ctx, func(tx *session.Tx) (err error) {
+	return sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
 		for i := range r.Changes {
 			if c := &r.Changes[i]; c.key != nil && err == nil {
 				*side(c), err = c.target.Find(ctx, tx, c.key)

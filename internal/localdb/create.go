@@ -17,7 +17,7 @@ import (
 
 // Major returns the major version of PostgreSQL that made the server's data,
 // or zero before Create.
-func (s *Server) Major() int { return readInt(filepath.Join(s.dataDir(), "PG_VERSION")) }
+func (s *Server) Major() int { return readInt(filepath.Join(s.DataDir(), "PG_VERSION")) }
 
 // Create makes the cluster: UTF-8, sorted bytewise, with the superuser postgres.
 // One that is interrupted leaves no data directory, and can be repeated.
@@ -62,7 +62,7 @@ func (s *Server) Create(ctx context.Context) error {
 	if err := s.configure(filepath.Join(draft, "postgresql.conf")); err != nil {
 		return err
 	}
-	return os.Rename(draft, s.dataDir())
+	return os.Rename(draft, s.DataDir())
 }
 
 // configure adds the settings to the file that initdb wrote, where ALTER SYSTEM can override them.

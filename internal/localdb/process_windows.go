@@ -33,7 +33,7 @@ func (s *Server) run(ctx context.Context, name string, args ...string) ([]byte, 
 
 func (s *Server) launch(ctx context.Context, args []string) error {
 	return s.command(ctx, "pg_ctl", "start", "--wait", "--timeout=3600",
-		"--pgdata", s.dataDir(), "--log", s.LogFile(), "-o", strings.Join(args, " ")).Run()
+		"--pgdata", s.DataDir(), "--log", s.LogFile(), "-o", strings.Join(args, " ")).Run()
 }
 
 // inUse reports whether the server is alive. The port tells it from a process
@@ -44,7 +44,7 @@ func (s *Server) inUse() bool {
 }
 
 func (s *Server) signal(ctx context.Context, _ int, mode string) error {
-	return s.command(ctx, "pg_ctl", "stop", "--wait", "--timeout=3600", "--pgdata", s.dataDir(), "--mode", mode).Run()
+	return s.command(ctx, "pg_ctl", "stop", "--wait", "--timeout=3600", "--pgdata", s.DataDir(), "--mode", mode).Run()
 }
 
 func processExists(pid int) bool {

@@ -44,7 +44,7 @@ func Installed(ctx context.Context, major int) (string, error) {
 		return chosen(ctx, dir, major)
 	}
 	if postgres, err := exec.LookPath("postgres"); err == nil {
-		if real, err := filepath.EvalSymlinks(postgres); err == nil && suits(majorOf(ctx, filepath.Dir(real)), major) {
+		if real, err := filepath.EvalSymlinks(postgres); err == nil && suits(MajorOf(ctx, filepath.Dir(real)), major) {
 			return filepath.Dir(real), nil
 		}
 	}
@@ -59,7 +59,7 @@ func chosen(ctx context.Context, dir string, major int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	switch found := majorOf(ctx, dir); {
+	switch found := MajorOf(ctx, dir); {
 	case found == 0:
 		return "", report.Failuref("%s is %q, which has no working postgres and initdb", binVariable, dir).
 			Try("set it to the bin directory of a PostgreSQL server, or unset it")
@@ -89,7 +89,7 @@ func offPath(ctx context.Context) []string {
 func newest(ctx context.Context, dirs []string, major int) string {
 	best, bestMajor := "", 0
 	for _, dir := range dirs {
-		if found := majorOf(ctx, dir); suits(found, major) && found > bestMajor {
+		if found := MajorOf(ctx, dir); suits(found, major) && found > bestMajor {
 			best, bestMajor = dir, found
 		}
 	}
@@ -100,8 +100,8 @@ func suits(found, major int) bool { return found >= oldestMajor && (major == 0 |
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// majorOf returns the major version of the server in dir, or zero if it has none that runs.
-func majorOf(ctx context.Context, dir string) int {
+// MajorOf returns the major version of the server in dir, or zero if it has none that runs.
+func MajorOf(ctx context.Context, dir string) int {
 	if _, err := os.Stat(program(dir, "initdb")); err != nil {
 		return 0
 	}

@@ -36,10 +36,12 @@ type Server struct {
 
 // The cluster directory is all that belongs to the account that runs the server.
 func (s *Server) clusterDir() string   { return filepath.Join(s.Dir, "cluster") }
-func (s *Server) dataDir() string      { return filepath.Join(s.clusterDir(), "data") }
-func (s *Server) pidFile() string      { return filepath.Join(s.dataDir(), "postmaster.pid") }
+func (s *Server) pidFile() string      { return filepath.Join(s.DataDir(), "postmaster.pid") }
 func (s *Server) passwordFile() string { return filepath.Join(s.Dir, "password") }
 func (s *Server) portFile() string     { return filepath.Join(s.Dir, "port") }
+
+// DataDir returns the path of the cluster's data directory.
+func (s *Server) DataDir() string { return filepath.Join(s.clusterDir(), "data") }
 
 // LogFile returns the path of the server's log, which each Start begins anew.
 func (s *Server) LogFile() string { return filepath.Join(s.Dir, "server.log") }

@@ -109,7 +109,13 @@ func (r *reader) Match(ctx context.Context, tx *session.Tx, b *record.Batch, ski
 	if len(skipped) == 0 || r.idColumn == nil || len(r.match) == 0 || !r.feed.matching() {
 		return nil
 	}
-	return fetch(ctx, tx, r.table, r.match, b, skipped, "t."+r.idColumn.SQL()+"::text", func(row int, id [][]byte) { each(row, slices.Clone(id[0])) })
+	fetchIDs := func(tx *session.Tx) error {
+		return fetch(ctx, tx, r.table, r.match, b, skipped, "t."+r.idColumn.SQL()+"::text", func(row int, id [][]byte) { each(row, slices.Clone(id[0])) })
+	}
+	if r.idColumn.Type.Integer() {
+		return fetchIDs(tx)
+	}
+	return tx.Session().PeekWith(ctx, session.Portable, fetchIDs)
 }
 
 func (r *reader) Committed(position int64, more ledger.Exceptions) {

@@ -118,7 +118,9 @@ func (c *comparison) run(ctx context.Context) error {
 	}
 	err := c.reader.eachStored(ctx, c.table, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
 	if err == nil && c.whole {
-		err = c.sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) error {
+		prelude := session.Indivisible
+		prelude.Settings = slices.Concat(prelude.Settings, session.Portable.Settings)
+		err = c.sess.PeekWith(ctx, prelude, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, "SELECT "+c.selected()+" FROM "+c.table.SQL()+" AS t", nil, func(values [][]byte) { c.addStored(0, values) })
 			return err
 		})
@@ -169,7 +171,7 @@ func (c *comparison) addBatch(ctx context.Context, draft *shape.Draft) error {
 			rows = append(rows, row)
 		}
 	}
-	return c.sess.Peek(ctx, func(tx *session.Tx) error {
+	return c.sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) error {
 		for i := range c.columns {
 			if err := c.addColumn(ctx, tx, b, rows, i); err != nil {
 				return err

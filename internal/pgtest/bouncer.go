@@ -25,12 +25,19 @@ unix_socket_dir =
 auth_type = scram-sha-256
 auth_file = users.txt
 pool_mode = transaction
-default_pool_size = 1
+server_round_robin = 1
+default_pool_size = %d
 `
 
 // Bouncer returns db as it is reached through a PgBouncer of the test's own, in
 // transaction mode, with one server connection and no support for prepared statements.
 func Bouncer(t TB, db *DB) *DB {
+	t.Helper()
+	return WideBouncer(t, db, 1)
+}
+
+// WideBouncer is Bouncer with several server connections, which it takes in turn.
+func WideBouncer(t TB, db *DB, connections int) *DB {
 	t.Helper()
 	program, err := exec.LookPath("pgbouncer")
 	if err != nil {
@@ -41,13 +48,16 @@ func Bouncer(t TB, db *DB) *DB {
 	check(t, "start PgBouncer", err)
 	dir, err := os.MkdirTemp("", "pgpour-bouncer-")
 	check(t, "start PgBouncer", err)
-	check(t, "configure PgBouncer", configureBouncer(program, dir, db.address(t), port))
+	check(t, "configure PgBouncer", configureBouncer(program, dir, db.address(t), port, connections))
 
 	stop, err := localdb.RunTemporary(dir, program, "pgbouncer.ini")
 	check(t, "start PgBouncer", err)
 	t.Cleanup(func() { check(t, "stop PgBouncer", stop()) })
 
 	bounced := db.via(t, func(u *url.URL) { u.Host = fmt.Sprint("127.0.0.1:", port) })
+	if db.unusual {
+		bounced.own = db.own // behind PgBouncer, a SET would stay for others
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	for bounced.Pool.Ping(ctx) != nil {
@@ -63,9 +73,9 @@ func Bouncer(t TB, db *DB) *DB {
 // Versions before 1.21 cannot track prepared statements, and refuse the setting for it.
 var oldBouncer = regexp.MustCompile(`PgBouncer 1\.(1\d|20)\.`)
 
-func configureBouncer(program, dir string, server *url.URL, port int) error {
+func configureBouncer(program, dir string, server *url.URL, port, connections int) error {
 	version, err := exec.Command(program, "--version").Output()
-	config := fmt.Sprintf(bouncerConfig, server.Hostname(), server.Port(), port)
+	config := fmt.Sprintf(bouncerConfig, server.Hostname(), server.Port(), port, connections)
 	if !oldBouncer.Match(version) {
 		config += "max_prepared_statements = 0\n"
 	}

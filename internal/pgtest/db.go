@@ -19,18 +19,30 @@ type DB struct {
 	URL     string
 	Name    string
 	Version int // server_version_num, such as 150004
+
+	own     *pgxpool.Pool // for Exec and Rows
+	unusual bool          // its settings are
 }
 
 // open gives db a pool for its URL.
 func open(t TB, db DB) *DB {
 	t.Helper()
+	db.Pool = db.NewPool(t, func(*pgxpool.Config) {})
+	db.own = db.Pool
+	return &db
+}
+
+// NewPool returns another pool like Pool, with what configure changes.
+func (db *DB) NewPool(t TB, configure func(*pgxpool.Config)) *pgxpool.Pool {
+	t.Helper()
 	config, err := pgxpool.ParseConfig(db.URL)
 	check(t, "parse URL", err)
 	config.MaxConns = 16
-	db.Pool, err = pgxpool.NewWithConfig(context.Background(), config)
+	configure(config)
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	check(t, "open pool", err)
-	t.Cleanup(db.Pool.Close)
-	return &db
+	t.Cleanup(pool.Close)
+	return pool
 }
 
 func (db *DB) address(t TB) *url.URL {
@@ -45,7 +57,24 @@ func (db *DB) via(t TB, edit func(*url.URL)) *DB {
 	t.Helper()
 	u := db.address(t)
 	edit(u)
-	return open(t, DB{URL: u.String(), Name: db.Name, Version: db.Version})
+	return open(t, DB{URL: u.String(), Name: db.Name, Version: db.Version, unusual: db.unusual})
+}
+
+// acquire returns a connection for the test's own statements, with the usual settings.
+func (db *DB) acquire(t TB) (conn *pgxpool.Conn, release func()) {
+	t.Helper()
+	ctx := context.Background()
+	conn, err := db.own.Acquire(ctx)
+	check(t, "connect", err)
+	if !db.unusual {
+		return conn, conn.Release
+	}
+	set, reset := usualSQL()
+	_ = conn.Conn().PgConn().Exec(ctx, set).Close() // the test's statement meets a broken connection too
+	return conn, func() {
+		_ = conn.Conn().PgConn().Exec(ctx, reset).Close()
+		conn.Release()
+	}
 }
 
 // Exec runs sql, which may hold several statements, as one transaction.
@@ -54,7 +83,9 @@ func (db *DB) Exec(t TB, sql string, args ...any) {
 	if sql == "" {
 		return
 	}
-	_, err := db.Pool.Exec(context.Background(), sql, unprepared(args)...)
+	conn, release := db.acquire(t)
+	defer release()
+	_, err := conn.Exec(context.Background(), sql, unprepared(args)...)
 	check(t, sql, err)
 }
 
@@ -62,7 +93,9 @@ func (db *DB) Exec(t TB, sql string, args ...any) {
 // by "|", with NULL as "NULL".
 func (db *DB) Rows(t TB, sql string, args ...any) []string {
 	t.Helper()
-	rows, _ := db.Pool.Query(context.Background(), sql, unprepared(args)...) // CollectRows has the error
+	conn, release := db.acquire(t)
+	defer release()
+	rows, _ := conn.Query(context.Background(), sql, unprepared(args)...) // CollectRows has the error
 	lines, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
 		var values []string
 		for _, value := range row.RawValues() {

@@ -1,6 +1,7 @@
 // Package pgtest gives tests real PostgreSQL servers on loopback, and the means
-// to break them. PGPOUR_PG_BIN chooses the server's programs. A test fails when
-// something that it needs is not installed.
+// to break them. PGPOUR_PG_BIN chooses the server's programs, and so its
+// version. If PGPOUR_TEST_UNUSUAL is set, every server has the settings of
+// NewUnusualServer. A test fails when something that it needs is not installed.
 package pgtest
 
 import (
@@ -56,12 +57,18 @@ func Run(m interface{ Run() int }, leaks ...goleak.Option) int {
 // having run setupSQL, which may be empty or hold several statements.
 func New(t TB, setupSQL string) *DB {
 	t.Helper()
+	return NewEncoded(t, "", setupSQL)
+}
+
+// NewEncoded is New for a database in an encoding such as LATIN1.
+func NewEncoded(t TB, encoding, setupSQL string) *DB {
+	t.Helper()
 	if !shared.inMain {
 		t.Fatalf("pgtest.New needs a TestMain that calls pgtest.Main")
 	}
-	shared.once.Do(func() { shared.server, shared.err = startServer(context.Background()) })
+	shared.once.Do(func() { shared.server, shared.err = startServer(context.Background(), allUnusual(), nil) })
 	check(t, "start PostgreSQL", shared.err)
-	db := shared.server.New(t, "")
+	db := shared.server.create(t, encoding, "")
 	t.Cleanup(func() { shared.server.drop(t, db) })
 	db.Exec(t, setupSQL)
 	return db

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -26,24 +28,37 @@ type Server struct {
 	local   *localdb.Temporary
 	admin   *pgxpool.Pool
 	version int
+	unusual bool
 }
 
 // NewServer starts a server of the test's own, which takes about a second.
 // Settings have the form name=value.
 func NewServer(t TB, settings ...string) *Server {
 	t.Helper()
-	s, err := startServer(context.Background(), settings...)
+	return newServer(t, allUnusual(), settings)
+}
+
+func newServer(t TB, unusual bool, settings []string) *Server {
+	t.Helper()
+	s, err := startServer(context.Background(), unusual, settings)
 	check(t, "start PostgreSQL", err)
 	t.Cleanup(func() { check(t, "remove PostgreSQL", s.close()) })
 	return s
 }
 
-func startServer(ctx context.Context, settings ...string) (*Server, error) {
+func startServer(ctx context.Context, unusual bool, settings []string) (*Server, error) {
+	if unusual {
+		bin, err := localdb.Installed(ctx, 0)
+		if err != nil {
+			return nil, err
+		}
+		settings = append(unusualSettings(localdb.MajorOf(ctx, bin)), settings...)
+	}
 	local, err := localdb.StartTemporary(ctx, slices.Concat(defaultSettings, settings)...)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{local: local}
+	s := &Server{local: local, unusual: unusual}
 	url, err := local.URL("postgres")
 	if err == nil {
 		s.admin, err = pgxpool.New(ctx, url)
@@ -65,12 +80,24 @@ func (s *Server) close() error {
 // New returns a new database on this server, having run setupSQL.
 func (s *Server) New(t TB, setupSQL string) *DB {
 	t.Helper()
+	return s.create(t, "", setupSQL)
+}
+
+func (s *Server) create(t TB, encoding, setupSQL string) *DB {
+	t.Helper()
 	name := fmt.Sprint("test_", serial.Add(1))
-	_, err := s.admin.Exec(context.Background(), "CREATE DATABASE "+name)
-	check(t, "create database", err)
+	statements := []string{"CREATE DATABASE " + name}
+	if encoding != "" {
+		statements[0] += " TEMPLATE template0 LOCALE 'C' ENCODING " + encoding
+		statements = append(statements, "ALTER DATABASE "+name+" SET client_encoding = "+encoding) // whatever the server's
+	}
+	for _, sql := range statements {
+		_, err := s.admin.Exec(context.Background(), sql)
+		check(t, "create database", err)
+	}
 	url, err := s.local.URL(name)
 	check(t, "read the server's address", err)
-	db := open(t, DB{URL: url, Name: name, Version: s.version})
+	db := open(t, DB{URL: url, Name: name, Version: s.version, unusual: s.unusual || encoding != ""})
 	db.Exec(t, setupSQL)
 	return db
 }
@@ -93,4 +120,12 @@ func (s *Server) Start(t TB) {
 	check(t, "restart PostgreSQL", s.local.Start(context.Background()))
 	s.admin.Reset()
 	check(t, "reach PostgreSQL on its former port", s.admin.Ping(context.Background()))
+}
+
+// Demote restarts the server as a standby that answers queries.
+func (s *Server) Demote(t TB) {
+	t.Helper()
+	check(t, "stop PostgreSQL", s.local.Stop(context.Background()))
+	check(t, "demote PostgreSQL", os.WriteFile(filepath.Join(s.local.DataDir(), "standby.signal"), nil, 0o644))
+	s.Start(t)
 }

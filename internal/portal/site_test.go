@@ -127,8 +127,11 @@ func start(t *testing.T, sql, yaml string, edits ...func(*Options)) *site {
 	return s
 }
 
-func prepare(t *testing.T, sql string) *site {
-	s := &site{t: t, db: pgtest.New(t, sql), dir: t.TempDir(), log: new(logBuffer)}
+func prepare(t *testing.T, sql string) *site { return prepareOn(t, pgtest.New(t, sql)) }
+
+func prepareOn(t *testing.T, db *pgtest.DB) *site {
+	db.Pool = db.NewPool(t, queue.Configure)
+	s := &site{t: t, db: db, dir: t.TempDir(), log: new(logBuffer)}
 	if err := database.Setup(t.Context(), s.db.Pool); err != nil {
 		t.Fatal(err)
 	}

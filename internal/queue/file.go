@@ -3,6 +3,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -32,6 +33,18 @@ type fileJob struct {
 }
 
 func (fileJob) Kind() string { return "pgpour_file" }
+
+// plainFileJob is a fileJob without its methods.
+type plainFileJob fileJob
+
+// MarshalJSON gives what River can store in a database of any encoding.
+func (j fileJob) MarshalJSON() ([]byte, error) {
+	return []byte(session.Escape(JSON(plainFileJob(j)))), nil
+}
+
+func (j *fileJob) UnmarshalJSON(text []byte) error {
+	return json.Unmarshal([]byte(session.Unescape(string(text))), (*plainFileJob)(j))
+}
 
 // An outcome is how a file's load ended.
 type outcome struct {
@@ -107,7 +120,7 @@ func (w *Worker) load(ctx context.Context, file fileJob, name string, earlier re
 				WHERE id = (SELECT id FROM pgpour_portal.queued_file WHERE id = $1 FOR UPDATE SKIP LOCKED)`, file.File, p.Bytes) // only for show
 		}
 	}
-	res, err := engine.Run(ctx, session.OnPool(w.pool), job)
+	res, err := engine.Run(ctx, session.OnPool(w.pool.Pool), job)
 	if errors.Is(err, journal.ErrAlreadyLoaded) && earlier.Read > 0 {
 		return finished, nil
 	}

@@ -30,7 +30,11 @@ func check(t *testing.T, err error) {
 }
 
 func newDB(t *testing.T, sql string) *pgtest.DB {
-	db := pgtest.New(t, sql)
+	return prepare(t, pgtest.New(t, sql))
+}
+
+func prepare(t *testing.T, db *pgtest.DB) *pgtest.DB {
+	db.Pool = db.NewPool(t, Configure)
 	var starts sync.WaitGroup
 	for range 3 {
 		starts.Go(func() {

@@ -106,8 +106,9 @@ func (u union) Glob(pattern string) ([]string, error) {
 	return all, nil
 }
 
-// JSON returns plain data as text that jsonb accepts, which a NUL is not.
+// JSON returns plain data as text that jsonb accepts. That is no NUL and, unless
+// the database is in Unicode, no escape for a character beyond ASCII.
 func JSON[T any](value T) string {
 	text, _ := json.Marshal(value) // of strings and numbers
-	return strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`).Replace(string(text))
+	return strings.NewReplacer(`\\`, `\\`, `\u0000`, "\ufffd", `\ufffd`, "\ufffd", `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(string(text))
 }

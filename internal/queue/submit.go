@@ -15,6 +15,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -49,7 +50,7 @@ func Submit(ctx context.Context, pool *pgxpool.Pool, patterns []string, o spec.O
 		return "", err
 	}
 	load = rand.Text()
-	return load, pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+	return load, pgx.BeginFunc(ctx, session.Pool{Pool: pool}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.queued_file WHERE outcome IS NOT NULL AND queued_at < now() - interval '7 days'`); err != nil {
 			return err
 		}

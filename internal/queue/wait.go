@@ -10,6 +10,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -42,12 +43,12 @@ func Wait(ctx context.Context, pool *pgxpool.Pool, load string, show func(Progre
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	total, failures, err := collect(last, pool, load)
+	total, failures, err := collect(last, session.Pool{Pool: pool}, load)
 	return total, failures, cmp.Or(err, ctx.Err())
 }
 
 // collect takes a load out of the queue, and adds up what its files did.
-func collect(ctx context.Context, pool *pgxpool.Pool, load string) (_ engine.Result, failures []*report.Error, err error) {
+func collect(ctx context.Context, pool session.Pool, load string) (_ engine.Result, failures []*report.Error, err error) {
 	rows, _ := pool.Query(ctx, `
 		WITH gone AS (DELETE FROM pgpour_portal.queued_file WHERE load = $1 RETURNING *)
 		SELECT coalesce(outcome, counts) FROM gone ORDER BY id`, load) // CollectRows has the error

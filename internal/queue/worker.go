@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/pgpour/pgpour/internal/session"
 )
 
 // A Client inserts jobs.
@@ -52,7 +55,7 @@ func (o Options) Connections() int { return 4*o.Jobs + 4 }
 type Worker struct {
 	Options
 	id      string
-	pool    *pgxpool.Pool
+	pool    session.Pool
 	workers *river.Workers
 	queues  map[string]river.QueueConfig
 
@@ -69,7 +72,7 @@ func NewWorker(ctx context.Context, like *pgxpool.Pool, opts Options) (*Worker, 
 	config.MaxConns = int32(opts.Connections())
 	config.ConnConfig.RuntimeParams["application_name"] = connectionPrefix + w.id
 	var err error
-	if w.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	if w.pool.Pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
 	Handle(w, filesQueue, w.loadFile)
@@ -77,27 +80,46 @@ func NewWorker(ctx context.Context, like *pgxpool.Pool, opts Options) (*Worker, 
 }
 
 // Pool returns the connections that the worker's jobs must use.
-func (w *Worker) Pool() *pgxpool.Pool { return w.pool }
+func (w *Worker) Pool() *pgxpool.Pool { return w.pool.Pool }
 
 // Handle has w call work for the jobs of a queue. A job that returns an error is
 // tried again, and so may be one that has finished.
 func Handle[T river.JobArgs](w *Worker, queue string, work func(context.Context, *river.Job[T]) error) {
 	river.AddWorker(w.workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
 		defer w.hold(job.ID)()
-		return work(ctx, job)
+		if err := work(ctx, job); err != nil {
+			return asciiError{err}
+		}
+		return nil
 	}))
 	w.queues[queue] = river.QueueConfig{MaxWorkers: w.Jobs}
 }
+
+// An asciiError is one that River can store in a database of any encoding.
+type asciiError struct{ error }
+
+func (e asciiError) Error() string { return strconv.QuoteToASCII(e.error.Error()) }
+
+func (e asciiError) Unwrap() error { return e.error }
 
 // Run works until ctx ends, and then closes the worker's connections. Jobs that
 // outlast the grace are interrupted, and left to other workers.
 func (w *Worker) Run(ctx context.Context) error {
 	defer w.pool.Close()
+	var pooled bool
+	err := w.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {
+		pooled, err = isPooled(ctx, conn.Conn())
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	const never = 365 * 24 * time.Hour
-	client, err := river.NewClient(riverpgxv5.New(w.pool), &river.Config{
+	client, err := river.NewClient(riverpgxv5.New(w.pool.Pool), &river.Config{
 		ID: w.id, Schema: Schema.Name, Queues: w.queues, Workers: w.workers,
 		Logger: slog.New(warningsOnly{w.Log.Handler()}), RetryPolicy: soon{}, SoftStopTimeout: w.Grace,
 		FetchCooldown: fetchCooldown, FetchPollInterval: 250 * time.Millisecond,
+		PollOnly:   pooled,                          // a LISTEN would stay with the pooler's connection
 		JobTimeout: -1, RescueStuckJobsAfter: never, // age says nothing of a load's health
 	})
 	if err != nil {

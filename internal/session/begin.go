@@ -37,9 +37,7 @@ func (tx *Tx) begin(ctx context.Context, prelude Prelude) (commit string, err er
 	// Our statements run once, and compiling one takes longer than it saves:
 	// over 100 ms for a table's description.
 	settings := append([]Setting{{"jit", "off"}}, prelude.Settings...)
-	if tx.conn.PgConn().ParameterStatus("client_encoding") != "UTF8" {
-		settings = append(settings, Setting{"client_encoding", "UTF8"})
-	}
+	settings = append(settings, textSettings(tx.conn.PgConn())...)
 	if tx.session.nested {
 		return tx.beginSavepoint(ctx, settings, prelude.Script)
 	}

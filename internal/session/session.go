@@ -106,11 +106,18 @@ func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) er
 	}
 	tx := &Tx{session: s, conn: conn, dry: s.dry}
 
+	var afterwards string
+	if misreads(conn.PgConn(), prelude.Script) {
+		prelude.Script, afterwards = "", prelude.Script
+	}
 	started := time.Now()
 	commit, err := tx.begin(ctx, prelude)
 	tx.RoundTrip = time.Since(started)
 	if State(err) == idleSessionTimeout {
 		err = staleError{err}
+	}
+	if err == nil && afterwards != "" {
+		err = tx.Script(ctx, afterwards)
 	}
 	if err == nil {
 		err = fn(tx)
@@ -136,7 +143,7 @@ func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) er
 	case tx.Script(end, "ROLLBACK") != nil:
 		_ = conn.Close(end) // which rolls back just as well
 	}
-	return err
+	return explainReadOnly(end, conn.PgConn(), err)
 }
 
 // graceful returns a context that ends cleanupTimeout after ctx does.

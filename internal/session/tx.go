@@ -38,27 +38,6 @@ func (tx *Tx) Script(ctx context.Context, sql string) error {
 // If it fails, the commit does.
 func (tx *Tx) Defer(sql string) { tx.deferred += sql + ";" }
 
-// Exec runs one statement and returns the number of rows that it affected.
-// Arguments travel as text, so the statement must show their types.
-func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
-	tag, err := tx.conn.Exec(ctx, sql, unprepared(args)...)
-	return tag.RowsAffected(), err
-}
-
-// Query is Exec for a statement that returns rows. An error shows when they
-// are read.
-func (tx *Tx) Query(ctx context.Context, sql string, args ...any) pgx.Rows {
-	rows, _ := tx.conn.Query(ctx, sql, unprepared(args)...)
-	return rows
-}
-
-// QueryRow is Exec for a statement that returns one row.
-func (tx *Tx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return tx.conn.QueryRow(ctx, sql, unprepared(args)...)
-}
-
-func unprepared(args []any) []any { return append([]any{pgx.QueryExecModeExec}, args...) }
-
 // A Param is a statement's parameter in binary form. Nil Data is NULL.
 type Param struct {
 	OID  uint32

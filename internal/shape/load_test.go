@@ -87,11 +87,11 @@ func (e example) run(ctx context.Context, tx *session.Tx, batchRows int) (string
 	if err != nil {
 		return "", err
 	}
-	results, err := tx.Results(ctx, "SET LOCAL TimeZone = UTC; SELECT * FROM t")
+	results, err := tx.Results(ctx, session.PortableSQL+"SET LOCAL TimeZone = UTC; SELECT * FROM t")
 	if err != nil {
 		return "", err
 	}
-	for _, row := range results[1].Rows {
+	for _, row := range results[len(results)-1].Rows {
 		for i := range row {
 			if row[i] == nil {
 				row[i] = []byte("NULL")

@@ -24,10 +24,10 @@ type Account struct {
 }
 
 // A Store holds the accounts. Its methods take a name in any letter case.
-type Store struct{ pool *pgxpool.Pool }
+type Store struct{ pool session.Pool }
 
 // NewStore returns the store in a database that database.Setup has prepared.
-func NewStore(pool *pgxpool.Pool) *Store { return &Store{pool} }
+func NewStore(pool *pgxpool.Pool) *Store { return &Store{session.Pool{Pool: pool}} }
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 

@@ -60,7 +60,7 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 	for _, c := range configs {
 		all = append(all, &Dataset{Dataset: c, lookups: map[*catalog.Column]*lookup{}})
 	}
-	return all, sess.Peek(ctx, func(tx *session.Tx) error {
+	return all, sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) error {
 		for _, step := range []func(*Dataset) error{
 			func(d *Dataset) error { return d.findColumns(ctx, tx) },
 			func(d *Dataset) error { return d.findLookups(ctx, tx, all) },

@@ -105,7 +105,7 @@ func (st *Store) orphans(ctx context.Context, t time.Time) ([]string, error) {
 	}
 	rows, _ := st.pool.Query(ctx, `
 		SELECT name FROM unnest($1::text[]) AS name
-		WHERE NOT EXISTS (SELECT FROM pgpour_portal.upload WHERE id = substring(name FROM '^upload-(\w{26})') AND NOT expired)`,
+		WHERE NOT EXISTS (SELECT FROM pgpour_portal.upload WHERE id = substring(name FROM '^upload-([[:alnum:]]{26})') AND NOT expired)`,
 		old) // CollectRows has the error
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

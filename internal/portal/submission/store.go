@@ -12,6 +12,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/queue"
+	"github.com/pgpour/pgpour/internal/session"
 )
 
 var (
@@ -30,7 +31,7 @@ const isBusy = `state IN ('queued', 'checking', 'loading')`
 
 // A Store holds the submissions. It finds one only together with its organisation.
 type Store struct {
-	pool     *pgxpool.Pool
+	pool     session.Pool
 	files    storage.Store
 	jobs     *queue.Client
 	incoming sync.Map // by organisation, an *atomic.Int64 of the bytes being received
@@ -39,7 +40,7 @@ type Store struct {
 // NewStore returns the store in a database that database.Setup has prepared.
 func NewStore(pool *pgxpool.Pool, files storage.Store) (*Store, error) {
 	jobs, err := queue.NewClient(pool)
-	return &Store{pool: pool, files: files, jobs: jobs}, err
+	return &Store{pool: session.Pool{Pool: pool}, files: files, jobs: jobs}, err
 }
 
 // Get returns one of org's submissions.

@@ -23,6 +23,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/storage"
+	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -70,6 +71,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r, ctx := &rig{t: t, db: pgtest.New(t, table), dir: t.TempDir()}, t.Context()
+	r.db.Pool = r.db.NewPool(t, queue.Configure)
 	must(0, database.Setup(ctx, r.db.Pool))
 	for _, org := range []string{"north", "south"} {
 		must(0, account.NewStore(r.db.Pool).Add(ctx, account.Account{Name: org, Org: org}))

@@ -22,14 +22,16 @@ const queueName = "uploads"
 // An organisation has one such job at a time, and its next one goes to the back
 // of the queue. So its submissions keep their order, and however many it sends,
 // other organisations wait for only one of them.
-type orgJob struct{ Org string }
+type orgJob struct {
+	Org string // escaped, for a database of any encoding
+}
 
 func (orgJob) Kind() string { return "pgpour_turn" }
 
 // schedule runs fn with the organisation locked, and then sees to it that it
 // has a job if a submission of its waits.
 func (st *Store) schedule(ctx context.Context, org string, fn func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, st.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, st.pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT FROM pgpour_portal.organisation WHERE name = $1 FOR NO KEY UPDATE`, org); err != nil {
 			return err
 		}
@@ -44,7 +46,7 @@ func (st *Store) schedule(ctx context.Context, org string, fn func(pgx.Tx) error
 		if err != nil || !needed {
 			return err
 		}
-		inserted, err := st.jobs.InsertTx(ctx, tx, orgJob{org}, &river.InsertOpts{Queue: queueName, MaxAttempts: 10_000})
+		inserted, err := st.jobs.InsertTx(ctx, tx, orgJob{session.Escape(org)}, &river.InsertOpts{Queue: queueName, MaxAttempts: 10_000})
 		if err != nil {
 			return err
 		}
@@ -71,19 +73,20 @@ type Worker struct {
 func (w *Worker) Join(q *queue.Worker) { queue.Handle(q, queueName, w.work) }
 
 func (w *Worker) work(ctx context.Context, job *river.Job[orgJob]) error {
+	org := session.Unescape(job.Args.Org)
 	// Counting the attempt fences off an earlier one that may still be running.
 	s, err := one(w.Store.pool.Query(ctx, `
 		UPDATE pgpour_portal.upload SET state = CASE confirmed_by WHEN '' THEN 'checking' ELSE 'loading' END, attempts = attempts + 1
 		WHERE `+isBusy+` AND (id, turn) = (SELECT id, turn FROM pgpour_portal.upload WHERE org = $1 AND `+isBusy+` ORDER BY turn LIMIT 1)
-		RETURNING `+columns, job.Args.Org))
+		RETURNING `+columns, org))
 	if err == nil {
 		err = w.process(ctx, s)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errSuperseded) {
 		return err
 	}
-	return w.Store.schedule(ctx, job.Args.Org, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `UPDATE pgpour_portal.organisation SET job_id = NULL WHERE name = $1 AND job_id = $2`, job.Args.Org, job.ID)
+	return w.Store.schedule(ctx, org, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE pgpour_portal.organisation SET job_id = NULL WHERE name = $1 AND job_id = $2`, org, job.ID)
 		return err
 	})
 }
@@ -105,7 +108,7 @@ func (w *Worker) process(ctx context.Context, s *Submission) error {
 		log: w.Log.With("upload", s.ID, "org", s.Org, "dataset", s.Dataset), progress: w.publisher(ctx, s, cancel),
 	}
 	prelude := session.Prelude{Settings: []session.Setting{{Name: "DateStyle", Value: "ISO"}}}
-	err := session.OnPool(w.Store.pool).TransactWith(ctx, prelude, func(tx *session.Tx) error {
+	err := session.OnPool(w.Store.pool.Pool).TransactWith(ctx, prelude, func(tx *session.Tx) error {
 		result, err := a.run(ctx, tx)
 		if err != nil {
 			return err
