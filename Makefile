@@ -3,14 +3,15 @@ GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2
 # test-versions keeps its servers here. Root's run as another account, which cannot enter root's home.
 PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
+PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-versions lint bench reference manual release
+.PHONY: build test test-needs test-versions test-matrix lint bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
 
 test: test-needs
-	go test $(TESTFLAGS) ./...
+	go test $(TESTFLAGS) $(PACKAGES)
 
 test-needs:
 	@.ci/needs
@@ -19,8 +20,12 @@ test-versions: test-needs
 	@set -e; for version in $(PG_VERSIONS); do \
 		bin=$$(.ci/postgres $$version "$(PG_CACHE)"); \
 		echo "PostgreSQL $$version: $$bin"; \
-		PGPOUR_PG_BIN="$$bin" go test -count=1 $(TESTFLAGS) ./...; \
+		PGPOUR_PG_BIN="$$bin" go test -count=1 $(TESTFLAGS) $(PACKAGES); \
 	done
+
+# Each version with its default settings, and with those of internal/pgtest/unusual.go.
+test-matrix: test-versions
+	PGPOUR_TEST_UNUSUAL=1 $(MAKE) test-versions
 
 lint:
 	go vet ./...
