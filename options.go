@@ -116,7 +116,8 @@ type Options struct {
 	// Records is the JSON path of a document's records; by default its top.
 	Records string
 
-	// Null lists values that mean NULL.
+	// Null lists values that mean NULL: in any column, or as COL=VALUE in one
+	// column or field.
 	Null []string
 	// KeepEmpty names text columns in which an empty cell is '' and not NULL.
 	KeepEmpty []string
@@ -128,6 +129,13 @@ type Options struct {
 	Decimal string
 	// DateOrder is dmy, mdy or ymd; by default what the input's values prove.
 	DateOrder string
+	// ColumnDecimal and ColumnDateOrder overrule those for some columns or fields.
+	// Their flags are --decimal COL=MARK and --date-order COL=ORDER.
+	ColumnDecimal   map[string]string
+	ColumnDateOrder map[string]string
+	// Percent is "fraction" to store 12.5% as 0.125, or "number" for 12.5. Without
+	// it, a percentage stops the load.
+	Percent string
 	// Epoch is the unit of times that are written as numbers: s, ms, us or ns.
 	Epoch string
 	// Timezone is the zone of times that have no offset; by default the server's.

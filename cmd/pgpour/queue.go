@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -77,7 +78,7 @@ func printQueued(res engine.Result, failures []*report.Error, err error, opts sp
 		out.printError(failure)
 	}
 	if len(failures) > shown {
-		out.say("  %d more files failed.", len(failures)-shown)
+		out.say("  %s failed.", phrase.Count(len(failures)-shown, "more file", "more files"))
 	}
 	if res.Read == 0 {
 		out.say("  No row was loaded.")

@@ -7,15 +7,6 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// An orderSet is a set of orders of day, month and year.
-type orderSet uint8
-
-const (
-	dmy orderSet = 1 << iota
-	mdy
-	ymd
-)
-
 // A day is a date of the common era, though perhaps not a valid one.
 type day struct{ year, month, day int }
 
@@ -42,39 +33,62 @@ type dateText struct {
 	before, after []byte
 	parts, widths [3]int
 	separator     byte
+	size          int  // of a date that is all numbers
 	fixed         bool // parts are year, month and day, whatever the column's order
+	swaps         bool // its short year and its day change places under --date-order ymd
+	ordinal       bool // its points are followed by spaces, or it ends in one
+	monthOnly     bool
+	// servers marks an English spelling that is left to the server. Converting it
+	// here would change the digests of rows that are already in a ledger.
+	servers bool
 }
 
-// findDate finds a date that has three numbers, or two and an English month.
+// findDate finds a date that has three numbers, or two and a month's name.
 func findDate(text []byte) (t dateText, ok bool) {
-	for start := 0; start < len(text); start++ {
-		if start > 0 && text[start-1] != ' ' {
-			continue
-		}
-		t, ok = cutNumericDate(text[start:])
-		if ok {
+	t, ok = cutNumericDate(text)
+	if !ok {
+		t, ok = cutNamedDate(text)
+	}
+	if !ok {
+		t, ok = cutYearMonth(text)
+	}
+	if !ok {
+		t, ok = cutSpelledDate(text)
+	}
+	for start := 1; start < len(text) && !ok; start++ {
+		if text[start-1] == ' ' {
+			t, ok = cutNumericDate(text[start:])
 			t.before = text[:start]
-			return t, true
 		}
 	}
-	return cutNamedDate(text)
+	return t, ok
 }
 
 func cutNumericDate(text []byte) (t dateText, ok bool) {
+	t.size = len(text)
 	for i := range t.parts {
 		if i > 0 {
 			if len(text) == 0 || i == 2 && text[0] != t.separator {
 				return t, false
 			}
 			t.separator, text = text[0], text[1:]
+			if t.separator == '.' && len(text) > 0 && text[0] == ' ' {
+				t.ordinal, text = true, text[1:]
+			}
 		}
 		t.parts[i], t.widths[i], text = cutNumber(text)
 		if t.widths[i] == 0 {
 			return t, false
 		}
 	}
-	t.after, t.fixed = text, t.widths[0] == 4
+	if t.separator == '.' && len(text) > 0 && text[0] == '.' && (len(text) == 1 || text[1] == ' ') {
+		t.ordinal, text = true, text[1:]
+	}
+	t.after, t.fixed, t.size = text, t.widths[0] == 4, t.size-len(text)
 	first, last := t.widths[0], t.widths[2]
+	if t.ordinal && last == 4 { // whoever writes 19. 4. 2019 puts the day first
+		t.parts[0], t.parts[2], t.fixed = t.parts[2], t.parts[0], true
+	}
 	shaped := t.widths[1] <= 2 && (first == 4 && last <= 2 || first <= 2 && (last <= 2 || last == 4))
 	separated := t.separator == '-' || t.separator == '/' || t.separator == '.' || t.separator == ' '
 	return t, shaped && separated && (len(text) == 0 || text[0] != ':')
@@ -132,7 +146,7 @@ func cutNumber(text []byte) (value, width int, rest []byte) {
 }
 
 // in returns the date that t is in one order, which may be invalid.
-func (t *dateText) in(order orderSet) day {
+func (t *dateText) in(order readingSet) day {
 	d, yearWidth := day{t.parts[2], t.parts[1], t.parts[0]}, t.widths[2]
 	switch order {
 	case mdy:
@@ -140,48 +154,72 @@ func (t *dateText) in(order orderSet) day {
 	case ymd:
 		d.year, d.day, yearWidth = d.day, d.year, t.widths[0]
 	}
-	switch { // PostgreSQL's rule for short years
-	case yearWidth > 2:
-	case d.year < 70:
-		d.year += 2000
-	default:
-		d.year += 1900
+	if yearWidth <= 2 {
+		d.year = fullYear(d.year)
 	}
 	return d
 }
 
-// readDate returns the date that t is in the column's order, which t may
-// prove. The date is invalid if t is no date in any order.
-func (c *conventions) readDate(t *dateText, text []byte) (day, error) {
-	if t.fixed {
-		return day{t.parts[0], t.parts[1], t.parts[2]}, nil
+// fullYear follows PostgreSQL's rule for short years.
+func fullYear(short int) int {
+	if short < 70 {
+		return short + 2000
 	}
-	var found day
-	var fits orderSet
-	differ := false
+	return short + 1900
+}
+
+// within returns the date that t is in some orders, and those in which it is one.
+// It differs if the orders do not agree.
+func (t *dateText) within(orders readingSet) (found day, fits readingSet, differs bool) {
 	for order := dmy; order <= ymd; order <<= 1 {
-		d := t.in(order)
-		if !d.valid() || order == ymd && t.widths[2] > 2 {
+		if orders&order == 0 || order == ymd && t.widths[2] > 2 {
 			continue
 		}
-		fits |= order
-		if c.orders&order != 0 {
-			differ = differ || found != day{} && found != d
-			found = d
+		if d := t.in(order); d.valid() {
+			found, fits, differs = d, fits|order, differs || fits != 0 && found != d
 		}
 	}
+	return found, fits, differs
+}
+
+// observeDate takes in what t, within text, shows of the column's order. It
+// reports whether t is a date in any order.
+func (c *conventions) observeDate(t *dateText, text []byte) bool {
+	if t.fixed {
+		d, _ := c.readDate(t, text)
+		return d.valid()
+	}
+	_, fits, differs := t.within(anyOrder)
+	if fits != 0 && c.orders.open == anyOrder {
+		c.orders.prove(fits, text[len(t.before):][:t.size], c.input.Line)
+		c.dotted = c.dotted || t.separator == '.'
+		if differs {
+			c.orders.ambiguous.add(text, c.input.Line)
+		}
+	}
+	return fits != 0
+}
+
+// readDate returns the date that t is in the column's order. The date is invalid
+// if t is no date in any order.
+func (c *conventions) readDate(t *dateText, text []byte) (day, error) {
+	switch {
+	case t.swaps && c.rules.orders == ymd:
+		return day{fullYear(t.parts[2]), t.parts[1], t.parts[0] % 100}, nil
+	case t.fixed:
+		return day{t.parts[0], t.parts[1], t.parts[2]}, nil
+	}
+	d, fits, differs := t.within(c.orders.open)
+	if differs || fits != 0 && !c.concluded && c.orders.open == anyOrder {
+		return day{}, c.unsettled(text)
+	}
+	if fits != 0 {
+		return d, nil
+	}
+	_, fits, _ = t.within(anyOrder)
 	if fits == 0 {
 		return day{}, nil
 	}
-	if fits&c.orders == 0 {
-		return day{}, report.BadRowf("%s does not fit this column's order of day, month and year", report.Quote(text)).
-			Try("write the column's dates in one way; --date-order sets the order")
-	}
-	if !c.distrustsDates {
-		c.orders &= fits
-	}
-	if differ {
-		return day{}, &Ambiguity{value: string(text), date: true}
-	}
-	return found, nil
+	return day{}, report.BadRowf("%s does not fit this column's order of day, month and year", report.Quote(text)).
+		Try("write the column's dates in one way; --date-order sets the order")
 }

@@ -2,7 +2,7 @@ package convert
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 
 	"github.com/pgpour/pgpour/internal/record"
 )
@@ -50,36 +50,55 @@ var kindClasses = [...]class{
 	record.Time: times, record.Timestamp: timestamps, record.TimestampTZ: instants,
 }
 
-func (g *Guess) classify(v record.Value, rec *record.Record) class {
+func (g *Guess) classify(v record.Value) class {
 	text := trimSpace(v.Data)
 	switch {
 	case v.Kind == record.Number:
-		g.size.add(sizeOf(text))
+		size := sizeOf(text)
+		g.whole, g.fractions = g.whole || !size.marked, g.fractions || size.marked
+		g.addSize(size, v)
 		return numbers
 	case v.Kind != record.Cell && v.Kind != record.String:
 		return kindClasses[v.Kind]
 	case g.numbersOnly:
-		return g.classifyNumber(text, rec)
-	case g.seen&texts != 0 || len(text) == 0:
+		return g.classifyNumber(text)
+	case g.seen&texts != 0:
 		return texts
-	case v.Kind == record.Cell && bareNumber(text):
-		return g.classifyNumber(text, rec)
-	case v.Kind == record.Cell && (isWord(text, "true") || isWord(text, "false")):
-		return booleans
+	case len(text) == 0:
+		return blanks
+	case v.Kind == record.Cell && bareNumber(text), g.ordering && countDigits(text) == len(text):
+		return g.classifyNumber(text)
 	}
 	if _, ok := parseUUID(v.Data); ok && len(v.Data) == 36 && !bytes.ContainsAny(text, "ABCDEF") {
 		return uuids
 	}
 	if !hasDigit(text) || isStray(text) {
+		if v.Kind == record.Cell {
+			g.noteTruth(text)
+		}
 		return words
 	}
-	if c := g.classifyMoment(text, rec); c != 0 {
+	if c := g.classifyClock(text); c != 0 {
 		return c
 	}
-	if v.Kind == record.String || g.losesForm(text) {
+	if c := g.classifyDate(text); c != 0 {
+		return c
+	}
+	if v.Kind == record.String && !g.ordering || g.losesForm(text) {
 		return texts
 	}
-	return g.classifyNumber(text, rec)
+	return g.classifyNumber(text)
+}
+
+// noteTruth counts a word that is a yes or a no.
+func (g *Guess) noteTruth(word []byte) {
+	if g.truths < g.words { // one that is neither has come before
+		return
+	}
+	if _, ok := findTruthWord(word); ok {
+		g.truths++
+		g.longTruth = g.longTruth || len(word) > 2
+	}
 }
 
 // bareNumber reports whether text is a few digits with at most one point, and no
@@ -103,7 +122,8 @@ func isStray(text []byte) bool {
 // as 0042 and +33612345678 do, and €5 does beside $5.
 func (g *Guess) losesForm(text []byte) bool {
 	const mostDigits = 1000
-	bare, _, currency := undress(text)
+	n := undress(text)
+	bare, currency := n.bare, n.currency
 	if g.currency == 0 {
 		g.currency = currency
 	}
@@ -114,7 +134,8 @@ func (g *Guess) losesForm(text []byte) bool {
 		g.codeLike++
 	}
 	exponent := bytes.IndexAny(bare, "eE")
-	return whole > 1 && bare[0] == '0' || text[0] == '+' && !bytes.ContainsAny(bare, ".,") ||
+	return whole > 1 && bare[0] == '0' || text[0] == '+' && !bytes.ContainsAny(bare, ".,") && !n.percent && currency == 0 ||
+		text[len(text)-1] == '+' ||
 		currency != 0 && currency != g.currency || len(bare) > mostDigits || exponent >= 0 && len(bare)-exponent > len("e+308")
 }
 
@@ -129,40 +150,93 @@ func inTriples(text []byte) bool {
 	return full && len(groups[len(groups)-1]) == 3
 }
 
-func (g *Guess) classifyNumber(text []byte, rec *record.Record) class {
-	plain, ok, err := g.readNumber(g.scratch[:0], text)
-	g.scratch = plain
-	switch {
-	case ok:
-		g.size.add(sizeOf(plain))
-	case g.noteAmbiguity(err, rec):
-		for _, mark := range [...]markSet{point, comma} {
-			plain, _ = appendPlain(g.scratch[:0], text, mark)
-			g.sizeWith[mark].add(sizeOf(plain))
-		}
-	case err != nil && g.rules.marks != point|comma: // it goes against --decimal, so it is a bad row
-	default:
+func (g *Guess) classifyNumber(text []byte) class {
+	n, fits, ok := g.observeNumber(text)
+	if !ok {
 		return texts
+	}
+	g.notLists = g.notLists || !isList(text)
+	if n.percent && g.rules.percent == 0 && g.unsettled == nil {
+		g.unsettled = percentDoubt(text).At(g.input.Header.File, g.input.Line)
+	}
+	for mark := range cmp.Or(fits, point).each() {
+		g.scratch, _ = n.appendPlain(g.scratch[:0], mark)
+		size := sizeOf(g.scratch)
+		if n.percent && g.rules.percent == asFraction {
+			size = numberSize{rank: numericRank, marked: true}
+		}
+		switch {
+		case fits == anyMark:
+			size.add(g.sizeWith[mark])
+			g.sizeWith[mark] = size
+		case fits == 0 || mark&g.rules.marks != 0: // else it goes against --decimal, and is a bad row
+			g.addSize(size, record.Value{Kind: record.Cell, Data: text})
+		}
 	}
 	return numbers
 }
 
-// classifyMoment returns 0 if text is not shaped like a date or time.
-func (g *Guess) classifyMoment(text []byte, rec *record.Record) class {
-	if c, ok := parseClock(text); ok && !c.zoned && !c.rounded && bytes.Count(text, []byte(":")) == 2 {
-		return times
+// addSize keeps a number that has lost digits from making a column of long whole
+// ones numeric, in which it would pass.
+func (g *Guess) addSize(size numberSize, v record.Value) {
+	if size.rank < numericRank && !g.numbersOnly && lostDigits(v) {
+		g.rounded = true
+	} else {
+		g.size.add(size)
 	}
+}
+
+// isList reports whether text is one whole number, or several between commas.
+func isList(text []byte) bool {
+	for item := range bytes.SplitSeq(text, []byte(",")) {
+		if len(item) == 0 || countDigits(item) < len(item) || len(item) > 1 && item[0] == '0' {
+			return false
+		}
+	}
+	return true
+}
+
+// classifyClock returns 0 if text is not a time of day.
+func (g *Guess) classifyClock(text []byte) class {
+	c, ok := parseClock(text)
+	if !ok || c.zoned || c.rounded {
+		return 0
+	}
+	if t, dotted := cutNumericDate(text); dotted {
+		_, fits, _ := t.within(dmy)
+		if fits != 0 && g.rules.orders != anyOrder {
+			return 0
+		}
+		if fits != 0 || t.widths[0] == 1 { // a date, or a version
+			g.codeLike++
+		}
+	} else if len(text) == len("1:10") { // a ratio, or a verse
+		g.codeLike++
+	}
+	return times
+}
+
+// classifyDate returns 0 if text is not shaped like a date.
+func (g *Guess) classifyDate(text []byte) class {
 	t, ok := findDate(text)
 	if !ok || !g.plainlyDate(&t) {
 		return 0
 	}
-	c, ok := parseClockAfterDate(t.after)
-	if !ok || c.rounded {
-		return texts
+	after := bytes.TrimPrefix(t.after, []byte(","))
+	for _, greenwich := range [...]string{" GMT", " GMT+0"} {
+		if rest, ok := bytes.CutSuffix(after, []byte(greenwich)); ok {
+			after = append(bytes.Clone(rest), 'Z')
+		}
 	}
-	switch d, err := g.readDate(&t, text); {
-	case !d.valid() && !g.noteAmbiguity(err, rec) && (err == nil || g.rules.orders == dmy|mdy|ymd):
+	c, ok := parseClockAfterDate(after)
+	if t.monthOnly && t.parts[1] == (t.parts[0]+1)%100 { // the season 2011-12
+		g.codeLike++
+	}
+	switch {
+	case !ok || c.rounded:
 		return texts
+	case !g.observeDate(&t, text):
+		return words
 	case c.zoned:
 		return instants
 	case len(t.after) > 0:
@@ -176,17 +250,10 @@ func (g *Guess) plainlyDate(t *dateText) bool {
 	switch {
 	case len(t.before) > 0 || t.separator == ' ':
 		return false
+	case t.monthOnly:
+		return t.parts[0] >= 1900 && t.parts[0] < 2100 && t.parts[1] >= 1 && t.parts[1] <= 12
 	case t.fixed:
-		return t.separator != '.' || t.widths[1] == 2 && t.widths[2] == 2
+		return t.separator != '.' || t.ordinal || t.widths[1] == 2 && t.widths[2] == 2
 	}
-	return t.widths[2] == 4 || t.widths[2] == 2 && (t.separator == '/' || g.rules.orders != dmy|mdy|ymd)
-}
-
-// noteAmbiguity reports whether err is one, and keeps the input's first.
-func (g *Guess) noteAmbiguity(err error, rec *record.Record) bool {
-	a, ok := errors.AsType[*Ambiguity](err)
-	if ok && g.ambiguity == nil {
-		g.ambiguity, g.ambiguous = a, a.Report().At(rec.Header.File, rec.Line)
-	}
-	return ok
+	return t.widths[2] == 4 || t.widths[2] == 2 && (t.separator == '/' || g.rules.orders != anyOrder)
 }

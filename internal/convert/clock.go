@@ -16,6 +16,7 @@ type clock struct {
 	offset  int64 // in seconds east
 	zoned   bool
 	rounded bool // it was finer than a microsecond
+	unusual bool // the server would not read its spelling, or not in the same way
 }
 
 // parseClockAfterDate reads all that follows a date: nothing, or a time.
@@ -23,21 +24,38 @@ func parseClockAfterDate(text []byte) (clock, bool) {
 	if len(text) == 0 {
 		return clock{}, true
 	}
-	if text[0] != ' ' && text[0] != 'T' {
-		return clock{}, false
+	if text[0] == ' ' || text[0] == 'T' {
+		return parseClock(text[1:])
 	}
-	return parseClock(text[1:])
+	rest := cutSpace(text)
+	c, ok := parseClock(rest)
+	c.unusual = true
+	return c, ok && len(rest) < len(text)
 }
 
-// parseClock reads H:MM[:SS[.F]], then an optional AM or PM, and offset. It
-// leaves 24:00 and leap seconds to the server.
+// cutSpace removes one leading space, which may be a no-break or a narrow one.
+func cutSpace(text []byte) []byte {
+	for _, space := range [...]string{" ", "\u00a0", "\u202f"} {
+		if rest, ok := bytes.CutPrefix(text, []byte(space)); ok {
+			return rest
+		}
+	}
+	return text
+}
+
+// parseClock reads H:MM[:SS[.F]] or H.MM.SS, then an optional AM or PM, and offset.
+// It leaves 24:00 and leap seconds to the server.
 func parseClock(text []byte) (c clock, ok bool) {
 	hour, width, text := cutNumber(text)
-	minute, text, ok := cutSixtieths(text)
+	separator := byte(':')
+	if len(text) >= len(".00.00") && text[0] == '.' && text[3] == '.' {
+		separator, c.unusual = '.', true
+	}
+	minute, text, ok := cutSixtieths(text, separator)
 	if !ok || width == 0 || width > 2 || hour > 23 {
 		return c, false
 	}
-	second, text, ok := cutSixtieths(text)
+	second, text, ok := cutSixtieths(text, separator)
 	if ok && len(text) > 0 && text[0] == '.' {
 		var fraction int
 		fraction, width, text = cutNumber(text[1:])
@@ -48,27 +66,36 @@ func parseClock(text []byte) (c clock, ok bool) {
 		c.micros = int64(math.RoundToEven(float64(fraction) / float64(powersOfTen[width]) * microsPerSecond))
 		c.rounded = width > 6 && uint64(fraction)%powersOfTen[width-6] != 0
 	}
-	if len(text) >= 3 && (isWord(text[:3], " am") || isWord(text[:3], " pm")) {
-		if hour > 12 || len(text) > 3 && text[3] != ' ' {
+	c.micros += int64(hour*3600+minute*60+second) * microsPerSecond
+	if len(text) == 0 {
+		return c, true
+	}
+	if rest := cutSpace(text); len(rest) < len(text) && len(rest) >= 2 && (isWord(rest[:2], "am") || isWord(rest[:2], "pm")) {
+		if hour > 12 || len(rest) > 2 && rest[2] != ' ' {
 			return c, false
 		}
-		hour %= 12
-		if text[1]|0x20 == 'p' {
-			hour += 12
+		shift := hour%12 - hour
+		if rest[0]|0x20 == 'p' {
+			shift += 12
 		}
-		text = text[3:]
+		c.micros += int64(shift) * 3600 * microsPerSecond
+		c.unusual, text = c.unusual || text[0] != ' ', rest[2:]
 	}
-	c.micros += int64(hour*3600+minute*60+second) * microsPerSecond
-	if len(text) > 0 {
-		c.offset, text, c.zoned = cutOffset(bytes.TrimPrefix(text, []byte(" ")))
-		return c, c.zoned && len(text) == 0
+	if len(text) == 0 {
+		return c, true
 	}
-	return c, true
+	text = bytes.TrimPrefix(text, []byte(" "))
+	named := len(text) > 3 && (isWord(text[:3], "gmt") || isWord(text[:3], "utc"))
+	if named {
+		c.unusual, text = true, text[3:]
+	}
+	c.offset, text, c.zoned = cutOffset(text)
+	return c, c.zoned && len(text) == 0 && !(named && c.offset == 0) // GMT+0 is the server's, as dateText.servers explains
 }
 
-// cutSixtieths reads a colon and two digits below 60.
-func cutSixtieths(text []byte) (n int, rest []byte, ok bool) {
-	if len(text) < 3 || text[0] != ':' || text[1]-'0' > 5 || !isDigit(text[2]) {
+// cutSixtieths reads a separator and two digits below 60.
+func cutSixtieths(text []byte, separator byte) (n int, rest []byte, ok bool) {
+	if len(text) < 3 || text[0] != separator || text[1]-'0' > 5 || !isDigit(text[2]) {
 		return 0, text, false
 	}
 	return int(text[1]-'0')*10 + int(text[2]-'0'), text[3:], true
@@ -87,8 +114,8 @@ func cutOffset(text []byte) (offset int64, rest []byte, ok bool) {
 	if width == 4 {
 		hours, minutes = hours/100, hours%100
 	} else {
-		minutes, rest, _ = cutSixtieths(rest)
-		seconds, rest, _ = cutSixtieths(rest)
+		minutes, rest, _ = cutSixtieths(rest, ':')
+		seconds, rest, _ = cutSixtieths(rest, ':')
 	}
 	offset = int64(hours*3600 + minutes*60 + seconds)
 	if text[0] == '-' {

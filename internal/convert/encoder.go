@@ -10,6 +10,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -24,13 +26,16 @@ var (
 	ErrPending = errors.New("the server must parse this value")
 	// ErrEmpty says that the value is an empty cell, which its type has no use for.
 	ErrEmpty = errors.New("empty value")
+	// ErrUnsettled says that the value's reading depends on the rest of its column.
+	// The encoder must observe that, this value included, and conclude.
+	ErrUnsettled = errors.New("the column's conventions are not settled")
 )
 
-// An Encoder converts the values of one column. It learns the column's decimal
-// mark and date order from them, so it is not safe for concurrent use.
+// An Encoder converts the values of one column. It gathers from them the
+// evidence of the column's decimal mark and date order, so it is not safe for concurrent use.
 type Encoder struct {
 	typ     *catalog.Type
-	rules   Rules
+	given   Rules // a copy that never changes, which any goroutine may read
 	encode  func(e *Encoder, dst []byte, v record.Value) ([]byte, error)
 	labels  map[string]bool
 	element *Encoder
@@ -41,7 +46,7 @@ type Encoder struct {
 
 // NewEncoder returns an encoder of values of type t.
 func NewEncoder(t *catalog.Type, rules Rules) *Encoder {
-	e := &Encoder{typ: t, rules: rules, encode: encoderOf(t), conventions: rules.conventions()}
+	e := &Encoder{typ: t, given: rules, encode: encoderOf(t), conventions: new(rules.conventions(alone))}
 	if t.Element != nil {
 		e.element = NewEncoder(t.Element, rules)
 		e.conventions = e.element.conventions
@@ -75,6 +80,8 @@ func encoderOf(t *catalog.Type) func(*Encoder, []byte, record.Value) ([]byte, er
 		return (*Encoder).date
 	case pgtype.TimeOID:
 		return (*Encoder).timeOfDay
+	case pgtype.TimetzOID:
+		return (*Encoder).timeWithZone
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
 		return (*Encoder).timestamp
 	case pgtype.JSONOID, pgtype.JSONBOID:
@@ -98,7 +105,7 @@ func encoderOf(t *catalog.Type) func(*Encoder, []byte, record.Value) ([]byte, er
 }
 
 // Append appends v, which is neither absent nor null, to dst in binary form.
-// The error is ErrPending, ErrEmpty, an *Ambiguity, or a *report.Error without
+// The error is ErrPending, ErrEmpty, ErrUnsettled, or a *report.Error without
 // a place. After any but the first, what follows dst's old length is rubbish.
 func (e *Encoder) Append(dst []byte, v record.Value) ([]byte, error) {
 	if len(v.Data) == 0 || v.Data[0] <= ' ' || v.Kind == record.Bytes {
@@ -159,6 +166,14 @@ func (e *Encoder) AppendText(dst []byte, v record.Value) ([]byte, error) {
 	switch e.typ.OID {
 	case pgtype.JSONBOID:
 		return append(dst[:start], encoded[1:]...), nil
+	case pgtype.BoolOID:
+		if _, ok := serversTruth(trimSpace(v.Data)); !ok {
+			return strconv.AppendBool(dst[:start], encoded[0] == 1), nil
+		}
+	case pgtype.TimeOID:
+		if c, _ := parseClock(v.Data); c.unusual {
+			return time.UnixMicro(c.micros).UTC().AppendFormat(dst[:start], "15:04:05.999999"), nil
+		}
 	case pgtype.ByteaOID:
 		return append(dst[:start], `\x`+hex.EncodeToString(encoded)...), nil
 	case pgtype.UUIDOID:
@@ -180,23 +195,23 @@ func (e *Encoder) AppendText(dst []byte, v record.Value) ([]byte, error) {
 // Type returns the type of the encoder's values.
 func (e *Encoder) Type() *catalog.Type { return e.typ }
 
-// Learning reports whether a value could still prove anything to the encoder.
-func (e *Encoder) Learning() bool {
-	switch {
-	case e.element != nil:
-		return e.element.Learning()
-	case e.typ.Category == 'N':
-		return !e.Settled(&Ambiguity{})
-	}
-	return e.typ.Category == 'D' && !e.Settled(&Ambiguity{date: true})
-}
+// Rules returns the rules that the encoder follows. Like Type, it may be called
+// from any goroutine.
+func (e *Encoder) Rules() Rules { return e.given }
 
-// Reset forgets what the values so far have proved, for a new input. In one of
-// rejected rows, a date proves nothing: it may be there for going against the
-// order of the others.
-func (e *Encoder) Reset(rejected bool) {
-	*e.conventions = *e.rules.conventions()
-	e.distrustsDates = rejected
+// AppendAlone is Append for a value that no other can shed light on. It never
+// returns ErrUnsettled.
+func (e *Encoder) AppendAlone(dst []byte, v record.Value) ([]byte, error) {
+	e.Start(alone)
+	out, err := e.Append(dst, v)
+	if !errors.Is(err, ErrUnsettled) {
+		return out, err
+	}
+	e.Observe(v)
+	if fault := e.Conclude(); fault != nil {
+		return dst, fault
+	}
+	return e.Append(dst, v)
 }
 
 func pending(dst, text []byte) ([]byte, error) {
@@ -211,10 +226,10 @@ func (e *Encoder) invalid(text []byte) *report.Error {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nulError(text)
 	}
-	return report.BadRowf("%s is not a valid %s", report.Quote(text), e.typ.SQL).Try(mendHint)
+	return report.BadRowf("%s is not a valid %s", report.Quote(text), e.typ.SQL).Because(report.InvalidValue, string(text)).Try(mendHint)
 }
 
-const mendHint = "correct the value, or name it with --null if it stands for no value"
+const mendHint = "correct the value"
 
 func nulError(text []byte) *report.Error {
 	return report.BadRowf("%s holds a NUL character, which PostgreSQL cannot store", report.Quote(text)).

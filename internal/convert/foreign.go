@@ -1,9 +1,12 @@
 package convert
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"sync"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -15,7 +18,6 @@ const moneyOID = 790
 var (
 	decimalComma = lazyPattern(`\d,\d`)
 	orderedDate  = lazyPattern(`(?:^|[^\d:./-])(\d\d?[/.-]\d\d?[/.-]\d{2,4})`)
-	namedOffset  = lazyPattern(`(?i)(?:utc|gmt) ?[+-]0*[1-9]`)
 )
 
 func lazyPattern(expr string) func() *regexp.Regexp {
@@ -29,8 +31,11 @@ func (e *Encoder) foreign(dst []byte, v record.Value) ([]byte, error) { return p
 // locale, and drop what it takes for a separator of thousands.
 func (e *Encoder) money(dst []byte, v record.Value) ([]byte, error) {
 	_, text, err := e.decimal(v)
-	if _, bad := errors.AsType[*report.Error](err); bad && !decimalComma().Match(v.Data) && e.marks != comma {
-		return pending(dst, v.Data) // such as ($1.50)
+	fault, bad := errors.AsType[*report.Error](err)
+	accounting := err == nil && (bytes.HasSuffix(v.Data, []byte(")")) || bytes.HasSuffix(v.Data, []byte("-"))) &&
+		len(bytes.Trim(v.Data, "($0123456789.-)")) == 0
+	if (accounting || bad && fault.Code == report.InvalidValue) && !decimalComma().Match(v.Data) && !e.DecimalComma() {
+		return pending(dst, v.Data) // the server's locale may know it
 	}
 	if err != nil {
 		return notDecimal(dst, text, err)
@@ -49,17 +54,31 @@ func (e *Encoder) interval(dst []byte, v record.Value) ([]byte, error) {
 // withDates is the encoder of literals that hold dates. The server reads those
 // in the order that --date-order gives it, and must not be left to guess.
 func (e *Encoder) withDates(dst []byte, v record.Value) ([]byte, error) {
-	if date := orderedDate().FindSubmatch(v.Data); date != nil && e.rules.orders == dmy|mdy|ymd {
-		return dst, (&Ambiguity{value: string(date[1]), date: true}).Report()
+	if date := orderedDate().FindSubmatch(v.Data); date != nil && e.rules.orders == anyOrder {
+		return dst, report.Failuref("nothing shows the order of day, month and year in %s", report.Quote(date[1])).Because(report.AmbiguousDate, string(date[1])).
+			Try("give it, as with %s or %s", e.rules.flag("--date-order", dmy), e.rules.flag("--date-order", mdy))
 	}
-	return pendingMoment(dst, v.Data)
+	return e.pendingMoment(dst, v.Data)
 }
 
-// pendingMoment is pending for text that may have a time zone.
-func pendingMoment(dst, text []byte) ([]byte, error) {
-	if namedOffset().Match(text) {
-		return dst, report.BadRowf("PostgreSQL would read the offset in %s as west of Greenwich where people mean east, and the reverse", report.Quote(text)).
-			Try("write the offset alone, as in +02:00")
+func (e *Encoder) timeWithZone(dst []byte, v record.Value) ([]byte, error) {
+	return e.pendingMoment(dst, v.Data)
+}
+
+// pendingMoment is pending for text that may have a time zone, or no-break spaces.
+func (e *Encoder) pendingMoment(dst, text []byte) ([]byte, error) {
+	text = bytes.Map(func(r rune) rune {
+		if r == '\u00a0' || r == '\u202f' {
+			return ' '
+		}
+		return r
+	}, text)
+	if e.typ.OID == pgtype.DateOID || e.typ.OID == pgtype.TimeOID { // which drop the zone
+		return pending(dst, text)
+	}
+	text, fault := e.rules.respellZones(text)
+	if fault != nil {
+		return dst, fault
 	}
 	return pending(dst, text)
 }

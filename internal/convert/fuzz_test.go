@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math/big"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -41,6 +42,8 @@ func addSeeds(f *testing.F) {
 	for _, seed := range []string{
 		"12", "-1.5e3", "1 234,5", "$1,234.50", "1,234", "31/01/2024 2:30 PM", "04/07/22", "2024-01-31T10:00:00.123+02:00", "Jan 31, 2024",
 		"1609459200.5", "10:00:01", `[1,[2,null],"x"]`, `{"a":"\ud83d\ude00\u0000"}`, `\xdead`, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "true", " ",
+		"($1,234.50)", "5,00-", "12.5%", "4 févr. 2024 18.00.00", "15-Jan-24", "2019. 4. 19.", "2021-01", "1/31/2023 4:28\u202fPM GMT+1", "2024-03-05 09:00 IST",
+		"2024013112", "4.00638E+12", "45964", "Sí",
 	} {
 		f.Add(seed)
 	}
@@ -59,9 +62,9 @@ func FuzzEncoders(f *testing.F) {
 			return
 		}
 		for name, typ := range builtIn {
-			got, err := NewEncoder(typ, rules).Append([]byte("kept"), cell(text))
+			e := NewEncoder(typ, rules)
+			got, err := e.AppendAlone([]byte("kept"), cell(text))
 			got, kept := bytes.CutPrefix(got, []byte("kept"))
-			_, ambiguous := errors.AsType[*Ambiguity](err)
 			_, bad := errors.AsType[*report.Error](err)
 			switch {
 			case !kept:
@@ -71,12 +74,12 @@ func FuzzEncoders(f *testing.F) {
 					t.Fatalf("%s: the server cannot take %q as text", name, got)
 				}
 			case err == nil:
-				spelled, err := NewEncoder(typ, rules).AppendText(nil, cell(text))
+				spelled, err := e.AppendText(nil, cell(text))
 				again, errAgain := NewEncoder(typ, canonical).Append(nil, cell(string(spelled)))
 				if err != nil || !errors.Is(errAgain, ErrPending) && !bytes.Equal(got, again) {
 					t.Fatalf("%s: %x is spelled %q (%v), which gives %x (%v)", name, got, spelled, err, again, errAgain)
 				}
-			case !ambiguous && !bad && !errors.Is(err, ErrEmpty):
+			case !bad && !errors.Is(err, ErrEmpty):
 				t.Fatalf("%s: %v", name, err)
 			}
 		}
@@ -108,25 +111,35 @@ func FuzzNumeric(f *testing.F) {
 func FuzzGuess(f *testing.F) {
 	f.Add("1,234", "5,5")
 	f.Add("04/07/2022", "31/01/2024 10:00+02")
-	f.Add("12", "2147483648")
+	for _, pair := range [][2]string{
+		{"12", "2147483648"}, {"(3.25)", "3.25-"}, {"05:40", "18.00.00"}, {"03-déc-25", "2021-01"}, {"Oui", "nein"}, {"4.00638E+12", "5901234123457"},
+	} {
+		f.Add(pair[0], pair[1])
+	}
 	rules, _ := NewRules("", "", "", "UTC")
-	rec := &record.Record{Header: &record.Header{Tabular: true}}
 	f.Fuzz(func(t *testing.T, a, b string) {
+		input := &Input{Header: &record.Header{Tabular: true}}
 		g := NewGuess(rules)
-		g.Observe(cell(a), rec)
-		g.Observe(cell(b), rec)
-		g.EndInput(false)
+		g.Observe(cell(a), input)
+		g.Observe(cell(b), input)
+		EndInput(input, g)
 		name, fault := g.Type("v", false)
 		if fault != nil || name == "text" {
 			return
 		}
 		e := NewEncoder(builtIn[name], rules)
-		for _, text := range []string{a, b} { // as a look ahead would
-			_, _ = e.Append(nil, cell(text))
+		e.Start(input)
+		if e.Open() { // as a look ahead would
+			e.Observe(cell(a))
+			e.Observe(cell(b))
 		}
-		e.Conclude(false)
+		if fault := e.Conclude(); fault != nil {
+			t.Fatalf("%s: %v", name, fault)
+		}
 		for _, text := range []string{a, b} {
-			if _, err := e.Append(nil, cell(text)); err != nil && !errors.Is(err, ErrPending) && !errors.Is(err, ErrEmpty) {
+			_, err := e.Append(nil, cell(text))
+			outvoted := err != nil && strings.Contains(err.Error(), "does not fit this column's")
+			if err != nil && !errors.Is(err, ErrPending) && !errors.Is(err, ErrEmpty) && !outvoted && !lostDigits(cell(text)) {
 				t.Fatalf("%s does not take %q: %v", name, text, err)
 			}
 		}
@@ -141,9 +154,11 @@ func TestCommonValuesNeedNeitherTheServerNorAnAllocation(t *testing.T) {
 		{"boolean", "TRUE"}, {"integer", "-12"}, {"bigint", "12.0"}, {"real", "1.5e3"}, {"numeric(10,2)", "199.99"}, {"numeric", "1 234,5"},
 		{"text", "é"}, {"char(3)", "a"}, {"bytea", `\xdead`}, {"uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}, {"date", "31/01/2024"},
 		{"time", "10:00"}, {"timestamp", "2024-01-31T10:00:00Z"}, {"timestamptz", "2024-03-31 02:30"}, {"timestamptz", "1609459200"},
+		{"boolean", "VRAI"}, {"numeric", "($1,234.50)"}, {"date", "5 de enero de 2024"},
 		{"jsonb", `{"a":["\u00e9"]}`}, {"text[]", `["a\n",null]`},
 	} {
 		e, v := NewEncoder(builtIn[c[0]], rules), cell(c[1])
+		_, _ = e.AppendAlone(buf, v) // which settles its conventions
 		allocations := testing.AllocsPerRun(100, func() {
 			if _, err := e.Append(buf, v); err != nil {
 				t.Fatalf("%s into %s: %v", c[1], c[0], err)

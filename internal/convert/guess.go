@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -25,7 +28,8 @@ const (
 	uuids
 	nested
 	binaries
-	words // text with no digit, which may be a stray
+	words  // text with no digit, which may be a stray
+	blanks // empty strings, which a column of numbers or dates takes for NULL
 	texts
 
 	moments = dates | timestamps | instants
@@ -33,8 +37,8 @@ const (
 
 // A Guess finds the type that holds each of a field's values exactly.
 type Guess struct {
-	rules       Rules
-	numbersOnly bool
+	numbersOnly bool // a string may be a number, and nothing else counts
+	ordering    bool // its values will be compared, so that a string or 007 is a number
 
 	seen      class
 	jsonTypes class // of the values from JSON records, where all strings are texts
@@ -42,24 +46,34 @@ type Guess struct {
 	typed     int64 // how many values were neither words nor texts
 	size      numberSize
 	currency  rune
-	codeLike  int64 // how many numbers looked like 12E3 or 192.168.100.200
+	codeLike  int64 // how many looked like 12E3, 192.168.100.200 or 1:10, as codes do
+	rounded   bool  // some number looked like 4.00638E+12, and is not in size
+	length    int   // of the first value
+	uneven    bool  // some value had another length
 
 	words     int64
+	truths    int64    // how many of them were a yes or a no
+	longTruth bool     // one was not like SI and NO, which are countries too
 	someWords []string // a few distinct ones
 	firstWord *report.Error
 
-	unsettled *report.Error // an ambiguity that its input did not settle
+	unsettled *report.Error // a doubt that its input did not settle
 
 	// The rest speaks of the current input.
-	*conventions
-	ambiguity *Ambiguity
-	ambiguous *report.Error
-	sizeWith  [comma + 1]numberSize // of the ambiguous numbers, by mark
+	conventions
+	sizeWith  map[readingSet]numberSize // of the ambiguous numbers, by mark
+	notLists  bool                      // some number is not like 3 or 1,10
+	fractions bool                      // its format says that some value is a number with decimals
 	scratch   []byte
 }
 
 // NewGuess returns a guess that has seen no value.
-func NewGuess(rules Rules) *Guess { return &Guess{rules: rules, conventions: rules.conventions()} }
+func NewGuess(rules Rules) *Guess {
+	return &Guess{conventions: rules.conventions(alone), sizeWith: map[readingSet]numberSize{}}
+}
+
+// ForOrdering says that the values will be compared to tell the newer of two rows.
+func (g *Guess) ForOrdering() { g.ordering = true }
 
 // NewNumberGuess returns a guess for a column of integers, of which only Wider
 // is to be asked. To such a column a string may be a number.
@@ -69,24 +83,27 @@ func NewNumberGuess(rules Rules) *Guess {
 	return g
 }
 
-// Observe takes in a value of rec.
-func (g *Guess) Observe(v record.Value, rec *record.Record) {
+// Observe takes in the value at an input's current line.
+func (g *Guess) Observe(v record.Value, input *Input) {
 	if v.Kind < record.Cell || v.Kind == record.Cell && len(trimSpace(v.Data)) == 0 {
 		return
 	}
-	c := g.classify(v, rec)
+	g.input = input
+	c := g.classify(v)
 	g.seen |= c
 	switch {
-	case rec.Header.Tabular:
+	case input.Header.Tabular:
 		g.cells = true
-	case v.Kind == record.Number, v.Kind == record.Bool, v.Kind == record.JSON:
+	case v.Kind == record.Number, v.Kind == record.Bool, v.Kind == record.JSON, c == numbers:
 		g.jsonTypes |= c
 	default:
 		g.jsonTypes |= texts
 	}
+	g.length = cmp.Or(g.length, len(v.Data))
+	g.uneven = g.uneven || len(v.Data) != g.length
 	if c == words {
-		g.addWord(v.Data, rec)
-	} else if c != texts {
+		g.addWord(v.Data)
+	} else if c != texts && c != blanks {
 		g.typed++
 	}
 }
@@ -94,10 +111,10 @@ func (g *Guess) Observe(v record.Value, rec *record.Record) {
 // fewWords is the most distinct words that can be taken for spellings of NULL.
 const fewWords = 3
 
-func (g *Guess) addWord(word []byte, rec *record.Record) {
+func (g *Guess) addWord(word []byte) {
 	g.words++
 	if g.firstWord == nil {
-		g.firstWord = report.Failuref("%s", report.Quote(word)).At(rec.Header.File, rec.Line)
+		g.firstWord = report.Failuref("%s", report.Quote(word)).Because(report.InvalidValue, string(word)).At(g.input.Header.File, g.input.Line)
 	}
 	if len(g.someWords) <= fewWords && !slices.Contains(g.someWords, string(word)) {
 		g.someWords = append(g.someWords, string(word))
@@ -107,27 +124,32 @@ func (g *Guess) addWord(word []byte, rec *record.Record) {
 // Empty reports whether there has been no value.
 func (g *Guess) Empty() bool { return g.seen == 0 }
 
-// DecimalComma reports whether the current input is a column of numbers with
-// decimal commas.
-func (g *Guess) DecimalComma() bool {
-	return g.conventions.DecimalComma() && (g.numbersOnly || g.seen&texts == 0)
+// EndInput settles the conventions of an input whose values the guesses, one for
+// each column, have observed, and readies them for the next.
+func EndInput(input *Input, guesses ...*Guess) {
+	points := slices.ContainsFunc(guesses, (*Guess).provesPoint)
+	for _, g := range guesses {
+		if points && !g.numbersOnly && !g.notLists && g.marks.open == anyMark && g.marks.unopposed() == comma {
+			g.seen |= texts // 1,2 lists two choices
+		}
+		input.DecimalCommas = input.DecimalCommas || g.holdsNumbers() && g.DecimalComma()
+	}
+	for _, g := range guesses {
+		g.input = input
+		g.unsettled = cmp.Or(g.unsettled, g.Conclude())
+		g.size.add(g.sizeWith[g.marks.open])
+		g.conventions, g.notLists, g.fractions = g.rules.conventions(alone), false, false
+		clear(g.sizeWith)
+	}
 }
 
-// EndInput settles the conventions of the input whose values have been
-// observed, as Encoder.Conclude does, and starts on the next.
-func (g *Guess) EndInput(commasNearby bool) {
-	g.Conclude(commasNearby)
-	if a := g.ambiguity; a != nil {
-		switch {
-		case !a.date && g.Settled(a):
-			g.size.add(g.sizeWith[g.marks])
-		case !a.date && g.assumesPoint:
-			g.size.add(g.sizeWith[point])
-		case !g.Settled(a):
-			g.unsettled = cmp.Or(g.unsettled, g.ambiguous)
-		}
-	}
-	g.conventions, g.ambiguity, g.sizeWith = g.rules.conventions(), nil, [comma + 1]numberSize{}
+func (g *Guess) holdsNumbers() bool { return g.numbersOnly || g.seen&numbers != 0 && g.seen&texts == 0 }
+
+// provesPoint reports whether the column shows that its file has decimal points.
+// Among semicolons, a single value does not.
+func (g *Guess) provesPoint() bool {
+	proof := g.marks.favouring(point, comma)
+	return g.fractions || g.holdsNumbers() && !g.DecimalComma() && (proof.several || proof.count > 0 && !g.input.semicolons())
 }
 
 // Merge takes in all that other has observed.
@@ -137,7 +159,9 @@ func (g *Guess) Merge(other *Guess) {
 	g.cells = g.cells || other.cells
 	g.typed += other.typed
 	g.words += other.words
+	g.truths, g.longTruth = g.truths+other.truths, g.longTruth || other.longTruth
 	g.codeLike += other.codeLike
+	g.rounded, g.uneven = g.rounded || other.rounded, g.uneven || other.uneven || g.length != other.length
 	g.size.add(other.size)
 	g.someWords = slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.someWords, other.someWords))))
 	g.firstWord, g.unsettled = cmp.Or(g.firstWord, other.firstWord), cmp.Or(g.unsettled, other.unsettled)
@@ -146,29 +170,45 @@ func (g *Guess) Merge(other *Guess) {
 // Type returns the SQL of the type for the named column. A few stray words
 // among numbers or dates are an error, unless dropStrays leaves them out.
 func (g *Guess) Type(column string, dropStrays bool) (string, *report.Error) {
-	if !g.cells && bits.OnesCount16(uint16(g.jsonTypes)) > 1 {
-		return "jsonb", nil
-	}
-	core := g.seen &^ words
+	core := g.seen &^ (words | blanks)
 	name := g.typeOf(core)
-	if core != numbers && core&^moments != 0 || name == "text" {
-		if g.words > 0 {
-			return "text", nil
-		}
-		return name, nil
-	}
+	scalar := name != "text" && (core == numbers || core&^(moments|times) == 0 || core == booleans && g.words == 0)
 	stray := g.typed >= 2*g.words && (len(g.someWords) <= fewWords || g.typed >= 20*g.words)
 	switch {
-	case g.words > 0 && !stray:
-		return "text", nil
-	case g.words > 0 && !dropStrays:
-		word := g.firstWord.Message
-		err := report.Failuref("%s is a stray word in what would otherwise be a column of type %s", word, name).
-			Try("--null %s reads it as no value, --type %s=text keeps it, and --rejects FILE sets its row aside", word, column)
+	case core&^booleans == 0 && g.truths == g.words && g.longTruth:
+		return "boolean", nil
+	case scalar && stray && g.words > 0 && !dropStrays:
+		err := report.Failuref("%s is a stray word in what would otherwise be a column of type %s", g.firstWord.Message, name).
+			Try("%s reads it as no value, %s keeps it, and --rejects FILE sets its row aside", NullFlag(column, g.firstWord.Examples[0]), typeFlag(column, "text"))
 		err.At(g.firstWord.File, g.firstWord.Line).Column = column
 		return "", err
+	case scalar && stray:
+		return name, g.unsettledIn(column)
+	case !g.cells && bits.OnesCount16(uint16(g.jsonTypes)) > 1:
+		name = "jsonb"
+	case g.seen != core:
+		name = "text"
 	}
-	return name, g.unsettledIn(column)
+	if g.ordering && (name == "jsonb" || name == "text" && g.uneven) {
+		err := report.Failuref("--newer would compare these values as %s, by which \"9\" comes after \"10\"", name).
+			Try("give the column's type, as with %s, or %s if that order is right", typeFlag(column, "timestamptz"), typeFlag(column, "text"))
+		err.Column = column
+		return "", err
+	}
+	return name, nil
+}
+
+func typeFlag(column, name string) string { return "--type " + phrase.ShellWord(column+"="+name) }
+
+// NullFlag returns the use of --null that has a column read a value as NULL.
+// Outside text, --null takes any run of white space for one space.
+func NullFlag(column, value string) string {
+	const longest = 200
+	value = strings.Join(strings.Fields(value), " ")
+	if len(value) > longest || strings.ContainsFunc(value, unicode.IsControl) {
+		value = "VALUE"
+	}
+	return "--null " + phrase.ShellWord(column+"="+value)
 }
 
 func (g *Guess) unsettledIn(column string) *report.Error {
@@ -185,9 +225,9 @@ var typeNames = map[class]string{
 
 func (g *Guess) typeOf(core class) string {
 	switch {
-	case core == numbers && g.codeLike == g.typed:
+	case g.codeLike == g.typed && !(g.ordering && core == numbers):
 		return "text"
-	case core == numbers && g.size.marked:
+	case core == numbers && (g.size.marked || g.rounded && g.size.rank < bigintRank):
 		return "numeric"
 	case core == numbers:
 		return rankNames[max(g.size.rank, integerRank)]

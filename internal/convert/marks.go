@@ -2,27 +2,13 @@ package convert
 
 import (
 	"bytes"
+	"cmp"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
-
-// A markSet is a set of decimal marks.
-type markSet uint8
-
-const (
-	point markSet = 1 << iota
-	comma
-)
-
-func (m markSet) char() byte {
-	if m == comma {
-		return ','
-	}
-	return '.'
-}
 
 // plain returns v as a decimal's text, valid until the next call. It returns
 // ErrPending, with v's own text, for spellings that only the server knows.
@@ -44,52 +30,160 @@ func (e *Encoder) plain(v record.Value) ([]byte, error) {
 	return nil, e.invalid(v.Data)
 }
 
-// readNumber appends the plain form of text under the column's decimal mark,
-// which text may prove. It is not ok if text is no number under either mark.
+// readNumber appends the plain form of text under the column's decimal mark. It
+// is not ok if text is no number under either mark.
 func (c *conventions) readNumber(dst, text []byte) (plain []byte, ok bool, err error) {
-	if c.marks != point|comma {
-		plain, ok = appendPlain(dst, text, c.marks)
-		if ok {
-			return plain, true, nil
-		}
-		_, ok = appendPlain(dst, text, c.marks^(point|comma))
-		if ok {
-			return dst, false, report.BadRowf("%s does not fit this column's decimal mark, which is %q", report.Quote(text), c.marks.char()).
+	n, mark := undress(text), c.marks.open
+	fits := mark
+	if mark == anyMark {
+		fits = n.marks()
+		mark = fits & -fits
+	}
+	plain, ok = n.appendPlain(dst, cmp.Or(mark, point))
+	switch {
+	case !ok && c.marks.open.single():
+		if _, ok := n.appendPlain(dst, anyMark&^mark); ok {
+			err = report.BadRowf("%s does not fit this column's decimal mark, which is %q", report.Quote(text), mark).
 				Try("write the column's numbers in one way; --decimal sets the mark")
 		}
+		return dst, false, err
+	case !ok:
 		return dst, false, nil
+	case c.marks.open.single():
+	case fits == anyMark, fits != 0 && (fits&c.marks.unopposed() == 0 || !c.concluded && fits == c.input.oddMark()):
+		return dst, false, c.unsettled(text)
+	default:
+		c.noteNumber(n, fits, text)
 	}
-	withPoint, pointFits := appendPlain(dst, text, point)
-	both, commaFits := appendPlain(withPoint, text, comma)
-	withComma := both[len(withPoint):]
-	switch {
-	case !commaFits:
-		if pointFits {
-			c.marks = point
-		}
-	case !pointFits:
-		c.marks = comma
-		return append(dst, withComma...), true, nil
-	case !bytes.Equal(withPoint[len(dst):], withComma):
-		hasComma := bytes.IndexByte(text, ',') >= 0
-		c.sawComma = c.sawComma || hasComma
-		if hasComma || !c.assumesPoint {
-			return dst, false, &Ambiguity{value: string(text)}
-		}
+	if n.percent {
+		return c.rules.scalePercent(plain, text)
 	}
-	return both[:len(withPoint)], pointFits, nil
+	return plain, true, nil
 }
 
-// appendPlain appends the plain form of a number that has the given decimal
-// mark, and may have grouped digits and a currency symbol.
-func appendPlain(dst, text []byte, mark markSet) ([]byte, bool) {
-	start := len(dst)
-	text, negative, _ := undress(text)
-	if negative {
+// observeNumber takes in what text shows of the decimal mark, and returns the
+// marks that it fits. It is not ok if text is no number.
+func (c *conventions) observeNumber(text []byte) (n amount, fits readingSet, ok bool) {
+	var buf [40]byte
+	n = undress(text)
+	fits = n.marks()
+	_, ok = n.appendPlain(buf[:0], cmp.Or(fits&-fits, point))
+	if ok && c.marks.open == anyMark {
+		c.noteNumber(n, fits, text)
+	}
+	return n, fits, ok
+}
+
+func (c *conventions) noteNumber(n amount, fits readingSet, text []byte) {
+	switch hasComma := fits&point != 0 && bytes.IndexByte(n.bare, ',') >= 0; {
+	case fits == 0:
+		c.whole = true
+	case fits != anyMark:
+		c.marks.prove(fits, text, c.input.Line)
+		c.commasGroup = c.commasGroup || hasComma
+	case hasComma:
+		c.commas.add(text, c.input.Line)
+	default:
+		c.points.add(text, c.input.Line)
+		c.round = c.round || n.bare[len(n.bare)-1] == '0'
+	}
+}
+
+// scalePercent turns the plain form of a percentage into that of its value.
+func (r Rules) scalePercent(plain, text []byte) ([]byte, bool, error) {
+	switch r.percent {
+	case asFraction:
+		return append(plain, "e-2"...), true, nil
+	case asNumber:
+		return plain, true, nil
+	}
+	return plain, false, percentDoubt(text)
+}
+
+func percentDoubt(text []byte) *report.Error {
+	return report.Failuref("%s is a percentage, which can be stored in two ways", report.Quote(text)).Because(report.AmbiguousPercent, string(text)).
+		Try("--percent fraction stores 50%% as 0.5, and --percent number as 50")
+}
+
+// An amount is what may be a number, apart from what is written around it.
+type amount struct {
+	bare              []byte // empty if what is around it makes no sense
+	currency          rune
+	negative, percent bool
+}
+
+// undress removes white space, a sign or brackets, and a currency or percent
+// symbol from around a number.
+func undress(text []byte) (n amount) {
+	var sign rune
+	for len(text) > 0 && !isDigit(text[0]) {
+		r, size := utf8.DecodeRune(text)
+		if sign == 0 && (isSign(r) || r == '(') {
+			sign = r
+		} else if n.currency == 0 && unicode.Is(unicode.Sc, r) {
+			n.currency = r
+		} else if !unicode.IsSpace(r) {
+			break
+		}
+		text = text[size:]
+	}
+	for len(text) > 0 && !isDigit(text[len(text)-1]) {
+		r, size := utf8.DecodeLastRune(text)
+		// In 5,- the dash stands for no cents.
+		if sign == '(' && r == ')' || sign == 0 && isSign(r) && len(bytes.TrimRight(text[:len(text)-size], ".,")) == len(text)-size {
+			sign = r
+		} else if n.currency == 0 && !n.percent && unicode.Is(unicode.Sc, r) {
+			n.currency = r
+		} else if n.currency == 0 && !n.percent && r == '%' {
+			n.percent = true
+		} else if !unicode.IsSpace(r) {
+			break
+		}
+		text = text[:len(text)-size]
+	}
+	if sign != '(' && !(n.percent && bytes.ContainsAny(text, "eE")) {
+		n.bare, n.negative = text, sign != 0 && sign != '+'
+	}
+	return n
+}
+
+func isSign(r rune) bool { return r == '-' || r == '+' || r == '−' || r == '–' }
+
+// marks returns the decimal marks under which n may be a number, or none if it
+// has neither a point nor a comma.
+func (n amount) marks() readingSet {
+	var last readingSet
+	at := 0
+	for i, c := range n.bare {
+		if c != '.' && c != ',' {
+			continue
+		}
+		mark := point
+		if c == ',' {
+			mark = comma
+		}
+		if mark == last && bytes.IndexByte(n.bare[i:], '.'+','-c) < 0 {
+			return anyMark &^ mark // what repeats sets off thousands
+		}
+		last, at = mark, i
+	}
+	if last != 0 && at >= 1 && at <= 3 && n.bare[0] != '0' && countDigits(n.bare) == at && len(n.bare) == at+4 && countDigits(n.bare[at+1:]) == 3 {
+		return anyMark
+	}
+	return last
+}
+
+// appendPlain appends the plain form of n under one decimal mark.
+func (n amount) appendPlain(dst []byte, mark readingSet) ([]byte, bool) {
+	start, char := len(dst), byte('.')
+	if mark == comma {
+		char = ','
+	}
+	if n.negative {
 		dst = append(dst, '-')
 	}
-	dst, rest, ok := appendWhole(dst, text, mark)
-	if len(rest) > 0 && rest[0] == mark.char() {
+	dst, rest, ok := appendWhole(dst, n.bare, char)
+	if len(rest) > 0 && rest[0] == char {
 		dst, rest = append(dst, '.'), rest[1:]
 	} else if len(rest) > 0 && rest[0]|0x20 != 'e' {
 		ok = false
@@ -102,34 +196,8 @@ func appendPlain(dst, text []byte, mark markSet) ([]byte, bool) {
 	return dst, ok
 }
 
-// undress removes white space, a sign and a currency symbol from around a number.
-func undress(text []byte) (bare []byte, negative bool, currency rune) {
-	signed := false
-	for len(text) > 0 && !isDigit(text[0]) {
-		r, size := utf8.DecodeRune(text)
-		if !signed && (r == '-' || r == '−' || r == '+') {
-			signed, negative = true, r != '+'
-		} else if currency == 0 && unicode.Is(unicode.Sc, r) {
-			currency = r
-		} else if !unicode.IsSpace(r) || signed && currency == 0 {
-			break
-		}
-		text = text[size:]
-	}
-	for len(text) > 0 && !isDigit(text[len(text)-1]) {
-		r, size := utf8.DecodeLastRune(text)
-		if currency == 0 && unicode.Is(unicode.Sc, r) {
-			currency = r
-		} else if !unicode.IsSpace(r) {
-			break
-		}
-		text = text[:len(text)-size]
-	}
-	return text, negative, currency
-}
-
 // appendWhole appends the digits before the decimal mark, checking their groups.
-func appendWhole(dst, text []byte, mark markSet) (out, rest []byte, ok bool) {
+func appendWhole(dst, text []byte, mark byte) (out, rest []byte, ok bool) {
 	size := countDigits(text)
 	dst, rest = append(dst, text[:size]...), text[size:]
 	separator, width := utf8.DecodeRune(rest)
@@ -152,10 +220,10 @@ func appendWhole(dst, text []byte, mark markSet) (out, rest []byte, ok bool) {
 	return dst, rest, size == 3
 }
 
-func isGroupSeparator(r rune, mark markSet) bool {
+func isGroupSeparator(r rune, mark byte) bool {
 	switch r {
 	case '.', ',':
-		return byte(r) != mark.char()
+		return byte(r) != mark
 	case ' ', '\u00a0', '\u2009', '\u202f', '\'', '’':
 		return true
 	}

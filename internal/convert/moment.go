@@ -18,15 +18,17 @@ const serverEpoch = 946684800
 func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 	text = trimSpace(text)
 	t, ok := findDate(text)
-	if !ok {
+	if !ok || t.servers {
 		if d := compactDate(text); d.valid() {
 			return d, clock{}, dst, nil
 		}
-		if _, width, rest := cutNumber(text); width == len("060102") && len(rest) == 0 && e.rules.orders != dmy|mdy|ymd {
-			return e.readMoment(dst, []byte{text[0], text[1], '/', text[2], text[3], '/', text[4], text[5]})
+		if _, width, rest := cutNumber(text); width == len("060102") && len(rest) == 0 && e.rules.orders != anyOrder {
+			t, _ = cutNumericDate([]byte{text[0], text[1], '/', text[2], text[3], '/', text[4], text[5]})
+			t.after = nil
+		} else {
+			dst, err := e.pendingMoment(dst, text)
+			return day{}, clock{}, dst, err
 		}
-		dst, err := pendingMoment(dst, text)
-		return day{}, clock{}, dst, err
 	}
 	d, err := e.readDate(&t, text)
 	if err != nil {
@@ -39,14 +41,17 @@ func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 		err = e.invalid(text)
 	case d.valid():
 		e.scratch = append(d.appendISO(append(e.scratch[:0], t.before...)), t.after...)
-		dst, err = pendingMoment(dst, e.scratch)
+		dst, err = e.pendingMoment(dst, e.scratch)
 	default:
-		dst, err = pendingMoment(dst, text)
+		dst, err = e.pendingMoment(dst, text)
 	}
 	return d, c, dst, err
 }
 
 func (e *Encoder) date(dst []byte, v record.Value) ([]byte, error) {
+	if hint := dayCountHint(v.Data); hint != "" {
+		return dst, report.BadRowf("%s is not a date, but may be a spreadsheet's count of days", report.Quote(v.Data)).Try("%s", hint)
+	}
 	d, _, dst, err := e.readMoment(dst, v.Data)
 	if err != nil {
 		return dst, err
@@ -57,12 +62,19 @@ func (e *Encoder) date(dst []byte, v record.Value) ([]byte, error) {
 func (e *Encoder) timeOfDay(dst []byte, v record.Value) ([]byte, error) {
 	c, ok := parseClock(v.Data)
 	if !ok {
-		return pending(dst, v.Data)
+		return e.pendingMoment(dst, v.Data)
 	}
 	return e.appendMicros(dst, c.micros), nil
 }
 
 func (e *Encoder) timestamp(dst []byte, v record.Value) ([]byte, error) {
+	if e.readsHours && countDigits(trimSpace(v.Data)) > len("20060102") {
+		wall, ok := dateAndHour(trimSpace(v.Data))
+		if !ok {
+			return dst, report.BadRowf("%s is not a date and an hour, as the other numbers in this column are", report.Quote(v.Data)).Try(mendHint)
+		}
+		return e.appendWall(dst, wall*microsPerSecond)
+	}
 	if micros, isEpoch, err := e.readEpoch(v.Data); err != nil {
 		return dst, err
 	} else if isEpoch {
@@ -76,6 +88,11 @@ func (e *Encoder) timestamp(dst []byte, v record.Value) ([]byte, error) {
 	if c.zoned {
 		return e.appendInstant(dst, wall-c.offset*microsPerSecond)
 	}
+	return e.appendWall(dst, wall)
+}
+
+// appendWall appends a reading of the clock, in microseconds since 1970.
+func (e *Encoder) appendWall(dst []byte, wall int64) ([]byte, error) {
 	if e.typ.OID == pgtype.TimestamptzOID {
 		offset, ok := e.rules.zoneOf(e.typ).offsetOfWall(wall / microsPerSecond)
 		if !ok {
@@ -131,6 +148,10 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 	if compactDate(text).valid() {
 		return 0, false, nil
 	}
+	if _, both := dateAndHour(text); both && !e.concluded {
+		return 0, true, ErrUnsettled
+	}
+	e.unixTimes++
 	// The units' ranges do not overlap, so the whole digits name the only candidate.
 	whole, _, _ := d.scaled(text, 0)
 	places := 0
@@ -141,12 +162,33 @@ func (e *Encoder) readEpoch(text []byte) (micros int64, isEpoch bool, err error)
 	if ok && micros >= year1990 && micros < year2101 {
 		return micros, true, nil
 	}
-	hint := "give its unit with --epoch s|ms|us|ns, or name it with --null if it stands for no value"
-	const day1954, day2064 = 20_000, 60_000
-	if places == 0 && whole > day1954 && whole < day2064 {
-		hint = "it may be a spreadsheet's count of days: format the cells as dates and save again; otherwise " + hint
+	if hint := dayCountHint(text); hint != "" {
+		return 0, true, report.Failuref("%s is not a time, but may be a spreadsheet's count of days", report.Quote(text)).
+			Try("%s; if it is a Unix time, give --epoch s", hint)
 	}
-	return 0, true, report.Failuref("%s is not a Unix time between 1990 and 2100 in any unit", report.Quote(text)).Try("%s", hint)
+	return 0, true, report.Failuref("%s is not a Unix time between 1990 and 2100 in any unit", report.Quote(text)).Because(report.AmbiguousEpoch, string(text)).
+		Try("give its unit with --epoch s|ms|us|ns, or name it with --null if it stands for no value")
+}
+
+// dateAndHour reads 2024013112 as a reading of the clock, in seconds since 1970.
+func dateAndHour(text []byte) (wall int64, ok bool) {
+	if len(text) != len("2006010215") || string(text[:2]) != "19" && string(text[:2]) != "20" {
+		return 0, false
+	}
+	d := compactDate(text[:8])
+	hour, width, _ := cutNumber(text[8:])
+	return d.unix() + int64(hour)*3600, d.valid() && width == 2 && hour < 24
+}
+
+// dayCountHint says what to do if text is a day between 1927 and 2173 as a
+// spreadsheet counts them, and is otherwise empty.
+func dayCountHint(text []byte) string {
+	days, width, rest := cutNumber(text)
+	if width != 5 || text[0] == '0' || len(rest) > 0 && (rest[0] != '.' && rest[0] != ',' || countDigits(rest[1:]) != len(rest)-1) {
+		return ""
+	}
+	date := time.Date(1899, time.December, 30+days, 0, 0, 0, 0, time.UTC)
+	return "that would be " + date.Format(time.DateOnly) + ": format the cells as dates and save again"
 }
 
 // appendMoment appends the text of an encoded date or timestamp.

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -14,8 +15,17 @@ import (
 
 // decimal parses v, and returns its plain text too.
 func (e *Encoder) decimal(v record.Value) (decimal, []byte, error) {
-	if d, ok := parseDecimal(v.Data); ok && (!d.marked || e.marks == point || v.Kind == record.Number) {
-		return d, v.Data, nil
+	if d, ok := parseDecimal(v.Data); ok {
+		switch marks := &e.marks; {
+		case !d.marked:
+			e.whole = true
+			return d, v.Data, nil
+		case marks.open == point || v.Kind == record.Number:
+			return d, v.Data, nil
+		case marks.open == anyMark && d.scale != 3 && len(marks.proofs) == 1 && marks.proofs[0].fits == point:
+			marks.proofs[0].count++ // most files prove a point over and over
+			return d, v.Data, nil
+		}
 	}
 	text, err := e.plain(v)
 	d, _ := parseDecimal(text)
@@ -32,7 +42,12 @@ func notDecimal(dst, text []byte, err error) ([]byte, error) {
 
 func (e *Encoder) integer(dst []byte, v record.Value) ([]byte, error) {
 	n, ok := parseNatural(v.Data)
-	if !ok {
+	if ok {
+		e.whole = true
+	} else {
+		if lostDigits(v) {
+			return dst, lostDigitsError(v.Data)
+		}
 		d, text, err := e.decimal(v)
 		if err != nil {
 			return notDecimal(dst, text, err)
@@ -54,6 +69,50 @@ func (e *Encoder) integer(dst []byte, v record.Value) ([]byte, error) {
 		return binary.BigEndian.AppendUint16(dst, uint16(n)), nil
 	}
 	return dst, e.outOfRange(v.Data).Try("correct the value, or let --evolve widen the column")
+}
+
+// lostDigits reports whether v is a long number whose last digits have given way
+// to an exponent, as when a spreadsheet saves a barcode as 4.00638E+12.
+func lostDigits(v record.Value) bool {
+	text := trimSpace(v.Data)
+	if len(text) < len("4E+12") || !isDigit(text[0]) || text[1] != '.' && text[1] != ',' && text[1] != 'E' {
+		return false
+	}
+	decimals := 0
+	rest := text[1:]
+	if text[1] != 'E' {
+		decimals = countDigits(text[2:])
+		rest = text[2+decimals:]
+	}
+	least := 8 // a narrow column shortens even a telephone number
+	digits, ok := bytes.CutPrefix(rest, []byte("E+"))
+	if !ok {
+		if decimals < 2 || v.Kind == record.Number || len(rest) == 0 || rest[0]|0x20 != 'e' {
+			return false
+		}
+		least, digits = 11, bytes.TrimPrefix(rest[1:], []byte("+"))
+	}
+	exponent, ok := parseNatural(digits)
+	return ok && exponent >= int64(least) && exponent > int64(decimals)
+}
+
+func lostDigitsError(text []byte) *report.Error {
+	return report.BadRowf("%s has lost its last digits, as happens when a spreadsheet rounds a long number", report.Quote(text)).
+		Try("export it again from its source, with the column formatted as text")
+}
+
+// AsKey has the encoder, of whatever type, refuse numbers that have lost digits.
+func (e *Encoder) AsKey() {
+	if e.typ.Integer() {
+		return
+	}
+	encode := e.encode
+	e.encode = func(e *Encoder, dst []byte, v record.Value) ([]byte, error) {
+		if lostDigits(v) {
+			return dst, lostDigitsError(v.Data)
+		}
+		return encode(e, dst, v)
+	}
 }
 
 // parseNatural reads up to 18 bare digits, which is how most integers come.

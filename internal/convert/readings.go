@@ -9,7 +9,7 @@ func DateIn(text, order string) (time.Time, bool) {
 	if !ok {
 		return time.Time{}, false
 	}
-	only := conventions{orders: ordersByName[order]}
+	only := Rules{orders: ordersByName[order]}.conventions(alone)
 	d, err := only.readDate(&t, []byte(text))
 	return time.Unix(d.unix(), 0).UTC(), err == nil && d.valid()
 }

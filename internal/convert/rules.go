@@ -1,34 +1,41 @@
 package convert
 
 import (
-	"math/bits"
+	"cmp"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
 // Rules are what the user has said about how values are written. The zero
 // value is not usable.
 type Rules struct {
-	marks      markSet
-	orders     orderSet
-	epoch      int   // the unit's decimal places below a second; -1 when not given
-	zone       *zone // nil when not given
-	serverZone *zone
+	name          string // by which a flag can name the column, or ""
+	marks, orders readingSet
+	sessionOrders readingSet // for the whole load, as an expression sees them
+	percent       percentUnit
+	epoch         int   // the unit's decimal places below a second; -1 when not given
+	zone          *zone // nil when not given
+	serverZone    *zone
 }
+
+// A percentUnit is how a percentage is stored. Zero is not given.
+type percentUnit uint8
+
+const (
+	asFraction percentUnit = iota + 1
+	asNumber
+)
 
 // NewRules checks the values of --decimal, --date-order, --epoch and
 // --timezone, any of which may be empty.
 func NewRules(decimal, dateOrder, epoch, timezone string) (Rules, error) {
-	r := Rules{serverZone: &zone{}}
+	r, err := Rules{marks: anyMark, orders: anyOrder, serverZone: &zone{}}.For("", decimal, dateOrder)
+	if err != nil {
+		return r, err
+	}
+	r.sessionOrders = r.orders
 	var ok bool
-	r.marks, ok = marksByName[decimal]
-	if !ok {
-		return r, report.Usagef("--decimal %q is not a decimal mark", decimal).Try("give . or ,")
-	}
-	r.orders, ok = ordersByName[dateOrder]
-	if !ok {
-		return r, report.Usagef("--date-order %q is not an order", dateOrder).Try("give dmy, mdy or ymd")
-	}
 	r.epoch, ok = epochsByName[epoch]
 	if !ok {
 		return r, report.Usagef("--epoch %q is not a unit", epoch).Try("give s, ms, us or ns")
@@ -43,6 +50,36 @@ func NewRules(decimal, dateOrder, epoch, timezone string) (Rules, error) {
 	return r, nil
 }
 
+// For returns the rules for one column or field, which may have a decimal mark and
+// a date order of its own.
+func (r Rules) For(name, decimal, dateOrder string) (Rules, error) {
+	marks, ok := marksByName[decimal]
+	if !ok {
+		return r, report.Usagef("--decimal %q is not a decimal mark", decimal).Try("give . or ,")
+	}
+	orders, ok := ordersByName[dateOrder]
+	if !ok {
+		return r, report.Usagef("--date-order %q is not an order", dateOrder).Try("give dmy, mdy or ymd")
+	}
+	r.name, r.marks, r.orders = name, cmp.Or(marks, r.marks), cmp.Or(orders, r.orders)
+	return r, nil
+}
+
+// WithPercent checks the value of --percent, which may be empty.
+func (r Rules) WithPercent(unit string) (Rules, error) {
+	var ok bool
+	r.percent, ok = map[string]percentUnit{"": 0, "fraction": asFraction, "number": asNumber}[unit]
+	if !ok {
+		return r, report.Usagef("--percent is fraction or number, not %q", unit)
+	}
+	return r, nil
+}
+
+// flag returns the use of a flag that gives the column a reading.
+func (r Rules) flag(name string, reading readingSet) string {
+	return name + " " + phrase.ShellWord(phrase.When(r.name != "", r.name+"=")+reading.String())
+}
+
 // OnServer returns the rules for a server whose TimeZone setting is timezone.
 func (r Rules) OnServer(timezone string) Rules {
 	r.serverZone = settingZone(timezone)
@@ -50,58 +87,10 @@ func (r Rules) OnServer(timezone string) Rules {
 }
 
 var (
-	marksByName  = map[string]markSet{"": point | comma, ".": point, "point": point, "dot": point, ",": comma, "comma": comma}
-	ordersByName = map[string]orderSet{"": dmy | mdy | ymd, "dmy": dmy, "mdy": mdy, "ymd": ymd}
+	marksByName  = map[string]readingSet{"": 0, ".": point, "point": point, "dot": point, ",": comma, "comma": comma}
+	ordersByName = map[string]readingSet{"": 0, "dmy": dmy, "mdy": mdy, "ymd": ymd}
 	epochsByName = map[string]int{
 		"": -1, "s": 0, "ms": 3, "us": 6, "ns": 9,
 		"seconds": 0, "milliseconds": 3, "microseconds": 6, "nanoseconds": 9,
 	}
 )
-
-// conventions holds the ways of writing that one column of one input may still
-// be using. Each value narrows them, and none widens them.
-type conventions struct {
-	marks  markSet
-	orders orderSet
-
-	sawComma       bool // a value such as 1,234 could be read both ways
-	distrustsDates bool // no value narrows the orders
-	assumesPoint   bool // 12.000 is twelve, for want of any sign to the contrary
-}
-
-func (r Rules) conventions() *conventions { return &conventions{marks: r.marks, orders: r.orders} }
-
-// Settled reports whether the values so far leave no room for the ambiguity.
-func (c *conventions) Settled(a *Ambiguity) bool {
-	if a.date {
-		return bits.OnesCount8(uint8(c.orders)) == 1
-	}
-	return c.marks != point|comma
-}
-
-// DecimalComma reports whether the decimal mark is known to be a comma.
-func (c *conventions) DecimalComma() bool { return c.marks == comma }
-
-// Conclude says that no more proof will come. From then on 12.000 is twelve,
-// unless there are signs of decimal commas: in the column, or nearby.
-func (c *conventions) Conclude(commasNearby bool) { c.assumesPoint = !commasNearby && !c.sawComma }
-
-// An Ambiguity is the error for a value that can be read in two ways, until a
-// later value of its column proves one of them.
-type Ambiguity struct {
-	value string
-	date  bool
-}
-
-func (a *Ambiguity) Error() string { return a.Report().Error() }
-
-// Report returns the error that stops the load when no proof comes.
-func (a *Ambiguity) Report() *report.Error {
-	value := report.Quote([]byte(a.value))
-	if a.date {
-		return report.Failuref("no value in this column shows the order of day, month and year in %s", value).
-			Because(report.AmbiguousDate, a.value).Try("give it with --date-order dmy|mdy|ymd")
-	}
-	return report.Failuref("no value in this column shows whether the mark in %s sets off decimals or thousands", value).
-		Because(report.AmbiguousDecimal, a.value).Try("give the decimal mark with --decimal . or --decimal ,")
-}

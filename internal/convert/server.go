@@ -38,14 +38,20 @@ func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]R
 	if zone := p.Rules.zoneOf(t); zone != p.Rules.serverZone {
 		query.Setup += zone.setSQL() + ";"
 	}
-	if p.Rules.orders != dmy|mdy|ymd {
+	if p.Rules.orders != anyOrder {
 		query.Setup += p.Rules.dateStyleSQL()
+	} else if t.Category == 'D' {
+		query.Setup += dayBeforeYearSQL
 	}
 	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
-		return report.BadRowf("%s is not a valid %s: %s", report.Quote(texts[row]), t.SQL, Reason(cause)).Try(mendHint)
+		return report.BadRowf("%s is not a valid %s: %s", report.Quote(texts[row]), t.SQL, Reason(cause)).
+			Because(report.InvalidValue, string(texts[row])).Try(mendHint)
 	}
 	return query.Run(ctx, p.Session)
 }
+
+// dayBeforeYearSQL has 15-Jan-24 read alike on every server.
+const dayBeforeYearSQL = `SELECT set_config('DateStyle', 'ISO, MDY', true) WHERE current_setting('DateStyle') LIKE '%YMD'`
 
 func parseSQL(t *catalog.Type) string {
 	value, from := "u.v::"+t.Bare, ""
@@ -90,7 +96,7 @@ func (r Rules) SetupSQL() string {
 }
 
 func (r Rules) dateStyleSQL() string {
-	return "SET LOCAL DateStyle = ISO" + map[orderSet]string{dmy: ", DMY", mdy: ", MDY", ymd: ", YMD"}[r.orders]
+	return "SET LOCAL DateStyle = ISO" + map[readingSet]string{dmy: ", DMY", mdy: ", MDY", ymd: ", YMD"}[r.orders]
 }
 
 // A Query is a statement that takes arrays of text, and returns one value for

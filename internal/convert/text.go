@@ -58,14 +58,28 @@ var truths = [...]struct {
 	value    byte
 }{{"true", 1, 1}, {"false", 1, 0}, {"1", 1, 1}, {"0", 1, 0}, {"yes", 1, 1}, {"no", 1, 0}, {"on", 2, 1}, {"off", 2, 0}}
 
-func (e *Encoder) boolean(dst []byte, v record.Value) ([]byte, error) {
-	text := trimSpace(v.Data)
+// serversTruth reads a boolean as PostgreSQL does.
+func serversTruth(text []byte) (value byte, ok bool) {
 	for _, t := range truths {
 		if len(text) >= t.shortest && len(text) <= len(t.word) && isWord(text, t.word[:len(text)]) {
-			return append(dst, t.value), nil
+			return t.value, true
 		}
 	}
-	return dst, e.invalid(v.Data)
+	return 0, false
+}
+
+func (e *Encoder) boolean(dst []byte, v record.Value) ([]byte, error) {
+	text := trimSpace(v.Data)
+	if value, ok := serversTruth(text); ok {
+		return append(dst, value), nil
+	}
+	switch truth, ok := findTruthWord(text); {
+	case !ok:
+		return dst, e.invalid(v.Data)
+	case truth:
+		return append(dst, 1), nil
+	}
+	return append(dst, 0), nil
 }
 
 func (e *Encoder) bytea(dst []byte, v record.Value) ([]byte, error) {

@@ -181,7 +181,7 @@ func (l *Load) mayDelete(at record.Checkpoint) (bool, error) {
 	case at.Position == 0:
 		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
 	case at.Counts.Rejected > 0 && job.DeletesAll():
-		return false, report.Failuref("%d rows were rejected, so nothing was deleted or loaded", at.Counts.Rejected).
+		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).
 			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
 	case at.Counts.Rejected > 0:
 		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})

@@ -165,14 +165,15 @@ func (r *reader) SkipTo(ctx context.Context, position int64, runs []*ledger.Run)
 func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Run) error {
 	b, target := draft.Batch, r.load.table.target
 	defer b.Release()
-	if r.keys == nil && !slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished }) {
+	needless := r.keys == nil && !slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished })
+	if needless && !r.shaper.SettlesResults() {
 		return nil
 	}
 	err := r.load.sess.Retry(ctx, func() error {
 		_, err := draft.Complete(ctx)
 		return err
 	})
-	if err != nil {
+	if err != nil || needless {
 		return err
 	}
 	plan, err := target.Plan(b.Layout)
@@ -200,6 +201,7 @@ func (r *reader) Holds(ctx context.Context, run *ledger.Run) (holds bool, err er
 func (r *reader) dropShaper() {
 	if r.shaper != nil {
 		r.load.result.Warn(r.shaper.Warnings()...)
+		r.load.result.Readings.Add(r.shaper.Readings()...)
 	}
 	r.shaper = nil
 }

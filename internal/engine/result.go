@@ -38,6 +38,10 @@ type Result struct {
 	DryRun  bool     `json:"dry_run,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
 
+	// Readings say how each column's numbers or dates were read, where that was a
+	// matter of convention. A column has several if the inputs differ.
+	Readings report.Readings `json:"-"`
+
 	// Taken counts the batches that took each fast path, and RowWise those
 	// that went row by row.
 	Taken   map[write.Path]int `json:"-"`
@@ -73,6 +77,7 @@ func (r *Result) Add(part Result) {
 	r.Counts.Add(part.Counts)
 	r.RejectedEarlier += part.RejectedEarlier
 	r.Warn(part.Warnings...)
+	r.Readings.Add(part.Readings...)
 	r.BadRows = append(r.BadRows, part.BadRows[:min(len(part.BadRows), shownBadRows-len(r.BadRows))]...)
 	r.Phases.Read += part.Phases.Read
 	r.Phases.Lookup += part.Phases.Lookup

@@ -109,12 +109,13 @@ func all(o *spec.Options) (groups groupList) {
 	g.StringVar(&o.Records, "records", "", "the JSON `PATH` of a document's records, such as $.items")
 
 	g = groups.add("Reading values")
-	g.Var(markers{names{&o.Null}}, "null", "read `VALUE` as NULL; may be repeated")
+	g.Var(markers{names{&o.Null}}, "null", "read `[COL=]VALUE` as NULL, in that column or in all; may be repeated")
 	g.Var(names{&o.KeepEmpty}, "keep-empty", "store an empty cell as '' in columns `A,B`")
 	g.BoolVar(&o.Trim, "trim", false, "remove white space around text")
 	g.BoolVar(&o.StripNUL, "strip-nul", false, "remove NUL characters from text")
-	g.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK`, . or , where the values do not prove it")
-	g.StringVar(&o.DateOrder, "date-order", "", "the order of dates, `dmy|mdy|ymd`, where the values do not prove it")
+	g.Var(allOrByColumn{&o.Decimal, byColumn{&o.ColumnDecimal}}, "decimal", "the decimal mark, . or , as `[COL=]MARK`; may be repeated")
+	g.Var(allOrByColumn{&o.DateOrder, byColumn{&o.ColumnDateOrder}}, "date-order", "the order of dates, dmy, mdy or ymd, as `[COL=]ORDER`; may be repeated")
+	g.StringVar(&o.Percent, "percent", "", "store 12.5% as a `fraction|number`, which is 0.125 or 12.5")
 	g.StringVar(&o.Timezone, "timezone", "", "the `ZONE` of times that have no offset; by default the server's")
 	g.StringVar(&o.Epoch, "epoch", "", "the unit of times written as numbers: `s|ms|us|ns`")
 

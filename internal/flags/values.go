@@ -36,13 +36,13 @@ func (n names) String() string  { return strings.Join(*n.list, ",") }
 func (names) Type() string      { return "names" }
 
 // markers is a list of values. Commas separate them, but not within a number
-// such as -99,9.
+// such as -99,9, nor after COL=.
 type markers struct{ names }
 
-var commaInNumber = regexp.MustCompile(`^[-+]?\d+,\d+$`)
+var oneMarker = regexp.MustCompile(`^[-+]?\d+,\d+$|^[^,=<>]+=`)
 
 func (m markers) Set(value string) error {
-	if commaInNumber.MatchString(value) {
+	if oneMarker.MatchString(value) {
 		m.Add(value)
 	} else {
 		*m.list = append(*m.list, strings.Split(value, ",")...)
@@ -72,6 +72,20 @@ func (b byColumn) Set(text string) error {
 
 func (byColumn) String() string { return "" }
 func (byColumn) Type() string   { return "assignments" }
+
+// allOrByColumn holds a value for all columns, and any number of COL=VALUE.
+type allOrByColumn struct {
+	all *string
+	byColumn
+}
+
+func (a allOrByColumn) Set(text string) error {
+	if strings.Contains(text, "=") {
+		return a.byColumn.Set(text)
+	}
+	*a.all = text
+	return nil
+}
 
 // count sets a number for which 0 is not the same as leaving the flag out.
 func count[T int | int64](value **T) func(string) error {

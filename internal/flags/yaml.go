@@ -207,7 +207,7 @@ func (e Entry) set(flag *pflag.Flag) error {
 		return err
 	}
 	list, isList := flag.Value.(interface{ Add(string) })
-	_, isMap := flag.Value.(byColumn)
+	isMap := flag.Value.Type() == byColumn{}.Type() || e.Key == "null"
 	if len(values) != 1 && !isList && !isMap && !strings.HasSuffix(flag.Value.Type(), "Array") || e.Value.IsMapping() && !isMap {
 		return e.Value.Errorf("%s does not take a list or mapping", e.Key)
 	}
@@ -231,6 +231,13 @@ func (e Entry) values() (values []string, err error) {
 		return e.Value.Texts()
 	}
 	err = e.Value.Each(func(entry Entry) error {
+		if e.Key == "null" { // of which a column may have several
+			markers, err := entry.Value.Texts()
+			for _, marker := range markers {
+				values = append(values, entry.Key+"="+marker)
+			}
+			return err
+		}
 		text, err := entry.Value.Text()
 		if e.Key == "const" && text != "" && entry.Value.isNull() {
 			return entry.Value.Errorf("const would store %s as text", text).Try("put it in quotes, or write compute: {%s: NULL}", entry.Key)

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
@@ -253,8 +254,8 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 		return alreadyLoaded(l, "this input was loaded into %s on %s", l.Target, done.Updated.Format(time.DateTime))
 	case done != nil && !l.SkipLoaded && !f.inputs.startsWith(done.Inputs):
 		// It may be that input with more rows, or a new one that starts alike.
-		return alreadyLoaded(l, "the first %d rows of this input are those that were loaded from %s into %s on %s",
-			done.Position, done.Inputs[0], l.Target, done.Updated.Format(time.DateTime)).
+		return alreadyLoaded(l, "the first %s loaded from %s into %s on %s",
+			phrase.Count(done.Position, "row of this input is the one that was", "rows of this input are those that were"), done.Inputs[0], l.Target, done.Updated.Format(time.DateTime)).
 			Try("--skip-loaded passes over them, and --reload loads them again")
 	case done != nil || l.Repeatable() || l.Reload || next == nil:
 		return nil
@@ -263,8 +264,8 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 		// A rejects file starts like its input if that input's first row was bad.
 		sameStart := !run.Finished && run.Head == f.identity.Head && !next.Header(0).Rejects
 		if applied := run.Position - run.Counts.Rejected; applied > 0 && (f.overlaps(run) || sameStart) {
-			return alreadyLoaded(l, "a load of %s on %s applied %d rows to %s, but those rows, the options or the table have changed since",
-				run.Inputs[0], run.Updated.Format(time.DateTime), applied, l.Target)
+			return alreadyLoaded(l, "a load of %s on %s applied %s to %s, but those rows, the options or the table have changed since",
+				run.Inputs[0], run.Updated.Format(time.DateTime), phrase.Count(applied, "row", "rows"), l.Target)
 		}
 	}
 	return nil

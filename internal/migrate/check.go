@@ -113,7 +113,11 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	return cmp.Or(s.bindID(), s.bindMatch())
 }
 
-func isNumber(text string) bool { return convert.SameNumber([]byte(text), []byte(text)) }
+// isNumber reports whether an entry of null, which may name a column, is a number.
+func isNumber(entry string) bool {
+	text := []byte(entry[strings.IndexByte(entry, '=')+1:])
+	return convert.SameNumber(text, text)
+}
 
 func (m *migration) configure(s *stream) error {
 	s.options = s.Load.With(m.Options.Options)

@@ -46,7 +46,7 @@ func (m *migration) verify(ctx context.Context) error {
 		}
 		switch v := s.result.Verification; {
 		case v.SourceRows != v.TargetRows:
-			faults = append(faults, fmt.Sprintf("%s has %d rows for the %d of %s", s.table, v.TargetRows, v.SourceRows, s.Name))
+			faults = append(faults, fmt.Sprintf("%s has %s for the %d of %s", s.table, phrase.Count(v.TargetRows, "row", "rows"), v.SourceRows, s.Name))
 		case !v.OK():
 			faults = append(faults, fmt.Sprintf("%s differs from %s in %s", s.table, s.Name, strings.Join(v.Differing, ", ")))
 		}

@@ -128,6 +128,23 @@ func TestRowsToFixSurviveExcelAndLoadAgain(t *testing.T) {
 	s.db.WantRows(t, `SELECT farmer, weight_kg FROM delivery ORDER BY 2`, "0042|5", "=1+1 <_x0041_>|6")
 }
 
+func TestOneOddValueBringsAQuestionThatAnAnswerSettles(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	semicolons := strings.ReplaceAll(header, ",", ";")
+	for name, c := range map[string]struct{ rows, topic, answer string }{
+		"conflict": {"a;2025;SCOOP-00001;1,5;1;11/25/2025\nb;2025;SCOOP-00001;1,5;1;03/11/2025\nc;2025;SCOOP-00001;1,25;1;25/11/2025\n", "date_order", "dmy"},
+		"lone":     {"a;2025;SCOOP-00001;1,5;1;04/13/2025\nb;2025;SCOOP-00001;1,5;1;03/11/2025\nc;2025;SCOOP-00001;1,25;1;02/11/2025\n", "date_order", "dmy"},
+		"point":    {"a;2025;SCOOP-00001;2.5;1;25/11/2025\nb;2025;SCOOP-00001;1,500;1;03/11/2025\nc;2025;SCOOP-00001;1,250;1;25/11/2025\n", "decimal", ","},
+	} {
+		u := s.user(name, name)
+		id := u.send("", semicolons+c.rows)
+		want(t, name, string(u.await(id, submission.Failed).Problems[0].Code), c.topic)
+		u.act(id, "answers", c.topic, c.answer)
+		wantIn(t, strings.Join(u.await(id, submission.Failed).problems(), "\n"), "[2]")
+	}
+}
+
 func TestAnswersCanBeTakenBackWithoutSendingTheFileAgain(t *testing.T) {
 	t.Parallel()
 	s := startExample(t)
@@ -231,6 +248,7 @@ func TestAmbiguityIsAskedWithExamplesFromTheFile(t *testing.T) {
 			[]string{"Delivered on", "4 July 2025 (day first)", "7 April 2025 (month first)"}, []string{"date_order", "mdy"}, "a|1.50|1|2025-04-07"},
 		"decimal mark": {header + `a,2025,SCOOP-00001,"1,250",1,2025-11-03`,
 			[]string{"1,250 is between 1 and 2", "1,250 is 1250"}, []string{"decimal", ","}, "a|1.25|1|2025-11-03"},
+		"percentage": {header + "a,2025,SCOOP-00001,150%,1,2025-11-03", []string{"150%", "50% is 0.5"}, []string{"percent", "fraction"}, "a|1.50|1|2025-11-03"},
 		"encoding": {header + row("Ad\xe8le", 1),
 			[]string{"Adèle (Windows", "AdËle (Mac)"}, []string{"encoding", "windows-1252"}, "Adèle|1.50|1|2025-11-03"},
 		"sheet": {sheets("Draft", header+row("a", 1), "Final", header+row("b", 2)),

@@ -46,6 +46,10 @@ type Code string
 const (
 	AmbiguousDate      Code = "date_order" // Examples has the value
 	AmbiguousDecimal   Code = "decimal"    // Examples has the value
+	AmbiguousEpoch     Code = "epoch"      // Examples has the value
+	AmbiguousPercent   Code = "percent"    // Examples has the value
+	AmbiguousZone      Code = "timezone"   // Examples has the value
+	InvalidValue       Code = "value"      // it is not of its column's type; Examples has it
 	AmbiguousDelimiter Code = "delimiter"  // Examples has the candidates
 	AmbiguousSheet     Code = "sheet"      // Examples has the sheets' names
 	InvalidEncoding    Code = "encoding"   // Examples has the bytes before the fault, and those from it on
@@ -131,16 +135,23 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Quote renders an input value for a message: quoted, with control characters
-// escaped, and cut short if it is long.
+// Quote renders an input value for a message: in quotes, as the file has it but
+// for what would not show, and cut short if it is long.
 func Quote(value []byte) string {
 	const most = 80
 	if len(value) <= most {
-		return strconv.Quote(string(value))
+		return quote(value)
 	}
 	end := most
 	for end > most-utf8.UTFMax && !utf8.RuneStart(value[end]) {
 		end--
 	}
-	return strconv.Quote(string(value[:end])) + "…"
+	return quote(value[:end]) + "…"
+}
+
+var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+
+func quote(value []byte) string {
+	escaped := strconv.QuoteToGraphic(string(value))
+	return `"` + unescape.Replace(escaped[1:len(escaped)-1]) + `"`
 }

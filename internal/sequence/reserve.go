@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -55,7 +56,7 @@ func Reserve(ctx context.Context, sess *session.Session, s *catalog.Sequence, n 
 		}
 	}
 	if n > mostDraws {
-		return nil, report.Failuref("sequence %s could not be locked to reserve %d ids", s.SQL, n).
+		return nil, report.Failuref("sequence %s could not be locked to reserve %s", s.SQL, phrase.Count(n, "id", "ids")).
 			Try("run as role %s, at a time when no long transaction has drawn from it", s.Owner)
 	}
 	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -52,7 +53,7 @@ func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id
 			return err
 		}
 		if !s.Owned || try == lockTries {
-			return report.Failuref("sequence %s is %d ids behind the input, and could not be locked to move it", s.SQL, gap).
+			return report.Failuref("sequence %s is %s behind the input, and could not be locked to move it", s.SQL, phrase.Count(gap, "id", "ids")).
 				Try("as role %s, while nothing draws from it: SELECT setval(%s, %d)", s.Owner, session.Literal(s.SQL), id)
 		}
 		if err := jump(ctx, sess, s, id); session.State(err) != session.LockNotAvailable {

@@ -147,12 +147,15 @@ func (s *Shaper) mappingOf(f *filler, byName match, fields *fieldSet) (mapping, 
 		}
 		m.inputs = append(m.inputs, newInput(match{field, none}, o.path, f.encoders[i]))
 	}
+	for i := range m.inputs {
+		m.inputs[i].nulls = f.nulls[i]
+	}
 	if f.flag != "" && f.flag != MapFlag {
 		return m, nil
 	}
 	in := &m.inputs[0]
 	in.split = f.column.Type.Element != nil && slices.Contains(fields.header.Sets, in.field)
-	if in.path == nil && !in.split && s.cleaner.idle() {
+	if in.path == nil && !in.split && s.cleaner.idle(in) {
 		m.direct, m.encoder = m.inputs[0].field, f.encoders[0]
 	}
 	return m, nil

@@ -3,6 +3,7 @@ package shape
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/convert"
@@ -15,32 +16,32 @@ type input struct {
 	match
 	path    *path
 	encoder *convert.Encoder
-	textual bool // its column holds text, in which 1.0 is not 1
-	json    bool // its column reads a cell as JSON
-	split   bool // its field is a set, and its column an array
+	textual bool    // its column holds text, in which 1.0 is not 1
+	json    bool    // its column reads a cell as JSON
+	split   bool    // its field is a set, and its column an array
+	nulls   nullSet // its own
 }
 
 // A cleaner fetches values, and applies --strip-nul, --trim and --null to them.
 type cleaner struct {
 	trim, stripNUL bool
-	nulls, numbers [][]byte // the spellings of NULL, and those of them that are numbers
-	stripped       int64    // NULs removed
+	nulls          nullSet // of all columns
+	stripped       int64   // NULs removed
 	buf            []byte
 }
 
 func newCleaner(opts Options) *cleaner {
 	c := &cleaner{trim: opts.Trim, stripNUL: opts.StripNUL}
 	for _, text := range opts.Null {
-		null := []byte(text)
-		c.nulls = append(c.nulls, null)
-		if convert.SameNumber(null, null) {
-			c.numbers = append(c.numbers, null)
-		}
+		c.nulls.add(text)
 	}
 	return c
 }
 
-func (c *cleaner) idle() bool { return !c.trim && !c.stripNUL && len(c.nulls) == 0 }
+// idle reports whether the input's values need no cleaning.
+func (c *cleaner) idle(in *input) bool {
+	return !c.trim && !c.stripNUL && len(c.nulls.texts) == 0 && len(in.nulls.texts) == 0
+}
 
 // value returns the input's value in rec, valid until the next call.
 func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err error) {
@@ -51,13 +52,13 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 		v = rec.Values[in.alt]
 	}
 	if v.Kind == record.Fault {
-		if c.isNull(v, true) {
+		if c.nulls.has(v, true) || in.nulls.has(v, true) {
 			return record.Value{Kind: record.Null}, nil
 		}
 		if string(v.Data) == record.Uncalculated {
 			return v, report.BadRowf("the formula has no saved result").Because(report.SpoiledCell).Try("open the workbook in a spreadsheet program, recalculate it and save it")
 		}
-		return v, report.BadRowf("the cell holds the error %s", report.Quote(v.Data)).Try("mend the cell, or name the error with --null if it stands for no value")
+		return v, report.BadRowf("the cell holds the error %s", report.Quote(v.Data)).Because(report.InvalidValue, string(v.Data)).Try("mend the cell")
 	}
 	if in.path != nil {
 		v, err = in.path.follow(v)
@@ -74,7 +75,7 @@ func (c *cleaner) value(rec *record.Record, in *input) (v record.Value, err erro
 			v.Kind = record.Blank
 		}
 	}
-	if v.Kind >= record.Cell && c.isNull(v, in.textual) {
+	if v.Kind >= record.Cell && (c.nulls.has(v, in.textual) || in.nulls.has(v, in.textual)) {
 		return record.Value{Kind: record.Null}, nil
 	}
 	if in.split && v.Kind >= record.Cell {
@@ -104,23 +105,50 @@ func (c *cleaner) strip(text []byte, isJSON bool) []byte {
 	return kept
 }
 
-func (c *cleaner) isNull(v record.Value, textual bool) bool {
+// A nullSet is some spellings of NULL.
+type nullSet struct {
+	texts   [][]byte
+	numbers [][]byte // those that are numbers
+	phrases [][]byte // those of several words
+}
+
+func (s *nullSet) add(text string) {
+	null := []byte(text)
+	s.texts = append(s.texts, null)
+	if convert.SameNumber(null, null) {
+		s.numbers = append(s.numbers, null)
+	}
+	if len(bytes.Fields(null)) > 1 {
+		s.phrases = append(s.phrases, null)
+	}
+}
+
+// has reports whether v is one of them. Outside text, a number matches by its
+// value, and any white space matches any other.
+func (s *nullSet) has(v record.Value, textual bool) bool {
+	if len(s.texts) == 0 {
+		return false
+	}
 	text := v.Data
-	if !textual && len(c.nulls) > 0 {
+	if !textual {
 		text = bytes.TrimSpace(text)
 	}
-	for _, null := range c.nulls {
-		if bytes.Equal(null, v.Data) || bytes.Equal(null, text) {
-			return true
-		}
+	if slices.ContainsFunc(s.texts, func(null []byte) bool { return bytes.Equal(null, v.Data) || bytes.Equal(null, text) }) {
+		return true
 	}
 	if textual && v.Kind != record.Number {
 		return false
 	}
-	for _, null := range c.numbers {
-		if convert.SameNumber(text, null) {
-			return true
-		}
+	return slices.ContainsFunc(s.numbers, func(null []byte) bool { return convert.SameNumber(text, null) }) ||
+		slices.ContainsFunc(s.phrases, func(null []byte) bool {
+			return len(text) > 0 && text[0] == null[0] && slices.EqualFunc(bytes.Fields(text), bytes.Fields(null), bytes.Equal)
+		})
+}
+
+// suggestNull adds to the error for a value that f's column cannot hold the flag
+// that reads it as NULL there.
+func (f *filler) suggestNull(err *report.Error) {
+	if err.Code == report.InvalidValue && f.column.Type.Element == nil {
+		err.Hint += ", or if it stands for no value give " + convert.NullFlag(f.column.Name, err.Examples[0])
 	}
-	return false
 }

@@ -2,7 +2,6 @@ package shape
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,97 +19,155 @@ import (
 // A compute is an SQL expression over fields, which it sees as text.
 type compute struct {
 	expression string
+	references []reference // in the order of the text
 	names      []string    // of the fields, as the expression spells them
+	casts      []cast
 	kind       record.Kind // of its results
 }
 
-// from returns the clause that gives the expression its fields. An extra array
-// comes first, so that there are rows even if it has none.
-func (c *compute) from(argument func(n int) string) string {
-	arrays, names := []string{argument(1)}, []string{"pgpour_row"}
-	for i, name := range c.names {
-		arrays, names = append(arrays, argument(i+2)), append(names, session.Identifier(name))
+// A reference is a place in an expression that names a field.
+type reference struct {
+	start, end  int
+	field, cast int // among the compute's; the cast may be none
+}
+
+// rewritten returns the expression with other text for each reference.
+func (c *compute) rewritten(text func(reference) string) string {
+	var b strings.Builder
+	from := 0
+	for _, ref := range c.references {
+		b.WriteString(c.expression[from:ref.start] + text(ref))
+		from = ref.end
 	}
-	return fmt.Sprintf("FROM unnest(%s) AS pgpour_input(%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+	return b.String() + c.expression[from:]
 }
 
+// sql returns the statement that evaluates the expression. An extra array comes
+// first, so that there are rows even if it has no field. Each reference keeps its
+// field's name, which a subquery may pass on.
 func (c *compute) sql() string {
-	return fmt.Sprintf("SELECT (%s\n)::text %s", c.expression, c.from(textArrayParam))
+	arrays, names, laterals := []string{textArrayParam(1)}, []string{"pgpour_row"}, ""
+	for _, name := range c.names {
+		arrays, names = append(arrays, textArrayParam(len(arrays)+1)), append(names, session.Identifier(name))
+	}
+	for i, cast := range c.casts {
+		arrays, names = append(arrays, textArrayParam(len(arrays)+1)), append(names, fmt.Sprint("pgpour_cast_", i))
+		laterals += fmt.Sprintf(", LATERAL (SELECT pgpour_cast_%[1]d) AS pgpour_as_%[1]d(%s)", i, session.Identifier(c.names[cast.field]))
+	}
+	expression := c.rewritten(func(ref reference) string {
+		if ref.cast == none {
+			return " pgpour_input." + session.Identifier(c.names[ref.field])
+		}
+		return fmt.Sprintf(" pgpour_as_%d.%s", ref.cast, session.Identifier(c.names[ref.field]))
+	})
+	return fmt.Sprintf("SELECT (%s\n)::text FROM unnest(%s) AS pgpour_input(%s)%s", expression, strings.Join(arrays, ", "), strings.Join(names, ", "), laterals)
 }
 
-// checkSQL tells whether the expression yields a number, without running it.
-// WHERE refuses aggregates and sets, which would not give one value for each row.
+// checkSQL gives the type of the expression, without running it. WHERE refuses
+// aggregates and sets, which would not give one value for each row.
 func (c *compute) checkSQL() string {
-	return fmt.Sprintf(`
-		SELECT typcategory = 'N' FROM pg_catalog.pg_type
-		WHERE oid = pg_typeof((SELECT (%[1]s
-		) %[2]s WHERE (%[1]s
-		) IS NULL))`, c.expression, c.from(func(int) string { return "NULL::text[]" }))
+	return fmt.Sprintf(`%s%[2]s
+		) FROM unnest(NULL::text[]) AS pgpour_row WHERE (%[2]s
+		) IS NULL)) AS oid) SELECT typcategory = 'N' FROM pg_catalog.pg_type JOIN pgpour_result AS r ON pg_type.oid = r.oid`,
+		checkPrefix, c.rewritten(c.standIn))
+}
+
+const checkPrefix = "WITH pgpour_result AS (SELECT pg_typeof((SELECT ("
+
+// standIn returns what a reference is replaced by while the expression is checked.
+func (c *compute) standIn(ref reference) string {
+	return "(SELECT NULL::text AS " + session.Identifier(c.names[ref.field]) + ")"
+}
+
+// addReference notes the field that is named at a character of checkSQL, counted
+// from 1. It reports false if none is.
+func (c *compute) addReference(position int) bool {
+	checked := []rune(c.rewritten(c.standIn))
+	position -= 1 + len(checkPrefix)
+	if position < 0 || position >= len(checked) {
+		return false
+	}
+	start, before := len(string(checked[:position])), 0
+	for ; before < len(c.references) && c.references[before].start < start; before++ {
+		ref := c.references[before]
+		start -= len(c.standIn(ref)) - (ref.end - ref.start)
+	}
+	rest := string(checked[position:])
+	word := identifier.FindString(rest)
+	name, err := catalog.ParseName(word)
+	if err != nil || !strings.HasPrefix(rest, word) || strings.HasPrefix(rest[len(word):], ".") {
+		return false
+	}
+	if !slices.Contains(c.names, name.Folded[0]) {
+		c.names = append(c.names, name.Folded[0])
+	}
+	c.references = slices.Insert(c.references, before, reference{start, start + len(word), slices.Index(c.names, name.Folded[0]), none})
+	return true
 }
 
 func textArrayParam(n int) string { return fmt.Sprintf("$%d::text[]", n) }
 
-// setCompute checks the expression. The server, which alone can parse it, names
-// each field that it uses by failing to find it.
+// setCompute checks the expression. The server, which alone can parse it, shows
+// each use of a field by failing to find it.
 func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
 	c := &compute{expression: f.value, kind: record.Cell}
-	f.compute, f.encoders = c, nil
-	for {
-		sql := c.checkSQL()
+	for checked := false; !checked; {
 		err := s.parser.Session.Peek(ctx, func(tx *session.Tx) error {
-			_, err := tx.Binary(ctx, sql, nil, func(values [][]byte) {
+			_, err := tx.Binary(ctx, c.checkSQL(), nil, func(values [][]byte) {
 				if values[0][0] == 1 {
 					c.kind = record.Number
 				}
 			})
 			return err
 		})
-		cause := convert.ValueFault(err)
-		if cause == nil {
-			return err
-		}
 		const undefinedColumn = "42703"
-		name := identifierAt(sql, int(cause.Position))
-		if cause.Code != undefinedColumn || name == "" || slices.Contains(c.names, name) {
+		switch cause := convert.ValueFault(err); {
+		case err == nil:
+			checked = true
+		case cause == nil:
+			return err
+		case cause.Code != undefinedColumn || !c.addReference(int(cause.Position)):
 			return report.Usagef("%s", cause.Message).Try("fields are text in the expression, so cast them, as in price::numeric * 2")
 		}
-		c.names = append(c.names, name)
-		f.origins = append(f.origins, &origin{field: name})
-		f.encoders = append(f.encoders, convert.NewEncoder(catalog.Text, s.parser.Rules))
 	}
+	if err := s.findCasts(ctx, c); err != nil {
+		return err
+	}
+	f.compute, f.encoders = c, nil
+	read := func(field string, t *catalog.Type) {
+		f.origins, f.encoders = append(f.origins, &origin{field: field}), append(f.encoders, convert.NewEncoder(t, s.parser.Rules))
+	}
+	for _, name := range c.names {
+		read(name, catalog.Text)
+	}
+	for _, cast := range c.casts {
+		read(c.names[cast.field], cast.typ)
+	}
+	s.settlesResults = s.settlesResults || c.kind == record.Cell && f.result.Open()
+	return nil
 }
 
-var identifier = regexp.MustCompile(`"(?:[^"]|"")+"|[\w$[:^ascii:]]+`)
+var identifier = regexp.MustCompile(sqlName)
 
-// identifierAt returns the name that starts at a character of sql, counted from 1.
-func identifierAt(sql string, position int) string {
-	characters := []rune(sql)
-	if position < 1 || position > len(characters) {
-		return ""
-	}
-	rest := string(characters[position-1:])
-	word := identifier.FindString(rest)
-	name, err := catalog.ParseName(word)
-	if err != nil || !strings.HasPrefix(rest, word) {
-		return ""
-	}
-	return name.Folded[0]
-}
-
-func (s *Shaper) resolveCompute(ctx context.Context, f *filler, pending [][]byte) ([]convert.Result, error) {
-	query := convert.Query{
-		Setup: s.parser.Rules.SetupSQL(), SQL: f.compute.sql(), Rows: len(pending),
-		Arguments: append([][][]byte{make([][]byte, len(pending))}, argumentsOf(pending, len(f.origins))...),
-		Refuse: func(row int, cause *pgconn.PgError) *report.Error {
-			return report.BadRowf("--compute fails on %s: %s", quoteAll(pending[row]), convert.Reason(cause)).
-				Try("correct the value, or make %q allow for it", f.value)
-		},
+// evaluate returns the text of f's expression for each tuple of arguments.
+func (s *Shaper) evaluate(ctx context.Context, f *filler, tuples [][]byte) ([]convert.Result, error) {
+	c := f.compute
+	query := convert.Query{Setup: s.parser.Rules.SetupSQL(), SQL: c.sql(), Rows: len(tuples), Arguments: c.arguments(tuples)}
+	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
+		fields, reason := record.Tuple(tuples[row]).Fields(nil), convert.Reason(cause)
+		for _, text := range fields[len(c.names):] {
+			if why, refused := strings.CutPrefix(string(text.Value()), convert.Refusal); refused && strings.Contains(cause.Message, why) {
+				reason = why
+			}
+		}
+		return report.BadRowf("--compute fails on %s: %s", quoteFields(fields[:len(c.names)]), reason).
+			Try("correct the value, or make %q allow for it", f.value)
 	}
 	results, err := query.Run(ctx, s.parser.Session)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.directive, err)
 	}
-	return results, s.encodeResults(ctx, f, f.compute.kind, results)
+	return results, nil
 }
 
 // argumentsOf turns tuples of width texts into width lists.
@@ -127,9 +184,11 @@ func argumentsOf(pending [][]byte, width int) [][][]byte {
 }
 
 // quoteAll renders a tuple of texts for a message.
-func quoteAll(tuple []byte) string {
+func quoteAll(tuple []byte) string { return quoteFields(record.Tuple(tuple).Fields(nil)) }
+
+func quoteFields(fields []record.Field) string {
 	var quoted []string
-	for _, field := range record.Tuple(tuple).Fields(nil) {
+	for _, field := range fields {
 		if field.Value() == nil {
 			quoted = append(quoted, "NULL")
 		} else {
@@ -140,28 +199,4 @@ func quoteAll(tuple []byte) string {
 		return quoted[0]
 	}
 	return "(" + strings.Join(quoted, ", ") + ")"
-}
-
-// encodeResults converts results that are text into values of f's column.
-func (s *Shaper) encodeResults(ctx context.Context, f *filler, kind record.Kind, results []convert.Result) error {
-	var pending [][]byte
-	var places []int
-	for i := range results {
-		a := &results[i]
-		if a.Value == nil {
-			continue
-		}
-		var err error
-		a.Value, err = encodeAlone(f.result, record.Value{Kind: kind, Data: a.Value})
-		if errors.Is(err, convert.ErrPending) {
-			pending, places = append(pending, a.Value), append(places, i)
-		} else if err != nil && !errors.As(err, &a.Err) {
-			return err
-		}
-	}
-	parsed, err := s.parser.Parse(ctx, f.column.Type, pending)
-	for i, result := range parsed {
-		results[places[i]] = result
-	}
-	return err
 }

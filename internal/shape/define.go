@@ -78,8 +78,9 @@ func (s *survey) newColumns() []*newColumn {
 		case d.flag == LookupFlag:
 			c.typ = "bigint"
 		case d.flag == ConstFlag:
-			c.guess.Observe(record.Value{Kind: record.Cell, Data: []byte(d.value)}, &record.Record{Header: &record.Header{Tabular: true}})
-			c.guess.EndInput(false)
+			input := &convert.Input{Header: &record.Header{Tabular: true}}
+			c.guess.Observe(record.Value{Kind: record.Cell, Data: []byte(d.value)}, input)
+			convert.EndInput(input, c.guess)
 		}
 	}
 	return columns

@@ -1,8 +1,10 @@
 package shape
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/pgpour/pgpour/internal/convert"
@@ -17,6 +19,9 @@ type Draft struct {
 	shaper       *Shaper
 	layout       *layout
 	placeholders [][]placeholder // by column; nil when there are none
+	written      map[cell]string // as the input has the pending values that were respelled
+	input        *convert.Input  // of its first row
+	next         *Draft          // when the shaper settles results
 	extra        int             // bytes held beside the batch's buffers, roughly
 }
 
@@ -25,6 +30,9 @@ type placeholder struct {
 	row int32
 	at  uint32 // where the field starts in Data
 }
+
+// A cell is a column of a row.
+type cell struct{ row, column int }
 
 // mostBytes keeps a batch's offsets within 32 bits, whatever the limit.
 const mostBytes = 1 << 30
@@ -83,6 +91,19 @@ func (d *Draft) addPlaceholder(c, at int) {
 	d.extra += int(unsafe.Sizeof(placeholder{}) + unsafe.Sizeof([]byte(nil)))
 }
 
+// keepWritten notes how the input has column c of the row being added, if the
+// server will get other text, so that an error can quote it.
+func (d *Draft) keepWritten(c int, written, pending []byte) {
+	if len(written) == 0 || bytes.Equal(written, pending) || d.layout.Columns[c].Type.Element != nil {
+		return
+	}
+	if d.written == nil {
+		d.written = map[cell]string{}
+	}
+	d.written[cell{len(d.Rows), c}] = string(written)
+	d.extra += len(written) + int(unsafe.Sizeof(cell{})+unsafe.Sizeof(""))
+}
+
 // dropPlaceholders forgets the pending values of the row being added.
 func (d *Draft) dropPlaceholders() {
 	for c, places := range d.placeholders {
@@ -134,6 +155,7 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	f, places := d.layout.fillers[c], d.placeholders[c]
 	values, seen := make([][]byte, len(places)), map[string]int{}
 	var pending [][]byte
+	var lines []int64
 	var waits []wait
 	for i, p := range places {
 		text := d.field(p).Value()
@@ -144,7 +166,7 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 		}
 		n, repeated := seen[string(text)]
 		if !repeated {
-			n, pending = len(pending), append(pending, text)
+			n, pending, lines = len(pending), append(pending, text), append(lines, d.Rows[p.row].Line)
 			if f.compute == nil { // an expression may be volatile
 				seen[string(text)] = n
 			}
@@ -154,7 +176,7 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	if len(pending) == 0 {
 		return values, nil
 	}
-	results, err := d.shaper.resolve(ctx, f, pending)
+	results, err := d.resolve(ctx, f, pending, lines)
 	if err != nil {
 		return nil, err
 	}
@@ -164,6 +186,13 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 		if result.Err != nil {
 			placed := *result.Err
 			placed.Kind, placed.Column = report.BadRow, f.column.Name
+			if written, respelled := d.written[cell{row, c}]; respelled {
+				placed.Message = strings.ReplaceAll(placed.Message, report.Quote(pending[w.value]), report.Quote([]byte(written)))
+				placed.Examples = []string{written}
+			}
+			if f.compute == nil && f.lookup == nil {
+				f.suggestNull(&placed)
+			}
 			bad[row] = placed.At(d.Header(row).File, d.Rows[row].Line)
 		}
 	}
@@ -195,13 +224,13 @@ func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
 	d.Data, d.shaper.spare, d.placeholders = data, d.Data, nil
 }
 
-// resolve returns the column's value for each pending one.
-func (s *Shaper) resolve(ctx context.Context, f *filler, pending [][]byte) ([]convert.Result, error) {
+// resolve returns the column's value for each pending one, which are from those lines.
+func (d *Draft) resolve(ctx context.Context, f *filler, pending [][]byte, lines []int64) ([]convert.Result, error) {
 	switch {
 	case f.compute != nil:
-		return s.resolveCompute(ctx, f, pending)
+		return d.resolveCompute(ctx, f, pending, lines)
 	case f.lookup != nil:
-		return s.resolveLookup(ctx, f, pending)
+		return d.shaper.resolveLookup(ctx, f, pending)
 	}
-	return s.parser.Parse(ctx, f.column.Type, pending)
+	return d.shaper.parse(ctx, f.encoders[0], pending)
 }

@@ -18,6 +18,7 @@ type filler struct {
 	// encoders has one encoder for each origin, or one for the field that
 	// matches by name. They belong to the reading goroutine.
 	encoders []*convert.Encoder
+	nulls    []nullSet // one for each encoder
 
 	key, required, keepEmpty bool
 	filled                   bool // by some JSON record so far
@@ -29,9 +30,11 @@ type filler struct {
 	lookup   *lookup
 
 	// The rest belongs to the goroutine that completes drafts.
-	result     *convert.Encoder // of what a compute or lookup yields
-	cache      map[string][]byte
-	cacheBytes int
+	result      *convert.Encoder // of what a compute or lookup yields
+	resultsOf   *convert.Input   // the drafts' input, of which result has evidence
+	resultInput *convert.Input   // its own copy of that
+	cache       map[string][]byte
+	cacheBytes  int
 }
 
 // configure applies the options to the table's fillers.
@@ -56,7 +59,10 @@ func (s *Shaper) configure(ctx context.Context) error {
 	for i := 0; i < len(directives) && err == nil; i++ {
 		err = s.direct(ctx, directives[i])
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.applyNamed()
 }
 
 func (s *Shaper) eachFiller(names []string, do func(*filler)) error {
@@ -81,7 +87,10 @@ func (s *Shaper) direct(ctx context.Context, d directive) error {
 	if f.column.Generated {
 		return report.Usagef("%s: column %q is generated, so only the server fills it", d, f.column.Name)
 	}
-	f.directive, f.result = d, convert.NewEncoder(f.column.Type, s.parser.Rules)
+	f.directive, f.result = d, convert.NewEncoder(f.column.Type, rulesFor(s.parser.Rules, s.opts, subject{f.column.Name, s.columns}))
+	if f.key {
+		f.result.AsKey()
+	}
 	switch d.flag {
 	case ConstFlag:
 		return within(d, s.setConstant(ctx, f))
@@ -103,14 +112,17 @@ func within(d directive, err error) error {
 }
 
 func (s *Shaper) setConstant(ctx context.Context, f *filler) error {
-	value, err := encodeAlone(f.result, record.Value{Kind: record.Cell, Data: []byte(f.value)})
+	value, err := f.result.AppendAlone([]byte{}, record.Value{Kind: record.Cell, Data: []byte(f.value)})
+	if errors.Is(err, convert.ErrEmpty) {
+		value, err = nil, nil
+	}
 	f.constant, f.deferred = record.AppendField(nil, value), errors.Is(err, convert.ErrPending)
 	if !f.deferred {
 		return err
 	}
 	// Rows keep the text, so that their digests stay the same for a value such as
 	// 'now', and find the result in the cache.
-	results, err := s.parser.Parse(ctx, f.column.Type, [][]byte{value})
+	results, err := s.parse(ctx, f.result, [][]byte{value})
 	if err != nil {
 		return err
 	}
@@ -121,16 +133,23 @@ func (s *Shaper) setConstant(ctx context.Context, f *filler) error {
 	return nil
 }
 
-// encodeAlone converts a value that no other can shed light on. Nil is NULL.
-func encodeAlone(e *convert.Encoder, v record.Value) ([]byte, error) {
-	e.Reset(false)
-	e.Conclude(false)
-	value, err := e.Append([]byte{}, v)
-	if errors.Is(err, convert.ErrEmpty) {
-		return nil, nil
+// conclude settles the conventions of one of f's encoders.
+func (f *filler) conclude(e *convert.Encoder) error {
+	fault := e.Conclude()
+	if fault == nil {
+		return nil
 	}
-	if ambiguity, ok := errors.AsType[*convert.Ambiguity](err); ok {
-		return nil, ambiguity.Report()
+	fault.Column = f.column.Name
+	return fault
+}
+
+// readings returns how some of f's encoders have read their current input.
+func (f *filler) readings(encoders ...*convert.Encoder) (all []report.Reading) {
+	for _, e := range encoders {
+		for _, r := range e.Readings() {
+			r.Column = f.column.Name
+			all = append(all, r)
+		}
 	}
-	return value, err
+	return all
 }

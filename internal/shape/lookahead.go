@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // detach returns a copy of rec that stays valid while the stream moves on.
@@ -21,86 +21,98 @@ func detach(rec *record.Record) *record.Record {
 }
 
 // lookAhead shows visit the rows that follow in b's input until it returns
-// false, and then goes back. It reports whether it came to the input's end.
-func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.Record, *binding) bool) (ended bool, err error) {
+// false, and then goes back.
+func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.Record, *binding) bool) (err error) {
 	mark := s.stream.Mark()
 	defer func() { err = cmp.Or(err, s.stream.Rewind(mark)) }()
-	for ctx.Err() == nil {
+	for done := ctx.Done(); ; {
+		select {
+		case <-done:
+			return ctx.Err()
+		default:
+		}
 		rec, err := s.stream.Next()
-		if err == io.EOF || err == nil && !rec.Header.SameFile(b.header) { //nolint:errorlint // a wrapped EOF is a failure
-			return true, nil
-		} else if err != nil {
-			return false, err
+		if err != nil {
+			if fault, ok := errors.AsType[*report.Error](err); err == io.EOF || ok && fault.File != "" && fault.File != b.header.File { //nolint:errorlint // a wrapped EOF is a failure
+				return nil // a later input's fault can wait for its turn
+			}
+			return err
 		}
 		if rec.Header != b.header {
+			if !rec.Header.SameFile(b.header) {
+				return nil
+			}
 			next, fault := s.bind(rec.Header)
 			if fault != nil {
-				return true, nil // the load will end there
+				return nil //nolint:nilerr // the load will end there
 			}
 			b = next
 		}
 		if !rec.HeaderOnly && rec.Bad == nil && !visit(rec, b) {
-			return false, nil
+			return nil
 		}
 	}
-	return false, ctx.Err()
 }
 
-// seekProof feeds the encoders from rec on, until no column has an ambiguous
-// value that is still unexplained. So no row is looked ahead at twice.
-func (s *Shaper) seekProof(ctx context.Context, rec *record.Record) error {
-	waiting := map[*convert.Encoder]*convert.Ambiguity{}
-	learn := func(rec *record.Record, b *binding) bool {
-		for _, m := range b.mappings {
-			for i := range m.inputs {
-				if ambiguity := s.learnFrom(rec, &m.inputs[i]); ambiguity != nil {
-					waiting[m.inputs[i].encoder] = ambiguity
-				}
-			}
-		}
-		maps.DeleteFunc(waiting, (*convert.Encoder).Settled)
-		return len(waiting) > 0
+// settle shows the encoders the rest of the input, and has them conclude. It starts
+// at a column of rec, which may be nil. One pass serves all columns, so that an
+// input is looked ahead at only once.
+func (s *Shaper) settle(ctx context.Context, rec *record.Record, column int) error {
+	if s.settled {
+		return s.stop
 	}
-	learn(rec, s.binding)
-	ended, err := s.lookAhead(ctx, s.binding, learn)
-	if !ended {
+	if rec != nil && rec.Bad == nil {
+		s.observe(rec, openInputs(s.binding.mappings[column:]))
+	}
+	last, open := s.binding, openInputs(s.binding.mappings)
+	err := s.lookAhead(ctx, s.binding, func(rec *record.Record, b *binding) bool {
+		if b != last {
+			last, open = b, openInputs(b.mappings)
+		}
+		s.observe(rec, open)
+		return true
+	})
+	if err != nil {
 		return err
 	}
-	var encoders []*convert.Encoder
+	s.input.DecimalCommas = slices.ContainsFunc(s.fillers, func(f *filler) bool {
+		return slices.ContainsFunc(f.encoders, (*convert.Encoder).DecimalComma)
+	})
+	s.settled = true
 	for _, f := range s.fillers {
-		encoders = append(encoders, f.encoders...)
+		for _, e := range f.encoders {
+			s.stop = cmp.Or(s.stop, f.conclude(e))
+		}
 	}
-	commas := mayHaveDecimalCommas(rec.Header) || slices.ContainsFunc(encoders, (*convert.Encoder).DecimalComma)
-	for _, e := range encoders {
-		e.Conclude(commas)
-	}
-	s.concluded = true
-	return err
+	return s.stop
 }
 
-// mayHaveDecimalCommas reports whether a file is of a kind in which 12.000 may
-// be twelve thousand. A rejects file has lost the rows that showed it.
-func mayHaveDecimalCommas(h *record.Header) bool { return h.Delimiter == ';' || h.Rejects }
+// openInputs returns the inputs whose values may have a convention to settle.
+func openInputs(mappings []mapping) (open []*input) {
+	for _, m := range mappings {
+		for i := range m.inputs {
+			if m.inputs[i].encoder.Open() {
+				open = append(open, &m.inputs[i])
+			}
+		}
+	}
+	return open
+}
 
-// learnFrom shows a value to its encoder, for what that may learn from it.
-func (s *Shaper) learnFrom(rec *record.Record, in *input) *convert.Ambiguity {
-	if !in.encoder.Learning() {
-		return nil
+func (s *Shaper) observe(rec *record.Record, inputs []*input) {
+	s.input.Line = rec.Line
+	for _, in := range inputs {
+		if v, err := s.cleaner.value(rec, in); err == nil {
+			in.encoder.Observe(v)
+		}
 	}
-	v, err := s.cleaner.value(rec, in)
-	if err != nil || v.Kind < record.Cell {
-		return nil
-	}
-	s.scratch, err = in.encoder.Append(s.scratch[:0], v)
-	ambiguity, _ := errors.AsType[*convert.Ambiguity](err)
-	return ambiguity
 }
 
 // seekFields looks for JSON records that clear up a mismatch of b's names, and
 // notes the columns that they will fill.
 func (s *Shaper) seekFields(ctx context.Context, b *binding) error {
 	last := b
-	_, err := s.lookAhead(ctx, b, func(_ *record.Record, b *binding) bool {
+	return s.lookAhead(ctx, b, func(_ *record.Record, b *binding) bool {
 		if b != last {
 			last = b
 			for _, m := range b.mappings {
@@ -110,5 +122,4 @@ func (s *Shaper) seekFields(ctx context.Context, b *binding) error {
 		}
 		return b.mismatch != nil
 	})
-	return err
 }

@@ -141,7 +141,10 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	for _, missing := range open {
 		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
 	}
-	if err := s.encodeResults(ctx, f, kindOf(l.id.Type), results); err != nil {
+	encode := func(i int) ([]byte, error) {
+		return f.result.AppendAlone([]byte{}, record.Value{Kind: kindOf(l.id.Type), Data: results[i].Value})
+	}
+	if err := s.encodeResults(ctx, f, results, encode); err != nil {
 		return nil, err
 	}
 	if l.parent.OID != s.table.OID {

@@ -4,6 +4,7 @@
 package shape
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,7 +19,8 @@ type Options = spec.Options
 
 // Check returns a usage error if the options that shape rows are wrong for any table.
 func Check(o Options) error {
-	if _, err := rulesOf(o); err != nil {
+	rules, err := rulesOf(o)
+	if err = cmp.Or(err, checkNamed(rules, o)); err != nil {
 		return err
 	}
 	for _, column := range sortedKeys(o.Types) {
@@ -26,12 +28,16 @@ func Check(o Options) error {
 			return report.Usagef("--type gives no type for %q", column).Try("write --type COL=TYPE")
 		}
 	}
-	_, err := directivesOf(o)
+	_, err = directivesOf(o)
 	return err
 }
 
 func rulesOf(o Options) (convert.Rules, error) {
-	return convert.NewRules(o.Decimal, o.DateOrder, o.Epoch, o.Timezone)
+	rules, err := convert.NewRules(o.Decimal, o.DateOrder, o.Epoch, o.Timezone)
+	if err != nil {
+		return rules, err
+	}
+	return rules.WithPercent(o.Percent)
 }
 
 // required names the columns that a tabular input must fill.

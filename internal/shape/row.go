@@ -19,29 +19,30 @@ var errAbsent = errors.New("absent")
 func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	start, bad := len(d.Data), rec.Bad
 	for bad == nil {
-		m, err := s.encode(d, rec)
+		s.input.Line = rec.Line
+		c, err := s.encode(d, rec)
 		if err == nil {
 			break
 		}
 		d.dropPlaceholders()
-		if ambiguity, ok := errors.AsType[*convert.Ambiguity](err); ok {
-			if !s.concluded {
-				rec = detach(rec)
-				if err := s.seekProof(ctx, rec); err != nil {
-					return err
-				}
-				continue
+		if errors.Is(err, convert.ErrUnsettled) {
+			rec = detach(rec)
+			if err := s.settle(ctx, rec, c); err != nil {
+				return err
 			}
-			err = ambiguity.Report()
+			continue
 		}
 		bad, _ = errors.AsType[*report.Error](err)
 		if bad == nil {
 			return err
 		}
-		bad.At(rec.Header.File, rec.Line).Column = m.column.Name
+		f := s.binding.mappings[c].filler
+		bad.At(rec.Header.File, rec.Line).Column = f.column.Name
+		f.suggestNull(bad)
 		if bad.Kind != report.BadRow {
 			return bad
 		}
+		s.observe(rec, openInputs(s.binding.mappings[c+1:])) // a bad row is evidence like any other
 	}
 
 	if s.digested != d.layout {
@@ -82,8 +83,8 @@ func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
 	}
 }
 
-// encode appends rec's tuple to the draft, or returns the mapping that failed.
-func (s *Shaper) encode(d *Draft, rec *record.Record) (*mapping, error) {
+// encode appends rec's tuple to the draft, or returns the column that failed.
+func (s *Shaper) encode(d *Draft, rec *record.Record) (int, error) {
 	s.absent, s.cleaner.stripped = s.absent[:0], 0
 	mappings := s.binding.mappings
 	data := binary.BigEndian.AppendUint16(d.Data, uint16(len(mappings)))
@@ -99,13 +100,21 @@ func (s *Shaper) encode(d *Draft, rec *record.Record) (*mapping, error) {
 			binary.BigEndian.PutUint32(data[at:], uint32(len(data)-at-4))
 			continue
 		}
+		if err == convert.ErrPending && m.plain() { //nolint:errorlint // as in finishField
+			d.keepWritten(c, rec.Values[m.inputs[0].field].Data, data[at+4:])
+		}
 		data, err = s.finishField(d, data, at, c, err)
 		if err != nil {
-			return m, err
+			return c, err
 		}
 	}
 	d.Data = data
-	return nil, nil
+	return none, nil
+}
+
+// plain reports whether the mapping takes one field as it is.
+func (m *mapping) plain() bool {
+	return (m.flag == "" || m.flag == MapFlag) && m.inputs[0].path == nil && m.inputs[0].field != none
 }
 
 // errNull says that a row's value for a column is NULL.
@@ -159,6 +168,7 @@ func (s *Shaper) fill(dst []byte, rec *record.Record, m *mapping) ([]byte, error
 // appendArguments appends what a compute or lookup needs from rec, as a tuple of
 // texts.
 func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]byte, error) {
+	start := len(dst)
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(m.inputs)))
 	missing, outcome := 0, errAbsent
 	for i := range m.inputs {
@@ -166,7 +176,11 @@ func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]
 		at := len(dst)
 		dst = append(dst, record.NullField...)
 		if err == nil && v.Kind >= record.Cell && (len(v.Data) > 0 || m.compute != nil) {
-			dst, err = m.inputs[i].encoder.AppendText(dst, v)
+			if m.compute != nil && i >= len(m.compute.names) {
+				dst, err = m.inputs[i].encoder.AppendCast(dst, v)
+			} else {
+				dst, err = m.inputs[i].encoder.AppendText(dst, v)
+			}
 			if err == nil {
 				binary.BigEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
 				continue
@@ -183,7 +197,9 @@ func (s *Shaper) appendArguments(dst []byte, rec *record.Record, m *mapping) ([]
 		}
 	}
 	switch {
-	case m.compute != nil || missing == 0:
+	case m.compute != nil:
+		return m.compute.dropAlike(dst, start), convert.ErrPending
+	case missing == 0:
 		return dst, convert.ErrPending
 	case missing < len(m.inputs):
 		return dst, report.BadRowf("only a part of the key of %s is given", m.lookup.parent).

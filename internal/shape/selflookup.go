@@ -91,7 +91,7 @@ func (ls *selfLookups) hash(s *Shaper, rec *record.Record, l *selfLookup, part f
 		if err != nil || v.Kind < record.Cell {
 			return 0, false, true
 		}
-		encoder.Reset(false)
+		encoder.Start(s.input)
 		ls.buf, err = encoder.Append(ls.buf[:0], v)
 		textual := encoder.Type().Category == 'S'
 		if textual { // citext and some collations pass over case

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
@@ -26,11 +27,18 @@ type Shaper struct {
 	layouts       map[string]*layout
 	selfLookups   *selfLookups // nil unless a lookup reads the target
 
+	settlesResults bool // some expression yields text for a column with conventions
+	// reading is held by Next, and by a draft that looks ahead to settle those.
+	reading sync.Mutex
+	last    *Draft // that Next returned, when it settles results
+
 	// These speak of the current input.
+	input        *convert.Input
 	binding      *binding
 	layout       *layout
-	concluded    bool // it has been searched to its end for proof
-	matchedLater bool // a record still to come has a field that fills a column
+	settled      bool  // the encoders have observed all of it
+	stop         error // what they then found in doubt
+	matchedLater bool  // a record still to come has a field that fills a column
 
 	held     *record.Record // read, but left for the next draft
 	err      error          // what Next returns once the rows before it are out
@@ -41,10 +49,13 @@ type Shaper struct {
 	scratch  []byte
 
 	warnings   report.Warnings
-	omitted    omissions // by the bindings before the current one
+	omitted    omissions       // by the bindings before the current one
+	readings   report.Readings // of the inputs before the current one
 	sawRejects bool
 
-	spare []byte // for Complete to build a batch's data in
+	// These belong to Complete.
+	spare          []byte // to build a batch's data in
+	resultReadings report.Readings
 }
 
 // A Limit bounds a draft, but never parts the rows of one record. Zero is no bound.
@@ -85,6 +96,8 @@ func (s *Shaper) Continue(stream *source.Stream) {
 // before a fatal error come first, and the error on the following call. Next
 // never uses the session.
 func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
 	if s.err == nil {
 		s.err = ctx.Err()
 	}
@@ -99,8 +112,9 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 		}
 		if len(d.Rows) == 0 {
 			d.setLayout(s.layout)
+			d.input = s.input
 		}
-		if d.layout != s.layout || s.selfLookups != nil && !s.selfLookups.admit(s, rec) {
+		if d.layout != s.layout || s.settlesResults && d.input != s.input || s.selfLookups != nil && !s.selfLookups.admit(s, rec) {
 			s.held = rec
 			break
 		}
@@ -113,6 +127,12 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	if len(d.Rows) == 0 {
 		d.Release()
 		return nil, s.err
+	}
+	if s.settlesResults {
+		if s.last != nil {
+			s.last.next = d
+		}
+		s.last = d
 	}
 	return d, nil
 }
@@ -184,11 +204,12 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 }
 
 func (s *Shaper) startInput(h *record.Header) {
-	s.concluded, s.matchedLater = false, false
+	s.input, s.settled, s.stop, s.matchedLater = &convert.Input{Header: h}, false, nil, false
 	for _, f := range s.fillers {
 		f.filledLater = false
+		s.readings.Add(f.readings(f.encoders...)...)
 		for _, e := range f.encoders {
-			e.Reset(h.Rejects)
+			e.Start(s.input)
 		}
 	}
 }
@@ -204,6 +225,20 @@ func headerLine(rec *record.Record) int64 {
 // ReadsTarget reports whether a lookup's parent is the target itself. A draft
 // may then be completed only once all earlier ones are written.
 func (s *Shaper) ReadsTarget() bool { return s.selfLookups != nil }
+
+// Readings returns how the numbers and dates of the rows so far were read. It must
+// not be called beside Next or Complete.
+func (s *Shaper) Readings() report.Readings {
+	all := slices.Clone(s.readings)
+	all.Add(s.resultReadings...)
+	for _, f := range s.fillers {
+		all.Add(f.readings(f.encoders...)...)
+		if f.compute != nil {
+			all.Add(f.readings(f.result)...)
+		}
+	}
+	return all
+}
 
 // SawRejects reports whether any input so far was a rejects file. Like
 // Warnings, it must not be called beside Next.

@@ -273,3 +273,22 @@ func BenchmarkOrderItemRow(b *testing.B) {
 		add()
 	}
 }
+
+func TestReadingsSayHowEachColumnWasRead(t *testing.T) {
+	t.Parallel()
+	sess := session.OnPool(pgtest.New(t, "CREATE TABLE t (id int, area numeric, weight int, day date)").Pool)
+	s := newShaper(t, sess, "id;area;weight;day\n1;1,250;3,000;03/11/2025\n2;2,5;7;14/11/2025\n3;1;8;15/11/2025", Options{ColumnDecimal: cols{"weight": "."}})
+
+	if _, err := completeAll(t.Context(), s, Limit{}); err != nil {
+		t.Fatal(err)
+	}
+
+	want := report.Readings{
+		{Column: "area", Code: report.AmbiguousDecimal, Value: ",", Proofs: 1, Example: "1,250"},
+		{Column: "weight", Code: report.AmbiguousDecimal, Value: ".", Given: true},
+		{Column: "day", Code: report.AmbiguousDate, Value: "dmy", Proofs: 2, Example: "03/11/2025"},
+	}
+	if got := s.Readings(); !slices.Equal(got, want) {
+		t.Errorf("readings = %+v, want %+v", got, want)
+	}
+}

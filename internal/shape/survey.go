@@ -33,6 +33,7 @@ type survey struct {
 	unread *report.Error // about the first row that could not be parsed
 
 	header   *record.Header
+	input    *convert.Input
 	samplers []sampler
 	mismatch *report.Error // about the names in header
 }
@@ -69,7 +70,7 @@ func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
 	s.widening = make([]*convert.Guess, len(table.Columns))
 	for i, c := range table.Columns {
 		if c.Type.Integer() && !c.Domain && !c.Generated {
-			s.widening[i] = convert.NewNumberGuess(s.rules)
+			s.widening[i] = convert.NewNumberGuess(rulesFor(s.rules, opts, s.subjectsOf(c.Name)...))
 		}
 	}
 	return s, nil
@@ -99,10 +100,11 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		if rec.HeaderOnly || rec.Bad != nil {
 			continue
 		}
+		s.input.Line = rec.Line
 		for i := range s.samplers {
 			v, err := s.cleaner.value(rec, &s.samplers[i].input)
 			if err == nil {
-				s.samplers[i].guess.Observe(v, rec)
+				s.samplers[i].guess.Observe(v, s.input)
 			} else if bad, ok := errors.AsType[*report.Error](err); ok && bad.Code == report.SpoiledCell && s.unread == nil {
 				bad.At(rec.Header.File, rec.Line).Column = rec.Header.Fields[s.samplers[i].field]
 				s.unread = bad
@@ -117,6 +119,9 @@ func (s *survey) adopt(rec *record.Record) error {
 		if err := s.endInput(); err != nil {
 			return err
 		}
+	}
+	if s.header == nil || !s.header.SameFile(rec.Header) {
+		s.input = &convert.Input{Header: rec.Header}
 	}
 	s.header, s.samplers, s.mismatch = rec.Header, nil, nil
 	fault := s.bind(newFieldSet(rec.Header, s.opts))
@@ -137,10 +142,11 @@ func (s *survey) endInput() error {
 	if s.mismatch != nil {
 		return s.mismatch
 	}
-	commas := slices.ContainsFunc(s.samplers, func(p sampler) bool { return p.guess.DecimalComma() })
-	for _, p := range s.samplers {
-		p.guess.EndInput(commas || mayHaveDecimalCommas(s.header))
+	guesses := make([]*convert.Guess, len(s.samplers))
+	for i, p := range s.samplers {
+		guesses[i] = p.guess
 	}
+	convert.EndInput(s.input, guesses...)
 	return nil
 }
 
@@ -159,7 +165,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 			}
 		}
 		unfilled[c] = at.field == none && !s.table.Columns[c].Generated && !isDirected(c)
-		s.addSampler(at, nil, s.widening[c])
+		s.addSampler(at, nil, s.widening[c], s.table.Columns[c].Name)
 	}
 	readers, fault := s.readers(fields, taken)
 	if fault != nil {
@@ -169,7 +175,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 	for i, label := range fields.labels {
 		for _, r := range readers[i] {
 			if guess := s.guessFor(r.directive); r.flag == MapFlag {
-				s.addSampler(match{i, none}, r.path, guess)
+				s.addSampler(match{i, none}, r.path, guess, r.column)
 			}
 		}
 		if taken[i] || s.directed.has(label) {
@@ -180,7 +186,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 			c.collides, other.collides = true, true
 		}
 		byName[name], c.unnamed = c, unnamed(fields.header.Fields[i])
-		s.addSampler(match{i, none}, nil, c.guess)
+		s.addSampler(match{i, none}, nil, c.guess, label)
 		if s.mismatch == nil {
 			s.mismatch = fields.misspelling(i, s.columns, unfilled)
 		}
@@ -224,14 +230,28 @@ func (s *survey) guessFor(d directive) *convert.Guess {
 
 func (s *survey) candidate(label string) *candidate {
 	if s.byLabel[label] == nil {
-		s.byLabel[label] = &candidate{label: label, guess: convert.NewGuess(s.rules)}
+		s.byLabel[label] = &candidate{label: label, guess: convert.NewGuess(rulesFor(s.rules, s.opts, s.subjectsOf(label)...))}
+		if s.opts.Newer != "" && subjectAlone(label).is(s.opts.Newer) {
+			s.byLabel[label].guess.ForOrdering()
+		}
 		s.candidates = append(s.candidates, s.byLabel[label])
 	}
 	return s.byLabel[label]
 }
 
-func (s *survey) addSampler(at match, p *path, guess *convert.Guess) {
+// subjectsOf returns what an option can call a column, which may be still to make.
+func (s *survey) subjectsOf(column string) []subject {
+	subjects := []subject{subjectAlone(column)}
+	for _, d := range s.directives {
+		if d.flag == MapFlag && subjects[0].is(d.column) && !s.directed.has(d.origins[0].field) {
+			subjects = append(subjects, subjectAlone(d.origins[0].field))
+		}
+	}
+	return subjects
+}
+
+func (s *survey) addSampler(at match, p *path, guess *convert.Guess, column string) {
 	if guess != nil && at.field != none {
-		s.samplers = append(s.samplers, sampler{input{match: at, path: p}, guess})
+		s.samplers = append(s.samplers, sampler{input{match: at, path: p, nulls: nullsFor(s.opts, s.subjectsOf(column)...)}, guess})
 	}
 }

@@ -116,7 +116,8 @@ type Options struct {
 	// Records is the JSON path of a document's records; by default its top.
 	Records string `flag:"records" rows:"data" in:"load queue portal"`
 
-	// Null lists values that mean NULL.
+	// Null lists values that mean NULL: in any column, or as COL=VALUE in one
+	// column or field.
 	Null []string `flag:"null" rows:"values" in:"load poll stream queue portal"`
 	// KeepEmpty names text columns in which an empty cell is '' and not NULL.
 	KeepEmpty []string `flag:"keep-empty" rows:"values" in:"load stream queue portal"`
@@ -128,6 +129,13 @@ type Options struct {
 	Decimal string `flag:"decimal" rows:"values" in:"load poll stream queue portal"`
 	// DateOrder is dmy, mdy or ymd; by default what the input's values prove.
 	DateOrder string `flag:"date-order" rows:"values" in:"load poll stream queue portal"`
+	// ColumnDecimal and ColumnDateOrder overrule those for some columns or fields.
+	// Their flags are --decimal COL=MARK and --date-order COL=ORDER.
+	ColumnDecimal   map[string]string `flag:"decimal" rows:"values" in:"load poll stream queue portal"`
+	ColumnDateOrder map[string]string `flag:"date-order" rows:"values" in:"load poll stream queue portal"`
+	// Percent is "fraction" to store 12.5% as 0.125, or "number" for 12.5. Without
+	// it, a percentage stops the load.
+	Percent string `flag:"percent" rows:"values" in:"load poll stream queue portal"`
 	// Epoch is the unit of times that are written as numbers: s, ms, us or ns.
 	Epoch string `flag:"epoch" rows:"values" in:"load poll stream queue portal"`
 	// Timezone is the zone of times that have no offset; by default the server's.

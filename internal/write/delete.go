@@ -25,10 +25,10 @@ func (d Deletion) scope() string { return "(" + cmp.Or(d.Where, "true") + "\n)" 
 func (d Deletion) Allow(lost, inScope int64) error {
 	switch {
 	case d.Most != nil && lost > *d.Most:
-		return report.Failuref("the input lacks %d stored rows, more than --max-delete %d; nothing was deleted", lost, *d.Most).
+		return report.Failuref("the input lacks %s, more than --max-delete %d; nothing was deleted", phrase.Count(lost, "stored row", "stored rows"), *d.Most).
 			Try("check that the input is complete, and raise --max-delete")
 	case d.Most == nil && lost*2 > inScope:
-		return report.Failuref("the input lacks %d of %d stored rows, which is over half; nothing was deleted", lost, inScope).
+		return report.Failuref("the input lacks %d of %s, which is over half; nothing was deleted", lost, phrase.Count(inScope, "stored row", "stored rows")).
 			Try("if the input is complete, add --max-delete %d", lost)
 	}
 	return nil
@@ -97,7 +97,7 @@ func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage strin
 	if err != nil || absent <= skipped {
 		return err
 	}
-	return report.Failuref("%d of the input's keys are not in %s, maybe because a trigger changed them; nothing was deleted", absent-skipped, t.table).
+	return report.Failuref("%s not in %s, maybe because a trigger changed a key; nothing was deleted", phrase.Count(absent-skipped, "of the input's keys is", "of the input's keys are"), t.table).
 		Try("give the keys as they are stored, with --compute")
 }
 

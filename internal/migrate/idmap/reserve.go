@@ -6,6 +6,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
@@ -48,8 +49,8 @@ func Reserve(ctx context.Context, sess *session.Session, requests []Request, dry
 		demands[r.Column.Sequence.OID] = d
 		d.total += r.Entry.Slots
 		if d.total > d.room {
-			return report.Failuref("stream %s would overflow column %q of %s, of type %s: %d new ids are needed after %d, and there is room for %d",
-				r.Entry.Name, r.Column.Name, r.Table, r.Column.Declared, d.total, d.last, d.room).
+			return report.Failuref("stream %s would overflow column %q of %s, of type %s: %s needed after %d, and there is room for %d",
+				r.Entry.Name, r.Column.Name, r.Table, r.Column.Declared, phrase.Count(d.total, "new id is", "new ids are"), d.last, d.room).
 				Try("widen the column, the columns that refer to it and sequence %s to bigint", r.Column.Sequence.SQL)
 		}
 	}

@@ -194,6 +194,7 @@ question: One question about your file
 question.button: Continue the check
 question.date_order: Column “{{.C}}” has the date {{.B}}, and the file does not show how to read it. Which day is meant?
 question.decimal: Column “{{.C}}” has the number {{.B}}, and the file does not show how to read it. Which is meant?
+question.percent: Column “{{.C}}” has the percentage {{.B}}. How should percentages be saved?
 question.encoding: The file does not say how its accented letters are written. Which of these looks right?
 question.sheet: The workbook has several sheets. Which one do you want to deliver?
 question.delimiter: What separates the columns of this file?
@@ -204,6 +205,8 @@ choice.mdy: "{{.A}} (month first)"
 choice.ymd: "{{.A}} (year first)"
 choice.decimals: "It has decimals: {{.A}} is between {{.B}} and {{.C}}"
 choice.thousands: "It is in thousands: {{.A}} is {{.B}}"
+choice.fraction: "As fractions: 50% is 0.5"
+choice.number: "As they are written: 50% is 50"
 choice.windows-1252: "{{.A}} (Windows, the most common)"
 choice.macintosh: "{{.A}} (Mac)"
 choice.cp850: "{{.A}} (MS-DOS)"

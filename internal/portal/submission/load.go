@@ -63,7 +63,7 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) e
 // settings returns where each topic's answer goes.
 func settings(o *spec.Options) map[report.Code]*string {
 	return map[report.Code]*string{
-		report.AmbiguousDate: &o.DateOrder, report.AmbiguousDecimal: &o.Decimal,
+		report.AmbiguousDate: &o.DateOrder, report.AmbiguousDecimal: &o.Decimal, report.AmbiguousPercent: &o.Percent,
 		report.AmbiguousDelimiter: &o.Delimiter, report.AmbiguousSheet: &o.Sheet, report.InvalidEncoding: &o.Encoding,
 	}
 }

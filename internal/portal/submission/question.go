@@ -64,7 +64,7 @@ func ask(d *dataset.Dataset, e *report.Error) (*Question, bool) {
 		q.Examples = readings(e.Examples[0], e.Examples[1]+"\n")
 		return q, q.Examples != nil
 	}
-	return q, slices.Contains([]report.Code{report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousDelimiter, report.AmbiguousSheet}, e.Code)
+	return q, slices.Contains([]report.Code{report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousPercent, report.AmbiguousDelimiter, report.AmbiguousSheet}, e.Code)
 }
 
 // readings returns what each encoding makes of the accented cells around a byte
@@ -125,6 +125,8 @@ func (q *Question) choices(l locale.Language) (choices []Choice) {
 		return dateChoices(q.Examples[0], l)
 	case report.AmbiguousDecimal:
 		return decimalChoices(q.Examples[0], l)
+	case report.AmbiguousPercent:
+		return []Choice{{"fraction", l.Say("choice.fraction")}, {"number", l.Say("choice.number")}}
 	}
 	separators := map[string]string{",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 	for i, example := range q.Examples {

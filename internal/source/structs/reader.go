@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -151,7 +152,7 @@ func (r *reader[T]) encode(item reflect.Value) *report.Error {
 		return report.BadRowf("the item is a nil pointer")
 	}
 	if item.Kind() == reflect.Slice && item.Len() != len(r.fields) {
-		return report.BadRowf("the row has %d values for %d columns", item.Len(), len(r.fields))
+		return report.BadRowf("the row has %s for %s", phrase.Count(item.Len(), "value", "values"), phrase.Count(len(r.fields), "column", "columns"))
 	}
 	r.scratch = r.scratch[:0]
 	for i := range r.fields {
