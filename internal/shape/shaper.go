@@ -204,10 +204,14 @@ func (s *Shaper) adopt(ctx context.Context, rec *record.Record) (*record.Record,
 }
 
 func (s *Shaper) startInput(h *record.Header) {
+	if s.input != nil {
+		for _, f := range s.fillers {
+			s.readings.Add(f.readings(f.encoders...)...)
+		}
+	}
 	s.input, s.settled, s.stop, s.matchedLater = &convert.Input{Header: h}, false, nil, false
 	for _, f := range s.fillers {
 		f.filledLater = false
-		s.readings.Add(f.readings(f.encoders...)...)
 		for _, e := range f.encoders {
 			e.Start(s.input)
 		}
