@@ -80,6 +80,18 @@ func TestTextCellsOfAWorkbookAreSettledAsAFilesAre(t *testing.T) {
 	db.WantRows(t, "TABLE t", "12000|1,2|4.5", "850|1,10|NULL", "3000|3|2")
 }
 
+func TestAmountsInSeveralCurrenciesStayTextWithAWarning(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, "")
+
+	res := load(t, db.Pool, text("id,v\n1,($30.00)\n2,£5\n"), pgpour.Options{Table: "t", Create: true}, pgpour.Counts{Inserted: 2})
+
+	if !warned(res, "mixed_currencies") {
+		t.Errorf("warnings = %v", res.Warnings)
+	}
+	db.WantRows(t, "SELECT v FROM t", "($30.00)", "£5")
+}
+
 // A locale is one way of writing a table.
 type locale struct{ separator, mark, group, date, order, negative string }
 

@@ -127,6 +127,7 @@ func (g *Guess) losesForm(text []byte) bool {
 	if g.currency == 0 {
 		g.currency = currency
 	}
+	g.currencies = g.currencies || currency != 0 && currency != g.currency
 	whole := countDigits(bare)
 	if whole > 0 && whole < len(bare) && bare[whole]|0x20 == 'e' && countDigits(bare[whole+1:]) > 0 {
 		g.codeLike++
@@ -136,7 +137,7 @@ func (g *Guess) losesForm(text []byte) bool {
 	exponent := bytes.IndexAny(bare, "eE")
 	return whole > 1 && bare[0] == '0' || text[0] == '+' && !bytes.ContainsAny(bare, ".,") && !n.percent && currency == 0 ||
 		text[len(text)-1] == '+' ||
-		currency != 0 && currency != g.currency || len(bare) > mostDigits || exponent >= 0 && len(bare)-exponent > len("e+308")
+		g.currencies || len(bare) > mostDigits || exponent >= 0 && len(bare)-exponent > len("e+308")
 }
 
 // inTriples reports whether text is three or more groups of up to three digits,

@@ -40,16 +40,17 @@ type Guess struct {
 	numbersOnly bool // a string may be a number, and nothing else counts
 	ordering    bool // its values will be compared, so that a string or 007 is a number
 
-	seen      class
-	jsonTypes class // of the values from JSON records, where all strings are texts
-	cells     bool  // some value came from a tabular input
-	typed     int64 // how many values were neither words nor texts
-	size      numberSize
-	currency  rune
-	codeLike  int64 // how many looked like 12E3, 192.168.100.200 or 1:10, as codes do
-	rounded   bool  // some number looked like 4.00638E+12, and is not in size
-	length    int   // of the first value
-	uneven    bool  // some value had another length
+	seen       class
+	jsonTypes  class // of the values from JSON records, where all strings are texts
+	cells      bool  // some value came from a tabular input
+	typed      int64 // how many values were neither words nor texts
+	size       numberSize
+	currency   rune
+	currencies bool  // some amount had another
+	codeLike   int64 // how many looked like 12E3, 192.168.100.200 or 1:10, as codes do
+	rounded    bool  // some number looked like 4.00638E+12, and is not in size
+	length     int   // of the first value
+	uneven     bool  // some value had another length
 
 	words     int64
 	truths    int64    // how many of them were a yes or a no
@@ -123,6 +124,9 @@ func (g *Guess) addWord(word []byte) {
 
 // Empty reports whether there has been no value.
 func (g *Guess) Empty() bool { return g.seen == 0 }
+
+// MixesCurrencies reports whether the values are text for being amounts in several currencies.
+func (g *Guess) MixesCurrencies() bool { return g.currencies }
 
 // EndInput settles the conventions of an input whose values the guesses, one for
 // each column, have observed, and readies them for the next.

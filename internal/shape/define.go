@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -40,9 +41,11 @@ func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opt
 		return nil, nil, err
 	}
 	if existing == nil {
-		return d.create(opts.Key)
+		ddl, err = d.create(opts.Key)
+	} else {
+		ddl, err = d.alter(s.widening)
 	}
-	return d.alter(s.widening)
+	return ddl, d.warnings, err
 }
 
 // A newColumn is a column to be made.
@@ -91,6 +94,7 @@ type definition struct {
 	name     pgx.Identifier
 	existing *catalog.Table
 	columns  []*newColumn
+	warnings report.Warnings
 }
 
 // find returns the new column that name stands for, or nil for an existing one.
@@ -126,13 +130,17 @@ func (d *definition) chooseTypes(opts Options, keepGoing bool) error {
 		if fault != nil {
 			return fault
 		}
+		if c.guess.MixesCurrencies() {
+			d.warnings.Add(report.Warning{Code: "mixed_currencies",
+				Message: fmt.Sprintf("column %q is text, since its amounts are in several currencies; --type %s drops them", c.name, phrase.ShellWord(c.name+"=numeric"))})
+		}
 	}
 	return nil
 }
 
-func (d *definition) create(key []string) ([]string, report.Warnings, error) {
+func (d *definition) create(key []string) ([]string, error) {
 	if len(d.columns) == 0 {
-		return nil, nil, report.Usagef("the input has no field to make a column from").Try("check the input, and --ignore")
+		return nil, report.Usagef("the input has no field to make a column from").Try("check the input, and --ignore")
 	}
 	var lines, keys []string
 	for _, c := range d.columns {
@@ -141,18 +149,18 @@ func (d *definition) create(key []string) ([]string, report.Warnings, error) {
 	for _, name := range key {
 		c, err := d.find(name)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		keys = append(keys, session.Identifier(c.name))
 	}
 	if len(keys) > 0 {
 		lines = append(lines, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
 	}
-	return []string{fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", d.name.Sanitize(), strings.Join(lines, ",\n    "))}, nil, nil
+	return []string{fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", d.name.Sanitize(), strings.Join(lines, ",\n    "))}, nil
 }
 
 // alter returns one statement at most, so that the table is rewritten only once.
-func (d *definition) alter(widening []*convert.Guess) (ddl []string, warnings report.Warnings, err error) {
+func (d *definition) alter(widening []*convert.Guess) ([]string, error) {
 	var changes []string
 	for i, c := range d.existing.Columns {
 		if widening[i] == nil {
@@ -160,19 +168,19 @@ func (d *definition) alter(widening []*convert.Guess) (ddl []string, warnings re
 		}
 		wider, fault := widening[i].Wider(c.Name, c.Type)
 		if fault != nil {
-			return nil, nil, fault
+			return nil, fault
 		}
 		if wider != "" {
 			changes = append(changes, fmt.Sprintf("ALTER COLUMN %s TYPE %s", c.SQL(), wider))
-			warnings.Add(report.Warning{Code: "widened_column", Message: fmt.Sprintf("column %q was widened from %s to %s", c.Name, c.Declared, wider)})
+			d.warnings.Add(report.Warning{Code: "widened_column", Message: fmt.Sprintf("column %q was widened from %s to %s", c.Name, c.Declared, wider)})
 		}
 	}
 	for _, c := range d.columns {
 		changes = append(changes, "ADD COLUMN IF NOT EXISTS "+c.sql())
-		warnings.Add(report.Warning{Code: "added_column", Message: fmt.Sprintf("column %q was added as %s", c.name, c.typ)})
+		d.warnings.Add(report.Warning{Code: "added_column", Message: fmt.Sprintf("column %q was added as %s", c.name, c.typ)})
 	}
 	if len(changes) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
-	return []string{fmt.Sprintf("ALTER TABLE %s\n    %s", d.existing.SQL(), strings.Join(changes, ",\n    "))}, warnings, nil
+	return []string{fmt.Sprintf("ALTER TABLE %s\n    %s", d.existing.SQL(), strings.Join(changes, ",\n    "))}, nil
 }
