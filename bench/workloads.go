@@ -115,7 +115,7 @@ var formats = []workload{
 	inFormat("gzip", ".csv.gz", 1.5),
 	inFormat("zstd", ".csv.zst", 1.5),
 	inFormat("json", ".json", 1.5),
-	inFormat("french-csv", "-french.csv", 1.5),
+	inFormat("french-csv", "-french.csv", 1.2),
 }
 
 func inFormat(name, suffix string, slowdown float64) workload {
