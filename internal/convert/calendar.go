@@ -94,6 +94,21 @@ func cutNumericDate(text []byte) (t dateText, ok bool) {
 	return t, shaped && separated && (len(text) == 0 || text[0] != ':')
 }
 
+// leadingISODate reads the 2024-01-31 that text starts with. The date is invalid
+// for any other text.
+func leadingISODate(text []byte) day {
+	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return day{}
+	}
+	year, y, _ := cutNumber(text[:4])
+	month, m, _ := cutNumber(text[5:7])
+	date, d, _ := cutNumber(text[8:10])
+	if y+m+d != len("20060102") {
+		return day{}
+	}
+	return day{year, month, date}
+}
+
 // compactDate reads 20240131. The date is invalid for any other text.
 func compactDate(text []byte) day {
 	if n, width, rest := cutNumber(text); width == len("20060102") && len(rest) == 0 {

@@ -17,6 +17,11 @@ const serverEpoch = 946684800
 // dst a spelling that means the same under any DateStyle.
 func (e *Encoder) readMoment(dst, text []byte) (day, clock, []byte, error) {
 	text = trimSpace(text)
+	if d := leadingISODate(text); d.valid() { // the short cut for most files
+		if c, ok := parseClockAfterDate(text[len(time.DateOnly):]); ok {
+			return d, c, dst, nil
+		}
+	}
 	t, ok := findDate(text)
 	if !ok || t.servers {
 		if d := compactDate(text); d.valid() {

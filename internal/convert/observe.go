@@ -90,7 +90,7 @@ func (e *Encoder) observeElements(text []byte) {
 
 func (e *Encoder) observeMoment(text []byte) {
 	switch digits := countDigits(text); {
-	case digits == 4 && len(text) > digits && text[digits] == '-': // it starts with its year
+	case digits == 4 && leadingISODate(text).valid():
 	case digits < len(text):
 		if t, ok := findDate(text); ok {
 			e.observeDate(&t, text)
