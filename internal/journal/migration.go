@@ -179,8 +179,8 @@ func (m *Migration) Record(ctx context.Context) error {
 // changed refuses to go on from an entry, because of the source, plan or target.
 func (m *Migration) changed(what string, entry *ledger.Stream, how string) *report.Error {
 	e := &report.Error{
-		Message: fmt.Sprintf("the %s has changed since stream %s migrated %s into %s on %s: %s",
-			what, entry.Name, phrase.Count(entry.Position, "row", "rows"), entry.TargetName, entry.Updated.Format(time.DateTime), how),
+		Message: fmt.Sprintf("the %s has changed since the migration of %s of stream %s into %s on %s: %s",
+			what, phrase.Count(entry.Position, "row", "rows"), entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
 		Hint: m.Restart, Err: ErrChanged,
 	}
 	if e.Hint == "" {

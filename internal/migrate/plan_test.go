@@ -214,7 +214,7 @@ func TestVerifyFindsChangedAndMissingRows(t *testing.T) {
 	opts := Options{Plan: p.plan(blogPlan), Verify: true}
 	p.migrate(opts)
 	p.target.Exec(t, `UPDATE note SET body = CASE id WHEN 1 THEN 'by bob' ELSE 'by ann' END WHERE id < 3; DELETE FROM author WHERE name = 'Cy'`)
-	p.wantFailure(opts, "public.author has 1 rows for the 2 of authors", "public.note differs from notes in body")
+	p.wantFailure(opts, "public.author has 1 row for the 2 of authors", "public.note differs from notes in body")
 }
 
 func TestAPlanReadsPostgreSQLToo(t *testing.T) {

@@ -141,7 +141,7 @@ func TestOneOddValueBringsAQuestionThatAnAnswerSettles(t *testing.T) {
 		id := u.send("", semicolons+c.rows)
 		want(t, name, string(u.await(id, submission.Failed).Problems[0].Code), c.topic)
 		u.act(id, "answers", c.topic, c.answer)
-		wantIn(t, strings.Join(u.await(id, submission.Failed).problems(), "\n"), "[2]")
+		wantIn(t, strings.Join(u.await(id, submission.Ready).problems(), "\n"), "[2]")
 	}
 }
 
