@@ -102,7 +102,7 @@ func openInputs(mappings []mapping) (open []*input) {
 func (s *Shaper) observe(rec *record.Record, inputs []*input) {
 	s.input.Line = rec.Line
 	for _, in := range inputs {
-		if in.field != none && in.alt == none && in.path == nil && s.cleaner.idle(in) {
+		if in.field != none && in.alt == none && in.path == nil && !in.split && s.cleaner.idle(in) {
 			in.encoder.Observe(rec.Values[in.field])
 		} else if v, err := s.cleaner.value(rec, in); err == nil {
 			in.encoder.Observe(v)
