@@ -231,6 +231,7 @@ func TestAnApplicationThatLocksInKeyOrderLosesNoTransaction(t *testing.T) {
 					for ; ctx.Err() == nil; <-tick.C {
 						a := 1 + random.IntN(rows-1)
 						_, err := conn.Exec(t.Context(), fmt.Sprintf(`
+							SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 							UPDATE t SET balance = balance - 1 WHERE id = %d; UPDATE t SET balance = balance + 1 WHERE id = %d`, a, a+1+random.IntN(rows-a)))
 						if err != nil {
 							t.Errorf("the application: %s", session.Describe(err))
