@@ -6,11 +6,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
-	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -28,25 +31,31 @@ func OpenBucket(ctx context.Context, location string) (b Bucket, key string, err
 	if strings.ContainsAny(b.Name, "@:") {
 		return b, "", report.Usagef("an s3 URL is s3://BUCKET/KEY").Try("give the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
-	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	cfg, err := loadAWSConfig(ctx)
+	if err != nil {
+		return b, "", err
+	}
+	endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), aws.ToString(cfg.BaseEndpoint))
 	u, err := url.Parse(cmp.Or(endpoint, "https://s3.amazonaws.com"))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return b, "", report.Usagef("the S3 endpoint is not an http or https URL").Try("check AWS_ENDPOINT_URL_S3 and AWS_ENDPOINT_URL")
 	}
-	var role credentials.Provider
-	if endpoint == "" && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		role = &credentials.IAM{Client: &http.Client{Timeout: 2 * time.Second}}
-	}
-	opts := &minio.Options{Secure: u.Scheme == "https", Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), MaxRetries: 3}
-	opts.Creds, err = findKeys(ctx, role)
+	keys, err := findKeys(ctx, cfg.Credentials, endpoint != "")
 	if err != nil {
 		return b, "", err
+	}
+	opts, err := clientOptions(u, keys)
+	if err != nil {
+		return b, "", err
+	}
+	if cfg.Region != anyRegion {
+		opts.Region = cfg.Region
 	}
 	b.Client, err = minio.New(u.Host, opts)
 	if err != nil || opts.Region == "" {
 		return b, key, err
 	}
-	// The variable is the user's usual region, and the bucket may be in another.
+	// That is the user's usual region, and the bucket may be in another.
 	// A client that is given a region does not follow it there.
 	_, err = b.Client.BucketExists(ctx, b.Name)
 	switch answer := minio.ToErrorResponse(err); {
@@ -61,28 +70,40 @@ func OpenBucket(ctx context.Context, location string) (b Bucket, key string, err
 	}
 }
 
-// findKeys returns the keys of the environment, else the profile's, else those
-// of the machine's role, which may be nil, else none.
-//
-// The library's own chain passes over a profile that fails, and so acts as someone
-// else. Having found no keys, it waits for the role again before each request.
-func findKeys(ctx context.Context, role credentials.Provider) (*credentials.Credentials, error) {
-	profile := new(credentials.FileAWSCredentials)
-	for _, provider := range []credentials.Provider{new(credentials.EnvAWS), profile, role} {
-		if provider == nil {
-			continue
-		}
-		keys := credentials.New(provider)
-		found, err := keys.GetWithContext(&credentials.CredContext{Context: ctx})
-		switch name := os.Getenv("AWS_PROFILE"); {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err == nil && found.AccessKeyID != "":
-			return keys, nil
-		case err != nil && provider == profile && name != "": // the error may quote a line of the file
-			return nil, report.Failuref("AWS_PROFILE names the profile %q, which is missing or gives no keys", name).
-				Try("check the name; with single sign-on, run aws sso login")
-		}
+func clientOptions(endpoint *url.URL, keys *credentials.Credentials) (*minio.Options, error) {
+	secure := endpoint.Scheme == "https"
+	transport, err := minio.DefaultTransport(secure)
+	if err != nil {
+		return nil, err
 	}
-	return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), nil
+	onlyHTTP1(transport)
+	opts := &minio.Options{Creds: keys, Secure: secure, Transport: transport, MaxRetries: 3}
+	if strings.Trim(endpoint.Path, "/") != "" {
+		opts.Transport, opts.BucketLookup = belowPath{transport, endpoint, keys}, minio.BucketLookupPath
+	}
+	return opts, nil
+}
+
+// belowPath moves requests below an endpoint's path, which the client cannot have,
+// and signs them again. An upload must not be signed chunk by chunk.
+type belowPath struct {
+	next     http.RoundTripper
+	endpoint *url.URL
+	keys     *credentials.Credentials
+}
+
+var signedRegion = regexp.MustCompile(`/\d{8}/([^/]*)/s3/aws4_request`)
+
+func (t belowPath) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.URL.Path = strings.TrimSuffix(t.endpoint.Path, "/") + req.URL.Path
+	req.URL.RawPath = s3utils.EncodePath(req.URL.Path)
+	if region := signedRegion.FindStringSubmatch(req.Header.Get("Authorization")); region != nil {
+		keys, err := t.keys.GetWithContext(&credentials.CredContext{Context: req.Context()})
+		if err != nil {
+			return nil, err
+		}
+		req = signer.SignV4(*req, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, region[1])
+	}
+	return t.next.RoundTrip(req)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -23,8 +24,8 @@ func httpInput(u *url.URL) *byteInput {
 			if err != nil {
 				return nil, err
 			}
-			served := cmp.Or(resp.Header.Get("ETag"), resp.Header.Get("Last-Modified"))
-			if version != "" && served != version {
+			served := versionOf(resp)
+			if version != "" && (served != version || resp.ContentLength != in.Size() && min(resp.ContentLength, in.Size()) >= 0) {
 				return nil, errors.Join(errChanged(), resp.Body.Close())
 			}
 			version = served
@@ -36,12 +37,34 @@ func httpInput(u *url.URL) *byteInput {
 	return in
 }
 
+// versionOf returns what shows that a later download has the same bytes, or "". A weak
+// ETag does not. Nor does anything about a file that was modified just now: it may
+// be made for each request, or change again within the second.
+func versionOf(resp *http.Response) string {
+	now, err := http.ParseTime(resp.Header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	modified, err := http.ParseTime(resp.Header.Get("Last-Modified"))
+	switch etag := resp.Header.Get("ETag"); {
+	case err == nil && now.Sub(modified) < time.Minute:
+		return ""
+	case etag != "" && !strings.HasPrefix(etag, "W/"):
+		return etag
+	case err == nil:
+		return etag + modified.String()
+	}
+	return ""
+}
+
+// get starts a download on connections of its own, which end with ctx. So it never
+// meets one that has gone silent. Asking for Connection: close would do that too, but
+// lets a server leave out the framing that shows a body to be cut.
 func get(ctx context.Context, u *url.URL) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
-	req.Close = true
 	req.Header.Set("User-Agent", "pgpour")
 	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		next.Header.Del("Referer") // it would hand the query string to another host
@@ -50,6 +73,11 @@ func get(ctx context.Context, u *url.URL) (*http.Response, error) {
 		}
 		return nil
 	}}
+	if usual, ok := http.DefaultTransport.(*http.Transport); ok {
+		own := usual.Clone()
+		client.Transport = own
+		context.AfterFunc(ctx, own.CloseIdleConnections)
+	}
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)

@@ -45,7 +45,7 @@ func (b bucket) Put(ctx context.Context, name string, r io.Reader) (int64, error
 	if err != nil {
 		return 0, err
 	}
-	_, err = b.Client.PutObject(ctx, b.Name, b.prefix+name, io.NewSectionReader(file, 0, size), size, minio.PutObjectOptions{})
+	_, err = b.Client.PutObject(ctx, b.Name, b.prefix+name, io.NewSectionReader(file, 0, size), size, minio.PutObjectOptions{DisableContentSha256: true})
 	return size, err
 }
 
