@@ -24,8 +24,15 @@ type PollOptions struct {
 	CursorParam, CursorPath string
 	// NextPath is the path of the next page's URL.
 	NextPath string
-	// MorePath is the path of a value that is false or null on the last page.
-	MorePath string
+	// MorePath is the path of a value that is false or null on the last page, and
+	// TotalPath that of the number of items which the list must reach. By default each
+	// is found by its usual names; "none" says that the API has no such value.
+	MorePath, TotalPath string
+	// EmptyPages is how many empty pages in a row end the list, though they lead on.
+	EmptyPages int
+	// Passes is how often the list may be read to make sure that it is whole; by
+	// default 3 times before deleting, and else twice.
+	Passes int
 
 	// UntilKnown stops a newest-first list where the rest of it is stored.
 	UntilKnown bool
@@ -102,7 +109,8 @@ func (o PollOptions) internal(url string) poll.Options {
 	usual := api.Defaults()
 	out := poll.Options{Load: spec.Options(o.Options), SinceColumn: o.SinceColumn, Overlap: o.Overlap, API: api.Options{
 		URL: url, Records: o.Records, PageParam: o.PageParam, OffsetParam: o.OffsetParam, CursorParam: o.CursorParam, CursorPath: o.CursorPath,
-		NextPath: o.NextPath, MorePath: o.MorePath, SinceParam: o.SinceParam, MaxPages: o.MaxPages,
+		NextPath: o.NextPath, MorePath: o.MorePath, TotalPath: o.TotalPath, EmptyPages: o.EmptyPages, Passes: o.Passes,
+		SinceParam: o.SinceParam, MaxPages: o.MaxPages,
 		Method: o.Method, Body: o.Body, Headers: o.Headers, BasicAuth: o.BasicAuth,
 		OAuth:    api.OAuth{TokenURL: o.OAuthTokenURL, ClientID: o.OAuthClientID, ClientSecret: o.OAuthClientSecret, Scopes: o.OAuthScopes},
 		Interval: o.Interval, Timeout: cmp.Or(o.Timeout, usual.Timeout), Retries: *cmp.Or(o.Retries, &usual.Retries),

@@ -20,7 +20,10 @@ func Poll(o *poll.Options) []Group {
 	g.StringVar(&a.CursorParam, "cursor-param", "", "send each page's cursor back in `PARAM`; one such as $.variables.after goes into --body")
 	g.StringVar(&a.CursorPath, "cursor-path", "", "the `PATH` of that cursor, such as $.next_cursor or $.data[-1].id")
 	g.StringVar(&a.NextPath, "next-path", "", "the `PATH` of the next page's URL")
-	g.StringVar(&a.MorePath, "more-path", "", "the `PATH` of a value that is false or null on the last page")
+	g.StringVar(&a.MorePath, "more-path", "", "the `PATH` of a value that is false or null on the last page; by default has_more or the like, and none for no such value")
+	g.StringVar(&a.TotalPath, "total-path", "", "the `PATH` of the number of items that the list must reach; by default total or the like, and none for no such number")
+	g.IntVar(&a.EmptyPages, "empty-pages", 0, "take `N` empty pages in a row as the end, though they lead on")
+	g.IntVar(&a.Passes, "passes", 0, "read the list at most `N` times to make sure that it is whole; by default 3 before deleting, and else 2")
 
 	g = groups.add("How far and how often")
 	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`, by default end; known is for newest-first lists, and stops where the rest is stored")

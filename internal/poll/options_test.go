@@ -51,7 +51,7 @@ func TestWithNoKeyASecondRunNeedsReloadOrReplace(t *testing.T) {
 	o.Load.Reload = true
 	l.want(t, db, o, 3, 3)
 	o.Load.Reload, o.Load.Replace = false, true
-	l.want(t, db, o, 3, 3)
+	l.want(t, db, o, 6, 3)
 	db.WantRows(t, `SELECT count(*) FROM t`, "3")
 }
 
@@ -117,7 +117,7 @@ func TestOnlyAWholeListDeletes(t *testing.T) {
 	l.fail(t, db, o, "502")
 	db.WantRows(t, `SELECT count(*), max(id) FROM t`, "5|99")
 	l.failAt(0)
-	l.want(t, db, o, 4, 2)
+	l.want(t, db, o, 8, 2)
 	db.WantRows(t, `SELECT count(*), max(id) FROM t`, "6|6")
 	l.ids = nil
 	l.fail(t, db, o, "nothing was deleted")

@@ -24,7 +24,7 @@ const (
 	sampleBytes = 16 << 20
 )
 
-// A run is one pass through the list.
+// A run brings the table up to date with the list once.
 type run struct {
 	*Poller
 	started time.Time
@@ -66,14 +66,16 @@ func (r *run) feed(ctx context.Context, load *engine.Load) error {
 		}
 	}
 	since := r.since.parameter()
-	r.pager = r.client.Start(since)
-	r.pager.Unfamiliar = since == nil && r.bookmark.blank()
+	r.pager = r.client.Start(since, api.Purpose{
+		Deletes: r.opts.Load.Deletes(), Merges: len(r.opts.Load.Key) > 0 && r.opts.Load.Repeatable(),
+		Incremental: r.opts.Until == Known || r.opts.SinceColumn != "", Unfamiliar: since == nil && r.bookmark.blank(),
+	})
 	if !exists {
 		if err := r.create(ctx); err != nil {
 			return err
 		}
 	}
-	if err := r.writePages(ctx); err != nil || !r.opts.Load.Strict {
+	if err := r.writePasses(ctx); err != nil || !r.opts.Load.Strict {
 		return err
 	}
 	return shape.Refusal(r.pager.Warnings)
@@ -117,11 +119,35 @@ func (r *run) next(ctx context.Context) (page *api.Page, err error) {
 	return page, nil
 }
 
-// writePages writes pages until the list ends or the rest of it is known. When
-// the run is sure to need the next page, that is fetched while this one is written.
+// writePasses reads the list until the pager has the evidence that it is whole, or
+// the run has a reason to stop short.
+func (r *run) writePasses(ctx context.Context) error {
+	for again := true; again; {
+		r.cycles = cycleDetector{}
+		err := r.writePages(ctx)
+		if errors.Is(err, api.ErrPageLimit) {
+			r.stopped, err = PageLimit, nil
+		}
+		if !errors.Is(err, io.EOF) {
+			r.pager.ReportMoves()
+			return err
+		}
+		again, err = r.pager.Settle(ctx, r.since.future())
+		if err != nil {
+			return err
+		}
+	}
+	r.warnAtEnd()
+	return nil
+}
+
+// writePages writes pages until the rest of the list is known, or else returns what
+// ended the pass. When the run is sure to need the next page, that is fetched while
+// this one is written.
 func (r *run) writePages(ctx context.Context) error {
 	fetching, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
+	stopsEarly := r.opts.Until == Known && !r.pager.Rereading()
 	page, err := r.next(fetching)
 	for err == nil {
 		r.page = page
@@ -130,12 +156,12 @@ func (r *run) writePages(ctx context.Context) error {
 			defer close(fetched)
 			page, err = r.next(fetching)
 		}
-		ahead := r.opts.Until != Known || r.bookmark.blank()
+		ahead := !stopsEarly || r.bookmark.blank()
 		if ahead {
 			go fetch()
 		}
 		writeErr := cmp.Or(r.load.Write(ctx, r.page), r.cycles.endPage(r.page.Name()))
-		known := r.bookmark.endPage() && r.opts.Until == Known
+		known := r.bookmark.endPage() && stopsEarly
 		if writeErr != nil {
 			stopFetching()
 		}
@@ -152,11 +178,11 @@ func (r *run) writePages(ctx context.Context) error {
 			fetch()
 		}
 	}
+	return err
+}
+
+func (r *run) warnAtEnd() {
 	switch {
-	case errors.Is(err, api.ErrPageLimit):
-		r.stopped = PageLimit
-	case !errors.Is(err, io.EOF):
-		return err
 	case r.load.Table() == nil:
 		r.warnings.Add(report.Warning{Code: "not_created", Message: "the list is empty, so there is nothing to make the table from yet"})
 	case r.since.blind() && len(r.bookmark.top) > 0:
@@ -166,7 +192,6 @@ func (r *run) writePages(ctx context.Context) error {
 		r.warnings.Add(report.Warning{Code: "no_known_item", Message: "the list ended before any item that the last run saw; " +
 			"if the API serves only its newest items, some may have passed between the runs, so poll more often"})
 	}
-	return nil
 }
 
 // These methods make a run its journal's ListReader.
@@ -190,7 +215,8 @@ func (r *run) Observe(o write.Outcome) error {
 }
 
 func (r *run) Progress() *ledger.Progress {
-	if r.stopped == PageLimit {
+	// With no key, the progress only keeps the next run from storing the items again.
+	if r.stopped == PageLimit || r.pager.Endless() && len(r.opts.Load.Key) > 0 {
 		return nil
 	}
 	progress := &ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}

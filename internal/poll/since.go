@@ -134,8 +134,18 @@ func (w *sinceTracker) parameter() jsontext.Value {
 	if unit := s.unit(w.Load.Epoch); unit > 0 {
 		s.n -= int64((w.Overlap + unit - 1) / unit)
 	}
-	if s.layout == "" {
-		return jsontext.Value(s.String())
+	return s.json()
+}
+
+// future returns a JSON value that no item has reached, or nil if none has shown its form.
+func (w *sinceTracker) future() jsontext.Value {
+	known := cmp.Or(w.greatest, w.saved)
+	if known == nil || w.column == nil {
+		return nil
 	}
-	return jsontext.Value(`"` + s.String() + `"`)
+	s := watermark{known.layout, max(2*known.n, math.MaxInt32)}
+	if unit := known.unit(w.Load.Epoch); unit > 0 {
+		s.n = time.Now().Add(24*time.Hour+farEast).UnixNano() / int64(unit)
+	}
+	return s.json()
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A watermark is a value of --since-column, as the API writes it. The stored value
@@ -49,6 +51,13 @@ func (s watermark) String() string {
 		return strconv.FormatInt(s.n, 10)
 	}
 	return time.Unix(s.n, 0).UTC().Format(s.layout)
+}
+
+func (s watermark) json() jsontext.Value {
+	if s.layout == "" {
+		return jsontext.Value(s.String())
+	}
+	return jsontext.Value(`"` + s.String() + `"`)
 }
 
 // unit returns the time that s counts in. For a number, that is epoch's unit, or

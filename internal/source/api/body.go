@@ -2,97 +2,163 @@ package api
 
 import (
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/theory/jsonpath/spec"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// items returns a reply's records. A reply that has no place for them is an
-// error, and never passes for the end of the list.
-func (c *Client) items(got *reply) (items []jsontext.Value, err error) {
+// contents are what a reply has of the list.
+type contents struct {
+	// entries are what the API pages and counts. They are the records, unless those
+	// lie within them, as at $[*].labels[*].
+	entries, records []jsontext.Value
+	// omitted is true if the reply has no place for records. That is an error, unless
+	// something else shows it to be an empty page.
+	omitted bool
+}
+
+// contents returns a reply's part of the list.
+func (c *Client) contents(got *reply) (has contents, err error) {
 	if got.body == nil {
-		return nil, nil
+		return has, nil
 	}
 	// An item costs memory of its own, however short its text is.
-	most, count, misshapen := max(c.opts.MaxBytes/32, 1<<20), int64(0), false
-	add := func(item jsontext.Value) {
-		count++
-		if count <= most {
-			items = append(items, item)
+	most, tooMany, misshapen := max(c.opts.MaxBytes/32, 1<<20), false, false
+	add := func(to *[]jsontext.Value, item jsontext.Value) {
+		tooMany = tooMany || int64(len(*to)) == most
+		if !tooMany {
+			*to = append(*to, item)
 		}
 	}
-	found := c.paths.records.walk(got.body, func(v jsontext.Value) {
+	has.omitted = !c.paths.records.walk(got.body, func(v jsontext.Value) {
 		switch kind := v.Kind(); {
 		case kind == '[':
 			for _, item := range members(v) {
-				add(item)
+				add(&has.records, item)
 			}
 		case kind == '{' && (c.opts.Records == "$" || c.paths.records.wild()):
-			add(v)
+			add(&has.records, v)
 		case kind != 'n' || len(c.paths.records) == 0:
 			misshapen = true
 		}
 	})
-	switch {
-	case count > most:
-		return nil, report.Failuref("the reply has more items than the limit of %d", most).Try(smallerPages)
-	case !found || misshapen:
-		e := report.Failuref("the reply has no array of records at %s%s", max(c.opts.Records, "$"), c.complaint(got)).Try("check --records")
-		if at := search(got.body, "$", func(_ string, v jsontext.Value) bool { return v.Kind() == '[' }); at != "" {
-			e.Try("if the records are in %s, use --records '%[1]s'", c.known().hide(at))
-		}
-		return nil, e
-	case len(items) == 0 && hasError(got.body):
-		return nil, report.Failuref("the reply has an error in place of records%s", c.complaint(got))
+	if at := c.paths.records.toEntries(); at != nil {
+		at.walk(got.body, func(entry jsontext.Value) { add(&has.entries, entry) })
+	} else {
+		has.entries = has.records
 	}
-	return items, nil
+	switch {
+	case tooMany:
+		return has, report.Failuref("the reply has more items than the limit of %d", most).Try(smallerPages)
+	case misshapen:
+		return has, c.noRecords(got)
+	case len(has.records) == 0 && (truthy(member(got.body, "error")) || truthy(member(got.body, "errors"))):
+		return has, report.Failuref("the reply has an error in place of records%s", c.complaint(got))
+	case isPartial(got.body):
+		return has, report.Failuref("the reply has errors beside its data, whose nulls may stand for values that the API could not give%s", c.complaint(got)).
+			Try("if that lasts, leave the field that fails out of the query")
+	}
+	return has, nil
 }
 
-func hasError(body jsontext.Value) bool {
-	return truthy(path{spec.Name("error")}.last(body)) || truthy(path{spec.Name("errors")}.last(body))
+// isPartial reports whether a reply is GraphQL's, and says that a part of it failed.
+// Where data is an array, the API is of another kind, and its errors spoil no item.
+func isPartial(body jsontext.Value) bool {
+	return truthy(member(body, "errors")) && member(body, "data").Kind() == '{'
 }
 
-// search returns the path of the first member that is wanted, in v or in the
-// objects under it, or "". Wanted gets names in lower case, with letters only.
-func search(v jsontext.Value, at string, wanted func(name string, v jsontext.Value) bool) string {
-	const deepest = 5
-	if v.Kind() != '{' || strings.Count(at, ".")+strings.Count(at, "[") > deepest {
+// noRecords returns the error for a reply that has no place for records.
+func (c *Client) noRecords(got *reply) error {
+	e := report.Failuref("the reply has no array of records at %s%s", max(c.opts.Records, "$"), c.complaint(got)).Try("check --records")
+	if at := findArray(got.body, "$", 0); at != "" {
+		e.Try("if the records are in %s, use --records '%[1]s'", c.known().hide(at))
+	}
+	return e
+}
+
+// isBare reports whether a reply holds only what Google's APIs leave of an empty
+// last page, from which they omit both the list and the token.
+func isBare(body jsontext.Value) bool {
+	for name, value := range members(body) {
+		if string(value) != "0" && !slices.Contains([]string{"kind", "etag", "nextSyncToken"}, name) {
+			return false
+		}
+	}
+	return body.Kind() == '{'
+}
+
+// deepest bounds a search through a reply's objects.
+const deepest = 5
+
+// findArray returns the path of the first array in v or in the objects under it, or "".
+func findArray(v jsontext.Value, at string, depth int) string {
+	if v.Kind() != '{' || depth > deepest {
 		return ""
 	}
 	for name, value := range members(v) {
-		letters := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), "")
-		here := at + "." + name
-		if letters == "" || letters != strings.ReplaceAll(name, "_", "") {
-			here = fmt.Sprintf("%s[%q]", at, name)
+		if value.Kind() == '[' {
+			return child(at, name)
 		}
-		if wanted(strings.ToLower(letters), value) {
-			return here
-		}
-		if below := search(value, here, wanted); below != "" {
+		if below := findArray(value, child(at, name), depth+1); below != "" {
 			return below
 		}
 	}
 	return ""
 }
 
-// signOfMore returns the path of what plainly says that page is not the last.
-func signOfMore(body jsontext.Value, page *Page) string {
-	return search(body, "$", func(name string, v jsontext.Value) bool {
-		n, _ := strconv.Atoi(text(v))
-		switch name {
-		case "hasmore", "hasnext", "hasnextpage", "more", "next", "nexturl", "nextlink", "odatanextlink",
-			"nextpage", "nextpageurl", "nextpagetoken", "nexttoken", "nextcursor", "nextoffset":
-			return truthy(v)
-		case "totalpages", "lastpage":
-			return page.Number == 1 && n > 1
-		case "total", "totalcount", "totalresults", "totalitems":
-			return page.Number == 1 && n > page.count
+// child returns the path of a member of the object at a path.
+func child(at, name string) string {
+	if plain := letters(name); plain == "" || len(plain) != len(name)-strings.Count(name, "_") {
+		return fmt.Sprintf("%s[%q]", at, name)
+	}
+	return at + "." + name
+}
+
+// letters returns a name's letters in lower case, which its spellings have in common.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
 		}
-		return false
-	})
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// member returns the first member of an object that has this name, or nil.
+func member(v jsontext.Value, name string) jsontext.Value {
+	if v.Kind() != '{' {
+		return nil
+	}
+	for key, value := range members(v) {
+		if key == name {
+			return value
+		}
+	}
+	return nil
+}
+
+// id returns an entry's id, or nil.
+func id(entry jsontext.Value) jsontext.Value {
+	for name, value := range members(entry) {
+		if name == "node" { // of a GraphQL edge
+			value, name = member(value, "id"), "id"
+		}
+		if name == "id" && truthy(value) {
+			return value
+		}
+	}
+	return nil
+}
+
+// identity returns an entry's id, since the rest may differ in every reply, or
+// else all of it.
+func identity(entry jsontext.Value) jsontext.Value {
+	if id := id(entry); id != nil {
+		return id
+	}
+	return entry
 }

@@ -64,6 +64,13 @@ func NewClient(opts Options) (*Client, error) {
 // Close closes the connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
+// reconnect has later requests use new connections. An HTTP/2 connection outlives a
+// request that timed out, and may not be idle yet, so closing idle ones is not enough.
+func (c *Client) reconnect() {
+	c.Close()
+	c.transport = c.transport.Clone()
+}
+
 // A reply is a page as it came.
 type reply struct {
 	url    *url.URL // after redirects

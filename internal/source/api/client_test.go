@@ -4,9 +4,11 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -175,5 +177,30 @@ func TestWaitsForASecondaryRateLimitGrowUntilARequestSucceeds(t *testing.T) {
 	}
 	if want := []float64{1, 2, 4, 0, 1}; !slices.Equal(minutes, want) {
 		t.Errorf("waited %v minutes, want %v", minutes, want)
+	}
+}
+
+func TestRetryLeavesAnHTTP2ConnectionThatWentSilent(t *testing.T) {
+	t.Parallel()
+	var silent atomic.Value // the first connection's address
+	server := httptest.NewUnstartedServer(answer(func(w http.ResponseWriter, r *http.Request) {
+		silent.CompareAndSwap(nil, r.RemoteAddr)
+		if silent.Load() == r.RemoteAddr {
+			<-r.Context().Done()
+		}
+		fmt.Fprintf(w, `[{"id":%d}]`, r.ProtoMajor)
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	o := quick(server.URL)
+	o.Timeout = time.Second
+	client, _ := NewClient(o)
+	defer client.Close()
+	client.transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+
+	page, err := client.Start(nil, Purpose{}).Next(t.Context())
+	if err != nil || string(page.items[0].text) != `{"id":2}` {
+		t.Errorf("Next = %+v, %v; want a page over HTTP/2", page, err)
 	}
 }

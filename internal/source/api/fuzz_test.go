@@ -37,7 +37,7 @@ func FuzzPathSelectsWhatTheLibraryDoes(f *testing.F) {
 		if err != nil || !v.IsValid(scalar.Lenient...) {
 			return
 		}
-		signOfMore(v, &Page{Number: 1})
+		(&Client{paths: paths{records: p}}).claims(&reply{body: v})
 		var got []jsontext.Value
 		p.walk(v, func(value jsontext.Value) { got = append(got, value) })
 

@@ -75,10 +75,13 @@ func readAll(t *testing.T, o Options) (ids string, err error) {
 		return "", err
 	}
 	defer client.Close()
-	for pager := client.Start(nil); ; {
+	for pager := client.Start(nil, Purpose{Merges: true}); ; {
 		page, err := pager.Next(t.Context())
 		if errors.Is(err, io.EOF) {
-			return ids, nil
+			if again, err := pager.Settle(t.Context(), nil); !again {
+				return ids, err
+			}
+			continue
 		} else if err != nil {
 			return ids, err
 		}

@@ -29,6 +29,7 @@ func (c *Client) authorize(ctx context.Context) error {
 		c.token = token
 		return nil
 	case !answered:
+		c.reconnect()
 		return &retryableError{report.Failuref("get a token from --oauth-token-url: %s", c.secrets.hide(cause(err)))}
 	}
 	status := refused.Response.StatusCode

@@ -30,8 +30,13 @@ type Options struct {
 
 	// A Param is a query parameter, or with a leading "$." a path into Body.
 	PageParam, OffsetParam, CursorParam, SinceParam string
-	CursorPath, NextPath, MorePath                  string
-	MaxPages                                        int // 0 is no limit
+	CursorPath, NextPath                            string
+	// MorePath and TotalPath are by default found by their usual names, and may be None.
+	MorePath, TotalPath string
+
+	MaxPages   int // 0 is no limit
+	EmptyPages int // in a row that end the list, though they lead on; 0 if that is not known
+	Passes     int // the most in one run; 0 is 3 before a deletion, and else 2
 
 	Method    string // by default POST with a Body, else GET
 	Body      string
@@ -49,6 +54,9 @@ type Options struct {
 	// Notice, unless nil, is told of long waits.
 	Notice func(string)
 }
+
+// None, as a path, says that nothing in a reply has that meaning.
+const None = "none"
 
 // OAuth holds OAuth 2.0 client credentials.
 type OAuth struct {
@@ -85,6 +93,7 @@ func (o *Options) Check() error {
 		report.Refuse(oauth && o.BasicAuth != "" || (oauth || o.BasicAuth != "") && headers.Get("Authorization") != "",
 			"--basic-auth, OAuth and an Authorization header would overwrite each other", "keep one of them"),
 		report.Refuse(o.Timeout <= 0 || o.MaxBytes <= 0, "--timeout and --max-reply must be more than 0", ""),
+		report.Refuse(o.EmptyPages < 0 || o.Passes < 0, "--empty-pages and --passes cannot be negative", ""),
 		report.Refuse(o.Retries < 0 || o.RetryWait < 0 || o.MaxWait < 0 || o.MaxPages < 0, "--retries, --retry-wait, --max-wait and --max-pages cannot be negative", ""),
 	); err != nil {
 		return err

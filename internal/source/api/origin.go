@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/theory/jsonpath/spec"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -23,23 +22,18 @@ func (p *Pager) checkOrigin(ctx context.Context, first []jsontext.Value) error {
 	if err != nil {
 		return ctx.Err()
 	}
-	items, _ := p.items(got) // a reply that is no list has none
+	has, err := p.contents(got)
+	if err != nil {
+		return nil //nolint:nilerr // a reply that is no list has no items
+	}
+	items := has.entries
 	known := make(map[string]bool)
 	for _, item := range first {
-		known[identity(item)] = true
+		known[string(identity(item))] = true
 	}
-	if len(items) < max(len(first), 1) || slices.ContainsFunc(items, func(item jsontext.Value) bool { return known[identity(item)] }) {
+	if len(items) < max(len(first), 1) || slices.ContainsFunc(items, func(item jsontext.Value) bool { return known[string(identity(item))] }) {
 		return nil
 	}
 	return report.Usagef("page 0 has items that page 1 lacks, so the API may count its pages from 0").
 		Try("name the first page in the URL or the body, as %[1]s=0 or %[1]s=1", param)
-}
-
-// identity returns an item's id, since the rest may differ in every reply, or
-// else all of it.
-func identity(item jsontext.Value) string {
-	if id := (path{spec.Name("id")}).last(item); truthy(id) {
-		return string(id)
-	}
-	return string(item)
 }

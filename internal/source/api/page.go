@@ -25,7 +25,6 @@ type Page struct {
 	name  string
 	size  int
 	items []item // less those that an earlier page had
-	count int    // with those
 }
 
 type item struct {

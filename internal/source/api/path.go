@@ -19,14 +19,22 @@ import (
 // text, so that numbers keep their digits.
 type path []spec.Selector
 
-type paths struct{ records, cursor, next, more path }
+type paths struct{ records, cursor, next, more, total path }
 
 func (o *Options) paths() (paths, error) {
 	records, err1 := parsePath("--records", o.Records)
 	cursor, err2 := parsePath("--cursor-path", o.CursorPath)
 	next, err3 := parsePath("--next-path", o.NextPath)
-	more, err4 := parsePath("--more-path", o.MorePath)
-	return paths{records, cursor, next, more}, cmp.Or(err1, err2, err3, err4)
+	more, err4 := parseOptionalPath("--more-path", o.MorePath)
+	total, err5 := parseOptionalPath("--total-path", o.TotalPath)
+	return paths{records, cursor, next, more, total}, cmp.Or(err1, err2, err3, err4, err5)
+}
+
+func parseOptionalPath(flag, text string) (path, error) {
+	if text == None {
+		return nil, nil
+	}
+	return parsePath(flag, text)
 }
 
 func parsePath(flag, text string) (p path, err error) {
@@ -57,8 +65,16 @@ func parsePath(flag, text string) (p path, err error) {
 	return p, nil
 }
 
-func (p path) wild() bool {
-	return slices.ContainsFunc(p, func(s spec.Selector) bool { _, is := s.(spec.WildcardSelector); return is })
+func isWild(s spec.Selector) bool { _, is := s.(spec.WildcardSelector); return is }
+
+func (p path) wild() bool { return slices.ContainsFunc(p, isWild) }
+
+// toEntries returns p up to its first wildcard, or nil if it does not go on from there.
+func (p path) toEntries() path {
+	if end := slices.IndexFunc(p, isWild) + 1; 0 < end && end < len(p) {
+		return p[:end]
+	}
+	return nil
 }
 
 // walk visits the values at p, and reports whether the path leads anywhere: a

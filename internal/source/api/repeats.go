@@ -3,56 +3,76 @@ package api
 import (
 	"io"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// history is what a run's earlier pages held.
+// history is what a pass's earlier pages held.
 type history struct {
-	seenItems, seenPages Recent[int] // by the number of the page that first had them
-	largest              int         // items on one page
-	fresh                int         // pages that had a new item
-	stale, repeats       int         // pages in a row that had none, and that came before as a whole
+	seenEntries, seenPages Recent[int] // by the number of the page that first had them
+	largest                int         // entries on one page
+	fresh                  int         // pages that had a new entry
+	stale, repeats         int         // pages in a row that had none, and that came before as a whole
 }
 
-// dropRepeats gives page the items that no earlier page had, and refuses to follow
-// a cycle. New items at the top of the list push the others down, so a page
-// may come again whole, and as many pages as were read may bring nothing new.
-func (p *Pager) dropRepeats(page *Page, items []jsontext.Value) error {
-	if len(items) == 0 {
+// dropRepeats gives page the records that no earlier page of the run had.
+func (p *Pager) dropRepeats(page *Page, has contents) {
+	if p.number > 1 && !p.Merges {
+		return
+	}
+	for i, text := range has.records {
+		sum := xxh3.Hash(text)
+		if first, seen := p.seenRecords.Get(sum); !seen || first == page.Number {
+			page.items = append(page.items, item{text, int64(i + 1)})
+			p.seenRecords.Put(sum, page.Number)
+		}
+	}
+	if p.number == 1 {
+		p.Repeated += int64(len(has.records) - page.Rows())
+	}
+}
+
+// checkCycle refuses to follow a cycle, and returns io.EOF for an API that marks its
+// end by repeating a page. New entries at the top of the list push the others down,
+// so a page may come again whole, and as many as were read may bring nothing new.
+func (p *Pager) checkCycle(page *Page, has contents, says claims) error {
+	if len(has.entries) == 0 {
 		return nil
 	}
 	var whole uint64
-	for i, text := range items {
-		sum := xxh3.Hash(text)
-		if first, seen := p.seenItems.Get(sum); !seen || first == page.Number {
-			page.items = append(page.items, item{text, int64(i + 1)})
-			p.seenItems.Put(sum, page.Number)
+	var repeated int
+	for _, entry := range has.entries {
+		sum := xxh3.Hash(entry)
+		if first, seen := p.seenEntries.Get(sum); seen && first != page.Number {
+			repeated++
+		} else {
+			p.seenEntries.Put(sum, page.Number)
 		}
-		whole = xxh3.HashSeed(text, whole)
+		whole = xxh3.HashSeed(entry, whole)
 	}
-	p.Repeated += int64(len(items) - page.Rows())
-	p.largest = max(p.largest, len(items))
+	p.largest = max(p.largest, len(has.entries))
 	p.repeats++
 	if _, seen := p.seenPages.Get(whole); !seen {
 		p.repeats = 0
 		p.seenPages.Put(whole, page.Number)
 	}
 	p.stale++
-	if page.Rows() > 0 {
+	if repeated < len(has.entries) {
 		p.fresh, p.stale = p.fresh+1, 0
 	}
 
-	switch {
-	case p.repeats > 0 && len(items) < p.largest && p.counts() && p.opts.MorePath == "":
+	switch mayEnd := p.repeats > 0 && p.counts() && says.more == ""; {
+	case mayEnd && len(has.records) == 0 && p.largest == 1:
+		return io.EOF // the one entry only wraps the records
+	case mayEnd && len(has.entries) < p.largest:
 		p.Warnings.Add(report.Warning{Code: "repeated_page", File: page.name,
 			Message: "the API repeats its last, short page in place of an empty one, which was taken as the end; --more-path would settle it"})
 		return io.EOF
 	case p.repeats > 1, p.stale > p.fresh+2:
 		return Repeating()
 	}
+	p.repeated += int64(repeated)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,14 +73,35 @@ func set(v jsontext.Value, p path, value jsontext.Value) jsontext.Value {
 	return append(object[:len(object)-1], '}')
 }
 
+// value returns what r has for a parameter, or "".
+func (r request) value(param string) string {
+	switch {
+	case param == "":
+		return ""
+	case strings.HasPrefix(param, "$."):
+		at, _ := parsePath("", param) // with has checked it
+		return text(at.last(jsontext.Value(r.body)))
+	}
+	return r.url.Query().Get(param)
+}
+
+var positionName = regexp.MustCompile(`^(page(number|offset)?|offset|skip|start(at|index))$`)
+
+// position returns the page number or offset in r's URL, by their usual names, or 0.
+func (r request) position() (n int64) {
+	for name, values := range r.url.Query() {
+		if positionName.MatchString(letters(name)) {
+			written, _ := strconv.ParseInt(values[0], 10, 32) // anything else is no position
+			n = max(n, written)
+		}
+	}
+	return n
+}
+
 // number returns the number that r has for a parameter, or else usual.
 func (r request) number(param string, usual int64) (int64, error) {
-	written := r.url.Query().Get(param)
-	if strings.HasPrefix(param, "$.") {
-		at, _ := parsePath("", param) // with has checked it
-		written = text(at.last(jsontext.Value(r.body)))
-	}
-	if written == "" || param == "" {
+	written := r.value(param)
+	if written == "" {
 		return usual, nil
 	}
 	n, err := strconv.ParseInt(written, 10, 64)

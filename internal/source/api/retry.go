@@ -75,6 +75,7 @@ func (c *Client) wait(ctx context.Context, why string, backoff time.Duration) er
 
 // unreached describes an exchange that gave no whole reply.
 func (c *Client) unreached(err error) error {
+	c.reconnect()
 	if ours, ok := errors.AsType[*report.Error](err); ok {
 		return ours
 	}
