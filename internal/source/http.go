@@ -30,6 +30,7 @@ func httpInput(u *url.URL) *byteInput {
 			}
 			version = served
 			in.unstable.Store(served == "")
+			in.unframed.Store(resp.ProtoMajor == 1 && resp.ContentLength < 0 && len(resp.TransferEncoding) == 0 && !resp.Uncompressed)
 			in.size.Store(resp.ContentLength)
 			return resp.Body, nil
 		})
