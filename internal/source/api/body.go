@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (c *Client) contents(got *reply) (has contents, err error) {
 // isPartial reports whether a reply is GraphQL's, and says that a part of it failed.
 // Where data is an array, the API is of another kind, and its errors spoil no item.
 func isPartial(body jsontext.Value) bool {
-	return truthy(member(body, "errors")) && member(body, "data").Kind() == '{'
+	return bytes.Contains(body, []byte(`"errors"`)) && truthy(member(body, "errors")) && member(body, "data").Kind() == '{'
 }
 
 // noRecords returns the error for a reply that has no place for records.
@@ -143,6 +144,13 @@ func member(v jsontext.Value, name string) jsontext.Value {
 
 // id returns an entry's id, or nil.
 func id(entry jsontext.Value) jsontext.Value {
+	// Most APIs write it first, and a number then needs no decoder.
+	if rest, first := bytes.CutPrefix(entry, []byte(`{"id":`)); first {
+		rest = bytes.TrimLeft(rest, " ")
+		if end := bytes.IndexAny(rest, ",} \t\r\n"); '1' <= rest[0] && rest[0] <= '9' {
+			return rest[:end]
+		}
+	}
 	for name, value := range members(entry) {
 		if name == "node" { // of a GraphQL edge
 			value, name = member(value, "id"), "id"

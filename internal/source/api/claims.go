@@ -47,7 +47,7 @@ func (c *Client) claims(got *reply) (says claims) {
 		says.total.set("the header "+name, got.header.Get(name))
 	}
 	v, at := got.body, "$"
-	for _, step := range c.paths.records {
+	for i, step := range c.paths.records {
 		name, byName := step.(spec.Name)
 		if _, byIndex := step.(spec.Index); byIndex {
 			says, at = claims{}, at+"["+step.String()+"]" // all so far was about another list
@@ -57,7 +57,9 @@ func (c *Client) claims(got *reply) (says claims) {
 		} else {
 			break
 		}
-		v = path{step}.last(v)
+		if i < len(c.paths.records)-1 {
+			v = path{step}.last(v)
+		}
 	}
 	if nextLink(got.header.Values("Link")) != "" {
 		says.next = "the Link header"

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -67,7 +68,9 @@ func (p *Pager) note(has contents, says claims) {
 		return
 	}
 	for _, entry := range has.entries {
-		p.identities += xxh3.Hash(identity(entry))
+		if p.Deletes {
+			p.identities += xxh3.Hash(identity(entry))
+		}
 		p.ids.add(id(entry))
 	}
 }
@@ -106,6 +109,7 @@ func (t *totals) doubt(entries []jsontext.Value, read int64, replies int) {
 			}
 		}
 	}
+	maps.DeleteFunc(t.amounts, func(_ string, sum float64) bool { return sum > float64(t.latest.n)+1 }) // so that few pages are parsed
 	t.other = replies == 1 && t.isSum() && t.latest.n > read
 }
 
