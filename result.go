@@ -13,6 +13,8 @@ type Result struct {
 	Phases   Phases    `json:"phases"`
 	Warnings []Warning `json:"warnings"`
 
+	// Cascades are the other tables that the deleted rows took rows from, or changed.
+	Cascades []Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
 	RejectedEarlier int64 `json:"rejected_earlier,omitempty"`
 	// RejectsFile is where rows were set aside, if any were.
@@ -48,6 +50,13 @@ type Counts struct {
 // Add adds each of o's counts to c's.
 func (c *Counts) Add(o Counts) { (*report.Counts)(c).Add(report.Counts(o)) }
 
+// A Cascade is what foreign keys did to another table when a load deleted rows.
+type Cascade struct {
+	Table   string `json:"table"`
+	Deleted int64  `json:"deleted"`
+	Updated int64  `json:"updated"` // by SET NULL or SET DEFAULT
+}
+
 // A Warning reports something that the load dealt with but that its user may
 // not expect.
 type Warning struct {
@@ -80,6 +89,9 @@ func newResult(r engine.Result) Result {
 	out := Result{
 		Table: r.Table, Counts: Counts(r.Counts), Seconds: r.Seconds, Phases: Phases(r.Phases), Warnings: newWarnings(r.Warnings),
 		RejectedEarlier: r.RejectedEarlier, RejectsFile: r.RejectsFile, Statements: r.Statements, Resumable: r.Resumable, DryRun: r.DryRun,
+	}
+	for _, c := range r.Cascades {
+		out.Cascades = append(out.Cascades, Cascade(c))
 	}
 	for _, bad := range r.BadRows {
 		out.BadRows = append(out.BadRows, newError(bad))

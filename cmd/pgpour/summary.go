@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -74,7 +75,8 @@ func wayOn(res engine.Result, err error) string {
 		again = "mend the row and " + again
 	}
 	switch {
-	case res.DryRun, errors.Is(err, ledger.ErrFenced), errors.Is(err, journal.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt):
+	case res.DryRun, errors.Is(err, ledger.ErrFenced), errors.Is(err, journal.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt),
+		errors.Is(err, catalog.ErrChanged):
 		return ""
 	case res.Read == 0 && errors.Is(err, context.Canceled):
 		return "No row was loaded; run the same command again to start over."
@@ -119,6 +121,9 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	for _, count := range listCounts(res.Counts) {
 		n, label, _ := strings.Cut(count, " ")
 		o.print("  %*s %s%s", width, n, label, remarks[label])
+	}
+	for _, c := range res.Cascades {
+		o.print("  and by cascade in %s: %s", c.Table, strings.Join(listCounts(report.Counts{Updated: c.Updated, Deleted: c.Deleted}), ", "))
 	}
 	if len(res.Changes) > 0 {
 		o.print("A sample of the changes:")

@@ -19,8 +19,11 @@ type Table struct {
 	// ConstraintColumns holds the column numbers of each constraint, by name.
 	ConstraintColumns map[string][]int16
 
-	// DefinitionHash is the value that DefinitionHashSQL had when the table was read.
-	DefinitionHash string
+	// Base is the relation that a view passes its rows to, unless a trigger or rule does that.
+	Base    *Table
+	Members []Member
+
+	watched []watch
 }
 
 // A Kind is a kind of relation, by its letter in pg_class.
@@ -39,6 +42,7 @@ const (
 type Traits struct {
 	Bytes    int64 // the size of its own heap
 	Unlogged bool
+	Remote   bool // a foreign table stores rows of it, and commits them by itself
 	Owned    bool // the current role has the owner's rights
 
 	HasChildren  bool // partitions, or tables that inherit from it
@@ -98,7 +102,7 @@ type Column struct {
 	// stores, be it from the column, its identity or its domain; "" for NULL.
 	Default string
 	// DrawsIDs is true when Default calls nextval, and Sequence is set when it
-	// does nothing else.
+	// does nothing else but cast. A partition with no default has its root's Sequence.
 	DrawsIDs bool
 	Sequence *Sequence
 
@@ -106,6 +110,10 @@ type Column struct {
 	IsIdentity, AlwaysIdentity bool
 
 	CanSelect, CanInsert, CanUpdate bool
+
+	// Base is the column of the table's Base that this one shows, or nil.
+	Base             *Column
+	defaultIsDomains bool
 }
 
 // A Sequence is what a serial or identity column draws from.

@@ -35,6 +35,19 @@ WITH RECURSIVE family AS (
         FROM pg_depend WHERE classid = e.class AND objid = e.oid OFFSET 0
     ) AS f, LATERAL (SELECT provolatile, prolang FROM pg_proc WHERE oid = f.oid OFFSET 0) AS p
     WHERE p.provolatile <> 'i' AND p.prolang <> 13
+), watched AS (
+    -- A table's first trigger, rule, child or policy that binds shows in its own row, as does any check.
+    SELECT array_agg(oid::int8) AS tables,
+           array_agg(oid::int8) || ARRAY(SELECT confrelid::int8 FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'f') AS classes,
+           array_agg(oid::int8) FILTER (WHERE relhastriggers) AS triggered,
+           array_agg(oid::int8) FILTER (WHERE relhasrules) AS ruled,
+           array_agg(oid::int8) FILTER (WHERE relrowsecurity) AS secured,
+           array_agg(oid::int8) FILTER (WHERE relhassubclass) AS parents,
+           ARRAY(SELECT oid::int8 FROM type WHERE oid >= 16384) AS types,
+           ARRAY(SELECT DISTINCT tgfoid::int8 FROM pg_trigger, members WHERE tgrelid = ANY (oids) AND tgfoid >= 16384) AS functions,
+           json_agg(json_build_object('OID', oid::int8, 'File', relfilenode::int8, 'Name', oid::regclass)) FILTER (WHERE relkind = 'r') AS stores,
+           bool_or(relkind = 'f') AS remote
+    FROM pg_class, members WHERE oid = ANY (oids)
 )
 SELECT json_build_object(
     'Schema', (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace),
@@ -42,6 +55,32 @@ SELECT json_build_object(
     'Kind', c.relkind,
     'Bytes', pg_relation_size(c.oid),
     'Unlogged', EXISTS (SELECT FROM pg_class WHERE oid = ANY (oids) AND relpersistence = 'u'),
+    'Remote', remote,
+    'Root', CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::int8 END,
+    'Members', stores,
+    'Watched', json_build_array(
+        (SELECT json_build_object('Rows', 'pg_class WHERE oid', 'OIDs', classes, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_class WHERE oid = ANY (classes::oid[])),
+        (SELECT json_build_object('Rows', 'pg_attribute WHERE attrelid', 'OIDs', ARRAY[c.oid::int8], 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_attribute WHERE attrelid = ANY (ARRAY[c.oid::int8]::oid[])),
+        (SELECT json_build_object('Rows', 'pg_index WHERE indrelid', 'OIDs', tables, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_index WHERE indrelid = ANY (tables::oid[])),
+        (SELECT json_build_object('Rows', 'pg_trigger WHERE tgrelid', 'OIDs', triggered, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_trigger WHERE tgrelid = ANY (triggered::oid[])),
+        (SELECT json_build_object('Rows', 'pg_rewrite WHERE ev_class', 'OIDs', ruled, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_rewrite WHERE ev_class = ANY (ruled::oid[])),
+        (SELECT json_build_object('Rows', 'pg_policy WHERE polrelid', 'OIDs', secured, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_policy WHERE polrelid = ANY (secured::oid[])),
+        (SELECT json_build_object('Rows', 'pg_inherits WHERE inhparent', 'OIDs', parents, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_inherits WHERE inhparent = ANY (parents::oid[])),
+        (SELECT json_build_object('Rows', 'pg_proc WHERE oid', 'OIDs', functions, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_proc WHERE oid = ANY (functions::oid[])),
+        (SELECT json_build_object('Rows', 'pg_type WHERE oid', 'OIDs', types, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_type WHERE oid = ANY (types::oid[])),
+        (SELECT json_build_object('Rows', 'pg_enum WHERE enumtypid', 'OIDs', types, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_enum WHERE enumtypid = ANY (types::oid[])),
+        (SELECT json_build_object('Rows', 'pg_constraint WHERE contypid', 'OIDs', types, 'Sum', sum(hashtext(xmin::text)))
+         FROM pg_constraint WHERE contypid = ANY (types::oid[]))),
     'Owned', pg_has_role(c.relowner, 'USAGE'),
     'HasChildren', cardinality(oids) > 1,
     'IsChild', EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid),
@@ -116,6 +155,7 @@ SELECT json_build_object(
             'Base', t.typbasetype::int8,
             'BaseMod', t.typtypmod,
             'NotNull', t.typnotnull,
+            'Hidden', NOT has_schema_privilege(t.typnamespace, 'USAGE'),
             'Default', pg_get_expr(t.typdefaultbin, 0)))
         FROM type, LATERAL (SELECT * FROM pg_type WHERE oid = type.oid OFFSET 0) AS t),
 
@@ -131,8 +171,9 @@ SELECT json_build_object(
                 (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END,
             'OwnCollation', attcollation NOT IN (0, 100),
             'Generated', attgenerated <> '',
-            'Identity', CASE WHEN attidentity <> '' THEN format(
-                'nextval(%L::regclass)', pg_get_serial_sequence(attrelid::regclass::text, attname)) END,
+            'Identity', CASE WHEN attidentity <> '' THEN (
+                SELECT format('nextval(%L::regclass)', objid::regclass) FROM pg_depend
+                WHERE (refclassid, refobjid, refobjsubid, classid, deptype) = ('pg_class'::regclass, attrelid, attnum, 'pg_class'::regclass, 'i')) END,
             'AlwaysIdentity', attidentity = 'a',
             'CanSelect', has_column_privilege(attrelid, attnum, 'SELECT'),
             'CanInsert', has_column_privilege(attrelid, attnum, 'INSERT'),
@@ -205,5 +246,5 @@ SELECT json_build_object(
                 LATERAL (SELECT * FROM pg_attribute WHERE attrelid = p.oid AND attnum = confkey[n] OFFSET 0) AS theirs
         ) AS pair
         WHERE conrelid = c.oid AND contype = 'f'))
-FROM pg_class AS c, members
+FROM pg_class AS c, members, watched
 WHERE c.oid = $1::oid

@@ -1,6 +1,13 @@
 package catalog
 
-import "github.com/jackc/pgx/v5/pgtype"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/pgpour/pgpour/internal/session"
+)
 
 // A Type is a data type with its modifier. It is never a domain: a domain is
 // described by the type beneath it.
@@ -22,6 +29,49 @@ type Type struct {
 	// the array's binary form carries, which differs for an array of a domain.
 	Element    *Type
 	ElementOID uint32
+
+	// A role cannot name a type in a schema that is closed to it, though it may
+	// store its values. Such a type is reached through a column that has it.
+	table, column string
+}
+
+// Named reports whether the role's SQL may use the type's name.
+func (t *Type) Named() bool { return t.table == "" }
+
+// Cast returns the SQL of a value as the Bare type. The value is a literal, or is of
+// that type or a domain over it.
+func (t *Type) Cast(value string) string {
+	if t.Named() {
+		return value + "::" + t.Bare
+	}
+	return fmt.Sprintf("coalesce(%s, (NULL::%s).%s, NULL)", value, t.table, session.Identifier(t.column))
+}
+
+// FromText returns the SQL of a text as the Bare type.
+func (t *Type) FromText(text string) string {
+	if t.Named() {
+		return t.Cast(text)
+	}
+	return t.Cast(fmt.Sprintf("(json_populate_record(NULL::%s, json_build_object(%s, %s))).%s",
+		t.table, session.Literal(t.column), text, session.Identifier(t.column)))
+}
+
+// FromWire returns the SQL of a value that a batch holds as the Bare type.
+func (t *Type) FromWire(value string) string {
+	if t.Binary {
+		return value
+	}
+	return t.FromText(value)
+}
+
+// Same reports whether a value that was converted for t is right for other too.
+func (t *Type) Same(other *Type) bool {
+	return t.OID == other.OID && t.Mod == other.Mod && t.SQL == other.SQL && t.Binary == other.Binary
+}
+
+// SameLabels reports whether two types that are the Same take the same labels of an enum.
+func (t *Type) SameLabels(other *Type) bool {
+	return slices.Equal(t.Labels, other.Labels) && (t.Element == nil || t.Element.SameLabels(other.Element))
 }
 
 // Text is the built-in type text.

@@ -54,7 +54,7 @@ func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]R
 const dayBeforeYearSQL = `SELECT set_config('DateStyle', 'ISO, MDY', true) WHERE current_setting('DateStyle') LIKE '%YMD'`
 
 func parseSQL(t *catalog.Type) string {
-	value, from := "u.v::"+t.Bare, ""
+	value, from := t.FromText("u.v"), ""
 	switch {
 	case t.OID == pgtype.TimestampOID:
 		// The two readings differ only if the text has an offset other than the zone's.
@@ -62,7 +62,7 @@ func parseSQL(t *catalog.Type) string {
 			ELSE u.v::timestamptz::timestamp END::` + t.SQL
 	case t.OID == moneyOID:
 		value = `CASE WHEN u.v ~ '^[-+]?[0-9]*[.]?[0-9]*([eE][-+]?[0-9]+)?$' THEN u.v::numeric::money ELSE u.v::money END`
-	case t.Mod >= 0:
+	case t.Mod >= 0 && t.Named():
 		// A cast would cut a value short where the input function refuses it.
 		value, from = "r.v", fmt.Sprintf(", json_to_record(json_build_object('v', u.v)) AS r(v %s)", t.SQL)
 	}

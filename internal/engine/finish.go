@@ -117,17 +117,13 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 	if err != nil || !l.entry.Recorded() && !deletes && l.table.rebuild.Table == nil {
 		return err
 	}
-	var deleted int64
+	var lost write.Loss
 	body := func(tx *session.Tx) (err error) {
-		if err := l.table.rebuild.Create(ctx, tx); err != nil {
+		if err := l.table.build(ctx, tx); err != nil {
 			return err
 		}
 		if deletes {
-			err = tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
-				deleted, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), at.Counts)
-				return err
-			})
-			if err != nil {
+			if lost, err = l.deleteMissing(ctx, tx, at.Counts); err != nil {
 				return explainDeletion(err)
 			}
 		}
@@ -136,10 +132,13 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 				return err
 			}
 		}
-		return l.entry.Finish(ctx, tx, at, l.result.Deleted+deleted)
+		if err := l.job.dropClaim(ctx, tx); err != nil {
+			return err
+		}
+		return l.entry.Finish(ctx, tx, at, l.result.Deleted+lost.Rows)
 	}
 	defer addSince(&l.result.Phases.Write, time.Now())
-	err = l.sess.Retry(ctx, func() error {
+	transact := func() error {
 		switch {
 		case deletes && l.entry.Recorded():
 			return l.sess.TransactSurely(ctx, body, func(tx *session.Tx) (bool, error) { return l.entry.Finished(ctx, tx) })
@@ -147,9 +146,10 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
 		}
 		return l.sess.TransactWith(ctx, session.Prelude{Lasting: true}, body)
-	})
+	}
+	err = l.guarded(ctx, func() error { return l.sess.Retry(ctx, transact) })
 	if err == nil {
-		l.result.Deleted += deleted
+		l.result.Deleted, l.result.Cascades = l.result.Deleted+lost.Rows, lost.Cascades
 	}
 	return err
 }
@@ -167,6 +167,14 @@ func (l *Load) checkWhole(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (l *Load) deleteMissing(ctx context.Context, tx *session.Tx, loaded report.Counts) (lost write.Loss, err error) {
+	err = tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
+		lost, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), loaded)
+		return err
+	})
+	return lost, err
 }
 
 // mayDelete reports whether missing rows are to be deleted now. It returns an

@@ -24,6 +24,8 @@ type Load struct {
 	result *Result
 
 	table   table
+	written map[uint32]bool // the table's members that may hold its rows
+	inputs  []source.Input  // those that the journal selected
 	reader  reader
 	commits committer
 	entry   journal.Entry
@@ -35,7 +37,7 @@ type Load struct {
 func (r *runner) newLoad(sess *session.Session) *Load {
 	r.result = Result{Table: r.result.Table, RejectsFile: r.Rejects, DryRun: r.DryRun, Warnings: []report.Warning{}}
 	r.result.Warn(r.warnings...)
-	l := &Load{job: r, sess: sess, result: &r.result, table: r.found}
+	l := &Load{job: r, sess: sess, result: &r.result, table: r.found, written: make(map[uint32]bool)}
 	l.reader, l.commits = reader{load: l}, committer{load: l}
 	return l
 }
@@ -62,6 +64,7 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 	if err != nil {
 		return err
 	}
+	l.inputs = sample
 	l.reader.open(ctx, sample)
 	// Options may name a column that the table only gets from an input.
 	if len(sample) > 0 || !l.job.Evolve || l.job.Feed == nil {
@@ -79,6 +82,11 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 	}
 	l.opened, l.reader.position = true, l.entry.From.Position
 	l.entry.From.Counts.Read = l.entry.From.Position
+	if l.entry.From.Position > 0 {
+		for _, oid := range l.table.MemberOIDs() {
+			l.written[oid] = true
+		}
+	}
 	return l.commits.resume()
 }
 
@@ -110,12 +118,20 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 	case l.reader.shaper.SawRejects() && l.job.Deletes():
 		return errRejectsAsWhole()
 	case l.job.DeletesAll() && first.Start == 0:
-		if l.result.Deleted, err = l.table.clear(ctx, l.sess, l.job.Options); err != nil {
+		err = l.guarded(ctx, func() (err error) {
+			l.result.Deleted, err = l.table.clear(ctx, l.sess, l.job.Options)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
+	l.recallClaim()
+	if err := l.passAllIDs(ctx, first); err != nil {
+		return err
+	}
 	l.job.meter.enter(spec.Loading)
-	return l.pour(ctx)
+	return l.pourAll(ctx)
 }
 
 // prepare makes the table fit the reader's inputs, if the options say so, and
@@ -143,6 +159,9 @@ func (l *Load) plan(ctx context.Context) error {
 	if err := l.table.aim(ctx, l.sess, l.job); err != nil {
 		return err
 	}
+	if err := l.claim(ctx); err != nil {
+		return err
+	}
 	l.planned = true
 	return l.reader.startShaping(ctx)
 }
@@ -152,6 +171,7 @@ func (l *Load) pour(ctx context.Context) error {
 	if l.writer == nil {
 		at := l.checkpoint()
 		cfg := write.Config{Session: l.sess, Target: l.table.target, Journal: &l.commits, From: at, Empty: l.table.empty && at.Position == 0}
+		cfg.IDs, cfg.Follow, cfg.Written = &l.job.ids.IDs, l.follow, l.written
 		if l.job.KeepsRejects() {
 			cfg.MaxRejects = max(*cmp.Or(l.job.MaxRejects, new(int64(math.MaxInt64)))-l.job.RejectedBeside, 0)
 		}

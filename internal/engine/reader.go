@@ -29,6 +29,7 @@ type reader struct {
 	next     *shape.Draft // read, and not yet handed on
 	position int64        // how many rows of the load come before next
 	digest   uint64       // of the rows that were skipped
+	head     uint64       // the digest of the first row
 	drafts   int          // how many were handed on
 
 	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
@@ -85,6 +86,9 @@ func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, err
 		return nil, err
 	}
 	draft.Start = r.position
+	if r.position == 0 {
+		r.head = draft.Rows[0].Digest
+	}
 	return draft, nil
 }
 

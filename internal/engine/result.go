@@ -22,6 +22,8 @@ type Result struct {
 	Phases   Phases           `json:"phases"`
 	Warnings []report.Warning `json:"warnings"`
 
+	// Cascades are the other tables that the deleted rows took rows from, or changed.
+	Cascades []report.Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
 	RejectedEarlier int64 `json:"rejected_earlier,omitempty"`
 	// RejectsFile is where rows were set aside, if any were.
@@ -76,6 +78,7 @@ func (r *Result) Add(part Result) {
 	r.Table = cmp.Or(part.Table, r.Table)
 	r.Counts.Add(part.Counts)
 	r.RejectedEarlier += part.RejectedEarlier
+	r.Cascades = append(r.Cascades, part.Cascades...)
 	r.Warn(part.Warnings...)
 	r.Readings.Add(part.Readings...)
 	r.BadRows = append(r.BadRows, part.BadRows[:min(len(part.BadRows), shownBadRows-len(r.BadRows))]...)

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/journal"
@@ -66,20 +65,32 @@ func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 	started := time.Now()
 	defer r.meter.start(job.Progress)()
 
-	wait, err := r.inspect(ctx)
-	defer wait()
-	switch {
-	case err != nil:
-	case r.oneTx():
-		err = r.inOneTx(ctx)
-	default:
-		err = r.newLoad(r.sess).run(ctx)
+	err := r.try(ctx)
+	for r.startsOver(err) {
+		err = r.try(ctx)
+	}
+	if err != nil {
+		r.leaveClaim(ctx)
+		err = r.explainChange(err)
 	}
 	if err != nil && ctx.Err() != nil && !errors.Is(err, session.ErrInDoubt) {
 		err = ctx.Err() // whatever else went wrong follows from it
 	}
 	r.result.Took(time.Since(started))
 	return r.result, err
+}
+
+// try runs the job on the table that has its name now.
+func (r *runner) try(ctx context.Context) error {
+	wait, err := r.inspect(ctx)
+	defer wait()
+	switch {
+	case err != nil:
+		return err
+	case r.oneTx():
+		return r.inOneTx(ctx)
+	}
+	return r.newLoad(r.sess).run(ctx)
 }
 
 // A runner holds what lasts from one try at a job to the next.
@@ -93,6 +104,8 @@ type runner struct {
 	found    table // as inspect found it
 	ledger   bool  // it is ready
 	warnings []report.Warning
+	ids      ids
+	restarts int
 
 	result Result // of the latest try
 }
@@ -116,30 +129,38 @@ func newRunner(sess *session.Session, job Job) *runner {
 func (r *runner) wantsLedger() bool { return r.Journal.Traits().Ledger && !r.sess.Callers() }
 
 // oneTx reports whether the load must be all or nothing. A part of a load that
-// can neither resume nor be repeated could never be completed.
+// can neither resume nor be repeated could never be completed, and a foreign
+// table commits apart from the ledger, which so cannot tell where to resume.
 func (r *runner) oneTx() bool {
 	resumes := r.ledger && r.Journal.Traits().Resumes
-	return r.Atomic || r.Replace || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.Repeatable()
+	return r.remote() || r.Atomic || r.Replace || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.Repeatable()
 }
+
+func (r *runner) remote() bool { return r.found.Table != nil && r.found.Remote }
 
 // inOneTx runs the load in one transaction, and again after a lost connection
 // if that can be done unseen.
 func (r *runner) inOneTx(ctx context.Context) error {
-	again := r.Feed == nil && r.Inserted == nil && r.OnReject == nil &&
-		!slices.ContainsFunc(r.Inputs, func(in source.Input) bool { return !in.Reopens() })
+	again := r.rereads() && r.Inserted == nil && r.OnReject == nil
 	for retries := session.Retries(0); ; {
 		var l *Load
 		err := r.sess.TransactSurely(ctx, func(tx *session.Tx) error {
 			l = r.newLoad(tx.Session())
 			return l.run(ctx)
-		}, func(tx *session.Tx) (bool, error) { return l.entry.Finished(ctx, tx) })
+		}, func(tx *session.Tx) (bool, error) {
+			finished, err := l.entry.Finished(ctx, tx)
+			if err == nil && !finished && r.remote() {
+				return false, errors.New("a foreign table commits by itself, so look for the rows there before loading them again")
+			}
+			return finished, err
+		})
 		if err != nil && again {
 			if err = r.sess.Pause(ctx, &retries, err); err == nil {
 				continue
 			}
 		}
 		if err != nil && !r.DryRun {
-			r.result.Counts, r.result.Statements = report.Counts{}, nil
+			r.result.Counts, r.result.Cascades, r.result.Statements = report.Counts{}, nil, nil
 		}
 		return err
 	}

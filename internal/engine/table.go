@@ -55,6 +55,17 @@ func (t *table) lock(ctx context.Context, sess *session.Session, o spec.Options,
 	})
 }
 
+// build builds what lock has dropped. The table is still locked, so that is the only change.
+func (t *table) build(ctx context.Context, tx *session.Tx) error {
+	if t.rebuild.Table == nil {
+		return nil
+	}
+	if err := t.rebuild.Create(ctx, tx); err != nil {
+		return err
+	}
+	return t.Refresh(ctx, tx)
+}
+
 // mergeOptions finds the columns that the options name.
 func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 	var firstErr error
@@ -106,7 +117,7 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 		})
 	}
 	if err == nil && job.DryRun {
-		opts.StandIns, err = t.standIns(ctx, sess)
+		err = t.standIn(ctx, sess, &opts)
 	}
 	if err == nil {
 		t.target, err = write.NewTarget(t.Table, opts)
@@ -117,13 +128,14 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 	return t.checkSQL(ctx, sess, job.Options)
 }
 
-// standIns returns what replaces, in a dry run, the defaults that draw ids.
-func (t *table) standIns(ctx context.Context, sess *session.Session) (map[*catalog.Column]string, error) {
-	standIns := make(map[*catalog.Column]string)
-	return standIns, sess.Transact(ctx, func(tx *session.Tx) (err error) {
+// standIn gives the options what replaces, in a dry run, the defaults that draw ids.
+func (t *table) standIn(ctx context.Context, sess *session.Session, opts *write.Options) error {
+	opts.StandIns = make(map[*catalog.Column]string)
+	return sess.Transact(ctx, func(tx *session.Tx) (err error) {
+		opts.StandInView, err = sequence.StandInView(ctx, tx, t.Table)
 		for _, c := range t.Columns {
 			if c.DrawsIDs && err == nil {
-				standIns[c], err = sequence.StandIn(ctx, tx, t.Table, c)
+				opts.StandIns[c], err = sequence.StandIn(ctx, tx, t.Table, c)
 			}
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
@@ -62,12 +63,26 @@ func (e Entry) Finished(ctx context.Context, tx *session.Tx) (bool, error) {
 	return e.run.FinishedHere(ctx, tx)
 }
 
+// Disown says that the table has lost some of the run's rows, or all of them, so that
+// no rerun passes over them.
+func (e Entry) Disown(ctx context.Context, sess *session.Session, all bool) error {
+	if e.run == nil {
+		return nil
+	}
+	return sess.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error { return e.run.Disown(ctx, tx, all) })
+}
+
+// tableChanged is why a run stopped whose rows may now convert to other values.
+const tableChanged = "stopped by a change to the table"
+
 // Stop records why the load stopped short, for pgpour status. That is a
 // courtesy, so it gets little time and no error.
 func (e Entry) Stop(ctx context.Context, sess *session.Session, at record.Checkpoint, cause error) {
 	reason := "failed"
 	if bad, ok := errors.AsType[*report.Error](cause); ok && bad.Line > 0 {
 		reason = fmt.Sprintf("failed at %s:%d", bad.File, bad.Line)
+	} else if errors.Is(cause, catalog.ErrChanged) {
+		reason = tableChanged
 	} else if ctx.Err() != nil {
 		reason = "interrupted"
 	}

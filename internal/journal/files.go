@@ -237,11 +237,11 @@ func (f *Files) resume(ctx context.Context, run *ledger.Run) error {
 }
 
 // overlaps reports whether run had begun one of this load's inputs. A pipe's
-// name says nothing, so there it goes by the first row.
+// name says nothing, so there it goes by the first row, unless that may convert otherwise now.
 func (f *Files) overlaps(run *ledger.Run) bool {
 	return slices.Contains(f.inputs.begun, run.ID) || slices.ContainsFunc(f.inputs.kept, func(in source.Input) bool {
 		return slices.Contains(run.Inputs[:min(max(run.InputsBegun, 1), len(run.Inputs))], in.Name()) &&
-			(in.Reopens() || !run.Finished && run.Head == f.identity.Head)
+			(in.Reopens() || !run.Finished && (run.Head == f.identity.Head || run.Stopped == tableChanged))
 	})
 }
 

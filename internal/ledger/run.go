@@ -202,6 +202,18 @@ func (r *Run) Stop(ctx context.Context, tx *session.Tx, position int64, reason s
 	return err
 }
 
+// Disown gives the run a digest that no input has. If the table has lost all of
+// its rows, it no longer counts at all.
+func (r *Run) Disown(ctx context.Context, tx *session.Tx, all bool) error {
+	_, err := tx.Exec(ctx, `
+		WITH claims AS (DELETE FROM pgpour.run WHERE kind = 'claim' AND target = $3::oid AND $2::bool)
+		UPDATE pgpour.run SET digest = 0, void = void OR $2::bool WHERE id = $1::int8`, r.ID, all, r.Target)
+	if err != nil {
+		return fmt.Errorf("note in the ledger that rows are lost: %w", err)
+	}
+	return nil
+}
+
 // FinishedHere reports whether this process's call of Finish was committed.
 func (r *Run) FinishedHere(ctx context.Context, tx *session.Tx) (finished bool, err error) {
 	err = tx.QueryRow(ctx, `
@@ -214,7 +226,7 @@ func (r *Run) FinishedHere(ctx context.Context, tx *session.Tx) (finished bool, 
 // Unfinished runs that could resume are listed whatever the limit.
 func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run, error) {
 	return pgx.CollectRows(tx.Query(ctx, `
-		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid))
+		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid) AND kind <> 'claim')
 		SELECT `+runColumns+` FROM runs
 		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void AND kind <> 'list'
 		ORDER BY id DESC`, target, limit), scanRun)
@@ -225,7 +237,8 @@ func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run
 // are left alone: they may be under way.
 func Forget(ctx context.Context, tx *session.Tx, target uint32, condition string) error {
 	_, err := tx.Exec(ctx, `
-		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND `+condition+`)
+		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND `+condition+`),
+		     claims AS (DELETE FROM pgpour.run WHERE kind = 'claim' AND target = $1::oid AND `+condition+`)
 		UPDATE pgpour.run SET void = true
 		WHERE target = $1::oid AND NOT void AND `+condition+`
 		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, target)

@@ -32,7 +32,7 @@ func fetchSQL(table *catalog.Table, key []*catalog.Column, selected string) stri
 	var params, names, conditions []string
 	for i, c := range key {
 		params, names = append(params, fmt.Sprint("$", i+1)), append(names, fmt.Sprint("k", i+1))
-		conditions = append(conditions, fmt.Sprintf("t.%s = wanted.k%d::%s", c.SQL(), i+1, c.Type.Bare))
+		conditions = append(conditions, fmt.Sprintf("t.%s = %s", c.SQL(), c.Type.FromText(fmt.Sprint("wanted.k", i+1))))
 	}
 	return fmt.Sprintf(`
 		SELECT wanted.n, found.*

@@ -58,7 +58,9 @@ func (s *stream) hasParent(t *catalog.Table) bool {
 
 // renumbers reports whether the stream's rows get fresh ids. Ids that are not
 // integers, such as UUIDs, are kept.
-func (s *stream) renumbers() bool { return s.idColumn != nil && s.idColumn.Sequence != nil }
+func (s *stream) renumbers() bool {
+	return s.idColumn != nil && s.idColumn.Sequence != nil && s.idColumn.Type.Integer()
+}
 
 func (s *stream) closeFeed() {
 	if s.feed != nil {

@@ -33,6 +33,9 @@ type Batch struct {
 	// load keeps rejects.
 	Originals []byte
 
+	// Lookups are those that are left for the batch's transaction. Until then their values may be NULL.
+	Lookups []Lookup
+
 	absent []byte // a bitmap for each row, as far as the last one with an absent value
 }
 
@@ -64,6 +67,10 @@ func (b *Batch) Release() { batches.Put(b) }
 func (b *Batch) Part(from, to int) *Batch {
 	part := NewBatch()
 	part.Layout, part.Start, part.Headers = b.Layout, b.Start+int64(from), b.Headers
+	for _, l := range b.Lookups {
+		l.Codes = l.Codes[from:to]
+		part.Lookups = append(part.Lookups, l)
+	}
 	var before Row
 	if from > 0 {
 		before = b.Rows[from-1]

@@ -35,3 +35,10 @@ func (c Counts) Since(earlier Counts) Counts {
 		Stale: c.Stale - earlier.Stale, Skipped: c.Skipped - earlier.Skipped, Rejected: c.Rejected - earlier.Rejected,
 	}
 }
+
+// A Cascade is what foreign keys did to another table when a load deleted rows.
+type Cascade struct {
+	Table   string `json:"table"`
+	Deleted int64  `json:"deleted"`
+	Updated int64  `json:"updated"` // by SET NULL or SET DEFAULT
+}

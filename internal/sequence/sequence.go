@@ -31,34 +31,51 @@ const (
 // Advance makes sure that s never hands out id or anything before it. Call it
 // before id is written. It never moves s back, and what it does stays even if
 // an enclosing transaction is rolled back.
-func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
-	id = min(max(id, s.Min), s.Max)
+//
+// It returns the ids that it has surely passed itself, so that nobody else has
+// them. There may be none, but s is past their end all the same.
+func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) (passed Span, err error) {
+	goal := min(max(id, s.Min), s.Max)
 	for try := 0; ; try++ {
 		var gap int64
 		err := sess.Transact(ctx, func(tx *session.Tx) (err error) {
-			gap, err = drawsToPass(ctx, tx, s, id)
-			lockable := s.Owned && gap > smallGap && (try == 0 || gap > worthWaiting && try < lockTries)
-			if err != nil || gap == 0 || lockable || gap > mostDraws {
+			if err := passed.extend(ctx, tx, s, try == 0); err != nil {
 				return err
+			}
+			gap = drawsBetween(s, passed.Through, goal)
+			lockable := s.Owned && gap > smallGap && (try == 0 || gap > worthWaiting && try < lockTries)
+			if gap == 0 || lockable || gap > mostDraws {
+				return nil
 			}
 			// The application may draw some of the gap meanwhile, which only
 			// takes the sequence further.
-			_, err = tx.Exec(ctx, `
-				SELECT max(nextval($1::oid)) FROM (SELECT generate_series(1, $2::int8)) AS draw`,
-				s.OID, gap)
-			gap = 0
+			alone := passed.Through + gap*s.Increment
+			var least, greatest int64
+			err = tx.QueryRow(ctx, `
+				SELECT min(id), max(id) FROM (SELECT nextval($1::oid) AS id FROM (SELECT generate_series(1, $2::int8)) AS draw) AS drawn`,
+				s.OID, gap).Scan(&least, &greatest)
+			passed.Through, gap = greatest, 0
+			if s.Increment < 0 {
+				passed.Through = least
+			}
+			if passed.Through != alone {
+				passed.After = passed.Through
+			}
 			return err
 		})
-		if err != nil || gap == 0 {
-			return err
+		if err == nil && gap > 0 {
+			if !s.Owned || try == lockTries {
+				return passed, report.Failuref("sequence %s is %s behind the input, and could not be locked to move it", s.SQL, phrase.Count(gap, "id", "ids")).
+					Try("as role %s, while nothing draws from it: SELECT setval(%s, %d)", s.Owner, session.Literal(s.SQL), goal)
+			}
+			if err = jump(ctx, sess, s, goal, &passed); session.State(err) == session.LockNotAvailable {
+				continue
+			}
 		}
-		if !s.Owned || try == lockTries {
-			return report.Failuref("sequence %s is %s behind the input, and could not be locked to move it", s.SQL, phrase.Count(gap, "id", "ids")).
-				Try("as role %s, while nothing draws from it: SELECT setval(%s, %d)", s.Owner, session.Literal(s.SQL), id)
+		if Before(s, passed.Through, id) {
+			passed.Through = id // it lies between two of the sequence's steps, or beyond its end
 		}
-		if err := jump(ctx, sess, s, id); session.State(err) != session.LockNotAvailable {
-			return err
-		}
+		return passed, err
 	}
 }
 
@@ -78,51 +95,47 @@ func whileLocked(ctx context.Context, sess *session.Session, s *catalog.Sequence
 }
 
 // jump sets s to id unless it is there already.
-func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) error {
+func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64, passed *Span) error {
 	return whileLocked(ctx, sess, s, func(tx *session.Tx) error {
-		gap, err := drawsToPass(ctx, tx, s, id)
-		if err != nil || gap == 0 {
+		if err := passed.extend(ctx, tx, s, false); err != nil || drawsBetween(s, passed.Through, id) == 0 {
 			return err
 		}
-		_, err = tx.Exec(ctx, `SELECT setval($1::oid, $2::int8)`, s.OID, id)
+		passed.Through = id
+		_, err := tx.Exec(ctx, `SELECT setval($1::oid, $2::int8)`, s.OID, id)
 		return err
 	})
 }
 
-// drawsToPass returns how many calls of nextval would leave s at or past id.
-func drawsToPass(ctx context.Context, tx *session.Tx, s *catalog.Sequence, id int64) (int64, error) {
-	last, err := lastValue(ctx, tx, s)
-	if err != nil {
-		return 0, err
-	}
+// drawsBetween returns how many calls of nextval would take s from last to id, or past it.
+func drawsBetween(s *catalog.Sequence, last, id int64) int64 {
 	gap := new(big.Int).Sub(big.NewInt(id), big.NewInt(last))
 	gap.Quo(gap, big.NewInt(s.Increment))
 	switch {
 	case gap.Sign() <= 0:
-		return 0, nil
+		return 0
 	case gap.IsInt64():
-		return gap.Int64(), nil
+		return gap.Int64()
 	}
-	return mostDraws + 1, nil
+	return mostDraws + 1
 }
 
-// Last returns an id that s is past.
-func Last(ctx context.Context, sess *session.Session, s *catalog.Sequence) (last int64, err error) {
-	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {
-		last, err = lastValue(ctx, tx, s)
-		return err
-	})
-	return last, err
-}
-
-func lastValue(ctx context.Context, tx *session.Tx, s *catalog.Sequence) (last int64, err error) {
+// extend makes the span end where s stands. If it is new, or someone else has
+// moved s, it starts there too.
+func (passed *Span) extend(ctx context.Context, tx *session.Tx, s *catalog.Sequence, isNew bool) error {
 	// A sequence that has not been called since it was set has no last value
 	// to show, and its place is only found by drawing from it.
-	err = tx.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value($1::oid), nextval($1::oid))`, s.OID).Scan(&last)
-	if err != nil {
-		return 0, fmt.Errorf("read sequence %s: %w", s.SQL, err)
+	var last int64
+	var drawn bool
+	err := tx.QueryRow(ctx, `SELECT coalesce(last, nextval($1::oid)), last IS NULL FROM pg_sequence_last_value($1::oid) AS last`, s.OID).Scan(&last, &drawn)
+	switch {
+	case err != nil:
+		return fmt.Errorf("read sequence %s: %w", s.SQL, err)
+	case drawn:
+		*passed = Span{Outset(s), last}
+	case isNew || last != passed.Through:
+		*passed = Span{last, last}
 	}
-	return last, nil
+	return nil
 }
 
 // Before reports whether s hands out a before b.

@@ -3,9 +3,11 @@ package sequence
 import (
 	"context"
 	"fmt"
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -13,15 +15,13 @@ import (
 // neither the application nor the input is likely to use the same ids.
 const standInLead = 1_000_000_000
 
-var nextvalCall = regexp.MustCompile(`\bnextval\(('(?:[^']|'')+'::regclass)\)`)
-
 // StandIn returns the column's default with a temporary sequence in place of
 // each real one, for a dry run. It is valid until tx is rolled back, which the
 // caller must see to.
 func StandIn(ctx context.Context, tx *session.Tx, table *catalog.Table, column *catalog.Column) (string, error) {
 	var firstErr error
-	sql := nextvalCall.ReplaceAllStringFunc(column.Default, func(call string) string {
-		name, err := createStandIn(ctx, tx, nextvalCall.FindStringSubmatch(call)[1])
+	sql := catalog.NextvalCall.ReplaceAllStringFunc(column.Default, func(call string) string {
+		name, err := createStandIn(ctx, tx, strings.TrimPrefix(call, "nextval"))
 		if firstErr == nil && err != nil {
 			firstErr = fmt.Errorf("stand in for the sequence of %s.%s: %w", table, column.Name, err)
 		}
@@ -46,4 +46,56 @@ func createStandIn(ctx context.Context, tx *session.Tx, sequence string) (name s
 		return "", err
 	}
 	return name, tx.Script(ctx, create)
+}
+
+// StandInView returns the name of a view that takes rows as the given one does, for a
+// dry run. An INSERT cannot give a stand-in to a column that a view leaves out, so that
+// is a temporary copy which has those columns too. It is the view itself if they draw
+// no ids, or if the role could not write through a view of its own.
+func StandInView(ctx context.Context, tx *session.Tx, view *catalog.Table) (string, error) {
+	base := view.Base
+	if base == nil || !base.CanSelect || base.Restricted || slices.ContainsFunc(base.Columns, func(c *catalog.Column) bool { return !c.CanInsert }) {
+		return view.SQL(), nil
+	}
+	beneath, err := StandInView(ctx, tx, base)
+	hidden := slices.DeleteFunc(slices.Clone(base.Columns), func(c *catalog.Column) bool {
+		return !c.DrawsIDs || slices.ContainsFunc(view.Columns, func(shown *catalog.Column) bool { return shown.Base == c })
+	})
+	if err != nil || len(hidden) == 0 && beneath == base.SQL() {
+		return view.SQL(), err
+	}
+
+	var query, from, options string
+	err = tx.QueryRow(ctx, `SELECT pg_get_viewdef(oid), $2::oid::regclass::text, coalesce(array_to_string(reloptions, ', '), '') FROM pg_class WHERE oid = $1::oid`,
+		view.OID, base.OID).Scan(&query, &from, &options)
+	if err != nil {
+		return "", err
+	}
+	// A view that takes rows has one relation, and the server prints it so.
+	const fromClause = "\n   FROM "
+	columns, rest, ok := strings.Cut(query, fromClause+from)
+	if !ok {
+		return view.SQL(), nil
+	}
+	if !strings.HasPrefix(rest, " ") {
+		rest = " AS " + session.Identifier(base.Name) + rest
+	}
+	name := fmt.Sprintf("pg_temp.pgpour_stand_in_%d", view.OID)
+	var defaults strings.Builder
+	for _, c := range slices.Concat(view.Columns, hidden) {
+		column := c.SQL()
+		if slices.Contains(hidden, c) {
+			column = fmt.Sprint("pgpour_", c.Number)
+			columns += fmt.Sprintf(", %s AS %s", c.SQL(), column)
+		}
+		value, err := StandIn(ctx, tx, view, c)
+		if err != nil {
+			return "", err
+		}
+		if value != "" {
+			fmt.Fprintf(&defaults, "ALTER VIEW %s ALTER %s SET DEFAULT %s;", name, column, value)
+		}
+	}
+	return name, tx.Script(ctx, fmt.Sprintf("CREATE OR REPLACE VIEW %s%s AS %s;%s",
+		name, phrase.When(options != "", " WITH ("+options+")"), columns+fromClause+beneath+rest, &defaults))
 }

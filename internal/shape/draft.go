@@ -114,38 +114,44 @@ func (d *Draft) dropPlaceholders() {
 }
 
 // Complete has the server resolve the draft's pending values, and returns the
-// draft's own batch with the results in place. After an error the draft is as
+// draft's own batch with the results in place, but for its Lookups. After an error the draft is as
 // it was. Calls must come one at a time, in input order, and may run beside Next.
 func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
 	if d.placeholders == nil {
 		return d.Batch, nil
 	}
 	values, bad := make([][][]byte, len(d.placeholders)), map[int]*report.Error{}
-	// Lookups come last, so that no parent is created for a row known to be bad.
-	for stage := range 3 {
-		for c, f := range d.layout.fillers {
-			if len(d.placeholders[c]) == 0 || f.stage() != stage {
-				continue
-			}
-			var err error
-			values[c], err = d.resolveColumn(ctx, c, bad)
-			if err != nil {
-				return nil, err
-			}
+	d.Lookups = nil
+	for c := range d.placeholders {
+		if len(d.placeholders[c]) == 0 {
+			continue
+		}
+		var err error
+		values[c], err = d.resolveColumn(ctx, c, bad)
+		if err != nil {
+			return nil, err
 		}
 	}
 	d.splice(values, bad)
 	return d.Batch, nil
 }
 
-func (f *filler) stage() int {
-	switch {
-	case f.lookup == nil:
-		return 0
-	case !f.lookup.create:
-		return 1
+// PendsIDs reports whether a column that has a sequence has a pending value.
+func (d *Draft) PendsIDs() bool {
+	for c, places := range d.placeholders {
+		if len(places) > 0 && d.Layout.Columns[c].Sequence != nil {
+			return true
+		}
 	}
-	return 2
+	return false
+}
+
+// leaveLookup leaves a row's value in column c for the batch's transaction.
+func (d *Draft) leaveLookup(c, row int, code []byte) {
+	if n := len(d.Lookups); n == 0 || d.Lookups[n-1].At != c {
+		d.Lookups = append(d.Lookups, record.Lookup{At: c, Codes: make([][]byte, len(d.Rows)), Parents: lateParents{d.shaper, d.layout.fillers[c]}})
+	}
+	d.Lookups[len(d.Lookups)-1].Codes[row] = code
 }
 
 // resolveColumn returns a value for each placeholder of column c, and adds to bad
@@ -183,7 +189,9 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	for _, w := range waits {
 		result, row := results[w.value], int(places[w.place].row)
 		values[w.place] = result.Value
-		if result.Err != nil {
+		if result.Err == errLater {
+			d.leaveLookup(c, row, bytes.Clone(pending[w.value]))
+		} else if result.Err != nil {
 			placed := *result.Err
 			placed.Kind, placed.Column = report.BadRow, f.column.Name
 			if written, respelled := d.written[cell{row, c}]; respelled {

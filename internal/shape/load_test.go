@@ -145,6 +145,9 @@ func insertAll(ctx context.Context, tx *session.Tx, shaper *Shaper, batchRows in
 			return nil, err
 		}
 		batch, err := draft.Complete(ctx)
+		if err == nil {
+			batch, err = lookUp(ctx, tx, batch)
+		}
 		for i := 0; err == nil && i < len(batch.Rows); i++ {
 			if fault := batch.Bad[i]; fault != nil {
 				bad = append(bad, "bad "+fault.Error())
@@ -156,6 +159,26 @@ func insertAll(ctx context.Context, tx *session.Tx, shaper *Shaper, batchRows in
 			return nil, err
 		}
 	}
+}
+
+// lookUp settles the lookups that are left for a batch's transaction.
+func lookUp(ctx context.Context, tx *session.Tx, batch *record.Batch) (*record.Batch, error) {
+	var parents []map[string]record.Parent
+	for i, l := range batch.Lookups {
+		parents = append(parents, map[string]record.Parent{})
+		for row, code := range l.Codes {
+			if code == nil || batch.Bad[row] != nil {
+				continue
+			}
+			found, err := l.Parents.Find(ctx, tx, [][]byte{code}, true)
+			if err != nil {
+				return nil, err
+			}
+			parents[i][string(code)] = found[0]
+			l.Parents.Keep()
+		}
+	}
+	return batch.Filled(parents), nil
 }
 
 func insertRow(ctx context.Context, tx *session.Tx, batch *record.Batch, row int) error {

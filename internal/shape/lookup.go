@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,11 +19,16 @@ import (
 
 // A lookup finds the id of a parent by its code.
 type lookup struct {
-	parent  *catalog.Table
-	keys    []*catalog.Column // of the parent, which hold the code
-	id      *catalog.Column   // of the parent, which holds the result
-	create  bool
-	created int64
+	parent *catalog.Table
+	keys   []*catalog.Column // of the parent, which hold the code
+	id     *catalog.Column   // of the parent, which holds the result
+	create bool
+	// created counts the parents that are committed, and tried those of the latest transaction.
+	created, tried int64
+	// drawn has, by code, the ids of parents that were made and may have been rolled back.
+	drawn  map[string][]byte
+	latest []search // those of the latest transaction
+	self   bool     // the parent is the target
 }
 
 func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
@@ -52,7 +58,8 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 			return l.needs("SELECT", c)
 		}
 	}
-	if l.parent.OID == s.table.OID {
+	l.self = l.parent.OID == s.table.OID
+	if l.self {
 		s.selfLookups = s.selfLookups.add(f, s.parser.Rules)
 	}
 	if l.create {
@@ -88,7 +95,7 @@ func (l *lookup) clauses() (from string, parts []string, match string) {
 	var arrays, names, tests []string
 	for i, key := range l.keys {
 		arrays, names = append(arrays, textArrayParam(i+1)), append(names, fmt.Sprintf("c%d", i))
-		parts = append(parts, fmt.Sprintf("u.c%d::%s", i, key.Type.Bare))
+		parts = append(parts, key.Type.FromText(fmt.Sprintf("u.c%d", i)))
 		tests = append(tests, fmt.Sprintf("p.%s = %s", key.SQL(), parts[i]))
 	}
 	from = fmt.Sprintf("unnest(%s) WITH ORDINALITY AS u(%s, n)", strings.Join(arrays, ", "), strings.Join(names, ", "))
@@ -105,7 +112,8 @@ func (l *lookup) findSQL() string {
 
 // A search is the state of one code in a lookup.
 type search struct {
-	code []byte
+	code  []byte
+	place int // among all of the codes
 	*convert.Result
 }
 
@@ -121,18 +129,49 @@ func (l *lookup) params(searches []search) []session.Param {
 	return params
 }
 
+// errLater is the result for a code that is left for its batch's transaction.
+var errLater = report.BadRowf("the parent is yet to be sought")
+
+// resolveLookup finds the parents that no batch can make or change.
 func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) ([]convert.Result, error) {
-	l, results := f.lookup, make([]convert.Result, len(codes))
+	l, parents := f.lookup, make([]record.Parent, len(codes))
+	if !l.self || f.key { // a row that is resumed has no transaction, but may need its key
+		var err error
+		if parents, err = s.seek(ctx, f, codes, false); err != nil {
+			return nil, err
+		}
+	}
+	results := make([]convert.Result, len(codes))
+	for i, parent := range parents {
+		results[i] = convert.Result{Value: parent.Value, Err: parent.Err}
+		if l.self || l.create && parent.Err != nil && errors.Is(parent.Err, errNoParent) {
+			results[i].Err = errLater
+		}
+	}
+	f.remember(codes, results)
+	return results, nil
+}
+
+var errNoParent = errors.New("no parent has the code")
+
+// seek returns the parent of each code. With create it makes those that are missing.
+func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create bool) ([]record.Parent, error) {
+	l, results, parents := f.lookup, make([]convert.Result, len(codes)), make([]record.Parent, len(codes))
 	open, err := s.wellFormed(ctx, l, codes, results)
 	if err == nil {
 		open, err = s.find(ctx, l, open)
 	}
 	hint := "correct it, add the parent, or give --create-parents"
-	if err == nil && l.create && len(open) > 0 {
+	if err == nil && create && len(open) > 0 {
 		hint = "the new parent conflicts with another, or is hidden from this role"
+		for _, missing := range open {
+			parents[missing.place].Created = true
+		}
 		err = s.createParents(ctx, l, open)
 		if err == nil {
+			made := slices.Clone(open)
 			open, err = s.find(ctx, l, open)
+			l.noteDrawn(made)
 		}
 	}
 	if err != nil {
@@ -140,6 +179,7 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	}
 	for _, missing := range open {
 		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
+		missing.Err.Err = errNoParent
 	}
 	encode := func(i int) ([]byte, error) {
 		return f.result.AppendAlone([]byte{}, record.Value{Kind: kindOf(l.id.Type), Data: results[i].Value})
@@ -147,10 +187,10 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	if err := s.encodeResults(ctx, f, results, encode); err != nil {
 		return nil, err
 	}
-	if l.parent.OID != s.table.OID {
-		f.remember(codes, results)
+	for i, result := range results {
+		parents[i].Value, parents[i].Err = result.Value, result.Err
 	}
-	return results, nil
+	return parents, nil
 }
 
 func kindOf(t *catalog.Type) record.Kind {
@@ -179,7 +219,7 @@ func (s *Shaper) wellFormed(ctx context.Context, l *lookup, codes [][]byte, resu
 	}
 	searches := make([]search, len(codes))
 	for i, code := range codes {
-		searches[i] = search{code, &results[i]}
+		searches[i] = search{code, i, &results[i]}
 	}
 	return searches, nil
 }

@@ -9,10 +9,52 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
 )
+
+// lateParents are those of a lookup that is left for a batch's transaction.
+type lateParents struct {
+	shaper *Shaper
+	*filler
+}
+
+// A batch's settings suit searches by key, and a code may have no index.
+var anyPlan = session.Prelude{Settings: []session.Setting{
+	{Name: "enable_seqscan", Value: "on"}, {Name: "enable_hashjoin", Value: "on"}, {Name: "enable_mergejoin", Value: "on"}, {Name: "plan_cache_mode", Value: "auto"},
+}}
+
+func (p lateParents) Find(ctx context.Context, tx *session.Tx, codes [][]byte, create bool) (parents []record.Parent, err error) {
+	if create {
+		p.lookup.tried, p.lookup.latest = 0, nil
+	}
+	if len(codes) == 0 {
+		return nil, nil
+	}
+	err = tx.Session().TransactWith(ctx, anyPlan, func(tx *session.Tx) (err error) {
+		inside := &Shaper{opts: p.shaper.opts, parser: convert.Parser{Session: tx.Session(), Rules: p.shaper.parser.Rules}}
+		parents, err = inside.seek(ctx, p.filler, codes, create && p.lookup.create)
+		return err
+	})
+	return parents, err
+}
+
+func (p lateParents) Keep() {
+	l := p.lookup
+	l.created += l.tried
+	for _, parent := range l.latest {
+		delete(l.drawn, string(parent.code))
+	}
+}
+
+func (p lateParents) Reads() []*catalog.Column {
+	if !p.lookup.self {
+		return nil
+	}
+	return append(slices.Clone(p.lookup.keys), p.lookup.id)
+}
 
 // asParentError rewords the advice for a missing table, which is meant for the target.
 func asParentError(err error) error {
@@ -40,13 +82,18 @@ func (l *lookup) checkCreate() error {
 }
 
 // createSQL inserts the missing parents in input order. Defaults overrules the
-// defaults of some columns.
-func (l *lookup) createSQL(defaults map[string]string) string {
+// defaults of some columns. With reuse, one more parameter has ids to use first.
+func (l *lookup) createSQL(defaults map[string]string, reuse bool) string {
 	from, parts, match := l.clauses()
 	var columns, values, named []string
 	for i, key := range l.keys {
 		columns, values = append(columns, key.SQL()), append(values, fmt.Sprintf("c%d", i))
 		named = append(named, fmt.Sprintf("%s AS c%d", parts[i], i))
+	}
+	if reuse {
+		columns, values = append(columns, l.id.SQL()), append(values, fmt.Sprintf("coalesce(drawn, %s)", l.id.Default))
+		from = fmt.Sprintf("%s LEFT JOIN unnest(%s) WITH ORDINALITY AS earlier(id, n) ON earlier.n = u.n", from, textArrayParam(len(l.keys)+1))
+		named = append(named, "min(earlier.id::int8) AS drawn")
 	}
 	for _, column := range sortedKeys(defaults) {
 		columns, values = append(columns, column), append(values, defaults[column])
@@ -79,14 +126,18 @@ func (s *Shaper) createParents(ctx context.Context, l *lookup, missing []search)
 		}
 		defaults, err := s.standIns(ctx, tx, l.parent)
 		if err == nil {
-			created, err = tx.Binary(ctx, l.createSQL(defaults), l.params(missing), nil)
+			params, reuse := l.params(missing), len(l.drawn) > 0 && !s.opts.DryRun
+			if reuse {
+				params = append(params, l.drawnFor(missing))
+			}
+			created, err = tx.Binary(ctx, l.createSQL(defaults, reuse), params, nil)
 		}
 		return err
 	})
 	cause := convert.ValueFault(err)
 	switch {
 	case err == nil:
-		l.created += created
+		l.tried += created
 		return nil
 	case cause == nil:
 		return err
@@ -100,6 +151,30 @@ func (s *Shaper) createParents(ctx context.Context, l *lookup, missing []search)
 		return err
 	}
 	return s.createParents(ctx, l, missing[half:])
+}
+
+// noteDrawn keeps the ids of new parents, so that a batch which is tried again
+// draws no more. A full map starts afresh.
+func (l *lookup) noteDrawn(made []search) {
+	const mostDrawn = 200_000
+	if s := l.id.Sequence; s == nil || !s.CanDraw || !l.id.DrawsIDs || !l.id.CanInsert || !l.id.Type.Integer() {
+		return
+	}
+	if l.drawn == nil || len(l.drawn) > mostDrawn {
+		l.drawn = make(map[string][]byte)
+	}
+	for _, parent := range made {
+		l.drawn[string(parent.code)] = parent.Value
+	}
+	l.latest = made
+}
+
+func (l *lookup) drawnFor(missing []search) session.Param {
+	ids := make([][]byte, len(missing))
+	for i, parent := range missing {
+		ids[i] = l.drawn[string(parent.code)]
+	}
+	return convert.TextArray(ids)
 }
 
 // standIns returns, in a dry run, defaults that leave the table's sequences alone.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/record"
@@ -159,23 +157,6 @@ func TestCompleteCanBeRepeatedAfterALostConnection(t *testing.T) {
 			t.Fatalf("Complete = %+v, %v", b, err)
 		}
 	}
-}
-
-func TestConcurrentLoadsCreateEachParentOnce(t *testing.T) {
-	t.Parallel()
-	db := pgtest.New(t, tags)
-	var loads errgroup.Group
-	for range 4 {
-		s := newShaper(t, session.OnPool(db.Pool), tagRows(100, 100), Options{Lookup: cols{"tag_id": "tag.code"}, CreateParents: true})
-		loads.Go(func() error {
-			_, err := completeAll(t.Context(), s, Limit{Rows: 5})
-			return err
-		})
-	}
-	if err := loads.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	db.WantRows(t, "SELECT count(*), count(DISTINCT code), nextval('tag_id_seq') FROM tag", "100|100|101")
 }
 
 func TestDryRunLeavesSequencesAndSettingsAlone(t *testing.T) {

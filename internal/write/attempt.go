@@ -54,13 +54,16 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 	if q.patience == 0 && !w.Session.Nested() {
 		a.deadline.after = limits.Late()
 	}
-	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...)}
+	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Script: q.plan.table.GuardSQL()}
 	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
 		a.tx, a.roundTrip = tx, tx.RoundTrip
+		if err := q.lookUp(ctx, set); err != nil {
+			return err
+		}
 		if err := w.apply(ctx, a, set, turn); err != nil {
 			return err
 		}
-		return w.advance(ctx, a, q.farIDs)
+		return w.advance(ctx, q, a)
 	})
 }
 
@@ -98,13 +101,22 @@ type journalError struct{ error }
 func (e journalError) Unwrap() error { return e.error }
 
 // advance moves the journal past the rows that a has applied.
-func (w *Writer) advance(ctx context.Context, a *attempt, farIDs bool) error {
+func (w *Writer) advance(ctx context.Context, q *queued, a *attempt) error {
 	err := a.tally(w.budget(a.from))
-	if err == nil && farIDs {
-		err = passFarIDs(ctx, a.merge, a.applied)
+	if err == nil {
+		err = q.checkLookups(ctx, a)
+	}
+	if err == nil && q.farIDs {
+		err = w.IDs.passFar(ctx, a.merge, a.applied)
+	}
+	if err == nil {
+		err = w.noteMembers(ctx, a)
 	}
 	if err != nil {
 		return err
+	}
+	if err := w.IDs.checkUpdates(a.merge, a.applied); err != nil {
+		return journalError{err}
 	}
 	a.to, err = w.Journal.Advance(ctx, a.tx, a.from, a.outcome())
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -14,8 +15,14 @@ import (
 // A Deletion says which stored rows the input replaces.
 type Deletion struct {
 	Where string // SQL over the table's columns; "" for all rows
-	// Most is how many rows may go. Nil allows half of those in scope.
+	// Most is how many rows may go, in all tables. Nil allows half of those in scope.
 	Most *int64
+}
+
+// A Loss is what a deletion took: rows of the target, and with them others.
+type Loss struct {
+	Rows     int64
+	Cascades []report.Cascade
 }
 
 func (d Deletion) scope() string { return "(" + cmp.Or(d.Where, "true") + "\n)" }
@@ -32,6 +39,26 @@ func (d Deletion) Allow(lost, inScope int64) error {
 			Try("if the input is complete, add --max-delete %d", lost)
 	}
 	return nil
+}
+
+// allowCascades is Allow once the rows that went with the missing ones are known.
+func (d Deletion) allowCascades(missing, inScope int64, lost Loss, table *catalog.Table) error {
+	total, where := lost.Rows, []string{fmt.Sprintf("%d of %s", lost.Rows, table)}
+	for _, c := range lost.Cascades {
+		if c.Deleted > 0 {
+			total, where = total+c.Deleted, append(where, fmt.Sprintf("%d of %s", c.Deleted, c.Table))
+		}
+	}
+	limit := fmt.Sprintf("over half of its %d", inScope)
+	switch {
+	case d.Most != nil && total > *d.Most:
+		limit = fmt.Sprintf("more than --max-delete %d", *d.Most)
+	case d.Most != nil || lost.Rows*2 <= inScope:
+		return nil
+	}
+	return report.Failuref("the input lacks %s, and with cascades %s would go, %s; nothing was deleted",
+		phrase.Count(missing, "stored row", "stored rows"), strings.Join(where, " and "), limit).
+		Try("if that is what you want, give --max-delete %d", total)
 }
 
 // CheckDeletion returns an error if d could not be carried out.
@@ -56,35 +83,44 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int, $2::int)`, tableLockClass+1, int32(t.table.OID)); err != nil {
 		return 0, err
 	}
+	if err := tx.Script(ctx, t.table.GuardSQL()); err != nil {
+		return 0, err
+	}
 	return tx.Exec(ctx, deleteSQL(t, d))
 }
 
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a
-// load that had the given counts.
-func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion, load report.Counts) (int64, error) {
+// load that had the given counts. After an error tx must be rolled back.
+func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion, load report.Counts) (lost Loss, err error) {
+	if err := tx.Script(ctx, t.table.GuardSQL()); err != nil {
+		return lost, err
+	}
 	stage, err := keys.stage(ctx, tx, t)
 	if err != nil {
-		return 0, err
+		return lost, err
 	}
 
-	// Count first, so that a refusal locks no row and fires no trigger.
+	// Count first, so that a wrong input locks no row and fires no trigger.
 	var missing, inScope int64
 	err = tx.QueryRow(ctx, countMissingSQL(t, d, stage)).Scan(&missing, &inScope)
+	// New rows must not make up for the lost ones, or any large file would do.
+	inScope = max(inScope-load.Inserted, missing)
 	if err == nil {
-		// New rows must not make up for the lost ones, or any large file would do.
-		err = d.Allow(missing, max(inScope-load.Inserted, missing))
+		err = d.Allow(missing, inScope)
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
 		err = checkKeysStored(ctx, tx, t, stage, load.Skipped)
 	}
-	var deleted int64
 	if err == nil && missing > 0 {
-		deleted, err = tx.Exec(ctx, deleteSQL(t, d)+" AND "+missingSQL(t, stage))
+		lost, err = t.deleteUnstaged(ctx, tx, d, stage)
+	}
+	if err == nil {
+		err = d.allowCascades(missing, inScope, lost, t.table)
 	}
 	if err != nil {
-		return 0, err
+		return Loss{}, err
 	}
-	return deleted, tx.Script(ctx, "DROP TABLE "+stage)
+	return lost, tx.Script(ctx, "DROP TABLE "+stage)
 }
 
 // checkKeysStored fails if more of the input's keys are not in the table than
@@ -103,7 +139,7 @@ func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage strin
 
 func stagedKeys(t *Target, stage string) string {
 	return fmt.Sprintf("(SELECT %s FROM %s) AS new", phrase.List(t.Key, func(c *catalog.Column) string {
-		return c.SQL() + phrase.When(!c.Type.Binary, "::"+c.Type.Bare+" AS "+c.SQL())
+		return c.Type.FromWire(c.SQL()) + phrase.When(!c.Type.Binary, " AS "+c.SQL())
 	}), stage)
 }
 

@@ -64,7 +64,7 @@ func touchedSQL(t *Target, stage, xid string) string {
 	return fmt.Sprintf(`
 		SELECT old.xmin IS NOT NULL, %s FROM %s LEFT JOIN %s AS old ON %s
 		WHERE old.xmin IS NULL OR age(old.xmin) < age(%s)`,
-		phrase.List(t.Key, func(c *catalog.Column) string { return "new." + c.SQL() + "::" + c.Wire().Bare }),
+		phrase.List(t.Key, func(c *catalog.Column) string { return c.Wire().Cast("new." + c.SQL()) }),
 		stagedKeys(t, stage), t.table.SQL(), t.keysMatch(), xid)
 }
 
@@ -74,8 +74,8 @@ func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (strin
 		return "", fmt.Errorf("keep the input's keys: %w", err)
 	}
 	const stage = "pg_temp.pgpour_keys"
-	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", stage,
-		phrase.List(t.Key, func(c *catalog.Column) string { return c.SQL() + " " + c.Wire().Bare })))
+	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT %s WITH NO DATA", stage,
+		phrase.List(t.Key, func(c *catalog.Column) string { return c.Wire().Cast("NULL") + " AS " + c.SQL() })))
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +94,8 @@ func (p *Plan) Sight(b *record.Batch, row int, varies func(*catalog.Column) bool
 	s := Sighting{}
 	for at, field := range b.Tuple(row).All() {
 		c := p.layout.Columns[at]
-		telling := slices.Contains(p.Key, c) || len(p.Key) == 0 && len(field) <= longest && !b.Absent(row).Has(at)
+		unsought := slices.ContainsFunc(b.Lookups, func(l record.Lookup) bool { return l.At == at && l.Codes[row] != nil })
+		telling := slices.Contains(p.Key, c) || len(p.Key) == 0 && len(field) <= longest && !b.Absent(row).Has(at) && !unsought
 		if telling && c.CanSelect && c.Wire().ArrayOID != 0 && !varies(c) {
 			s[c] = slices.Clone(field.Value())
 		}
@@ -118,9 +119,9 @@ func (t *Target) Seen(ctx context.Context, tx *session.Tx, sightings []Sighting)
 		}
 		columns, params = append(columns, c), append(params, session.Param{OID: c.Wire().ArrayOID, Data: array})
 		if c.Type.EqualAsBytes() && c.Type.Category != 'E' && !slices.ContainsFunc(sightings, func(s Sighting) bool { return s[c] == nil }) {
-			equal = append(equal, fmt.Sprintf("old.%[1]s::%s = new.%[1]s", c.SQL(), c.Type.Bare))
+			equal = append(equal, c.Type.Cast("old."+c.SQL())+" = new."+c.SQL())
 		} else {
-			stored, sighted = append(stored, "old."+c.SQL()), append(sighted, "new."+c.SQL()+"::"+c.Type.SQL)
+			stored, sighted = append(stored, "old."+c.SQL()), append(sighted, "new."+c.SQL()+phrase.When(c.Type.Named(), "::"+c.Type.SQL))
 		}
 	}
 	seen := make([]bool, len(sightings))

@@ -76,7 +76,7 @@ func (p *Plan) Show(ctx context.Context, tx *session.Tx, b *record.Batch, row in
 func bindRow(columns []*catalog.Column, values [][]byte) (from string, params []session.Param) {
 	var items []string
 	for i, c := range columns {
-		items = append(items, fmt.Sprintf("$%d::%s AS %s", i+1, c.Type.Bare, c.SQL()))
+		items = append(items, c.Type.FromWire(fmt.Sprintf("$%d", i+1))+" AS "+c.SQL())
 		params = append(params, session.Param{OID: c.Wire().OID, Data: values[i]})
 	}
 	return "(SELECT " + strings.Join(items, ", ") + ") AS new", params
@@ -105,7 +105,7 @@ func (t *Target) CheckSQL(ctx context.Context, tx *session.Tx) error {
 	for _, a := range t.OnUpdate {
 		s.plan.layout.Columns = append(s.plan.layout.Columns, a.Column)
 	}
-	from := s.incoming(func(i int) string { return "NULL::" + s.plan.layout.Columns[i].Wire().Bare }, "0 AS pgpour_row", "")
+	from := s.incoming(func(i int) string { return s.plan.layout.Columns[i].Wire().Cast("NULL") }, "0 AS pgpour_row", "")
 	sql := s.update(from, s.verdict(nil)+" = 0")
 	if sql == "" {
 		sql = fmt.Sprintf("SELECT %s FROM %s AS old, %s", s.verdict(nil), t.table.SQL(), from)

@@ -163,11 +163,11 @@ func stageColumn(i int) string { return fmt.Sprintf("pgpour_%d", i) }
 func (m *merge) createStage(ctx context.Context, extras []extra) (string, error) {
 	var columns []string
 	for i, c := range m.plan.layout.Columns {
-		columns = append(columns, stageColumn(i)+" "+c.Wire().Bare)
+		columns = append(columns, c.Wire().Cast("NULL")+" AS "+stageColumn(i))
 	}
-	definition := strings.Join(append(columns, phrase.List(extras, func(e extra) string { return e.name + " " + e.sqlType })), ", ")
+	definition := strings.Join(append(columns, phrase.List(extras, func(e extra) string { return "NULL::" + e.sqlType + " AS " + e.name })), ", ")
 	name := fmt.Sprintf("pg_temp.pgpour_stage_%x", xxh3.HashString(definition))
-	err := m.tx.Script(ctx, fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %[1]s (%s) ON COMMIT DROP; TRUNCATE %[1]s`, name, definition))
+	err := m.tx.Script(ctx, fmt.Sprintf(`CREATE TEMP TABLE IF NOT EXISTS %[1]s ON COMMIT DROP AS SELECT %s WITH NO DATA; TRUNCATE %[1]s`, name, definition))
 	if err != nil {
 		return "", fmt.Errorf("create staging table: %w", err)
 	}

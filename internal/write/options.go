@@ -34,6 +34,8 @@ type Options struct {
 	MayReplicate bool
 	// StandIns, in a dry run, replace the defaults that draw ids.
 	StandIns map[*catalog.Column]string
+	// StandInView, in a dry run, takes the rows of a view whose table has more such defaults.
+	StandInView string
 	// DryRun leaves sequences alone.
 	DryRun bool
 }

@@ -11,7 +11,8 @@ import (
 // A Plan says how batches of one layout are written.
 type Plan struct {
 	*Target
-	layout *record.Layout
+	// layout is source, that of the batches, with the columns as the target has them.
+	layout, source *record.Layout
 
 	keyAt   []int // the key's places in the layout
 	newerAt int   // the version's place, or -1
@@ -33,8 +34,12 @@ type Plan struct {
 }
 
 // Plan returns the plan for a layout. It does no I/O.
-func (t *Target) Plan(layout *record.Layout) (*Plan, error) {
-	p := &Plan{Target: t, layout: layout}
+func (t *Target) Plan(source *record.Layout) (*Plan, error) {
+	layout, err := t.adopt(source)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Target: t, layout: layout, source: source}
 	p.newerAt = p.place(t.Newer)
 	for _, c := range t.Key {
 		if c.Generated {
@@ -138,5 +143,5 @@ func (p *Plan) drawsFirst() bool {
 		return false
 	}
 	c := p.defaultIDs[0]
-	return c.Sequence != nil && c.CanInsert && (c.Sequence.CanDraw || p.DryRun)
+	return c.Sequence != nil && c.Type.Integer() && c.CanInsert && (c.Sequence.CanDraw || p.DryRun)
 }

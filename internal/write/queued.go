@@ -29,6 +29,8 @@ type queued struct {
 	divided bool // no key is in it more than mostRepeats times
 	isPart  bool // of a batch that was split
 	retries session.Retries
+	replans int
+	lookups lookups
 	attempt *attempt // the latest try
 
 	// These are for a batch of one row, which cannot be split.
@@ -44,25 +46,42 @@ func (w *Writer) prepare(ctx context.Context, draft Draft) (*queued, error) {
 		q.batch, err = draft.Complete(ctx)
 		return err
 	})
-	if err == nil && (w.latestPlan == nil || w.latestPlan.layout != q.batch.Layout) {
-		w.latestPlan, err = w.Target.Plan(q.batch.Layout)
-	}
 	if err != nil {
 		return nil, err
 	}
+	return q, w.plan(ctx, q)
+}
+
+// plan readies q for the target as it is now known.
+func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
+	if w.latestPlan == nil || w.latestPlan.source != q.batch.Layout {
+		if w.latestPlan, err = w.Target.Plan(q.batch.Layout); err != nil {
+			return err
+		}
+	}
 	q.plan, q.sql = w.latestPlan, statements{w.latestPlan, absentAnywhere(q.batch)}
+	if err := q.plan.checkLabels(q.batch); err != nil {
+		return err
+	}
+	q.rowWise, q.keys = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0, nil
+	if len(q.batch.Lookups) == 0 { // or else its keys may not be known yet
+		q.indexKeys()
+	}
+	return w.Session.Retry(ctx, func() error { return w.IDs.passNear(ctx, w.Session, q) })
+}
+
+// indexKeys rejects the rows that have no key, and indexes the others' for the set-based strategy.
+func (q *queued) indexKeys() {
 	good := q.rejectNullKeys()
-	q.rowWise = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0
 	if !q.rowWise && len(q.plan.Key) > 0 {
 		q.keys = indexKeys(q.plan, q.batch, good)
 	}
-	return q, w.Session.Retry(ctx, func() error { return w.sequences.passNearIDs(ctx, w.Session, q, good) })
 }
 
 // alone reports whether no other batch may be open beside this one.
 func (q *queued) alone() bool {
 	serverDraws := len(q.plan.defaultIDs) > 0 && !q.sql.copies() || q.sql.lacksIDs()
-	return q.rowWise || q.isPart || !q.plan.uses(Parallel) || serverDraws
+	return q.rowWise || q.isPart || !q.plan.uses(Parallel) || serverDraws || len(q.batch.Lookups) > 0
 }
 
 // part returns the rows from..to-1 as a batch of their own.

@@ -64,7 +64,7 @@ func (r Rebuild) Drop(ctx context.Context, tx *session.Tx) error {
 	if err := tx.Script(ctx, strings.Join(r.drop, ";")); err != nil || len(r.drop) == 0 {
 		return err
 	}
-	return tx.QueryRow(ctx, "SELECT "+catalog.DefinitionHashSQL, r.Table.OID).Scan(&r.Table.DefinitionHash)
+	return r.Table.Refresh(ctx, tx)
 }
 
 // Create builds the indexes and checks the foreign keys.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -41,10 +42,12 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 		return committed, err
 	case inJournal:
 		return false, journal.error
+	case a.tx == nil && catalog.Changed(failure):
+		return false, w.replan(ctx, q, failure)
+	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
+		return false, w.lookUpAgain(q, failure)
 	case a.hints.rowWise:
 		return false, fmt.Errorf("write to %s: %w", q.plan.table, failure)
-	case errors.Is(failure, errRedefined):
-		w.Target.RowWiseOnly, w.latestPlan, q.rowWise = true, nil, true
 	case a.taken[NoProbe] && state == session.UniqueViolation:
 		w.tuning.metKnownKey()
 	case !a.hints.screen && w.mayScreen(q) && worthScreening(failure):

@@ -112,7 +112,7 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 // drawIDs draws n ids, and returns the column that hands them out in order.
 func (in inserter) drawIDs(ctx context.Context, n int) (extra, error) {
 	c := in.plan.defaultIDs[0]
-	sql := fmt.Sprintf("SELECT ARRAY(SELECT %s::%s FROM (SELECT generate_series(1, %d)) AS row)", in.plan.defaultOf(c), c.Type.Bare, n)
+	sql := fmt.Sprintf("SELECT ARRAY(SELECT %s FROM (SELECT generate_series(1, %d)) AS row)", c.Type.Cast(in.plan.defaultOf(c)), n)
 	var elements []byte
 	_, err := in.tx.Binary(ctx, sql, nil, func(values [][]byte) {
 		const arrayHeaderSize = 20

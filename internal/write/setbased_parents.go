@@ -12,9 +12,6 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// errRedefined means that the table is no longer as the plan believes.
-var errRedefined = errors.New("the table's definition has changed")
-
 // errOrphan means that a row of the batch has no parent.
 var errOrphan = errors.New("a parent row is missing")
 
@@ -33,24 +30,10 @@ func MayReplicate(ctx context.Context, sess *session.Session) (may bool, err err
 }
 
 // withParentsLocked does once for all rows what the foreign keys' triggers do
-// for each, and then runs write, a COPY of those rows, without the triggers.
+// for each, and then runs write, a COPY of those rows, without the triggers. The
+// batch's guard has shown that the table has no others.
 func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write func() error) error {
 	in.took(BatchForeignKeys)
-	// An INSERT of no rows takes the lock that keeps DDL out, with no more
-	// rights than the load needs anyway. Only a later statement is sure to see
-	// the DDL that came first.
-	table := in.plan.table.SQL()
-	results, err := in.tx.Results(ctx, fmt.Sprintf(
-		`INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT NULL WHERE false; SELECT %s, %s::regclass::oid = %d`,
-		table, in.plan.layout.Columns[0].SQL(), strings.ReplaceAll(catalog.DefinitionHashSQL, "$1", fmt.Sprint(in.plan.table.OID)),
-		session.Literal(table), in.plan.table.OID))
-	if err != nil {
-		return err
-	}
-	row := results[1].Rows[0]
-	if string(row[0]) != in.plan.table.DefinitionHash || string(row[1]) != "t" {
-		return errRedefined
-	}
 	for _, k := range in.plan.table.ForeignKeys {
 		if err := in.lockParents(ctx, k, rows); err != nil {
 			return err
@@ -89,7 +72,7 @@ func (in inserter) lockParents(ctx context.Context, k catalog.ForeignKey, rows [
 }
 
 func lockParentsSQL(k catalog.ForeignKey, first *catalog.Type) string {
-	if len(k.ParentColumns) == 1 {
+	if len(k.ParentColumns) == 1 && first.Named() {
 		return fmt.Sprintf(`
 			SELECT count(*) FROM (SELECT FROM ONLY %s WHERE %s::%s = ANY ((SELECT $1)::%[3]s[]) FOR KEY SHARE) AS parent`,
 			k.Parent, session.Identifier(k.ParentColumns[0]), first.Bare)

@@ -131,7 +131,7 @@ func probeSQL(p *Plan, more []*catalog.Column, how search, n int) string {
 		collate := phrase.When(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
 		end := fmt.Sprintf("SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k%s", collate)
 		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1) LIMIT %d", stored(p.Key[0]), collate, end, rangeRows*n)
-	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned:
+	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned && p.Key[0].Type.Named():
 		// The subquery spares the planner an estimate for every element. Of a
 		// partitioned table, this would search every partition for every key.
 		return query + p.keyEquals(0, fmt.Sprintf("ANY ((SELECT $1)::%s[])", p.Key[0].Type.Bare))
@@ -145,7 +145,7 @@ func unnested(columns []*catalog.Column) string {
 	at := -1
 	return phrase.List(columns, func(c *catalog.Column) string {
 		at++
-		return unnest(at) + phrase.When(!c.Type.Binary, "::"+c.Type.Bare) + " AS " + c.SQL()
+		return c.Type.FromWire(unnest(at)) + " AS " + c.SQL()
 	})
 }
 

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,13 +27,12 @@ type statements struct {
 func (s statements) incoming(value func(i int) string, extra, from string) string {
 	var items []string
 	for i, c := range s.plan.layout.Columns {
-		cast := phrase.When(!c.Type.Binary, "::"+c.Type.Bare)
-		items = append(items, value(i)+cast+" AS "+c.SQL())
+		items = append(items, c.Type.FromWire(value(i))+" AS "+c.SQL())
 	}
 	// Users' SQL, and the version, may name a column that no record has had yet.
 	for _, c := range s.plan.table.Columns {
 		if s.plan.place(c) < 0 && (len(s.plan.OnUpdate) > 0 || s.plan.UpdateIf != "" || c == s.plan.Newer) {
-			items = append(items, "NULL::"+c.Type.Bare+" AS "+c.SQL())
+			items = append(items, c.Type.Cast("NULL")+" AS "+c.SQL())
 		}
 	}
 	return "(SELECT " + strings.Join(append(items, extra), ", ") + from + ") AS new"
@@ -57,7 +57,10 @@ func (t *Target) keyEquals(i int, operand string) string {
 
 // stored returns c's value in old, as the type that new has.
 func stored(c *catalog.Column) string {
-	return "old." + c.SQL() + phrase.When(c.Domain, "::"+c.Type.Bare)
+	if c.Domain {
+		return c.Type.Cast("old." + c.SQL())
+	}
+	return "old." + c.SQL()
 }
 
 // unlessAbsent returns value, or fallback for a row that lacks the layout's
@@ -109,8 +112,8 @@ func (s statements) keeps(columns []*catalog.Column) string {
 	after := phrase.List(columns, func(c *catalog.Column) string {
 		// The value is rounded as storing it would round it, but never cut.
 		t := c.Type
-		if t.Category == 'S' || t.Category == 'V' || t.Category == 'A' {
-			return "(" + s.updatedValue(c) + ")::" + t.Bare
+		if t.Category == 'S' || t.Category == 'V' || t.Category == 'A' || !t.Named() {
+			return t.Cast("(" + s.updatedValue(c) + ")")
 		}
 		return "(" + s.updatedValue(c) + ")::" + c.Type.SQL
 	})
@@ -167,11 +170,11 @@ func (s statements) insert(from string) string {
 		case at < 0:
 			value = s.plan.defaultOf(c)
 		case c.Default != "":
-			value = s.unlessAbsent(at, value, "("+s.plan.defaultOf(c)+")::"+c.Type.Bare)
+			value = s.unlessAbsent(at, value, c.Type.Cast("("+s.plan.defaultOf(c)+")"))
 		}
 		columns, values = append(columns, c.SQL()), append(values, value)
 	}
-	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", s.plan.table.SQL(),
+	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", cmp.Or(s.plan.StandInView, s.plan.table.SQL()),
 		phrase.When(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
 	if s.plan.ReportKeys {
 		sql += fmt.Sprintf(" RETURNING to_json(ARRAY[%s])",

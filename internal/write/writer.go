@@ -16,6 +16,11 @@ type Config struct {
 	Session *session.Session
 	Target  *Target
 	Journal Journal
+	IDs     *IDs
+	// Follow returns the target as it is now, after its guard has failed.
+	Follow func(ctx context.Context, failure error) (*Target, error)
+	// Written is given the OIDs of the table's members that may hold rows of the load.
+	Written map[uint32]bool
 	// From is what is committed already.
 	From record.Checkpoint
 	// Empty says that the table had no rows, so that keys are likely new.
@@ -69,7 +74,6 @@ type Writer struct {
 	// accounted for yet. While attempts are open, it belongs to the one whose turn it is.
 	advanced   record.Checkpoint
 	latestPlan *Plan
-	sequences  sequences
 	tuning     tuning
 
 	queue   []*queued     // in order
@@ -78,7 +82,7 @@ type Writer struct {
 
 // NewWriter returns a writer that stands at cfg.From.
 func NewWriter(cfg Config) *Writer {
-	return &Writer{Config: cfg, checkpoint: cfg.From, sequences: sequences{}, tuning: newTuning(cfg.Empty)}
+	return &Writer{Config: cfg, checkpoint: cfg.From, tuning: newTuning(cfg.Empty)}
 }
 
 // Checkpoint returns how far the load is committed.
@@ -164,6 +168,7 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 			return err
 		}
 	}
+	q.keepParents()
 	if q.patience > 0 {
 		w.Session.Waiting(nil, "")
 	}

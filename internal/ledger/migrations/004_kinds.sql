@@ -1,5 +1,8 @@
--- Each kind of source has its own way to resume, and its own retention.
-ALTER TABLE pgpour.run ADD COLUMN kind text NOT NULL DEFAULT 'files' CHECK (kind IN ('files', 'list', 'stream'));
+-- Each kind of source has its own way to resume, and its own retention. A claim is
+-- a void run that holds the ids which nobody but an unfinished load has drawn.
+ALTER TABLE pgpour.run
+    ADD COLUMN kind   text NOT NULL DEFAULT 'files' CHECK (kind IN ('files', 'list', 'stream', 'claim')),
+    ADD COLUMN bounds bigint[]; -- of a claim, in pairs: after one, up to the next
 UPDATE pgpour.run SET kind = 'list' WHERE poll;
 UPDATE pgpour.run SET kind = 'stream' WHERE id IN (SELECT run FROM pgpour.stream);
 ALTER TABLE pgpour.run DROP COLUMN poll;

@@ -122,7 +122,7 @@ func (s *sketch) pairColumns() {
 	}
 	// Two generated keys are the same thing, whatever their names.
 	for _, k := range s.target.UniqueKeys() {
-		if s.id != nil && s.id.AutoIncrements() && s.filled[s.id] == nil && len(k) == 1 && k[0].Sequence != nil && s.filler(k[0]) == nil {
+		if s.id != nil && s.id.AutoIncrements() && s.filled[s.id] == nil && len(k) == 1 && k[0].Sequence != nil && k[0].Type.Integer() && s.filler(k[0]) == nil {
 			s.filled[s.id] = k[0]
 		}
 	}

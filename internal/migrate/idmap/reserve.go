@@ -79,7 +79,7 @@ const dryRunReach = 100_000_000_000
 func draw(ctx context.Context, sess *session.Session, seq *catalog.Sequence, last int64, entry *ledger.Stream) error {
 	// Rows may have been given ids by hand, beyond the sequence.
 	if last != seq.Start-seq.Increment {
-		if err := sequence.Advance(ctx, sess, seq, last); err != nil {
+		if _, err := sequence.Advance(ctx, sess, seq, last); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,64 @@
+package record
+
+import (
+	"context"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Lookup is a column in which some of a batch's rows get their values only in
+// its transaction, because their parents are yet to be made or are rows of the target.
+type Lookup struct {
+	At      int      // the column's place in the layout
+	Codes   [][]byte // by row; nil where the tuple has its value
+	Parents Parents
+}
+
+// Parents are the rows that a lookup searches. They serve one transaction at a time.
+type Parents interface {
+	// Find returns the parent of each of some distinct codes. With create, it first
+	// makes those that are missing, if the load may.
+	Find(ctx context.Context, tx *session.Tx, codes [][]byte, create bool) ([]Parent, error)
+	// Keep says that the parents which Find made last are committed.
+	Keep()
+	// Reads returns the columns of the target that Find reads, if any.
+	Reads() []*catalog.Column
+}
+
+// A Parent is what a code stands for: a column's value, or why it has none.
+type Parent struct {
+	Value   []byte
+	Err     *report.Error // without a place
+	Created bool
+}
+
+// Filled returns a copy of b with the values of its lookups in place. Parents has,
+// for each lookup, the parents by code. A row with a code that is not there is bad already.
+func (b *Batch) Filled(parents []map[string]Parent) *Batch {
+	filled := b.Part(0, len(b.Rows))
+	filled.Data, filled.Lookups = filled.Data[:0], nil
+	var fields []Field
+	for row := range b.Rows {
+		if tuple := b.Tuple(row); len(tuple) > 0 {
+			fields = tuple.Fields(fields)
+			for i, l := range b.Lookups {
+				parent, sought := parents[i][string(l.Codes[row])]
+				if sought && parent.Err != nil && filled.Bad[row] == nil {
+					placed := *parent.Err
+					placed.Kind, placed.Column = report.BadRow, b.Layout.Columns[l.At].Name
+					filled.SetBad(row, placed.At(b.Header(row).File, b.Rows[row].Line))
+				} else if sought {
+					fields[l.At] = AppendField(nil, parent.Value)
+				}
+			}
+			filled.Data = append(filled.Data, tuple[:2]...)
+			for _, field := range fields {
+				filled.Data = append(filled.Data, field...)
+			}
+		}
+		filled.Rows[row].End = uint32(len(filled.Data))
+	}
+	return filled
+}
