@@ -1,11 +1,13 @@
 package pgpour_test
 
 import (
+	"compress/gzip"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/pgpour/pgpour"
 	"github.com/pgpour/pgpour/internal/pgtest"
@@ -70,6 +72,22 @@ func TestKeylessLoadNoticesThatItsRowsWereDeleted(t *testing.T) {
 	}
 }
 
+func TestKeylessLoadResumesWhereItsRowsLookDifferentNow(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ table, between string }{
+		"one is updated":            {logTable, `UPDATE log SET v = 'done' WHERE id = 1`},
+		"all are, and have an id":   {logTable + `; CREATE UNIQUE INDEX ON log (id)`, `UPDATE log SET v = 'done'`},
+		"a view does not show some": {`CREATE TABLE base (id int, v text); CREATE VIEW log AS SELECT * FROM base WHERE id > 60`, `SELECT`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := pgtest.New(t, c.table)
+			refuse(t, db.Pool, text(broken), intoLog)
+			db.Exec(t, c.between)
+			load(t, db.Pool, text(clean), intoLog, pgpour.Counts{Resumed: 70, Inserted: 30})
+		})
+	}
+}
+
 func TestOnlyAnUpdateThatReadsOldIsHarmfulToRepeat(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, keyedTable+`; ALTER TABLE t ADD at timestamptz`)
@@ -101,6 +119,9 @@ func TestSkipLoadedWithAKeyPassesOverOnlyWhatIsCurrent(t *testing.T) {
 		load(t, db.Pool, pgpour.Files(save(t, dir, names[2], ten)), opts, pgpour.Counts{Updated: 1})
 		load(t, db.Pool, pgpour.Files(save(t, dir, names[2], ten)), opts, pgpour.Counts{})
 	}
+	load(t, db.Pool, pgpour.Files(dir+"/./"+filepath.Base(save(t, dir, "stock.csv", none))), opts, pgpour.Counts{Updated: 1})
+	load(t, db.Pool, pgpour.Files(save(t, dir, "stock.csv", ten)), opts, pgpour.Counts{Updated: 1})
+
 	opts.Const = map[string]string{"shop": "north"}
 	load(t, db.Pool, pgpour.Files(filepath.Join(dir, "stock.csv")), opts, pgpour.Counts{Updated: 1})
 }
@@ -118,6 +139,22 @@ func TestSameBytesWithAnotherConstAreOtherRows(t *testing.T) {
 	}
 }
 
+func TestSameBytesWithAnotherMapAreNeitherRepeatedNorPassedOver(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, logTable)
+	file := pgpour.Files(save(t, t.TempDir(), "in.csv", "id,v,w\n1,a,b\n"))
+	load(t, db.Pool, file, pgpour.Options{Table: "log", SkipLoaded: true}, pgpour.Counts{Inserted: 1})
+	refuse(t, db.Pool, file, pgpour.Options{Table: "log", SkipLoaded: true, Map: map[string]string{"v": "w"}}, "another --map", "--reload")
+}
+
+func gzipped(text string) string {
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(text)) // into memory
+	_ = w.Close()
+	return packed.String()
+}
+
 func TestRotatedLogIsKnownByItsStart(t *testing.T) {
 	t.Parallel()
 	for name, rows := range map[string]int{"short": 10, "longer than its head": 20_000} {
@@ -132,6 +169,14 @@ func TestRotatedLogIsKnownByItsStart(t *testing.T) {
 			if res := load(t, db.Pool, logs, opts, pgpour.Counts{Inserted: 8}); !warned(res, "skipped_rows") {
 				t.Errorf("warnings = %v, want to be told what app.log.1 was taken for", res.Warnings)
 			}
+			load(t, db.Pool, logs, opts, pgpour.Counts{})
+
+			old := filepath.Join(dir, "app.log.1")
+			save(t, dir, "app.log.2.gz", gzipped(read(t, old)+"0,a\n"))
+			if err := os.Remove(old); err != nil {
+				t.Fatal(err)
+			}
+			load(t, db.Pool, logs, opts, pgpour.Counts{Inserted: 1})
 			load(t, db.Pool, logs, opts, pgpour.Counts{})
 			db.WantRows(t, `SELECT count(*) = count(DISTINCT id) FROM log`, "t")
 		})
@@ -178,9 +223,22 @@ func TestFileThatGrowsDuringItsLoadIsFinishedByTheNext(t *testing.T) {
 	path := save(t, t.TempDir(), "app.csv", bigFile("a")+"20001,half")
 	opts := pgpour.Options{Table: "t", SkipLoaded: true}
 	growing := midLoad(opts, func() { appendTo(t, path, " and whole\n20002,last\n") })
-	load(t, db.Pool, pgpour.Files(path), growing, pgpour.Counts{Inserted: bigRows})
+	if res := load(t, db.Pool, pgpour.Files(path), growing, pgpour.Counts{Inserted: bigRows}); !warned(res, "growing_file") {
+		t.Errorf("warnings = %v, want growing_file", res.Warnings)
+	}
 	load(t, db.Pool, pgpour.Files(path), opts, pgpour.Counts{Inserted: 2})
 	db.WantRows(t, `SELECT v FROM t WHERE id > 20000 ORDER BY id`, "half and whole", "last")
+}
+
+func TestFileThatIsOnlyTouchedKeepsItsLastLine(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, keyedTable)
+	path := save(t, t.TempDir(), "in.csv", bigFile("a")+"20001,last")
+	load(t, db.Pool, pgpour.Files(path), midLoad(pgpour.Options{Table: "t"}, func() {
+		if err := os.Chtimes(path, time.Now(), time.Now()); err != nil {
+			t.Error(err)
+		}
+	}), pgpour.Counts{Inserted: bigRows + 1})
 }
 
 func TestNothingIsDeletedUnlessTheFileStayedAsItWas(t *testing.T) {

@@ -63,10 +63,7 @@ func TestRejectsAreNeitherLostNorRepeatedAcrossAResume(t *testing.T) {
 	refuse(t, db.Pool, all, opts, "in.csv:31", "--max-rejects 2")
 	committed := read(t, opts.Rejects)
 
-	save(t, dir, "bad.csv", strings.Replace(committed, ",10", ",11", 1))
 	opts.MaxRejects = nil
-	refuse(t, db.Pool, all, opts, "has changed")
-
 	save(t, dir, "bad.csv", committed+`"`+dir+`/in.csv:31: written before a crash",30`+"\n")
 	res := load(t, db.Pool, all, opts, pgpour.Counts{Resumed: 29, Inserted: 18, Rejected: 3})
 
@@ -152,16 +149,43 @@ func TestRowsThatWereSetAsideStayUntilTheirInputIsLoadedAgain(t *testing.T) {
 	}{
 		{"monday.csv", "id\n1\na\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "a"},
 		{"clean.csv", "id\n2\n", pgpour.Counts{Inserted: 1}, "a"},
-		{"export.csv", "id\n3\nb\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "ab"},
-		{"export.csv", "id\n3\nb\n", pgpour.Counts{Unchanged: 1, Rejected: 1}, "ab"},
-		{"export.csv", "id\n4\nc\n", pgpour.Counts{Inserted: 1, Rejected: 1}, "abc"}, // the next day's
-		{"monday.csv", "id\n1\n5\n", pgpour.Counts{Unchanged: 1, Inserted: 1}, "bc"}, // mended
-		{"export.csv", "id\n4\n6\n", pgpour.Counts{Unchanged: 1, Inserted: 1}, "b"},
+		{"export.csv", "id\n3\n9\nb\n", pgpour.Counts{Inserted: 2, Rejected: 1}, "ab"},
+		{"export.csv", "id\n3\n9\nb\n", pgpour.Counts{Unchanged: 2, Rejected: 1}, "ab"},
+		{"monday.csv", "id\n1\na\n", pgpour.Counts{Unchanged: 1, Rejected: 1}, "ab"},
+		{"export.csv", "id\n4\n9\nc\n", pgpour.Counts{Inserted: 1, Unchanged: 1, Rejected: 1}, "abc"}, // the next day's
+		{"export.csv", "id\n4\n9\n6\n", pgpour.Counts{Unchanged: 2, Inserted: 1}, "ab"},               // mended
 	} {
 		load(t, db.Pool, pgpour.Files(save(t, dir, step.name, step.content)), opts, step.counts)
 		if got := rejected(t, opts.Rejects); got != step.want {
 			t.Fatalf("after %s with %q the rejected rows are %q, want %q", step.name, step.content, got, step.want)
 		}
+	}
+}
+
+func TestRejectsFileThatWasMendedAndLoadedStartsAnew(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY)`), t.TempDir()
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(dir, "bad.csv")}
+	load(t, db.Pool, pgpour.Files(save(t, dir, "monday.csv", "id\n1\nx\n")), opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	mended := save(t, dir, "bad.csv", strings.Replace(read(t, opts.Rejects), ",x", ",2", 1))
+	load(t, db.Pool, pgpour.Files(mended), pgpour.Options{Table: "t", Key: byID}, pgpour.Counts{Inserted: 1})
+	load(t, db.Pool, pgpour.Files(save(t, dir, "tuesday.csv", "id\n3\ny\n")), opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	if got := rejected(t, opts.Rejects); got != "y" {
+		t.Errorf("the rejected rows are %q, want y", got)
+	}
+}
+
+func TestRowsOfAnotherDatabaseOrADryRunAreNeitherLostNorRepeated(t *testing.T) {
+	t.Parallel()
+	const table = `CREATE TABLE t (id int PRIMARY KEY)`
+	db, other, dir := pgtest.New(t, table), pgtest.New(t, table), t.TempDir()
+	opts := pgpour.Options{Table: "t", Key: byID, Rejects: filepath.Join(dir, "bad.csv")}
+	load(t, other.Pool, pgpour.Files(save(t, dir, "in.csv", "id\n1\nx\n")), opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	for _, opts.DryRun = range []bool{true, false} {
+		load(t, db.Pool, pgpour.Files(save(t, dir, "in.csv", "id\n1\ny\n")), opts, pgpour.Counts{Inserted: 1, Rejected: 1})
+	}
+	if got := rejected(t, opts.Rejects); got != "xy" {
+		t.Errorf("the rejected rows are %q, want x and y", got)
 	}
 }
 

@@ -52,14 +52,13 @@ func (c *committer) resume() (err error) {
 		return nil
 	}
 	from := &entry.From
-	if _, err := os.Stat(path); os.IsNotExist(err) && from.RejectsSize > 0 {
+	if _, err := os.Stat(path); os.IsNotExist(err) && from.Counts.Rejected > 0 && from.RejectsSize > 0 {
 		c.load.result.Warn(report.Warning{Code: "rejects_restarted",
 			Message: fmt.Sprintf("the rows that the earlier run rejected are not in %s, which starts anew", path)})
-		from.RejectsSize, from.RejectsSum = 0, 0
 	}
-	size, sum, err := c.rejects.Resume(from.RejectsSize, from.RejectsSum, entry.Outdated)
-	if err == nil {
-		from.RejectsSize, from.RejectsSum = size, sum
+	kept, err := c.rejects.Resume(entry.OutdatedRejects)
+	if kept != (rejects.State{Size: from.RejectsSize, Sum: from.RejectsSum}) {
+		from.RejectsStart, from.RejectsSize, from.RejectsSum = kept.Size, kept.Size, kept.Sum
 	}
 	return err
 }
@@ -71,8 +70,7 @@ func (c *committer) close() {
 }
 
 // Advance writes the rejects file once the journal has shown that the batch is
-// this process's. What a failed commit leaves there lies past the size in the
-// ledger, and is overwritten.
+// this process's. The next try overwrites what a failed commit leaves there.
 func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o write.Outcome) (record.Checkpoint, error) {
 	var text []byte
 	if c.rejects != nil && len(o.Problems) > 0 {
@@ -87,12 +85,8 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 	o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
 
 	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
-	switch {
-	case err != nil || c.rejects == nil:
-	case len(text) > 0:
+	if err == nil && len(text) > 0 {
 		err = c.rejects.Store(text, from.RejectsSize)
-	case !c.load.job.DryRun:
-		err = c.rejects.Tidy()
 	}
 	if err == nil && c.load.job.OnReject != nil {
 		err = c.tellRejected(o)

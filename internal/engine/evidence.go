@@ -70,13 +70,14 @@ func (e *evidence) holds(ctx context.Context, tx *session.Tx, l *Load, run *ledg
 		sightings = append(sightings, e.sightings[position])
 	}
 	seen, err := target.Seen(ctx, tx, sightings)
+	found := len(slices.DeleteFunc(slices.Clone(seen), func(seen bool) bool { return !seen }))
 	excused := run.Counts.Rejected + run.Counts.Skipped
 	for i := 0; err == nil && i < len(positions); i++ {
 		if seen[i] {
 			continue
 		}
 		if excused == 0 || positions[i] == run.Witness {
-			return target.MayHide(ctx, tx, run.FirstXID(), run.LastXID())
+			return target.MayHide(ctx, tx, run.FirstXID(), run.LastXID(), found*2 > len(seen))
 		}
 		excused--
 	}

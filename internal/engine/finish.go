@@ -158,8 +158,11 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 // because a file was still being written.
 func (l *Load) checkWhole(ctx context.Context) error {
 	for _, in := range l.job.Inputs {
+		if source.LeftALine(in) {
+			l.result.Warn(report.Warning{Code: "growing_file", File: in.Name(), Message: "the file is still being written, so its last line waits for the next load"})
+		}
 		if !l.job.Deletes() {
-			break
+			continue
 		}
 		if e, changed := errors.AsType[*report.Error](source.Whole(ctx, in)); changed {
 			e.Message += ", so nothing was deleted"

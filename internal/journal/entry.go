@@ -10,7 +10,6 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
-	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -20,8 +19,8 @@ import (
 type Entry struct {
 	// From is what earlier runs have committed.
 	From record.Checkpoint
-	// Outdated are the rows in the rejects file, past From's, that this load judges again.
-	Outdated rejects.Outdated
+	// OutdatedRejects is how many bytes at the end of the rejects file are of no more use.
+	OutdatedRejects int64
 
 	run *ledger.Run // nil without a ledger, in a dry run, and if it has finished before
 }

@@ -34,7 +34,6 @@ type Files struct {
 	inputs   selection
 	identity ledger.Load
 	entry    Entry
-	resumed  int64 // the run's id
 }
 
 // Traits asks for the ledger.
@@ -99,31 +98,21 @@ func (f *Files) findPrefix(ctx context.Context, in Input, runs []*ledger.Run) (*
 	}
 }
 
-// findOutdatedRejects finds the rows that earlier loads of these same inputs set aside.
-// Those of another input that had one of their names, such as yesterday's export, stay.
+// findOutdatedRejects finds the rows of the rejects file that this load judges again,
+// or all of them if that file has itself been loaded since.
 func (f *Files) findOutdatedRejects(ctx context.Context) error {
-	l, from, outdated := f.load, &f.entry.From, &f.entry.Outdated
-	var after int64
-	if from.Counts.Rejected == 0 {
-		from.RejectsSize, from.RejectsSum = 0, 0
-	} else {
-		after = f.resumed
-	}
-	if after == 0 && (from.Counts.Resumed > 0 || f.inputs.passedOver) {
-		return nil // the part that is not read again has its rows there
-	}
-	for _, in := range f.inputs.kept {
-		if l.Ledger || l.Reload || in.Reopens() && l.Repeatable() {
-			outdated.Inputs, outdated.Rows = append(outdated.Inputs, in.Name()), rejects.All
-		}
-	}
-	if !l.Ledger || !rejects.IsRejects(l.Rejects) {
+	l, state := f.load, rejects.StateOf(f.load.Rejects)
+	if state.Size == 0 || f.identity.Target == 0 {
 		return nil
 	}
 	return l.Session.RetryPeek(ctx, func(tx *session.Tx) error {
-		others, own, err := f.identity.SetAside(ctx, tx, after)
-		if others {
-			outdated.Rows = own
+		files, err := ledger.Files(ctx, tx, l.Target.OID, []int64{state.Size}, nil, nil)
+		switch {
+		case err != nil:
+		case slices.ContainsFunc(files, func(file *ledger.File) bool { return isAt(ctx, file, l.Rejects) }):
+			f.entry.OutdatedRejects = state.Size
+		case f.entry.From.Position == 0 && !f.inputs.passedOver:
+			f.entry.OutdatedRejects, err = f.identity.OwnRejects(ctx, tx, state.Size, state.Sum)
 		}
 		return err
 	})
@@ -131,7 +120,6 @@ func (f *Files) findOutdatedRejects(ctx context.Context) error {
 
 // identify describes the load for the ledger, by its first batch.
 func (f *Files) identify(first *record.Batch) {
-	const samples = 8
 	l := f.load
 	id := ledger.Load{
 		Kind: ledger.OfFiles, Target: l.Target.OID, TargetName: l.Target.String(),
@@ -140,8 +128,11 @@ func (f *Files) identify(first *record.Batch) {
 	for _, in := range f.inputs.kept {
 		head := f.inputs.heads[in.Name()]
 		id.Inputs, id.HeadSizes, id.HeadSums = append(id.Inputs, in.Name()), append(id.HeadSizes, head.Size), append(id.HeadSums, head.Sum)
+		if path := pathOf(in); path != "" {
+			id.Paths = append(id.Paths, path)
+		}
 	}
-	for row := 0; row < len(first.Rows) && len(id.Samples) < samples; row++ {
+	for row := 0; row < len(first.Rows) && len(id.Samples) < ledger.Samples; row++ {
 		if first.Bad[row] == nil {
 			id.Samples = append(id.Samples, int64(xxh3.Hash(first.Tuple(row))))
 		}
@@ -223,7 +214,7 @@ func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger
 
 func (f *Files) resume(ctx context.Context, run *ledger.Run) error {
 	l := f.load
-	f.entry.From, f.resumed = run.Checkpoint, run.ID
+	f.entry.From = run.Checkpoint
 	if !run.Reload {
 		if err := f.inputs.refuseLoaded(l, run.Checkpoint); err != nil {
 			return err
@@ -264,7 +255,7 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 		// A rejects file starts like its input if that input's first row was bad.
 		sameStart := !run.Finished && run.Head == f.identity.Head && !next.Header(0).Rejects
 		if applied := run.Position - run.Counts.Rejected; applied > 0 && (f.overlaps(run) || sameStart) {
-			return alreadyLoaded(l, "a load of %s on %s applied %s to %s, but those rows, the options or the table have changed since",
+			return alreadyLoaded(l, "a load of %s on %s applied %s to %s, but those rows or the options have changed since, or the table no longer has them",
 				run.Inputs[0], run.Updated.Format(time.DateTime), phrase.Count(applied, "row", "rows"), l.Target)
 		}
 	}
@@ -292,7 +283,7 @@ func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session
 				return err
 			}
 		}
-		if err := run.AddFiles(ctx, tx, files, f.load.Fingerprint(), f.inputs.grown); err != nil || rand.N(pruneEvery) > 0 {
+		if err := run.AddFiles(ctx, tx, files, f.load.Options, f.inputs.grown); err != nil || rand.N(pruneEvery) > 0 {
 			return err
 		}
 		return ledger.Prune(ctx, tx, run.Target, ledger.OfFiles)

@@ -71,7 +71,11 @@ func (h history) grownFrom(ctx context.Context, in source.Input, start source.Pr
 
 // stillThere reports whether a loaded file is where it was, unchanged.
 func stillThere(ctx context.Context, f *ledger.File) bool {
-	in, err := source.Local(cmp.Or(f.Path, f.Name))
+	return isAt(ctx, f, cmp.Or(f.Path, f.Name))
+}
+
+func isAt(ctx context.Context, f *ledger.File, path string) bool {
+	in, err := source.Local(path)
 	if err != nil {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -19,6 +20,8 @@ import (
 type selection struct {
 	kept  []source.Input
 	heads map[string]source.Prefix // by name, where a repeat would do harm
+	// plainHeads are of what the compressed ones unpack to, since a rotated log may be compressed.
+	plainHeads map[string]source.Prefix
 
 	loaded []loadedPart // of the kept ones, what is loaded and was not passed over
 	grown  []int64      // the ledger's files that they are longer versions of
@@ -36,7 +39,7 @@ type loadedPart struct {
 // Select finds the inputs that were loaded before. It leaves them out if asked to,
 // and otherwise notes them where a repeat would do harm.
 func (f *Files) Select(ctx context.Context, l Load, inputs []source.Input) ([]source.Input, error) {
-	f.inputs = selection{kept: inputs, heads: make(map[string]source.Prefix)}
+	f.inputs = selection{kept: inputs, heads: make(map[string]source.Prefix), plainHeads: make(map[string]source.Prefix)}
 	s := &f.inputs
 	if l.SkipLoaded && l.Session.Callers() {
 		return nil, report.Usagef("--skip-loaded needs the ledger, which a load inside a caller's transaction does not keep")
@@ -51,6 +54,9 @@ func (f *Files) Select(ctx context.Context, l Load, inputs []source.Input) ([]so
 				return nil, err
 			}
 			s.heads[in.Name()] = start
+			if plain := source.Unpacked(in); plain != nil {
+				s.plainHeads[in.Name()], _ = source.Head(ctx, plain, headSize) // the load tells of damage
+			}
 		}
 	}
 	if l.Target == nil || l.Empty || !slices.ContainsFunc(inputs, source.Input.Reopens) {
@@ -81,8 +87,10 @@ func (f *Files) readLedger(ctx context.Context, l Load) (files []*ledger.File, b
 			sizes, names = append(sizes, in.Size()), append(names, in.Name())
 		}
 	}
-	for _, start := range f.inputs.heads {
-		heads = append(heads, start.Sum)
+	for _, in := range f.inputs.kept {
+		if start, known := f.inputs.heads[in.Name()]; known {
+			heads = append(heads, start.Sum, f.inputs.plainHeads[in.Name()].Sum)
+		}
 	}
 	err = l.Session.RetryPeek(ctx, func(tx *session.Tx) (err error) {
 		if files, err = ledger.Files(ctx, tx, l.Target.OID, sizes, names, heads); err == nil && !l.Repeatable() {
@@ -135,6 +143,7 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 	h := newHistory(slices.DeleteFunc(files, func(f *ledger.File) bool {
 		return uint64(f.Merge) != options.Merge || !same(f.Selection, options.Selection)
 	}))
+	namesRows := strings.Contains(fmt.Sprint(l.Map, l.Compute), "_file") // so that a copy has other rows
 	wholes := make([]*ledger.File, len(inputs))
 	for i, in := range inputs {
 		if wholes[i], err = whole(ctx, in, h.bySize[in.Size()]...); err != nil {
@@ -145,7 +154,10 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 	for i, in := range inputs {
 		from, atLineEnd := wholes[i], true
 		if from == nil {
-			if from, atLineEnd, err = h.grownFrom(ctx, in, s.heads[in.Name()]); err != nil {
+			if from, atLineEnd, err = h.grownFrom(ctx, in, s.heads[in.Name()]); from == nil && err == nil && s.plainHeads[in.Name()].Size > 0 {
+				from, atLineEnd, err = h.grownFrom(ctx, source.Unpacked(in), s.plainHeads[in.Name()])
+			}
+			if err != nil {
 				return err
 			}
 			// A file is no longer version of one that is still there as it was.
@@ -156,7 +168,10 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 			}
 		}
 		switch {
-		case from == nil:
+		case from == nil, namesRows && from.Name != in.Name() && stillThere(ctx, from):
+		case l.SkipLoaded && from.Mapping != nil && *from.Mapping != ledger.MappingOf(l.Options):
+			return alreadyLoaded(l, "%s was loaded into %s with another --map", in.Name(), l.Target).
+				Try("leave that file out; or to load its rows again, give it alone, with --reload in place of --skip-loaded")
 		case !l.SkipLoaded || !atLineEnd:
 			s.loaded = append(s.loaded, loadedPart{len(s.kept), from.Rows})
 		case wholes[i] != nil:
@@ -239,14 +254,19 @@ func (s selection) describe(ctx context.Context) (files []ledger.File, err error
 		if sum == nil {
 			continue
 		}
-		f := ledger.File{Size: in.Size(), Sum: sum, Name: in.Name(), Rows: source.Rows(in)}
-		if path := source.Path(in); path != "" {
-			f.Path, _ = filepath.Abs(path) // or it is known by its name
-		}
+		f := ledger.File{Size: in.Size(), Sum: sum, Name: in.Name(), Path: pathOf(in), Rows: source.Rows(in)}
 		if start := s.heads[in.Name()]; start.Size == headSize {
 			f.Head = start.Sum
 		}
 		files = append(files, f)
 	}
 	return files, nil
+}
+
+// pathOf returns a local input's absolute path, or "".
+func pathOf(in source.Input) (path string) {
+	if path = source.Path(in); path != "" {
+		path, _ = filepath.Abs(path) // or it is known by its name
+	}
+	return path
 }

@@ -118,10 +118,6 @@ func (*Stream) Traits() Traits { return Traits{Resumes: true, Rejects: rejects.J
 func (s *Stream) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 	m, e := s.migration, s.Entry
 	s.entry, s.first, s.exceptions = Entry{From: e.Checkpoint}, e.Position, make(map[int64]ledger.Exceptions)
-	s.entry.Outdated.Rows = rejects.All
-	for _, other := range m.streams {
-		s.entry.Outdated.Inputs = append(s.entry.Outdated.Inputs, other.Name)
-	}
 	s.open = []sourceRow{{digest: e.Digest}}
 	s.entry.From.RejectsSize, s.entry.From.RejectsSum = m.rejects.RejectsSize, m.rejects.RejectsSum
 	if !l.DryRun && !e.Finished {

@@ -22,6 +22,7 @@ type File struct {
 	// These are the parts of the options' fingerprint, as signed numbers. Nil is not known.
 	Merge             int64
 	Selection, Values *int64
+	Mapping           *int64 // the Hash of the option Map
 	// Grown is true once a longer version is loaded, and Outdated once another load
 	// has had its name or has deleted rows.
 	Grown, Outdated bool
@@ -32,7 +33,7 @@ type File struct {
 // of the sizes or names, or may start with one of the heads.
 func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, names []string, heads [][]byte) ([]*File, error) {
 	files, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT id, size, sum, head, name, path, rows, settings, selection, conversion, grown, outdated, loaded_at FROM pgpour.file
+		SELECT id, size, sum, head, name, path, rows, settings, selection, conversion, mapping, grown, outdated, loaded_at FROM pgpour.file
 		WHERE target = $1::oid AND (size IN (SELECT unnest($2::int8[])) OR name IN (SELECT unnest($3::text[]))
 			OR cardinality($4::bytea[]) > 0 AND NOT grown AND (head IS NULL OR head IN (SELECT unnest($4::bytea[]))))
 		ORDER BY loaded_at DESC, id DESC`,
@@ -45,10 +46,11 @@ func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, na
 
 // AddFiles records that the run loaded these files whole under such options, and
 // that some are longer versions of the files with the ids grown.
-func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, options spec.Fingerprint, grown []int64) error {
+func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, o spec.Options, grown []int64) error {
 	if len(files) == 0 {
 		return nil
 	}
+	options := o.Fingerprint()
 	var sizes, rows []int64
 	var sums, heads [][]byte
 	var names, paths []string
@@ -63,9 +65,9 @@ func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, option
 			DELETE FROM pgpour.file AS f USING new
 			WHERE (target, settings, selection, f.name, f.sum) = ($1::oid, $2::int8, $3::int8, new.name, new.sum)),
 		shorter AS (UPDATE pgpour.file SET grown = true WHERE id = ANY ($11::int8[]))
-		INSERT INTO pgpour.file (target, settings, selection, conversion, size, sum, head, name, path, rows)
-		SELECT $1::oid, $2::int8, $3::int8, $4::int8, * FROM new`,
-		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown)
+		INSERT INTO pgpour.file (target, settings, selection, conversion, mapping, size, sum, head, name, path, rows)
+		SELECT $1::oid, $2::int8, $3::int8, $4::int8, $12::int8, * FROM new`,
+		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o))
 	if err != nil {
 		return fmt.Errorf("record the loaded files in the ledger: %w", err)
 	}
@@ -95,21 +97,24 @@ func Heads(ctx context.Context, tx *session.Tx, target uint32) ([]Head, error) {
 func (r *Run) SetInputs(ctx context.Context, tx *session.Tx, l Load) error {
 	r.Inputs = l.Inputs
 	_, err := tx.Exec(ctx, `
-		WITH named AS (UPDATE pgpour.file SET outdated = true WHERE target = $2::oid AND name = ANY ($3::text[]) AND NOT outdated)
+		WITH named AS (UPDATE pgpour.file SET outdated = true WHERE target = $2::oid AND (name = ANY ($3::text[]) OR path = ANY ($6::text[])) AND NOT outdated)
 		UPDATE pgpour.run SET inputs = $3::text[], head_sizes = $4::int8[], head_sums = $5::bytea[]
-		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 FOR UPDATE SKIP LOCKED)`, r.ID, l.Target, l.Inputs, l.HeadSizes, l.HeadSums)
+		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 FOR UPDATE SKIP LOCKED)`, r.ID, l.Target, l.Inputs, l.HeadSizes, l.HeadSums, l.Paths)
 	return err
 }
 
-// SetAside tells of the runs after the one with id after that set rows aside from inputs
-// with l's names. If all were of l's own rows, others is false. Otherwise, own is how
-// many rows the latest of them set aside if that one was, and else 0.
-func (l Load) SetAside(ctx context.Context, tx *session.Tx, after int64) (others bool, own int64, err error) {
+// MappingOf returns the Mapping of a file that is loaded with these options.
+func MappingOf(o spec.Options) int64 { return int64(Hash(fmt.Sprint(o.Map))) }
+
+// OwnRejects returns how many bytes at the end of a rejects file of this size and CRC-32
+// were set aside from l's input, as it was before some of them were mended. It is known
+// by its name and its first good rows, so another day's input of that name is not it.
+func (l Load) OwnRejects(ctx context.Context, tx *session.Tx, size int64, sum uint32) (own int64, err error) {
 	err = tx.QueryRow(ctx, `
-		WITH runs AS (
-			SELECT id, rejected, target_name = $2::text AND (head = $3::int8 OR coalesce(samples && $4::int8[], false)) AS own
-			FROM pgpour.run WHERE id > $5::int8 AND inputs && $1::text[] AND rejects_size > 0)
-		SELECT EXISTS (SELECT FROM runs WHERE NOT own AND rejected > 0), coalesce((SELECT rejected * own::int FROM runs ORDER BY id DESC LIMIT 1), 0)`,
-		l.Inputs, l.TargetName, int64(l.Head), l.Samples, after).Scan(&others, &own)
-	return others, own, err
+		SELECT coalesce(min(rejects_size - rejects_start), 0) FROM pgpour.run
+		WHERE target = $1::oid AND inputs = $2::text[] AND rejects_size = $3::int8 AND rejects_sum = $4::int8
+		  AND rejects_start BETWEEN 0 AND rejects_size - 1 AND position = inserted + updated + unchanged + stale + skipped + rejected
+		  AND coalesce(samples[:greatest($7::int - rejected, 1)::int] <@ $5::int8[], head = $6::int8)`,
+		l.Target, l.Inputs, size, int64(sum), l.Samples, int64(l.Head), Samples).Scan(&own)
+	return own, err
 }

@@ -17,6 +17,9 @@ import (
 // ErrFenced is wrapped by the error of a run that another process has moved.
 var ErrFenced = errors.New("another process is running this load")
 
+// Samples is how many of those a Load has at most.
+const Samples = 8
+
 // A Load identifies what a run loads.
 type Load struct {
 	Kind       Kind
@@ -28,6 +31,8 @@ type Load struct {
 	// Samples are hashes of the first rows that could be converted, by which a
 	// file is known after its very first row was mended. Runs do not show them.
 	Samples []int64
+	// Paths are the absolute ones of the local inputs.
+	Paths []string
 	// HeadSizes and HeadSums are of the first bytes of each input. Nor do runs show these.
 	HeadSizes []int64
 	HeadSums  [][]byte
@@ -53,7 +58,7 @@ type Run struct {
 
 const runColumns = `
 	id, kind, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
-	coalesce(stopped, ''), writer, position, digest, witness, left_out, inputs_begun, rejects_size, rejects_sum,
+	coalesce(stopped, ''), writer, position, digest, witness, left_out, inputs_begun, rejects_start, rejects_size, rejects_sum,
 	inserted, updated, unchanged, stale, skipped, rejected, deleted`
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
@@ -61,7 +66,7 @@ func scanRun(row pgx.CollectableRow) (*Run, error) {
 	var settings, head, digest, leftOut int64
 	c := &r.Counts
 	err := row.Scan(&r.ID, &r.Kind, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
-		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &leftOut, &r.InputsBegun, &r.RejectsSize, &r.RejectsSum,
+		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &leftOut, &r.InputsBegun, &r.RejectsStart, &r.RejectsSize, &r.RejectsSum,
 		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
 	r.Settings, r.Head, r.Digest, r.LeftOut, c.Read = uint64(settings), uint64(head), uint64(digest), uint64(leftOut), r.Position
 	c.Resumed = c.Read - c.Inserted - c.Updated - c.Unchanged - c.Stale - c.Skipped - c.Rejected
@@ -98,11 +103,11 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool, begun 
 func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
 	run, err := pgx.CollectOneRow(tx.Query(ctx, `
 		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[])),
-		named AS (UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND name = ANY ($3::text[]) AND NOT outdated)
+		named AS (UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND (name = ANY ($3::text[]) OR path = ANY ($12::text[])) AND NOT outdated)
 		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, kind, head_sizes, head_sums, first_xid, writer)
 		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, $9::text, $10::int8[], $11::bytea[], pg_current_xact_id()::xid, 0)
 		RETURNING `+runColumns,
-		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums), scanRun)
+		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums, l.Paths), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("start a run in the ledger: %w", err)
 	}
@@ -133,11 +138,11 @@ func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
 	c := to.Counts
 	return fmt.Sprintf(`
 		UPDATE pgpour.run
-		SET (writer, position, digest, witness, left_out, inputs_begun, rejects_size, rejects_sum,
+		SET (writer, position, digest, witness, left_out, inputs_begun, rejects_start, rejects_size, rejects_sum,
 		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
-		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
+		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
 		WHERE id = %d AND position = %d`,
-		r.writer, to.Position, int64(to.Digest), to.Witness, int64(to.LeftOut), to.InputsBegun, to.RejectsSize, to.RejectsSum,
+		r.writer, to.Position, int64(to.Digest), to.Witness, int64(to.LeftOut), to.InputsBegun, to.RejectsStart, to.RejectsSize, to.RejectsSum,
 		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from)
 }
 

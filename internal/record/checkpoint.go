@@ -10,9 +10,10 @@ type Checkpoint struct {
 	// the table, or 0.
 	Witness int64
 	// LeftOut sums the hashes of the keys whose rows the server skipped or rejected.
-	LeftOut     uint64
-	InputsBegun int
-	RejectsSize int64  // bytes of the rejects file that belong to those rows
-	RejectsSum  uint32 // their CRC-32
-	Counts      report.Counts
+	LeftOut      uint64
+	InputsBegun  int
+	RejectsSize  int64  // bytes of the rejects file that belong to those rows
+	RejectsSum   uint32 // their CRC-32
+	RejectsStart int64  // from which on they are this run's, or -1 if that is not known
+	Counts       report.Counts
 }

@@ -1,9 +1,9 @@
 // Package rejects keeps a load's bad rows in a file that neither loses nor
 // repeats one, however often the load is stopped and resumed.
 //
-// A batch's rows are stored before it commits, and the commit records the
-// file's new size. What lies past that size belongs to no commit, and the next
-// batch overwrites it. What other loads have set aside there is kept.
+// A batch's rows are stored before it commits, and another try at the batch
+// overwrites them. What the file had when the load began stays, unless it is known
+// to be outdated, and is not added again.
 package rejects
 
 import (
@@ -45,12 +45,10 @@ type File struct {
 	// headers are the header lines in the file, with the offset of each, so
 	// that rows which follow the same header do not repeat it.
 	headers []headerLine
-	earlier *earlier // until Tidy
+	items   map[uint64]bool // the rows that it had, or with the style Log has
 	unlock  func()
 
-	// These are of the style Log.
-	logSize int64 // of its whole lines
-	items   map[uint64]bool
+	logSize int64 // of its whole lines, with the style Log
 }
 
 type headerLine struct {
@@ -110,10 +108,12 @@ func (f *File) Render(rows []*record.Record, offset int64) []byte {
 	for _, row := range rows {
 		reason := row.Bad.Cause()
 		if f.style == JSONLines {
-			text = format.Append(text, nil, &record.Record{Header: &record.Header{Fields: row.Header.Fields}, Values: row.Values, Raw: row.Raw}, reason)
-			continue
+			row = &record.Record{Header: &record.Header{Fields: row.Header.Fields}, Values: row.Values, Raw: row.Raw}
 		}
 		line := format.Append(nil, row.Header, row, reason)
+		if f.had(line) {
+			continue
+		}
 		if row.Header != previous {
 			header := bytes.TrimSuffix(format.Append(nil, nil, row, reason), line)
 			if last := len(f.headers) - 1; last < 0 || !bytes.Equal(f.headers[last].text, header) {
@@ -130,9 +130,6 @@ func (f *File) Render(rows []*record.Record, offset int64) []byte {
 func (f *File) Store(data []byte, offset int64) error {
 	if f.style == Log {
 		return f.addToLog(data)
-	}
-	if err := f.Tidy(); err != nil {
-		return err
 	}
 	return f.write(data, offset)
 }
@@ -166,10 +163,9 @@ func (f *File) store(file *os.File, data []byte, offset int64) error {
 }
 
 // Trim cuts the file to the size that the last commit recorded.
-func (f *File) Trim(size int64) error {
-	err := f.Tidy()
+func (f *File) Trim(size int64) (err error) {
 	switch {
-	case err != nil, f.stream, f.style == Log:
+	case f.stream, f.style == Log:
 	case size > 0:
 		err = os.Truncate(f.path, size)
 	default:

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -114,3 +116,32 @@ func damaged(what string, err error) error {
 		Hint: "fetch or copy it again; damage may show only after the rows that it spoils, so check those that were loaded, or use --atomic",
 	}
 }
+
+// Unpacked returns an input of the bytes that a compressed local file holds, or nil for
+// any other input. Its size is not known, and is given as the greatest.
+func Unpacked(in Input) Input {
+	b, ok := in.(*byteInput)
+	if !ok || b.local == nil || b.local.compression == nil {
+		return nil
+	}
+	plain := &byteInput{name: b.name, open: func(ctx context.Context) (io.ReadCloser, error) {
+		packed, err := b.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r, err := b.local.compression.open(bufio.NewReader(packed))
+		if err != nil {
+			return nil, errors.Join(err, packed.Close())
+		}
+		return unpacking{r, packed}, nil
+	}}
+	plain.size.Store(math.MaxInt64)
+	return plain
+}
+
+type unpacking struct {
+	io.ReadCloser
+	packed io.Closer
+}
+
+func (u unpacking) Close() error { return errors.Join(u.ReadCloser.Close(), u.packed.Close()) }

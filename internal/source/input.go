@@ -57,7 +57,12 @@ func Path(in Input) string {
 // FromReader returns an input that reads r once, and does not close it. A
 // Read that is blocked when the load ends is abandoned.
 func FromReader(name string, r io.Reader) Input {
-	return pipeInput(name, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })
+	in := pipeInput(name, func() (io.ReadCloser, error) { return io.NopCloser(r), nil })
+	if file, ok := r.(*os.File); ok {
+		info, err := file.Stat()
+		in.unframed.Store(err != nil || !info.Mode().IsRegular())
+	}
+	return in
 }
 
 // FromStructs returns an input whose records are the structs that seq yields,

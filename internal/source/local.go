@@ -36,6 +36,8 @@ type localFile struct {
 	// line is left out if the file turns out to be growing.
 	lastLine int64
 	modified bool // it was seen to be written to
+
+	compression *compression // or nil
 }
 
 func errFileChanged() error {
@@ -56,7 +58,7 @@ func (l *localFile) open(ctx context.Context) (*localReader, error) {
 	case err != nil:
 	case l.first == nil:
 		l.first, l.end = info, info.Size()
-		l.lastLine, err = findLastLine(file, l.end)
+		l.lastLine, err = l.inspect(file, l.end)
 	case !os.SameFile(l.first, info):
 		err = errFileChanged()
 	}
@@ -67,14 +69,15 @@ func (l *localFile) open(ctx context.Context) (*localReader, error) {
 	return &localReader{localFile: l, ctx: ctx, file: file, seen: l.first}, nil
 }
 
-// findLastLine returns where the last line of a text file starts if it has no end,
-// and otherwise the file's size.
-func findLastLine(file *os.File, size int64) (int64, error) {
+// inspect notes the file's compression. It returns where the last line of a text file
+// starts if it has no end, and otherwise the file's size.
+func (l *localFile) inspect(file *os.File, size int64) (int64, error) {
 	head, tail := make([]byte, min(size, 8)), make([]byte, min(size, blockSize))
 	_, headErr := file.ReadAt(head, 0)
 	_, tailErr := file.ReadAt(tail, size-int64(len(tail)))
+	l.compression = compressionOf(head)
 	end := bytes.LastIndexAny(tail, "\r\n") + 1
-	if err := errors.Join(headErr, tailErr); err != nil || end == 0 || compressionOf(head) != nil || startsZip(head) || bytes.HasPrefix(head, []byte("PAR1")) {
+	if err := errors.Join(headErr, tailErr); err != nil || end == 0 || l.compression != nil || startsZip(head) || bytes.HasPrefix(head, []byte("PAR1")) {
 		return size, err
 	}
 	if bytes.HasPrefix(head, []byte("\xff\xfe")) {
@@ -83,12 +86,14 @@ func findLastLine(file *os.File, size int64) (int64, error) {
 	return min(size, size-int64(len(tail)-end)), nil
 }
 
-// isWritten reports whether the file has been written to since it was first
+func sameSize(a, b fs.FileInfo) bool { return a.Size() == b.Size() }
+
+// isWritten reports whether the file is no longer the same as when it was first
 // opened. If that was a moment ago, it may wait a moment more to see.
-func (l *localFile) isWritten(ctx context.Context, stat func() (fs.FileInfo, error)) bool {
+func (l *localFile) isWritten(ctx context.Context, stat func() (fs.FileInfo, error), same func(a, b fs.FileInfo) bool) bool {
 	deadline := time.Now().Add(min(time.Until(l.first.ModTime().Add(settleTime)), settleTime))
 	for {
-		if now, err := stat(); err == nil && os.SameFile(l.first, now) && !sameState(l.first, now) {
+		if now, err := stat(); err == nil && os.SameFile(l.first, now) && !same(l.first, now) {
 			return true
 		}
 		if !l.patient || ctx.Err() != nil || time.Now().After(deadline) {
@@ -114,7 +119,7 @@ func (r *localReader) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.at == r.lastLine && r.lastLine < r.end {
-		if r.isWritten(r.ctx, r.file.Stat) {
+		if r.isWritten(r.ctx, r.file.Stat, sameSize) {
 			r.end, r.modified = r.lastLine, true
 		}
 		r.lastLine = r.end
@@ -226,6 +231,17 @@ func MayBeWritten(in Input) {
 	}
 }
 
+// LeftALine reports whether an input's last line was left out, as still being written.
+func LeftALine(in Input) bool {
+	b, ok := in.(*byteInput)
+	if !ok || b.local == nil {
+		return false
+	}
+	b.local.mu.Lock()
+	defer b.local.mu.Unlock()
+	return b.local.first != nil && b.local.end < b.local.first.Size()
+}
+
 // Whole returns an error unless an input that was read to its end is known to have
 // had no more. Other inputs than local files fail as they are read.
 func Whole(ctx context.Context, in Input) error {
@@ -236,7 +252,7 @@ func Whole(ctx context.Context, in Input) error {
 	l := b.local
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.modified || l.isWritten(ctx, func() (fs.FileInfo, error) { return os.Stat(l.path) }) {
+	if l.modified || l.isWritten(ctx, func() (fs.FileInfo, error) { return os.Stat(l.path) }, sameState) {
 		return failure(b.name, errFileChanged())
 	}
 	return nil

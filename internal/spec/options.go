@@ -43,7 +43,7 @@ type Options struct {
 	MaxDelete *int64 `flag:"max-delete" rows:"no" in:"load poll portal"`
 
 	// Map fills a column from another field, or from a JSON path.
-	Map map[string]string `flag:"map" rows:"data" in:"load poll stream queue portal"`
+	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
 	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string `flag:"ignore" rows:"values" in:"load poll stream queue portal"`
 	// Const gives a column a fixed value.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -88,7 +89,8 @@ func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (strin
 // A Sighting is the short values of one row, by which it can be found again.
 type Sighting map[*catalog.Column][]byte
 
-// Sight returns a row's key or, with no key, those of its values that are stored as they are.
+// Sight returns a row's key, or else its values for a unique index, or else those of its
+// values that are stored as they are.
 func (p *Plan) Sight(b *record.Batch, row int, varies func(*catalog.Column) bool) Sighting {
 	const longest = 2000
 	s := Sighting{}
@@ -98,6 +100,14 @@ func (p *Plan) Sight(b *record.Batch, row int, varies func(*catalog.Column) bool
 		telling := slices.Contains(p.Key, c) || len(p.Key) == 0 && len(field) <= longest && !b.Absent(row).Has(at) && !unsought
 		if telling && c.CanSelect && c.Wire().ArrayOID != 0 && !varies(c) {
 			s[c] = slices.Clone(field.Value())
+		}
+	}
+	for i := range p.table.Indexes {
+		index := &p.table.Indexes[i]
+		unique := indexColumns(p.table, index)
+		if len(p.Key) == 0 && len(unique) > 0 && !index.Partial && !slices.ContainsFunc(unique, func(c *catalog.Column) bool { return s[c] == nil }) {
+			maps.DeleteFunc(s, func(c *catalog.Column, _ []byte) bool { return !slices.Contains(unique, c) })
+			break
 		}
 	}
 	return s
@@ -139,17 +149,24 @@ func (t *Target) Seen(ctx context.Context, tx *session.Tx, sightings []Sighting)
 	return seen, err
 }
 
-// MayHide reports whether rows that were written between two transactions, whose
-// ids are given as SQL, may be stored although they cannot be seen by their values.
-func (t *Target) MayHide(ctx context.Context, tx *session.Tx, firstXID, lastXID string) (hides bool, err error) {
-	switch table := t.table; {
-	case table.Rules && table.Kind != catalog.View, table.UserTriggers && (table.Kind == catalog.View || !table.CanSelect):
+// MayHide reports whether rows that were written between two transactions, whose ids
+// are given as SQL, may be stored although they cannot be seen by their values. If only
+// a few of them are missing, a later writer may have changed those.
+func (t *Target) MayHide(ctx context.Context, tx *session.Tx, firstXID, lastXID string, few bool) (hides bool, err error) {
+	table := t.table
+	if table.Rules || table.Restricted || table.Kind == catalog.View || table.Kind == catalog.Foreign || table.UserTriggers && !table.CanSelect {
 		return true, nil
-	case table.UserTriggers:
-		err = tx.QueryRow(ctx, fmt.Sprintf("SELECT %[2]s IS NULL OR EXISTS (SELECT FROM %[1]s WHERE age(xmin) BETWEEN age(%[3]s) AND age(%[2]s))",
-			table.SQL(), firstXID, lastXID)).Scan(&hides)
-	case table.Restricted, table.Kind == catalog.View:
-		err = tx.QueryRow(ctx, fmt.Sprintf("SELECT NOT EXISTS (SELECT FROM %s)", table.SQL())).Scan(&hides)
 	}
+	written := func(when string) string {
+		return fmt.Sprintf("EXISTS (SELECT FROM %s WHERE age(xmin) %s)", table.SQL(), when)
+	}
+	signs := []string{"false"}
+	if table.UserTriggers {
+		signs = append(signs, firstXID+" IS NULL", written(fmt.Sprintf("BETWEEN age(%s) AND age(%s)", lastXID, firstXID)))
+	}
+	if few && table.CanSelect {
+		signs = append(signs, written(fmt.Sprintf("< age(%s)", lastXID)))
+	}
+	err = tx.QueryRow(ctx, "SELECT "+strings.Join(signs, " OR ")).Scan(&hides)
 	return hides, err
 }

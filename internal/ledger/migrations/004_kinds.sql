@@ -17,6 +17,7 @@ ALTER TABLE pgpour.stream
 -- it had begun, whatever they are called now.
 ALTER TABLE pgpour.run
     ADD COLUMN left_out   bigint NOT NULL DEFAULT 0, -- sums the hashes of the keys that were skipped or rejected
+    ADD COLUMN rejects_start bigint NOT NULL DEFAULT -1, -- where its rows begin in the rejects file
     ADD COLUMN first_xid  xid,                       -- of the transaction that started the run
     ADD COLUMN head_sizes bigint[],                  -- of the first bytes of each input
     ADD COLUMN head_sums  bytea[];
@@ -28,6 +29,8 @@ ALTER TABLE pgpour.file
     ADD COLUMN head       bytea,                          -- the hash of the start of a long file
     ADD COLUMN selection  bigint,                         -- these two are fingerprints, as settings is
     ADD COLUMN conversion bigint,
+    ADD COLUMN mapping    bigint,                         -- a hash of --map
     ADD COLUMN grown      boolean NOT NULL DEFAULT false, -- a longer version was loaded
     ADD COLUMN outdated   boolean NOT NULL DEFAULT false; -- another load has had its name since, or has deleted rows
 CREATE INDEX ON pgpour.file (target, name);
+CREATE INDEX ON pgpour.file (target, path);

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -202,19 +200,14 @@ func IsHeader(line []byte) bool {
 	return headerDelimiter(bytes.TrimPrefix(line, []byte(text.BOM))) != 0
 }
 
+// The reason at the start of a row that Append wrote, with its place as the group.
 var (
-	csvPlace  = regexp.MustCompile(`^"((?:[^"\n]|"")+?):\d+: `)
-	jsonPlace = regexp.MustCompile(`^\{"` + record.ErrorField + `":("(?:[^"\\]|\\.)+?):\d+: `)
+	csvReason  = regexp.MustCompile(`^"((?:[^"]|"")*?:\d+)(?:[^"]|"")*"`)
+	jsonReason = regexp.MustCompile(`^\{"` + record.ErrorField + `":"((?:[^"\\]|\\.)*?:\d+)(?:[^"\\]|\\.)*"`)
 )
 
-// Input returns the file that a row of a rejects file came from, or "" if the line
-// does not start as Append writes one.
-func Input(line []byte) (name string) {
-	if m := csvPlace.FindSubmatch(line); m != nil {
-		return strings.ReplaceAll(string(unguard(m[1])), `""`, `"`)
-	}
-	if m := jsonPlace.FindSubmatch(line); m != nil {
-		name, _ = strconv.Unquote(string(m[1]) + `"`) // or it is none of ours
-	}
-	return name
+// WithoutReason returns a row of a rejects file with only the place of its reason,
+// whose words may differ from one try to the next.
+func WithoutReason(row []byte) []byte {
+	return jsonReason.ReplaceAll(csvReason.ReplaceAll(row, []byte("$1")), []byte("$1"))
 }
