@@ -249,3 +249,33 @@ func TestAnApplicationThatLocksInKeyOrderLosesNoTransaction(t *testing.T) {
 		})
 	}
 }
+
+func TestTriggerThatCatchesErrorsNeverSkipsItsWork(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		opts   pgpour.Options
+		counts pgpour.Counts
+	}{
+		"UPDATE": {pgpour.Options{Table: "t", Key: byID}, pgpour.Counts{Updated: 1}},
+		"DELETE": {pgpour.Options{Table: "t", Key: byID, DeleteMissing: true}, pgpour.Counts{Updated: 1, Deleted: 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := pgtest.New(t, `
+				CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1), (2);
+				CREATE TABLE changes AS SELECT 0 AS n;
+				CREATE FUNCTION note() RETURNS void LANGUAGE plpgsql AS 'BEGIN UPDATE changes SET n = n + 1; EXCEPTION WHEN OTHERS THEN NULL; END';
+				CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM note(); RETURN NULL; END';
+				CREATE TRIGGER audit AFTER `+name+` ON t FOR EACH ROW EXECUTE FUNCTION audit()`)
+			commit := hold(t, db, `UPDATE changes SET n = n`)
+			wait := inBackground(t, db.Pool, text("id,v\n1,a\n"), c.opts)
+			await(t, db, someoneWaits+` AND query_start < clock_timestamp() - interval '0.3 s'`)
+			commit()
+			res, err := wait()
+			if c.counts.Read = 1; err != nil || res.Counts != c.counts {
+				t.Fatalf("counts = %+v, error = %v", res.Counts, err)
+			}
+			db.WantRows(t, `TABLE changes`, "1")
+		})
+	}
+}

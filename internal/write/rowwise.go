@@ -39,6 +39,8 @@ type rowWiseBlock struct {
 	Budget   int64  // how many rows may be rejected before the loop stops
 	KnownBad string // an array's SQL
 	Until    string // the SQL of the time at which the loop stops
+	// WaitInFull is waitInFullSQL, or "" where no trigger can have a handler.
+	WaitInFull string
 
 	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
@@ -68,6 +70,9 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 	}
 	if len(s.plan.Key) == 0 && s.plan.table.Kind == catalog.Ordinary && s.plan.table.HasChildren {
 		block.Stopped = Inserted // that is how a parent passes rows to its children
+	}
+	if table := s.plan.table; table.UserTriggers && table.SetByTriggers == nil || table.Rules {
+		block.WaitInFull = waitInFullSQL
 	}
 	if s.plan.table.Restricted {
 		block.Unlockable = "insufficient_privilege USING MESSAGE = 'row security does not let this role update the stored row'"

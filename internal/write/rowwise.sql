@@ -21,7 +21,15 @@ DECLARE
     pgpour_chunk    int := 64;
     pgpour_last     int;
     pgpour_detail text; pgpour_hint text; pgpour_column text; pgpour_constraint text;
+{{- if .WaitInFull}}
+    pgpour_patience text := current_setting('lock_timeout');
+    pgpour_in_full  text;
+{{- end}}
 BEGIN
+{{- if .WaitInFull}}
+    PERFORM {{.WaitInFull}};
+    pgpour_in_full := current_setting('lock_timeout');
+{{- end}}
     WHILE pgpour_next <= pgpour_total LOOP
         pgpour_last := least(pgpour_next + pgpour_chunk - 1, pgpour_total);
         BEGIN
@@ -47,7 +55,13 @@ BEGIN
                     EXIT WHEN pgpour_verdict IS DISTINCT FROM {{.Updated}};
 {{- if .Update}}
                     -- Only a row that will be written is locked. It may have changed or gone meanwhile.
+{{- if .WaitInFull}}
+                    IF pgpour_in_full <> pgpour_patience THEN PERFORM set_config('lock_timeout', pgpour_patience, true); END IF;
+{{- end}}
                     {{.Verdict}} FOR NO KEY UPDATE OF old;
+{{- if .WaitInFull}}
+                    IF pgpour_in_full <> pgpour_patience THEN PERFORM set_config('lock_timeout', pgpour_in_full, true); END IF;
+{{- end}}
                     IF pgpour_verdict = {{.Updated}} THEN
                         {{.Update}};
                         IF NOT FOUND THEN pgpour_verdict := {{.Skipped}}; END IF;
