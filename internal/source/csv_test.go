@@ -75,7 +75,7 @@ func TestHeaderIsFoundOrAskedFor(t *testing.T) {
 		{"skip rows ends the search", "Report\nk,v", Options{Options: spec.Options{SkipRows: new(0)}}, "# Report ¶ 2! 2 fields, the header has 1"},
 		{"skip everything", "k\n1", Options{Options: spec.Options{SkipRows: new(5)}}, "error f: nothing is left after line 5…"},
 		{"table order", "1;a\n2;b", noHeader, "# k|v ¶ 1: 1|a ¶ 2: 2|b"},
-		{"names", "1,a\n2", Options{Options: spec.Options{Names: []string{"x", "y"}}}, "# x|y ¶ 1: 1|a ¶ 2! 1 field, but there are 2 names"},
+		{"names", "1,a\n2", Options{Options: spec.Options{Names: []string{"x", "y"}}}, "# x|y ¶ 1: 1|a ¶ 2! 1 field, but --names gives 2"},
 		{"made-up names", "1,a", Options{Options: spec.Options{NoHeader: true}}, "# column_1|column_2 ¶ 1: 1|a"},
 		{"no name matches", "1,a\n2,k", into("k", "v"), "error f:1: no name…--no-header…"},
 		{"looks like data", "1,a\n2,b", Options{}, "error f:1: the header \"1, a\" looks like data…--no-header…"},

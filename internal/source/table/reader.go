@@ -153,7 +153,7 @@ func (r *Reader) check(row *Row) *report.Error {
 		r.trimmed = true
 		return nil
 	case r.given:
-		return report.BadRowf("%s, but there are %d names", fields(n), len(r.names)).
+		return report.BadRowf("%s, but --names gives %d", fields(n), len(r.names)).
 			Try("name each field with --names%s", phrase.When(n < len(r.names), "; if rows leave off their last fields, use --pad-rows"))
 	}
 	return Misfit(n, len(r.names))

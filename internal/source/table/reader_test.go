@@ -161,7 +161,7 @@ func TestARepeatedHeaderIsPassedOverWithAWarningEvenAtTheEnd(t *testing.T) {
 func TestARowOfAnotherWidthIsBadAndTheRestAreRead(t *testing.T) {
 	want(t, lines{text: "id,name\n1\n2,b,c\n3,BROKEN\n4,dan"}, knowing("id"), "[id,name]", "2 bad <1> : 1 field, the header has 2",
 		"3 bad <2,b,c> : 3 fields, the header has 2", "4 bad <3,BROKEN> name: a quote is not closed", "5:4,dan")
-	want(t, lines{text: "1,a,x", sheet: true}, given(spec.Options{Names: []string{"id", "name"}}), "[id,name]", "1 bad <1,a,x> : 3 fields, but there are 2 names")
+	want(t, lines{text: "1,a,x", sheet: true}, given(spec.Options{Names: []string{"id", "name"}}), "[id,name]", "1 bad <1,a,x> : 3 fields, but --names gives 2")
 }
 
 func TestRowsMayLackTheHeadersTrailingSeparator(t *testing.T) {
