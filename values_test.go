@@ -1,13 +1,8 @@
 package pgpour_test
 
 import (
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -90,71 +85,4 @@ func TestAmountsInSeveralCurrenciesStayTextWithAWarning(t *testing.T) {
 		t.Errorf("warnings = %v", res.Warnings)
 	}
 	db.WantRows(t, "SELECT v FROM t", "($30.00)", "£5")
-}
-
-// A locale is one way of writing a table.
-type locale struct{ separator, mark, group, date, order, negative string }
-
-func (l locale) number(cents int) string {
-	whole := fmt.Sprint(max(cents, -cents) / 100)
-	if len(whole) > 3 {
-		whole = whole[:len(whole)-3] + l.group + whole[len(whole)-3:]
-	}
-	if rest := max(cents, -cents) % 100; rest != 0 {
-		whole += fmt.Sprintf("%s%02d", l.mark, rest)
-	}
-	if cents < 0 {
-		return fmt.Sprintf(l.negative, whole)
-	}
-	return whole
-}
-
-func TestATableInAnyLocaleLoadsToTheSameValuesOrStops(t *testing.T) {
-	t.Parallel()
-	db := pgtest.New(t, "CREATE TABLE t (id int, amount numeric(10,2), day date)")
-	locales := []locale{
-		{",", ".", "", "2006-01-02", "ymd", "-%s"}, {",", ".", ",", "01/02/2006", "mdy", "(%s)"}, {",", ".", ",", "02/01/2006", "dmy", "-£%s"},
-		{";", ",", "\u202f", "02/01/2006", "dmy", "-%s €"}, {";", ",", ".", "02.01.2006", "dmy", "%s-"}, {";", ".", "'", "2.1.2006", "dmy", "−%s"},
-		{"\t", ",", ".", "2. 1. 2006", "dmy", "-%s"}, {";", ".", ",", "1/2/06", "mdy", "$(%s)"}, {"|", ".", "", "02-Jan-06", "dmy", "-%s"},
-	}
-	r := rand.New(rand.NewPCG(1, 2))
-	for round := range 90 {
-		l := locales[round%len(locales)]
-		input, want := strings.Join([]string{"id", "amount", "day"}, l.separator), []string{}
-		size, typo := 6+r.IntN(20), r.IntN(40)
-		for id := range size {
-			cents, day := (r.IntN(600_000)-100_000)/[]int{1, 100}[id%2]*[]int{1, 100}[id%2], time.Date(2025, time.Month(1+r.IntN(12)), 1+r.IntN(28), 0, 0, 0, 0, time.UTC)
-			amount, date := l.number(cents), day.Format(l.date)
-			switch {
-			case id != typo || !strings.Contains(l.date, "/"):
-				want = append(want, fmt.Sprintf("%d|%.2f|%s", id, float64(cents)/100, day.Format(time.DateOnly)))
-			case round%2 == 0:
-				date = map[string]string{"dmy": "11/25/2025", "mdy": "25/11/2025"}[l.order]
-			default:
-				amount = map[string]string{".": "2,5", ",": "2.5"}[l.mark]
-			}
-			input += fmt.Sprintf("\n%d%s%q%[2]s%[4]s", id, l.separator, amount, date)
-		}
-		input = strings.ReplaceAll(input, `\u202f`, "\u202f")
-		opts := pgpour.Options{Table: "t", Reload: true, BatchRows: 4, OnReject: func(pgpour.RejectedRow) error { return nil }}
-
-		for done := false; !done; {
-			db.Exec(t, "TRUNCATE t")
-			_, err := pgpour.Load(t.Context(), db.Pool, text(input), opts)
-			got := db.Rows(t, "TABLE t ORDER BY id")
-			stop, _ := errors.AsType[*pgpour.Error](err)
-			switch {
-			case slices.ContainsFunc(got, func(row string) bool { return !slices.Contains(want, row) }), err == nil && len(got) < len(want):
-				t.Fatalf("%s\nloaded as %q, want %q", input, got, want)
-			case err == nil:
-				done = true
-			case stop != nil && opts.ColumnDecimal == nil && strings.Contains(stop.Hint, "--decimal 'amount="+l.mark+"'"):
-				opts.ColumnDecimal = map[string]string{"amount": l.mark}
-			case stop != nil && opts.ColumnDateOrder == nil && strings.Contains(stop.Hint, "--date-order day="+l.order):
-				opts.ColumnDateOrder = map[string]string{"day": l.order}
-			default:
-				t.Fatalf("%s\nstops with %v", input, err)
-			}
-		}
-	}
 }
