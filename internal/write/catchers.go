@@ -1,10 +1,7 @@
 package write
 
 import (
-	"context"
 	"fmt"
-
-	"github.com/pgpour/pgpour/internal/session"
 )
 
 // A trigger with EXCEPTION WHEN OTHERS would catch the lock timeout by which we give
@@ -24,7 +21,7 @@ const waitInFullSQL = `
 			SELECT caller.oid, caller.proname FROM catchers JOIN written AS caller ON strpos(caller.body, lower(catchers.proname)) > 0)
 		SELECT FROM pg_catalog.pg_trigger JOIN catchers ON catchers.oid = tgfoid WHERE tgenabled <> 'D')`
 
-// waitInFull readies tx for a deletion, which may fire any table's triggers by a cascade.
-func (t *Target) waitInFull(ctx context.Context, tx *session.Tx) error {
-	return tx.Script(ctx, fmt.Sprintf("SELECT %s AND (SELECT relhastriggers FROM pg_catalog.pg_class WHERE oid = %d)", waitInFullSQL, t.table.OID))
+// beforeDeletionSQL readies a transaction to delete, which may fire any table's triggers by a cascade.
+func beforeDeletionSQL(t *Target) string {
+	return fmt.Sprintf("SELECT %s AND (SELECT relhastriggers FROM pg_catalog.pg_class WHERE oid = %d); %s", waitInFullSQL, t.table.OID, t.table.GuardSQL())
 }

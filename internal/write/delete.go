@@ -83,7 +83,7 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int, $2::int)`, tableLockClass+1, int32(t.table.OID)); err != nil {
 		return 0, err
 	}
-	if err := tx.Script(ctx, t.table.GuardSQL()); err != nil {
+	if err := tx.Script(ctx, beforeDeletionSQL(t)); err != nil {
 		return 0, err
 	}
 	return tx.Exec(ctx, deleteSQL(t, d))
@@ -92,7 +92,7 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a
 // load that had the given counts. After an error tx must be rolled back.
 func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputKeys, d Deletion, load report.Counts) (lost Loss, err error) {
-	if err := tx.Script(ctx, t.table.GuardSQL()); err != nil {
+	if err := tx.Script(ctx, beforeDeletionSQL(t)); err != nil {
 		return lost, err
 	}
 	stage, err := keys.stage(ctx, tx, t)
