@@ -64,7 +64,7 @@ func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, o spec
 		again AS (
 			DELETE FROM pgpour.file AS f USING new
 			WHERE (target, settings, selection, f.name, f.sum) = ($1::oid, $2::int8, $3::int8, new.name, new.sum)),
-		shorter AS (UPDATE pgpour.file SET grown = true WHERE id = ANY ($11::int8[]))
+		shorter AS (UPDATE pgpour.file SET grown = true WHERE target = $1::oid AND id = ANY ($11::int8[]))
 		INSERT INTO pgpour.file (target, settings, selection, conversion, mapping, size, sum, head, name, path, rows)
 		SELECT $1::oid, $2::int8, $3::int8, $4::int8, $12::int8, * FROM new`,
 		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o))

@@ -24,7 +24,8 @@ ALTER TABLE pgpour.run
 
 ALTER TABLE pgpour.file
     DROP CONSTRAINT file_pkey,
-    ADD COLUMN id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    ADD COLUMN id         bigint GENERATED ALWAYS AS IDENTITY,
+    ADD PRIMARY KEY (target, id),
     ADD COLUMN path       text NOT NULL DEFAULT '',       -- absolute, if it is local
     ADD COLUMN head       bytea,                          -- the hash of the start of a long file
     ADD COLUMN selection  bigint,                         -- these two are fingerprints, as settings is
@@ -32,5 +33,3 @@ ALTER TABLE pgpour.file
     ADD COLUMN mapping    bigint,                         -- a hash of --map
     ADD COLUMN grown      boolean NOT NULL DEFAULT false, -- a longer version was loaded
     ADD COLUMN outdated   boolean NOT NULL DEFAULT false; -- another load has had its name since, or has deleted rows
-CREATE INDEX ON pgpour.file (target, name);
-CREATE INDEX ON pgpour.file (target, path);
