@@ -73,6 +73,8 @@ func wayOn(res engine.Result, err error) string {
 	again := "run the same command again to go on from there."
 	if e, ok := errors.AsType[*report.Error](err); ok && e.Kind == report.BadRow {
 		again = "mend the row and " + again
+	} else if ok && e.Hint != "" {
+		again = "once that is settled, the load goes on from there."
 	}
 	switch {
 	case res.DryRun, errors.Is(err, ledger.ErrFenced), errors.Is(err, journal.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt),
