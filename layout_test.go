@@ -124,3 +124,30 @@ func TestStrictFailsAtAWarningBeforeItsRowIsWritten(t *testing.T) {
 	opts := pgpour.Options{Table: "t", Key: byID, Strict: true, SkipRows: new(1), Footer: new(1), Ignore: []string{"ex*"}}
 	load(t, db.Pool, text("Title\nid,v,extra\n7,a,b\n\nSource: us"), opts, pgpour.Counts{Inserted: 1})
 }
+
+func TestNoOddRowOrValueChangesTheOthersUnseen(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k text PRIMARY KEY, p numeric, v numeric)`)
+	into, deleting := pgpour.Options{Table: "t", Atomic: true}, pgpour.Options{Table: "t", Key: []string{"k"}, Replace: true}
+	for _, c := range []struct {
+		input string
+		opts  pgpour.Options
+		says  string
+	}{
+		{"k,v\nAnn,1\nBob,2\n\nCy,\n", deleting, "--footer"},
+		{"k,v\na,1\nb,2\nTotal,3\n,\n2024-05-01,\n", into, "--footer 2"},
+		{"k,v\na,\"1,250\"\nb,\"12,000\"\nc,\"2,50\"\nd,850\n", into, "--decimal"},
+		{"k;p;v\na;2,5;1.250\nb;3,5;12.000\nc;1,5;2.5\nd;1,5;850\n", into, "--decimal"},
+		{"k\tp\tv\na\t2,5\t1,250\nb\t3,5\t2.5\nc\t4,5\t3,125\n", into, "--decimal"},
+		{"k,v\na,65+\n", into, `"65+"`},
+		{"a,b\nx,1\ny,2\n\nc,d,e\nz,3,4\n", pgpour.Options{Table: "made", Create: true}, "--skip-rows"},
+	} {
+		refuse(t, db.Pool, text(c.input), c.opts, c.says)
+	}
+	into.Footer = new(1)
+	if res := load(t, db.Pool, text("k,v\nc,1\nd,2\n"), into, pgpour.Counts{Inserted: 1}); !warned(res, "footer_skipped") {
+		t.Errorf("warnings = %v, want footer_skipped", res.Warnings)
+	}
+	load(t, db.Pool, text("id,v\n1,10.15.20\n2,11.14.21\n"), pgpour.Options{Table: "versions", Create: true}, pgpour.Counts{Inserted: 2})
+	db.WantRows(t, `SELECT v FROM versions`, "10.15.20", "11.14.21")
+}

@@ -204,7 +204,7 @@ func (g *Guess) classifyClock(text []byte) class {
 		return 0
 	}
 	if t, dotted := cutNumericDate(text); dotted {
-		_, fits, _ := t.within(dmy)
+		_, fits, _ := t.within(dmy | mdy)
 		if fits != 0 && g.rules.orders != anyOrder {
 			return 0
 		}

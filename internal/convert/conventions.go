@@ -93,11 +93,11 @@ func (c *conventions) concludeMark() *report.Error {
 		return c.markDoubt(e.ambiguous, e.conflict())
 	case left == 0:
 		left = e.likeliest(anyMark)
-	case left == point && c.commas.count > 0 && !c.commasGroup && c.input.semicolons():
+	case left == point && c.commas.count > 0 && !c.commasGroup && (c.input.semicolons() || c.input.continental()):
 		p := e.favouring(point, comma)
 		return c.markDoubt(c.commas, fmt.Sprintf("in a file like this, %s does not prove that commas set off thousands", p.cite()))
-	case left == comma && c.points.count > 0 && c.input.oddMark() == comma && !e.favouring(comma, point).several:
-		return c.markDoubt(c.points, e.lone(comma, point))
+	case e.ambiguous.count > 0 && left == c.input.oddMark() && (left == comma || !c.commasGroup) && !e.favouring(left, anyMark&^left).several:
+		return c.markDoubt(e.ambiguous, e.lone(left, anyMark&^left))
 	case left.single() || e.ambiguous.count == 0:
 	case c.commas.count > 0 || c.input.continental() || c.whole && c.round:
 		return c.markDoubt(e.ambiguous, "no value in this column shows whether its mark sets off decimals or thousands")

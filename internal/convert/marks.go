@@ -127,6 +127,7 @@ func undress(text []byte) (n amount) {
 		}
 		text = text[size:]
 	}
+	leads := sign != 0
 	for len(text) > 0 && !isDigit(text[len(text)-1]) {
 		r, size := utf8.DecodeLastRune(text)
 		// In 5,- the dash stands for no cents.
@@ -140,6 +141,9 @@ func undress(text []byte) (n amount) {
 			break
 		}
 		text = text[:len(text)-size]
+	}
+	if sign == '+' && !leads && n.currency == 0 && !bytes.ContainsAny(text, ".,") {
+		return n // 65+ means at least 65
 	}
 	if sign != '(' && !(n.percent && bytes.ContainsAny(text, "eE")) {
 		n.bare, n.negative = text, sign != 0 && sign != '+'

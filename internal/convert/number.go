@@ -98,7 +98,7 @@ func lostDigits(v record.Value) bool {
 
 func lostDigitsError(text []byte) *report.Error {
 	return report.BadRowf("%s has lost its last digits, as happens when a spreadsheet rounds a long number", report.Quote(text)).
-		Try("export it again from its source, with the column formatted as text")
+		Try("export it again from its source, with the column formatted as text; if it is exact, use --compute 'COL=FIELD::numeric'")
 }
 
 // AsKey has the encoder, of whatever type, refuse numbers that have lost digits.

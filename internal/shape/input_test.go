@@ -66,7 +66,7 @@ func TestNumbersAreReadByWhatTheirColumnProves(t *testing.T) {
 		{name: "semicolons", table: table, input: "id;n\n1;12.000", want: "error …--decimal…"},
 		{name: "beside a comma", table: "a numeric, b numeric", input: "a|b\n12.000|1\n13.000|3,5", want: `error f1:2: column "a"…--decimal…`},
 		{name: "late proof", table: table, input: "id|n\n1|12.000\n2|1,234\n3|0,5", want: "1|12000; 2|1.234; 3|0.5"},
-		{name: "by column and file", table: "a numeric, b numeric", input: "a|b\n1,234|1,234\n1,5|1.5\fa|b\n1,234|1\n1.5|1", want: "1.234|1234; 1.5|1.5; 1234|1; 1.5|1"},
+		{name: "by column and file", table: "a numeric, b numeric", input: "a|b\n1,234|1,234\n1,5|1,000.5\fa|b\n1,234|1\n1.5|1", want: "1.234|1234; 1.5|1000.5; 1234|1; 1.5|1"},
 		{name: "another file proves nothing", table: table, input: "id|n\n1|1,234\fid|n\n2|1,5", want: "error f1:2:…--decimal…"},
 		{name: "money", table: "id int, m money", input: "id;m\n1;3,50\n2;1.234\fid|m\n3|$1,000.25\n4|($2.50)", want: "1|$3.50; 2|$1,234.00; 3|$1,000.25; 4|-$2.50"},
 		{name: "interval", table: "id int, i interval", input: "id;i\n1;1,5 hours\n2;1 day, 2 hours", want: `2|1 day 02:00:00; bad f1:2: column "i"…comma…`},

@@ -102,7 +102,7 @@ func (r *Reader) admit(row *Row) bool {
 		return true // any line could be a value
 	}
 	lone := row.endsAt(r.cells[0])
-	note := lone && isNote(row) || len(r.cells) > 2 && isLabelledNote(row)
+	note := lone && (isNote(row) || len(f.held) > 0) || len(r.cells) > 2 && isLabelledNote(row)
 	if !note && !isTotal(row) || len(f.held) >= mostNotes || f.size >= earlyBytes {
 		f.sparse = f.sparse || lone && row.filled() > 0 || slices.ContainsFunc(f.held, func(held Row) bool { return held.endsAt(r.cells[0]) })
 		f.count(apart)
@@ -133,13 +133,19 @@ func (f *footer) hold(row *Row) {
 // the line that repeats the header.
 func (r *Reader) endTable(repeat int64) *report.Error {
 	f := &r.footer
-	if len(f.held) == 0 || r.opts.Footer != nil {
+	if len(f.held) == 0 {
+		return nil
+	}
+	if r.opts.Footer != nil {
+		if repeat == 0 {
+			r.leaveOut(&f.held[0])
+		}
 		return nil
 	}
 	from, what := slices.IndexFunc(f.held, func(row Row) bool { return isTotal(&row) }), "a total"
 	switch {
 	case from >= 0 && (f.sparse || from == 0):
-	case from < 0 && f.heldApart == 0 && f.rows > 0 && !f.sparse && !f.spaced:
+	case from < 0 && f.heldApart == 0 && f.rows > 0 && !f.sparse && !f.spaced && !r.opts.Deletes(): // or a sparse row would be deleted
 		r.warn("notes_skipped", "passed over notes below the table, from "+f.held[0].quote(), f.held[0].Line, int64(len(f.held)))
 		f.held, f.size = f.held[:0], 0
 		return nil
@@ -157,5 +163,13 @@ func (r *Reader) endTable(repeat int64) *report.Error {
 	if repeat > 0 {
 		return err.Try("another table starts on line %d, so load the two as separate files; if this is data, use --footer 0", repeat)
 	}
-	return err.Try("leave it out with --footer %d; if it is data, use --footer 0", len(f.held)-from)
+	return err.Try("leave it out with --footer %d; if it is data, use --footer 0; either holds for every file of the load", len(f.held)-from)
+}
+
+// leaveOut warns if the first row that --footer leaves out may be data. The flag holds
+// for every file, and some may have no footer.
+func (r *Reader) leaveOut(row *Row) {
+	if row.filled() > 1 && !isTotal(row) {
+		r.warn("footer_skipped", "--footer left out a row that may be data: "+row.quote(), row.Line, 1)
+	}
 }

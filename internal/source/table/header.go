@@ -90,6 +90,8 @@ func isTitle(rows []Row, i, h int, named bool) bool {
 		return named || apart || len(row.Spans) > 0 || !row.Fits(len(header.Values)) || headsValues(header, rows[h+1:])
 	case row.class(row.first()) > word, !apart && row.fillsGapOf(header):
 		return false
+	case !named && i > 1 && row.class(1) == number && rows[i-1].class(1) == number && rows[i-2].class(1) == word:
+		return false // numbers under a heading: another table
 	}
 	return (named || apart) && width <= max(2, header.filled()/2) && width < header.filled()
 }

@@ -47,6 +47,9 @@ func (r *Reader) start() error {
 	}
 	opts := r.opts
 	if n := opts.Footer; n != nil && *n < len(r.early) && r.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		if *n > 0 {
+			r.leaveOut(&r.early[len(r.early)-*n])
+		}
 		r.early, r.opts.Footer = r.early[:len(r.early)-*n], new(0) // so that they have no say in the header
 	}
 	index, _ := FindHeader(r.early, opts)
