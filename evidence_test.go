@@ -183,6 +183,25 @@ func TestRotatedLogIsKnownByItsStart(t *testing.T) {
 	}
 }
 
+func TestCopyOfALogAddsNoRowTwice(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, logTable), t.TempDir()
+	opts := pgpour.Options{Table: "log", SkipLoaded: true}
+	load(t, db.Pool, pgpour.Files(save(t, dir, "app.log", clean)), opts, pgpour.Counts{Inserted: 100})
+	save(t, dir, "app.log.gz", gzipped(clean))
+	load(t, db.Pool, pgpour.Files(dir), opts, pgpour.Counts{})
+
+	save(t, dir, "app.log", clean+"101,a\n")
+	copied := save(t, dir, "copy.log", clean+"101,a\n")
+	refuse(t, db.Pool, pgpour.Files(dir), opts, "copy.log", "leave one of them out")
+	if err := os.Remove(copied); err != nil {
+		t.Fatal(err)
+	}
+	for _, inserted := range []int64{1, 0} {
+		load(t, db.Pool, pgpour.Files(dir), opts, pgpour.Counts{Inserted: inserted})
+	}
+}
+
 func TestFileIsNoGrownCopyOfOneThatIsStillThere(t *testing.T) {
 	t.Parallel()
 	for _, skip := range []bool{false, true} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -25,7 +26,7 @@ func newHistory(files []*ledger.File) history {
 	h := history{bySize: make(map[int64][]*ledger.File), byName: make(map[string]*ledger.File)}
 	for _, f := range files {
 		h.bySize[f.Size], h.byName[f.Name] = append(h.bySize[f.Size], f), cmp.Or(h.byName[f.Name], f)
-		if !f.Grown && f.Rows > 0 && f.Size > 0 {
+		if f.Rows > 0 && f.Size > 0 {
 			h.growable = append(h.growable, f)
 		}
 	}
@@ -53,7 +54,8 @@ func (h history) grownFrom(ctx context.Context, in source.Input, start source.Pr
 	var sizes []int64
 	for _, f := range h.growable {
 		named := f == h.byName[in.Name()]
-		if f.Size < in.Size() && (named || f.Name != in.Name() && start.Sum != nil && (f.Head == nil || bytes.Equal(f.Head, start.Sum))) {
+		// A file that has grown since may still be what a compressed input holds.
+		if f.Size < in.Size() && (!f.Grown || in.Size() == math.MaxInt64) && (named || f.Name != in.Name() && start.Sum != nil && (f.Head == nil || bytes.Equal(f.Head, start.Sum))) {
 			candidates, sizes = append(candidates, f), append(sizes, f.Size)
 		}
 	}
@@ -67,6 +69,12 @@ func (h history) grownFrom(ctx context.Context, in source.Input, start source.Pr
 		}
 	}
 	return from, atLineEnd, err
+}
+
+// unpacksTo reports whether a compressed input holds just so many bytes.
+func unpacksTo(ctx context.Context, in source.Input, size int64) bool {
+	all, err := source.Head(ctx, source.Unpacked(in), size+1)
+	return err == nil && all.Size == size
 }
 
 // stillThere reports whether a loaded file is where it was, unchanged.

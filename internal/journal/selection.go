@@ -156,14 +156,20 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 		if from == nil {
 			if from, atLineEnd, err = h.grownFrom(ctx, in, s.heads[in.Name()]); from == nil && err == nil && s.plainHeads[in.Name()].Size > 0 {
 				from, atLineEnd, err = h.grownFrom(ctx, source.Unpacked(in), s.plainHeads[in.Name()])
+				if from != nil && unpacksTo(ctx, in, from.Size) {
+					wholes[i] = from
+				}
 			}
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			}
-			// A file is no longer version of one that is still there as it was.
-			if from != nil && from.Name != in.Name() && (slices.Contains(wholes, from) || stillThere(ctx, from)) {
-				from = nil
-			} else if from != nil {
+			case from == nil, wholes[i] != nil:
+			case slices.Contains(s.grown, from.ID):
+				return alreadyLoaded(l, "%s and an earlier input both go on from %s as it was loaded, so one may be a copy of the other", in.Name(), from.Name).
+					Try("leave one of them out")
+			case from.Name != in.Name() && (slices.Contains(wholes, from) || stillThere(ctx, from)):
+				from = nil // a file is no longer version of one that is still there as it was
+			default:
 				s.grown = append(s.grown, from.ID)
 			}
 		}

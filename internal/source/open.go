@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/csv"
@@ -29,7 +30,7 @@ type file struct {
 	opts     Options
 	header   record.Header
 	name     string // in lower case, less the extensions of the layers taken off
-	unframed bool   // nothing shows if its bytes are cut short
+	unframed bool   // only a last line end can show it whole; a pipe has an exit code too, so it needs one only to delete
 	layers   int    // of compression and archives
 	records  record.Reader
 	closers  []func() error
@@ -48,7 +49,7 @@ func openFile(ctx context.Context, opts Options, header record.Header, layers in
 	r, err := open(f.ctx)
 	if err == nil {
 		raw, _ := r.(*rawReader)
-		f.closers, f.unframed = append(f.closers, r.Close), raw != nil && raw.in.unframed.Load()
+		f.closers, f.unframed = append(f.closers, r.Close), raw != nil && raw.in.unframed.Load() && (!raw.in.once || opts.Deletes())
 		f.records, err = f.recognise(r)
 	}
 	if err != nil {
@@ -174,8 +175,8 @@ func (f *file) openText(r *bufio.Reader, head []byte) (record.Reader, error) {
 	if format != "csv" && format != "tsv" {
 		return json.NewReader(buf, f.header, json.Options{Records: f.opts.Records, Lines: format != "json", Known: f.opts.Known})
 	}
-	if f.unframed && f.layers == 0 && f.opts.Deletes() {
-		buf.NeedLineEnd(report.Failuref("the input ends within a line, so it may have been cut short; nothing was deleted").
+	if f.unframed && f.layers == 0 {
+		buf.NeedLineEnd(report.Failuref("the input ends within a line, so it may have been cut short%s", phrase.When(f.opts.Deletes(), "; nothing was deleted")).
 			Try("if it is whole, end it with a line break, or load it from a file"))
 	}
 	opts := csv.Options{Options: f.opts.table()}

@@ -64,16 +64,17 @@ func TestDownloads(t *testing.T) {
 	}
 }
 
-func TestOnlyAFramedDownloadMayEndInMidLineBeforeADeletion(t *testing.T) {
+func TestOnlyAFramedDownloadMayEndInMidLine(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Transfer-Encoding", r.URL.Path[1:]) // identity leaves the end to the connection's
 		must(io.WriteString(w, "k,v\n1,a\n2,b"))
 	}))
 	defer server.Close()
 	var opts Options
-	opts.DeleteMissing = true
-	for framing, last := range map[string]string{"chunked": "3: 2|b", "identity": "error …line…"} {
-		wantLines(t, take(stream(t, opts, expanded(t, server.URL+"/"+framing)...), -1), "# k|v", "2: 1|a", last)
+	for _, opts.DeleteMissing = range []bool{true, false} {
+		for framing, last := range map[string]string{"chunked": "3: 2|b", "identity": "error …line…"} {
+			wantLines(t, take(stream(t, opts, expanded(t, server.URL+"/"+framing)...), -1), "# k|v", "2: 1|a", last)
+		}
 	}
 }
 

@@ -119,7 +119,7 @@ func declineSetBased(p *Plan) string {
 		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),
-		phrase.When(t.UserTriggers && t.SetByTriggers == nil, "a trigger may do more than stamp the row"),
+		phrase.When(t.UserTriggers && t.SetByTriggers == nil, "a trigger may do more than set columns of its row"),
 		phrase.When(slices.ContainsFunc(t.SetByTriggers, func(c *catalog.Column) bool { return p.place(c) >= 0 || c == p.Newer || p.orderMatters(c) }),
 			"a trigger sets a column that the input supplies, or that must be unique"),
 		phrase.When(t.Rules, "the table has rules"),
