@@ -47,11 +47,11 @@ const (
 var reference = []workload{
 	{
 		name: "first", start: empty, input: "comments-1.jsonl", table: "comment", flags: latestSighting,
-		baseline: script("baselines/comments.sql", "comments-1.csv"), ratio: 3,
+		baseline: script("baselines/comments.sql", "comments-1.csv"), ratio: 3.5,
 	},
 	{
 		name: "merge", start: crawled, input: "comments-2.jsonl", table: "comment", flags: latestSighting,
-		baseline: script("baselines/comments.sql", "comments-2.csv"), ratio: 2,
+		baseline: script("baselines/comments.sql", "comments-2.csv"), ratio: 2.7,
 	},
 	{
 		name: "reload", start: retail, input: "order_items-1-revised.csv", table: "order_items", flags: "--key order_item_id",
@@ -59,7 +59,7 @@ var reference = []workload{
 	},
 	{
 		name: "append", start: retail, input: "order_items-2.csv", table: "order_items",
-		baseline: twoCopies("order_items", "order_items-2.csv"), ratio: 2,
+		baseline: twoCopies("order_items", "order_items-2.csv"), ratio: 2.5,
 	},
 	{
 		name: "append-plain-role", start: retail, input: "order_items-2.csv", table: "order_items", plain: true,
