@@ -48,6 +48,28 @@ func (s *site) browse(lang string) tab {
 	return b
 }
 
+// inEachLanguage runs a test in English and in French, side by side.
+func inEachLanguage(t *testing.T, test func(t *testing.T, lang string)) {
+	t.Parallel()
+	for _, lang := range []string{"en", "fr"} {
+		t.Run(lang, func(t *testing.T) {
+			t.Parallel()
+			test(t, lang)
+		})
+	}
+}
+
+// says returns the text that is in the tab's language.
+func (b tab) says(en, fr string) string { return map[string]string{"en": en, "fr": fr}[b.lang] }
+
+// signInAs signs in with an account that site.member has added.
+func (b tab) signInAs(name string) {
+	b.t.Helper()
+	b.open("/signin")
+	b.press("[name=name]", name+"\t"+password+"\r")
+	b.await("nav")
+}
+
 func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	if err := chromedp.Do(b.ctx, steps...); err != nil {
@@ -177,15 +199,14 @@ func TestWholeJourneyInABrowser(t *testing.T) {
 	}
 }
 
-func TestMarkupInACellOrAFileNameStaysText(t *testing.T) {
-	t.Parallel()
+func TestMarkupInACellOrAFileNameStaysText(t *testing.T) { inEachLanguage(t, markupStaysText) }
+
+func markupStaysText(t *testing.T, lang string) {
 	const markup = "<img src=x onerror=alert(1)><b>"
 	s := startExample(t)
-	b := s.browse("en")
+	b := s.browse(lang)
 	s.member("amina", "north").deliver(header + row(markup, 1))
-	b.open("/uploads")
-	b.press("[name=name]", "amina\t"+password+"\r")
-	b.await("tbody")
+	b.signInAs("amina")
 
 	path := filepath.Join(t.TempDir(), markup+".csv")
 	const cell = `<script>alert(2)</script>`
@@ -193,8 +214,8 @@ func TestMarkupInACellOrAFileNameStaysText(t *testing.T) {
 	must(0, os.WriteFile(path, []byte(file), 0o600))
 	b.sendFile(path)
 	b.look("markup-question", "select", markup+".csv", "'>"+markup, cell)
-	b.press("select", "W\t\r")
-	b.look("markup-preview", "#changed", markup+"\t2025", cell+"\t2025", "Row 4 "+cell)
+	b.press("select", b.says("W", "P")+"\t\r")
+	b.look("markup-preview", "#changed", markup+"\t2025", cell+"\t2025", b.says("Row 4 ", "Ligne 4 ")+cell)
 	wantIn(t, b.eval("document.title"), markup)
 	b.press("#confirm", "\r")
 	b.look("markup-receipt", ".receipt", markup+".csv")
