@@ -1,11 +1,11 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-# test-versions keeps its servers here. Root's run as another account, which cannot enter root's home.
+# test-versions and test-integration keep their servers here. Root's run as another account, which cannot enter root's home.
 PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-versions test-matrix lint bench reference manual release
+.PHONY: build test test-needs test-integration test-versions test-matrix lint bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
@@ -15,6 +15,14 @@ test: test-needs
 
 test-needs:
 	@.ci/needs
+
+# The packages that have tests behind the build tag, which need LibreOffice or an S3 server.
+INTEGRATION = $(sort $(dir $(shell grep -rlE '^//go:build .*\<integration\>' --include='*_test.go' .)))
+
+test-integration:
+	@.ci/needs integration
+	weed=$$(.ci/conda seaweedfs weed "$(PG_CACHE)/seaweedfs") && \
+		CI=true PATH="$$weed:$$PATH" go test -tags integration -count=1 $(TESTFLAGS) $(INTEGRATION)
 
 test-versions: test-needs
 	@set -e; for version in $(PG_VERSIONS); do \
@@ -28,7 +36,7 @@ test-matrix: test-versions
 	PGPOUR_TEST_UNUSUAL=1 $(MAKE) test-versions
 
 lint:
-	go vet ./...
+	go vet -tags integration ./...
 	$(GOLANGCI_LINT) run ./...
 	GOOS=darwin go build ./...
 	GOOS=windows go build ./...
