@@ -8,7 +8,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/storage"
-	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 )
@@ -43,13 +42,13 @@ func (a *attempt) run(ctx context.Context, tx *session.Tx) (Result, error) {
 }
 
 func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, error) {
-	l := &load{input: in, rejects: &rejectsWriter{sub: a.sub, dataset: a.dataset, maxSize: a.limits.Bytes}}
+	l := &load{input: in, rejects: &rejectsWriter{input: in}}
 	defer l.rejects.discard()
 	switch err := l.run(ctx, tx, a.progress); {
 	case err != nil:
 		return Result{}, err
 	case l.failure != nil:
-		return a.explain(l.failure), nil
+		return in.explain(l.failure, a.log), nil
 	case !l.result.Complete:
 		return l.result, nil
 	case l.repeated != nil && in.repeated == nil:
@@ -77,7 +76,7 @@ func (a *attempt) isRepeat(ctx context.Context, tx *session.Tx) (again bool, err
 		err = tx.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM pgpour_portal.upload WHERE org = $1::text AND dataset = $2::text AND digest = $3::text
 				AND state = 'done' AND coalesce(answers->'settings'->>'sheet', '') = $4::text)`,
-			a.sub.Org, a.sub.Dataset, a.sub.Digest, a.sub.Answers.Settings[report.AmbiguousSheet]).Scan(&again)
+			a.sub.Org, a.sub.Dataset, a.sub.Digest, a.sub.Answers.sheet()).Scan(&again)
 	}
 	return again, err
 }
@@ -96,24 +95,4 @@ func (a *attempt) show(ctx context.Context, tx *session.Tx, row map[string]*stri
 		values[f.Name] = shorten(value)
 	}
 	return values, nil
-}
-
-// explain turns what stopped a load into a question or a problem.
-func (a *attempt) explain(err error) Result {
-	if stop, ok := errors.AsType[*stop](err); ok {
-		return stop.result
-	}
-	problem := Problem{Code: internalError}
-	if e, ok := errors.AsType[*report.Error](err); ok {
-		if q, ok := ask(a.dataset, e); ok {
-			return Result{Question: q}
-		}
-		problem = fileProblem(a.dataset, e)
-	}
-	if problem.Code == internalError {
-		a.log.Error("upload could not be processed", "error", err)
-	} else {
-		a.log.Info("upload could not be read", "error", err)
-	}
-	return Result{Problems: []Problem{problem}}
 }

@@ -1,6 +1,7 @@
 package submission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // An input is an uploaded file as a load may see it: with the dataset's
@@ -25,11 +27,31 @@ type input struct {
 	keys     keys     // as written; the reader's until the load ends
 	leftOut  []string // the first such headings; likewise
 
+	readings report.Readings
+
 	stream atomic.Pointer[source.Stream]
 	ended  atomic.Bool
 
 	bindings sync.Map // each *binding, by its renamed header
 }
+
+// prepare returns the options of the file's load, with the sender's answers in them.
+func (in *input) prepare(context.Context) spec.Options {
+	o := in.dataset.OptionsFor(in.sub.Org)
+	for topic, setting := range settings(&o) {
+		*setting = cmp.Or(in.sub.Answers.Settings[topic], *setting)
+	}
+	return o
+}
+
+// conclude takes note of how a load read the file, and returns what it ends with.
+func (in *input) conclude(readings report.Readings, err error) error {
+	in.readings = readings
+	return err
+}
+
+// close lets go of the file.
+func (in *input) close() { in.stream.Store(nil) }
 
 // percent goes by the rows that the check counted, or else by bytes.
 func (in *input) percent(rows int64) int {

@@ -36,10 +36,8 @@ var errUndo = errors.New("undo")
 // It returns an error only if it is worth trying again.
 func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) error {
 	sub := l.input.sub
-	job := engine.Job{Options: l.input.dataset.OptionsFor(sub.Org), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), Samples: samples}
-	for topic, setting := range settings(&job.Options) {
-		*setting = cmp.Or(sub.Answers.Settings[topic], *setting)
-	}
+	defer l.input.close()
+	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), Samples: samples}
 	job.DryRun, job.Atomic = sub.ConfirmedBy == "", true
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
@@ -48,7 +46,7 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) e
 		if ctx.Err() != nil || session.Lost(err) || session.Conflict(err) {
 			return cmp.Or(ctx.Err(), err)
 		}
-		l.finish(res, err)
+		l.finish(res, l.input.conclude(res.Readings, err))
 		if sub.stateAfter(l.result) != Done || l.repeated != nil {
 			return errUndo
 		}
@@ -60,24 +58,6 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) e
 	return err
 }
 
-// settings returns where each topic's answer goes.
-func settings(o *spec.Options) map[report.Code]*string {
-	return map[report.Code]*string{
-		report.AmbiguousDate: &o.DateOrder, report.AmbiguousDecimal: &o.Decimal, report.AmbiguousPercent: &o.Percent,
-		report.AmbiguousDelimiter: &o.Delimiter, report.AmbiguousSheet: &o.Sheet, report.InvalidEncoding: &o.Encoding,
-	}
-}
-
-// checkSetting reports whether a topic has a setting, and whether that takes the value.
-func checkSetting(topic report.Code, value string) (known, valid bool) {
-	o := spec.Options{Table: "any"}
-	setting, known := settings(&o)[topic]
-	if known {
-		*setting = value
-	}
-	return known, engine.Check(o) == nil
-}
-
 // addBatch takes in a batch once it is final, with its bad rows.
 func (l *load) addBatch(_ context.Context, o write.Outcome) error {
 	if l.input.repeated == nil {
@@ -85,12 +65,7 @@ func (l *load) addBatch(_ context.Context, o write.Outcome) error {
 	}
 	l.result.Counts = o.Checkpoint.Counts
 	for _, rec := range o.Rejected {
-		b := l.input.bindingOf(rec.Header)
-		b.restore(rec)
-		problem, value := classify(l.input.dataset, rec.Bad, b, rec)
-		l.result.add(problem, rec.Line, value)
-		l.result.JSONRejects = !rec.Header.Tabular
-		if err := l.rejects.add(b, rec, problem); err != nil {
+		if err := l.rejects.add(rec, &l.result); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package submission
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/url"
 	"slices"
@@ -12,10 +13,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/convert"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/text"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // columnsTopic is that of a question about columns that match no field. The
@@ -197,3 +200,44 @@ func merged[K comparable](old, more map[K]string) map[K]string {
 	maps.Copy(all, more)
 	return all
 }
+
+// settings returns where each topic's answer goes.
+func settings(o *spec.Options) map[report.Code]*string {
+	return map[report.Code]*string{
+		report.AmbiguousDate: &o.DateOrder, report.AmbiguousDecimal: &o.Decimal, report.AmbiguousPercent: &o.Percent,
+		report.AmbiguousDelimiter: &o.Delimiter, report.AmbiguousSheet: &o.Sheet, report.InvalidEncoding: &o.Encoding,
+	}
+}
+
+// checkSetting reports whether a topic has a setting, and whether that takes the value.
+func checkSetting(topic report.Code, value string) (known, valid bool) {
+	o := spec.Options{Table: "any"}
+	setting, known := settings(&o)[topic]
+	if known {
+		*setting = value
+	}
+	return known, engine.Check(o) == nil
+}
+
+// explain turns what stopped a load into a question or a problem.
+func (in *input) explain(err error, log *slog.Logger) Result {
+	if stop, ok := errors.AsType[*stop](err); ok {
+		return stop.result
+	}
+	problem := Problem{Code: internalError}
+	if e, ok := errors.AsType[*report.Error](err); ok {
+		if q, ok := ask(in.dataset, e); ok {
+			return Result{Question: q}
+		}
+		problem = fileProblem(in.dataset, e)
+	}
+	if problem.Code == internalError {
+		log.Error("upload could not be processed", "error", err)
+	} else {
+		log.Info("upload could not be read", "error", err)
+	}
+	return Result{Problems: []Problem{problem}}
+}
+
+// sheet returns the one that was chosen, or "".
+func (a Answers) sheet() string { return a.Settings[report.AmbiguousSheet] }

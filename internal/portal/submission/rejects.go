@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/record"
@@ -23,9 +22,7 @@ import (
 // A rejectsWriter gathers the rows to fix: as a load's rejects file, and for a
 // table also as a workbook, since Excel makes 42 of the code 0042 in a CSV file.
 type rejectsWriter struct {
-	sub     *Submission
-	dataset *dataset.Dataset
-	maxSize int64
+	*input
 
 	file     *temp.File    // the text, and in the end the workbook after it
 	lines    *bufio.Writer // keeps its first error
@@ -60,7 +57,13 @@ func (w *rejectsWriter) start(b *binding) (err error) {
 	return nil
 }
 
-func (w *rejectsWriter) add(b *binding, rec *record.Record, p Problem) error {
+// add sets a bad row aside, and notes its problem in r.
+func (w *rejectsWriter) add(rec *record.Record, r *Result) error {
+	b := w.bindingOf(rec.Header)
+	b.restore(rec)
+	p, value := classify(w.dataset, rec.Bad, b, rec)
+	r.add(p, rec.Line, value)
+	r.JSONRejects = !rec.Header.Tabular
 	if w.file == nil {
 		if err := w.start(b); err != nil {
 			return err
@@ -72,7 +75,7 @@ func (w *rejectsWriter) add(b *binding, rec *record.Record, p Problem) error {
 	reason := w.sub.Language.Say("rejects.reason", strconv.FormatInt(rec.Line, 10), w.sentence)
 	n, _ := w.lines.Write(rejects.Append(nil, w.last, rec, reason))
 	w.size, w.last = w.size+int64(n), rec.Header
-	if w.size > w.maxSize {
+	if w.size > w.limits.Bytes {
 		return report.BadRowf("the rows to fix are more than can be sent back")
 	}
 	if w.book != nil {
