@@ -18,6 +18,7 @@ type staged struct {
 	setting      string // one more SET LOCAL
 	repeats      bool   // a key may repeat, and its last row counts
 	sparse       bool   // an empty field keeps the stored value
+	respells     bool   // a key that is spelled otherwise than the stored one replaces it
 	end          string // by default COMMIT
 }
 
@@ -49,17 +50,25 @@ func (s staged) mergeSQL() string {
 	return fmt.Sprintf(`
 		ANALYZE stage (%[1]s)\;
 		MERGE INTO item AS t USING %[2]s AS s ON (%[3]s) = (%[4]s)
-		WHEN MATCHED AND ROW(%[5]s) IS DISTINCT FROM ROW(%[6]s) THEN UPDATE SET (%[7]s) = ROW(%[6]s)
+		WHEN MATCHED AND %[5]s THEN UPDATE SET (%[7]s) = ROW(%[6]s)
 		WHEN NOT MATCHED THEN INSERT (%[8]s) VALUES (s.*)`,
 		s.key, s.source(), each(s.key, "t.@"), each(s.key, "s.@"),
-		each(s.updated(), "t.@"), s.incoming("s"), s.updated(), s.columns)
+		s.differs("s"), s.incoming("s"), s.updated(), s.columns)
 }
 
 func (s staged) upsertSQL() string {
 	return fmt.Sprintf(`
 		INSERT INTO item AS t (%[1]s) SELECT * FROM %[2]s AS s
-		ON CONFLICT (%[3]s) DO UPDATE SET (%[4]s) = ROW(%[5]s) WHERE ROW(%[6]s) IS DISTINCT FROM ROW(%[5]s)`,
-		s.columns, s.source(), s.key, s.updated(), s.incoming("excluded"), each(s.updated(), "t.@"))
+		ON CONFLICT (%[3]s) DO UPDATE SET (%[4]s) = ROW(%[5]s) WHERE %[6]s`,
+		s.columns, s.source(), s.key, s.updated(), s.incoming("excluded"), s.differs("excluded"))
+}
+
+func (s staged) differs(row string) string {
+	sql := fmt.Sprintf("ROW(%s) IS DISTINCT FROM ROW(%s)", each(s.updated(), "t.@"), s.incoming(row))
+	if s.respells {
+		return fmt.Sprintf("(%s OR t.%s::text <> %s.%[2]s::text)", sql, s.key, row)
+	}
+	return sql
 }
 
 func (s staged) source() string {
@@ -76,8 +85,11 @@ func (s staged) incoming(row string) string {
 	return each(s.updated(), row+".@")
 }
 
-// updated returns the columns that are not in the key.
+// updated returns the columns that an update sets.
 func (s staged) updated() string {
+	if s.respells {
+		return s.columns
+	}
 	inKey := func(c string) bool { return slices.Contains(strings.Split(s.key, ","), c) }
 	return strings.Join(slices.DeleteFunc(strings.Split(s.columns, ","), inKey), ",")
 }

@@ -26,7 +26,6 @@ var wide = []workload{
 	merging("second-unique", filled("unique", "items"), mixed),
 	merging("partitions", filled("partitions", "items"), mixed),
 	merging("timestamp-trigger", filled("trigger", "items"), mixed),
-	merging("audit-trigger", filled("audit", "items"), mixed),
 	{name: "1000-files", start: noItems, input: "files/", table: "item", baseline: script("baselines/files.sql", "files/"), ratio: 1},
 	merging("50-into-10m", huge, staged{input: "huge/input.csv", key: "id", columns: "id,quantity"}).
 		with(func(w *workload) { w.compared = "nearby" }),

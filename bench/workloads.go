@@ -29,7 +29,12 @@ type workload struct {
 	within   time.Duration // the target for pgpour's time alone
 }
 
-var workloads = slices.Concat(inGroup("reference", slices.Concat(reference, migrations)), inGroup("wide", wide), inGroup("formats", formats))
+var workloads = slices.Concat(
+	inGroup("reference", slices.Concat(reference, migrations)),
+	inGroup("applications", applications()),
+	inGroup("wide", wide),
+	inGroup("formats", formats),
+)
 
 func inGroup(group string, members []workload) []workload {
 	for i := range members {

@@ -15,6 +15,9 @@ const Rows = 250_000
 // Header names the fields of Item.Text.
 const Header = "id,code,status,quantity,amount,seen_at"
 
+// PersonHeader names the fields of the table of people.
+const PersonHeader = "id,email,name,bio,team_id,manager_id,seen_at"
+
 // An Item is a row of the table item.
 type Item struct {
 	ID       int64     `db:"id"`

@@ -1,0 +1,2 @@
+CREATE EXTENSION citext;
+ALTER TABLE item ALTER email TYPE citext, ADD UNIQUE (email);

@@ -1,0 +1,1 @@
+ALTER TABLE item ADD FOREIGN KEY (manager_id) REFERENCES item;
