@@ -61,6 +61,13 @@ func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, er
 		if s.site.Datasets, err = dataset.Load(ctx, session.OnPool(pool), opts.Config.Datasets); err != nil {
 			return nil, err
 		}
+		var orgs dataset.Organisations
+		if orgs.Senders, orgs.Supervising, err = s.site.Accounts.Organisations(ctx); err != nil {
+			return nil, err
+		}
+		if err := s.site.Datasets.Try(ctx, session.OnPool(pool), orgs, s.site.Log); err != nil {
+			return nil, err
+		}
 		if s.files, err = storage.Open(ctx, opts.Config.Storage); err != nil {
 			return nil, err
 		}

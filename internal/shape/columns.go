@@ -45,19 +45,19 @@ func columnNames(table *catalog.Table) []string {
 // Known returns a function that reports whether the table or the options name
 // a field. It is not safe for concurrent use.
 func Known(table *catalog.Table, opts Options) func(field string) bool {
-	return indexNames(slices.Concat(columnNames(table), opts.Ignore, fieldsNamed(opts))).has
+	return indexNames(slices.Concat(columnNames(table), opts.Ignore, FieldsNamed(opts))).has
 }
 
 // Places returns those of record.FileField and record.LineField that the options read.
 func Places(opts Options) []string {
-	named := fieldsNamed(opts)
+	named := FieldsNamed(opts)
 	return slices.DeleteFunc([]string{record.FileField, record.LineField}, func(place string) bool {
 		return !slices.Contains(named, place) && !slices.Contains(named, `"`+place+`"`)
 	})
 }
 
-// fieldsNamed returns the names of the fields that the options may read.
-func fieldsNamed(opts Options) (names []string) {
+// FieldsNamed returns the names of the fields that the options may read.
+func FieldsNamed(opts Options) (names []string) {
 	directives, _ := directivesOf(opts) // a mistake in them is Check's to report
 	for _, d := range directives {
 		for _, o := range d.origins {

@@ -68,7 +68,7 @@ type Options struct {
 	Strict bool `flag:"strict" rows:"no" in:"load poll stream migrate queue portal"`
 
 	// Atomic commits all rows or none.
-	Atomic bool `flag:"atomic" rows:"no" in:"load poll portal"`
+	Atomic bool `flag:"atomic" rows:"no" in:"load poll"`
 	// DryRun does the real load and rolls it back. It leaves sequences alone.
 	DryRun bool `flag:"dry-run" rows:"no" in:"load poll migrate"`
 	// Reload ignores what the ledger remembers of earlier loads.
@@ -77,7 +77,7 @@ type Options struct {
 	SkipLoaded bool `flag:"skip-loaded" rows:"no" in:"load queue"`
 	// LockTable keeps everyone else out of the table, so that its indexes and
 	// foreign keys can be rebuilt once. It implies Atomic.
-	LockTable bool `flag:"lock-table" rows:"no" in:"load portal"`
+	LockTable bool `flag:"lock-table" rows:"no" in:"load"`
 
 	// Query is the SELECT to read, from one read-only snapshot, when the source
 	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
@@ -143,7 +143,7 @@ type Options struct {
 
 	// Connections is how many batches are written side by side; by default one for
 	// each CPU and one more on a slow link, up to 4, and at most the size of the pool.
-	Connections int `flag:"connections" rows:"no" in:"load migrate queue portal"`
+	Connections int `flag:"connections" rows:"no" in:"load migrate queue"`
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int `flag:"batch-rows" rows:"no" in:"load migrate queue portal"`
 

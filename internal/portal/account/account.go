@@ -5,6 +5,7 @@ package account
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -106,6 +107,22 @@ func (s *Store) List(ctx context.Context) ([]Listed, error) {
 			(SELECT count(*) FROM pgpour_portal.secret WHERE account = name AND kind = 'token')
 		FROM pgpour_portal.account ORDER BY org, name`) // CollectRows has the error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Listed])
+}
+
+// Organisations returns those that have members, and those that have only supervisors.
+func (s *Store) Organisations(ctx context.Context) (senders, supervising []string, err error) {
+	all, err := s.List(ctx)
+	for _, a := range all {
+		if !a.Supervisor {
+			senders = append(senders, a.Org)
+		}
+	}
+	for _, a := range all {
+		if !slices.Contains(senders, a.Org) {
+			supervising = append(supervising, a.Org)
+		}
+	}
+	return slices.Compact(senders), slices.Compact(supervising), err
 }
 
 // Sweep deletes the secrets and sign-in attempts that no longer count.

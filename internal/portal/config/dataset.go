@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/pgpour/pgpour/internal/flags"
@@ -22,7 +23,8 @@ type Dataset struct {
 	Shared bool
 	// SharedKeys names constraints that are allowed to hold across organisations.
 	SharedKeys []string
-	// Organisations are those that may use the dataset; by default all.
+	// Organisations are those that may use the dataset. Nil, the default, is all of
+	// them, and an empty list is none.
 	Organisations []string
 
 	Fields   []Field
@@ -79,7 +81,9 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 	case "shared_keys":
 		d.SharedKeys, err = e.Value.Texts()
 	case "organisations":
-		d.Organisations, err = e.Value.Texts()
+		var listed []string
+		listed, err = e.Value.Texts()
+		d.Organisations = slices.DeleteFunc(append([]string{}, listed...), func(org string) bool { return org == "" })
 	case "fields":
 		err = e.Value.Each(func(e flags.Entry) error {
 			f := Field{Entry: e}
@@ -92,14 +96,33 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 			d.Messages[e.Key], err = readText(e.Value)
 			return err
 		})
-	case "create", "evolve", "type":
-		err = e.Value.Errorf("%s would let one organisation's file alter everyone's table", e.Key).Try("define the table beforehand")
-	case "rejects", "dry_run", "skip_loaded":
-		err = e.Value.Errorf("%s does not apply: the portal itself previews each upload, keeps its bad rows and loads it once", e.Key).Try("leave it out")
 	default:
+		if spec.Load.Takes(e.FlagName()) && !spec.Portal.Takes(e.FlagName()) {
+			return refuse(e)
+		}
 		err = e.Apply(groups, "title", "description", "owner", "shared", "shared_keys", "organisations", "fields", "messages")
 	}
 	return err
+}
+
+// refuse returns the error for an option of load that no dataset takes.
+func refuse(e flags.Entry) error {
+	why, remedy := "does not apply to a dataset", "leave it out"
+	switch e.FlagName() {
+	case "create", "evolve", "type":
+		why, remedy = "would let one organisation's file alter everyone's table", "leave it out, and define the table beforehand"
+	case "rejects", "dry-run", "skip-loaded":
+		why = "does not apply: the portal itself previews each upload, keeps its bad rows and loads it once"
+	case "lock-table":
+		why = "would let one organisation's file lock everyone else out of the table"
+	case "atomic":
+		why = "does not apply: each upload is saved in one transaction"
+	case "connections":
+		why, remedy = "does not apply: each upload is saved on one connection", "leave it out; --jobs says how many are saved at once"
+	case "query":
+		why = "does not apply: a dataset's rows come from the files that people send"
+	}
+	return report.Usagef("%s %s", e.Key, why).At(e.Value.File, e.Line).Try("%s", remedy)
 }
 
 func (f *Field) set(e flags.Entry) (err error) {

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/engine"
@@ -33,6 +35,8 @@ type Dataset struct {
 	lookups map[*catalog.Column]*lookup
 	// guarded are the names that nothing in a file may take.
 	guarded []string
+	// closedTo are supervising organisations that the owner column cannot hold.
+	closedTo []string
 }
 
 // A Set is a portal's datasets, in the order of its configuration.
@@ -50,41 +54,74 @@ func (s Set) Named(name string) *Dataset {
 
 // OpenTo reports whether an organisation may use the dataset.
 func (d *Dataset) OpenTo(org string) bool {
-	return len(d.Organisations) == 0 || slices.Contains(d.Organisations, org)
+	return Outline{Organisations: d.Organisations}.OpenTo(org) && !slices.Contains(d.closedTo, org)
 }
 
 // Load reads the datasets' tables. It refuses a dataset through which one
-// organisation could reach another's rows.
+// organisation could reach another's rows, or for which the role lacks rights.
 func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) (Set, error) {
 	var all Set
 	for _, c := range configs {
 		all = append(all, &Dataset{Dataset: c, lookups: map[*catalog.Column]*lookup{}})
 	}
 	return all, sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) error {
-		for _, step := range []func(*Dataset) error{
+		err := all.each(
 			func(d *Dataset) error { return d.findColumns(ctx, tx) },
 			func(d *Dataset) error { return d.findLookups(ctx, tx, all) },
-			func(d *Dataset) error { return d.findFields() },
+		)
+		if err != nil {
+			return err
+		}
+		if err := all.checkRights(); err != nil { // they decide which columns are fields
+			return err
+		}
+		return all.each(
+			(*Dataset).findFields,
 			func(d *Dataset) error { return d.findRules(ctx, tx) },
 			func(d *Dataset) error { return d.checkIsolation(ctx, tx, all) },
-			func(d *Dataset) error { return d.checkOptions() },
-		} {
-			for _, d := range all {
-				if err := step(d); err != nil {
-					return d.place(err)
-				}
-			}
-		}
-		return nil
+			(*Dataset).checkOptions,
+		)
 	})
 }
 
-// place gives an error the dataset's line, unless it has one.
-func (d *Dataset) place(err error) error {
-	if e, ok := errors.AsType[*report.Error](err); ok && e.Line == 0 {
-		return d.Errorf("%s", e.Message).Try("%s", e.Hint)
+// each takes all datasets through one step, and then through the next.
+func (s Set) each(steps ...func(*Dataset) error) error {
+	for _, step := range steps {
+		for _, d := range s {
+			if err := step(d); err != nil {
+				return d.place(err)
+			}
+		}
 	}
-	return err
+	return nil
+}
+
+// place gives an error the dataset's line and the configuration's words, unless it has them.
+func (d *Dataset) place(err error) error {
+	e, ok := errors.AsType[*report.Error](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("dataset %s: %w", d.Name, err)
+	case e.File == d.Entry.Value.File:
+		return err
+	}
+	placed := d.Errorf("%s", asKeys(e.Message)).Try("%s", asKeys(e.Hint))
+	if e.Kind == report.Failure {
+		placed.Kind = report.Failure
+	}
+	return placed
+}
+
+var flagName = regexp.MustCompile(`--[a-z][a-z-]+`)
+
+// asKeys writes the flags of load in a message as a dataset's keys.
+func asKeys(message string) string {
+	return flagName.ReplaceAllStringFunc(message, func(flag string) string {
+		if !spec.Portal.Takes(flag[2:]) {
+			return flag
+		}
+		return strings.ReplaceAll(flag[2:], "-", "_")
+	})
 }
 
 func loadTable(ctx context.Context, tx *session.Tx, name string) (*catalog.Table, error) {
@@ -121,7 +158,35 @@ func (d *Dataset) findColumns(ctx context.Context, tx *session.Tx) (err error) {
 	if d.Owner != "" {
 		d.owner = column(d.Owner)
 	}
+	o.Ignore = append(slices.Clone(o.Ignore), d.serverIDs()...)
 	return err
+}
+
+// serverIDs returns the columns, such as id uuid DEFAULT gen_random_uuid(), whose default
+// makes an id for each row. Like serial ones they are no fields, unless the configuration
+// asks for them.
+func (d *Dataset) serverIDs() (names []string) {
+	for _, key := range d.Table.UniqueKeys() {
+		for _, c := range key {
+			makesIDs := c.Default != "" && len(key) == 1 || strings.Contains(c.Default, "uuid") && strings.Contains(c.Default, "(")
+			if makesIDs && !c.DrawsIDs && c != d.owner && !d.asksFor(c) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}
+
+// asksFor reports whether the configuration names a column as one that files have.
+func (d *Dataset) asksFor(c *catalog.Column) bool {
+	named := slices.Concat(d.Options.Key, d.Options.UpdateColumns, shape.FieldsNamed(d.Options))
+	for _, f := range d.Dataset.Fields {
+		named = append(named, f.Entry.Key)
+	}
+	shared := slices.ContainsFunc(d.Table.Indexes, func(index catalog.Index) bool {
+		return slices.Contains(d.SharedKeys, index.Name) && slices.Contains(index.Uses, c.Number)
+	})
+	return shared || namesAny(named...)(c.Name)
 }
 
 func (d *Dataset) checkOptions() error {

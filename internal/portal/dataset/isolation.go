@@ -49,7 +49,7 @@ func (d *Dataset) checkIsolation(ctx context.Context, tx *session.Tx, all Set) e
 	for _, index := range d.Table.Indexes {
 		if (index.Unique || index.Exclusion) && !d.separates(index) && d.exposes(index.Name, index.Uses) {
 			return d.Errorf("%s is unique across organisations, so a refused value would tell one what another has sent", index.Name).
-				Try("add %s to it; or accept that with shared_keys: [%s]", name, index.Name)
+				Try("add %s to it; or, if files need not fill it, list its columns under ignore; or accept that with shared_keys: [%s]", name, index.Name)
 		}
 	}
 	return d.checkForeignKeys(ctx, tx, all)

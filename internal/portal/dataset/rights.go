@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/spec"
+)
+
+// checkRights names the rights that all the datasets lack, so that one round of grants
+// is enough. Where a role has a right on only some columns, the trial judges that.
+func (s Set) checkRights() error {
+	var names, grants []string
+	for _, d := range s {
+		for _, right := range d.lackingRights() {
+			names = appendNew(names, d.Name)
+			grants = appendNew(grants, "GRANT "+right+" TO "+session.Identifier(d.Table.Server.Role))
+		}
+	}
+	if len(grants) == 0 {
+		return nil
+	}
+	first := s.Named(names[0])
+	return report.Failuref("role %s lacks rights without which no file can be saved to %s", first.Table.Server.Role, strings.Join(names, ", ")).
+		At(first.Entry.Value.File, first.Entry.Line).Try("%s", strings.Join(grants, "; "))
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// lackingRights returns what follows GRANT, for each right that the role needs and lacks.
+func (d *Dataset) lackingRights() (rights []string) {
+	o := d.Options
+	if !d.Table.Server.CanTemp {
+		rights = append(rights, "TEMPORARY ON DATABASE "+session.Identifier(d.Table.Server.Database))
+	}
+	rights = append(rights, use{insert: true, update: len(d.key) > 0 && o.OnConflict != spec.Skip, delete: d.Deletes()}.lackingOn(d.Table)...)
+	for _, c := range d.Table.Columns {
+		if l := d.lookups[c]; l != nil {
+			rights = append(rights, use{insert: o.CreateParents}.lackingOn(l.parent)...)
+		}
+	}
+	return rights
+}
+
+// A use is what is done to a table, besides reading it.
+type use struct{ insert, update, delete bool }
+
+func (u use) lackingOn(t *catalog.Table) (rights []string) {
+	var verbs []string
+	need := func(verb string, needed bool, has func(*catalog.Column) bool) {
+		if needed && !slices.ContainsFunc(t.Columns, has) {
+			verbs = append(verbs, verb)
+		}
+	}
+	need("SELECT", true, func(c *catalog.Column) bool { return c.CanSelect })
+	need("INSERT", u.insert, func(c *catalog.Column) bool { return c.CanInsert })
+	need("UPDATE", u.update, func(c *catalog.Column) bool { return c.CanUpdate })
+	need("DELETE", u.delete, func(*catalog.Column) bool { return t.CanDelete })
+	if len(verbs) > 0 {
+		rights = append(rights, strings.Join(verbs, ", ")+" ON "+t.SQL())
+	}
+	for _, c := range t.Columns {
+		// A preview draws from a stand-in, so only the confirmation would find this out.
+		if u.insert && c.DrawsIDs && c.Sequence != nil && !c.IsIdentity && !c.Sequence.CanDraw {
+			rights = append(rights, "USAGE ON SEQUENCE "+c.Sequence.SQL)
+		}
+	}
+	return rights
+}
+
+var denial = regexp.MustCompile(`^permission denied for (table|view|sequence|function|schema) (.+)$`)
+
+// grantFor returns what would lift the server's refusal, as far as its words tell.
+func grantFor(err error, role string) string {
+	const otherwise = "make the function that needs it SECURITY DEFINER"
+	refusal, _ := errors.AsType[*pgconn.PgError](err)
+	denied := denial.FindStringSubmatch(refusal.Message)
+	if denied == nil {
+		return "grant that to " + role + ", or " + otherwise
+	}
+	right := map[string]string{"sequence": "USAGE ON SEQUENCE", "schema": "USAGE ON SCHEMA", "function": "EXECUTE ON FUNCTION"}[denied[1]]
+	return fmt.Sprintf("GRANT %s %s TO %s; or %s", cmp.Or(right, "SELECT, INSERT, UPDATE ON"), session.Identifier(denied[2]), session.Identifier(role), otherwise)
+}
