@@ -34,12 +34,12 @@ type Member struct {
 	Name string
 }
 
-// changedMark is what the server is made to fail on. SQL has no RAISE.
+// changedMark is what the server is made to fail on.
 const changedMark = "pgpour: the table has changed, and will be read again"
 
-// GuardSQL returns statements that keep DDL off the table until the transaction
+// Guard returns statements that keep DDL off the table until the transaction
 // ends, and fail unless it is still as t describes it. Changed knows that failure.
-func (t *Table) GuardSQL() string {
+func (t *Table) Guard() []string {
 	sum, versions := int64(t.OID), make([]string, len(t.watched))
 	for i, w := range t.watched {
 		sum += w.Sum
@@ -48,12 +48,17 @@ func (t *Table) GuardSQL() string {
 	// Preparing an INSERT takes a writer's lock. Unlike LOCK TABLE it needs no right
 	// and suits any relation, and unlike an INSERT it fires no trigger. Only a later
 	// statement is sure to see the DDL that had the lock first.
-	return fmt.Sprintf(`
-		PREPARE pgpour_%[1]x AS INSERT INTO %[2]s DEFAULT VALUES; DEALLOCATE pgpour_%[1]x;
-		SELECT concat('%[3]s')::int FROM (%[4]s) AS version
-		HAVING sum(hashtext(xmin::text)) + to_regclass(%[5]s)::int8 IS DISTINCT FROM %[6]d`,
-		rand.Uint64(), t.SQL(), changedMark, strings.Join(versions, " UNION ALL "), session.Literal(t.SQL()), sum)
+	name := fmt.Sprintf("pgpour_%x", rand.Uint64())
+	return []string{
+		fmt.Sprintf("PREPARE %s AS INSERT INTO %s DEFAULT VALUES", name, t.SQL()),
+		"DEALLOCATE " + name,
+		fmt.Sprintf(`SELECT %s FROM (%s) AS version HAVING sum(hashtext(xmin::text)) + to_regclass(%s)::int8 IS DISTINCT FROM %d`,
+			session.RaiseSQL(changedMark), strings.Join(versions, " UNION ALL "), session.Literal(t.SQL()), sum),
+	}
 }
+
+// GuardSQL is Guard as a script.
+func (t *Table) GuardSQL() string { return strings.Join(t.Guard(), ";") }
 
 // Refresh has the guard accept the table as it is now. It is for a caller that holds
 // the table's lock, and has changed it in a way that t allows for.
@@ -70,11 +75,11 @@ func (t *Table) SameAs(other *Table) bool {
 	return t.SQL() == other.SQL() && slices.EqualFunc(t.watched, other.watched, func(a, b watch) bool { return a.Sum == b.Sum })
 }
 
-// Changed reports whether err is the failure of GuardSQL.
+// Changed reports whether err is the failure of Guard.
 func Changed(err error) bool {
 	const undefinedTable, undefinedSchema = "42P01", "3F000"
 	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && e.Where == "" && (e.Code == undefinedTable || e.Code == undefinedSchema || strings.Contains(e.Message, changedMark))
+	return ok && e.Where == "" && (e.Code == undefinedTable || e.Code == undefinedSchema) || session.Raised(err, changedMark)
 }
 
 // Emptied returns those members of an earlier description that t has lost, or

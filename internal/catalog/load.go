@@ -52,14 +52,18 @@ type attribute struct {
 // Load reads the definition of the table that a user names. A name matches as
 // typed or, failing that, as SQL would read it.
 func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
-	oid, err := find(ctx, tx, name)
+	parsed, err := ParseName(name)
 	if err != nil {
 		return nil, err
 	}
-	t, err := describe(ctx, tx, oid)
+	// Opening pg_class has the server forget that a name was missing a moment ago.
+	t, err := describeFound(ctx, tx, `(SELECT oid FROM pg_class WHERE oid = coalesce(to_regclass($1), to_regclass($2)))`,
+		parsed.Exact.Sanitize(), parsed.Folded.Sanitize())
 	switch {
-	case errors.Is(err, pgx.ErrNoRows): // it was dropped meanwhile
-		return nil, errNoTable(name)
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, &report.Error{Message: fmt.Sprintf("table %s does not exist", name), Err: ErrNoTable}
+	case errors.Is(err, errNotFound) && session.State(err) == session.InsufficientPrivilege && len(parsed.Folded) == 2:
+		return nil, report.Failuref("%s", session.Describe(err)).Try("GRANT USAGE ON SCHEMA %s TO the role", session.Identifier(parsed.Folded[0]))
 	case err != nil:
 		return nil, fmt.Errorf("read the definition of %s: %w", name, err)
 	case !strings.Contains(string(Ordinary+Partitioned+View+Foreign), string(t.Kind)):
@@ -68,49 +72,46 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 	return t, nil
 }
 
-func errNoTable(name string) error {
-	return &report.Error{Message: fmt.Sprintf("table %s does not exist", name), Err: ErrNoTable}
-}
+var errNotFound = errors.New("find it")
 
-func find(ctx context.Context, tx *session.Tx, name string) (uint32, error) {
-	parsed, err := ParseName(name)
-	if err != nil {
-		return 0, err
-	}
-	var oid *uint32
-	// Opening pg_class has the server forget that a name was missing a moment ago.
-	err = tx.QueryRow(ctx, `SELECT (SELECT oid FROM pg_class WHERE oid = coalesce(to_regclass($1), to_regclass($2)))`,
-		parsed.Exact.Sanitize(), parsed.Folded.Sanitize()).Scan(&oid)
-	switch {
-	case session.State(err) == session.InsufficientPrivilege && len(parsed.Folded) == 2:
-		return 0, report.Failuref("%s", session.Describe(err)).Try("GRANT USAGE ON SCHEMA %s TO the role", session.Identifier(parsed.Folded[0]))
-	case err != nil:
-		return 0, fmt.Errorf("find table %s: %w", name, err)
-	case oid == nil:
-		return 0, errNoTable(name)
-	}
-	return *oid, nil
-}
+// describedSQL is the OID of the table that is being described. A setting hands it
+// from the statement that finds it to those that are sent along with that.
+const describedSQL = "current_setting('pgpour.described')"
 
 func describe(ctx context.Context, tx *session.Tx, oid uint32) (*Table, error) {
+	return describeFound(ctx, tx, "$1::oid", oid)
+}
+
+// describeFound describes the relation whose OID an expression yields, as a rule in one round trip.
+func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...any) (*Table, error) {
+	var d description
+	var text []byte
+	tx.Queue(`SELECT set_config('pgpour.described', coalesce(`+oidSQL+`, 0)::text, true)::oid`, args...).Scan(&d.OID).
+		Explain(func(err error) error { return fmt.Errorf("%w: %w", errNotFound, err) })
 	// Defaults and checks go back to the server as text, whose constants must be exact.
-	text, err := tx.PortableText(ctx, strings.ReplaceAll(tableSQL, "$1", fmt.Sprint(oid)))
-	if err != nil {
-		return nil, err
+	tx.QueuePortable(strings.ReplaceAll(tableSQL, "$1", describedSQL)).Rows(func(rows pgx.Rows) error {
+		if rows.Next() {
+			text = slices.Clone(rows.RawValues()[0])
+		}
+		return nil
+	})
+	sequences := queueSequences(tx)
+	if err := tx.Flush(ctx); err != nil || text == nil {
+		return nil, cmp.Or(err, pgx.ErrNoRows)
 	}
-	d := description{Table: Table{OID: oid}}
 	if err := json.Unmarshal(text, &d); err != nil {
 		return nil, err
 	}
 	for _, a := range d.Attributes {
 		c := d.column(a)
-		if err := loadSequences(ctx, tx, c); err != nil {
+		if err := sequences.attach(ctx, tx, c); err != nil {
 			return nil, err
 		}
 		d.Columns = append(d.Columns, c)
 	}
 	d.UserTriggers, d.SetByTriggers = len(d.TriggerBodies) > 0, d.setByTriggers(d.TriggerBodies)
 	d.watched = slices.DeleteFunc(d.Watched, func(w watch) bool { return len(w.OIDs) == 0 })
+	var err error
 	switch {
 	case d.Kind == View:
 		err = d.lookBeneath(ctx, tx)

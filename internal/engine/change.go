@@ -67,6 +67,7 @@ func (l *Load) follow(ctx context.Context, failure error) (*write.Target, error)
 	case now.SameAs(was.Table):
 		return nil, failure // some other table is missing
 	}
+	now.mayReplicate = nil
 	if err := now.aim(ctx, l.sess, l.job); err != nil {
 		return nil, &report.Error{Message: fmt.Sprintf("%s was changed during the load: %s", was.Table, err), Err: catalog.ErrChanged}
 	}

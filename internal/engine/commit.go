@@ -85,6 +85,9 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 	o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
 
 	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
+	if err == nil && len(o.Problems) > 0 {
+		err = tx.Flush(ctx)
+	}
 	if err == nil && len(text) > 0 {
 		err = c.rejects.Store(text, from.RejectsSize)
 	}

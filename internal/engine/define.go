@@ -40,9 +40,8 @@ func (l *Load) define(ctx context.Context) error {
 	}
 
 	// The application queues behind our wait for the table's lock, so it is short.
-	prelude := session.Prelude{
-		Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", session.Literal("pgpour "+name.Folded.Sanitize())),
-	}
+	prelude := session.Locking(fmt.Sprintf("hashtextextended(%s, 0)", session.Literal("pgpour "+name.Folded.Sanitize())))
+	prelude.Queued = true
 	if !creating {
 		prelude.Settings = []session.Setting{{Name: "lock_timeout", Value: "2s"}}
 	}

@@ -132,10 +132,9 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 				return err
 			}
 		}
-		if err := l.job.dropClaim(ctx, tx); err != nil {
-			return err
-		}
-		return l.entry.Finish(ctx, tx, at, l.result.Deleted+lost.Rows)
+		l.job.dropClaim(tx)
+		l.entry.Finish(tx, at, l.result.Deleted+lost.Rows)
+		return nil
 	}
 	defer addSince(&l.result.Phases.Write, time.Now())
 	transact := func() error {
@@ -145,7 +144,7 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 		case l.job.Repeatable() && !l.job.SkipLoaded && !deletes:
 			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
 		}
-		return l.sess.TransactWith(ctx, session.Prelude{Lasting: true}, body)
+		return l.sess.TransactWith(ctx, session.Prelude{Lasting: true, Queued: true}, body)
 	}
 	err = l.guarded(ctx, func() error { return l.sess.Retry(ctx, transact) })
 	if err == nil {

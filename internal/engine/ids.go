@@ -23,19 +23,39 @@ type ids struct {
 	needed  bool               // the input has ids that are new since the load began
 }
 
-// claim notes where the key's sequence stands, before the input is read.
+// claim notes where the key's sequence stands, before the input is read, unless inspect has.
 func (l *Load) claim(ctx context.Context) error {
-	job, ids, key := l.job, &l.job.ids, l.table.target.Key
-	at := slices.IndexFunc(key, func(c *catalog.Column) bool { return c.Sequence != nil && c.Sequence.CanRead && c.CanSelect })
-	if at < 0 || ids.Claim != nil || job.pretends() {
+	job, column := l.job, l.job.claimedColumn(l.table.target.Key)
+	if column == nil || job.ids.Claim != nil {
 		return nil
 	}
-	return l.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
-		if ids.Claim, err = sequence.NewClaim(ctx, tx, l.table.Table, key[at]); err == nil && job.ledger {
-			ids.earlier, err = ledger.Claims(ctx, tx, l.table.OID)
-		}
-		return err
+	var claimed ids
+	err := l.sess.RetryPeek(ctx, func(tx *session.Tx) error {
+		claimed = queueClaim(tx, l.table.Table, column, job.ledger)
+		return nil
 	})
+	if err == nil {
+		job.ids.Claim, job.ids.earlier = claimed.Claim, claimed.earlier
+	}
+	return err
+}
+
+// claimedColumn returns the column of a key whose ids the job must claim, or nil.
+func (r *runner) claimedColumn(key []*catalog.Column) *catalog.Column {
+	at := slices.IndexFunc(key, func(c *catalog.Column) bool { return c.Sequence != nil && c.Sequence.CanRead && c.CanSelect })
+	if at < 0 || r.pretends() {
+		return nil
+	}
+	return key[at]
+}
+
+// queueClaim returns ids that are filled in once the queued queries are answered.
+func queueClaim(tx *session.Tx, t *catalog.Table, column *catalog.Column, inLedger bool) (claimed ids) {
+	claimed.Claim = sequence.NewClaim(tx, t, column)
+	if inLedger {
+		claimed.earlier = ledger.Claims(tx, t.OID)
+	}
+	return claimed
 }
 
 // recallClaim takes up the claim of an unfinished load that had the same first row.
@@ -68,7 +88,10 @@ func (r *runner) keepClaim(ctx context.Context) error {
 	}
 	entry := *r.ids.entry
 	entry.Bounds = r.ids.Claim.Bounds()
-	err := r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error { return entry.Store(ctx, tx) })
+	err := r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
+		entry.Store(tx)
+		return nil
+	})
 	if err == nil {
 		*r.ids.entry = entry
 	}
@@ -83,11 +106,10 @@ func (r *runner) leaveClaim(ctx context.Context) {
 }
 
 // dropClaim is a part of the transaction that finishes the load.
-func (r *runner) dropClaim(ctx context.Context, tx *session.Tx) error {
-	if r.ids.entry == nil || r.ids.entry.Bounds == nil {
-		return nil
+func (r *runner) dropClaim(tx *session.Tx) {
+	if r.ids.entry != nil && r.ids.entry.Bounds != nil {
+		r.ids.entry.Drop(tx)
 	}
-	return r.ids.entry.Drop(ctx, tx)
 }
 
 // passAllIDs reads files whose first rows bring new ids to their end, and moves the

@@ -16,14 +16,23 @@ import (
 // inspect reads the table's definition and readies the ledger. Meanwhile it opens
 // the connections that the load will need; wait ends that.
 func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
-	wait, state := func() {}, schema.Missing
-	err = r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
-		r.pace.roundTrip = tx.RoundTrip
-		if r.wantsConnections() {
-			wait()
-			wait = r.sess.Warm(ctx, Connections(r.Connections))
+	wait = func() {}
+	var look *schema.Inspection
+	var claimed ids
+	// This takes two round trips: one for the definition, and one for all that needs it.
+	err = r.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
+		tx.OnOpen(func() {
+			r.pace.roundTrip = tx.RoundTrip
+			if r.wantsConnections() {
+				wait()
+				wait = r.sess.Warm(ctx, Connections(r.Connections))
+			}
+		})
+		look, claimed = new(schema.Inspection), ids{}
+		if r.wantsLedger() {
+			look = ledger.Schema.Look(tx)
 		}
-		switch err = r.found.describe(ctx, tx, r.Table); {
+		switch err = r.found.queueDescribe(ctx, tx, r.Table); {
 		case err == nil:
 			r.result.Table = r.found.String()
 		case !errors.Is(err, catalog.ErrNoTable):
@@ -31,18 +40,38 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 		case !r.Create:
 			return report.Failuref("table %s does not exist", r.Table).Try("check the name, or add --create to make it from the input")
 		}
-		if !r.wantsLedger() {
-			return nil
+		look.ReadVersion(tx)
+		if r.found.Table != nil {
+			claimed = r.queueExtras(tx, look.Readable())
 		}
-		if state, err = ledger.Schema.Inspect(ctx, tx); err != nil || state != schema.Ready {
-			return err
-		}
-		return r.forgetIfEmpty(ctx, tx)
+		return nil
 	})
-	if err == nil && r.wantsLedger() {
-		err = r.readyLedger(ctx, state)
+	if err != nil {
+		return wait, err
+	}
+	r.ids = claimed
+	if r.found.empty {
+		r.ids.earlier = nil // they are about to be forgotten
+	}
+	if r.wantsLedger() {
+		err = r.readyLedger(ctx, look.State())
 	}
 	return wait, err
+}
+
+// queueExtras queues what planning would otherwise ask in round trips of its own.
+func (r *runner) queueExtras(tx *session.Tx, inLedger bool) (claimed ids) {
+	if r.found.asksToReplicate(r.sess) {
+		r.found.mayReplicate = write.MayReplicate(tx)
+	}
+	opts, err := r.found.mergeOptions(r.Options)
+	if err != nil {
+		return claimed // planning tells
+	}
+	if column := r.claimedColumn(opts.Key); column != nil {
+		claimed = queueClaim(tx, r.found.Table, column, inLedger)
+	}
+	return claimed
 }
 
 // wantsConnections reports whether the load will have several batches, and may
@@ -59,11 +88,14 @@ func (r *runner) wantsConnections() bool {
 func (r *runner) pretends() bool { return r.DryRun || r.explains }
 
 // forgetIfEmpty erases the history of a table that has been emptied.
-func (r *runner) forgetIfEmpty(ctx context.Context, tx *session.Tx) error {
+func (r *runner) forgetIfEmpty(ctx context.Context) error {
 	if !r.found.empty || r.pretends() {
 		return nil
 	}
-	return ledger.Forget(ctx, tx, r.found.OID, write.EmptySQL(r.found.Table))
+	return r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
+		ledger.Forget(tx, r.found.OID, write.EmptySQL(r.found.Table))
+		return nil
+	})
 }
 
 // readyLedger creates or upgrades the ledger. A dry run needs none, but must
@@ -74,16 +106,17 @@ func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
 	}
 	if state == schema.Outdated && !r.explains || state == schema.Missing && !r.pretends() {
 		err := r.sess.Retry(ctx, func() (err error) {
-			if state, err = ledger.Schema.Migrate(ctx, r.sess); err != nil || state != schema.Ready || !r.found.empty {
-				return err
-			}
-			return r.sess.TransactWith(ctx, session.Bookkeeping, func(tx *session.Tx) error { return r.forgetIfEmpty(ctx, tx) })
+			state, err = ledger.Schema.Migrate(ctx, r.sess)
+			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
 	r.ledger = state == schema.Ready || r.explains && state != schema.Forbidden
+	if state == schema.Ready {
+		return r.forgetIfEmpty(ctx)
+	}
 	if r.ledger || state == schema.Missing {
 		return nil
 	}

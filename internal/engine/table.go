@@ -20,19 +20,33 @@ type table struct {
 	*catalog.Table      // nil until it exists
 	empty          bool // it had no rows
 
+	mayReplicate *bool // nil until it is asked
+
 	target  *write.Target // nil until aim
 	locked  bool
 	rebuild write.Rebuild
 }
 
 func (t *table) describe(ctx context.Context, tx *session.Tx, name string) error {
-	described, err := catalog.Load(ctx, tx, name)
-	if err != nil {
+	if err := t.queueDescribe(ctx, tx, name); err != nil {
 		return err
 	}
-	t.Table = described
-	t.empty, err = write.IsEmpty(ctx, tx, described)
+	return tx.Flush(ctx)
+}
+
+// queueDescribe reads the table's definition, and queues the question whether it is empty.
+func (t *table) queueDescribe(ctx context.Context, tx *session.Tx, name string) error {
+	described, err := catalog.Load(ctx, tx, name)
+	if err == nil {
+		t.Table = described
+		tx.Queue("SELECT " + write.EmptySQL(described)).Scan(&t.empty)
+	}
 	return err
+}
+
+// asksToReplicate reports whether it matters if the role may turn triggers off.
+func (t *table) asksToReplicate(sess *session.Session) bool {
+	return len(t.ForeignKeys) > 0 && !sess.Callers()
 }
 
 // lock locks the table, and drops what is cheaper to build after an input of that size.
@@ -110,12 +124,13 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 	if job.Connections == 0 && job.pace.roundTrip < farAway {
 		opts.Connections = min(opts.Connections, runtime.NumCPU()) // one more only covers a slow link's waits
 	}
-	if len(t.ForeignKeys) > 0 && !opts.CallersTx {
-		err = sess.Retry(ctx, func() (err error) {
-			opts.MayReplicate, err = write.MayReplicate(ctx, sess)
-			return err
+	if t.asksToReplicate(sess) && t.mayReplicate == nil {
+		err = sess.RetryPeek(ctx, func(tx *session.Tx) error {
+			t.mayReplicate = write.MayReplicate(tx)
+			return nil
 		})
 	}
+	opts.MayReplicate = t.mayReplicate != nil && *t.mayReplicate
 	if err == nil && job.DryRun {
 		err = t.standIn(ctx, sess, &opts)
 	}

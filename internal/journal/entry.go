@@ -28,12 +28,11 @@ type Entry struct {
 // Recorded reports whether the ledger follows the load.
 func (e Entry) Recorded() bool { return e.run != nil }
 
-// advance moves the run on, unless another process has moved it since from.
-func (e Entry) advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
-	if e.run == nil {
-		return nil
+// advance queues the run's move, which fails if another process has moved it since from.
+func (e Entry) advance(tx *session.Tx, from int64, to record.Checkpoint) {
+	if e.run != nil {
+		e.run.Advance(tx, from, to)
 	}
-	return e.run.Advance(ctx, tx, from, to)
 }
 
 // Recover returns how far the load is committed after a lost connection. It is
@@ -46,12 +45,11 @@ func (e Entry) Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint
 	return e.run.Recover(ctx, tx, at.Position)
 }
 
-// Finish records that all of the input is loaded, and how many rows were deleted.
-func (e Entry) Finish(ctx context.Context, tx *session.Tx, at record.Checkpoint, deleted int64) error {
-	if e.run == nil {
-		return nil
+// Finish queues the record that all of the input is loaded, and of how many rows were deleted.
+func (e Entry) Finish(tx *session.Tx, at record.Checkpoint, deleted int64) {
+	if e.run != nil {
+		e.run.Finish(tx, at.Position, deleted, e.run.Inputs)
 	}
-	return e.run.Finish(ctx, tx, at.Position, deleted, e.run.Inputs)
 }
 
 // Finished reports whether the transaction that called Finish was committed.

@@ -58,6 +58,9 @@ func (f *Files) findStart(ctx context.Context, in Input) error {
 		return err
 	}
 	f.identify(first)
+	if err := f.startIfFirst(ctx); err != nil || f.entry.Recorded() {
+		return err
+	}
 
 	// Checking earlier runs takes long, so it is done without the lock. A run
 	// that appears meanwhile is checked in its turn.
@@ -81,6 +84,24 @@ func (f *Files) findStart(ctx context.Context, in Input) error {
 			return err
 		}
 	}
+}
+
+// startIfFirst is the usual case in one round trip: no earlier run bears on this one.
+func (f *Files) startIfFirst(ctx context.Context) error {
+	l := f.load
+	if l.DryRun || l.DeletesAll() || len(f.inputs.loaded) > 0 {
+		return nil
+	}
+	var run *ledger.Run
+	err := l.Session.RetryTransact(ctx, f.identity.Lock(), func(tx *session.Tx) error {
+		run = nil
+		f.identity.StartIfFirst(tx, !l.Repeatable(), f.inputs.begun, &run)
+		return nil
+	})
+	if err == nil {
+		f.entry.run = run
+	}
+	return err
 }
 
 // findPrefix passes over a finished run of other files that are still there
@@ -202,14 +223,13 @@ func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger
 		}
 	}
 	if l.DeletesAll() && l.DeleteWhere == "" {
-		if err := ledger.Forget(ctx, tx, l.Target.OID, "true"); err != nil {
-			return err
-		}
+		ledger.Forget(tx, l.Target.OID, "true")
 	}
 	if f.entry.run, err = f.identity.Start(ctx, tx, replaced); err != nil || f.entry.From == (record.Checkpoint{}) {
 		return err
 	}
-	return f.entry.advance(ctx, tx, 0, f.entry.From)
+	f.entry.advance(tx, 0, f.entry.From)
+	return nil
 }
 
 func (f *Files) resume(ctx context.Context, run *ledger.Run) error {
@@ -224,7 +244,10 @@ func (f *Files) resume(ctx context.Context, run *ledger.Run) error {
 		return nil
 	}
 	f.entry.run = run
-	return l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error { return run.SetInputs(ctx, tx, f.identity) })
+	return l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
+		run.SetInputs(tx, f.identity)
+		return nil
+	})
 }
 
 // overlaps reports whether run had begun one of this load's inputs. A pipe's
@@ -263,8 +286,9 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 }
 
 // Advance moves the run's checkpoint.
-func (f *Files) Advance(ctx context.Context, tx *session.Tx, from int64, o write.Outcome) error {
-	return f.entry.advance(ctx, tx, from, o.Checkpoint)
+func (f *Files) Advance(_ context.Context, tx *session.Tx, from int64, o write.Outcome) error {
+	f.entry.advance(tx, from, o.Checkpoint)
+	return nil
 }
 
 // pruneEvery is how many loads, on average, share the cost of pruning the ledger.
@@ -279,13 +303,12 @@ func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session
 	files, err := f.inputs.describe(ctx)
 	return func(tx *session.Tx) error {
 		if f.load.Deletes() {
-			if err := ledger.OutdateFiles(ctx, tx, run.Target); err != nil {
-				return err
-			}
+			ledger.OutdateFiles(tx, run.Target)
 		}
-		if err := run.AddFiles(ctx, tx, files, f.load.Options, f.inputs.grown); err != nil || rand.N(pruneEvery) > 0 {
-			return err
+		run.AddFiles(tx, files, f.load.Options, f.inputs.grown)
+		if rand.N(pruneEvery) == 0 {
+			ledger.Prune(tx, run.Target, ledger.OfFiles)
 		}
-		return ledger.Prune(ctx, tx, run.Target, ledger.OfFiles)
+		return nil
 	}, err
 }

@@ -29,7 +29,7 @@ type Journal interface {
 	// leaves the input where it goes on.
 	Start(ctx context.Context, l Load, in Input) (Entry, error)
 	// Advance moves the entry from a position to the outcome's checkpoint, in the
-	// batch's transaction. The commit follows, and may still fail.
+	// batch's transaction. What it queues goes with the commit, which may still fail.
 	Advance(ctx context.Context, tx *session.Tx, from int64, o write.Outcome) error
 	// Committed follows each commit. The next batch's Advance may run beside it.
 	Committed(ctx context.Context, o write.Outcome) error

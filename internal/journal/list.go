@@ -85,7 +85,8 @@ func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 		if j.entry.run, err = j.poll.Start(ctx, tx, load); err != nil {
 			return err
 		}
-		return ledger.Prune(ctx, tx, load.Target, ledger.OfList)
+		ledger.Prune(tx, load.Target, ledger.OfList)
+		return nil
 	})
 	if last != nil {
 		j.Reader.Recall(*last)

@@ -82,9 +82,7 @@ func (m *Migration) known(ctx context.Context) (known []*ledger.Stream, err erro
 	}
 	err = m.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) (err error) {
 		for _, s := range m.streams {
-			if err := ledger.Forget(ctx, tx, s.Target.OID, write.EmptySQL(s.Target)); err != nil {
-				return err
-			}
+			ledger.Forget(tx, s.Target.OID, write.EmptySQL(s.Target))
 		}
 		known, err = ledger.Streams(ctx, tx, m.Database)
 		return err

@@ -93,9 +93,10 @@ func (f *Files) readLedger(ctx context.Context, l Load) (files []*ledger.File, b
 		}
 	}
 	err = l.Session.RetryPeek(ctx, func(tx *session.Tx) (err error) {
-		if files, err = ledger.Files(ctx, tx, l.Target.OID, sizes, names, heads); err == nil && !l.Repeatable() {
-			begun, err = ledger.Heads(ctx, tx, l.Target.OID)
+		if !l.Repeatable() {
+			ledger.Heads(tx, l.Target.OID, &begun)
 		}
+		files, err = ledger.Files(ctx, tx, l.Target.OID, sizes, names, heads)
 		return err
 	})
 	return slices.DeleteFunc(files, func(file *ledger.File) bool {

@@ -206,9 +206,7 @@ func (s *Stream) Advance(ctx context.Context, tx *session.Tx, from int64, o writ
 	if err != nil || !s.entry.Recorded() {
 		return err
 	}
-	if err := s.entry.advance(ctx, tx, from, o.Checkpoint); err != nil {
-		return err
-	}
+	s.entry.advance(tx, from, o.Checkpoint)
 	return s.Entry.AddExceptions(ctx, tx, exceptions)
 }
 
@@ -224,10 +222,13 @@ func (s *Stream) Committed(_ context.Context, o write.Outcome) error {
 }
 
 // Finish leaves the rejects file to the next stream.
-func (s *Stream) Finish(ctx context.Context, at record.Checkpoint) (func(*session.Tx) error, error) {
+func (s *Stream) Finish(_ context.Context, at record.Checkpoint) (func(*session.Tx) error, error) {
 	s.migration.rejects = at
 	if s.earlier == nil || !s.Fresh() || !s.entry.Recorded() {
 		return nil, nil
 	}
-	return func(tx *session.Tx) error { return ledger.Prune(ctx, tx, s.Target.OID, ledger.OfStream) }, nil
+	return func(tx *session.Tx) error {
+		ledger.Prune(tx, s.Target.OID, ledger.OfStream)
+		return nil
+	}, nil
 }

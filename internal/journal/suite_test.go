@@ -266,7 +266,7 @@ func TestPruningForgetsNothingThatKeepsRowsFromBeingAddedTwice(t *testing.T) {
 				var target uint32
 				err = errors.Join(err, tx.QueryRow(tr.Context(), `SELECT 't'::regclass::oid`).Scan(&target))
 				for _, kind := range []ledger.Kind{ledger.OfFiles, ledger.OfList, ledger.OfStream} {
-					err = errors.Join(err, ledger.Prune(tr.Context(), tx, target, kind))
+					ledger.Prune(tx, target, kind)
 				}
 				return err
 			}))

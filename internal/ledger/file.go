@@ -44,11 +44,11 @@ func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, na
 	return files, nil
 }
 
-// AddFiles records that the run loaded these files whole under such options, and
+// AddFiles queues the record that the run loaded these files whole under such options, and
 // that some are longer versions of the files with the ids grown.
-func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, o spec.Options, grown []int64) error {
+func (r *Run) AddFiles(tx *session.Tx, files []File, o spec.Options, grown []int64) {
 	if len(files) == 0 {
-		return nil
+		return
 	}
 	options := o.Fingerprint()
 	var sizes, rows []int64
@@ -58,7 +58,7 @@ func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, o spec
 		sizes, sums, heads, names = append(sizes, f.Size), append(sums, f.Sum), append(heads, f.Head), append(names, f.Name)
 		paths, rows = append(paths, f.Path), append(rows, f.Rows)
 	}
-	_, err := tx.Exec(ctx, `
+	tx.Queue(`
 		WITH new AS (
 			SELECT * FROM unnest($5::int8[], $6::bytea[], $7::bytea[], $8::text[], $9::text[], $10::int8[]) AS f (size, sum, head, name, path, rows)),
 		again AS (
@@ -67,17 +67,13 @@ func (r *Run) AddFiles(ctx context.Context, tx *session.Tx, files []File, o spec
 		shorter AS (UPDATE pgpour.file SET grown = true WHERE target = $1::oid AND id = ANY ($11::int8[]))
 		INSERT INTO pgpour.file (target, settings, selection, conversion, mapping, size, sum, head, name, path, rows)
 		SELECT $1::oid, $2::int8, $3::int8, $4::int8, $12::int8, * FROM new`,
-		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o))
-	if err != nil {
-		return fmt.Errorf("record the loaded files in the ledger: %w", err)
-	}
-	return nil
+		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o)).
+		To("record the loaded files in the ledger")
 }
 
-// OutdateFiles records that the table may no longer be as its files left it.
-func OutdateFiles(ctx context.Context, tx *session.Tx, target uint32) error {
-	_, err := tx.Exec(ctx, `UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND NOT outdated`, target)
-	return err
+// OutdateFiles queues the record that the table may no longer be as its files left it.
+func OutdateFiles(tx *session.Tx, target uint32) {
+	tx.Queue(`UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND NOT outdated`, target)
 }
 
 // A Head is the start of a file that an unfinished run has stored rows of.
@@ -86,21 +82,23 @@ type Head struct {
 	Sum       []byte
 }
 
-// Heads returns those of a table's runs, by rising size.
-func Heads(ctx context.Context, tx *session.Tx, target uint32) ([]Head, error) {
-	return pgx.CollectRows(tx.Query(ctx, `
+// Heads queues the query that stores in heads those of a table's runs, by rising size.
+func Heads(tx *session.Tx, target uint32, heads *[]Head) {
+	tx.Queue(`
 		SELECT id, size, sum FROM pgpour.run, unnest(head_sizes[:inputs_begun], head_sums[:inputs_begun]) AS head (size, sum)
-		WHERE target = $1::oid AND finished_at IS NULL AND NOT void AND size > 0 ORDER BY size`, target), pgx.RowToStructByPos[Head])
+		WHERE target = $1::oid AND finished_at IS NULL AND NOT void AND size > 0 ORDER BY size`, target).Rows(func(rows pgx.Rows) (err error) {
+		*heads, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Head])
+		return err
+	})
 }
 
-// SetInputs records the inputs of a run that is resumed, which may have more now.
-func (r *Run) SetInputs(ctx context.Context, tx *session.Tx, l Load) error {
+// SetInputs queues the record of the inputs of a run that is resumed, which may have more now.
+func (r *Run) SetInputs(tx *session.Tx, l Load) {
 	r.Inputs = l.Inputs
-	_, err := tx.Exec(ctx, `
+	tx.Queue(`
 		WITH named AS (UPDATE pgpour.file SET outdated = true WHERE target = $2::oid AND (name = ANY ($3::text[]) OR path = ANY ($6::text[])) AND NOT outdated)
 		UPDATE pgpour.run SET inputs = $3::text[], head_sizes = $4::int8[], head_sums = $5::bytea[]
 		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 FOR UPDATE SKIP LOCKED)`, r.ID, l.Target, l.Inputs, l.HeadSizes, l.HeadSums, l.Paths)
-	return err
 }
 
 // MappingOf returns the Mapping of a file that is loaded with these options.

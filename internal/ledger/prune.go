@@ -1,11 +1,6 @@
 package ledger
 
-import (
-	"context"
-	"fmt"
-
-	"github.com/pgpour/pgpour/internal/session"
-)
+import "github.com/pgpour/pgpour/internal/session"
 
 // A Kind is a kind of source, whose runs resume and are kept in their own way.
 type Kind string
@@ -32,17 +27,14 @@ var retention = map[Kind]struct {
 	OfStream: {100, `void`},
 }
 
-// Prune deletes a table's oldest runs of one kind. It never waits for a lock.
-func Prune(ctx context.Context, tx *session.Tx, target uint32, kind Kind) error {
-	_, err := tx.Exec(ctx, `
+// Prune queues the deletion of a table's oldest runs of one kind. It never waits for a lock.
+func Prune(tx *session.Tx, target uint32, kind Kind) {
+	tx.Queue(`
 		WITH old AS (SELECT id FROM pgpour.run WHERE target = $1::oid AND kind = $2::text ORDER BY id DESC OFFSET $3::int),
 		gone AS (
 			DELETE FROM pgpour.run WHERE id = ANY (ARRAY(
 				SELECT id FROM pgpour.run AS r JOIN old USING (id) WHERE `+retention[kind].spent+` FOR UPDATE OF r SKIP LOCKED))
 			RETURNING id)
-		DELETE FROM pgpour.stream_row WHERE run = ANY (ARRAY(TABLE gone))`, target, string(kind), retention[kind].kept)
-	if err != nil {
-		return fmt.Errorf("prune the ledger: %w", err)
-	}
-	return nil
+		DELETE FROM pgpour.stream_row WHERE run = ANY (ARRAY(TABLE gone))`, target, string(kind), retention[kind].kept).
+		To("prune the ledger")
 }

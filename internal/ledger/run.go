@@ -52,9 +52,13 @@ type Run struct {
 	Finished, Void   bool
 	Stopped          string
 
-	writer int64 // what this process signs its checkpoints with
+	// writer is what this process signs its checkpoints with. Its low bits count the
+	// connections that it has lost, and the others tell it from other processes.
+	writer int64
 	signed int64 // what the checkpoint was signed with
 }
+
+const lostConnections = 1<<24 - 1
 
 const runColumns = `
 	id, kind, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
@@ -62,7 +66,7 @@ const runColumns = `
 	inserted, updated, unchanged, stale, skipped, rejected, deleted`
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
-	r := &Run{writer: rand.Int64()}
+	r := &Run{writer: rand.Int64() &^ lostConnections}
 	var settings, head, digest, leftOut int64
 	c := &r.Counts
 	err := row.Scan(&r.ID, &r.Kind, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
@@ -76,7 +80,18 @@ func scanRun(row pgx.CollectableRow) (*Run, error) {
 // Lock returns the prelude of a transaction during which no other process
 // starts a run of the same load.
 func (l Load) Lock() session.Prelude {
-	return session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", (l.Head^l.Settings^uint64(l.Target))>>1)}
+	return session.Locking(fmt.Sprint((l.Head ^ l.Settings ^ uint64(l.Target)) >> 1))
+}
+
+// relatedSQL is where the runs are that Related returns, given relatedArgs.
+const relatedSQL = `
+	pgpour.run WHERE target = $1::oid AND kind = 'files' AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $6::text[]) IS NOT TRUE AND CASE
+		WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[] OR id = ANY ($8::int8[])
+		ELSE $7::bool AND settings = $4::int8 AND position > rejected
+			AND (head = $2::int8 OR rejected > 0 AND samples && $5::int8[] AND inputs && $3::text[]) END`
+
+func (l Load) relatedArgs(finished bool, begun []int64) []any {
+	return []any{l.Target, int64(l.Head), l.Inputs, int64(l.Settings), l.Samples, l.Beside, finished, begun}
 }
 
 // Related returns, latest first, the runs into the same table that l may
@@ -84,15 +99,7 @@ func (l Load) Lock() session.Prelude {
 // had begun one of its inputs, by name or as begun says; and, if asked, finished ones that stored rows and
 // have the same first row, or rejected rows of the same file.
 func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool, begun []int64) ([]*Run, error) {
-	const most = 100
-	runs, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT `+runColumns+` FROM pgpour.run
-		WHERE target = $1::oid AND kind = 'files' AND NOT void AND (cardinality(inputs) = 1 AND inputs <@ $8::text[]) IS NOT TRUE AND CASE
-			WHEN finished_at IS NULL THEN head = $2::int8 OR inputs[:inputs_begun] && $3::text[] OR id = ANY ($9::int8[])
-			ELSE $4::bool AND settings = $5::int8 AND position > rejected
-				AND (head = $2::int8 OR rejected > 0 AND samples && $7::int8[] AND inputs && $3::text[]) END
-		ORDER BY id DESC LIMIT $6::int`,
-		l.Target, int64(l.Head), l.Inputs, finished, int64(l.Settings), most, l.Samples, l.Beside, begun), scanRun)
+	runs, err := pgx.CollectRows(tx.Query(ctx, `SELECT `+runColumns+` FROM `+relatedSQL+` ORDER BY id DESC LIMIT 100`, l.relatedArgs(finished, begun)...), scanRun)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
@@ -100,40 +107,56 @@ func (l Load) Related(ctx context.Context, tx *session.Tx, finished bool, begun 
 }
 
 // Start records a new run of l, in place of the given earlier ones.
-func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (*Run, error) {
-	run, err := pgx.CollectOneRow(tx.Query(ctx, `
-		WITH replaced AS (UPDATE pgpour.run SET void = true WHERE id = ANY ($6::int8[])),
-		named AS (UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND (name = ANY ($3::text[]) OR path = ANY ($12::text[])) AND NOT outdated)
-		INSERT INTO pgpour.run (target, target_name, inputs, settings, head, samples, reload, kind, head_sizes, head_sums, first_xid, writer)
-		VALUES ($1::oid, $2::text, $3::text[], $4::int8, $5::int8, $7::int8[], $8::bool, $9::text, $10::int8[], $11::bytea[], pg_current_xact_id()::xid, 0)
-		RETURNING `+runColumns,
-		l.Target, l.TargetName, l.Inputs, int64(l.Settings), int64(l.Head), replaces, l.Samples, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums, l.Paths), scanRun)
-	if err != nil {
-		return nil, fmt.Errorf("start a run in the ledger: %w", err)
+func (l Load) Start(ctx context.Context, tx *session.Tx, replaces []int64) (run *Run, err error) {
+	if len(replaces) > 0 {
+		tx.Queue(`UPDATE pgpour.run SET void = true WHERE id = ANY ($1::int8[])`, replaces)
 	}
-	return run, nil
+	l.queueStart(tx, false, l.relatedArgs(false, nil), &run)
+	err = tx.Flush(ctx)
+	return run, err
 }
 
-// Advance moves the run's checkpoint, provided that it is still at position
-// from. The run stays locked until tx ends.
-func (r *Run) Advance(ctx context.Context, tx *session.Tx, from int64, to record.Checkpoint) error {
+// StartIfFirst queues the start of a run, which is stored in run. That stays nil,
+// and nothing is recorded, if any run is Related.
+func (l Load) StartIfFirst(tx *session.Tx, finished bool, begun []int64, run **Run) {
+	l.queueStart(tx, true, l.relatedArgs(finished, begun), run)
+}
+
+func (l Load) queueStart(tx *session.Tx, ifFirst bool, relatedArgs []any, run **Run) {
+	tx.Queue(`
+		WITH started AS (
+			INSERT INTO pgpour.run (target, head, inputs, settings, samples, target_name, reload, kind, head_sizes, head_sums, first_xid, writer)
+			SELECT $1::oid, $2::int8, $3::text[], $4::int8, $5::int8[], $9::text, $10::bool, $11::text, $12::int8[], $13::bytea[], pg_current_xact_id()::xid, 0
+			WHERE NOT $15::bool OR NOT EXISTS (SELECT FROM `+relatedSQL+`)
+			RETURNING `+runColumns+`),
+		named AS (
+			UPDATE pgpour.file SET outdated = true
+			WHERE target = $1::oid AND (name = ANY ($3::text[]) OR path = ANY ($14::text[])) AND NOT outdated AND EXISTS (TABLE started))
+		TABLE started`,
+		append(relatedArgs, l.TargetName, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums, l.Paths, ifFirst)...,
+	).Rows(func(rows pgx.Rows) (err error) {
+		if rows.Next() {
+			*run, err = scanRun(rows)
+		}
+		return err
+	}).To("start a run in the ledger")
+}
+
+// Advance queues the move of the run's checkpoint, which fails unless that is still
+// at position from. The run stays locked until tx ends.
+func (r *Run) Advance(tx *session.Tx, from int64, to record.Checkpoint) {
 	// The savepoint gives the row a later xmin than any of the batch's rows has: see LastXID.
-	results, err := tx.Results(ctx, "SAVEPOINT pgpour_run;"+r.advanceSQL(from, to)+"; RELEASE pgpour_run")
-	if err != nil {
-		return fmt.Errorf("move the checkpoint: %w", err)
-	}
-	if results[1].CommandTag.RowsAffected() == 0 {
-		return fenced()
-	}
-	return nil
+	tx.Queue("SAVEPOINT pgpour_run")
+	queueFenced(tx, "move the checkpoint", r.advanceSQL(from, to))
+	tx.Queue("RELEASE pgpour_run")
 }
 
-// AdvanceUnfenced is Advance for a run that no other process takes up. It costs
-// no round trip.
+// AdvanceUnfenced is Advance for a run that no other process takes up.
 func (r *Run) AdvanceUnfenced(tx *session.Tx, from int64, to record.Checkpoint) {
-	tx.Defer(r.advanceSQL(from, to))
+	tx.Queue(r.advanceSQL(from, to))
 }
 
+// advanceSQL finds no run once Recover has given up on the connection that it was sent by.
 func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
 	c := to.Counts
 	return fmt.Sprintf(`
@@ -141,9 +164,22 @@ func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
 		SET (writer, position, digest, witness, left_out, inputs_begun, rejects_start, rejects_size, rejects_sum,
 		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
 		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
-		WHERE id = %d AND position = %d`,
+		WHERE id = %d AND position = %d AND NOT (writer > %[1]d AND writer <= %[18]d)`,
 		r.writer, to.Position, int64(to.Digest), to.Witness, int64(to.LeftOut), to.InputsBegun, to.RejectsStart, to.RejectsSize, to.RejectsSum,
-		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from)
+		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from, r.writer|lostConnections)
+}
+
+// queueFenced queues an update of a run. If that finds none, it is the server that
+// fails, since the commit may be on its way already.
+func queueFenced(tx *session.Tx, step, update string, args ...any) {
+	const mark = "pgpour: another process has moved this run"
+	tx.Queue(`WITH moved AS (`+update+` RETURNING id) SELECT `+session.RaiseSQL(mark)+` FROM moved HAVING count(*) = 0`, args...).
+		Explain(func(err error) error {
+			if session.Raised(err, mark) {
+				return fenced()
+			}
+			return fmt.Errorf("%s: %w", step, err)
+		})
 }
 
 // FirstXID and LastXID return the SQL of two transaction ids between which all of the
@@ -164,7 +200,8 @@ func fenced() error {
 }
 
 // Recover returns the checkpoint after a lost connection, having waited for
-// any commit that was under way. This process had committed up to position.
+// any commit that was under way. This process had committed up to position. Once
+// tx is committed, a commit that is still on its way to the server will fail.
 func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (record.Checkpoint, error) {
 	now, err := pgx.CollectOneRow(tx.Query(ctx,
 		`SELECT `+runColumns+` FROM pgpour.run WHERE id = $1::int8 FOR UPDATE`, r.ID), scanRun)
@@ -174,27 +211,23 @@ func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (reco
 			Try("run the same command again, which goes on from what the server has")
 	case err != nil:
 		return record.Checkpoint{}, fmt.Errorf("read the checkpoint: %w", err)
-	case now.Position > position && now.signed != r.writer:
+	case now.Position > position && now.signed&^lostConnections != r.writer&^lostConnections:
 		return record.Checkpoint{}, fenced()
+	case now.Position == position:
+		r.writer++
+		tx.Queue(`UPDATE pgpour.run SET writer = $2::int8 WHERE id = $1::int8`, r.ID, r.writer)
 	}
 	return now.Checkpoint, nil
 }
 
-// Finish records that the run has loaded all of its input, which ends at
+// Finish queues the record that the run has loaded all of its input, which ends at
 // position, and has deleted so many rows.
-func (r *Run) Finish(ctx context.Context, tx *session.Tx, position, deleted int64, inputs []string) error {
-	found, err := tx.Exec(ctx, `
+func (r *Run) Finish(tx *session.Tx, position, deleted int64, inputs []string) {
+	queueFenced(tx, "finish the run in the ledger", `
 		UPDATE pgpour.run
 		SET finished_at = clock_timestamp(), updated_at = clock_timestamp(), stopped = NULL,
 		    deleted = deleted + $3::int8, inputs = $4::text[], writer = $5::int8
 		WHERE id = $1::int8 AND position = $2::int8`, r.ID, position, deleted, inputs, r.writer)
-	if err != nil {
-		return fmt.Errorf("finish the run in the ledger: %w", err)
-	}
-	if found == 0 {
-		return fenced()
-	}
-	return nil
 }
 
 // Stop records why the run stopped short at position. The reason must not
@@ -237,18 +270,15 @@ func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run
 		ORDER BY id DESC`, target, limit), scanRun)
 }
 
-// Forget voids the history of a table, provided that condition, an SQL
+// Forget queues the voiding of a table's history, provided that condition, an SQL
 // expression, holds in the same snapshot. Runs that have stored nothing yet
 // are left alone: they may be under way.
-func Forget(ctx context.Context, tx *session.Tx, target uint32, condition string) error {
-	_, err := tx.Exec(ctx, `
+func Forget(tx *session.Tx, target uint32, condition string) {
+	tx.Queue(`
 		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND `+condition+`),
 		     claims AS (DELETE FROM pgpour.run WHERE kind = 'claim' AND target = $1::oid AND `+condition+`)
 		UPDATE pgpour.run SET void = true
 		WHERE target = $1::oid AND NOT void AND `+condition+`
-		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, target)
-	if err != nil {
-		return fmt.Errorf("forget the history of an empty table: %w", err)
-	}
-	return nil
+		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, target).
+		To("forget the history of an empty table")
 }

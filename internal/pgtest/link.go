@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +16,7 @@ import (
 // A link is one connection through a Proxy.
 type link struct {
 	proxy    *Proxy
-	asked    atomic.Bool // the client has spoken since the server last did
+	asked    atomic.Bool // the client has begun a request that the server has not begun to answer
 	withhold atomic.Bool // drop the server's next reply, then cut
 }
 
@@ -37,9 +38,13 @@ func (p *Proxy) serve(ctx context.Context, client net.Conn, address string) {
 // relayRequests returns when the connection ends or is to be cut.
 func (l *link) relayRequests(server io.Writer, client *bufio.Reader) {
 	var message bytes.Buffer
-	for typed := false; readMessage(&message, client, typed) == nil; typed = true {
-		var moment Moment
-		if typed && isCommit(message.Bytes()) {
+	var moment Moment // of the request's COMMIT
+	for typed, midway := false, false; readMessage(&message, client, typed) == nil; typed = true {
+		var kind byte
+		if typed {
+			kind = message.Bytes()[0]
+		}
+		if isCommit(kind, message.Bytes()) {
 			moment = l.proxy.countCommit()
 		}
 		admitted := int(l.proxy.admit(int64(message.Len())))
@@ -49,9 +54,12 @@ func (l *link) relayRequests(server io.Writer, client *bufio.Reader) {
 		if moment == AfterCommit {
 			l.withhold.Store(true)
 		}
-		l.asked.Store(true)
+		if !midway && !strings.ContainsRune(copyMessages, rune(kind)) {
+			l.asked.Store(true)
+		}
+		midway = strings.ContainsRune(beforeSync, rune(kind))
 		_, err := server.Write(message.Bytes()[:admitted])
-		if admitted < message.Len() || moment == DuringCommit {
+		if admitted < message.Len() || moment == DuringCommit && !midway {
 			l.proxy.cuts.Add(1)
 			return
 		}
@@ -60,6 +68,12 @@ func (l *link) relayRequests(server io.Writer, client *bufio.Reader) {
 		}
 	}
 }
+
+// The kinds of a client's messages that it sends with others, and without waiting in between.
+const (
+	beforeSync   = "PBDECH"
+	copyMessages = "dcf"
+)
 
 // relayReplies returns when the connection ends or is to be cut.
 func (l *link) relayReplies(client io.Writer, server *bufio.Reader) {
@@ -101,7 +115,7 @@ func readMessage(message *bytes.Buffer, from *bufio.Reader, typed bool) error {
 	return err
 }
 
-func isCommit(message []byte) bool {
-	const simpleQuery, headerSize = 'Q', 5
-	return message[0] == simpleQuery && bytes.HasSuffix(bytes.ToUpper(bytes.TrimRight(message[headerSize:], "; \n\x00")), []byte("COMMIT"))
+func isCommit(kind byte, message []byte) bool {
+	const simpleQuery, parse, headerSize = 'Q', 'P', 5
+	return (kind == simpleQuery || kind == parse) && bytes.HasSuffix(bytes.ToUpper(bytes.TrimRight(message[headerSize:], "; \n\x00")), []byte("COMMIT"))
 }

@@ -66,11 +66,11 @@ func NewProxy(t TB, db *DB) *Proxy {
 // SetDelay makes each round trip longer by d.
 func (p *Proxy) SetDelay(d time.Duration) { p.delay.Store(int64(d)) }
 
-// RoundTrips returns how often the server has begun to answer a client,
-// including while they connect.
+// RoundTrips returns how many requests the server has begun to answer, including those
+// by which clients connect. Statements that are sent together are one request.
 func (p *Proxy) RoundTrips() int { return int(p.roundTrips.Load()) }
 
-// Commits returns how many COMMITs clients have sent as simple queries.
+// Commits returns how many COMMITs clients have sent.
 func (p *Proxy) Commits() int { return int(p.commits.Load()) }
 
 // Cuts returns how many of the cuts that were asked for have been made.

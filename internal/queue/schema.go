@@ -42,7 +42,7 @@ func Setup(ctx context.Context, pool *pgxpool.Pool, whole schema.Schema) error {
 		return err
 	}
 	// River's migrations commit one by one, and do not keep two starts apart.
-	lock := session.Prelude{Script: `SELECT pg_advisory_xact_lock(hashtextextended('pgpour river', 0))`}
+	lock := session.Locking(`hashtextextended('pgpour river', 0)`)
 	return sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
 		scripts, err := PendingRiver(ctx, pool)
 		if err == nil && len(scripts) > 0 {

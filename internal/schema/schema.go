@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -53,8 +55,29 @@ func (s Schema) Inspect(ctx context.Context, tx *session.Tx) (State, error) {
 }
 
 func (s Schema) inspect(ctx context.Context, tx *session.Tx) (state State, version int, err error) {
-	var exists, allowed bool
-	err = tx.QueryRow(ctx, `
+	found := s.Look(tx)
+	if err = tx.Flush(ctx); err == nil {
+		found.ReadVersion(tx)
+		err = tx.Flush(ctx)
+	}
+	if err != nil {
+		return Missing, found.version, err
+	}
+	return found.State(), found.version, nil
+}
+
+// An Inspection is Inspect in two queued steps, Look and ReadVersion, each of which
+// must have been sent before the next.
+type Inspection struct {
+	schema          Schema
+	exists, allowed bool
+	version         int
+}
+
+// Look queues the first step of an inspection.
+func (s Schema) Look(tx *session.Tx) *Inspection {
+	found := &Inspection{schema: s}
+	tx.Queue(`
 		SELECT count(*) FILTER (WHERE relname = 'version') > 0, coalesce(bool_and(
 			has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')
 			AND (relname = 'version' OR has_table_privilege(c.oid, 'INSERT')
@@ -63,32 +86,47 @@ func (s Schema) inspect(ctx context.Context, tx *session.Tx) (state State, versi
 		WHERE relkind = 'r' AND oid = ANY (ARRAY(
 			SELECT objid FROM pg_depend
 			WHERE refclassid = 'pg_namespace'::regclass AND classid = 'pg_class'::regclass
-			  AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1::name)))`, s.Name).Scan(&exists, &allowed)
+			  AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1::name)))`, s.Name).
+		Scan(&found.exists, &found.allowed).To("look for schema " + s.Name)
+	return found
+}
+
+// Readable reports whether Look has found the schema, in some version, and the role may use it.
+func (i *Inspection) Readable() bool { return i.exists && i.allowed }
+
+// ReadVersion queues the second step, which fails for a schema of a later release.
+func (i *Inspection) ReadVersion(tx *session.Tx) {
+	if !i.Readable() {
+		return
+	}
+	s := i.schema
+	tx.Queue(fmt.Sprintf(`SELECT max(version) FROM %s.version`, s.Name)).Rows(func(rows pgx.Rows) (err error) {
+		i.version, err = pgx.CollectOneRow(rows, pgx.RowTo[int])
+		if latest := len(s.scripts()); i.version > latest {
+			return report.Failuref("schema %s has version %d, and this pgpour knows only %d", s.Name, i.version, latest).Try("upgrade pgpour")
+		}
+		return err
+	}).To("read the version of schema " + s.Name)
+}
+
+// State returns what both steps have found.
+func (i *Inspection) State() State {
 	switch {
-	case err != nil:
-		return Missing, 0, fmt.Errorf("look for schema %s: %w", s.Name, err)
-	case !exists:
-		return Missing, 0, nil
-	case !allowed:
-		return Forbidden, 0, nil
+	case !i.exists:
+		return Missing
+	case !i.allowed:
+		return Forbidden
+	case i.version < len(i.schema.scripts()):
+		return Outdated
 	}
-	if err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT max(version) FROM %s.version`, s.Name)).Scan(&version); err != nil {
-		return Missing, 0, fmt.Errorf("read the version of schema %s: %w", s.Name, err)
-	}
-	switch latest := len(s.scripts()); {
-	case version > latest:
-		return Missing, version, report.Failuref("schema %s has version %d, and this pgpour knows only %d", s.Name, version, latest).
-			Try("upgrade pgpour")
-	case version < latest:
-		return Outdated, version, nil
-	}
-	return Ready, version, nil
+	return Ready
 }
 
 // Migrate creates the schema or brings it up to date, in one transaction. If the
 // role may not, or it was not Asked to, it returns Outdated for a schema that is, and otherwise Forbidden.
 func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State, err error) {
-	lock := session.Prelude{Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", changeLock)}
+	lock := session.Locking(fmt.Sprint(changeLock))
+	lock.Queued = true
 	var version int
 	err = sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
 		if state, version, err = s.inspect(ctx, tx); err != nil || state == Forbidden || state == Ready {

@@ -1,8 +1,6 @@
 package sequence
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -22,13 +20,16 @@ type Span struct{ After, Through int64 }
 // It is safe for concurrent use.
 type Claim struct {
 	Sequence *catalog.Sequence
+	// Began is where the sequence stood when the claim was made, or nil if it did not show.
+	Began *int64
 
 	mu    sync.Mutex
 	spans []Span // in order, and apart
 }
 
-// NewClaim returns the claim of a load into a column that begins now.
-func NewClaim(ctx context.Context, tx *session.Tx, table *catalog.Table, column *catalog.Column) (*Claim, error) {
+// NewClaim returns the claim of a load into a column that begins now. It is
+// ready once the query that it queues is answered.
+func NewClaim(tx *session.Tx, table *catalog.Table, column *catalog.Column) *Claim {
 	s := column.Sequence
 	// A sequence that has not been called since it was set does not show its place.
 	stored := "NULL"
@@ -39,11 +40,10 @@ func NewClaim(ctx context.Context, tx *session.Tx, table *catalog.Table, column 
 		}
 		stored = fmt.Sprintf("(SELECT %s(%[2]s)::int8 FROM %s WHERE %[2]s BETWEEN %[4]d AND %d)", furthest, column.SQL(), table.SQL(), s.Min, s.Max)
 	}
-	var last *int64
-	if err := tx.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value($1::oid), `+stored+`)`, s.OID).Scan(&last); err != nil {
-		return nil, fmt.Errorf("read sequence %s: %w", s.SQL, err)
-	}
-	return &Claim{Sequence: s, spans: []Span{{Outset(s), *cmp.Or(last, new(s.Start-s.Increment))}}}, nil
+	c := &Claim{Sequence: s, spans: []Span{{After: Outset(s)}}}
+	tx.Queue(`SELECT last, coalesce(last, `+stored+`, $2::int8) FROM pg_sequence_last_value($1::oid) AS last`, s.OID, s.Start-s.Increment).
+		Scan(&c.Began, &c.spans[0].Through).To("read sequence " + s.SQL)
+	return c
 }
 
 // Outset returns what comes before all of s's ids.

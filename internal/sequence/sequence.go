@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
@@ -37,32 +39,21 @@ const (
 func Advance(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64) (passed Span, err error) {
 	goal := min(max(id, s.Min), s.Max)
 	for try := 0; ; try++ {
-		var gap int64
-		err := sess.Transact(ctx, func(tx *session.Tx) (err error) {
-			if err := passed.extend(ctx, tx, s, try == 0); err != nil {
-				return err
-			}
-			gap = drawsBetween(s, passed.Through, goal)
-			lockable := s.Owned && gap > smallGap && (try == 0 || gap > worthWaiting && try < lockTries)
-			if gap == 0 || lockable || gap > mostDraws {
-				return nil
-			}
-			// The application may draw some of the gap meanwhile, which only
-			// takes the sequence further.
-			alone := passed.Through + gap*s.Increment
-			var least, greatest int64
-			err = tx.QueryRow(ctx, `
-				SELECT min(id), max(id) FROM (SELECT nextval($1::oid) AS id FROM (SELECT generate_series(1, $2::int8)) AS draw) AS drawn`,
-				s.OID, gap).Scan(&least, &greatest)
-			passed.Through, gap = greatest, 0
-			if s.Increment < 0 {
-				passed.Through = least
-			}
-			if passed.Through != alone {
-				passed.After = passed.Through
-			}
-			return err
+		// A larger gap is left to a lock.
+		var most int64 = mostDraws
+		switch {
+		case !s.Owned || try == lockTries:
+		case try == 0:
+			most = smallGap
+		default:
+			most = worthWaiting
+		}
+		err := sess.TransactWith(ctx, session.Prelude{Queued: true}, func(tx *session.Tx) error {
+			passed.extend(tx, s, try == 0)
+			passed.draw(tx, s, goal, most)
+			return nil
 		})
+		gap := drawsBetween(s, passed.Through, goal)
 		if err == nil && gap > 0 {
 			if !s.Owned || try == lockTries {
 				return passed, report.Failuref("sequence %s is %s behind the input, and could not be locked to move it", s.SQL, phrase.Count(gap, "id", "ids")).
@@ -97,7 +88,8 @@ func whileLocked(ctx context.Context, sess *session.Session, s *catalog.Sequence
 // jump sets s to id unless it is there already.
 func jump(ctx context.Context, sess *session.Session, s *catalog.Sequence, id int64, passed *Span) error {
 	return whileLocked(ctx, sess, s, func(tx *session.Tx) error {
-		if err := passed.extend(ctx, tx, s, false); err != nil || drawsBetween(s, passed.Through, id) == 0 {
+		passed.extend(tx, s, false)
+		if err := tx.Flush(ctx); err != nil || drawsBetween(s, passed.Through, id) == 0 {
 			return err
 		}
 		passed.Through = id
@@ -119,23 +111,52 @@ func drawsBetween(s *catalog.Sequence, last, id int64) int64 {
 	return mostDraws + 1
 }
 
-// extend makes the span end where s stands. If it is new, or someone else has
-// moved s, it starts there too.
-func (passed *Span) extend(ctx context.Context, tx *session.Tx, s *catalog.Sequence, isNew bool) error {
+// extend queues the query that makes the span end where s stands.
+func (passed *Span) extend(tx *session.Tx, s *catalog.Sequence, isNew bool) {
 	// A sequence that has not been called since it was set has no last value
 	// to show, and its place is only found by drawing from it.
-	var last int64
-	var drawn bool
-	err := tx.QueryRow(ctx, `SELECT coalesce(last, nextval($1::oid)), last IS NULL FROM pg_sequence_last_value($1::oid) AS last`, s.OID).Scan(&last, &drawn)
-	switch {
-	case err != nil:
-		return fmt.Errorf("read sequence %s: %w", s.SQL, err)
-	case drawn:
-		*passed = Span{Outset(s), last}
-	case isNew || last != passed.Through:
-		*passed = Span{last, last}
-	}
-	return nil
+	tx.Queue(`SELECT coalesce(last, nextval($1::oid)), last IS NULL FROM pg_sequence_last_value($1::oid) AS last`, s.OID).
+		Rows(func(rows pgx.Rows) error {
+			var last int64
+			var drawn bool
+			_, err := pgx.ForEachRow(rows, []any{&last, &drawn}, func() error {
+				if drawn {
+					*passed = Span{Outset(s), last}
+				} else if isNew || last != passed.Through { // someone else has moved it
+					*passed = Span{last, last}
+				}
+				return nil
+			})
+			return err
+		}).To("read sequence " + s.SQL)
+}
+
+// draw queues the query that draws from s as far as goal, unless that takes more
+// than most calls. It follows extend.
+func (passed *Span) draw(tx *session.Tx, s *catalog.Sequence, goal, most int64) {
+	tx.Queue(`
+		SELECT last, count(id), coalesce(CASE WHEN $3::int8 > 0 THEN max(id) ELSE min(id) END, last)
+		FROM pg_sequence_last_value($1::oid) AS last
+		CROSS JOIN div($2::int8::numeric - last, $3::int8) AS gap
+		LEFT JOIN LATERAL (
+			SELECT nextval($1::oid) AS id FROM (SELECT generate_series(1, CASE WHEN gap BETWEEN 1 AND $4::int8 THEN gap::int8 END)) AS draw
+		) AS drawn ON true
+		WHERE last IS NOT NULL GROUP BY last`, s.OID, goal, s.Increment, most).Rows(func(rows pgx.Rows) error {
+		var last, draws, through int64
+		_, err := pgx.ForEachRow(rows, []any{&last, &draws, &through}, func() error {
+			if last != passed.Through {
+				passed.After = last
+			}
+			// The application may draw some of the gap meanwhile, which only
+			// takes the sequence further.
+			if through != last+draws*s.Increment {
+				passed.After = through
+			}
+			passed.Through = through
+			return nil
+		})
+		return err
+	})
 }
 
 // Before reports whether s hands out a before b.

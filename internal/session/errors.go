@@ -25,6 +25,7 @@ const (
 	LockNotAvailable      = "55P03"
 	DeadlockDetected      = "40P01"
 
+	invalidText        = "22P02"
 	queryCanceled      = "57014"
 	transactionTimeout = "25P04"
 	idleSessionTimeout = "57P05"
@@ -83,12 +84,6 @@ func explainCancel(err error, limits Limits, took time.Duration) error {
 	return cancelError{err, limits.Statement > 0 && took >= limits.Statement}
 }
 
-// A staleError is that of a connection which the server had ended for idleness
-// before its transaction could begin.
-type staleError struct{ error }
-
-func (e staleError) Unwrap() error { return e.error }
-
 // Lost reports whether err is a connection that broke or could not be made,
 // so that a COMMIT under way may or may not have happened.
 func Lost(err error) bool {
@@ -106,6 +101,16 @@ func Lost(err error) bool {
 	default:
 		return strings.HasPrefix(state, "08")
 	}
+}
+
+// RaiseSQL returns an expression that fails with a message, since SQL has no RAISE.
+// Raised knows that failure.
+func RaiseSQL(message string) string { return "concat(" + Literal(message) + ")::int" }
+
+// Raised reports whether err is the failure of RaiseSQL with that message.
+func Raised(err error, message string) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.Code == invalidText && e.Where == "" && strings.Contains(e.Message, message)
 }
 
 // Describe returns the server's message with its detail, or else err's text.

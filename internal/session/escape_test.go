@@ -12,7 +12,7 @@ func TestAnyTextComesBackFromADatabaseOfAnyEncoding(t *testing.T) {
 	texts := []string{"", "Łódź 😀", "caf\xe9", "a\x00b", "\x7f41\x7f", "\ufffd"}
 	for _, encoding := range []string{"LATIN1", "EUC_KR", "SQL_ASCII", "UTF8"} {
 		db := pgtest.NewEncoded(t, encoding, `CREATE TABLE "Æ" ()`)
-		err := OnPool(db.Pool).TransactWith(t.Context(), Prelude{Script: `LOCK "Æ"`}, func(tx *Tx) error {
+		err := OnPool(db.Pool).TransactWith(t.Context(), Prelude{Statements: []string{`LOCK "Æ"`}}, func(tx *Tx) error {
 			for _, text := range texts {
 				var one string
 				var all []string

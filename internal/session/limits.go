@@ -61,26 +61,19 @@ func (s *Session) Limits() Limits {
 // Limits returns those of the transaction's session.
 func (tx *Tx) Limits() Limits { return tx.session.Limits() }
 
-// showLimits returns the statements whose results parseLimits reads.
-func showLimits(conn *pgconn.PgConn) []string {
-	show := []string{"SHOW deadlock_timeout;", "SHOW lock_timeout;", "SHOW statement_timeout;"}
-	if hasTransactionTimeout(conn) {
-		show = append(show, "SHOW transaction_timeout;")
-	}
-	return show
+// queueLimits has the session's limits read.
+func (tx *Tx) queueLimits() {
+	var deadlock, lock, statement, transaction string
+	tx.Queue(`SELECT current_setting('deadlock_timeout'), current_setting('lock_timeout'), current_setting('statement_timeout'),
+		coalesce(current_setting('transaction_timeout', true), '')`).Scan(&deadlock, &lock, &statement, &transaction)
+	tx.then(func() {
+		tx.session.limits.Store(&Limits{parseDuration(deadlock), parseDuration(lock), parseDuration(statement), parseDuration(transaction)})
+	})
 }
 
 func hasTransactionTimeout(conn *pgconn.PgConn) bool {
 	version := conn.ParameterStatus("server_version") // such as 17.2 or 18beta1
 	return version >= "17"
-}
-
-func parseLimits(results []*pgconn.Result) *Limits {
-	var d [4]time.Duration
-	for i, result := range results {
-		d[i] = parseDuration(shown(result))
-	}
-	return &Limits{Deadlock: d[0], Lock: d[1], Statement: d[2], Transaction: d[3]}
 }
 
 // parseDuration reads a time as SHOW gives it: a whole number and its unit.
@@ -91,5 +84,3 @@ func parseDuration(text string) time.Duration {
 }
 
 var units = map[string]time.Duration{"ms": time.Millisecond, "s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
-
-func shown(result *pgconn.Result) string { return string(result.Rows[0][0]) }

@@ -19,7 +19,8 @@ func (s *Session) TransactSurely(ctx context.Context, fn func(*Tx) error, commit
 	if s.nested {
 		return s.Transact(ctx, fn)
 	}
-	lock := Prelude{Lasting: true, Script: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", rand.Int64())}
+	lock := Locking(fmt.Sprint(rand.Int64()))
+	lock.Lasting = true
 	committing := false
 	err := s.TransactWith(ctx, lock, func(tx *Tx) error {
 		err := cmp.Or(fn(tx), ctx.Err())

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Exec runs one statement and returns the number of rows that it affected.
@@ -20,15 +21,16 @@ func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (int64, error) 
 // read. They travel in binary, on which settings such as DateStyle have no
 // bearing, so a type that pgx does not know must be cast to one that it does.
 func (tx *Tx) Query(ctx context.Context, sql string, args ...any) pgx.Rows {
-	var params pgx.ExtendedQueryBuilder
-	args, err := escapeArgs(ctx, tx.conn.PgConn(), args)
-	if err == nil {
-		err = params.Build(tx.conn.TypeMap(), nil, args)
-	}
+	result, pipeline, err := tx.await(ctx, &Statement{sql: sql, args: args})
 	if err != nil {
 		return failedRows(err)
 	}
-	result := tx.conn.PgConn().ExecParams(ctx, sql, params.ParamValues, nil, params.ParamFormats, []int16{pgx.BinaryFormatCode})
+	rows := tx.rowsOf(result)
+	rows.pipeline = pipeline
+	return rows
+}
+
+func (tx *Tx) rowsOf(result *pgconn.ResultReader) *rows {
 	return &rows{Rows: pgx.RowsFromResultReader(tx.conn.TypeMap(), result), types: tx.conn.TypeMap()}
 }
 

@@ -67,11 +67,13 @@ func (s *Session) Retry(ctx context.Context, fn func() error) error {
 }
 
 // RetryTransact is TransactWith with Retry, for a transaction that is safe to repeat.
+// Its prelude is Queued.
 func (s *Session) RetryTransact(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
+	prelude.Queued = true
 	return s.Retry(ctx, func() error { return s.TransactWith(ctx, prelude, fn) })
 }
 
-// RetryPeek is Peek with Retry.
+// RetryPeek is Peek with Retry. Its prelude is Queued.
 func (s *Session) RetryPeek(ctx context.Context, fn func(*Tx) error) error {
-	return s.Retry(ctx, func() error { return s.Peek(ctx, fn) })
+	return s.Retry(ctx, func() error { return s.PeekWith(ctx, Prelude{Queued: true}, fn) })
 }

@@ -7,21 +7,36 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // rows give text back as it was before it was escaped.
 type rows struct {
 	pgx.Rows
-	types *pgtype.Map
-	err   error // of a query that could not be sent
+	types    *pgtype.Map
+	err      error            // of the request, as opposed to its rows
+	pipeline *pgconn.Pipeline // which ends with the rows, or nil
 }
 
 func failedRows(err error) pgx.Rows { return &rows{Rows: pgx.RowsFromResultReader(nil, nil), err: err} }
 
-func (r *rows) Next() bool { return r.err == nil && r.Rows.Next() }
+func (r *rows) Next() bool {
+	if r.err == nil && r.Rows.Next() {
+		return true
+	}
+	r.Close()
+	return false
+}
 
-func (r *rows) Err() error { return cmp.Or(r.err, r.Rows.Err()) }
+func (r *rows) Close() {
+	r.Rows.Close()
+	if r.pipeline != nil {
+		r.err, r.pipeline = r.pipeline.Close(), nil
+	}
+}
+
+func (r *rows) Err() error { return cmp.Or(r.Rows.Err(), r.err) }
 
 func (r *rows) Scan(dest ...any) error {
 	fields, values := r.FieldDescriptions(), r.RawValues()

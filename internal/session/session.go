@@ -6,8 +6,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +26,7 @@ const cleanupTimeout = 3 * time.Second
 type Session struct {
 	pool    *pgxpool.Pool
 	conn    *pgx.Conn
+	outer   *Tx  // the transaction that conn is inside, if it is ours
 	nested  bool // conn is inside a transaction
 	callers bool // that transaction is not ours
 	dry     bool // it will be rolled back
@@ -86,15 +89,22 @@ func (s *Session) Transact(ctx context.Context, fn func(*Tx) error) error {
 
 // TransactWith is Transact with a prelude.
 func (s *Session) TransactWith(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
+	return s.transact(ctx, prelude, fn, (*Tx).commit)
+}
+
+// transact runs fn between a transaction's start and end. It passes over a connection
+// that the server had closed, unless fn may have acted on that error.
+func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) error, end func(*Tx, context.Context) error) error {
 	for tries := s.Capacity(); ; tries-- {
-		err := s.transact(ctx, prelude, fn)
-		if _, stale := err.(staleError); !stale || s.pool == nil || tries == 0 { //nolint:errorlint // a wrapped one is of a transaction inside fn
+		called := false
+		err := s.try(ctx, prelude, func(tx *Tx) error { called = true; return fn(tx) }, end)
+		if called || State(err) != idleSessionTimeout || s.pool == nil || tries == 0 {
 			return err
 		}
 	}
 }
 
-func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
+func (s *Session) try(ctx context.Context, prelude Prelude, fn func(*Tx) error, end func(*Tx, context.Context) error) (err error) {
 	conn := s.conn
 	if s.pool != nil {
 		pooled, err := s.pool.Acquire(ctx)
@@ -103,47 +113,69 @@ func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) er
 		}
 		defer pooled.Release()
 		conn = pooled.Conn()
+	} else if s.outer != nil {
+		if err := s.outer.Flush(ctx); err != nil {
+			return err
+		}
 	}
 	tx := &Tx{session: s, conn: conn, dry: s.dry}
 
-	var afterwards string
-	if misreads(conn.PgConn(), prelude.Script) {
-		prelude.Script, afterwards = "", prelude.Script
-	}
 	started := time.Now()
-	commit, err := tx.begin(ctx, prelude)
-	tx.RoundTrip = time.Since(started)
-	if State(err) == idleSessionTimeout {
-		err = staleError{err}
-	}
-	if err == nil && afterwards != "" {
-		err = tx.Script(ctx, afterwards)
+	tx.begin(prelude)
+	if !prelude.Queued {
+		err = tx.Flush(ctx)
 	}
 	if err == nil {
 		err = fn(tx)
 	}
-	if err == nil {
-		err = ctx.Err()
+	if !tx.Prepared() || err == nil {
+		err = cmp.Or(tx.failed, err, ctx.Err())
 	}
 
 	// Once begun, the end is not interrupted at once, so that its outcome is
 	// known even after Ctrl-C.
-	end, cancel := graceful(ctx)
+	cleanup, cancel := graceful(ctx)
 	defer cancel()
 	if err == nil {
-		if err = tx.Script(end, tx.deferred+commit); err == nil || tx.deferred == "" {
-			return err
+		if err = end(tx, cleanup); err == nil {
+			return nil
 		}
 	}
 	err = explainCancel(err, s.Limits(), time.Since(started))
-	switch {
-	case commit == "": // nothing began
-	case s.nested:
-		_ = tx.Script(end, "ROLLBACK TO pgpour; RELEASE pgpour") // else the enclosing transaction fails too
-	case tx.Script(end, "ROLLBACK") != nil:
-		_ = conn.Close(end) // which rolls back just as well
+	tx.abort(cleanup)
+	return explainReadOnly(cleanup, conn.PgConn(), err)
+}
+
+// commit sends what is queued, and commits.
+func (tx *Tx) commit(ctx context.Context) error {
+	if tx.session.nested && !tx.Prepared() || slices.ContainsFunc(tx.queue, func(s *Statement) bool { return s.vetoes }) {
+		if err := tx.Flush(ctx); err != nil {
+			return err
+		}
 	}
-	return explainReadOnly(end, conn.PgConn(), err)
+	tx.queueCommit()
+	return tx.Flush(ctx)
+}
+
+// undo sends what is queued, and rolls back.
+func (tx *Tx) undo(ctx context.Context) error {
+	if len(tx.queue) == 0 {
+		tx.abort(ctx)
+		return nil
+	}
+	tx.queueEnd(tx.rollback()...)
+	return tx.Flush(ctx)
+}
+
+// abort rolls back whatever the server has, and drops what is queued.
+func (tx *Tx) abort(ctx context.Context) {
+	conn := tx.conn.PgConn()
+	if tx.session.nested && tx.stage == unsent || tx.ended || conn.TxStatus() == 'I' {
+		return
+	}
+	if conn.Exec(ctx, strings.Join(tx.rollback(), ";")).Close() != nil && !tx.session.nested {
+		_ = conn.Close(ctx) // which rolls back just as well; a savepoint's failure is the enclosing transaction's too
+	}
 }
 
 // graceful returns a context that ends cleanupTimeout after ctx does.
@@ -161,17 +193,7 @@ func (s *Session) Peek(ctx context.Context, fn func(*Tx) error) error {
 
 // PeekWith is Peek with a prelude.
 func (s *Session) PeekWith(ctx context.Context, prelude Prelude, fn func(*Tx) error) error {
-	undo := errors.New("undo")
-	err := s.TransactWith(ctx, prelude, func(tx *Tx) error {
-		if err := fn(tx); err != nil {
-			return err
-		}
-		return undo
-	})
-	if errors.Is(err, undo) {
-		return nil
-	}
-	return err
+	return s.transact(ctx, prelude, fn, (*Tx).undo)
 }
 
 // DryRun calls fn with a session whose work is rolled back when fn returns. So

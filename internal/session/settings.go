@@ -3,9 +3,7 @@ package session
 import (
 	"context"
 	"strings"
-	"unicode"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -27,12 +25,6 @@ func textSettings(conn *pgconn.PgConn) []Setting {
 	return settings
 }
 
-// misreads reports whether the server would misread sql, if it came in one
-// message with textSettings.
-func misreads(conn *pgconn.PgConn, sql string) bool {
-	return conn.ParameterStatus("client_encoding") != "UTF8" && strings.ContainsFunc(sql, func(r rune) bool { return r > unicode.MaxASCII })
-}
-
 // Portable is the prelude under which a value's text loses nothing, and
 // reads the same under any other settings.
 var Portable = Prelude{Settings: []Setting{{"DateStyle", "ISO"}, {"IntervalStyle", "postgres"}, {"extra_float_digits", "3"}, {"bytea_output", "hex"}}}
@@ -40,18 +32,14 @@ var Portable = Prelude{Settings: []Setting{{"DateStyle", "ISO"}, {"IntervalStyle
 // PortableSQL is Portable as statements.
 var PortableSQL = setLocal(Portable.Settings)
 
-// PortableText returns the one value of a query that has no parameters, as it is
-// under the Portable settings, or pgx.ErrNoRows.
-func (tx *Tx) PortableText(ctx context.Context, sql string) ([]byte, error) {
-	const undo = "\n; ROLLBACK TO pgpour_portable; RELEASE pgpour_portable"
-	results, err := tx.Results(ctx, "SAVEPOINT pgpour_portable;"+PortableSQL+sql+undo)
-	if err != nil {
-		return nil, err
-	}
-	if rows := results[1+len(Portable.Settings)].Rows; len(rows) > 0 {
-		return rows[0][0], nil
-	}
-	return nil, pgx.ErrNoRows
+// QueuePortable is Queue for a query that runs under the Portable settings.
+func (tx *Tx) QueuePortable(sql string) *Statement {
+	tx.Queue("SAVEPOINT pgpour_portable")
+	tx.Set(Portable.Settings...)
+	query := tx.Queue(sql)
+	tx.Queue("ROLLBACK TO pgpour_portable")
+	tx.Queue("RELEASE pgpour_portable")
+	return query
 }
 
 // Unquote returns the text of a string that the server has written in SQL, given

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
@@ -11,32 +12,41 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// A Tx is an open transaction or savepoint.
+// A Tx is a transaction or savepoint.
 type Tx struct {
 	// RoundTrip is how long it took to begin, which is mostly the link's delay.
+	// It is zero until then.
 	RoundTrip time.Duration
 
-	session  *Session
-	conn     *pgx.Conn
-	dry      bool
-	deferred string
+	session *Session
+	conn    *pgx.Conn
+	dry     bool
+
+	queue  []*Statement
+	failed error // of a queued statement
+
+	stage   stage
+	onOpen  func()
+	ended   bool
+	durable bool      // its commit must reach the disk
+	restore []Setting // what a savepoint found
 }
 
 // Session returns a session whose transactions are savepoints of tx.
 func (tx *Tx) Session() *Session {
 	s := *tx.session
-	s.pool, s.conn, s.nested, s.dry = nil, tx.conn, true, tx.dry
+	s.pool, s.conn, s.outer, s.nested, s.dry = nil, tx.conn, tx, true, tx.dry
 	return &s
 }
 
-// Script runs statements that have no parameters, in one round trip.
+// Script runs statements that have no parameters, in one round trip. Like Results,
+// Copy and Prepare it cannot take queued statements along, so those go first in another.
 func (tx *Tx) Script(ctx context.Context, sql string) error {
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
 	return tx.conn.PgConn().Exec(ctx, sql).Close()
 }
-
-// Defer has a statement without parameters run last, in the commit's round trip.
-// If it fails, the commit does.
-func (tx *Tx) Defer(sql string) { tx.deferred += sql + ";" }
 
 // A Param is a statement's parameter in binary form. Nil Data is NULL.
 type Param struct {
@@ -49,23 +59,20 @@ type Param struct {
 // row as it arrives, so also with those that precede an error. The values are
 // valid during the call.
 func (tx *Tx) Binary(ctx context.Context, sql string, params []Param, each func(values [][]byte)) (int64, error) {
-	data, oids := make([][]byte, len(params)), make([]uint32, len(params))
-	for i, p := range params {
-		data[i], oids[i] = p.Data, p.OID
+	result, pipeline, err := tx.await(ctx, &Statement{sql: sql, params: params})
+	if err != nil {
+		return 0, err
 	}
-	inBinary := []int16{pgx.BinaryFormatCode}
-	formats := inBinary[:min(len(params), 1)]
-	result := tx.conn.PgConn().ExecParams(ctx, sql, data, oids, formats, inBinary)
-	for each != nil && result.NextRow() {
-		each(result.Values())
-	}
-	tag, err := result.Close()
-	return tag.RowsAffected(), err
+	affected, err := readBinary(result, each)
+	return affected, cmp.Or(err, pipeline.Close())
 }
 
 // Copy sends tuples, in COPY's binary format but without its header and
 // trailer, into target, a table's quoted name and list of columns.
 func (tx *Tx) Copy(ctx context.Context, target string, tuples io.Reader) (int64, error) {
+	if err := tx.Flush(ctx); err != nil {
+		return 0, err
+	}
 	const header, trailer = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00", "\xff\xff"
 	data := io.MultiReader(strings.NewReader(header), tuples, strings.NewReader(trailer))
 	tag, err := tx.conn.PgConn().CopyFrom(ctx, data, "COPY "+target+" FROM STDIN (FORMAT binary)")
@@ -75,6 +82,9 @@ func (tx *Tx) Copy(ctx context.Context, target string, tuples io.Reader) (int64,
 // Results runs statements that have no parameters, in one round trip, and
 // returns each one's rows as text.
 func (tx *Tx) Results(ctx context.Context, sql string) ([]*pgconn.Result, error) {
+	if err := tx.Flush(ctx); err != nil {
+		return nil, err
+	}
 	return tx.conn.PgConn().Exec(ctx, sql).ReadAll()
 }
 
@@ -99,6 +109,9 @@ func Identifier(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // Prepare has the server check a statement without running it.
 func (tx *Tx) Prepare(ctx context.Context, sql string) error {
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
 	_, err := tx.conn.PgConn().Prepare(ctx, "", sql, nil)
 	return err
 }

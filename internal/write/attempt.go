@@ -16,17 +16,17 @@ import (
 const tableLockClass = 0x706f7572
 
 // TripsPerBatch is about how many round trips a batch's work takes.
-const TripsPerBatch = 5
+const TripsPerBatch = 3
 
 // An attempt is one transaction that tries to commit one batch.
 type attempt struct {
 	*merge
 	hints hints
 
-	from, to        record.Checkpoint // where the load stands before and after it
-	applied         int               // rows of the batch that it covers
-	stop            *report.Error     // the bad row that ends the load, after those
-	work, roundTrip time.Duration
+	from, to record.Checkpoint // where the load stands before and after it
+	applied  int               // rows of the batch that it covers
+	stop     *report.Error     // the bad row that ends the load, after those
+	work     time.Duration
 }
 
 // start begins an attempt at q, behind those that are open.
@@ -54,9 +54,9 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 	if q.patience == 0 && !w.Session.Nested() {
 		a.deadline.after = limits.Late()
 	}
-	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Script: q.plan.table.GuardSQL()}
+	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Statements: q.plan.table.Guard(), Queued: true}
 	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
-		a.tx, a.roundTrip = tx, tx.RoundTrip
+		a.tx = tx
 		if err := q.lookUp(ctx, set); err != nil {
 			return err
 		}
@@ -155,6 +155,6 @@ func (a *attempt) tally(budget int64) error {
 func (a *attempt) outcome() Outcome {
 	return Outcome{
 		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
-		InsertedKeys: a.insertedKeys, Checkpoint: a.to, Work: a.work, RoundTrip: a.roundTrip,
+		InsertedKeys: a.insertedKeys, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
 	}
 }

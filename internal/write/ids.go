@@ -41,6 +41,7 @@ type Reach struct {
 	Column         *catalog.Column
 	last, furthest int64
 	far            bool // it left some out
+	estimated      bool // last is where the sequence once stood
 }
 
 // Add takes in the rows of a batch.
@@ -58,7 +59,7 @@ func (r *Reach) Add(b *record.Batch) {
 }
 
 // Ahead reports whether the rows have an id that the sequence has yet to hand out.
-func (r *Reach) Ahead() bool { return r.furthest != r.last }
+func (r *Reach) Ahead() bool { return sequence.Before(r.Column.Sequence, r.last, r.furthest) }
 
 // Reaches returns the reach of each column in which b may supply ids that a
 // sequence has not passed.
@@ -72,13 +73,21 @@ func (ids *IDs) Reaches(ctx context.Context, sess *session.Session, p *Plan, b *
 		if !found || known && !sequence.Before(c.Sequence, passed, id) {
 			continue
 		}
-		// With nothing to pass, this only finds the sequence's place.
-		span, err := ids.advance(ctx, sess, p.table, c, sequence.Outset(c.Sequence))
-		if err != nil {
-			return nil, err
+		// Where the sequence stood earlier will do, unless that makes an id seem far.
+		if !known && ids.claims(c) && ids.Claim.Began != nil {
+			passed, known = *ids.Claim.Began, true
 		}
-		r := &Reach{Column: c, last: span.Through, furthest: span.Through}
+		r := &Reach{Column: c, last: passed, furthest: sequence.Outset(c.Sequence), estimated: true}
 		r.Add(b)
+		if !known || r.far {
+			// With nothing to pass, this only finds the sequence's place.
+			span, err := ids.advance(ctx, sess, p.table, c, sequence.Outset(c.Sequence))
+			if err != nil {
+				return nil, err
+			}
+			r = &Reach{Column: c, last: span.Through, furthest: span.Through}
+			r.Add(b)
+		}
 		reaches = append(reaches, r)
 	}
 	return reaches, nil
@@ -88,15 +97,18 @@ func (ids *IDs) Reaches(ctx context.Context, sess *session.Session, p *Plan, b *
 // draws one of those ids. It comes before any of them is written.
 func (ids *IDs) Pass(ctx context.Context, sess *session.Session, t *catalog.Table, reaches []*Reach) error {
 	for _, r := range reaches {
-		if r.Ahead() {
-			if _, err := ids.advance(ctx, sess, t, r.Column, r.furthest); err != nil {
+		passed := r.furthest
+		if r.Ahead() || r.estimated {
+			span, err := ids.advance(ctx, sess, t, r.Column, r.furthest)
+			if err != nil {
 				return err
 			}
+			passed = span.Through
 		}
 		if ids.passed == nil {
 			ids.passed = make(map[uint32]int64)
 		}
-		ids.passed[r.Column.Sequence.OID] = r.furthest
+		ids.passed[r.Column.Sequence.OID] = passed
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -42,7 +43,9 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 		return committed, err
 	case inJournal:
 		return false, journal.error
-	case a.tx == nil && catalog.Changed(failure):
+	case errors.Is(failure, ledger.ErrFenced):
+		return false, failure
+	case (a.tx == nil || !a.tx.Prepared()) && catalog.Changed(failure):
 		return false, w.replan(ctx, q, failure)
 	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
 		return false, w.lookUpAgain(q, failure)
@@ -73,7 +76,7 @@ func lostDeadlock(q *queued, failure error) error {
 func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
 	var at record.Checkpoint
 	err := w.Session.Retry(ctx, func() error {
-		return w.Session.Peek(ctx, func(tx *session.Tx) (err error) {
+		return w.Session.Transact(ctx, func(tx *session.Tx) (err error) {
 			if err := w.checkSurvived(ctx, tx); err != nil {
 				return err
 			}

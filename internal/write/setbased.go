@@ -64,7 +64,7 @@ func (s *setBased) apply(ctx context.Context) (err error) {
 // returns: an open batch also has those, so they must wait for its commit.
 func (s *setBased) applyBeforeTurn(ctx context.Context) (shared []group, err error) {
 	if s.keys == nil {
-		return nil, inserter{s.merge, s.idsDrawn}.insert(ctx, slices.DeleteFunc(s.undecidedRows(), s.suspects.has))
+		return nil, inserter{s.merge, s.idsDrawn, false}.insert(ctx, slices.DeleteFunc(s.undecidedRows(), s.suspects.has))
 	}
 	free, shared := s.keys.split(s.openKeys)
 	if len(shared) > 0 && s.mayInherit && s.sql.insertOrderVisible() {
@@ -102,7 +102,7 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 			return err
 		}
 	}
-	if err := (inserter{s.merge, s.idsDrawn}).insert(ctx, c.inserts); err != nil {
+	if err := (inserter{s.merge, s.idsDrawn, len(c.rounds) > 0}).insert(ctx, c.inserts); err != nil {
 		return err
 	}
 	for _, rows := range c.rounds {

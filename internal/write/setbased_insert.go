@@ -38,10 +38,14 @@ func (s statements) lacksIDs() bool {
 	return s.lacks(func(c *catalog.Column) bool { return c.DrawsIDs })
 }
 
+// fewRows is how many new rows are inserted sooner than a round trip of their own would take.
+const fewRows = 100
+
 // An inserter inserts rows whose keys are new.
 type inserter struct {
 	*merge
 	idsDrawn func() // called before it writes, if it draws the ids itself or needs none
+	followed bool   // by an update, which can take a queued statement along
 }
 
 // insert writes the rows in the order given, unless the server draws ids or
@@ -54,7 +58,8 @@ func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
 	if _, err := in.deadline.beforeWrite(ctx, in.tx); err != nil {
 		return err
 	}
-	if in.sql.copies() {
+	rides := in.followed && len(rows) <= fewRows && len(in.plan.defaultIDs) == 0
+	if in.sql.copies() && !rides {
 		err = in.copyRows(ctx, rows)
 	} else {
 		slices.Sort(rows)
@@ -75,12 +80,15 @@ func (in inserter) insertSent(ctx context.Context, rows []int32) error {
 		from += " ORDER BY pgpour_row" // a table has no order of its own
 	}
 	var decodeErr error
-	n, err := in.tx.Binary(ctx, in.sql.insert(from), params, func(values [][]byte) {
+	in.tx.QueueBinary(in.sql.insert(from), params, func(values [][]byte) {
 		var key []string
 		decodeErr = errors.Join(decodeErr, json.Unmarshal(values[0], &key))
 		in.insertedKeys = append(in.insertedKeys, key)
-	})
-	return expect(len(rows), n, errors.Join(err, decodeErr))
+	}, func(n int64) error { return expect(len(rows), n, decodeErr) })
+	if in.followed {
+		return nil
+	}
+	return in.tx.Flush(ctx)
 }
 
 func (in inserter) copyRows(ctx context.Context, rows []int32) error {
@@ -104,7 +112,7 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 		return expect(len(rows), n, err)
 	}
 	if in.plan.uses(BatchForeignKeys) {
-		return in.withParentsLocked(ctx, rows, write)
+		return in.withParentsLocked(rows, write)
 	}
 	return write()
 }

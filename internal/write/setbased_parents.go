@@ -1,7 +1,6 @@
 package write
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,60 +14,62 @@ import (
 // errOrphan means that a row of the batch has no parent.
 var errOrphan = errors.New("a parent row is missing")
 
-// MayReplicate finds out, by trying, whether the role may turn triggers off
-// for a statement, and that they are on to begin with.
-func MayReplicate(ctx context.Context, sess *session.Session) (may bool, err error) {
-	err = sess.Peek(ctx, func(tx *session.Tx) error {
-		results, err := tx.Results(ctx, `SHOW session_replication_role; SET LOCAL session_replication_role = replica`)
-		may = err == nil && string(results[0].Rows[0][0]) == "origin"
-		return err
-	})
-	if session.State(err) == session.InsufficientPrivilege {
-		return false, nil
-	}
-	return may, err
+// MayReplicate finds out whether the role may turn triggers off for a statement, and
+// that they are on to begin with. It tries, since hosted servers have rules of their
+// own for that. The answer is there once the queued statements are.
+func MayReplicate(tx *session.Tx) (may *bool) {
+	may = new(bool)
+	tx.Queue(`
+		DO $$ BEGIN
+			SET LOCAL pgpour.replicates = off;
+			IF current_setting('session_replication_role') = 'origin' THEN
+				SET LOCAL session_replication_role = replica;
+				SET LOCAL session_replication_role = origin;
+				SET LOCAL pgpour.replicates = on;
+			END IF;
+		EXCEPTION WHEN insufficient_privilege THEN
+			SET LOCAL pgpour.replicates = off;
+		END $$`)
+	tx.Queue(`SELECT current_setting('pgpour.replicates')::bool`).Scan(may)
+	return may
 }
 
 // withParentsLocked does once for all rows what the foreign keys' triggers do
 // for each, and then runs write, a COPY of those rows, without the triggers. The
 // batch's guard has shown that the table has no others.
-func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write func() error) error {
+func (in inserter) withParentsLocked(rows []int32, write func() error) error {
 	in.took(BatchForeignKeys)
 	for _, k := range in.plan.table.ForeignKeys {
-		if err := in.lockParents(ctx, k, rows); err != nil {
-			return err
-		}
+		in.lockParents(k, rows)
 	}
-	if err := in.tx.Script(ctx, `SET LOCAL session_replication_role = replica`); err != nil {
-		return err
-	}
-	if err := write(); err != nil {
-		return err
-	}
-	return in.tx.Script(ctx, `SET LOCAL session_replication_role = origin`)
+	in.tx.Set(session.Setting{Name: "session_replication_role", Value: "replica"})
+	defer in.tx.Set(session.Setting{Name: "session_replication_role", Value: "origin"})
+	return write()
 }
 
-// lockParents locks the parent rows that rows refer to, and fails unless all
+// lockParents queues the locking of the parent rows that rows refer to, which fails unless all
 // of them exist.
-func (in inserter) lockParents(ctx context.Context, k catalog.ForeignKey, rows []int32) error {
+func (in inserter) lockParents(k catalog.ForeignKey, rows []int32) {
 	var places []int
 	for _, number := range k.Columns {
 		places = append(places, in.plan.place(in.plan.table.Numbered(number)))
 	}
 	if slices.Contains(places, -1) {
-		return nil // a column that is always NULL: the key refers to nothing
+		return // a column that is always NULL: the key refers to nothing
 	}
 	distinct := distinctReferences(in.batch, rows, places)
 	if len(distinct) == 0 {
-		return nil
+		return
 	}
 	var locked int64
-	_, err := in.tx.Binary(ctx, lockParentsSQL(k, in.plan.layout.Columns[places[0]].Type), arrays(in.batch, distinct, places),
-		func(values [][]byte) { locked = integer(values[0]) })
-	if err == nil && locked != int64(len(distinct)) {
-		return errOrphan
-	}
-	return err
+	in.tx.QueueBinary(lockParentsSQL(k, in.plan.layout.Columns[places[0]].Type), arrays(in.batch, distinct, places),
+		func(values [][]byte) { locked = integer(values[0]) },
+		func(int64) error {
+			if locked != int64(len(distinct)) {
+				return errOrphan
+			}
+			return nil
+		})
 }
 
 func lockParentsSQL(k catalog.ForeignKey, first *catalog.Type) string {

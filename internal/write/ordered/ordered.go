@@ -29,8 +29,8 @@ type Queue struct {
 
 // A Turn is a transaction's place in its queue.
 type Turn struct {
-	// Admit lets the next transaction begin. Call it as soon as the work that must
-	// come first, such as drawing ids, is done. It may be called again.
+	// Admit lets the next transaction begin, once the server has this one. Call
+	// it as soon as the work that must come first, such as drawing ids, is done. It may be called again.
 	Admit func()
 
 	previous       *Turn
@@ -48,7 +48,7 @@ type Turn struct {
 // cannot give the last one to a transaction that must wait.
 func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude session.Prelude, body func(*session.Tx, *Turn) error) {
 	t := &Turn{startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{})}
-	t.Admit = sync.OnceFunc(func() { close(t.admitted) })
+	admit := sync.OnceFunc(func() { close(t.admitted) })
 	if q.Len() > 0 {
 		t.previous = q.turns[q.Len()-1]
 		t.startAt = t.startAt.Add(max(t.previous.startAt.Add(q.Gap).Sub(t.startAt), 0))
@@ -59,7 +59,7 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 	q.turns = append(q.turns, t)
 	go func() {
 		defer close(t.done)
-		defer t.Admit()
+		defer admit()
 		if t.previous != nil {
 			<-t.previous.admitted
 			select {
@@ -68,6 +68,7 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 			}
 		}
 		t.err = sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
+			t.Admit = func() { tx.OnOpen(admit) }
 			if err := body(tx, t); err != nil {
 				return err
 			}
