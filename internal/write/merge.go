@@ -28,6 +28,8 @@ type merge struct {
 	tx    *session.Tx
 
 	deadline deadline
+	// locations holds, by row, where the latest probe saw its key, until an update moves it.
+	locations []location
 
 	verdicts     []Verdict
 	problems     map[int]*report.Error
@@ -92,8 +94,8 @@ func (m *merge) extras() []extra {
 // send makes rows available to one statement, as the subquery new and its
 // parameters. They travel as one array for each column, which needs no table.
 // There are no arrays of arrays, so a layout with an array is staged.
-func (m *merge) send(ctx context.Context, rows []int32) (from string, params []session.Param, err error) {
-	extras := m.extras()
+func (m *merge) send(ctx context.Context, rows []int32, more ...extra) (from string, params []session.Param, err error) {
+	extras := append(m.extras(), more...)
 	if m.plan.anyColumn(func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }) {
 		stage, err := m.createStage(ctx, extras)
 		if err == nil {

@@ -110,6 +110,10 @@ const (
 	bySortedRange               // with an array for the key's first column, from its least to its greatest value
 )
 
+// locates reports whether the search also yields each row's location. The rows of a
+// range are neighbours in the index, so that an update finds them again at little cost.
+func (how search) locates(p *Plan) bool { return how == byKey && hasLocations(p.table) }
+
 // rangeRows is how many rows a sorted range may hold for each key that is sought. Past
 // that, finding each key is less work.
 const rangeRows = 2
@@ -121,7 +125,7 @@ const leastForRange = 500
 // probeSQL returns the query for the stored ones among n keys, with more of
 // their columns.
 func probeSQL(p *Plan, more []*catalog.Column, how search, n int) string {
-	items := phrase.List(slices.Concat(p.Key, more), stored)
+	items := phrase.List(slices.Concat(p.Key, more), stored) + phrase.When(how.locates(p), ", old.ctid")
 	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
 	switch {
 	case how == byDenseRange:
@@ -193,6 +197,9 @@ func (r prober) readBack(ctx context.Context, groups []group, more []*catalog.Co
 			if at, ok := r.keys.find(groups, key, next); ok {
 				next = at + 1
 				each(at, values[len(r.plan.Key):])
+				if how.locates(r.plan) {
+					r.locate(groups[at], location(values[len(values)-1]))
+				}
 			}
 		})
 		if err != nil {
@@ -220,6 +227,16 @@ func (r prober) readBack(ctx context.Context, groups []group, more []*catalog.Co
 	}
 	_, err := read(byKey, keys)
 	return err
+}
+
+// locate notes where a group's stored row is.
+func (r prober) locate(g group, l location) {
+	if r.locations == nil {
+		r.locations = make([]location, len(r.batch.Rows))
+	}
+	for _, e := range r.keys.entries[g.start:g.end] {
+		r.locations[e.row] = l
+	}
 }
 
 // keyArrays returns the groups' keys, as an array for each column.

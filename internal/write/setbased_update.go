@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
 )
 
@@ -23,7 +22,11 @@ func update(ctx context.Context, m *merge, rows []int32) (err error) {
 // updateOnce returns the rows that it missed, because another session had changed
 // or deleted them meanwhile.
 func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, err error) {
-	from, params, err := m.send(ctx, rows)
+	var more []extra
+	if m.locations != nil {
+		more, m.locations = []extra{locationColumn(m.locations)}, nil
+	}
+	from, params, err := m.send(ctx, rows, more...)
 	if err != nil {
 		return nil, err
 	}
@@ -31,39 +34,49 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 	if err != nil {
 		return nil, err
 	}
-	answered := 0
-	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, inTime, len(rows)), params, func(values [][]byte) {
-		row, v := int32(integer(values[0])), undecided
+	others := make(map[int32]Verdict)
+	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, inTime, len(rows), more != nil), params, func(values [][]byte) {
+		v := undecided
 		if values[1] != nil {
 			v = Verdict(integer(values[1]))
 		}
+		others[int32(integer(values[0]))] = v
+	})
+	if err != nil {
+		return nil, fmt.Errorf("update rows: %w", err)
+	}
+	for _, row := range rows {
+		v, listed := others[row]
+		if !listed {
+			v = Updated
+		}
 		switch {
 		case v == unwritable:
-			return
+			return nil, errFallBack
 		case v == undecided:
 			missed = append(missed, row)
 		case m.verdicts[row] == undecided: // a folded row has its verdict
 			m.verdicts[row] = v
 		}
-		answered++
-	})
-	if err != nil {
-		return nil, fmt.Errorf("update rows: %w", err)
 	}
-	return missed, expect(len(rows), int64(answered), nil)
+	return missed, nil
 }
 
 // setUpdateSQL returns the statement that updates those of n rows that need
-// it. It yields each row's number and verdict, or NULL for a missed row. The
-// rows are read a second time only if some were not updated. InTime is a further
-// condition, or "".
-func setUpdateSQL(s statements, from, inTime string, n int) string {
+// it. Of each of the others it yields the number and the verdict, or NULL for a missed
+// row. The rows are read a second time only if there are such. InTime is a further
+// condition, or "". Located rows bring their locationColumn.
+func setUpdateSQL(s statements, from, inTime string, n int, located bool) string {
 	table, match, verdict := s.plan.table, s.plan.keysMatch(), s.verdict(s.plan.unique)
-	if table.Kind == catalog.Ordinary && table.CanSelect {
+	if hasLocations(table) {
 		// That leaves the planner one way to find the row, whatever its statistics say.
 		// The slot may have been given to another row, so the key is checked too, in a
 		// form that no index can serve.
-		match = fmt.Sprintf("old.ctid = (SELECT ctid FROM %s AS old WHERE %s) AND (%[2]s) IS TRUE", table.SQL(), match)
+		where := fmt.Sprintf("(SELECT ctid FROM %s AS old WHERE %s)", table.SQL(), match)
+		if located {
+			where = fmt.Sprintf("coalesce(new.pgpour_ctid, %s)", where)
+		}
+		match = fmt.Sprintf("old.ctid = %s AND (%s) IS TRUE", where, match)
 	}
 	verdicts := fmt.Sprintf("SELECT new.pgpour_row, (SELECT nullif(%s, %d) FROM %s AS old WHERE %s) FROM %s", verdict, Updated, table.SQL(), match, from)
 	if len(s.plan.updatedColumns()) == 0 {
@@ -71,8 +84,6 @@ func setUpdateSQL(s statements, from, inTime string, n int) string {
 	}
 	return fmt.Sprintf(`
 		WITH pgpour_done AS (%s RETURNING new.pgpour_row)
-		SELECT pgpour_row, %d FROM pgpour_done
-		UNION ALL
 		%s WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (TABLE pgpour_done)`,
-		s.update(from, fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))), Updated, verdicts, n)
+		s.update(from, fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))), verdicts, n)
 }

@@ -120,6 +120,18 @@ func (s statements) keeps(columns []*catalog.Column) string {
 	return fmt.Sprintf("ROW(%s)::record *= ROW(%s)::record", phrase.List(columns, stored), after)
 }
 
+// plainlyDiffers tests that an update changes an integer or a time, or is "". Most
+// updates do, and it spares them keeps, which copies and unpacks both rows.
+func (s statements) plainlyDiffers() string {
+	var terms []string
+	for _, c := range s.plan.columnsAt(s.plan.assigned) {
+		if c.Type.OrderedAsInteger() {
+			terms = append(terms, stored(c)+" <> new."+c.SQL())
+		}
+	}
+	return strings.Join(terms, " OR ")
+}
+
 // verdict returns the Verdict for a known key. An update that would change one
 // of the fixed columns is unwritable.
 func (s statements) verdict(fixed []*catalog.Column) string {
@@ -137,6 +149,9 @@ func (s statements) verdict(fixed []*catalog.Column) string {
 	fixed = append(s.unsettable(), fixed...)
 	if len(fixed) > 0 {
 		fmt.Fprintf(&b, " WHEN NOT %s THEN %d", s.keeps(fixed), unwritable)
+	}
+	if differs := s.plainlyDiffers(); differs != "" {
+		fmt.Fprintf(&b, " WHEN %s THEN %d", differs, Updated)
 	}
 	fmt.Fprintf(&b, " WHEN %s THEN %d ELSE %d END", s.keeps(s.plan.updatedColumns()), Unchanged, Updated)
 	return b.String()

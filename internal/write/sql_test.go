@@ -93,15 +93,18 @@ func TestInsertSQL(t *testing.T) {
 func TestVerdictSQL(t *testing.T) {
 	wantSQL(t, "by version", orderSQL(t).verdict(nil), `
 		CASE WHEN old."seen" IS NOT NULL AND (new."seen" >= old."seen") IS NOT TRUE THEN 4
+		     WHEN old."seen" <> new."seen" OR old."shop" <> new."shop" THEN 2
 		     WHEN ROW(old."seen", old."shop")::record *= ROW((new."seen")::integer, (new."shop")::integer)::record THEN 3
 		     ELSE 2 END`)
 	wantSQL(t, "by the user's SQL", orderSQL(t, addsSeen).verdict(nil), `
 		CASE WHEN (new.seen > 0 ) IS NOT TRUE THEN 5
+		     WHEN old."shop" <> new."shop" THEN 2
 		     WHEN ROW(old."shop", old."seen")::record *= ROW((new."shop")::integer, ((old.seen + new.seen ))::integer)::record THEN 3
 		     ELSE 2 END`)
 	s := orderSQL(t, onlyShop, uniqueShop)
 	wantSQL(t, "with a unique column", s.verdict(s.plan.unique), `
 		CASE WHEN NOT ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 7
+		     WHEN old."shop" <> new."shop" THEN 2
 		     WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3
 		     ELSE 2 END`)
 }
@@ -112,28 +115,30 @@ func TestUpdateSQL(t *testing.T) {
 		UPDATE "s"."order" AS old
 		SET "seen" = new."seen", "shop" = CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN old."shop" ELSE new."shop" END
 		FROM new WHERE old."Code" COLLATE "C" = new."Code"`)
-	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", "", 10), `
+	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", "", 10, false), `
 		WITH pgpour_done AS (UPDATE "s"."order" AS old SET "shop" = new."shop" FROM new
 			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
 			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE
-			  AND CASE WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END = 2
+			  AND CASE WHEN old."shop" <> new."shop" THEN 2 WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END = 2
 			RETURNING new.pgpour_row)
-		SELECT pgpour_row, 2 FROM pgpour_done
-		UNION ALL
 		SELECT new.pgpour_row,
-			(SELECT nullif(CASE WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END, 2)
+			(SELECT nullif(CASE WHEN old."shop" <> new."shop" THEN 2 WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END, 2)
 			FROM "s"."order" AS old
 			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
 			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
 		FROM new WHERE (SELECT count(*) FROM pgpour_done) < 10 AND new.pgpour_row NOT IN (TABLE pgpour_done)`)
-	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", "", 10), `
+	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", "", 10, false), `
 		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") FROM new`)
+	wantSQL(t, "located", setUpdateSQL(orderSQL(t, skipKnown), "new", "", 10, true), `
+		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old
+			WHERE old.ctid = coalesce(new.pgpour_ctid, (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code"))
+			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE) FROM new`)
 }
 
 func TestProbeSQL(t *testing.T) {
 	p := orderPlan(t)
 	wantSQL(t, "by key", probeSQL(p, []*catalog.Column{p.Newer}, byKey, 10), `
-		SELECT old."Code", old."seen" FROM "s"."order" AS old
+		SELECT old."Code", old."seen", old.ctid FROM "s"."order" AS old
 		WHERE old."Code" COLLATE "C" = ANY ((SELECT $1)::text[])`)
 	wantSQL(t, "by key, in partitions", probeSQL(orderPlan(t, partitioned), nil, byKey, 10), `
 		SELECT old.* FROM (SELECT unnest($1) AS "Code") AS new,
