@@ -57,7 +57,7 @@ func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, d Deletion,
 			return lost, err
 		}
 	}
-	chosen, err := tx.Exec(ctx, deleteSQL(t, d)+" AND "+missingSQL(t, stage))
+	chosen, err := t.delete(ctx, tx, d.scope()+" AND "+missingSQL(t, stage))
 	if err != nil {
 		return lost, err
 	}

@@ -86,7 +86,7 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	if err := tx.Script(ctx, beforeDeletionSQL(t)); err != nil {
 		return 0, err
 	}
-	return tx.Exec(ctx, deleteSQL(t, d))
+	return t.delete(ctx, tx, d.scope())
 }
 
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a

@@ -23,6 +23,8 @@ type Options struct {
 
 	// ReportKeys asks for the keys of inserted rows.
 	ReportKeys bool
+	// KeepDeleted keeps the deleted rows for ReadDeleted.
+	KeepDeleted bool
 	// RowWiseOnly turns every fast path off.
 	RowWiseOnly bool
 

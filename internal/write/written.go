@@ -1,0 +1,143 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Projection says how to show rows of the target. Its SQL calls a row shown.
+type Projection struct {
+	Columns []string // the names of those that it reads
+	Items   string   // a select list of texts
+	Joins   string   // that keep each row once; may be ""
+}
+
+// A Version is one of those that a written row has.
+type Version uint8
+
+// The versions.
+const (
+	// Overwritten is the row as the reading transaction finds it, or NULLs. To
+	// another transaction than the writer's, that is the row before the write.
+	Overwritten Version = iota
+	// Foreseen is what the write makes of it if nothing else has a say: see Foresees.
+	Foreseen
+	// Actual is the row as the reading transaction finds it, or else as it came.
+	Actual
+)
+
+// Foresees reports whether the Foreseen version of b's rows is sure to be the
+// Actual one. It is not where a trigger, a default or the user's SQL fills a column.
+func (p *Plan) Foresees(b *record.Batch, shown Projection) bool {
+	if p.table.Rules || p.table.UserTriggers && p.table.SetByTriggers == nil {
+		return false
+	}
+	absent := absentAnywhere(b)
+	return !slices.ContainsFunc(p.projected(shown), func(c *catalog.Column) bool {
+		at := p.place(c)
+		return c.Generated || c.Default != "" && (at < 0 || absent.Has(at)) || slices.Contains(p.table.SetByTriggers, c) ||
+			slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
+	})
+}
+
+func (t *Target) projected(shown Projection) []*catalog.Column {
+	return slices.DeleteFunc(slices.Clone(t.table.Columns), func(c *catalog.Column) bool { return !slices.Contains(shown.Columns, c.Name) })
+}
+
+// ReadWritten calls each with one version of those of b's rows that got a verdict,
+// in order. The values are valid during the call. Tx must begin with Reading.
+func (p *Plan) ReadWritten(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, verdict Verdict, v Version, shown Projection,
+	each func(row int, values [][]byte)) error {
+	m := newMerge(statements{plan: p, absent: absentAnywhere(b)}, b)
+	m.tx = tx
+	from, params, err := m.send(ctx, rows)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Binary(ctx, writtenSQL(m.sql, from, verdict, v, shown), params, func(values [][]byte) { each(int(integer(values[0])), values[1:]) })
+	return err
+}
+
+// Reading is the prelude of ReadWritten. Statistics lag behind a load, so it rules
+// out scanning the table for each row.
+var Reading = session.Prelude{Settings: append([]session.Setting{{Name: "enable_seqscan", Value: "off"}, {Name: "work_mem", Value: "16MB"}}, session.Portable.Settings...)}
+
+func writtenSQL(s statements, from string, verdict Verdict, v Version, shown Projection) string {
+	p, reads := s.plan, false
+	found := []string{"true AS pgpour_found"}
+	old := func(c *catalog.Column) string {
+		if !c.CanSelect || len(p.Key) == 0 {
+			return c.Type.Cast("NULL")
+		}
+		reads, found = true, append(found, "old."+c.SQL())
+		return stored(c)
+	}
+	items := phrase.List(p.projected(shown), func(c *catalog.Column) string {
+		value, at := c.Type.Cast("NULL"), p.place(c)
+		if at >= 0 {
+			value = "new." + c.SQL()
+		}
+		switch {
+		case v == Overwritten:
+			value = old(c)
+		case v == Actual && c.CanSelect && len(p.Key) > 0:
+			value = fmt.Sprintf("CASE WHEN old.pgpour_found THEN %s ELSE %s END", old(c), value)
+		case verdict != Updated || slices.Contains(p.Key, c) && len(p.UpdateColumns) == 0:
+		case at < 0 || !p.updates(c):
+			value = old(c)
+		case s.absent.Has(at):
+			value = s.unlessAbsent(at, value, old(c))
+		}
+		return value + " AS " + c.SQL()
+	})
+	if reads {
+		from += fmt.Sprintf(" LEFT JOIN LATERAL (SELECT %s FROM %s AS old WHERE %s OFFSET 0) AS old ON true",
+			strings.Join(found, ", "), p.table.SQL(), p.keysMatch())
+	}
+	return fmt.Sprintf("SELECT shown.pgpour_row, %s FROM (SELECT new.pgpour_row%s FROM %s) AS shown %s ORDER BY 1",
+		shown.Items, phrase.When(items != "", ", "+items), from, shown.Joins)
+}
+
+// deletedTable holds the rows that a load with KeepDeleted has deleted.
+const deletedTable = "pg_temp.pgpour_deleted"
+
+// delete deletes the rows that meet a condition on old, and returns their number.
+func (t *Target) delete(ctx context.Context, tx *session.Tx, condition string) (int64, error) {
+	rows := fmt.Sprintf("FROM %s AS old WHERE %s", t.table.SQL(), condition)
+	if !t.KeepDeleted {
+		return tx.Exec(ctx, "DELETE "+rows)
+	}
+	const keep = "CREATE TEMP TABLE " + deletedTable + " ON COMMIT DROP AS "
+	items := phrase.List(t.table.Columns, func(c *catalog.Column) string {
+		if !c.CanSelect {
+			return c.Type.Cast("NULL") + " AS " + c.SQL()
+		}
+		return stored(c) + " AS " + c.SQL()
+	})
+	if !t.table.Rules {
+		return tx.Exec(ctx, fmt.Sprintf("%s WITH gone AS (DELETE %s RETURNING %s) TABLE gone", keep, rows, items))
+	}
+	// A rule may leave a DELETE with nothing to return.
+	if _, err := tx.Exec(ctx, fmt.Sprintf("%s SELECT %s %s", keep, items, rows)); err != nil {
+		return 0, err
+	}
+	return tx.Exec(ctx, "DELETE "+rows)
+}
+
+// ReadDeleted calls each with the rows that a load with KeepDeleted has deleted in
+// tx, sorted by the given columns, and forgets them. The values are valid during the call.
+func ReadDeleted(ctx context.Context, tx *session.Tx, shown Projection, order []*catalog.Column, each func(values [][]byte)) error {
+	by := phrase.List(order, func(c *catalog.Column) string { return "shown." + c.SQL() })
+	_, err := tx.Binary(ctx, fmt.Sprintf("SELECT %s FROM %s AS shown %s%s", shown.Items, deletedTable, shown.Joins, phrase.When(by != "", " ORDER BY "+by)), nil, each)
+	if err != nil {
+		return err
+	}
+	return tx.Script(ctx, "DROP TABLE "+deletedTable)
+}
