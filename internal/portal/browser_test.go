@@ -215,7 +215,7 @@ func markupStaysText(t *testing.T, lang string) {
 	b.sendFile(path)
 	b.look("markup-question", "select", markup+".csv", "'>"+markup, cell)
 	b.press("select", b.says("W", "P")+"\t\r")
-	b.look("markup-preview", "#changed", markup+"\t2025", cell+"\t2025", b.says("Row 4 ", "Ligne 4 ")+cell)
+	b.look("markup-preview", "#update", markup+"\t2025", cell+"\t2025", b.says("Row 4 ", "Ligne 4 ")+cell)
 	wantIn(t, b.eval("document.title"), markup)
 	b.press("#confirm", "\r")
 	b.look("markup-receipt", ".receipt", markup+".csv")

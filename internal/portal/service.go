@@ -74,6 +74,11 @@ func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, er
 		if s.site.Submissions, err = submission.NewStore(pool, s.files); err != nil {
 			return nil, err
 		}
+		if opts.Listen != "" {
+			if err := s.site.Submissions.Adopt(ctx, s.site.Datasets); err != nil {
+				return nil, err
+			}
+		}
 	}
 	s.site.Monitor = monitor.New(pool, s.site.Submissions)
 	if opts.CertFile != "" {

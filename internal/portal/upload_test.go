@@ -35,8 +35,6 @@ func TestUploadIsPreviewedAndThenAppliedOnce(t *testing.T) {
 	wantIn(t, colleague.get("/uploads/"+id).body, "1 new, 1 changed", "<del>2</del> <ins>20</ins>", "SCOOP-00001")
 
 	amina.deliver(header + row("d", 4))
-	wantIn(t, colleague.get("/uploads/"+id).body, "was saved after this check")
-
 	want(t, "confirming twice", []int{colleague.act(id, "confirm"), amina.act(id, "confirm")}, []int{202, 202})
 	want(t, "receipt", amina.await(id, submission.Done).Summary.Counts, counts)
 	s.db.Exec(t, `UPDATE delivery SET weight_kg = 7 WHERE farmer = 'b'`)

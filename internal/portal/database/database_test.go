@@ -1,7 +1,9 @@
 package database
 
 import (
+	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/pgpour/pgpour/internal/pgtest"
@@ -20,19 +22,24 @@ func TestPortalsTablesAreAddedToASchemaThatHasOnlyTheQueues(t *testing.T) {
 	if err := Setup(t.Context(), db.Pool); err != nil {
 		t.Fatal(err)
 	}
-	db.WantRows(t, has, "2|t")
+	db.WantRows(t, has, "3|t")
 }
 
-func TestFirstStoredSchemaOpensForARoleThatCannotChangeIt(t *testing.T) {
+func TestFirstStoredSchemaOpensForARoleThatCannotChangeItOnceItsOwnerHasUpgradedIt(t *testing.T) {
 	dump, err := os.ReadFile("../testdata/format1/dump.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
-	db := pgtest.New(t, string(dump)).Role(t, `
+	owner := pgtest.New(t, string(dump))
+	db := owner.Role(t, `
 		GRANT USAGE ON SCHEMA pgpour_portal TO {role};
 		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pgpour_portal TO {role}`)
-	if err := Setup(t.Context(), db.Pool); err != nil {
+	if err := Setup(t.Context(), db.Pool); err == nil || !strings.Contains(err.Error(), "run pgpour init") {
+		t.Fatalf("before the upgrade, Setup gave %v", err)
+	}
+	if err := errors.Join(Setup(t.Context(), owner.Pool), Setup(t.Context(), db.Pool)); err != nil {
 		t.Fatal(err)
 	}
-	db.WantRows(t, `SELECT version FROM pgpour_portal.version ORDER BY 1`, "1", "2")
+	db.WantRows(t, `SELECT version FROM pgpour_portal.version ORDER BY 1`, "1", "2", "3")
+	db.WantRows(t, `SELECT tablename FROM pg_tables WHERE schemaname = 'pgpour_portal' AND NOT has_table_privilege(schemaname || '.' || tablename, 'DELETE')`)
 }

@@ -2,8 +2,6 @@ package dataset
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
@@ -57,24 +55,4 @@ func (d *Dataset) findLookups(ctx context.Context, tx *session.Tx, all Set) erro
 		d.lookups[c], d.Options.Lookup[column] = l, scoped.String()
 	}
 	return nil
-}
-
-// Show returns a field's value in a row of org's as a file would have it, so a
-// parent by its code. It returns "" for NULL and for a parent that org lacks.
-func (d *Dataset) Show(ctx context.Context, tx *session.Tx, org string, f *Field, row map[string]*string) (string, error) {
-	if f.Column == nil || row[f.Column.Name] == nil {
-		return "", nil
-	}
-	value, l := *row[f.Column.Name], d.lookups[f.Column]
-	if l == nil {
-		return value, nil
-	}
-	scope := "true"
-	if l.owner != nil {
-		scope = l.owner.SQL() + " = " + session.Literal(org)
-	}
-	var code string
-	err := tx.QueryRow(ctx, fmt.Sprintf(`SELECT coalesce((SELECT %s::text FROM %s WHERE %s = %s AND %s LIMIT 1), '')`,
-		l.keys[slices.Index(l.fields, f.Name)].SQL(), l.parent.SQL(), l.id.SQL(), session.Literal(value), scope)).Scan(&code)
-	return code, err
 }

@@ -81,6 +81,7 @@ send.choose: Drop your file here
 send.browse: Choose a file
 send.formats: Excel (.xlsx) or CSV, up to {{.A}}. On a slow link, zip a CSV file first.
 send.replaces: "The file replaces what your organisation has delivered: rows that it lacks are deleted."
+send.replaces_all: "This dataset is shared, and the file replaces what every organisation has delivered: rows that it lacks are deleted, whoever sent them."
 send.sending: Sending; keep this page open.
 send.button: Send and check
 send.safe: Nothing is saved until you confirm.
@@ -127,14 +128,53 @@ left_out:
 preview.clean: The whole file was checked, and nothing is saved yet. This is what confirming would do.
 preview.mixed: Nothing is saved yet. Correct the file and send it again, or save the good rows now and send the others later.
 preview.bad: Nothing was saved. Correct the file, and send it again.
-preview.overtaken: Another file of your organisation was saved after this check. Confirming this one may undo its corrections, and the final figures may differ.
+preview.shared: This dataset is shared. The deleted rows may be those of other organisations.
+upload.file: Download the file as it was sent
+upload.closed: This file can no longer be saved
+upload.other_preview: Your confirmation was not taken, because this upload changed after you opened its page. This is how it stands now.
+problem.closed: This dataset is no longer open to your organisation. Ask the portal’s administrator.
+overtaken: Nothing was saved
+overtaken.intro: The data changed after the preview, so saving would have done something else than it showed.
+overtaken.rejects: The rows to fix are no longer the same.
+overtaken.again: Look at the new preview below, and confirm again if it is right.
+overtaken.meanwhile: Meanwhile
+overtaken.insert: Added by {{.A}}
+overtaken.update: Changed by {{.A}}
+overtaken.delete: Deleted by {{.A}}
+overtaken.elsewhere: not by a file sent here
+overtaken.more: More rows changed than are shown here.
+events: Who did what
+deed.sent: Sent by {{.A}}
+deed.answered: Answered by {{.A}}
+deed.confirmed: Confirmed by {{.A}}
+deed.cancelled: Cancelled by {{.A}}
 confirm: Confirm and save
 confirm.good:
   one: Save only the good row
   other: Save only the {{.A}} good rows
-changes.changed: Changed rows
-changes.new: New rows
-changes.sample: The first {{.A}} of {{.B}}.
+changes: Changes
+changes.previewed: This is all that confirming would do. Nothing is saved yet.
+changes.made: This is all that the file changed.
+changes.insert: New rows
+changes.update: Changed rows
+changes.delete: Deleted rows
+changes.none: There are no such rows.
+changes.all: See all {{.A}} rows
+changes.related:
+  one: With them, {{.A}} row that depends on them is deleted or changed.
+  other: With them, {{.A}} rows that depend on them are deleted or changed.
+changes.download: Download all changes
+changes.csv: as CSV
+changes.file: "{{.A}} - changes"
+changes.action: Change
+changes.before: "{{.A}}, before"
+change.insert: New
+change.update: Changed
+change.delete: Deleted
+page: Page
+page.of: of {{.A}}
+page.previous: Previous
+page.next: Next
 changes.legend: Old values are struck out.
 changes.row: Row
 receipt.done: Your file is delivered
@@ -222,7 +262,7 @@ history.none: No file has been sent yet.
 history.recent: Your organisation’s latest files
 history.all: The whole history
 history.file: File
-history.sent: Sent
+history.when: Last activity
 history.rows: Rows
 history.state: Status
 history.newer: Newer
@@ -237,6 +277,18 @@ deliveries.last: Last delivery
 deliveries.files:
   one: "{{.A}} file delivered"
   other: "{{.A}} files delivered"
+deliveries.rows: In the table now
+deliveries.total:
+  one: "{{.A}} row in all"
+  other: "{{.A}} rows in all"
+deliveries.to_fix:
+  one: "{{.A}} row to fix"
+  other: "{{.A}} rows to fix"
+deliveries.refused:
+  one: "{{.A}} file refused"
+  other: "{{.A}} files refused"
+deliveries.closed: No longer takes part
+deliveries.retired: No longer collected
 deliveries.nothing: Nothing yet
 deliveries.unfinished: "{{.A}} under way"
 
@@ -253,5 +305,10 @@ error.too_large: The file is larger than {{.A}}. Zip it, or split it in two.
 error.full: The space for your organisation’s files is full. Tell the portal’s administrator.
 error.cut_short: The file did not arrive whole. Check your connection, and send it again.
 error.no_file: No file came with the request. It belongs in a multipart form, in the part named “file”.
+error.no_changes: This upload has no changes to show.
+error.no_workbook: A workbook cannot hold these changes exactly. Download them as CSV.
+error.expired: The file is old, and has been deleted with its changes.
+error.other_preview: The upload’s preview has changed. Look at it again.
+error.closed: This dataset is no longer open to your organisation, so nothing was saved.
 error.no_rejects: This upload has no rows to fix.
 error.internal: Something went wrong on our side. Try again in a moment.

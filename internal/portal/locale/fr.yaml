@@ -81,6 +81,7 @@ send.choose: Déposez votre fichier ici
 send.browse: Choisir un fichier
 send.formats: Excel (.xlsx) ou CSV, jusqu’à {{.A}}. Si la connexion est lente, zippez d’abord le fichier CSV.
 send.replaces: "Le fichier remplace ce que votre organisation a transmis\_: les lignes qui n’y figurent pas sont supprimées."
+send.replaces_all: "Cette collecte est partagée, et le fichier remplace ce que toutes les organisations ont transmis\_: les lignes qui n’y figurent pas sont supprimées, d’où qu’elles viennent."
 send.sending: "Envoi en cours\_; laissez cette page ouverte."
 send.button: Envoyer et vérifier
 send.safe: Rien n’est enregistré avant votre validation.
@@ -141,14 +142,53 @@ left_out:
 preview.clean: Tout le fichier a été vérifié, et rien n’est encore enregistré. Voici ce que ferait la validation.
 preview.mixed: Rien n’est encore enregistré. Corrigez le fichier et renvoyez-le, ou enregistrez les lignes correctes et envoyez les autres plus tard.
 preview.bad: Rien n’a été enregistré. Corrigez le fichier, puis renvoyez-le.
-preview.overtaken: Un autre fichier de votre organisation a été enregistré depuis cette vérification. Valider celui-ci peut annuler ses corrections, et les chiffres définitifs peuvent différer.
+preview.shared: Cette collecte est partagée. Les lignes supprimées peuvent être celles d’autres organisations.
+upload.file: Télécharger le fichier envoyé
+upload.closed: Ce fichier ne peut plus être enregistré
+upload.other_preview: Votre validation n’a pas été prise en compte, car cet envoi a changé depuis l’ouverture de sa page. Voici où il en est.
+problem.closed: Cette collecte n’est plus ouverte à votre organisation. Adressez-vous à l’administrateur du portail.
+overtaken: Rien n’a été enregistré
+overtaken.intro: Les données ont changé depuis l’aperçu, et l’enregistrement aurait fait autre chose que ce qu’il montrait.
+overtaken.rejects: Les lignes à corriger ne sont plus les mêmes.
+overtaken.again: Regardez le nouvel aperçu ci-dessous, et validez de nouveau s’il convient.
+overtaken.meanwhile: Entre-temps
+overtaken.insert: Ajoutée par {{.A}}
+overtaken.update: Modifiée par {{.A}}
+overtaken.delete: Supprimée par {{.A}}
+overtaken.elsewhere: pas par un fichier envoyé ici
+overtaken.more: D’autres lignes encore ont changé.
+events: Qui a fait quoi
+deed.sent: Envoyé par {{.A}}
+deed.answered: Réponse de {{.A}}
+deed.confirmed: Validé par {{.A}}
+deed.cancelled: Annulé par {{.A}}
 confirm: Valider et enregistrer
 confirm.good:
   one: Enregistrer seulement la ligne correcte
   other: Enregistrer seulement les {{.A}} lignes correctes
-changes.changed: Lignes modifiées
-changes.new: Nouvelles lignes
-changes.sample: Les {{.A}} premières, sur {{.B}}.
+changes: Modifications
+changes.previewed: Voici tout ce que ferait la validation. Rien n’est encore enregistré.
+changes.made: Voici tout ce que le fichier a modifié.
+changes.insert: Nouvelles lignes
+changes.update: Lignes modifiées
+changes.delete: Lignes supprimées
+changes.none: Il n’y a aucune ligne de ce type.
+changes.all: Voir les {{.A}} lignes
+changes.related:
+  one: Avec elles, {{.A}} ligne qui en dépend est supprimée ou modifiée.
+  other: Avec elles, {{.A}} lignes qui en dépendent sont supprimées ou modifiées.
+changes.download: Tout télécharger
+changes.csv: en CSV
+changes.file: "{{.A}} - modifications"
+changes.action: Modification
+changes.before: "{{.A}}, avant"
+change.insert: Nouvelle
+change.update: Modifiée
+change.delete: Supprimée
+page: Page
+page.of: sur {{.A}}
+page.previous: Précédente
+page.next: Suivante
 changes.legend: Les anciennes valeurs sont barrées.
 changes.row: Ligne
 receipt.done: Votre fichier est transmis
@@ -238,7 +278,7 @@ history.none: Aucun fichier n’a encore été envoyé.
 history.recent: Derniers fichiers de votre organisation
 history.all: Tout l’historique
 history.file: Fichier
-history.sent: Envoi
+history.when: Dernière activité
 history.rows: Lignes
 history.state: État
 history.newer: Plus récents
@@ -253,6 +293,18 @@ deliveries.last: Dernière transmission
 deliveries.files:
   one: "{{.A}} fichier transmis"
   other: "{{.A}} fichiers transmis"
+deliveries.rows: Actuellement dans la table
+deliveries.total:
+  one: "{{.A}} ligne en tout"
+  other: "{{.A}} lignes en tout"
+deliveries.to_fix:
+  one: "{{.A}} ligne à corriger"
+  other: "{{.A}} lignes à corriger"
+deliveries.refused:
+  one: "{{.A}} fichier refusé"
+  other: "{{.A}} fichiers refusés"
+deliveries.closed: Ne participe plus
+deliveries.retired: Collecte terminée
 deliveries.nothing: Rien pour l’instant
 deliveries.unfinished: "{{.A}} en cours"
 
@@ -269,5 +321,10 @@ error.too_large: Le fichier dépasse {{.A}}. Zippez-le, ou coupez-le en deux.
 error.full: L’espace réservé aux fichiers de votre organisation est plein. Prévenez l’administrateur du portail.
 error.cut_short: Le fichier n’est pas arrivé en entier. Vérifiez votre connexion, puis renvoyez-le.
 error.no_file: "La demande ne contient pas de fichier. Il se place dans un formulaire multipart, dans la partie «\_file\_»."
+error.no_changes: Cet envoi n’a pas de modifications à montrer.
+error.no_workbook: Un classeur ne peut pas contenir exactement ces modifications. Téléchargez-les en CSV.
+error.expired: Le fichier est ancien, et a été supprimé avec ses modifications.
+error.other_preview: L’aperçu de l’envoi a changé. Consultez-le de nouveau.
+error.closed: Cette collecte n’est plus ouverte à votre organisation, et rien n’a été enregistré.
 error.no_rejects: Cet envoi n’a pas de lignes à corriger.
 error.internal: Un problème est survenu de notre côté. Réessayez dans un instant.

@@ -2,72 +2,116 @@ package submission
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/queue"
 )
 
-// An Action is what a member does to a submission. It edits a copy, and reports
-// whether that is allowed. If it leaves the state as it is, nothing is stored.
-type Action func(*Submission) bool
+var (
+	// ErrWrongState means that the submission's state does not allow the action.
+	ErrWrongState = errors.New("the upload's state does not allow this")
+	// ErrOtherPreview means that a confirmation names a preview which the submission no longer has.
+	ErrOtherPreview = errors.New("the upload's preview has changed")
+)
 
-// Confirm queues a checked submission to be applied. Repeating it changes nothing.
-func Confirm(by string, withoutRejects bool) Action {
-	return func(s *Submission) bool {
-		if s.ConfirmedBy != "" && (s.Busy() || s.State == Done) {
-			return true
+// A Deed is a kind of action, as a submission's history names it.
+type Deed string
+
+const (
+	answered  Deed = "answered"
+	confirmed Deed = "confirmed"
+	cancelled Deed = "cancelled"
+)
+
+// An Event is an action that a member has taken.
+type Event struct {
+	Deed Deed      `json:"deed"`
+	By   string    `json:"by"`
+	At   time.Time `json:"at"`
+}
+
+// An Action is what a member does to a submission.
+type Action struct {
+	deed Deed
+	// edit changes a copy. If it leaves the state as it is, nothing is stored.
+	edit func(s *Submission, by string) error
+}
+
+func allowIf(allowed bool) error {
+	if !allowed {
+		return ErrWrongState
+	}
+	return nil
+}
+
+// Confirm queues a checked submission, to be applied if that still does what its
+// preview shows. Preview names the one that the member saw, or is "" for the
+// latest. Repeating it changes nothing.
+func Confirm(preview string, withoutRejects bool) Action {
+	return Action{confirmed, func(s *Submission, by string) error {
+		switch {
+		case preview != "" && preview != s.Preview() && s.State != Cancelled:
+			return ErrOtherPreview
+		case s.ConfirmedBy != "" && (s.Busy() || s.State == Done):
+			return nil
 		}
 		allowed := s.CanConfirm(withoutRejects)
 		s.State, s.ConfirmedBy, s.WithoutRejects = Queued, by, withoutRejects
-		return allowed
-	}
+		return allowIf(allowed)
+	}}
 }
 
 // Answer queues a submission that asks a question again, with more answers.
 func Answer(more Answers) Action {
-	return func(s *Submission) bool {
+	return Action{answered, func(s *Submission, _ string) error {
 		allowed := s.Asks()
 		s.State, s.Answers = Queued, Answers{merged(s.Answers.Settings, more.Settings), merged(s.Answers.Columns, more.Columns)}
-		return allowed
-	}
+		if s.Result.Complete {
+			s.unconfirm()
+		}
+		return allowIf(allowed)
+	}}
 }
 
 // Restart takes back a submission's answers, and queues it to be checked again.
-func Restart(s *Submission) bool {
+var Restart = Action{answered, func(s *Submission, _ string) error {
 	allowed := s.CanRestart()
-	s.State, s.Answers, s.ConfirmedBy, s.WithoutRejects = Queued, Answers{}, "", false
-	return allowed
-}
+	s.State, s.Answers = Queued, Answers{}
+	s.unconfirm()
+	return allowIf(allowed)
+}}
 
 // Cancel ends a submission that is not yet applied, even while it is being
 // loaded. Repeating it changes nothing.
-func Cancel(s *Submission) bool {
+var Cancel = Action{cancelled, func(s *Submission, _ string) error {
 	allowed := s.CanCancel() || s.State == Cancelled
 	s.State = Cancelled
-	return allowed
-}
+	return allowIf(allowed)
+}}
 
-// Do applies an action to s as it is stored now, and updates s. It returns
-// ErrWrongState if the action is not allowed.
-func (st *Store) Do(ctx context.Context, s *Submission, action Action) error {
+// Do applies a member's action to s as it is stored now, and updates s.
+func (st *Store) Do(ctx context.Context, s *Submission, by string, action Action) error {
 	return st.schedule(ctx, s.Org, func(tx pgx.Tx) error {
 		stored, err := one(tx.Query(ctx, `SELECT `+columns+` FROM pgpour_portal.upload WHERE id = $1 FOR UPDATE`, s.ID))
 		if err != nil {
 			return err
 		}
 		before := stored.State
-		if !action(stored) {
-			return ErrWrongState
+		if err := action.edit(stored, by); err != nil {
+			return err
 		}
 		*s = *stored
 		if s.State == before {
 			return nil
 		}
+		s.Events = append(s.Events, Event{action.deed, by, time.Now().UTC()})
 		_, err = tx.Exec(ctx, `
-			UPDATE pgpour_portal.upload SET state = $2, confirmed_by = $3, without_rejects = $4, answers = $5,
+			UPDATE pgpour_portal.upload SET state = $2, confirmed_by = $3, without_rejects = $4, answers = $5, events = $6,
 				turn = DEFAULT, attempts = 0, rows_done = 0, percent = 0, findings = findings - 'question', changed_at = now()
-			WHERE id = $1`, s.ID, s.State, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers))
+			WHERE id = $1`, s.ID, s.State, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), queue.JSON(s.Events))
 		return err
 	})
 }

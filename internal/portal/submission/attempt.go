@@ -2,12 +2,13 @@ package submission
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/storage"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 )
@@ -15,21 +16,31 @@ import (
 // maxAttempts stops a file that kills every worker which takes it.
 const maxAttempts = 8
 
+// closed is the problem of a submission whose dataset is no longer open to its organisation.
+const closed report.Code = "closed"
+
 // An attempt is one try at checking or loading a submission.
 type attempt struct {
 	sub      *Submission
 	dataset  *dataset.Dataset // nil if it is no longer open to the organisation
 	limits   Limits
 	files    storage.Store
+	outside  *session.Session // is not in the attempt's transaction
 	log      *slog.Logger
 	progress progressFunc
 }
 
 // run checks every row, and leaves the rows in tx if the submission is thereby done.
 func (a *attempt) run(ctx context.Context, tx *session.Tx) (Result, error) {
-	if a.dataset == nil || a.sub.Attempts > maxAttempts {
-		a.log.Error("gave up on an upload", "attempts", a.sub.Attempts, "dataset_known", a.dataset != nil)
+	if a.dataset == nil {
+		return Result{Problems: []Problem{{Code: closed}}}, nil
+	}
+	if a.sub.Attempts > maxAttempts {
+		a.log.Error("gave up on an upload", "attempts", a.sub.Attempts)
 		return Result{Problems: []Problem{{Code: internalError}}}, nil
+	}
+	if err := a.awaitTable(ctx, tx); err != nil {
+		return Result{}, err
 	}
 	if again, err := a.isRepeat(ctx, tx); again || err != nil {
 		return Result{Problems: []Problem{{Code: sentBefore}}}, err
@@ -41,29 +52,44 @@ func (a *attempt) run(ctx context.Context, tx *session.Tx) (Result, error) {
 	return a.load(ctx, tx, &input{Input: files[0], sub: a.sub, dataset: a.dataset, limits: a.limits})
 }
 
+// awaitTable has the organisations that share a table take turns at it, as each
+// one's own submissions do. So no load overlooks what another has yet to commit.
+func (a *attempt) awaitTable(ctx context.Context, tx *session.Tx) error {
+	const class = 0x706f7274 // "port"
+	for ours := !a.dataset.Shared; !ours; {
+		// Asking again and again is not subject to the role's timeouts.
+		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1::int, $2::int)`, class, int32(a.dataset.Table.OID)).Scan(&ours); err != nil {
+			return err
+		}
+		if !ours {
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+	return nil
+}
+
 func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, error) {
-	l := &load{input: in, rejects: &rejectsWriter{input: in}}
+	l := &load{input: in, rejects: &rejectsWriter{input: in}, outside: a.outside}
 	defer l.rejects.discard()
 	switch err := l.run(ctx, tx, a.progress); {
 	case err != nil:
 		return Result{}, err
 	case l.failure != nil:
 		return in.explain(l.failure, a.log), nil
-	case !l.result.Complete:
-		return l.result, nil
 	case l.repeated != nil && in.repeated == nil:
 		// Keys are known once converted, which is too late to hold their rows back.
 		l.rejects.discard()
 		in.repeated = l.repeated
 		return a.load(ctx, tx, in)
 	}
-	for _, sample := range l.samples {
-		before, errBefore := a.show(ctx, tx, sample.Before)
-		after, errAfter := a.show(ctx, tx, sample.After)
-		if err := errors.Join(errBefore, errAfter); err != nil {
+	if a.sub.overtaken(l.result) {
+		var err error
+		if l.result.Overtaken, err = a.explainOvertaken(ctx, tx, l.result.Changes); err != nil {
 			return Result{}, err
 		}
-		l.result.Changes = append(l.result.Changes, Change{Row: sample.Line, Before: before, After: after})
+	}
+	if !l.result.Complete {
+		return l.result, nil
 	}
 	err := l.rejects.store(ctx, a.files, &l.result)
 	return l.result, err
@@ -79,20 +105,4 @@ func (a *attempt) isRepeat(ctx context.Context, tx *session.Tx) (again bool, err
 			a.sub.Org, a.sub.Dataset, a.sub.Digest, a.sub.Answers.sheet()).Scan(&again)
 	}
 	return again, err
-}
-
-// show turns a row of the table, which has every column, into fields.
-func (a *attempt) show(ctx context.Context, tx *session.Tx, row map[string]*string) (map[string]string, error) {
-	if row == nil {
-		return nil, nil
-	}
-	values := map[string]string{}
-	for _, f := range a.dataset.Fields {
-		value, err := a.dataset.Show(ctx, tx, a.sub.Org, f, row)
-		if err != nil {
-			return nil, err
-		}
-		values[f.Name] = shorten(value)
-	}
-	return values, nil
 }

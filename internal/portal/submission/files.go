@@ -19,9 +19,10 @@ import (
 // ErrFull means that an organisation's files would take more than its quota of the storage.
 var ErrFull = errors.New("the organisation's storage is full")
 
-// usedSQL sums up an organisation's files. The smallest takes a block, and rows.
+// usedSQL sums up an organisation's files and changes. The smallest takes a block, and rows.
 const usedSQL = `
-	SELECT coalesce(sum(greatest(size, 16384) + coalesce((findings->>'rejects_size')::bigint, 0)), 0)::bigint
+	SELECT coalesce(sum(greatest(size, 16384) + coalesce((findings->>'rejects_size')::bigint, 0)
+		+ coalesce((findings->'change_set'->>'Size')::bigint, 0)), 0)::bigint
 	FROM pgpour_portal.upload WHERE org = $1 AND NOT expired`
 
 // Receive stores a file and queues it, if its organisation's files then take at
@@ -40,12 +41,17 @@ func (st *Store) Receive(ctx context.Context, s *Submission, file io.Reader, quo
 		return err
 	}
 	s.Digest = fmt.Sprintf("%x", m.hash.Sum128().Bytes())
+	s.Events = []Event{}
+	if s.ConfirmedBy != "" {
+		s.Events = append(s.Events, Event{confirmed, s.ConfirmedBy, time.Now().UTC()})
+	}
 
 	err = st.schedule(ctx, s.Org, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `
-			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
-			s.Org, s.ID, s.Dataset, s.Sender, s.Language, s.FileName, s.Size, s.Digest, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), quota)
+			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers, events)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $13 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
+			s.Org, s.ID, s.Dataset, s.Sender, s.Language, s.FileName, s.Size, s.Digest, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), quota,
+			queue.JSON(s.Events))
 		if err == nil && tag.RowsAffected() == 0 {
 			return ErrFull
 		}
@@ -77,10 +83,14 @@ func (m *meter) Write(p []byte) (int, error) {
 // noted of their contents. Their counts stay. Several processes may sweep at once.
 func (st *Store) Sweep(ctx context.Context, keep time.Duration) error {
 	rows, _ := st.pool.Query(ctx, `
+		WITH old (old_id, old_set) AS (
+			SELECT id, findings->'change_set'->>'ID' FROM pgpour_portal.upload
+			WHERE NOT expired AND received_at < now() - $1::interval AND NOT `+isBusy+` FOR UPDATE SKIP LOCKED),
+		blocks AS (DELETE FROM pgpour_portal.change_block USING old WHERE change_set = old_set)
 		UPDATE pgpour_portal.upload SET expired = true, answers = answers - 'columns',
-			findings = findings - ARRAY['problems', 'question', 'changes', 'left_out'],
+			findings = findings - ARRAY['problems', 'question', 'changes', 'left_out', 'change_set', 'overtaken'],
 			state = CASE state WHEN 'ready' THEN 'cancelled' ELSE state END
-		WHERE NOT expired AND received_at < now() - $1::interval AND NOT `+isBusy+`
+		FROM old WHERE id = old_id
 		RETURNING `+columns, keep) // CollectRows has the error
 	expired, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Submission])
 	if err != nil {

@@ -8,15 +8,13 @@ import (
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
-
-// samples is how many new rows, and changed ones, a preview shows.
-const samples = 10
 
 // A load is one reading of a submission's file into the table.
 type load struct {
@@ -27,39 +25,65 @@ type load struct {
 
 	keys     keys   // as converted
 	repeated []bool // by index, whether a row shares its key; nil if none does
-	samples  []engine.Change
+
+	outside   *session.Session
+	recorder  *change.Recorder
+	recording error // its failure, which is none of the file's
 }
 
 var errUndo = errors.New("undo")
 
-// run loads in a savepoint, which it keeps only if the submission is then done.
-// It returns an error only if it is worth trying again.
-func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) error {
+// run loads in a savepoint, which it keeps only if the submission is then done, and
+// stores the changes. It returns an error only if it is worth trying again.
+func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (err error) {
 	sub := l.input.sub
 	defer l.input.close()
-	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), Samples: samples}
-	job.DryRun, job.Atomic = sub.ConfirmedBy == "", true
+	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), KeepDeleted: true}
+	job.Atomic = true
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
-	err := tx.Session().Transact(ctx, func(tx *session.Tx) error {
-		res, err := engine.Run(ctx, tx.Session(), job)
-		if ctx.Err() != nil || session.Lost(err) || session.Conflict(err) {
-			return cmp.Or(ctx.Err(), err)
-		}
-		l.finish(res, l.input.conclude(res.Readings, err))
-		if sub.stateAfter(l.result) != Done || l.repeated != nil {
-			return errUndo
-		}
-		return nil
-	})
-	if errors.Is(err, errUndo) {
+	if l.recorder, err = change.NewRecorder(l.input.dataset, sub.Org, tx.Session(), l.outside); err != nil {
+		return err
+	}
+	defer l.recorder.Close()
+	if sub.ConfirmedBy == "" {
+		err = tx.Session().DryRun(ctx, func(sess *session.Session) error { return l.write(ctx, sess, job) })
+	} else {
+		err = tx.Session().Transact(ctx, func(tx *session.Tx) error { return l.write(ctx, tx.Session(), job) })
+	}
+	if err != nil && !errors.Is(err, errUndo) {
+		return err
+	}
+	if l.result.Changes == nil {
 		return nil
 	}
-	return err
+	return l.recorder.Store(ctx, tx)
+}
+
+// write runs the job, and judges what it did. It returns errUndo unless that is to be kept.
+func (l *load) write(ctx context.Context, sess *session.Session, job engine.Job) error {
+	res, err := engine.Run(ctx, sess, job)
+	if ctx.Err() != nil || l.recording != nil || session.Lost(err) || session.Conflict(err) {
+		return cmp.Or(ctx.Err(), l.recording, err)
+	}
+	l.finish(res, l.input.conclude(res.Readings, err))
+	if !l.result.applicable() || l.repeated != nil {
+		return errUndo
+	}
+	if l.result.Changes, err = l.recorder.Finish(ctx, res); err != nil {
+		return err
+	}
+	if l.input.sub.stateAfter(l.result) != Done {
+		return errUndo
+	}
+	return nil
 }
 
 // addBatch takes in a batch once it is final, with its bad rows.
-func (l *load) addBatch(_ context.Context, o write.Outcome) error {
+func (l *load) addBatch(ctx context.Context, o write.Outcome) error {
+	if l.recording = l.recorder.Add(ctx, o); l.recording != nil {
+		return l.recording
+	}
 	if l.input.repeated == nil {
 		l.keys.addConverted(o)
 	}
@@ -104,7 +128,7 @@ func (l *load) finish(res engine.Result, err error) {
 	case declined && r.Counts.Rejected == 0:
 		r.Problems = []Problem{{Code: deletesTooMany}}
 	case err == nil || declined:
-		l.samples, l.repeated = res.Changes, repeated(r.Counts.Read, l.keys, l.input.keys)
+		l.repeated = repeated(r.Counts.Read, l.keys, l.input.keys)
 		r.Complete, r.Separable = true, !deletes && r.Counts.Rejected < r.Counts.Read
 		r.Counts.Deleted, r.LeftOut = res.Deleted, l.input.leftOut
 	case e != nil && e.Kind == report.BadRow:

@@ -4,26 +4,23 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-var (
-	// ErrNotFound is also the error for another organisation's submission.
-	ErrNotFound = errors.New("no such upload")
-	// ErrWrongState means that the submission's state does not allow the action.
-	ErrWrongState = errors.New("the upload's state does not allow this")
-)
+// ErrNotFound is also the error for another organisation's submission.
+var ErrNotFound = errors.New("no such upload")
 
 // columns are those of a Submission, in the order of its fields.
-const columns = `id, org, dataset, sender, language, file_name, size, digest, state, turn, attempts, confirmed_by, without_rejects, answers,
+const columns = `id, org, dataset, sender, language, file_name, size, digest, state, turn, attempts, confirmed_by, without_rejects, answers, events,
 	rows_done, percent, findings, expired, received_at, changed_at`
 
 // isBusy is Submission.Busy in SQL.
@@ -59,49 +56,34 @@ func one(rows pgx.Rows, _ error) (*Submission, error) {
 	return s, err
 }
 
-// List returns a page of org's submissions, latest first, to one dataset or to any ("").
+// List returns a page of org's submissions, to one dataset or to any (""). The
+// first is that with which something happened last, so they are saved from the bottom up.
 func (st *Store) List(ctx context.Context, org, dataset string, offset, limit int) ([]*Submission, error) {
 	rows, _ := st.pool.Query(ctx, `
 		SELECT `+columns+` FROM pgpour_portal.upload WHERE org = $1 AND $2 IN ('', dataset)
-		ORDER BY received_at DESC, id OFFSET $3 LIMIT $4`, org, dataset, offset, limit) // CollectRows has the error
+		ORDER BY changed_at DESC, id OFFSET $3 LIMIT $4`, org, dataset, offset, limit) // CollectRows has the error
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Submission])
 }
 
-// Overtaken reports whether a colleague's submission was applied after s's preview was made.
-func (st *Store) Overtaken(ctx context.Context, s *Submission) (overtaken bool, err error) {
-	err = st.pool.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM pgpour_portal.upload WHERE org = $1 AND dataset = $2 AND state = 'done' AND changed_at > $3)`,
-		s.Org, s.Dataset, s.ChangedAt).Scan(&overtaken)
-	return overtaken, err
+// Count returns how many submissions org has.
+func (st *Store) Count(ctx context.Context, org string) (n int64, err error) {
+	err = st.pool.QueryRow(ctx, `SELECT count(*) FROM pgpour_portal.upload WHERE org = $1`, org).Scan(&n)
+	return n, err
+}
+
+// Changes yields those changes of a submission with a Preview that have the action, but for the first skip.
+func (st *Store) Changes(ctx context.Context, s *Submission, action change.Action, skip int64) iter.Seq2[change.Change, error] {
+	return s.Result.Changes.Read(ctx, st.pool, action, skip)
+}
+
+// File opens the file of a submission that is not Expired.
+func (st *Store) File(ctx context.Context, s *Submission) (io.ReadCloser, error) {
+	return st.files.Open(ctx, s.file())
 }
 
 // Rejects opens the rows to fix of a submission that HasRejects.
 func (st *Store) Rejects(ctx context.Context, s *Submission, asWorkbook bool) (io.ReadCloser, error) {
 	return st.files.Open(ctx, s.rejectsFile(asWorkbook))
-}
-
-// A Delivery sums up what one organisation has sent to one dataset.
-type Delivery struct {
-	Org               string
-	Uploads           int64 // that were applied
-	Inserted, Updated int64
-	Unfinished        int64
-	Last              *time.Time
-}
-
-// Deliveries returns a Delivery for each organisation that is expected to send
-// files or has done so. It is for supervisors alone.
-func (st *Store) Deliveries(ctx context.Context, dataset string) ([]Delivery, error) {
-	rows, _ := st.pool.Query(ctx, `
-		SELECT o.name, count(*) FILTER (WHERE state = 'done'),
-			coalesce(sum((findings->'counts'->>'inserted')::bigint) FILTER (WHERE state = 'done'), 0),
-			coalesce(sum((findings->'counts'->>'updated')::bigint) FILTER (WHERE state = 'done'), 0),
-			count(*) FILTER (WHERE state IN ('queued', 'checking', 'ready', 'loading')),
-			max(changed_at) FILTER (WHERE state = 'done')
-		FROM pgpour_portal.organisation AS o LEFT JOIN pgpour_portal.upload AS u ON u.org = o.name AND dataset = $1
-		WHERE u.id IS NOT NULL OR EXISTS (SELECT FROM pgpour_portal.account AS a WHERE a.org = o.name AND NOT supervisor)
-		GROUP BY o.name ORDER BY o.name`, dataset) // CollectRows has the error
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 }
 
 // Waiting returns how many submissions are Busy, and for how long the first has been.

@@ -3,7 +3,8 @@
 // Routes, pages and stored names call a submission an upload.
 //
 // A submission's rows and its change of state commit together, so whatever is
-// interrupted or repeated, it is applied whole and once, or not at all.
+// interrupted or repeated, it is applied whole and once, or not at all. One
+// that was previewed is applied only if its load makes the very changes of that preview.
 package submission
 
 import (
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/report"
@@ -46,6 +48,7 @@ type Submission struct {
 	ConfirmedBy    string // "" while it is only to be checked
 	WithoutRejects bool
 	Answers        Answers
+	Events         []Event
 
 	RowsDone int64
 	Percent  int
@@ -72,15 +75,20 @@ type Result struct {
 
 	Problems []Problem `json:"problems,omitempty"`
 	Question *Question `json:"question,omitempty"`
-	Changes  []Change  `json:"changes,omitempty"`
 	LeftOut  []string  `json:"left_out,omitempty"` // headings
+
+	// Changes is nil unless the submission can be applied, or is.
+	Changes   *change.Set `json:"change_set,omitempty"`
+	Overtaken *Overtaken  `json:"overtaken,omitempty"`
 }
 
-// A Change is a sample of what a submission would do to a row.
-type Change struct {
-	Row int64
-	// Before and After are by field. Before is nil for a new row.
-	Before, After map[string]string
+// Preview names the changes that confirming the submission makes, or has made. It
+// is "" if there are none, as while the submission is checked again.
+func (s *Submission) Preview() string {
+	if s.Result.Changes == nil || s.State == Cancelled || s.Busy() && s.ConfirmedBy == "" {
+		return ""
+	}
+	return s.Result.Changes.Digest
 }
 
 // Busy reports whether a worker has the submission, or is to take it.
@@ -137,15 +145,37 @@ func (s *Submission) rejectsFile(asWorkbook bool) string {
 	return "upload-" + s.ID + "-rejects"
 }
 
+// heldToPreview reports whether the submission was confirmed after a check, and not as it was sent.
+func (s *Submission) heldToPreview() bool { return s.ConfirmedBy != "" && s.Result.Complete }
+
+// overtaken reports whether a confirmed submission's load did not do what its preview showed.
+func (s *Submission) overtaken(r Result) bool {
+	return s.heldToPreview() && (r.Changes == nil || r.Changes.Digest != s.Preview())
+}
+
+func (s *Submission) unconfirm() { s.ConfirmedBy, s.WithoutRejects = "", false }
+
+// applicable reports whether a load's rows may be kept, if need be without those to fix.
+func (r *Result) applicable() bool { return r.Complete && (r.Counts.Rejected == 0 || r.Separable) }
+
 // stateAfter returns the state in which a result leaves the submission.
 func (s *Submission) stateAfter(r Result) State {
-	switch clean := r.Counts.Rejected == 0; {
-	case !r.Complete || !clean && !r.Separable:
+	switch {
+	case !r.applicable():
 		return Failed
-	case s.ConfirmedBy == "":
+	case s.ConfirmedBy == "" || s.overtaken(r):
 		return Ready
-	case clean || s.WithoutRejects:
+	case r.Counts.Rejected == 0 || s.WithoutRejects:
 		return Done
 	}
 	return Failed
+}
+
+// conclude gives the submission a result. A confirmation is of one preview, and ends with it.
+func (s *Submission) conclude(r Result) {
+	s.State = s.stateAfter(r)
+	if s.overtaken(r) {
+		s.unconfirm()
+	}
+	s.Result = r
 }

@@ -2,6 +2,7 @@ package submission
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/database"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
@@ -101,11 +103,20 @@ func (r *rig) work(s *Submission) *Submission {
 
 func (r *rig) get(s *Submission) *Submission { return must(r.store.Get(r.t.Context(), s.Org, s.ID)) }
 
-func (r *rig) do(s *Submission, action Action) error { return r.store.Do(r.t.Context(), s, action) }
+func (r *rig) do(s *Submission, action Action) error { return r.store.Do(r.t.Context(), s, "amina", action) }
+
+// changes returns a line for each: its action, its row, and its values before and after.
+func (r *rig) changes(s *Submission) (lines []string) {
+	for c, err := range s.Result.Changes.All(r.t.Context(), r.store.pool, change.Actions...) {
+		must(0, err)
+		lines = append(lines, fmt.Sprintf("%s %d %s %s", c.Action, c.Row, queue.JSON(c.Before), queue.JSON(c.After)))
+	}
+	return lines
+}
 
 func (r *rig) deliver(file string) *Submission {
 	s := r.work(r.send(file))
-	must(0, r.do(s, Confirm("amina", true)))
+	must(0, r.do(s, Confirm("", true)))
 	return r.work(s)
 }
 
@@ -124,10 +135,7 @@ func TestCheckPreviewsTheChangesAndWritesNothing(t *testing.T) {
 
 	want(t, "state", s.State, Ready)
 	want(t, "counts", s.Result.Counts, report.Counts{Read: 2, Inserted: 1, Updated: 1})
-	want(t, "changes", s.Result.Changes, []Change{
-		{Row: 2, Before: map[string]string{"id": "1", "kg": "10", "day": ""}, After: map[string]string{"id": "1", "kg": "11", "day": ""}},
-		{Row: 3, After: map[string]string{"id": "2", "kg": "20", "day": ""}},
-	})
+	want(t, "changes", r.changes(s), []string{`update 2 ["1","10",null] ["1","11",null]`, `insert 3 null ["2","20",null]`})
 	r.db.WantRows(t, stored, "north|1|10", "south|2|99")
 }
 
@@ -136,14 +144,14 @@ func TestConfirmationsAtOnceQueueOneLoad(t *testing.T) {
 	s := r.work(r.send("id,kg\n1,10\n"))
 	var confirmations sync.WaitGroup
 	for range 5 {
-		confirmations.Go(func() { wantError(t, "confirming", r.do(r.get(s), Confirm("amina", false)), nil) })
+		confirmations.Go(func() { wantError(t, "confirming", r.do(r.get(s), Confirm("", false)), nil) })
 	}
 	confirmations.Wait()
 	want(t, "position", r.get(s).Position, s.Position+1)
 	r.db.WantRows(t, `SELECT kind, args FROM pgpour_portal.river_job`, `pgpour_turn|{"Org": "north"}`)
 
 	done := r.work(s)
-	wantError(t, "confirming again", r.do(s, Confirm("bruno", false)), nil)
+	wantError(t, "confirming again", r.do(s, Confirm("", false)), nil)
 	want(t, "the submission after that", r.work(s), done)
 	want(t, "state", done.State, Done)
 	r.db.WantRows(t, stored, "north|1|10")
@@ -152,7 +160,7 @@ func TestConfirmationsAtOnceQueueOneLoad(t *testing.T) {
 func TestRowsAndStateCommitTogether(t *testing.T) {
 	r := newRig(t)
 	s := r.work(r.send("id,kg\n1,10\n"))
-	must(0, r.do(s, Confirm("amina", false)))
+	must(0, r.do(s, Confirm("", false)))
 	r.db.Exec(t, `ALTER TABLE pgpour_portal.upload ADD CONSTRAINT never_done CHECK (state <> 'done')`)
 	err := r.worker.work(t.Context(), &river.Job[orgJob]{Args: orgJob{"north"}})
 	want(t, "the job's SQLSTATE", session.State(err), "23514")
@@ -193,10 +201,10 @@ func TestFileThatKeepsKillingWorkersIsGivenUp(t *testing.T) {
 func TestSubmissionsAreAppliedInTheOrderOfConfirming(t *testing.T) {
 	r := newRig(t)
 	first, second := r.work(r.send("id,kg\n1,10\n")), r.work(r.send("id,kg\n1,20\n"))
-	must(0, r.do(second, Confirm("amina", false)))
-	must(0, r.do(first, Confirm("amina", false)))
-	want(t, "states", []State{r.work(first).State, r.work(first).State}, []State{Queued, Done})
-	r.db.WantRows(t, stored, "north|1|10")
+	must(0, r.do(second, Confirm("", false)))
+	must(0, r.do(first, Confirm("", false)))
+	want(t, "states", []State{r.work(first).State, r.work(first).State}, []State{Queued, Ready})
+	r.db.WantRows(t, stored, "north|1|20")
 }
 
 func TestGoodRowsAreSavedAloneOnlyOnRequestAndEachBadRowKeepsItsReason(t *testing.T) {
@@ -210,9 +218,9 @@ func TestGoodRowsAreSavedAloneOnlyOnRequestAndEachBadRowKeepsItsReason(t *testin
 	for _, reason := range []string{"Row 3. Kg: Must be above 0.", "Row 4. Kg: Must be a whole number.", "Row 5. Kg: Must be above 0."} {
 		want(t, reason, strings.Count(r.rejects(s), reason), 1)
 	}
-	wantError(t, "confirming it whole", r.do(s, Confirm("amina", false)), ErrWrongState)
+	wantError(t, "confirming it whole", r.do(s, Confirm("", false)), ErrWrongState)
 	want(t, "state", r.get(s).State, Ready)
-	must(0, r.do(s, Confirm("amina", true)))
+	must(0, r.do(s, Confirm("", true)))
 	want(t, "state", r.work(s).State, Done)
 	r.db.WantRows(t, stored, "north|1|10")
 }
@@ -235,7 +243,7 @@ func TestAnswersAddUpUntilTheyAreTakenBack(t *testing.T) {
 		{Name: "date_order", Choices: []Choice{{"dmy", "3 November 2025 (day first)"}, {"mdy", "11 March 2025 (month first)"}}},
 	})
 	must(0, r.do(s, Answer(Answers{Settings: map[report.Code]string{report.AmbiguousDate: "mdy"}})))
-	want(t, "the new row", r.work(s).Result.Changes[0].After, map[string]string{"id": "1", "kg": "10", "day": "2025-03-11"})
+	want(t, "the new row", r.changes(r.work(s)), []string{`insert 2 null ["1","10","2025-03-11"]`})
 	wantError(t, "answering no question", r.do(s, Answer(Answers{})), ErrWrongState)
 
 	must(0, r.do(s, Restart))
@@ -280,6 +288,7 @@ func TestSweepForgetsOldContentsButNotCountsOrWaitingFiles(t *testing.T) {
 	want(t, "files", r.files(), 1)
 	done = r.get(done)
 	want(t, "counts", done.Result.Counts, report.Counts{Read: 2, Inserted: 1, Rejected: 1})
-	want(t, "problems and changes", len(done.Result.Problems)+len(done.Result.Changes), 0)
+	want(t, "problems and preview", fmt.Sprint(done.Result.Problems, done.Preview()), "[]")
+	r.db.WantRows(t, `SELECT change_set FROM pgpour_portal.change_block`)
 	want(t, "states", []State{done.State, r.get(ready).State, r.work(waiting).State}, []State{Done, Cancelled, Ready})
 }

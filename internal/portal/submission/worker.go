@@ -104,24 +104,17 @@ func (w *Worker) process(ctx context.Context, s *Submission) error {
 	defer cancel(nil)
 	started := time.Now()
 	a := attempt{
-		sub: s, dataset: w.Datasets.For(s.Org).Named(s.Dataset), limits: w.Limits, files: w.Store.files,
+		sub: s, dataset: w.Datasets.For(s.Org).Named(s.Dataset), limits: w.Limits, files: w.Store.files, outside: session.OnPool(w.Store.pool.Pool),
 		log: w.Log.With("upload", s.ID, "org", s.Org, "dataset", s.Dataset), progress: w.publisher(ctx, s, cancel),
 	}
-	prelude := session.Prelude{Settings: []session.Setting{{Name: "DateStyle", Value: "ISO"}}}
-	err := session.OnPool(w.Store.pool.Pool).TransactWith(ctx, prelude, func(tx *session.Tx) error {
+	prelude := session.Prelude{Settings: []session.Setting{{Name: "DateStyle", Value: "ISO"}}, Lasting: true}
+	err := a.outside.TransactWith(ctx, prelude, func(tx *session.Tx) error {
 		result, err := a.run(ctx, tx)
 		if err != nil {
 			return err
 		}
 		result.Seconds = float64(time.Since(started).Milliseconds()) / 1000
-		s.State, s.Result = s.stateAfter(result), result
-		n, err := tx.Exec(ctx, `
-			UPDATE pgpour_portal.upload SET state = $4::text, findings = $5::text::jsonb, rows_done = $6::bigint, percent = 100, changed_at = clock_timestamp()
-			WHERE `+stillOurs, s.ID, s.Position, s.Attempts, string(s.State), queue.JSON(result), result.Counts.Read)
-		if err == nil && n == 0 {
-			return errSuperseded
-		}
-		return err
+		return finish(ctx, tx, s, result)
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -131,9 +124,28 @@ func (w *Worker) process(ctx context.Context, s *Submission) error {
 	return nil
 }
 
+// finish stores a submission's result in place of its last one.
+func finish(ctx context.Context, tx *session.Tx, s *Submission, result Result) error {
+	if last := s.Result.Changes; last != nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM pgpour_portal.change_block WHERE change_set = $1::text`, last.ID); err != nil {
+			return err
+		}
+	}
+	s.conclude(result)
+	n, err := tx.Exec(ctx, `
+		UPDATE pgpour_portal.upload SET state = $4::text, confirmed_by = $5::text, without_rejects = $6::bool, findings = $7::text::jsonb,
+			rows_done = $8::bigint, percent = 100, changed_at = clock_timestamp()
+		WHERE `+stillOurs, s.ID, s.Position, s.Attempts, string(s.State), s.ConfirmedBy, s.WithoutRejects, queue.JSON(result), result.Counts.Read)
+	if err == nil && n == 0 {
+		return errSuperseded
+	}
+	return err
+}
+
 type progressFunc func(rows int64, percent int)
 
-// publisher stores s's progress now and then, and cancels when that shows s to be superseded.
+// publisher stores s's progress now and then, and cancels when that shows s to be
+// superseded. A file may be read twice, or by a second worker, and progress does not fall.
 func (w *Worker) publisher(ctx context.Context, s *Submission, cancel context.CancelCauseFunc) progressFunc {
 	const interval = 250 * time.Millisecond
 	last := time.Now()
@@ -142,7 +154,8 @@ func (w *Worker) publisher(ctx context.Context, s *Submission, cancel context.Ca
 			return
 		}
 		last = time.Now()
-		tag, err := w.Store.pool.Exec(ctx, `UPDATE pgpour_portal.upload SET rows_done = $4, percent = $5 WHERE `+stillOurs,
+		tag, err := w.Store.pool.Exec(ctx, `
+			UPDATE pgpour_portal.upload SET rows_done = greatest(rows_done, $4), percent = greatest(percent, $5) WHERE `+stillOurs,
 			s.ID, s.Position, s.Attempts, rows, percent)
 		if err == nil && tag.RowsAffected() == 0 {
 			cancel(errSuperseded)

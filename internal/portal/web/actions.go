@@ -25,18 +25,28 @@ func always(action submission.Action) actionParser {
 
 func confirm(r *request) (submission.Action, error) {
 	withoutRejects, err := takeBool(r.Form, "without_rejects")
-	return submission.Confirm(r.user.Name, withoutRejects), err
+	return submission.Confirm(r.Form.Get("preview"), withoutRejects), cmp.Or(r.checkOpen(), err)
 }
 
 func answer(r *request) (submission.Action, error) {
-	if r.dataset == nil {
-		return nil, submission.ErrWrongState
+	if err := r.checkOpen(); err != nil {
+		return submission.Action{}, err
 	}
 	answers, err := submission.ParseAnswers(r.dataset, r.Form)
 	if err != nil {
-		return nil, badRequest(err.Error())
+		return submission.Action{}, badRequest(err.Error())
 	}
 	return submission.Answer(answers), nil
+}
+
+var errClosed = httpError{status: http.StatusConflict, code: "closed"}
+
+// checkOpen fails unless the submission in the path may still be saved in its dataset.
+func (r *request) checkOpen() error {
+	if r.dataset == nil || !r.dataset.OpenTo(r.user.Org) {
+		return errClosed
+	}
+	return nil
 }
 
 // takeBool removes a parameter that is true or false, and returns it.
@@ -57,12 +67,17 @@ func (a actions) do(parse actionParser) handler {
 		}
 		action, err := parse(r)
 		if err == nil {
-			err = a.store.Do(r.Context(), r.sub, action)
+			err = a.store.Do(r.Context(), r.sub, r.user.Name, action)
 		}
-		if err != nil && (r.api || !errors.Is(err, submission.ErrWrongState)) {
-			return err
+		switch otherPreview := errors.Is(err, submission.ErrOtherPreview); {
+		case otherPreview && r.api:
+			return httpError{status: http.StatusConflict, code: "other_preview"}
+		case otherPreview:
+			return w.redirect("/uploads/" + r.sub.ID + "?seen=" + url.QueryEscape(r.Form.Get("preview")))
+		case err == nil, !r.api && (errors.Is(err, submission.ErrWrongState) || errors.Is(err, errClosed)):
+			return accepted(w, r, r.sub)
 		}
-		return accepted(w, r, r.sub)
+		return err
 	}
 }
 
@@ -93,3 +108,22 @@ func (a actions) downloadRejects(w *response, r *request) error {
 	_, _ = io.Copy(w, file) // it is too late for an error page
 	return nil
 }
+
+// downloadFile returns a file as it was sent, as bytes that no browser shows.
+func (a actions) downloadFile(w *response, r *request) error {
+	if r.sub.Expired {
+		return errExpired
+	}
+	file, err := a.store.File(r.Context(), r.sub)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w.attach(r.sub.FileName)
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.FormatInt(r.sub.Size, 10))
+	_, _ = io.Copy(w, file) // it is too late for an error page
+	return nil
+}
+
+var errExpired = httpError{status: http.StatusNotFound, code: "expired"}

@@ -22,6 +22,7 @@ type (
 		Title       string     `json:"title"`
 		Description string     `json:"description,omitempty"`
 		Replaces    bool       `json:"replaces"` // rows that a file lacks are deleted
+		Shared      bool       `json:"shared"`   // its rows are every organisation's
 		Fields      []apiField `json:"fields"`
 		Keys        []string   `json:"-"` // labels
 	}
@@ -49,6 +50,22 @@ type (
 		Percent    int          `json:"percent"`
 		Summary    *apiSummary  `json:"summary"` // nil until every row is checked
 		Problems   []apiProblem `json:"problems"`
+
+		Preview   string             `json:"preview,omitempty"`
+		Overtaken *apiOvertaken      `json:"overtaken,omitempty"`
+		Events    []submission.Event `json:"events"`
+	}
+	apiOvertaken struct {
+		Message string          `json:"message"`
+		Rows    []apiOvertaking `json:"rows"`
+		More    bool            `json:"more"`
+		Rejects bool            `json:"rejects"`
+	}
+	apiOvertaking struct {
+		apiChange
+		By  string    `json:"by,omitempty"`
+		Org string    `json:"org,omitempty"`
+		At  time.Time `json:"at,omitzero"`
 	}
 	apiSummary struct {
 		report.Counts
@@ -68,7 +85,7 @@ type (
 )
 
 func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
-	described := apiDataset{Name: d.Name, Title: d.Title.In(l), Description: d.Description.In(l), Replaces: d.Deletes()}
+	described := apiDataset{Name: d.Name, Title: d.Title.In(l), Description: d.Description.In(l), Replaces: d.Deletes(), Shared: d.Shared}
 	for _, f := range d.Fields {
 		described.Fields = append(described.Fields, apiField{
 			Name: f.Name, Label: f.Label.In(l), Aliases: f.Aliases, Type: f.Kind(), Expects: f.Expects(l),
@@ -82,7 +99,10 @@ func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
 }
 
 func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.Language) apiSubmission {
-	a := apiSubmission{apiState{s.ID, s.State}, s.Dataset, s.FileName, s.Sender, s.ReceivedAt.UTC(), s.Percent, nil, []apiProblem{}}
+	a := apiSubmission{
+		apiState: apiState{s.ID, s.State}, Dataset: s.Dataset, File: s.FileName, Sender: s.Sender, ReceivedAt: s.ReceivedAt.UTC(), Percent: s.Percent,
+		Problems: []apiProblem{}, Preview: s.Preview(), Overtaken: describeOvertaken(s, l), Events: s.Events,
+	}
 	result, q := s.Result, s.Result.Question
 	if result.Complete {
 		a.Summary = &apiSummary{result.Counts, result.Seconds, s.State == submission.Done, []report.Warning{}}
@@ -103,6 +123,22 @@ func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.L
 	return a
 }
 
+func describeOvertaken(s *submission.Submission, l locale.Language) *apiOvertaken {
+	o := s.Result.Overtaken
+	if o == nil || s.Busy() {
+		return nil
+	}
+	described := &apiOvertaken{l.Say("overtaken.intro"), []apiOvertaking{}, o.More, o.Rejects}
+	for _, row := range o.Rows {
+		overtaking := apiOvertaking{apiChange: describeChange(s.Result.Changes, row.Change)}
+		if row.By != nil {
+			overtaking.By, overtaking.Org, overtaking.At = row.By.ConfirmedBy, row.By.Org, row.By.At.UTC()
+		}
+		described.Rows = append(described.Rows, overtaking)
+	}
+	return described
+}
+
 func (v views) listDatasets(w *response, r *request) error {
 	list := []apiDataset{}
 	for _, d := range v.datasets.For(r.user.Org) {
@@ -116,16 +152,25 @@ func getSubmission(w *response, r *request) error {
 }
 
 func (v views) listSubmissions(w *response, r *request) error {
-	page, err := v.list(r, 100)
+	const size = 100
+	page := r.pageNumber()
+	subs, err := v.store.List(r.Context(), r.user.Org, "", int(page-1)*size, size+1)
 	if err != nil {
 		return err
 	}
-	if page.Older > 0 {
-		w.Header().Set("Link", `</api/v1/uploads?page=`+strconv.Itoa(page.Older)+`>; rel="next"`)
+	if len(subs) > size {
+		w.linkNext(page)
 	}
 	list := []apiSubmission{}
-	for _, view := range page.Submissions {
-		list = append(list, describeSubmission(view.Submission, view.Target, r.lang))
+	for _, s := range subs[:min(len(subs), size)] {
+		list = append(list, describeSubmission(s, v.datasets.Named(s.Dataset), r.lang))
 	}
 	return w.json(http.StatusOK, list)
+}
+
+// linkNext points at the page after this one.
+func (w *response) linkNext(page int64) {
+	query := w.to.URL.Query()
+	query.Set("page", strconv.FormatInt(page+1, 10))
+	w.Header().Set("Link", "<"+w.to.URL.EscapedPath()+"?"+query.Encode()+`>; rel="next"`)
 }

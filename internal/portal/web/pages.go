@@ -3,9 +3,9 @@ package web
 import (
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 
+	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -42,41 +42,91 @@ func (v views) all(subs []*submission.Submission) (all []submissionView) {
 	return all
 }
 
-// list returns the page of submissions that the query asks for.
-func (v views) list(r *request, size int) (listView, error) {
-	asked, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 20) // else the first, or the last possible
-	page := max(int(asked), 1)
-	subs, err := v.store.List(r.Context(), r.user.Org, "", (page-1)*size, size+1)
-	l := listView{Org: r.user.Org, Submissions: v.all(subs), Newer: page - 1}
-	if len(subs) > size {
-		l.Submissions, l.Older = l.Submissions[:size], page+1
-	}
-	return l, err
+// pageNumber returns the one that the query asks for, from 1.
+func (r *request) pageNumber() int64 {
+	asked, _ := strconv.ParseUint(r.URL.Query().Get("page"), 10, 32) // else the first, or the last possible
+	return max(int64(asked), 1)
 }
 
-func (v views) history(r *request) (listView, error) { return v.list(r, 25) }
+// pageOf is pageNumber for a person, who gets the last page in place of one past it.
+func (r *request) pageOf(items, size int64) pager {
+	pages := max((items+size-1)/size, 1)
+	return pager{min(r.pageNumber(), pages), pages}
+}
+
+func (v views) history(r *request) (listView, error) {
+	const size = 25
+	count, err := v.store.Count(r.Context(), r.user.Org)
+	if err != nil {
+		return listView{}, err
+	}
+	page := r.pageOf(count, size)
+	subs, err := v.store.List(r.Context(), r.user.Org, "", int(page.Number-1)*size, size)
+	return listView{r.user.Org, v.all(subs), page}, err
+}
 
 func (v views) submission(r *request) (view submissionView, err error) {
-	view = submissionView{Submission: r.sub, Target: r.dataset}
-	if view.Previewed() {
-		view.Overtaken, err = v.store.Overtaken(r.Context(), r.sub)
+	const sample = 10
+	seen := r.URL.Query().Get("seen")
+	view = submissionView{Submission: r.sub, Target: r.dataset, Closed: r.checkOpen() != nil, OtherPreview: seen != "" && seen != r.sub.Preview()}
+	if r.sub.Preview() == "" || r.sub.Busy() {
+		return view, nil
 	}
-	return view, err
+	for _, action := range change.Actions {
+		table, err := changes{v.store}.table(r, action, 0, sample)
+		if err != nil {
+			return view, err
+		}
+		if table.Count > 0 {
+			view.Changes = append(view.Changes, table)
+		}
+	}
+	if o := r.sub.Result.Overtaken; o != nil {
+		columns := columnsOf(r)
+		view.Overtaking.Labels = columns.labels()
+		for _, row := range o.Rows {
+			shown := columns.row(row.Change)
+			shown.Author = row.By
+			view.Overtaking.Rows = append(view.Overtaking.Rows, shown)
+		}
+	}
+	return view, nil
 }
 
 func (v views) deliveries(r *request) (all []deliveriesView, err error) {
+	retired, err := v.store.Retired(r.Context(), v.datasets)
+	if err != nil {
+		return nil, err
+	}
 	for _, d := range v.datasets {
-		byOrg, err := v.store.Deliveries(r.Context(), d.Name)
-		if err != nil {
+		all = append(all, deliveriesView{Name: d.Name, Target: d})
+	}
+	for _, name := range retired {
+		all = append(all, deliveriesView{Name: name})
+	}
+	for i := range all {
+		if err := v.fillDeliveries(r, &all[i]); err != nil {
 			return nil, err
 		}
-		view := deliveriesView{Title: d.Title.In(r.lang), Deliveries: slices.DeleteFunc(byOrg, func(by submission.Delivery) bool { return !d.OpenTo(by.Org) })}
-		for _, by := range view.Deliveries {
-			view.Delivered += int(min(by.Uploads, 1))
-		}
-		all = append(all, view)
 	}
 	return all, nil
+}
+
+func (v views) fillDeliveries(r *request, view *deliveriesView) error {
+	byOrg, err := v.store.Deliveries(r.Context(), view.Name)
+	if err == nil && view.Target != nil {
+		view.Rows, err = v.store.CountRows(r.Context(), view.Target)
+	}
+	for _, by := range byOrg {
+		open := view.Target != nil && view.Target.OpenTo(by.Org)
+		if open || by.Sent {
+			view.Deliveries = append(view.Deliveries, deliveryView{by, open})
+		}
+		if open {
+			view.Expected, view.Delivered = view.Expected+1, view.Delivered+min(by.Uploads, 1)
+		}
+	}
+	return err
 }
 
 // progress is what the page of a busy submission keeps asking for. No content

@@ -28,6 +28,7 @@ func (s *Site) Routes() []Route {
 	auth := auth{s.Accounts}
 	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload}
 	act := actions{s.Submissions}
+	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
 	return []Route{
@@ -49,6 +50,10 @@ func (s *Site) Routes() []Route {
 		{"GET /uploads/{id}/progress", Member, progress},
 		{"GET /uploads/{id}/rejects", Member, act.downloadRejects},
 		{"GET /uploads/{id}/rejects.xlsx", Member, act.downloadRejects},
+		{"GET /uploads/{id}/file", Member, act.downloadFile},
+		{"GET /uploads/{id}/changes", Member, page("changes", changes.page)},
+		{"GET /uploads/{id}/changes.csv", Member, changes.download},
+		{"GET /uploads/{id}/changes.xlsx", Member, changes.download},
 		{"POST /uploads/{id}/answers", Member, act.do(answer)},
 		{"POST /uploads/{id}/restart", Member, act.do(always(submission.Restart))},
 		{"POST /uploads/{id}/confirm", Member, act.do(confirm)},
@@ -61,6 +66,10 @@ func (s *Site) Routes() []Route {
 		{"GET /api/v1/uploads/{id}", Program, getSubmission},
 		{"GET /api/v1/uploads/{id}/rejects", Program, act.downloadRejects},
 		{"GET /api/v1/uploads/{id}/rejects.xlsx", Program, act.downloadRejects},
+		{"GET /api/v1/uploads/{id}/file", Program, act.downloadFile},
+		{"GET /api/v1/uploads/{id}/changes", Program, changes.list},
+		{"GET /api/v1/uploads/{id}/changes.csv", Program, changes.download},
+		{"GET /api/v1/uploads/{id}/changes.xlsx", Program, changes.download},
 		{"POST /api/v1/uploads/{id}/answers", Program, act.do(answer)},
 		{"POST /api/v1/uploads/{id}/confirm", Program, act.do(confirm)},
 		{"POST /api/v1/uploads/{id}/cancel", Program, act.do(always(submission.Cancel))},

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
@@ -19,8 +20,13 @@ func (v datasetView) title() string { return v.Title }
 // A submissionView is a submission as lists and its own page show it.
 type submissionView struct {
 	*submission.Submission
-	Target    *dataset.Dataset // nil if it is no longer configured
-	Overtaken bool
+	Target *dataset.Dataset // nil if it is no longer configured
+
+	// These are for its own page.
+	Closed       bool // it can no longer be saved in its dataset
+	OtherPreview bool // the reader tried to confirm one that it no longer has
+	Changes      []changesTable
+	Overtaking   changesTable
 }
 
 func (v submissionView) title() string { return v.FileName }
@@ -57,31 +63,44 @@ func (v submissionView) Untouched() int64 {
 	return v.Result.Counts.Unchanged + v.Result.Counts.Stale + v.Result.Counts.Skipped
 }
 
-// Previewed reports whether the page shows what confirming would change.
-func (v submissionView) Previewed() bool { return v.State == submission.Ready && v.Target != nil }
-
-// A sampleView is some of the new rows, or some of the changed ones.
-type sampleView struct {
-	Fields []*dataset.Field
-	Rows   []submission.Change
+// LastEvents returns the last event of each kind, in their order.
+func (v submissionView) LastEvents() (last []submission.Event) {
+	for _, e := range v.Events {
+		last = append(slices.DeleteFunc(last, func(earlier submission.Event) bool { return earlier.Deed == e.Deed }), e)
+	}
+	return last
 }
 
-// Sample returns the "new" rows of a Previewed submission, or the "changed" ones.
-func (v submissionView) Sample(kind string) sampleView {
-	other := func(c submission.Change) bool { return (c.Before == nil) != (kind == "new") }
-	return sampleView{v.Target.Fields, slices.DeleteFunc(slices.Clone(v.Result.Changes), other)}
-}
+// HasChangesWorkbook reports whether a workbook has rows enough for the changes.
+func (v submissionView) HasChangesWorkbook() bool { return v.Result.Changes.Total() <= sheet.MaxRows }
+
+// A pager is one page's place among several, from 1.
+type pager struct{ Number, Pages int64 }
+
+// Previous returns the page before this one, or 0.
+func (p pager) Previous() int64 { return p.Number - 1 }
+
+// Next returns the page after this one, or 0.
+func (p pager) Next() int64 { return (p.Number + 1) % (p.Pages + 1) }
 
 // A listView is one page of an organisation's submissions.
 type listView struct {
-	Org          string
-	Submissions  []submissionView
-	Newer, Older int // pages, or 0
+	Org         string
+	Submissions []submissionView
+	Page        pager
 }
 
 // A deliveriesView is what a supervisor sees of one dataset.
 type deliveriesView struct {
-	Title      string
-	Delivered  int
-	Deliveries []submission.Delivery
+	Name                string
+	Target              *dataset.Dataset // nil if it is no longer configured
+	Rows                dataset.RowCounts
+	Delivered, Expected int64 // organisations
+	Deliveries          []deliveryView
+}
+
+// A deliveryView is one organisation's line there.
+type deliveryView struct {
+	submission.Delivery
+	Open bool // the dataset is, to it
 }

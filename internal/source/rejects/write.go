@@ -41,7 +41,7 @@ func Append(dst []byte, previous *record.Header, rec *record.Record, reason stri
 		}
 		dst = appendCells(append(dst, record.ErrorField...), delimiter, WithoutOldError(h, names))
 	}
-	dst = csv.AppendQuoted(dst, guard([]byte(reason)))
+	dst = csv.AppendQuoted(dst, Guard([]byte(reason)))
 	return appendCells(dst, delimiter, Cells(rec))
 }
 
@@ -70,16 +70,16 @@ func WithoutOldError[T any](h *record.Header, row []T) []T {
 func appendCells(dst []byte, delimiter string, values []record.Value) []byte {
 	for i, v := range values {
 		if v.Kind == csv.Malformed && len(v.Data) > 0 {
-			values[i].Data = slices.Concat(v.Data[:1], guard(v.Data[1:])) // inside the opening quote
+			values[i].Data = slices.Concat(v.Data[:1], Guard(v.Data[1:])) // inside the opening quote
 		} else {
-			values[i].Data = guard(v.Data)
+			values[i].Data = Guard(v.Data)
 		}
 	}
 	return append(csv.AppendRow(append(dst, delimiter...), delimiter, values), '\n')
 }
 
-// guard puts an apostrophe before a cell that a spreadsheet might run.
-func guard(cell []byte) []byte {
+// Guard puts an apostrophe before a cell that a spreadsheet might run.
+func Guard(cell []byte) []byte {
 	if risky(cell) && !isNegativeNumber(cell) {
 		return append([]byte{'\''}, cell...)
 	}

@@ -1,0 +1,34 @@
+-- What an upload's latest check or load does to each row. Its findings name the set.
+CREATE TABLE pgpour_portal.change_block (
+    change_set  text,
+    part        smallint,
+    first_entry bigint,
+    entries     bytea NOT NULL, -- compressed already
+    PRIMARY KEY (change_set, part, first_entry)
+);
+ALTER TABLE pgpour_portal.change_block ALTER entries SET STORAGE EXTERNAL;
+
+-- Who answered, confirmed or cancelled an upload, and when.
+ALTER TABLE pgpour_portal.upload ADD events jsonb NOT NULL DEFAULT '[]';
+UPDATE pgpour_portal.upload SET events = jsonb_build_array(jsonb_build_object('deed', 'confirmed', 'by', confirmed_by, 'at', changed_at))
+WHERE confirmed_by <> '';
+CREATE INDEX ON pgpour_portal.upload (org, changed_at);
+
+-- Each dataset's table, by which its uploads follow it to a new name.
+CREATE TABLE pgpour_portal.dataset (
+    name   text PRIMARY KEY,
+    target text NOT NULL
+);
+
+-- A role that was granted the earlier tables needs these too.
+DO $$
+DECLARE
+    granted record;
+BEGIN
+    FOR granted IN
+        SELECT privilege_type, grantee::regrole FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl)
+        WHERE oid = 'pgpour_portal.upload'::regclass AND grantee NOT IN (0, relowner)
+    LOOP
+        EXECUTE format('GRANT %s ON pgpour_portal.change_block, pgpour_portal.dataset TO %s', granted.privilege_type, granted.grantee);
+    END LOOP;
+END $$;
