@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,7 @@ func (f *file) recognise(r io.Reader) (record.Reader, error) {
 		if err := unsupported(head); err != nil {
 			return nil, err
 		}
-		return f.openText(buffered, head)
+		return f.openText(buffered)
 	}
 	whole, err := f.whole(r, buffered)
 	switch {
@@ -155,16 +156,17 @@ func (f *file) whole(layer io.Reader, buffered io.Reader) (*io.SectionReader, er
 	return io.NewSectionReader(copied, 0, size), err
 }
 
-func (f *file) openText(r *bufio.Reader, head []byte) (record.Reader, error) {
-	encoding := f.opts.Encoding
-	if rejects.Starts(head) {
-		encoding = ""
+func (f *file) openText(r *bufio.Reader) (record.Reader, error) {
+	encoding, declared := rejects.Encoding(r, f.opts.Encoding, f.opts.ErrorHeadings)
+	if o := f.opts.Outline; o != nil {
+		o.Encoding, o.Declared = encoding, declared
 	}
 	decoded, err := text.Decode(r, encoding)
 	if err != nil {
 		return nil, err
 	}
-	buf := text.NewBuffer(decoded)
+	buf := text.NewBuffer(rejects.WithErrorField(decoded, f.opts.ErrorHeadings))
+	buf.Limit = cmp.Or(f.opts.MaxRecord, buf.Limit)
 	if rejects.Starts(buf.Peek(rejects.HeadSize)) {
 		return rejects.NewReader(buf, f.header, f.opts.PadRows), nil
 	}

@@ -29,6 +29,13 @@ type Options struct {
 	// MaxUnpacked, unless 0, bounds the bytes that a compressed file, or a member
 	// of an archive, may unpack to.
 	MaxUnpacked int64
+	// MaxRecord, unless 0, lowers the limit on the bytes of one record.
+	MaxRecord int
+	// ErrorHeadings are what a rejects file may have in place of record.ErrorField.
+	// Each must have a letter beyond ASCII, which shows the encoding it was saved in.
+	ErrorHeadings []string
+	// Outline, unless nil, is told where the table of the latest file was found.
+	Outline *table.Outline
 
 	// Columns are the table's writable columns in order, or nil when the table
 	// is yet to be created.
@@ -79,7 +86,7 @@ func (o Options) Check() error {
 }
 
 func (o Options) table() table.Options {
-	return table.Options{Options: o.Options, Columns: o.Columns, Known: o.Known}
+	return table.Options{Options: o.Options, Columns: o.Columns, Known: o.Known, MaxRecord: o.MaxRecord, ErrorHeadings: o.ErrorHeadings, Outline: o.Outline}
 }
 
 func (o Options) dialect() (d csv.Dialect, err error) {

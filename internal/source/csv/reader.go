@@ -31,6 +31,9 @@ func NewReader(buf *text.Buffer, header record.Header, opts Options) (record.Rea
 	if err != nil {
 		return nil, err
 	}
+	if o := opts.Outline; o != nil {
+		o.Delimiter, o.SepLine = dialect.Delimiter, header.SepLine
+	}
 	header.Delimiter, _ = utf8.DecodeRuneInString(dialect.Delimiter)
 	return table.NewReader(NewScanner(buf, dialect), header, opts.Options)
 }

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/pgpour/pgpour/internal/report"
@@ -51,7 +52,7 @@ func (s *Scanner) explain(err error) error {
 	case err == io.EOF: //nolint:errorlint // a wrapped EOF is a failure
 		cause = "is never closed"
 	case errors.Is(err, text.ErrTooLong):
-		cause = "is not closed within the limit of 256 MiB for a record"
+		cause = fmt.Sprintf("is not closed within the limit of %d MiB for a record", s.buf.Limit>>20)
 	default:
 		return err
 	}

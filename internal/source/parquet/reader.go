@@ -105,7 +105,7 @@ func (r *reader) Next() (_ *record.Record, err error) {
 		}
 	}
 	if len(r.out) > text.MaxRecord {
-		return nil, &report.Error{Message: text.ErrTooLong.Error(), Line: r.line, Err: text.ErrTooLong}
+		return nil, text.TooLong(text.MaxRecord).At("", r.line)
 	}
 	r.rec = record.Record{Header: r.header, Line: r.line, Values: r.values}
 	return &r.rec, nil

@@ -46,6 +46,7 @@ func (r *Reader) checkAbove(top, end int) *report.Error {
 		}
 		err := report.Failuref("%s may be a header or data, but line %d looks like the header too", row.quote(), rows[top].Line).At(r.header.File, row.Line)
 		if i == top-1 && !rows[top].apartFrom(row) && row.filled() > 1 && (row.fillsGapOf(&rows[top]) || rows[top].fillsGapOf(row)) {
+			r.outline.Doubted = linesOf(rows[i:end])
 			return err.Because(report.HeaderRows, row.text()).
 				Try("to join the rows into one header, use %s; to pass over what is above line %d, --skip-rows %d", headerRowsFlag(rows, i, end), rows[top].Line, rows[top].Line-1)
 		}
@@ -64,10 +65,12 @@ func (r *Reader) checkBelow(top, end int) *report.Error {
 	}
 	row, n := &below[0], labels(header, below, r.opts.Null)
 	if r.opts.HeaderRows == 0 && (subheads(header, below) || n > 0 && row.fillsGapOf(header)) {
+		r.outline.Doubted = linesOf(r.early[top : end+max(n, 1)])
 		return report.Failuref("%s looks like another row of the header", row.quote()).Because(report.HeaderRows, row.text()).At(r.header.File, row.Line).
 			Try("to join the rows into one header, use %s; if this one is data, --skip-below-header 0", headerRowsFlag(r.early, top, end+max(n, 1)))
 	}
 	if n > 0 {
+		r.outline.Doubted = linesOf(below[:n])
 		return report.Failuref("%s looks like labels or units, not like the rows below it", row.quote()).Because(report.LabelRows, row.text()).At(r.header.File, row.Line).
 			Try("leave them out with --skip-below-header %d, or join them to the names with %s; if this is data, use --skip-below-header 0", n, headerRowsFlag(r.early, top, end+n))
 	}

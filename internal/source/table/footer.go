@@ -138,7 +138,7 @@ func (r *Reader) endTable(repeat int64) *report.Error {
 	}
 	if r.opts.Footer != nil {
 		if repeat == 0 {
-			r.leaveOut(&f.held[0])
+			r.leaveOut(f.held)
 		}
 		return nil
 	}
@@ -147,6 +147,9 @@ func (r *Reader) endTable(repeat int64) *report.Error {
 	case from >= 0 && (f.sparse || from == 0):
 	case from < 0 && f.heldApart == 0 && f.rows > 0 && !f.sparse && !f.spaced && !r.opts.Deletes(): // or a sparse row would be deleted
 		r.warn("notes_skipped", "passed over notes below the table, from "+f.held[0].quote(), f.held[0].Line, int64(len(f.held)))
+		if repeat == 0 {
+			r.outline.Footer = linesOf(f.held)
+		}
 		f.held, f.size = f.held[:0], 0
 		return nil
 	case f.rows > 0 && !f.sparse || from >= 0:
@@ -163,13 +166,15 @@ func (r *Reader) endTable(repeat int64) *report.Error {
 	if repeat > 0 {
 		return err.Try("another table starts on line %d, so load the two as separate files; if this is data, use --footer 0", repeat)
 	}
+	r.outline.Doubted = linesOf(f.held[from:])
 	return err.Try("leave it out with --footer %d; if it is data, use --footer 0; either holds for every file of the load", len(f.held)-from)
 }
 
 // leaveOut warns if the first row that --footer leaves out may be data. The flag holds
 // for every file, and some may have no footer.
-func (r *Reader) leaveOut(row *Row) {
-	if row.filled() > 1 && !isTotal(row) {
+func (r *Reader) leaveOut(rows []Row) {
+	r.outline.Footer = linesOf(rows)
+	if row := &rows[0]; row.filled() > 1 && !isTotal(row) {
 		r.warn("footer_skipped", "--footer left out a row that may be data: "+row.quote(), row.Line, 1)
 	}
 }

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -15,8 +16,11 @@ import (
 // Options say where the table and its names are. They are those of package source.
 type Options struct {
 	spec.Options
-	Columns []string
-	Known   func(field string) bool
+	Columns       []string
+	Known         func(field string) bool
+	MaxRecord     int
+	ErrorHeadings []string
+	Outline       *Outline
 }
 
 // Given returns the names that stand in for a header, if there are any.
@@ -45,6 +49,7 @@ type Reader struct {
 	repeats  repeats
 	footer   footer
 
+	outline   *Outline
 	announced bool
 	warnings  report.Warnings
 	values    []record.Value
@@ -54,7 +59,7 @@ type Reader struct {
 // NewReader finds the header of rows. Header gives all but its line and fields.
 func NewReader(rows Rows, header record.Header, opts Options) (*Reader, error) {
 	header.Tabular = true
-	r := &Reader{opts: opts, rows: rows, header: &header}
+	r := &Reader{opts: opts, rows: rows, header: &header, outline: cmp.Or(opts.Outline, new(Outline))}
 	if err := r.start(); err != nil {
 		return nil, err
 	}

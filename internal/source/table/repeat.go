@@ -49,9 +49,10 @@ func (r *Reader) repeatsHeader(row *Row) bool {
 }
 
 // isOtherHeader reports whether row is mostly the header's names, as the header of
-// another export would be. Who says where the header is, is not asked again.
+// another export would be. Who says where the header is, is not asked again,
+// unless a front end has that from a person who could not know what else it settles.
 func (r *Reader) isOtherHeader(row *Row) bool {
-	if r.opts.SkipRows != nil || !r.repeats.mayStart(row) {
+	if r.opts.SkipRows != nil && r.opts.Outline == nil || !r.repeats.mayStart(row) {
 		return false
 	}
 	header := &r.repeats.lines[0]

@@ -42,13 +42,14 @@ func (r *Reader) start() error {
 	if len(r.early) == 0 {
 		return r.nothing(r.opts)
 	}
-	if string(r.early[0].cell(0).Data) == record.ErrorField { // rejected rows in a workbook, which are all data
+	r.outline.Top = linesOf(r.early)
+	if first := string(r.early[0].cell(0).Data); first == record.ErrorField || slices.Contains(r.opts.ErrorHeadings, first) { // rejected rows in a workbook, which are all data
 		r.opts.HeaderRows, r.opts.SkipBelowHeader, r.opts.Footer = 1, new(0), new(0)
 	}
 	opts := r.opts
 	if n := opts.Footer; n != nil && *n < len(r.early) && r.err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		if *n > 0 {
-			r.leaveOut(&r.early[len(r.early)-*n])
+			r.leaveOut(r.early[len(r.early)-*n:])
 		}
 		r.early, r.opts.Footer = r.early[:len(r.early)-*n], new(0) // so that they have no say in the header
 	}
@@ -124,6 +125,7 @@ func (r *Reader) useHeader(index int) error {
 		return r.unlessFailed(report.Failuref("the input ends within the header").At(r.header.File, rows[top].Line).Try("check --header-rows"))
 	}
 	r.header.Line, r.names = rows[top].Line, joinNames(rows[top:end], r.opts.Known)
+	r.outline.Titles, r.outline.Header, r.outline.Labels = r.outline.Top[:top], r.outline.Top[top:end], nil
 	if i := slices.IndexFunc(rows[top:end], func(row Row) bool { return bytes.IndexByte(row.Raw, 0) >= 0 }); i >= 0 {
 		return report.Failuref("the header holds NUL bytes, so this is not UTF-8 text").At(r.header.File, rows[top+i].Line).
 			Try("for UTF-16 without a byte order mark, use --encoding utf-16le")
@@ -161,6 +163,9 @@ func (r *Reader) skipBelowHeader() error {
 			continue
 		}
 		n, r.footer.end = n+1, row.Line+row.Breaks
+		if n < earlyRows {
+			r.outline.Labels = append(r.outline.Labels, linesOf([]Row{*row})...)
+		}
 		if n < earlyRows && !looksLikeData(row, nil) {
 			r.repeats.add(row)
 		}

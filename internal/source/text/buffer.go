@@ -18,8 +18,13 @@ const MaxRecord = 256 << 20
 // BOM is the byte order mark, in UTF-8.
 const BOM = "\uFEFF"
 
-// ErrTooLong is the cause of the error for a record above MaxRecord.
-var ErrTooLong = errors.New("the record is larger than the limit of 256 MiB")
+// ErrTooLong is the cause of the error for a record above the limit.
+var ErrTooLong = errors.New("the record is larger than the limit")
+
+// TooLong returns the error for a record above a limit, in bytes.
+func TooLong(limit int) *report.Error {
+	return &report.Error{Message: fmt.Sprintf("%v of %d MiB", ErrTooLong, limit>>20), Code: report.LongRecord, Err: ErrTooLong}
+}
 
 // A Buffer holds the text that has been read but not yet parsed. That text
 // never ends inside a character, or between the halves of a CRLF.
@@ -28,6 +33,8 @@ type Buffer struct {
 	Line int64
 	// Hint is what to try when the bytes are not text.
 	Hint string
+	// Limit is the size of the largest record; by default MaxRecord.
+	Limit int
 
 	r                 io.Reader
 	buf               []byte
@@ -41,7 +48,7 @@ type Buffer struct {
 // NewBuffer returns a buffer over r, which must hold UTF-8.
 func NewBuffer(r io.Reader) *Buffer {
 	const hint = "name the file's encoding with --encoding, such as --encoding windows-1252"
-	return &Buffer{Line: 1, Hint: hint, r: r, buf: make([]byte, 64<<10)}
+	return &Buffer{Line: 1, Hint: hint, Limit: MaxRecord, r: r, buf: make([]byte, 64<<10)}
 }
 
 // Bytes returns the unparsed text. It is valid until the next Fill or Peek.
@@ -70,8 +77,8 @@ func (b *Buffer) Peek(n int) []byte {
 // after that io.EOF, or the failure that follows the last of Bytes.
 func (b *Buffer) Fill() error {
 	had := b.valid - b.start
-	if b.err == nil && b.end-b.start > MaxRecord+len("\r\n") {
-		return &report.Error{Message: ErrTooLong.Error(), Line: b.Line, Err: ErrTooLong}
+	if b.err == nil && b.end-b.start > b.Limit+len("\r\n") {
+		return TooLong(b.Limit).At("", b.Line)
 	}
 	if b.err != nil {
 		return b.failure()
@@ -109,10 +116,10 @@ func (b *Buffer) checkLineEnd() {
 
 func (b *Buffer) makeRoom() {
 	pending := b.buf[b.start:b.end]
-	if len(pending) > len(b.buf)/2 && len(b.buf) <= MaxRecord {
+	if len(pending) > len(b.buf)/2 && len(b.buf) <= b.Limit {
 		size := 4 * len(b.buf)
-		if size >= MaxRecord {
-			size = MaxRecord + 2*utf8.UTFMax
+		if size >= b.Limit {
+			size = b.Limit + 2*utf8.UTFMax
 		}
 		b.buf = make([]byte, size)
 	}

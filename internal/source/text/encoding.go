@@ -36,15 +36,27 @@ func Encoding(name string) (encoding.Encoding, error) {
 		Try("--encoding takes names such as windows-1252, iso-8859-15, cp850, shift_jis and utf-16le")
 }
 
-// Decode returns r's text as UTF-8, without its byte order mark. A mark
-// overrules the named encoding.
-func Decode(r *bufio.Reader, name string) (io.Reader, error) {
+// Legacy are the encodings in which spreadsheets save Western languages, the most common first.
+var Legacy = []string{"windows-1252", "macintosh", "cp850"}
+
+// Marked returns the encoding that r's byte order mark stands for, and the size of
+// that mark, which is 0 if it has none.
+func Marked(r *bufio.Reader) (name string, size int) {
 	head, _ := r.Peek(len(BOM)) // a failure shows again on reading
 	for _, m := range [...]struct{ mark, name string }{{BOM, ""}, {"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}} {
 		if bytes.HasPrefix(head, []byte(m.mark)) {
-			_, _ = r.Discard(len(m.mark)) // already buffered
-			name = m.name
+			return m.name, len(m.mark)
 		}
+	}
+	return "", 0
+}
+
+// Decode returns r's text as UTF-8, without its byte order mark. A mark
+// overrules the named encoding.
+func Decode(r *bufio.Reader, name string) (io.Reader, error) {
+	if marked, size := Marked(r); size > 0 {
+		_, _ = r.Discard(size) // already buffered
+		name = marked
 	}
 	e, err := Encoding(name)
 	if err != nil || e == unicode.UTF8 {

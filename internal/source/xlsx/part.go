@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -76,6 +77,7 @@ func (w *workbook) open(name string) (*part, error) {
 	p := &part{ReadCloser: r, ctx: w.ctx}
 	decoded, err := text.Decode(bufio.NewReader(p), "")
 	p.buf = text.NewBuffer(decoded)
+	p.buf.Limit = cmp.Or(w.maxRecord, p.buf.Limit)
 	return p, err
 }
 

@@ -114,8 +114,8 @@ func (t *tags) appendRichText(dst []byte, element string) ([]byte, error) {
 		} else if t.closing && !phonetic && string(t.name) == "t" {
 			dst = appendText(dst, t.before)
 		}
-		if len(dst) > text.MaxRecord {
-			return nil, text.ErrTooLong
+		if len(dst) > t.buf.Limit {
+			return nil, text.TooLong(t.buf.Limit)
 		}
 	}
 	return dst, nil

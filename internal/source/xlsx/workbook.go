@@ -29,10 +29,12 @@ const (
 )
 
 type workbook struct {
-	ctx      context.Context
-	parts    map[string]*zip.File // by name in lower case
-	sheets   []sheetInfo
-	date1904 bool
+	ctx       context.Context
+	parts     map[string]*zip.File // by name in lower case
+	sheets    []sheetInfo
+	chosen    string // the name of the one that is read
+	maxRecord int    // or 0
+	date1904  bool
 	// uncalculated is true if it asks to have its formulas calculated when it is opened.
 	uncalculated bool
 	styles       []format
@@ -53,10 +55,11 @@ type reader struct {
 // NewReader returns the records of the named or numbered sheet, or if that is
 // "", of the only one that is filled.
 func NewReader(ctx context.Context, archive *zip.Reader, header record.Header, sheet string, opts table.Options) (record.Reader, error) {
-	r := &reader{book: &workbook{ctx: ctx, parts: make(map[string]*zip.File)}}
+	r := &reader{book: &workbook{ctx: ctx, maxRecord: opts.MaxRecord, parts: make(map[string]*zip.File)}}
 	err := r.book.load(archive)
 	if err == nil {
 		r.sheet, err = r.book.choose(sheet)
+		r.book.outline(opts.Outline)
 	}
 	if err == nil {
 		r.Reader, err = table.NewReader(r.sheet, header, opts)
@@ -81,7 +84,7 @@ func damaged(err error) error {
 	case err == nil, errors.Is(err, context.Canceled), known != nil && known.Code == report.OversizedCell:
 		return err
 	case errors.Is(err, text.ErrTooLong):
-		return &report.Error{Message: text.ErrTooLong.Error(), Err: err}
+		return known.At("", 0)
 	case known != nil:
 		err = errors.New(known.Message)
 	}
@@ -143,7 +146,7 @@ func (w *workbook) choose(want string) (*sheet, error) {
 			}
 		}
 		if len(filled) == 1 {
-			return w.openMerged(filled[0])
+			return w.take(filled[0])
 		} else if len(filled) > 1 {
 			err := report.Failuref("the workbook has %d filled sheets: %s", len(filled), names(filled)).Because(report.AmbiguousSheet)
 			for _, info := range filled {
@@ -158,13 +161,31 @@ func (w *workbook) choose(want string) (*sheet, error) {
 func (w *workbook) named(want string) (*sheet, error) {
 	for _, info := range w.sheets {
 		if strings.EqualFold(strings.TrimSpace(info.name), strings.TrimSpace(want)) {
-			return w.openMerged(info)
+			return w.take(info)
 		}
 	}
 	if n, err := strconv.Atoi(want); err == nil && n >= 1 && n <= len(w.sheets) {
-		return w.openMerged(w.sheets[n-1])
+		return w.take(w.sheets[n-1])
 	}
 	return nil, report.Failuref("the workbook has no sheet %q", want).Try("--sheet takes one of %s", names(w.sheets))
+}
+
+func (w *workbook) take(info sheetInfo) (*sheet, error) {
+	w.chosen = info.name
+	return w.openMerged(info)
+}
+
+// outline tells o, unless nil, of the sheets that show and of the one that is read.
+func (w *workbook) outline(o *table.Outline) {
+	if o == nil {
+		return
+	}
+	o.Sheet, o.Sheets = w.chosen, nil
+	for _, info := range w.sheets {
+		if !info.hidden || info.name == w.chosen {
+			o.Sheets = append(o.Sheets, info.name)
+		}
+	}
 }
 
 // isFilled counts a sheet that cannot be read as filled, so it is not passed over.
