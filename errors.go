@@ -23,10 +23,16 @@ type Error struct {
 	Hint string `json:"hint,omitempty"`
 	// Err is the underlying error: where the server refused a row, a *pgconn.PgError.
 	Err error `json:"-"`
+	// Others are the further mistakes of a bad row. They have no place.
+	Others []*Error `json:"others,omitempty"`
 }
 
 func (e *Error) internal() *report.Error {
-	return &report.Error{Message: e.Message, File: e.File, Line: e.Line, Column: e.Column, Hint: e.Hint}
+	out := &report.Error{Message: e.Message, File: e.File, Line: e.Line, Column: e.Column, Hint: e.Hint}
+	for _, other := range e.Others {
+		out.Others = append(out.Others, other.internal())
+	}
+	return out
 }
 
 // Cause returns the place and the message, without the hint.
@@ -37,7 +43,11 @@ func (e *Error) Error() string { return e.internal().Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
 func newError(e *report.Error) *Error {
-	return &Error{Kind: e.Kind, Message: e.Message, File: e.File, Line: e.Line, Column: e.Column, Hint: e.Hint, Err: e.Err}
+	out := &Error{Kind: e.Kind, Message: e.Message, File: e.File, Line: e.Line, Column: e.Column, Hint: e.Hint, Err: e.Err}
+	for _, other := range e.Others {
+		out.Others = append(out.Others, newError(other))
+	}
+	return out
 }
 
 // public returns an *Error for an error that has facts, and any other as it is.

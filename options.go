@@ -136,6 +136,14 @@ type Options struct {
 	// Percent is "fraction" to store 12.5% as 0.125, or "number" for 12.5. Without
 	// it, a percentage stops the load.
 	Percent string
+	// ColumnPercent overrules it for some columns or fields, as --percent COL=UNIT.
+	ColumnPercent map[string]string
+	// Exact names columns or fields in which a number with more decimals than the
+	// column keeps is a bad row. Elsewhere it is rounded.
+	Exact []string
+	// PlainValues makes a bad row of what PostgreSQL takes for a number, date or time
+	// and people do not: NaN, infinity, today, a year that lacks four digits.
+	PlainValues bool
 	// Epoch is the unit of times that are written as numbers: s, ms, us or ns.
 	Epoch string
 	// Timezone is the zone of times that have no offset; by default the server's.
@@ -182,6 +190,8 @@ type RejectedRow = struct {
 	Line int64
 	// Message is the cause and Hint what to try. Column is at fault, if one is.
 	Column, Message, Hint string
+	// Others are the row's further mistakes, each with its column.
+	Others []string
 	// Fields name the row's Values, which are as they were read, with nil for a
 	// value that is null, empty or absent.
 	Fields []string

@@ -157,7 +157,7 @@ func (g *Guess) classifyNumber(text []byte) class {
 		return texts
 	}
 	g.notLists = g.notLists || !isList(text)
-	if n.percent && g.rules.percent == 0 && g.unsettled == nil {
+	if n.percent && g.rules.percent == "" && g.unsettled == nil {
 		g.unsettled = percentDoubt(text).At(g.input.Header.File, g.input.Line)
 	}
 	for mark := range cmp.Or(fits, point).each() {

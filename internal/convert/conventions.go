@@ -47,6 +47,9 @@ type conventions struct {
 	round          bool  // an ambiguous one ends in 0, as thousands often do
 	commasGroup    bool  // some number has commas that can only set off thousands
 
+	percentages, rounded tally
+	firstRounded         string // what became of the first of those
+
 	orders evidence
 	dotted bool // some date has points, which no custom writes with the month first
 
@@ -206,5 +209,14 @@ func (e *evidence) readings(code report.Code, given readingSet) []report.Reading
 	if !r.Given {
 		r.Proofs = e.favouring(reading, e.likeliest(given&^reading)).count
 	}
+	return []report.Reading{r}
+}
+
+// readings completes r, which says how the values that t has counted were treated, if there are any.
+func (t tally) readings(r report.Reading) []report.Reading {
+	if t.count == 0 {
+		return nil
+	}
+	r.Given, r.Proofs, r.Example = true, t.count, t.first
 	return []report.Reading{r}
 }

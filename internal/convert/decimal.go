@@ -97,6 +97,23 @@ func (d decimal) rescale(scale int) (n uint64, exact, ok bool) {
 	return n, rest == 0, true
 }
 
+// roundsAt reports whether keeping fewer decimals than d has would change it, for
+// any length of number. It needs the text that d was parsed from.
+func (d decimal) roundsAt(text []byte, scale int) bool {
+	digits, _, _ := bytes.Cut(bytes.ToLower(text), []byte("e"))
+	digits = bytes.ReplaceAll(digits, []byte("."), nil)
+	return bytes.ContainsAny(digits[max(len(digits)-(d.scale-scale), 0):], "123456789")
+}
+
+// roundedText returns a decimal's text, rounded half away from zero.
+func roundedText(text []byte, scale int) string {
+	r, ok := new(big.Rat).SetString(string(text))
+	if !ok { // its exponent is absurd
+		return "0"
+	}
+	return r.FloatString(scale)
+}
+
 // scaled is rescale with the sign, for any length of number. It needs the text
 // that d was parsed from.
 func (d decimal) scaled(text []byte, scale int) (n int64, exact, ok bool) {

@@ -45,10 +45,10 @@ func (s readingSet) meaning() string {
 
 // A tally counts values of one sort, and keeps the first.
 type tally struct {
-	count   int64
-	line    int64
-	first   string
-	several bool // they are not all the same
+	count      int64
+	line, last int64 // of the first, and of the latest that addLine counted
+	first      string
+	several    bool // they are not all the same
 }
 
 func (t *tally) add(text []byte, line int64) {
@@ -57,6 +57,14 @@ func (t *tally) add(text []byte, line int64) {
 	}
 	t.several = t.several || t.first != string(text)
 	t.count++
+}
+
+// addLine is add for one value on each line, however often that is converted.
+func (t *tally) addLine(text []byte, line int64) {
+	if t.count == 0 || t.last != line {
+		t.add(text, line)
+	}
+	t.last = line
 }
 
 func (t tally) plus(other tally) tally {

@@ -56,6 +56,7 @@ func (c *conventions) readNumber(dst, text []byte) (plain []byte, ok bool, err e
 		c.noteNumber(n, fits, text)
 	}
 	if n.percent {
+		c.percentages.addLine(text, c.input.Line)
 		return c.rules.scalePercent(plain, text)
 	}
 	return plain, true, nil

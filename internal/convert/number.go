@@ -98,7 +98,7 @@ func lostDigits(v record.Value) bool {
 
 func lostDigitsError(text []byte) *report.Error {
 	return report.BadRowf("%s has lost its last digits, as happens when a spreadsheet rounds a long number", report.Quote(text)).
-		Try("export it again from its source, with the column formatted as text; if it is exact, use --compute 'COL=FIELD::numeric'")
+		Because(report.LostDigits).Try("export it again from its source, with the column formatted as text; if it is exact, use --compute 'COL=FIELD::numeric'")
 }
 
 // AsKey has the encoder, of whatever type, refuse numbers that have lost digits.
@@ -171,7 +171,17 @@ func (e *Encoder) numeric(dst []byte, v record.Value) ([]byte, error) {
 	if mod := int(e.typ.Mod) - modHeader; mod >= 0 {
 		precision, scale = mod>>16, mod&0xffff // a negative scale reads as one too large to handle
 	}
-	n, _, ok := d.rescale(scale)
+	n, exact, ok := d.rescale(scale)
+	if !exact && d.scale > scale && (ok || d.roundsAt(text, scale)) {
+		if e.rules.exact {
+			return dst, report.BadRowf("%s has more decimals than %s keeps", report.Quote(v.Data), e.typ.SQL).
+				Because(report.Rounding).Try("round it, or leave the column out of --exact")
+		}
+		e.rounded.addLine(v.Data, e.input.Line)
+		if e.rounded.count == 1 {
+			e.firstRounded = roundedText(text, scale)
+		}
+	}
 	if !ok || scale >= len(powersOfTen) {
 		return pending(dst, text)
 	}

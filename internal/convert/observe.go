@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"slices"
+
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/pgpour/pgpour/internal/record"
@@ -51,7 +53,9 @@ func (e *Encoder) DecimalComma() bool { return e.hasMarks() && e.conventions.Dec
 func (e *Encoder) Readings() []report.Reading {
 	switch {
 	case e.hasMarks():
-		return e.marks.readings(report.AmbiguousDecimal, e.rules.marks)
+		return slices.Concat(e.marks.readings(report.AmbiguousDecimal, e.rules.marks),
+			e.percentages.readings(report.Reading{Code: report.AmbiguousPercent, Value: string(e.rules.percent)}),
+			e.rounded.readings(report.Reading{Code: report.Rounding, Rounded: e.firstRounded}))
 	case e.hasDates():
 		return e.orders.readings(report.AmbiguousDate, e.rules.orders)
 	}

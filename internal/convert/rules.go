@@ -14,17 +14,18 @@ type Rules struct {
 	marks, orders readingSet
 	sessionOrders readingSet // for the whole load, as an expression sees them
 	percent       percentUnit
+	exact         bool  // a number is never rounded
 	epoch         int   // the unit's decimal places below a second; -1 when not given
 	zone          *zone // nil when not given
 	serverZone    *zone
 }
 
-// A percentUnit is how a percentage is stored. Zero is not given.
-type percentUnit uint8
+// A percentUnit is how a percentage is stored. "" is not given.
+type percentUnit string
 
 const (
-	asFraction percentUnit = iota + 1
-	asNumber
+	asFraction percentUnit = "fraction"
+	asNumber   percentUnit = "number"
 )
 
 // NewRules checks the values of --decimal, --date-order, --epoch and
@@ -67,12 +68,17 @@ func (r Rules) For(name, decimal, dateOrder string) (Rules, error) {
 
 // WithPercent checks the value of --percent, which may be empty.
 func (r Rules) WithPercent(unit string) (Rules, error) {
-	var ok bool
-	r.percent, ok = map[string]percentUnit{"": 0, "fraction": asFraction, "number": asNumber}[unit]
-	if !ok {
+	if unit != "" && unit != string(asFraction) && unit != string(asNumber) {
 		return r, report.Usagef("--percent is fraction or number, not %q", unit)
 	}
+	r.percent = cmp.Or(percentUnit(unit), r.percent)
 	return r, nil
+}
+
+// Exact returns the rules for a column whose numbers are refused rather than rounded.
+func (r Rules) Exact() Rules {
+	r.exact = true
+	return r
 }
 
 // flag returns the use of a flag that gives the column a reading.

@@ -72,6 +72,11 @@ func (c *committer) close() {
 // Advance writes the rejects file once the journal has shown that the batch is
 // this process's. The next try overwrites what a failed commit leaves there.
 func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o write.Outcome) (record.Checkpoint, error) {
+	if c.load.job.KeepsRejects() {
+		if err := o.FindOtherMistakes(ctx, tx); err != nil {
+			return o.Checkpoint, err
+		}
+	}
 	var text []byte
 	if c.rejects != nil && len(o.Problems) > 0 {
 		var bad []*record.Record
@@ -117,6 +122,9 @@ func (c *committer) tellRejected(o write.Outcome) error {
 func rejectedRow(rec *record.Record) spec.RejectedRow {
 	bad := rec.Bad
 	row := spec.RejectedRow{File: rec.Header.File, Line: rec.Line, Column: bad.Column, Message: bad.Message, Hint: bad.Hint, Raw: string(rec.Raw)}
+	for _, other := range bad.Others {
+		row.Others = append(row.Others, other.Cause())
+	}
 	for i, v := range rec.Values {
 		row.Fields, row.Values = append(row.Fields, rec.Header.Fields[i]), append(row.Values, nil)
 		if v.Kind > record.Blank {

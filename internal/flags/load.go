@@ -115,7 +115,9 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.StripNUL, "strip-nul", false, "remove NUL characters from text")
 	g.Var(allOrByColumn{&o.Decimal, byColumn{&o.ColumnDecimal}}, "decimal", "the decimal mark, . or , as `[COL=]MARK`; may be repeated")
 	g.Var(allOrByColumn{&o.DateOrder, byColumn{&o.ColumnDateOrder}}, "date-order", "the order of dates, dmy, mdy or ymd, as `[COL=]ORDER`; may be repeated")
-	g.StringVar(&o.Percent, "percent", "", "store 12.5% as a `fraction|number`, which is 0.125 or 12.5")
+	g.Var(allOrByColumn{&o.Percent, byColumn{&o.ColumnPercent}}, "percent", "store 12.5% as a fraction or number, 0.125 or 12.5, as `[COL=]UNIT`; may be repeated")
+	g.Var(names{&o.Exact}, "exact", "refuse a number that columns `A,B` would round")
+	g.BoolVar(&o.PlainValues, "plain-values", false, "refuse NaN, infinity, today and the like, and years outside 1000 to 9999")
 	g.StringVar(&o.Timezone, "timezone", "", "the `ZONE` of times that have no offset; by default the server's")
 	g.StringVar(&o.Epoch, "epoch", "", "the unit of times written as numbers: `s|ms|us|ns`")
 

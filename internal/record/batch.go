@@ -29,6 +29,9 @@ type Batch struct {
 	Headers []*Header
 	// Bad holds, by row, the errors of rows that could not be converted.
 	Bad map[int]*report.Error
+	// Remains holds, for some of those rows, the fields that could be converted, with
+	// nil for the others, so that the table's constraints can still be put to them.
+	Remains map[int][]Field
 	// Originals holds each row's Record.AppendContent, back to back, when the
 	// load keeps rejects.
 	Originals []byte
@@ -84,6 +87,9 @@ func (b *Batch) Part(from, to int) *Batch {
 		if err := b.Bad[from+i]; err != nil {
 			part.SetBad(i, err)
 		}
+		if fields, ok := b.Remains[from+i]; ok {
+			part.SetRemains(i, fields)
+		}
 	}
 	return part
 }
@@ -117,6 +123,14 @@ func (b *Batch) SetBad(i int, err *report.Error) {
 		b.Bad = make(map[int]*report.Error)
 	}
 	b.Bad[i] = err
+}
+
+// SetRemains records what could be converted of row i, which is bad.
+func (b *Batch) SetRemains(i int, fields []Field) {
+	if b.Remains == nil {
+		b.Remains = make(map[int][]Field)
+	}
+	b.Remains[i] = fields
 }
 
 // SetAbsent records that row i has no value for the layout's column c.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
@@ -45,10 +46,10 @@ func (b *Batch) Filled(parents []map[string]Parent) *Batch {
 			fields = tuple.Fields(fields)
 			for i, l := range b.Lookups {
 				parent, sought := parents[i][string(l.Codes[row])]
-				if sought && parent.Err != nil && filled.Bad[row] == nil {
+				if sought && parent.Err != nil && b.Bad[row] == nil {
 					placed := *parent.Err
 					placed.Kind, placed.Column = report.BadRow, b.Layout.Columns[l.At].Name
-					filled.SetBad(row, placed.At(b.Header(row).File, b.Rows[row].Line))
+					filled.SetBad(row, filled.Bad[row].And(placed.At(b.Header(row).File, b.Rows[row].Line)))
 				} else if sought {
 					fields[l.At] = AppendField(nil, parent.Value)
 				}
@@ -57,8 +58,22 @@ func (b *Batch) Filled(parents []map[string]Parent) *Batch {
 			for _, field := range fields {
 				filled.Data = append(filled.Data, field...)
 			}
+			if filled.Bad[row] != nil {
+				filled.SetRemains(row, b.withoutLookups(row))
+			}
 		}
 		filled.Rows[row].End = uint32(len(filled.Data))
 	}
 	return filled
+}
+
+// withoutLookups returns a copy of a row's fields, with nil for those that lookups fill.
+func (b *Batch) withoutLookups(row int) []Field {
+	fields := slices.Clone(b.Tuple(row)).Fields(nil)
+	for _, l := range b.Lookups {
+		if l.Codes[row] != nil {
+			fields[l.At] = nil
+		}
+	}
+	return fields
 }

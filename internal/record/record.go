@@ -88,6 +88,9 @@ type Record struct {
 	// then empty, and Raw holds the row's text.
 	Bad *report.Error
 	Raw []byte
+	// Flaw, with its place, makes a bad row of one that has its Values, in which a load then looks
+	// for further mistakes.
+	Flaw *report.Error
 
 	// Warnings tell of what the reader passed over on its way to this record.
 	Warnings []report.Warning

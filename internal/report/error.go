@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -34,6 +35,9 @@ type Error struct {
 	Hint    string `json:"hint,omitempty"` // what to try, naming the flag or statement
 	Err     error  `json:"-"`              // the underlying error
 
+	// Others are the further mistakes of a bad row that is set aside. They have no place.
+	Others []*Error `json:"others,omitempty"`
+
 	// Code and Examples let a front end put the cause in its own words.
 	Code     Code     `json:"-"`
 	Examples []string `json:"-"` // text from the input, as Code says
@@ -59,6 +63,9 @@ const (
 	OpenQuote          Code = "open_quote"
 	SpoiledCell        Code = "spoiled_cell" // a workbook's cell has no usable value
 	SeveralParents     Code = "several_parents"
+	Rounding           Code = "rounding"    // a number has more decimals than its column keeps
+	LostDigits         Code = "lost_digits" // a spreadsheet has put an exponent in place of a number's end
+	LongRecord         Code = "long_row"
 )
 
 // The codes for a table whose bounds are in doubt. Examples has the start of the line.
@@ -111,7 +118,25 @@ func (e *Error) Because(code Code, examples ...string) *Error {
 	return e
 }
 
-// Cause returns the place and the message, without the hint.
+// And returns a copy of a bad row's error with further mistakes of that row. On a
+// nil error, it returns the first of them with the rest.
+func (e *Error) And(others ...*Error) *Error {
+	if e == nil {
+		e, others = others[0], others[1:]
+	}
+	all := *e
+	all.Others = slices.Clip(all.Others)
+	for _, other := range others {
+		placeless := *other
+		all.Others = append(all.Others, placeless.At("", 0))
+	}
+	return &all
+}
+
+// Mistakes returns e and its Others.
+func (e *Error) Mistakes() []*Error { return append([]*Error{e}, e.Others...) }
+
+// Cause returns the place and the message, and those of the Others, without the hint.
 func (e *Error) Cause() string {
 	var b strings.Builder
 	switch {
@@ -123,7 +148,11 @@ func (e *Error) Cause() string {
 	if e.Column != "" {
 		fmt.Fprintf(&b, "column %q: ", e.Column)
 	}
-	return b.String() + e.Message
+	b.WriteString(e.Message)
+	for _, other := range e.Others {
+		b.WriteString("; " + other.Cause())
+	}
+	return b.String()
 }
 
 func (e *Error) Error() string {

@@ -8,13 +8,16 @@ import (
 // A Reading says how a column's numbers or dates were read.
 type Reading struct {
 	Column string
-	Code   Code   // AmbiguousDecimal or AmbiguousDate
-	Value  string // as the flag takes it: "." or ","; dmy, mdy or ymd
+	Code   Code   // AmbiguousDecimal, AmbiguousDate, AmbiguousPercent or Rounding
+	Value  string // as the flag takes it: "." or ","; dmy, mdy or ymd; fraction or number; "" for Rounding
 	// Given is true if an option said so. Otherwise Proofs counts the values that
 	// fit no other reading, and Example is the first that did fit another, if any.
+	// For percentages and rounding, both are of the values that were so treated.
 	Given   bool
 	Proofs  int64
 	Example string
+	// Rounded is what Rounding made of the Example, with a point for its mark.
+	Rounded string
 }
 
 // Readings is a list in which each way of reading a column appears once.

@@ -3,6 +3,7 @@ package shape
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"unsafe"
@@ -13,7 +14,8 @@ import (
 )
 
 // A Draft is a batch in which some values are still pending, left for the
-// server: text to parse, the inputs of an expression, or a parent's code.
+// server: text to parse, the inputs of an expression, or a parent's code. Its bad
+// rows may still have tuples, in which their bad values are NULL.
 type Draft struct {
 	*record.Batch
 	shaper       *Shaper
@@ -65,7 +67,10 @@ func (d *Draft) setLayout(l *layout) { d.layout, d.Layout = l, &l.Layout }
 
 func (d *Draft) setBad(row int, err *report.Error) {
 	d.SetBad(row, err)
-	d.extra += int(unsafe.Sizeof(*err)) + len(err.Message) + len(err.Hint)
+	for _, e := range err.Mistakes() {
+		d.extra += int(unsafe.Sizeof(*e)) + len(e.Message) + len(e.Hint)
+	}
+	d.extra += len(d.layout.Columns) * int(unsafe.Sizeof(record.Field{})) // its remains
 }
 
 func (d *Draft) endRow(rec *record.Record, digest uint64, keepOriginal bool) {
@@ -117,10 +122,11 @@ func (d *Draft) dropPlaceholders() {
 // draft's own batch with the results in place, but for its Lookups. After an error the draft is as
 // it was. Calls must come one at a time, in input order, and may run beside Next.
 func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
-	if d.placeholders == nil {
+	if d.placeholders == nil && len(d.Remains) == len(d.Bad) {
 		return d.Batch, nil
 	}
 	values, bad := make([][][]byte, len(d.placeholders)), map[int]*report.Error{}
+	maps.Copy(bad, d.Bad)
 	d.Lookups = nil
 	for c := range d.placeholders {
 		if len(d.placeholders[c]) == 0 {
@@ -167,7 +173,7 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 		text := d.field(p).Value()
 		var cached bool
 		values[i], cached = f.cache[string(text)]
-		if cached || bad[int(p.row)] != nil {
+		if cached || f.compute != nil && bad[int(p.row)] != nil {
 			continue
 		}
 		n, repeated := seen[string(text)]
@@ -189,9 +195,9 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 	for _, w := range waits {
 		result, row := results[w.value], int(places[w.place].row)
 		values[w.place] = result.Value
-		if result.Err == errLater {
+		if result.Err == errLater && bad[row] == nil {
 			d.leaveLookup(c, row, bytes.Clone(pending[w.value]))
-		} else if result.Err != nil {
+		} else if result.Err != nil && result.Err != errLater {
 			placed := *result.Err
 			placed.Kind, placed.Column = report.BadRow, f.column.Name
 			if written, respelled := d.written[cell{row, c}]; respelled {
@@ -201,7 +207,7 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 			if f.compute == nil && f.lookup == nil {
 				f.suggestNull(&placed)
 			}
-			bad[row] = placed.At(d.Header(row).File, d.Rows[row].Line)
+			bad[row] = bad[row].And(placed.At(d.Header(row).File, d.Rows[row].Line))
 		}
 	}
 	return values, nil
@@ -209,27 +215,48 @@ func (d *Draft) resolveColumn(ctx context.Context, c int, bad map[int]*report.Er
 
 func (d *Draft) field(p placeholder) record.Field { return record.Tuple(d.Data[p.at-2:]).Field(0) }
 
-// splice puts the values in their placeholders, and takes out the bad rows' tuples.
+// splice puts the values in their placeholders, and makes remains of the bad rows' tuples.
 func (d *Draft) splice(values [][][]byte, bad map[int]*report.Error) {
 	data, next := slices.Grow(d.shaper.spare[:0], len(d.Data)), make([]int, len(d.placeholders))
 	var from uint32
+	var unresolved []int // columns of the row
 	for i := range d.Rows {
 		start, end := len(data), d.Rows[i].End
+		unresolved = unresolved[:0]
 		for c, places := range d.placeholders {
 			if n := next[c]; n < len(places) && int(places[n].row) == i {
 				data = record.AppendField(append(data, d.Data[from:places[n].at]...), values[c][n])
 				from = places[n].at + uint32(len(d.field(places[n])))
 				next[c]++
+				if values[c][n] == nil {
+					unresolved = append(unresolved, c)
+				}
 			}
 		}
 		data, from = append(data, d.Data[from:end]...), end
 		if err := bad[i]; err != nil {
 			d.SetBad(i, err)
+			d.SetRemains(i, d.remains(data[start:], err, unresolved))
 			data = data[:start]
 		}
 		d.Rows[i].End = uint32(len(data))
 	}
 	d.Data, d.shaper.spare, d.placeholders = data, d.Data, nil
+}
+
+// remains returns a copy of a bad row's fields, with nil for those that have a
+// mistake or were not resolved.
+func (d *Draft) remains(tuple record.Tuple, bad *report.Error, unresolved []int) []record.Field {
+	if len(tuple) == 0 {
+		return nil
+	}
+	fields, mistakes := slices.Clone(tuple).Fields(nil), bad.Mistakes()
+	for c, column := range d.layout.Columns {
+		if slices.Contains(unresolved, c) || slices.ContainsFunc(mistakes, func(e *report.Error) bool { return e.Column == column.Name }) {
+			fields[c] = nil
+		}
+	}
+	return fields
 }
 
 // resolve returns the column's value for each pending one, which are from those lines.

@@ -9,7 +9,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 )
 
-// A subject is a column or a field, as --decimal, --date-order and --null name it.
+// A subject is a column or a field, as options such as --decimal and --null name it.
 type subject struct {
 	name  string
 	among *nameIndex // its like, of which an exact spelling wins
@@ -39,7 +39,16 @@ func rulesFor(all convert.Rules, o Options, subjects ...subject) convert.Rules {
 		name = usualName(name)
 	}
 	rules, _ := all.For(name, said(o.ColumnDecimal), said(o.ColumnDateOrder)) // Check has seen them
+	rules, _ = rules.WithPercent(said(o.ColumnPercent))
+	if slices.ContainsFunc(subjects, func(s subject) bool { return slices.ContainsFunc(o.Exact, s.is) }) {
+		return rules.Exact()
+	}
 	return rules
+}
+
+// namedIn returns the columns and fields that options give rules of their own.
+func namedIn(o Options) []string {
+	return slices.Concat(sortedKeys(o.ColumnDecimal), sortedKeys(o.ColumnDateOrder), sortedKeys(o.ColumnPercent), o.Exact)
 }
 
 // nullsFor returns what --null COL=VALUE says of the subjects.
@@ -55,8 +64,11 @@ func nullsFor(o Options, subjects ...subject) (nulls nullSet) {
 
 // checkNamed checks the values of the options that name a column.
 func checkNamed(rules convert.Rules, o Options) error {
-	for _, name := range slices.Concat(sortedKeys(o.ColumnDecimal), sortedKeys(o.ColumnDateOrder)) {
+	for _, name := range namedIn(o) {
 		if _, err := rules.For(name, o.ColumnDecimal[name], o.ColumnDateOrder[name]); err != nil {
+			return err
+		}
+		if _, err := rules.WithPercent(o.ColumnPercent[name]); err != nil {
 			return err
 		}
 	}
@@ -81,11 +93,14 @@ func (s *Shaper) applyNamed() error {
 			if f.lookup != nil || f.key && f.compute == nil {
 				f.encoders[i].AsKey()
 			}
+			if s.opts.PlainValues {
+				f.encoders[i].OnlyPlain()
+			}
 		}
 	}
 
 	known := func(name string) bool { return s.columns.has(name) || among.has(name) }
-	for _, name := range slices.Concat(sortedKeys(s.opts.ColumnDecimal), sortedKeys(s.opts.ColumnDateOrder)) {
+	for _, name := range namedIn(s.opts) {
 		if !known(name) {
 			_, err := FindColumn(s.table, name)
 			return err

@@ -83,7 +83,9 @@ func (d *Draft) settleResults(ctx context.Context, f *filler) (err error) {
 	for later := d.next; later != nil && later.input == d.input; later = later.next {
 		for c, places := range later.placeholders {
 			for i := 0; later.layout.fillers[c] == f && i < len(places); i++ {
-				add(later.field(places[i]).Value(), later.Rows[places[i].row].Line)
+				if later.Bad[int(places[i].row)] == nil {
+					add(later.field(places[i]).Value(), later.Rows[places[i].row].Line)
+				}
 			}
 		}
 	}

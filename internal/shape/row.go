@@ -19,30 +19,21 @@ var errAbsent = errors.New("absent")
 func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	start, bad := len(d.Data), rec.Bad
 	for bad == nil {
-		s.input.Line = rec.Line
+		s.input.Line, s.bad = rec.Line, rec.Flaw
 		c, err := s.encode(d, rec)
 		if err == nil {
+			bad = s.bad
+			s.markAbsent(d)
 			break
 		}
 		d.dropPlaceholders()
-		if errors.Is(err, convert.ErrUnsettled) {
-			rec = detach(rec)
-			if err := s.settle(ctx, rec, c); err != nil {
-				return err
-			}
-			continue
-		}
-		bad, _ = errors.AsType[*report.Error](err)
-		if bad == nil {
+		if !errors.Is(err, convert.ErrUnsettled) {
 			return err
 		}
-		f := s.binding.mappings[c].filler
-		bad.At(rec.Header.File, rec.Line).Column = f.column.Name
-		f.suggestNull(bad)
-		if bad.Kind != report.BadRow {
-			return bad
+		rec = detach(rec)
+		if err := s.settle(ctx, rec, c); err != nil {
+			return err
 		}
-		s.observe(rec, openInputs(s.binding.mappings[c+1:])) // a bad row is evidence like any other
 	}
 
 	if s.digested != d.layout {
@@ -65,14 +56,18 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	return nil
 }
 
+// markAbsent tells the draft which columns the current row lacks.
+func (s *Shaper) markAbsent(d *Draft) {
+	for i := 0; i < len(s.absent); i += 2 {
+		d.SetAbsent(len(d.Rows), int(binary.BigEndian.Uint16(s.absent[i:])))
+	}
+}
+
 // accept accounts for a row that was converted.
 func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
 	s.digest = xxh3.HashSeed(tuple, s.digest)
 	if len(s.absent) > 0 {
 		s.digest = xxh3.HashSeed(s.absent, s.digest)
-		for i := 0; i < len(s.absent); i += 2 {
-			d.SetAbsent(len(d.Rows), int(binary.BigEndian.Uint16(s.absent[i:])))
-		}
 	}
 	s.binding.countLeftOut(rec)
 	if s.cleaner.stripped > 0 {
@@ -83,7 +78,8 @@ func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
 	}
 }
 
-// encode appends rec's tuple to the draft, or returns the column that failed.
+// encode appends rec's tuple to the draft, or returns the column that stops it. It
+// goes past a value that makes the row bad, to find all of its mistakes.
 func (s *Shaper) encode(d *Draft, rec *record.Record) (int, error) {
 	s.absent, s.cleaner.stripped = s.absent[:0], 0
 	mappings := s.binding.mappings
@@ -104,12 +100,32 @@ func (s *Shaper) encode(d *Draft, rec *record.Record) (int, error) {
 			d.keepWritten(c, rec.Values[m.inputs[0].field].Data, data[at+4:])
 		}
 		data, err = s.finishField(d, data, at, c, err)
-		if err != nil {
+		if err == nil {
+			continue
+		}
+		if err := s.noteMistake(rec, m.filler, err); err != nil {
 			return c, err
 		}
+		data = append(data[:at], record.NullField...)
 	}
 	d.Data = data
 	return none, nil
+}
+
+// noteMistake adds a value's error to the current row's, or returns it if it is more
+// than that row's concern. A row that is bad already stops no load by what else it holds.
+func (s *Shaper) noteMistake(rec *record.Record, f *filler, err error) error {
+	fault, ok := errors.AsType[*report.Error](err)
+	if !ok {
+		return err
+	}
+	fault.At(rec.Header.File, rec.Line).Column = f.column.Name
+	f.suggestNull(fault)
+	if fault.Kind != report.BadRow && s.bad == nil {
+		return fault
+	}
+	s.bad = s.bad.And(fault)
+	return nil
 }
 
 // plain reports whether the mapping takes one field as it is.

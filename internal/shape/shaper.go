@@ -44,8 +44,9 @@ type Shaper struct {
 	err      error          // what Next returns once the rows before it are out
 	rows     int64
 	digest   uint64
-	digested *layout // that of the last row
-	absent   []byte  // the current row's absent columns, in 16 bits each
+	digested *layout       // that of the last row
+	bad      *report.Error // the current row's mistakes
+	absent   []byte        // the current row's absent columns, in 16 bits each
 	scratch  []byte
 
 	warnings   report.Warnings

@@ -41,16 +41,20 @@ func screenSQL(p *Plan, keys []catalog.ForeignKey, n int) (sql string, columns [
 		failures, read = append(failures, "("+check.SQL+") IS FALSE"), append(read, check.Columns...)
 	}
 	for _, k := range keys {
-		child := phrase.List(k.Columns, func(number int16) string { return "new." + p.table.Numbered(number).SQL() })
-		parent := phrase.List(k.ParentColumns, func(name string) string { return "p." + session.Identifier(name) })
-		failures = append(failures, fmt.Sprintf("ROW(%[1]s) IS NOT NULL AND NOT EXISTS (SELECT FROM %s AS p WHERE (%s) = (%[1]s) OFFSET 0)", child, k.Parent, parent))
-		read = append(read, k.Columns...)
+		failures, read = append(failures, orphanSQL(p, k)), append(read, k.Columns...)
 	}
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(read))) {
 		columns = append(columns, p.table.Numbered(number))
 	}
 	return fmt.Sprintf("SELECT pgpour_row FROM (SELECT generate_series(0, %d) AS pgpour_row, %s) AS new WHERE %s",
 		n-1, unnested(columns), strings.Join(failures, " OR ")), columns
+}
+
+// orphanSQL returns the condition that the row new has no parent by a key.
+func orphanSQL(p *Plan, k catalog.ForeignKey) string {
+	child := phrase.List(k.Columns, func(number int16) string { return "new." + p.table.Numbered(number).SQL() })
+	parent := phrase.List(k.ParentColumns, func(name string) string { return "p." + session.Identifier(name) })
+	return fmt.Sprintf("ROW(%[1]s) IS NOT NULL AND NOT EXISTS (SELECT FROM %s AS p WHERE (%s) = (%[1]s) OFFSET 0)", child, k.Parent, parent)
 }
 
 // failing returns those of rows that fail one of the plan's checks, or lack a
