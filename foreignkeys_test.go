@@ -90,7 +90,7 @@ func TestBadDataIsRefusedWhereverForeignKeysAreChecked(t *testing.T) {
 			sql: `CREATE TABLE parent (id int4range, during int4range, PRIMARY KEY (id, during WITHOUT OVERLAPS)); INSERT INTO parent VALUES ('[1,2)', '[1,5)');
 				CREATE TABLE t (id int, p int4range, during int4range, FOREIGN KEY (p, PERIOD during) REFERENCES parent)`,
 			input: "id;p;during\n1;[1,2);[1,3)\n2;[1,2);[4,9)\n", declined: "temporal", since: 180000},
-		"a self-reference": {sql: `CREATE TABLE t (id int PRIMARY KEY, p int REFERENCES t)`, input: "id,p\n1,1\n2,3\n3,1\n", declined: "itself"},
+		"a self-reference": {sql: `CREATE TABLE t (id int PRIMARY KEY, p int REFERENCES t)`, input: "id,p\n1,1\n2,3\n3,1\n"},
 		"a column that the server fills": {
 			sql: parentTable + `CREATE TABLE t (id int, p int GENERATED ALWAYS AS (id) STORED REFERENCES parent)`, input: "id\n1\n2\n", declined: "the server fills"},
 		"another type than the parent's": {

@@ -207,9 +207,9 @@ func TestWrongOptionsAreUsageErrorsThatWriteNothing(t *testing.T) {
 
 func TestExplainNamesWhatDeclinesAPathAndWritesNothing(t *testing.T) {
 	t.Parallel()
-	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, boss int REFERENCES t)`)
-	plan, err := pgpour.Explain(t.Context(), db.Pool, text("id,boss\n1,\n"), pgpour.Options{Table: "t", Key: byID})
-	if err != nil || plan.Connections != 1 || plan.FastPaths[0].Declined != "the table refers to itself" {
+	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, boss int DEFAULT 1 REFERENCES t)`)
+	plan, err := pgpour.Explain(t.Context(), db.Pool, text("id\n1\n"), pgpour.Options{Table: "t", Key: byID})
+	if err != nil || plan.Connections != 1 || !strings.Contains(plan.FastPaths[0].Declined, "refers to itself by foreign key t_boss_fkey") {
 		t.Errorf("Explain = %+v, %v", plan, err)
 	}
 	plan, err = pgpour.Explain(t.Context(), db.Pool, text("id\n1\n"), pgpour.Options{Table: "fresh", Key: byID, Create: true, Connections: 3})

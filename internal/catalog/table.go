@@ -153,6 +153,9 @@ type Index struct {
 type IndexKey struct {
 	Column    int16
 	Equals    string // the SQL of the equality operator
+	Less      string // and of the one that it sorts by
+	Hash      string // the name of a function of a value and a seed on which equal values agree, or ""
+	Leakproof bool   // the index serves Equals even under row security
 	Collation string // quoted, or "" for a type that has none
 	Ordered   bool   // it sorts as < and > do
 	Bytewise  bool   // a built-in operator class, and a deterministic collation

@@ -25,7 +25,7 @@ WITH RECURSIVE family AS (
     UNION ALL SELECT 'pg_class'::regclass, indexrelid, false FROM pg_index, members WHERE indrelid = ANY (oids)
     UNION ALL SELECT 'pg_class'::regclass, oid, false FROM family
 ), called AS (
-    -- Built-in functions have no entry in pg_depend. Those written in C (language 13) run no SQL of the user's.
+    -- Built-in functions have no entry in pg_depend. Those written in C (languages 12 and 13) run no SQL of the user's.
     SELECT e.is_default AND p.provolatile = 'v' AS volatile_default
     FROM expression AS e, LATERAL (
         SELECT CASE refclassid
@@ -34,7 +34,7 @@ WITH RECURSIVE family AS (
         END AS oid
         FROM pg_depend WHERE classid = e.class AND objid = e.oid OFFSET 0
     ) AS f, LATERAL (SELECT provolatile, prolang FROM pg_proc WHERE oid = f.oid OFFSET 0) AS p
-    WHERE p.provolatile <> 'i' AND p.prolang <> 13
+    WHERE p.provolatile <> 'i' AND p.prolang NOT IN (12, 13)
 ), watched AS (
     -- A table's first trigger, rule, child or policy that binds shows in its own row, as does any check.
     SELECT array_agg(oid::int8) AS tables,
@@ -197,12 +197,21 @@ SELECT json_build_object(
             'Keys', CASE WHEN indexprs IS NULL AND indisunique AND NOT indisexclusion THEN (
                 SELECT json_agg(json_build_object(
                     'Column', indkey[k],
-                    'Equals', (
+                    'Equals', format('OPERATOR(%s.%s)', equals.oprnamespace::regnamespace, equals.oprname),
+                    'Less', (
                         SELECT (SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
                                 FROM pg_operator WHERE oid = amopopr)
                         FROM pg_amop
                         WHERE (amopfamily, amoplefttype, amoprighttype, amopstrategy)
-                            = (class.opcfamily, class.opcintype, class.opcintype, 3)),
+                            = (class.opcfamily, class.opcintype, class.opcintype, 1)),
+                    'Hash', (
+                        SELECT (SELECT format('%s.%I', pronamespace::regnamespace, proname)
+                                FROM pg_proc WHERE proargtypes[0] = class.opcintype AND oid = (
+                                    SELECT amproc FROM pg_amproc
+                                    WHERE (amprocfamily, amproclefttype, amprocrighttype, amprocnum)
+                                        = (amopfamily, class.opcintype, class.opcintype, 2)))
+                        FROM pg_amop WHERE amopopr = equals.oid AND amopmethod = 405 LIMIT 1), -- hash
+                    'Leakproof', (SELECT proleakproof FROM pg_proc WHERE oid = equals.oprcode),
                     'Collation', (
                         SELECT format('%s.%I', collnamespace::regnamespace, collname)
                         FROM pg_collation WHERE oid = indcollation[k]),
@@ -210,7 +219,11 @@ SELECT json_build_object(
                     'Bytewise', class.oid < 16384 AND NOT EXISTS (
                         SELECT FROM pg_collation WHERE oid = indcollation[k] AND NOT collisdeterministic)) ORDER BY k)
                 FROM generate_series(0, indnkeyatts - 1) AS k,
-                    LATERAL (SELECT * FROM pg_opclass WHERE oid = indclass[k] OFFSET 0) AS class) END,
+                    LATERAL (SELECT * FROM pg_opclass WHERE oid = indclass[k] OFFSET 0) AS class,
+                    LATERAL (SELECT * FROM pg_operator WHERE oid = (
+                        SELECT amopopr FROM pg_amop
+                        WHERE (amopfamily, amoplefttype, amoprighttype, amopstrategy)
+                            = (class.opcfamily, class.opcintype, class.opcintype, 3)) OFFSET 0) AS equals) END,
             'Definition', CASE WHEN x.reltablespace = 0 AND indisvalid AND NOT indisclustered AND indexprs IS NULL
                 AND NOT x.relispartition AND NOT EXISTS (SELECT FROM pg_description WHERE objoid = x.oid)
                 THEN pg_get_indexdef(indexrelid) END) ORDER BY NOT indisprimary, NOT indimmediate, indexrelid)

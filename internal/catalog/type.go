@@ -116,3 +116,6 @@ func (t *Type) OrderedAsInteger() bool {
 func (t *Type) Integer() bool {
 	return t.OID == pgtype.Int2OID || t.OID == pgtype.Int4OID || t.OID == pgtype.Int8OID
 }
+
+// Textual reports whether the type is text or varchar.
+func (t *Type) Textual() bool { return t.OID == pgtype.TextOID || t.OID == pgtype.VarcharOID }

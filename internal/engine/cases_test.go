@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -24,9 +23,11 @@ type tableShape struct {
 	VersionType  string
 	ExtraType    string // of column x
 	SecondUnique string // how column b is unique, if it is
+	SelfRef      string // the column of t that p refers to, if any
+	Code         string // the column of t in which the input's p is looked up, if any
 
 	Default, NotNull, Check, Trigger          bool // of column a
-	ForeignKey, SelfRef                       bool // of column p
+	ForeignKey                                bool // of column p
 	SerialID, Generated, Partitioned, Indexed bool
 	Stamp                                     bool // a trigger counts the writes of each row in column rev
 	Sorted                                    bool // each input is one long batch of rising keys
@@ -42,21 +43,26 @@ func pick[T any](t *rapid.T, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(t, label)
 }
 
-func drawShape(t *rapid.T) tableShape {
+func drawShape(t *rapid.T, hasICU bool) tableShape {
 	s := tableShape{
-		KeyType: pick(t, "key type", "int", "text", "int", "bigint", "citext"), VersionType: pick(t, "version type", "int", "bigint", "text"),
+		KeyType: pick(t, "key type", "int", "text", "citext", "int", "bigint", "numeric", caseless), VersionType: pick(t, "version type", "int", "bigint", "text"),
 		ExtraType: pick(t, "extra type", "text", "int[]", "jsonb", "interval", "pair"),
 		Default:   oneIn(t, 3, "default"), NotNull: oneIn(t, 5, "not null"), Check: oneIn(t, 5, "check"), Trigger: oneIn(t, 12, "trigger"),
 		ForeignKey: oneIn(t, 4, "foreign key"), SerialID: oneIn(t, 3, "serial"), Generated: oneIn(t, 10, "generated"), Indexed: oneIn(t, 3, "indexed"),
 	}
 	s.Stamp = oneIn(t, 6, "stamp")
-	s.Composite = s.KeyType != "citext" && oneIn(t, 4, "composite")
-	s.SelfRef = s.KeyType == "int" && !s.Composite && !s.ForeignKey && oneIn(t, 10, "self-reference")
-	s.Partitioned = s.KeyType == "int" && !s.SelfRef && oneIn(t, 6, "partitioned")
-	if !s.Partitioned && oneIn(t, 5, "second unique") {
+	if s.KeyType == caseless && !hasICU {
+		s.KeyType = "citext"
+	}
+	s.Composite = oneIn(t, 4, "composite")
+	if !s.ForeignKey && oneIn(t, 3, "self-reference") {
+		s.drawSelfRef(t)
+	}
+	s.Partitioned = s.KeyType == "int" && s.SelfRef == "" && oneIn(t, 6, "partitioned")
+	if !s.Partitioned && s.SelfRef != "b" && oneIn(t, 5, "second unique") {
 		s.SecondUnique = pick(t, "how", "UNIQUE (b)", "UNIQUE (b) DEFERRABLE INITIALLY DEFERRED", "EXCLUDE (b WITH =)")
 	}
-	s.Sorted = !s.Partitioned && !s.SelfRef && s.KeyType != "citext" && oneIn(t, 12, "sorted")
+	s.Sorted = !s.Partitioned && s.SelfRef == "" && (oneIn(t, 12, "sorted") || s.spelled() && oneIn(t, 8, "sorted spellings"))
 	return s
 }
 
@@ -97,7 +103,7 @@ func (s tableShape) ddl() string {
 	return `DROP TABLE IF EXISTS t; CREATE TABLE t (` + when(s.SerialID, "id bigserial, ") + when(s.Stamp, "rev int, ") +
 		fmt.Sprintf("k %s, k2 text, ver %s, x %s, b text, ", s.KeyType, s.VersionType, s.ExtraType) +
 		"a int" + when(s.Default, " DEFAULT 7") + when(s.NotNull, " NOT NULL") + when(s.Check, " CHECK (a >= 0)") +
-		", p int" + when(s.ForeignKey, " REFERENCES parent") + when(s.SelfRef, " REFERENCES t") +
+		", p " + s.parentType() + when(s.ForeignKey, " REFERENCES parent") + s.selfRefDDL() +
 		when(s.Generated, ", twice int GENERATED ALWAYS AS (a * 2) STORED") + when(s.SecondUnique != "", ", "+s.SecondUnique) +
 		", PRIMARY KEY (" + strings.Join(s.key(), ", ") + "))" +
 		when(s.Partitioned, fmt.Sprintf(` PARTITION BY RANGE (k);
@@ -123,6 +129,9 @@ var shapesSQL = fmt.Sprintf(`
 // in input order, or else sorted.
 func (s tableShape) query() string {
 	columns := strings.Join(s.shown(), ", ")
+	if s.SelfRef == "id" {
+		columns = strings.Replace(columns, ", p,", ", (SELECT nullif(count(*), 0) FROM t AS u WHERE u.id <= t.p),", 1)
+	}
 	if s.SerialID {
 		return "SELECT " + columns + " FROM t ORDER BY id"
 	}
@@ -170,12 +179,7 @@ func drawInput(t *rapid.T, s tableShape, sparse, dirty bool) []inputRow {
 		"text": {"u", "v"}, "int[]": {"{1}", "{1,NULL}"}, "jsonb": {`{"a": 1}`, "[2]"}, "interval": {"1 day", "24:00:00"}, "pair": {"(1,2)", "(3,)"},
 	}[s.ExtraType]
 	row := rapid.Custom(func(t *rapid.T) inputRow {
-		k := strconv.Itoa(rapid.IntRange(0, keys).Draw(t, "k"))
-		if s.KeyType == "citext" {
-			k = pick(t, "case", "key", "KEY") + k
-		} else if s.KeyType == "text" && k == "0" {
-			k = ""
-		}
+		k := s.spell(t, rapid.IntRange(0, keys).Draw(t, "k"))
 		v := modelRow{"k": k, "k2": pick(t, "k2", "m", "n"), "ver": pick(t, "ver", "2", "1", "3", "4", null), "a": pick(t, "a", "1", "2"), "b": null, "p": null, "x": null}
 		if !plain {
 			v["b"], v["p"], v["x"] = pick(t, "b", null, "b"+k, "c"+k), pick(t, "p", "0", null, "3"), pick(t, "x", null, extras[0], extras[1])
@@ -196,13 +200,17 @@ func drawInput(t *rapid.T, s tableShape, sparse, dirty bool) []inputRow {
 		rows := rapid.SliceOfN(row, sortedRows, sortedRows).Draw(t, "rows")
 		for i, in := range rows {
 			if in.values["k"] != null {
-				in.values["k"] = strconv.Itoa(1000 + i)
+				in.values["k"] = s.spell(t, 1000+i)
 			}
 		}
 		return rows
 	}
 	least := pick(t, "least rows", 20, 1, 50)
-	return rapid.SliceOfN(row, least, 2*least+5).Draw(t, "rows")
+	rows := rapid.SliceOfN(row, least, 2*least+5).Draw(t, "rows")
+	if s.SelfRef != "" {
+		s.thread(t, rows, dirty)
+	}
+	return rows
 }
 
 // asJSONLines and asCSV write the input, and return the line of its first row.

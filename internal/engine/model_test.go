@@ -54,6 +54,10 @@ func (m *model) load(input []inputRow, budget int) modelResult {
 // apply applies one row, and returns the count that it belongs to.
 func (m *model) apply(in modelRow, r *modelResult) *int64 {
 	c := &r.counts
+	in, found := m.lookUp(in)
+	if !found {
+		return &c.Rejected
+	}
 	at := -1
 	if len(m.merge.Key) > 0 {
 		if slices.ContainsFunc(m.merge.Key, func(k string) bool { return value(in, k) == null }) {
@@ -123,8 +127,8 @@ func (m *model) accepts(row modelRow, self int) bool {
 		return false
 	}
 	refers := row["p"] == null || number(row["p"]) <= parents
-	if s.SelfRef {
-		refers = row["p"] == null || row["p"] == row["k"] || other(func(o modelRow) bool { return o["k"] == row["p"] })
+	if s.SelfRef != "" {
+		refers = m.leavesNoOrphan(row, self)
 	}
 	switch {
 	case slices.ContainsFunc(s.key(), func(k string) bool { return row[k] == null }),
@@ -133,7 +137,7 @@ func (m *model) accepts(row modelRow, self int) bool {
 		s.Check && row["a"] != null && number(row["a"]) < 0,
 		s.Trigger && row["a"] == "3",
 		s.Partitioned && number(row["k"]) >= partitionedKeys,
-		(s.ForeignKey || s.SelfRef) && !refers,
+		(s.ForeignKey || s.SelfRef != "") && !refers,
 		s.SecondUnique != "" && row["b"] != null && other(func(o modelRow) bool { return o["b"] == row["b"] }):
 		return false
 	}
@@ -150,13 +154,10 @@ func (m *model) deleteMissing(input []inputRow) (deleted int64) {
 }
 
 func (m *model) keyOf(row modelRow) string {
-	if m.shape.KeyType == "citext" {
-		return strings.ToLower(row["k"])
-	}
 	if m.shape.Composite {
-		return row["k"] + "|" + row["k2"]
+		return m.shape.meaning("k", row["k"]) + "|" + row["k2"]
 	}
-	return row["k"]
+	return m.shape.meaning("k", row["k"])
 }
 
 // table returns the rows as the shape's query does.

@@ -37,9 +37,13 @@ func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 	db := pgtest.New(t, shapesSQL+`; DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET deadlock_timeout = 20', current_database()); END $$`)
 	db.Pool.Reset()
 	o := oracle{db: db, rejects: filepath.Join(t.TempDir(), "rejects"), taken: map[write.Path]int{}}
+	hasICU := db.Rows(t, `SELECT count(*) FROM pg_collation WHERE collprovider = 'i'`)[0] != "0"
+	if hasICU {
+		db.Exec(t, caselessSQL)
+	}
 
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{shape: drawShape(t)}
+		m := &model{shape: drawShape(t, hasICU)}
 		db.Exec(t, m.shape.ddl())
 		for range 3 {
 			o.compareLoad(t, m)
@@ -48,6 +52,9 @@ func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 
 	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
 	for path := range write.Paths {
+		if path == write.BlockReadBack && db.Version < 140000 {
+			continue
+		}
 		if o.taken[path] == 0 && (path != write.LZ4 || db.Rows(t, `SELECT count(*) FROM pg_settings WHERE 'lz4' = ANY (enumvals)`)[0] != "0") {
 			t.Errorf("no batch took the path %q", path)
 		}
@@ -71,10 +78,13 @@ func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Job, budget int) {
 		Atomic: oneIn(t, 12, "atomic"), DryRun: oneIn(t, 12, "dry run"), LockTable: oneIn(t, 15, "lock table"),
 	})
 	cfg.RowWiseOnly = oneIn(t, 12, "row-wise only")
+	if s.Code != "" {
+		cfg.Lookup = map[string]string{"p": "t." + s.Code + ":p"}
+	}
 	if s.Sorted {
 		cfg.BatchRows = 0
 	}
-	if len(cfg.Key) > 0 && !s.SelfRef && oneIn(t, 8, "delete missing") {
+	if len(cfg.Key) > 0 && s.SelfRef == "" && oneIn(t, 8, "delete missing") {
 		cfg.DeleteMissing, cfg.MaxDelete = true, new(int64(math.MaxInt64))
 	}
 	// Without a rejects file, --lock-table finds an orphan only at the end.
@@ -157,7 +167,7 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 // path, which would put right what a broken fast path did, and so hide it.
 func staysFast(s tableShape, cfg Job) bool {
 	fewRepeats := s.Sorted || cfg.BatchRows > 0 && cfg.BatchRows <= 7
-	return fewRepeats && !cfg.RowWiseOnly && !s.Trigger && !s.SelfRef && s.SecondUnique == "" && s.KeyType != "citext"
+	return fewRepeats && !cfg.RowWiseOnly && !s.Trigger && s.SecondUnique == "" && !(s.SelfRef == "k" && s.spelled())
 }
 
 func same[T any](t *rapid.T, what string, want, got T) {

@@ -46,8 +46,8 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 	}
 	set := &setBased{merge: a.merge, hints: h, keys: q.keys}
 	for _, earlier := range open {
-		set.openKeys = append(set.openKeys, earlier.keys)
-		set.mayInherit = set.mayInherit || earlier.attempt.hints.screen
+		set.openKeys, set.openParents = append(set.openKeys, earlier.keys), append(set.openParents, earlier.parents)
+		set.mayInherit = set.mayInherit || earlier.attempt.hints.screen || q.plan.uses(SelfReferences)
 	}
 
 	limits := w.Session.Limits()

@@ -55,10 +55,12 @@ func (m *merge) reject(row int, e *report.Error) {
 
 func (m *merge) took(path Path) { m.taken[path] = true }
 
-func (m *merge) undecidedRows() []int32 {
+func (m *merge) undecidedRows() []int32 { return m.rowsThatAre(undecided) }
+
+func (m *merge) rowsThatAre(verdict Verdict) []int32 {
 	rows := make([]int32, 0, len(m.verdicts))
 	for row, v := range m.verdicts {
-		if v == undecided {
+		if v == verdict {
 			rows = append(rows, int32(row))
 		}
 	}

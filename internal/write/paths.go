@@ -15,10 +15,13 @@ type Path int
 // The fast paths. Each may depend on those before it.
 const (
 	SetBased Path = iota
+	Spellings
+	SelfReferences
 	DirectCopy
 	NoProbe
 	ClientDrops
 	RangeReadBack
+	BlockReadBack
 	Fold
 	Screen
 	Parallel
@@ -39,10 +42,13 @@ func Paths(yield func(Path) bool) {
 func (p Path) String() string {
 	return [pathCount]string{
 		SetBased:         "set-based UPDATE and INSERT",
+		Spellings:        "spellings of a key matched once per batch",
+		SelfReferences:   "parents in the table itself sought once per batch",
 		DirectCopy:       "new rows by COPY straight into the table",
 		NoProbe:          "no key probe while batches bring only new keys",
 		ClientDrops:      "stale and unchanged rows dropped in the client",
 		RangeReadBack:    "read-back by range for keys that lie close together",
+		BlockReadBack:    "read-back by blocks for keys that are slow to compare",
 		Fold:             "repeated keys folded in the client",
 		Screen:           "only likely bad rows taken row by row",
 		Parallel:         "several connections",
@@ -76,6 +82,10 @@ func decline(p *Plan, path Path) string {
 	switch path {
 	case SetBased:
 		return declineSetBased(p)
+	case Spellings:
+		return cmp.Or(keyless, phrase.When(p.bytewiseKey(), "a key has only one spelling"), needs(SetBased))
+	case SelfReferences:
+		return cmp.Or(phrase.When(len(p.selfReferences) == 0, "no row refers to the table itself"), needs(SetBased))
 	case DirectCopy:
 		return cmp.Or(needs(SetBased),
 			phrase.When(p.OnMissing != InsertMissing, "no row is inserted"),
@@ -93,13 +103,19 @@ func decline(p *Plan, path Path) string {
 			phrase.When(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
 			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case RangeReadBack:
-		return cmp.Or(keyless, needs(SetBased), phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"))
+		return cmp.Or(keyless, needs(SetBased), phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"),
+			phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"))
+	case BlockReadBack:
+		return cmp.Or(needs(Spellings),
+			phrase.When(t.Server.Version < 140000, "the server cannot read a range of blocks"),
+			phrase.When(!hasLocations(t) || !p.canSearch(p.index), "the table has partitions or row security, or the role may not read all of it"),
+			phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return !c.Type.Canonical() }), "the key's type has no one binary form"))
 	case Fold:
 		return cmp.Or(needs(ClientDrops), declineFold(p))
 	case Screen:
-		return needs(SetBased)
+		return cmp.Or(needs(SetBased), declineOutOfOrder(p))
 	case Parallel:
-		return cmp.Or(needs(SetBased),
+		return cmp.Or(needs(SetBased), declineOutOfOrder(p),
 			phrase.When(p.Connections < 2, "the load has one connection"),
 			phrase.When(t.UserFunctions, "a default calls a user's function, which may draw ids"),
 			phrase.When(len(p.defaultIDs) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.defaultIDs[0].Sequence.Cached),
@@ -125,8 +141,9 @@ func declineSetBased(p *Plan) string {
 		phrase.When(t.Rules, "the table has rules"),
 		phrase.When(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
 		phrase.When(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
-		phrase.When(slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef }), "the table refers to itself"),
-		phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"),
+		declineSelfReferences(p),
+		phrase.When(p.index != nil && p.index.NullsNotDistinct, "the key's index takes NULLs for equal"),
+		phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }), "a column of the key is an array"),
 		phrase.When(userSQLReads(p.Target), "--on-update or --update-if has a subquery, which may read the table"),
 		phrase.When(p.callsReader, "--on-update or --update-if calls a function that may read the table"))
 }

@@ -28,7 +28,8 @@ type Plan struct {
 	// constrained lists the places of assigned columns that another constraint reads.
 	constrained []int
 	// defaultIDs are columns that the input lacks and whose default draws ids.
-	defaultIDs []*catalog.Column
+	defaultIDs     []*catalog.Column
+	selfReferences []selfReference
 
 	declined [pathCount]string // why each fast path is off; "" where it is on
 }
@@ -61,7 +62,8 @@ func (t *Target) Plan(source *record.Layout) (*Plan, error) {
 			p.defaultIDs = append(p.defaultIDs, c)
 		}
 	}
-	p.unique = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) })
+	p.selfReferences = selfReferences(p)
+	p.unique = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) || p.onlyRespelled(c) })
 	p.checks = slices.DeleteFunc(slices.Clone(t.table.Checks), func(c catalog.Check) bool { return !canScreen(p, c.Columns) })
 	p.constrained = constrainedPlaces(p)
 	for path := range pathCount {
@@ -75,6 +77,14 @@ func (t *Target) Plan(source *record.Layout) (*Plan, error) {
 
 // place returns c's place in the layout, or -1.
 func (p *Plan) place(c *catalog.Column) int { return slices.Index(p.layout.Columns, c) }
+
+func (p *Plan) places(columns []*catalog.Column) []int {
+	places := make([]int, len(columns))
+	for i, c := range columns {
+		places[i] = p.place(c)
+	}
+	return places
+}
 
 func (p *Plan) anyColumn(is func(*catalog.Column) bool) bool {
 	return slices.ContainsFunc(p.layout.Columns, is)
@@ -103,7 +113,7 @@ func (p *Plan) updates(c *catalog.Column) bool {
 	}
 	// Keys that are equal may be spelled differently, as Bob and BOB are in citext.
 	at := slices.Index(p.Key, c)
-	return at < 0 || !c.Type.EqualAsBytes() || !p.index.Keys[at].Bytewise
+	return at < 0 || !p.bytewise(at)
 }
 
 // updatedColumns returns every column that an update sets.
@@ -118,13 +128,23 @@ func (p *Plan) updatedColumns() []*catalog.Column {
 // orderMatters reports whether changing c in one row can decide whether
 // another row may be written.
 func (p *Plan) orderMatters(c *catalog.Column) bool {
-	return slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool {
-		return (index.Unique || index.Exclusion) && slices.ContainsFunc(index.Uses, func(number int16) bool {
-			used := p.table.Numbered(number)
-			// An expression may read the whole row, and a generated column any other.
-			return used == c || used == nil && index.Computed || used != nil && used.Generated
-		})
+	return slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool { return p.restricts(index, c) })
+}
+
+// restricts reports whether an index may refuse a row for its value of c.
+func (p *Plan) restricts(index catalog.Index, c *catalog.Column) bool {
+	return (index.Unique || index.Exclusion) && slices.ContainsFunc(index.Uses, func(number int16) bool {
+		used := p.table.Numbered(number)
+		// An expression may read the whole row, and a generated column any other.
+		return used == c || used == nil && index.Computed || used != nil && used.Generated
 	})
+}
+
+// onlyRespelled reports whether an update can give c only an equal value, and no other
+// row of the table can tell.
+func (p *Plan) onlyRespelled(c *catalog.Column) bool {
+	return slices.Contains(p.Key, c) && !p.refersTo(c) &&
+		!slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool { return index.Name != p.index.Name && p.restricts(index, c) })
 }
 
 // suppliesIDs reports whether the input's values are written to a column that

@@ -19,11 +19,12 @@ type Draft interface {
 
 // A queued batch is one that the writer has taken and not yet committed.
 type queued struct {
-	plan   *Plan
-	sql    statements
-	batch  *record.Batch
-	farIDs bool      // it supplies ids that no sequence has been moved past
-	keys   *keyIndex // nil unless the batch has a key and may be set-based
+	plan    *Plan
+	sql     statements
+	batch   *record.Batch
+	farIDs  bool      // it supplies ids that no sequence has been moved past
+	keys    *keyIndex // nil unless the batch has a key and may be set-based
+	parents parentSet
 
 	rowWise bool
 	divided bool // no key is in it more than mostRepeats times
@@ -63,7 +64,7 @@ func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
 	if err := q.plan.checkLabels(q.batch); err != nil {
 		return err
 	}
-	q.rowWise, q.keys = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0, nil
+	q.rowWise, q.keys = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0 || q.sql.hidesReferences(), nil
 	if len(q.batch.Lookups) == 0 { // or else its keys may not be known yet
 		q.indexKeys()
 	}
@@ -73,6 +74,7 @@ func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
 // indexKeys rejects the rows that have no key, and indexes the others' for the set-based strategy.
 func (q *queued) indexKeys() {
 	good := q.rejectNullKeys()
+	q.parents = parentsAmong(q.plan, q.batch, good)
 	if !q.rowWise && len(q.plan.Key) > 0 {
 		q.keys = indexKeys(q.plan, q.batch, good)
 	}

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,12 @@ type setBased struct {
 	keys     *keyIndex // nil if there is no key
 	suspects suspects
 
-	openKeys []*keyIndex // those of the batches that are open before this one
+	openKeys    []*keyIndex // those of the batches that are open before this one
+	openParents []parentSet
 	// mayInherit is true when one of those batches may reject a key's first rows,
 	// and so leave its insert to this one.
 	mayInherit bool
+	early      bool         // those batches may not be committed yet
 	idsDrawn   func()       // called once the batch will draw no more ids
 	awaitTurn  func() error // returns once those batches are committed
 }
@@ -36,7 +39,12 @@ type setBased struct {
 // apply writes the batch. Unless it fails, it has awaited its turn.
 func (s *setBased) apply(ctx context.Context) (err error) {
 	s.took(SetBased)
-	s.found.onlyNewKeys = true
+	s.found.onlyNewKeys, s.early = true, len(s.openKeys) > 0
+	if s.plan.uses(Spellings) { // before a later batch can look at the keys
+		if err := s.keys.unite(ctx, s.merge); err != nil {
+			return err
+		}
+	}
 	if len(s.plan.defaultIDs) == 0 {
 		s.idsDrawn()
 	}
@@ -46,14 +54,21 @@ func (s *setBased) apply(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	shared, err := s.applyBeforeTurn(ctx)
+	waiting, err := s.applyBeforeTurn(ctx)
 	if err != nil {
 		return err
 	}
 	if err := s.awaitTurn(); err != nil {
 		return err
 	}
-	if err := s.applyKeys(ctx, s.suspects.without(s.keys, shared), false); err != nil {
+	waited := s.early
+	s.early = false
+	if s.keys != nil {
+		_, err = s.applyKeys(ctx, s.suspects.without(s.keys, waiting), false)
+	} else if waited {
+		err = s.applyUnkeyed(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	s.idsDrawn()
@@ -61,56 +76,89 @@ func (s *setBased) apply(ctx context.Context) (err error) {
 }
 
 // applyBeforeTurn writes the rows that are not suspect, but for the keys that it
-// returns: an open batch also has those, so they must wait for its commit.
-func (s *setBased) applyBeforeTurn(ctx context.Context) (shared []group, err error) {
+// returns. Those must wait for the commit of an open batch, which also has them,
+// or may have their parents.
+func (s *setBased) applyBeforeTurn(ctx context.Context) (waiting []group, err error) {
 	if s.keys == nil {
-		return nil, inserter{s.merge, s.idsDrawn, false}.insert(ctx, slices.DeleteFunc(s.undecidedRows(), s.suspects.has))
+		return nil, s.applyUnkeyed(ctx)
 	}
-	free, shared := s.keys.split(s.openKeys)
-	if len(shared) > 0 && s.mayInherit && s.sql.insertOrderVisible() {
+	free, waiting := s.keys.split(s.openKeys)
+	if len(waiting) > 0 && s.mayInherit && s.sql.insertOrderVisible() {
 		return s.keys.groups, nil // its new rows must be inserted together
 	}
-	defer s.idsDrawn()
 	free = s.suspects.without(s.keys, free)
 	// A dense range costs next to nothing to read.
-	return shared, s.applyKeys(ctx, free, s.hints.assumeNew && len(free) > 0 && !dense(s.plan, s.keys, free))
+	held, err := s.applyKeys(ctx, free, s.hints.assumeNew && len(free) > 0 && !dense(s.plan, s.keys, free))
+	if held == nil || !s.early {
+		s.idsDrawn()
+		return waiting, err
+	}
+	waiting = append(waiting, slices.DeleteFunc(slices.Clone(free), func(g group) bool { return !held.in(s.keys, g) })...)
+	slices.SortFunc(waiting, func(a, b group) int { return cmp.Compare(a.start, b.start) })
+	return waiting, err
 }
 
-// applyKeys writes the rows of the groups. With assumeNew it does not ask which
-// keys the table has, and fails if it has one.
-func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool) error {
+// applyUnkeyed inserts the rows that are not suspect, but for those that it holds back.
+func (s *setBased) applyUnkeyed(ctx context.Context) error {
+	_, err := s.write(ctx, nil, &classifier{merge: s.merge, inserts: slices.DeleteFunc(s.undecidedRows(), s.suspects.has)})
+	return err
+}
+
+// applyKeys writes the rows of the groups, but for those that it holds back. With
+// assumeNew it does not ask which keys the table has, and fails if it has one.
+func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool) (held suspects, err error) {
 	if len(groups) == 0 {
-		return nil
+		return nil, nil
 	}
 	stored := make([]storedRow, len(groups))
 	if assumeNew {
 		s.took(NoProbe)
 	} else if err := (prober{s.merge, s.keys, s.hints.sortedRange}).probe(ctx, groups, stored); err != nil {
-		return err
+		return nil, err
 	}
 
-	c := classifier{merge: s.merge, keys: s.keys}
+	c := &classifier{merge: s.merge, keys: s.keys}
 	for i, g := range groups {
 		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
 		c.classify(s.keys.entries[g.start:g.end], stored[i])
 	}
 	if len(c.rounds) > mostRounds(len(s.verdicts), s.tx.RoundTrip) {
-		return errFallBack
+		return nil, errFallBack
+	}
+	return s.write(ctx, groups, c)
+}
+
+// write does what c has left for the server, but for the rows that it holds back.
+func (s *setBased) write(ctx context.Context, groups []group, c *classifier) (held suspects, err error) {
+	idsDrawn := s.idsDrawn
+	if s.plan.uses(SelfReferences) {
+		if held, err = s.holdBack(ctx, groups, c.inserts, slices.Concat(slices.Concat(c.rounds...), c.overwritten)); err != nil {
+			return nil, err
+		}
+		c.leaveOut(held)
+	}
+	if held != nil && s.early {
+		idsDrawn = func() {} // not before its turn
 	}
 	if s.suspects == nil { // or else screening has asked
 		if err := checkOverwritten(ctx, s.merge, c.overwritten); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := (inserter{s.merge, s.idsDrawn, len(c.rounds) > 0}).insert(ctx, c.inserts); err != nil {
-		return err
+	if err := (inserter{s.merge, idsDrawn, len(c.rounds) > 0}).insert(ctx, c.inserts); err != nil {
+		return nil, err
 	}
 	for _, rows := range c.rounds {
+		if !s.plan.canSearch(s.plan.index) { // or each row would take a scan of the table
+			if err := (prober{merge: s.merge, keys: s.keys}).relocate(ctx, groups, rows); err != nil {
+				return nil, err
+			}
+		}
 		if err := update(ctx, s.merge, rows); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return held, nil
 }
 
 // mostRounds returns how many rounds of updates take as long as the row-wise
@@ -127,6 +175,9 @@ func (s *setBased) applyRest(ctx context.Context) error {
 		return nil
 	}
 	rows := s.undecidedRows()
+	if s.refersAhead(rows) {
+		return errOutOfOrder
+	}
 	if err := (rowWise{s.merge}).applyAll(ctx); err != nil {
 		return err
 	}

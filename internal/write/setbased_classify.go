@@ -157,7 +157,7 @@ func constrainedPlaces(p *Plan) []int {
 	wholeRow := slices.ContainsFunc(read, func(number int16) bool { return number < 1 })
 	return slices.DeleteFunc(slices.Clone(p.assigned), func(at int) bool {
 		c := p.layout.Columns[at]
-		return !wholeRow && !c.HasDomain() && !slices.Contains(read, c.Number) && !slices.Contains(p.unique, c)
+		return !wholeRow && !c.HasDomain() && !slices.Contains(read, c.Number) && !p.orderMatters(c)
 	})
 }
 

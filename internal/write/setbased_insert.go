@@ -112,7 +112,7 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 		return expect(len(rows), n, err)
 	}
 	if in.plan.uses(BatchForeignKeys) {
-		return in.withParentsLocked(rows, write)
+		return in.withParentsLocked(ctx, rows, write)
 	}
 	return write()
 }

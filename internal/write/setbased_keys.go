@@ -18,6 +18,10 @@ type keyIndex struct {
 	groups   []group    // one for each key, in order
 	bytes    []byte     // where the keys lie
 	versions []version  // by row, if the client compares the layout's --newer column
+
+	// These are set by unite.
+	hashes    []uint64         // by row
+	spellings map[uint64]int32 // how many have each hash
 }
 
 type keyEntry struct {
@@ -52,6 +56,13 @@ func indexKeys(p *Plan, b *record.Batch, rows []int32) *keyIndex {
 		}
 		x.entries[i] = keyEntry{keyPrefix(x.bytes[start:]), uint32(start), uint32(len(x.bytes)), row}
 	}
+	x.sort()
+	return x
+}
+
+// sort puts the entries in order, and groups them.
+func (x *keyIndex) sort() {
+	x.groups = x.groups[:0]
 	slices.SortFunc(x.entries, func(a, b keyEntry) int {
 		if a.prefix != b.prefix {
 			return cmp.Compare(a.prefix, b.prefix)
@@ -65,7 +76,6 @@ func indexKeys(p *Plan, b *record.Batch, rows []int32) *keyIndex {
 			x.groups = append(x.groups, group{int32(i), int32(i) + 1})
 		}
 	}
-	return x
 }
 
 // appendKey appends bytes that are equal only for equal values, and that sort
@@ -138,6 +148,9 @@ func (x *keyIndex) find(groups []group, key []byte, guess int) (int, bool) {
 // split parts the groups into those whose key is in none of the others, and
 // the rest.
 func (x *keyIndex) split(others []*keyIndex) (free, shared []group) {
+	if x.hashes != nil {
+		return x.splitByHash(others)
+	}
 	free = x.groups
 	for _, other := range others {
 		if len(free) == 0 || len(other.groups) == 0 ||

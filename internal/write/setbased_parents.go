@@ -1,6 +1,7 @@
 package write
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,14 +38,24 @@ func MayReplicate(tx *session.Tx) (may *bool) {
 // withParentsLocked does once for all rows what the foreign keys' triggers do
 // for each, and then runs write, a COPY of those rows, without the triggers. The
 // batch's guard has shown that the table has no others.
-func (in inserter) withParentsLocked(rows []int32, write func() error) error {
+func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write func() error) error {
 	in.took(BatchForeignKeys)
 	for _, k := range in.plan.table.ForeignKeys {
-		in.lockParents(k, rows)
+		if !k.SelfRef {
+			in.lockParents(k, rows)
+		}
 	}
 	in.tx.Set(session.Setting{Name: "session_replication_role", Value: "replica"})
 	defer in.tx.Set(session.Setting{Name: "session_replication_role", Value: "origin"})
-	return write()
+	if err := write(); err != nil {
+		return err
+	}
+	for _, k := range in.plan.table.ForeignKeys {
+		if k.SelfRef { // some of its parents were among the rows
+			in.lockParents(k, rows)
+		}
+	}
+	return in.tx.Flush(ctx)
 }
 
 // lockParents queues the locking of the parent rows that rows refer to, which fails unless all

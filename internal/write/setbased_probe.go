@@ -186,6 +186,9 @@ func (r prober) readBack(ctx context.Context, groups []group, more []*catalog.Co
 	if len(groups) == 0 {
 		return nil
 	}
+	if !r.plan.bytewiseKey() || !r.plan.canSearch(r.plan.index) {
+		return r.readBackSpelled(ctx, groups, more, each)
+	}
 	var key []byte
 	next := 0
 	read := func(how search, params []session.Param) (int64, error) {

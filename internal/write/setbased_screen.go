@@ -28,7 +28,7 @@ func canScreen(p *Plan, numbers []int16) bool {
 // screenedKeys returns the foreign keys whose parents screening can look for.
 func screenedKeys(p *Plan) []catalog.ForeignKey {
 	return slices.DeleteFunc(slices.Clone(p.table.ForeignKeys), func(k catalog.ForeignKey) bool {
-		return !k.CanSearch || !k.SameTypes || !canScreen(p, k.Columns)
+		return k.SelfRef || !k.CanSearch || !k.SameTypes || !canScreen(p, k.Columns)
 	})
 }
 
@@ -46,8 +46,7 @@ func screenSQL(p *Plan, keys []catalog.ForeignKey, n int) (sql string, columns [
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(read))) {
 		columns = append(columns, p.table.Numbered(number))
 	}
-	return fmt.Sprintf("SELECT pgpour_row FROM (SELECT generate_series(0, %d) AS pgpour_row, %s) AS new WHERE %s",
-		n-1, unnested(columns), strings.Join(failures, " OR ")), columns
+	return fmt.Sprintf("SELECT pgpour_row FROM %s WHERE %s", numbered(columns, n), strings.Join(failures, " OR ")), columns
 }
 
 // orphanSQL returns the condition that the row new has no parent by a key.
@@ -64,11 +63,7 @@ func failing(ctx context.Context, m *merge, rows []int32, keys []catalog.Foreign
 		return nil, nil
 	}
 	sql, columns := screenSQL(m.plan, keys, len(rows))
-	places := make([]int, len(columns))
-	for i, c := range columns {
-		places[i] = m.plan.place(c)
-	}
-	_, err = m.tx.Binary(ctx, sql, arrays(m.batch, rows, places), func(values [][]byte) {
+	_, err = m.tx.Binary(ctx, sql, arrays(m.batch, rows, m.plan.places(columns)), func(values [][]byte) {
 		failed = append(failed, rows[integer(values[0])])
 	})
 	return failed, err
@@ -132,6 +127,7 @@ func screenable(p *Plan, r refusal) bool {
 	return p.uses(Screen) && (r.State == session.NoDataFound ||
 		r.State == session.NotNullViolation && p.place(p.table.Column(r.Column)) >= 0 ||
 		slices.ContainsFunc(p.checks, func(c catalog.Check) bool { return c.Name == r.Constraint }) ||
+		slices.ContainsFunc(p.selfReferences, func(k selfReference) bool { return k.name == r.Constraint }) ||
 		slices.ContainsFunc(screenedKeys(p), func(k catalog.ForeignKey) bool { return k.Name == r.Constraint }))
 }
 

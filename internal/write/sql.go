@@ -51,8 +51,20 @@ func (t *Target) keysMatch() string {
 }
 
 func (t *Target) keyEquals(i int, operand string) string {
-	k := t.index.Keys[i]
-	return fmt.Sprintf("%s%s %s %s", stored(t.Key[i]), phrase.When(k.Collation != "", " COLLATE "+k.Collation), k.Equals, operand)
+	return equals(t.index.Keys[i], stored(t.Key[i]), operand)
+}
+
+// equals compares two values as a column of an index does.
+func equals(k catalog.IndexKey, a, b string) string { return collated(k, a) + " " + k.Equals + " " + b }
+
+func collated(k catalog.IndexKey, value string) string {
+	return value + phrase.When(k.Collation != "", " COLLATE "+k.Collation)
+}
+
+// numbered returns the subquery new for n rows, from an array for each column. Its
+// pgpour_row counts them from 0.
+func numbered(columns []*catalog.Column, n int) string {
+	return fmt.Sprintf("(SELECT generate_series(0, %d) AS pgpour_row, %s) AS new", n-1, unnested(columns))
 }
 
 // stored returns c's value in old, as the type that new has.

@@ -98,12 +98,23 @@ func (t *Target) reportedKey() []*catalog.Column {
 
 // bytewiseKey reports whether two keys are equal exactly when their bytes are.
 func (t *Target) bytewiseKey() bool {
-	for i, c := range t.Key {
-		if !c.Type.EqualAsBytes() || !t.index.Keys[i].Bytewise || t.index.NullsNotDistinct {
+	for i := range t.Key {
+		if !t.bytewise(i) {
 			return false
 		}
 	}
 	return true
+}
+
+// bytewise is bytewiseKey for the key's column i.
+func (t *Target) bytewise(i int) bool {
+	return t.Key[i].Type.EqualAsBytes() && t.index.Keys[i].Bytewise
+}
+
+// canSearch reports whether the server will use an index, which may be nil, to find
+// the role a row. Under row security it does not for types such as citext and numeric.
+func (t *Target) canSearch(index *catalog.Index) bool {
+	return index == nil || !t.table.Restricted || !slices.ContainsFunc(index.Keys, func(k catalog.IndexKey) bool { return !k.Leakproof })
 }
 
 // defaultOf returns the SQL of what c gets when the input has nothing for it.

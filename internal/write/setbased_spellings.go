@@ -1,0 +1,248 @@
+package write
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// Some keys have several spellings, as Bob and BOB in citext, or 1.0 and 1.00. Equal
+// bytes are then still equal keys, but only the server can tell that two keys differ.
+
+// unite has the server say which of the keys are equal, and makes one group of each
+// key's spellings. Comparing costs far more than hashing, so it compares only keys
+// whose hashes agree.
+func (x *keyIndex) unite(ctx context.Context, m *merge) error {
+	m.took(Spellings)
+	if x.hashes != nil || len(x.groups) == 0 {
+		return nil // an earlier try has
+	}
+	hashes, err := x.hash(ctx, m)
+	if err != nil {
+		return fmt.Errorf("hash the keys: %w", err)
+	}
+	spellings, byRow := make(map[uint64]int32, len(hashes)), make([]uint64, len(m.verdicts))
+	for i, g := range x.groups {
+		spellings[hashes[i]]++
+		for _, e := range x.entries[g.start:g.end] {
+			byRow[e.row] = hashes[i]
+		}
+	}
+	if len(spellings) < len(x.groups) {
+		alike := slices.DeleteFunc(slices.Clone(x.groups), func(g group) bool { return spellings[byRow[x.firstRow(g)]] == 1 })
+		if err := x.respell(ctx, m, alike); err != nil {
+			return fmt.Errorf("compare the keys: %w", err)
+		}
+	}
+	x.hashes, x.spellings = byRow, spellings
+	return nil
+}
+
+// hash returns, for each group, a number that equal keys share.
+func (x *keyIndex) hash(ctx context.Context, m *merge) ([]uint64, error) {
+	hashes, values := make([]uint64, len(x.groups)), make([][]byte, len(m.plan.Key))
+	for at, g := range x.groups {
+		splitKey(x.groupKey(g), values)
+		for i, value := range values {
+			if m.plan.bytewise(i) {
+				hashes[at] = xxh3.HashSeed(value, hashes[at])
+			}
+		}
+	}
+	_, err := m.tx.Binary(ctx, hashSQL(m.plan.Target, len(x.groups)), prober{merge: m, keys: x}.keyArrays(x.groups), func(values [][]byte) {
+		const arrayHeaderSize, fieldSize = 20, 12
+		for at := range hashes {
+			hashes[at] ^= binary.BigEndian.Uint64(record.Field(values[0][arrayHeaderSize+at*fieldSize:]).Value())
+		}
+	})
+	return hashes, err
+}
+
+// hashSQL returns the query for an array of hashes of n keys, as far as their bytes
+// do not tell. If a type has no hash function, all of its values are alike.
+func hashSQL(t *Target, n int) string {
+	hash := "0::int8"
+	for i, k := range t.index.Keys {
+		if !t.bytewise(i) && k.Hash != "" {
+			hash = fmt.Sprintf("%s(%s, %s)", k.Hash, collated(k, "new."+t.Key[i].SQL()), hash)
+		}
+	}
+	return fmt.Sprintf("SELECT ARRAY(SELECT %s FROM %s)", hash, numbered(t.Key, n))
+}
+
+// respell gives the rows of those groups that have equal keys the bytes of one of them.
+func (x *keyIndex) respell(ctx context.Context, m *merge, groups []group) error {
+	leaders := slices.Clone(groups)
+	_, err := m.tx.Binary(ctx, equalKeysSQL(m.plan.Target, len(groups)), prober{merge: m, keys: x}.keyArrays(groups), func(values [][]byte) {
+		leaders[integer(values[0])] = groups[integer(values[1])]
+	})
+	if err != nil {
+		return err
+	}
+	for i, g := range groups {
+		spelling := x.entries[leaders[i].start]
+		for at := g.start; at < g.end; at++ {
+			spelling.row = x.entries[at].row
+			x.entries[at] = spelling
+		}
+	}
+	x.sort()
+	return nil
+}
+
+// equalKeysSQL returns the query for the place of each of n keys, and that of the first equal one.
+func equalKeysSQL(t *Target, n int) string {
+	order := make([]string, len(t.Key))
+	for i, k := range t.index.Keys {
+		order[i] = collated(k, "new."+t.Key[i].SQL()) + " USING " + k.Less
+	}
+	return fmt.Sprintf("SELECT pgpour_row, min(pgpour_row) OVER (ORDER BY %s RANGE CURRENT ROW) FROM %s", strings.Join(order, ", "), numbered(t.Key, n))
+}
+
+// splitByHash is split for united keys. It takes those that hash alike for the same.
+func (x *keyIndex) splitByHash(others []*keyIndex) (free, shared []group) {
+	for _, g := range x.groups {
+		hash := x.hashes[x.firstRow(g)]
+		if slices.ContainsFunc(others, func(other *keyIndex) bool { return other.spellings[hash] > 0 }) {
+			shared = append(shared, g)
+		} else {
+			free = append(free, g)
+		}
+	}
+	return free, shared
+}
+
+// readBackSpelled is readBack for keys that the server must match with the stored
+// ones. That is slow, so it first finds as many as it can by their bytes.
+func (r prober) readBackSpelled(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+	isFound := make([]bool, len(groups))
+	found := func(at int, values [][]byte) {
+		isFound[at] = true
+		each(at, values[:len(more)])
+		if hasLocations(r.plan.table) {
+			r.locate(groups[at], location(values[len(more)]))
+		}
+	}
+	if r.plan.uses(BlockReadBack) && len(groups) >= leastForRange {
+		if err := r.readBlocks(ctx, groups, more, found); err != nil {
+			return fmt.Errorf("read the stored rows: %w", err)
+		}
+	}
+	var rest []group
+	var places []int
+	for at, g := range groups {
+		if !isFound[at] {
+			rest, places = append(rest, g), append(places, at)
+		}
+	}
+	if err := r.match(ctx, rest, more, func(i int, values [][]byte) { found(places[i], values) }); err != nil {
+		return fmt.Errorf("read the stored rows: %w", err)
+	}
+	return nil
+}
+
+// relocate finds the stored rows of those among rows whose locations are not known.
+func (r prober) relocate(ctx context.Context, groups []group, rows []int32) error {
+	lost := make(suspects, len(r.verdicts))
+	for _, row := range rows {
+		lost[row] = r.locations == nil || r.locations[row] == location{}
+	}
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return !lost.in(r.keys, g) })
+	return r.readBack(ctx, groups, nil, func(int, [][]byte) {})
+}
+
+// oneScan lets the server join all of the keys with one scan of the table.
+var oneScan = session.Prelude{Settings: []session.Setting{
+	{Name: "enable_seqscan", Value: "on"}, {Name: "enable_hashjoin", Value: "on"}, {Name: "enable_mergejoin", Value: "on"}, {Name: "enable_nestloop", Value: "off"},
+}}
+
+// match has the server find the groups' stored rows. It calls each with a group's place,
+// and with the values of more columns and the row's location, if it has one.
+func (r prober) match(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+	read := func(tx *session.Tx) error {
+		_, err := tx.Binary(ctx, matchSQL(r.plan, more, len(groups)), r.keyArrays(groups), func(values [][]byte) {
+			each(int(integer(values[0])), values[1:])
+		})
+		return err
+	}
+	switch {
+	case len(groups) == 0:
+		return nil
+	case r.plan.canSearch(r.plan.index):
+		return read(r.tx)
+	}
+	return r.tx.Session().TransactWith(ctx, oneScan, read)
+}
+
+func matchSQL(p *Plan, more []*catalog.Column, n int) string {
+	items := []string{"new.pgpour_row"}
+	for _, c := range more {
+		items = append(items, stored(c))
+	}
+	if hasLocations(p.table) {
+		items = append(items, "old.ctid")
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s AS old", strings.Join(items, ", "), p.table.SQL())
+	if !p.canSearch(p.index) {
+		return fmt.Sprintf("%s JOIN %s ON %s", query, numbered(p.Key, n), p.keysMatch())
+	}
+	return fmt.Sprintf("SELECT old.* FROM %s, LATERAL (%s WHERE %s OFFSET 0) AS old", numbered(p.Key, n), query, p.keysMatch())
+}
+
+// sampleKeys is how many keys show where in the table a batch's rows lie.
+const sampleKeys = 128
+
+// readBlocks is match for the rows that have their keys' very bytes, and lie among
+// most of the others. It does nothing if that would be more work than it saves.
+func (r prober) readBlocks(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+	sample := make([]group, sampleKeys)
+	for i := range sample {
+		sample[i] = groups[i*len(groups)/sampleKeys]
+	}
+	var blocks []int64
+	err := r.match(ctx, sample, nil, func(_ int, values [][]byte) { blocks = append(blocks, int64(binary.BigEndian.Uint32(values[0]))) })
+	if err != nil || len(blocks) == 0 {
+		return err
+	}
+	// Updates have moved a few rows far away.
+	slices.Sort(blocks)
+	first, last := blocks[len(blocks)/10], blocks[len(blocks)*9/10]
+	margin := (last-first)/4 + 1
+	first, last = max(first-margin, 0), last+margin
+	// Reading a block takes about as long as searching for a key.
+	if last-first > int64(len(blocks)*len(groups)/sampleKeys) {
+		return nil
+	}
+
+	r.took(BlockReadBack)
+	var key []byte
+	_, err = r.tx.Binary(ctx, blocksSQL(r.plan, more, first, last, len(groups)), r.keyArrays(groups), func(values [][]byte) {
+		if slices.ContainsFunc(values[:len(r.plan.Key)], func(v []byte) bool { return v == nil }) {
+			return // NULL equals no key, but would look like an empty string
+		}
+		key = appendKey(key[:0], values[:len(r.plan.Key)])
+		if at, ok := r.keys.find(groups, key, len(groups)); ok {
+			each(at, values[len(r.plan.Key):])
+		}
+	})
+	return err
+}
+
+// blocksSQL returns the query for the rows in some blocks whose keys read as one of n does.
+func blocksSQL(p *Plan, more []*catalog.Column, first, last int64, n int) string {
+	text := func(row string) string {
+		return phrase.List(p.Key, func(c *catalog.Column) string { return row + c.SQL() + `::text COLLATE "C"` })
+	}
+	// IS TRUE has the server hash the keys, and not search for each.
+	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)' AND ((%s) IN (SELECT %s FROM %s)) IS TRUE",
+		phrase.List(slices.Concat(p.Key, more), stored), p.table.SQL(), first, last+1, text("old."), text("new."), numbered(p.Key, n))
+}
