@@ -5,7 +5,7 @@ PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-integration test-versions test-matrix lint bench reference manual release
+.PHONY: build test test-needs test-integration test-s3 test-versions test-matrix lint bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
@@ -18,11 +18,16 @@ test-needs:
 
 # The packages that have tests behind the build tag, which need LibreOffice or an S3 server.
 INTEGRATION = $(sort $(dir $(shell grep -rlE '^//go:build .*\<integration\>' --include='*_test.go' .)))
+INTEGRATION_TEST = weed=$$(.ci/conda seaweedfs weed "$(PG_CACHE)/seaweedfs") && \
+	CI=true PATH="$$weed:$$PATH" go test -tags integration -count=1
 
 test-integration:
 	@.ci/needs integration
-	weed=$$(.ci/conda seaweedfs weed "$(PG_CACHE)/seaweedfs") && \
-		CI=true PATH="$$weed:$$PATH" go test -tags integration -count=1 $(TESTFLAGS) $(INTEGRATION)
+	$(INTEGRATION_TEST) $(TESTFLAGS) $(INTEGRATION)
+
+# The part of test-integration that is quick to install.
+test-s3: test-needs
+	$(INTEGRATION_TEST) -run RealS3 $(TESTFLAGS) ./internal/portal
 
 test-versions: test-needs
 	@set -e; for version in $(PG_VERSIONS); do \

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 
+	"github.com/pgpour/pgpour/internal/portal"
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -18,6 +20,7 @@ import (
 // A userCommand is one run of a subcommand of user.
 type userCommand struct {
 	out      *output
+	pool     *pgxpool.Pool
 	accounts *account.Store
 	name     string
 
@@ -70,7 +73,7 @@ func (u *userCommand) subcommand(use, short string, run func(context.Context) er
 				return err
 			}
 			defer disconnect(pool)
-			u.accounts, u.name = account.NewStore(pool), strings.Join(args, "")
+			u.pool, u.accounts, u.name = pool, account.NewStore(pool), strings.Join(args, "")
 			return run(cmd.Context())
 		},
 	}
@@ -81,7 +84,11 @@ func (u *userCommand) add(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := u.accounts.Add(ctx, account.Account{Name: u.name, Org: u.org, Supervisor: u.supervisor}); err != nil {
+	a := account.Account{Name: u.name, Org: u.org, Supervisor: u.supervisor}
+	if err := portal.Admit(ctx, u.pool, a); err != nil {
+		return err
+	}
+	if err := u.accounts.Add(ctx, a); err != nil {
 		return err
 	}
 	return u.setPassword(ctx, password)

@@ -2,6 +2,7 @@ package flags
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -75,6 +76,12 @@ func (n Node) child(node *yaml.Node) Node {
 // Errorf returns a usage error at the node's line.
 func (n Node) Errorf(format string, args ...any) *report.Error {
 	return report.Usagef(format, args...).At(n.File, int64(n.node.Line))
+}
+
+// Digest returns a hash of the node as it is written.
+func (n Node) Digest() string {
+	text, _ := yaml.Marshal(n.node) // it was parsed
+	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 // IsMapping reports whether the node has keys.

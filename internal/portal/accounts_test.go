@@ -2,6 +2,7 @@ package portal
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -19,7 +20,11 @@ func TestSessionCookieAndPagesAreHardened(t *testing.T) {
 	want(t, "caching", page.header.Get("Cache-Control"), "no-store")
 	want(t, "metrics", amina.get("/metrics").status, 404)
 
-	for next, goes := range map[string]string{"/uploads": "/uploads", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/"} {
+	for next, goes := range map[string]string{
+		"/uploads": "/uploads", "/uploads?page=2": "/uploads?page=2",
+		"//other.example": "/", `/\other.example`: "/", "https://other.example": "/", "/a/..//other.example": "/", "/\t/other.example": "/",
+	} {
+		want(t, next+", when signed in", amina.get("/signin?next="+url.QueryEscape(next)).header.Get("Location"), goes)
 		want(t, next, s.stranger().post("/signin", "name", "amina", "password", password, "next", next).header.Get("Location"), goes)
 	}
 	amina.post("/signout")
@@ -58,7 +63,7 @@ func TestChangingAPasswordEndsOtherSessions(t *testing.T) {
 	wantIn(t, change(password, "the new one", "another one").body, "differ")
 
 	changed := change(password, "the new one", "the new one")
-	want(t, "cookies", len(changed.header.Values("Set-Cookie")), 1)
+	want(t, "session cookies", strings.Count(strings.Join(changed.header.Values("Set-Cookie"), "\n"), "pgpour_session="), 1)
 	want(t, "here, elsewhere, old and new password", []int{
 		here.withSessionOf(changed).get("/").status, elsewhere.get("/").status,
 		s.stranger().signIn("amina", password).status, s.stranger().signIn("amina", "the new one").status,
@@ -76,11 +81,14 @@ func TestResetLinkWorksOnceAndNoSecretIsStoredOrLogged(t *testing.T) {
 	}
 	before := dump()
 
-	choose := func() response {
-		return s.stranger().post("/reset/"+secret, "password", "the new one", "again", "the new one")
+	choose := func(password string) response {
+		return s.stranger().post("/reset/"+secret, "password", password, "again", password)
 	}
-	amina = amina.withSessionOf(choose())
-	want(t, "the new session, and the link again", []int{amina.get("/").status, choose().status}, []int{200, 404})
+	amina = amina.withSessionOf(choose("the new one"))
+	want(t, "the new session, the link again, with another password, and as a session", []int{
+		amina.get("/").status, s.stranger().get("/reset/" + secret).status, choose("another one").status,
+		s.stranger().with("Cookie", "pgpour_session="+secret).get("/").status,
+	}, []int{200, 404, 404, 303})
 	_, session, _ := strings.Cut(amina.header.Get("Cookie"), "=")
 	wantNotIn(t, before+dump()+s.log.String(), secret, session, password, "the new one", strings.TrimPrefix(amina.header.Get("Authorization"), "Bearer "))
 

@@ -36,7 +36,8 @@ func (s *site) browse(lang string) tab {
 	}
 	opts := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("accept-lang", lang),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("ignore-certificate-errors", strings.HasPrefix(s.front, "https:")))
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	s.t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, opts...)
@@ -189,7 +190,6 @@ func TestWholeJourneyInABrowser(t *testing.T) {
 			b.press("[action='/signin'] [name=name]", "clara\twrong\r")
 			b.look("signin", "[role=alert]", says["signin"]...)
 			b.press("[name=password]", password+"\r")
-			b.press("[href='/deliveries']", "\r")
 			b.look("overview", "tbody", says["overview"]...)
 			b.press("[hreflang]", "\r")
 			b.await("html:not([lang=" + lang + "])")

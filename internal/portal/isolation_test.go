@@ -58,12 +58,12 @@ func TestStrangerGetsNothingFromAnyRoute(t *testing.T) {
 		for _, stranger := range append(strangers[:3:3], wrongKind) {
 			r := stranger.try(route.Pattern, "deliveries", id)
 			wantNotIn(t, r.body, secrets[:len(secrets)-1]...) // the way back names the id that was asked for
-			switch {
+			switch needsSession := route.Access != web.Anyone || route.Pattern == "POST /password"; {
 			case route.Access == web.Program:
 				want(t, route.Pattern, r.status, http.StatusUnauthorized)
-			case route.Access != web.Anyone && !strings.HasPrefix(r.header.Get("Location"), "/signin"):
+			case needsSession && !strings.HasPrefix(r.header.Get("Location"), "/signin"):
 				t.Errorf("%s: got %d, want to be sent to sign in", route.Pattern, r.status)
-			case route.Access == web.Anyone && !strings.HasSuffix(route.Pattern, "/signin"):
+			case !needsSession && !strings.HasSuffix(route.Pattern, "/signin"):
 				want(t, route.Pattern, r.status, http.StatusNotFound)
 			}
 		}

@@ -3,12 +3,13 @@
 package portal
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,6 +19,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
+	"github.com/pgpour/pgpour/internal/portal/roster"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/portal/web"
@@ -46,6 +48,7 @@ type Options struct {
 type Service struct {
 	pool    *pgxpool.Pool
 	files   storage.Store
+	member  *roster.Member // nil if it has no portal
 	site    web.Site
 	worker  queue.Options
 	pages   server
@@ -54,30 +57,12 @@ type Service struct {
 
 // Open checks the configuration against a database that database.Setup has
 // prepared, and starts to listen. The caller must then call Run.
-func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, err error) {
-	s = &Service{pool: pool, worker: opts.Worker}
+func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (*Service, error) {
+	s := &Service{pool: pool, worker: opts.Worker}
 	s.site = web.Site{Config: opts.Config, Accounts: account.NewStore(pool), Log: opts.Worker.Log, BehindProxy: opts.BehindProxy}
 	if opts.Config != nil {
-		if s.site.Datasets, err = dataset.Load(ctx, session.OnPool(pool), opts.Config.Datasets); err != nil {
+		if err := s.openPortal(ctx); err != nil {
 			return nil, err
-		}
-		var orgs dataset.Organisations
-		if orgs.Senders, orgs.Supervising, err = s.site.Accounts.Organisations(ctx); err != nil {
-			return nil, err
-		}
-		if err := s.site.Datasets.Try(ctx, session.OnPool(pool), orgs, s.site.Log); err != nil {
-			return nil, err
-		}
-		if s.files, err = storage.Open(ctx, opts.Config.Storage); err != nil {
-			return nil, err
-		}
-		if s.site.Submissions, err = submission.NewStore(pool, s.files); err != nil {
-			return nil, err
-		}
-		if opts.Listen != "" {
-			if err := s.site.Submissions.Adopt(ctx, s.site.Datasets); err != nil {
-				return nil, err
-			}
 		}
 	}
 	s.site.Monitor = monitor.New(pool, s.site.Submissions)
@@ -88,17 +73,67 @@ func Open(ctx context.Context, pool *pgxpool.Pool, opts Options) (s *Service, er
 		}
 		s.pages.tls = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}
-	if err := s.pages.listen(opts.Listen, "--listen"); err != nil {
+	err := cmp.Or(s.pages.listen(opts.Listen, "--listen"), s.metrics.listen(opts.MetricsListen, "--metrics-listen"))
+	if err == nil && s.member != nil {
+		err = s.join(ctx)
+	}
+	if err != nil {
+		s.pages.close()
+		s.metrics.close()
 		return nil, err
 	}
-	if err = s.metrics.listen(opts.MetricsListen, "--metrics-listen"); err != nil && s.pages.listener != nil {
-		_ = s.pages.listener.Close() // it has served nobody
+	return s, nil
+}
+
+// openPortal reads the datasets, and makes sure that each of them could take a file.
+func (s *Service) openPortal(ctx context.Context) (err error) {
+	site, sess := &s.site, session.OnPool(s.pool)
+	if site.Datasets, err = dataset.Load(ctx, sess, site.Config.Datasets); err != nil {
+		return err
 	}
-	return s, err
+	var orgs dataset.Organisations
+	if orgs.Senders, orgs.Supervising, err = site.Accounts.Organisations(ctx); err != nil {
+		return err
+	}
+	if err := site.Datasets.Try(ctx, sess, orgs, site.Log); err != nil {
+		return err
+	}
+	if s.files, err = storage.Open(ctx, site.Config.Storage); err != nil {
+		return err
+	}
+	s.member = &roster.Member{Config: site.Config, Datasets: site.Datasets, Files: s.files, Patience: cmp.Or(s.worker.Patience, queue.DefaultPatience), Log: site.Log}
+	site.Submissions, err = submission.NewStore(s.pool, s.files)
+	return err
+}
+
+// join makes sure that the database is this portal's, and only then changes what it stores.
+func (s *Service) join(ctx context.Context) error {
+	if err := s.member.Join(ctx, s.pool); err != nil || s.pages.listener == nil {
+		return err
+	}
+	err := s.site.Submissions.Adopt(ctx, s.site.Datasets)
+	if err != nil {
+		s.member.Leave(ctx)
+	}
+	return err
 }
 
 // Run serves until ctx ends, and then gives requests and jobs time to finish.
 func (s *Service) Run(ctx context.Context) error {
+	if s.member == nil {
+		return s.serve(ctx)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	serving, served := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error { return s.member.Stay(serving) })
+	group.Go(func() error {
+		defer served()
+		return s.serve(ctx)
+	})
+	return group.Wait()
+}
+
+func (s *Service) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	log := s.site.Log
 	if s.pages.listener != nil {
@@ -138,7 +173,9 @@ func (s *Service) work(ctx context.Context) error {
 			return err
 		}
 		limits := submission.Limits{Rows: s.site.Config.MaxRows, Bytes: s.site.Config.MaxUpload}
-		(&submission.Worker{Store: store, Datasets: s.site.Datasets, Limits: limits, Log: s.site.Log, Ended: s.site.Monitor.Ended}).Join(worker)
+		(&submission.Worker{
+			Store: store, Datasets: s.site.Datasets, Limits: limits, Log: s.site.Log, Ended: s.site.Monitor.Ended, OpenElsewhere: s.member.OpenElsewhere,
+		}).Join(worker)
 	}
 	defer s.site.Log.Info("worker stopped")
 	return worker.Run(ctx)
@@ -159,53 +196,19 @@ func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
 	}
 }
 
-// A server is one address on which the process speaks HTTP.
-type server struct {
-	listener net.Listener // nil if it has no address
-	tls      *tls.Config
-}
-
-func (s *server) listen(address, flag string) (err error) {
-	if address == "" {
-		return nil
-	}
-	if s.listener, err = net.Listen("tcp", address); err != nil {
-		return report.Failuref("%v", err).Try("choose another address with %s HOST:PORT", flag)
-	}
-	return nil
-}
-
-func (s *server) url() string {
-	if s.tls != nil {
-		return "https://" + s.listener.Addr().String()
-	}
-	return "http://" + s.listener.Addr().String()
-}
-
-// start serves in the group until ctx ends, and then gives requests time to finish.
-func (s *server) start(ctx context.Context, group *errgroup.Group, handler http.Handler, log *slog.Logger) {
-	h := &http.Server{
-		Handler: handler, TLSConfig: s.tls, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 30 * time.Second, ReadTimeout: web.ReadTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
-	group.Go(func() (err error) {
-		if s.tls != nil {
-			err = h.ServeTLS(s.listener, "", "")
-		} else {
-			err = h.Serve(s.listener)
-		}
-		if errors.Is(err, http.ErrServerClosed) {
-			return nil
-		}
+// Admit returns an error if the running portal has a dataset that is open to a new
+// account's organisation, and could not take its files.
+func Admit(ctx context.Context, pool *pgxpool.Pool, a account.Account) error {
+	if err := a.Check(); err != nil || a.Supervisor {
 		return err
-	})
-	group.Go(func() error {
-		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
-		defer cancel()
-		if h.Shutdown(grace) != nil {
-			_ = h.Close() // those who are cut off have to send their files again
-		}
-		return nil
-	})
+	}
+	senders, _, err := account.NewStore(pool).Organisations(ctx)
+	if err != nil || slices.Contains(senders, a.Org) {
+		return err
+	}
+	datasets, err := roster.Datasets(ctx, pool)
+	for i := 0; i < len(datasets) && err == nil; i++ {
+		err = datasets[i].Admit(ctx, session.OnPool(pool), a.Org, senders)
+	}
+	return err
 }

@@ -53,6 +53,7 @@ type site struct {
 	log     *logBuffer
 	client  *http.Client
 	stop    func()
+	front   string // the URL of a proxy through which it is reached, if any
 }
 
 type logBuffer struct {
@@ -162,7 +163,12 @@ func (s *site) open(yaml string, edits ...func(*Options)) error {
 	return err
 }
 
-func (s *site) URL() string { return s.service.pages.url() }
+func (s *site) URL() string {
+	if s.front != "" {
+		return s.front
+	}
+	return s.service.pages.url()
+}
 
 // run starts one more process on the site's database.
 func (s *site) run(opts Options) (*Service, func(), error) {
@@ -170,10 +176,15 @@ func (s *site) run(opts Options) (*Service, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return service, s.serve(service), nil
+}
+
+// serve runs a process until it is stopped, or the test ends.
+func (s *site) serve(service *Service) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- service.Run(ctx) }()
-	stop := sync.OnceFunc(func() {
+	stop = sync.OnceFunc(func() {
 		s.client.CloseIdleConnections()
 		cancel()
 		if err := <-ended; err != nil {
@@ -181,7 +192,7 @@ func (s *site) run(opts Options) (*Service, func(), error) {
 		}
 	})
 	s.t.Cleanup(stop)
-	return service, stop, nil
+	return stop
 }
 
 func noWorker(o *Options) { o.Worker.Jobs = 0 }

@@ -99,6 +99,14 @@ func TestMissingRightsAreRefusedWithGrantsThatWorkWhenPasted(t *testing.T) {
 		db.WantRows(t, `SELECT (SELECT count(*) FROM delivery), (SELECT count(*) FROM audit), is_called FROM delivery_id_seq`, "0|0|f")
 		s.wantWorkingPortal()
 	})
+	t.Run("to read what is deleted", func(t *testing.T) {
+		const config = `datasets: {d: {into: t, owner: org, replace: true, max_delete: 9}}`
+		db := pgtest.New(t, `CREATE TABLE t (org text, n int, note text); INSERT INTO t VALUES ('north', 1, 'old')`)
+		s := prepareOn(t, db.Role(t, base+`GRANT SELECT (n), INSERT, DELETE ON t TO {role}`))
+		db.Exec(t, grantsIn(t, s.open(config)))
+		must(0, s.open(config))
+		want(t, "deleted", s.user("amina", "north").deliver("n,note\n2,new\n").Summary.Deleted, 1)
+	})
 	t.Run("of row security", func(t *testing.T) {
 		db := pgtest.New(t, example.Schema+`ALTER TABLE delivery ENABLE ROW LEVEL SECURITY`)
 		s := prepareOn(t, db.Role(t, base+`GRANT ALL ON delivery, cooperative TO {role}`))

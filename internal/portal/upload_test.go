@@ -15,6 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	example "github.com/pgpour/pgpour/examples/portal"
+	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
@@ -169,7 +170,9 @@ func TestUploadSurvivesTheLossOfItsConnection(t *testing.T) {
 
 func (s *site) files() (names []string) {
 	for _, entry := range must(os.ReadDir(s.Config.Storage)) {
-		names = append(names, entry.Name())
+		if entry.Name() != storage.MarkFile {
+			names = append(names, entry.Name())
+		}
 	}
 	return names
 }
@@ -229,9 +232,7 @@ func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
 	must(0, backend.CreateBucket("survey"))
 	server := httptest.NewServer(gofakes3.New(backend).Server())
 	t.Cleanup(server.Close)
-	for name, value := range map[string]string{"ENDPOINT_URL_S3": server.URL, "ACCESS_KEY_ID": "id", "SECRET_ACCESS_KEY": "key", "REGION": "here"} {
-		t.Setenv("AWS_"+name, value)
-	}
+	useS3(t, server.URL)
 	s := start(t, example.Schema, example.Config+"storage: s3://survey/portal\n", noWorker)
 	s.addWorker(queue.Options{Jobs: 1})
 	amina := s.user("amina", "north")
@@ -240,7 +241,7 @@ func TestWorkerElsewhereFindsUploadsInS3(t *testing.T) {
 	s.db.WantRows(t, stored, "north|a|1")
 	wantIn(t, amina.get("/api/v1/uploads/"+id+"/rejects").body, row("b", -1))
 
-	objects := func() int { return len(must(s.service.files.Before(t.Context(), time.Now().Add(time.Hour)))) }
+	objects := func() int { return len(must(s.service.files.Before(t.Context(), time.Now().Add(time.Hour)))) - 1 } // the mark
 	want(t, "objects", objects(), 3)
 	must(0, s.Submissions.Sweep(t.Context(), time.Microsecond))
 	want(t, "objects after their time", objects(), 0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -87,10 +88,14 @@ func (w *Worker) Pool() *pgxpool.Pool { return w.pool.Pool }
 func Handle[T river.JobArgs](w *Worker, queue string, work func(context.Context, *river.Job[T]) error) {
 	river.AddWorker(w.workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
 		defer w.hold(job.ID)()
-		if err := work(ctx, job); err != nil {
-			return asciiError{err}
+		err := work(ctx, job)
+		if _, putBack := errors.AsType[*river.JobSnoozeError](err); err == nil || putBack {
+			return err
 		}
-		return nil
+		if ctx.Err() == nil {
+			w.Log.Warn("a job failed, and will be tried again", "queue", queue, "job", job.ID, "attempt", job.Attempt, "error", err)
+		}
+		return asciiError{err}
 	}))
 	w.queues[queue] = river.QueueConfig{MaxWorkers: w.Jobs}
 }

@@ -37,13 +37,21 @@ func validName(name string) bool {
 		!strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// Add adds an account with no password, and its organisation if that is new.
-func (s *Store) Add(ctx context.Context, a Account) error {
+// Check returns a usage error if the account's names cannot be stored.
+func (a Account) Check() error {
 	if a.Org == "" {
 		return report.Usagef("no organisation is named").Try("add --org ORG")
 	}
 	if !validName(a.Name) || !validName(a.Org) {
 		return report.Usagef("a name or organisation is 1 to 200 bytes of text, with no space around it")
+	}
+	return nil
+}
+
+// Add adds an account with no password, and its organisation if that is new.
+func (s *Store) Add(ctx context.Context, a Account) error {
+	if err := a.Check(); err != nil {
+		return err
 	}
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		var org string

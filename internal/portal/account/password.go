@@ -93,7 +93,7 @@ func (s *Store) setPassword(ctx context.Context, name, password string, first ..
 
 func storeHash(name string, hash *string) statement {
 	return statement{args: []any{hash, byName(fold(name)).subject}, sql: `
-		WITH secrets AS (DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind <> 'token'),
+		WITH secrets AS (DELETE FROM pgpour_portal.secret WHERE account = $1 AND kind IN ('session', 'reset')),
 			attempts AS (DELETE FROM pgpour_portal.attempt WHERE subject = $3)
 		UPDATE pgpour_portal.account SET password_hash = $2 WHERE name = $1`}
 }
@@ -105,12 +105,13 @@ func (s *Store) StartReset(ctx context.Context, name string) (string, error) {
 	return secret, s.change(ctx, name, storeHash(name, nil), issue(Reset, secret))
 }
 
-// FinishReset spends the secret from StartReset on a new password.
-func (s *Store) FinishReset(ctx context.Context, secret, password string) error {
-	a, err := s.Find(ctx, Reset, secret)
+// Spend sets the password of the account that has a session or a link, or returns
+// ErrUnknown. That secret is then Spent, and the account's others but tokens end.
+func (s *Store) Spend(ctx context.Context, kind Kind, secret, password string) error {
+	a, err := s.Find(ctx, kind, secret)
 	if err != nil {
 		return err
 	}
-	spend := statement{sql: `DELETE FROM pgpour_portal.secret WHERE account = $1 AND hash = $2`, args: []any{digest(secret)}, needsRow: true}
-	return s.setPassword(ctx, a.Name, password, spend)
+	return s.setPassword(ctx, a.Name, password, statement{args: []any{kind, digest(secret)}, needsRow: true, sql: `
+		UPDATE pgpour_portal.secret SET kind = 'spent', expires_at = now() + interval '10 minutes' WHERE account = $1 AND kind = $2 AND hash = $3`})
 }

@@ -17,6 +17,8 @@ const (
 	Session Kind = "session" // a browser's, for 12 hours
 	Token   Kind = "token"   // a program's, until it is revoked
 	Reset   Kind = "reset"   // choosing a password, for three days
+	// Spent is a session or link that has just set a password. It opens nothing.
+	Spent Kind = "spent"
 )
 
 // ErrUnknown means that a name, password or secret is wrong or has expired.

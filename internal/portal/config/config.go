@@ -18,6 +18,11 @@ import (
 
 // Config describes a portal.
 type Config struct {
+	// Name tells an edited configuration from another portal's; by default the file's absolute path.
+	Name string
+	// Digest is a hash of what the file says.
+	Digest string
+
 	Title locale.Text // by default "Data portal"
 	// Language is for users whose browser asks for none that the portal speaks; by default English.
 	Language  locale.Language
@@ -44,6 +49,10 @@ func Read(path string) (*Config, error) {
 		Language:  locale.English,
 		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
 	}
+	if c.Name, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	c.Digest = top.Digest()
 	if err := top.Each(c.set); err != nil {
 		return nil, err
 	}
@@ -56,6 +65,8 @@ func Read(path string) (*Config, error) {
 
 func (c *Config) set(e flags.Entry) (err error) {
 	switch e.Key {
+	case "name":
+		c.Name, err = parse(e, "some text", func(text string) (string, bool) { return text, text != "" })
 	case "title":
 		c.Title, err = readText(e.Value)
 	case "language":
@@ -85,7 +96,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return err
 		})
 	default:
-		err = e.Unknown("title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "datasets")
+		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "datasets")
 	}
 	return err
 }

@@ -77,6 +77,7 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 		}
 		return all.each(
 			(*Dataset).findFields,
+			(*Dataset).checkReadable,
 			func(d *Dataset) error { return d.findRules(ctx, tx) },
 			func(d *Dataset) error { return d.checkIsolation(ctx, tx, all) },
 			(*Dataset).checkOptions,

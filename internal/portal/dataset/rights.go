@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
@@ -54,6 +55,20 @@ func (d *Dataset) lackingRights() (rights []string) {
 		}
 	}
 	return rights
+}
+
+// checkReadable refuses a role that could not count an organisation's rows, or show what a file replaces.
+func (d *Dataset) checkReadable() error {
+	hidden := slices.DeleteFunc(slices.Clone(d.Table.Columns), func(c *catalog.Column) bool {
+		shown := len(d.Fields.Of(c.Name)) > 0 && (len(d.key) > 0 || d.Deletes())
+		return c.CanSelect || c != d.owner && !shown
+	})
+	if len(hidden) == 0 {
+		return nil
+	}
+	role, columns := d.Table.Server.Role, phrase.List(hidden, (*catalog.Column).SQL)
+	return report.Failuref("role %s may not read %s in %s", role, columns, d.Table).
+		Try("GRANT SELECT (%s) ON %s TO %s", columns, d.Table.SQL(), session.Identifier(role))
 }
 
 // A use is what is done to a table, besides reading it.

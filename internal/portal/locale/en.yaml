@@ -21,6 +21,9 @@ signin.button: Sign in
 signin.forgot: Forgotten your password? Ask the portal’s administrator for a link to choose a new one.
 signin.wrong: The user name or the password is wrong.
 signin.locked: There have been too many attempts. Wait 15 minutes, and try again.
+signin.interrupted: You had been signed out, so your last step was not carried out. Sign in, and you will be back where you were.
+signin.resumed: You had been signed out, so your last step was not carried out.
+signin.unsaved: You had been signed out, so nothing is saved yet. Look at this page, and press the button again.
 signout: Sign out
 password: Change password
 password.current: Current password
@@ -33,7 +36,6 @@ password.wrong: The current password is wrong.
 password.changed: Your password is changed, and you are signed out everywhere else.
 reset: Choose a password
 reset.intro: Your user name is {{.A}}.
-reset.wrong: This link has just been used.
 
 datasets: My datasets
 datasets.intro: Choose what you want to deliver. Every file is checked, and you see what it would change before anything is saved.
@@ -228,6 +230,7 @@ problem.deletes_too_many: The file lacks so many of the rows delivered earlier t
 problem.too_many_bad_rows: So many rows have problems that the check stopped.
 problem.too_many_rows: The file holds more than the portal takes at once. Split it before this row.
 problem.long_row: This row is too long. Look for a quotation mark that is not closed.
+problem.storage: The portal could not reach the place where it keeps files. Nothing is wrong with yours. Send it again later, or tell the portal’s administrator.
 problem.internal: Something went wrong on our side. Send the file again later, or tell the portal’s administrator.
 
 question: One question about your file
@@ -303,6 +306,7 @@ error.bad_request: "Part of the request is not understood: {{.A}}"
 error.wrong_state: The upload’s state does not allow this. If it has rows to fix, confirming it needs without_rejects=true.
 error.too_large: The file is larger than {{.A}}. Zip it, or split it in two.
 error.full: The space for your organisation’s files is full. Tell the portal’s administrator.
+error.storage: The portal cannot reach the place where it keeps files. Nothing is wrong with yours. Try again later, or tell the portal’s administrator.
 error.cut_short: The file did not arrive whole. Check your connection, and send it again.
 error.no_file: No file came with the request. It belongs in a multipart form, in the part named “file”.
 error.no_changes: This upload has no changes to show.

@@ -21,6 +21,9 @@ signin.button: Se connecter
 signin.forgot: "Mot de passe oublié\_? Demandez à l’administrateur du portail un lien pour en choisir un nouveau."
 signin.wrong: L’identifiant ou le mot de passe est incorrect.
 signin.locked: "Il y a eu trop de tentatives. Attendez 15\_minutes, puis réessayez."
+signin.interrupted: "Votre session était terminée\_: votre dernière action n’a pas été effectuée. Reconnectez-vous pour revenir là où vous étiez."
+signin.resumed: "Votre session était terminée\_: votre dernière action n’a pas été effectuée."
+signin.unsaved: "Votre session était terminée\_: rien n’est encore enregistré. Relisez cette page, puis appuyez de nouveau sur le bouton."
 signout: Se déconnecter
 password: Changer de mot de passe
 password.current: Mot de passe actuel
@@ -33,7 +36,6 @@ password.wrong: Le mot de passe actuel est incorrect.
 password.changed: Votre mot de passe est modifié, et vos autres sessions sont fermées.
 reset: Choisissez un mot de passe
 reset.intro: Votre identifiant est {{.A}}.
-reset.wrong: Ce lien vient d’être utilisé.
 
 datasets: Mes collectes
 datasets.intro: Choisissez ce que vous voulez transmettre. Chaque fichier est vérifié, et vous voyez ce qu’il changerait avant tout enregistrement.
@@ -244,6 +246,7 @@ problem.deletes_too_many: Il manque tant de lignes déjà transmises que le fich
 problem.too_many_bad_rows: Il y a tant de lignes à corriger que la vérification s’est arrêtée.
 problem.too_many_rows: Le fichier contient plus que le portail n’en accepte à la fois. Coupez-le avant cette ligne.
 problem.long_row: Cette ligne est trop longue. Cherchez un guillemet qui n’est pas refermé.
+problem.storage: Le portail n’a pas pu joindre l’espace où il garde les fichiers. Le vôtre n’est pas en cause. Renvoyez-le plus tard, ou prévenez l’administrateur du portail.
 problem.internal: Un problème est survenu de notre côté. Renvoyez le fichier plus tard, ou prévenez l’administrateur du portail.
 
 question: Une question sur votre fichier
@@ -319,6 +322,7 @@ error.bad_request: "Une partie de la demande n’est pas comprise\_: {{.A}}"
 error.wrong_state: L’état de l’envoi ne le permet pas. S’il a des lignes à corriger, sa validation demande without_rejects=true.
 error.too_large: Le fichier dépasse {{.A}}. Zippez-le, ou coupez-le en deux.
 error.full: L’espace réservé aux fichiers de votre organisation est plein. Prévenez l’administrateur du portail.
+error.storage: Le portail n’arrive pas à joindre l’espace où il garde les fichiers. Le vôtre n’est pas en cause. Réessayez plus tard, ou prévenez l’administrateur du portail.
 error.cut_short: Le fichier n’est pas arrivé en entier. Vérifiez votre connexion, puis renvoyez-le.
 error.no_file: "La demande ne contient pas de fichier. Il se place dans un formulaire multipart, dans la partie «\_file\_»."
 error.no_changes: Cet envoi n’a pas de modifications à montrer.

@@ -2,7 +2,9 @@ package storage
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -51,6 +53,9 @@ func (b bucket) Put(ctx context.Context, name string, r io.Reader) (int64, error
 
 func (b bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	body, _, _, err := minio.Core{Client: b.Client}.GetObject(ctx, b.Name, b.prefix+name, minio.GetObjectOptions{})
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+		err = fmt.Errorf("%s: %w", b.Location(name), fs.ErrNotExist)
+	}
 	return body, err
 }
 

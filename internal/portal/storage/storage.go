@@ -12,12 +12,15 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // A Store holds files under plain names, with no directories.
 type Store interface {
 	// Put stores all of r under name, or nothing. It holds little of r in memory.
 	Put(ctx context.Context, name string, r io.Reader) (size int64, err error)
+	// Open's error for a missing file is fs.ErrNotExist.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
 	// Delete does nothing if there is no such file.
 	Delete(ctx context.Context, name string) error
@@ -27,12 +30,24 @@ type Store interface {
 	Location(name string) string
 }
 
-// Open returns the store at a directory, which it creates, or at an s3 URL.
-func Open(ctx context.Context, location string) (Store, error) {
+// Open returns the store at a directory, which it creates, or at an s3 URL, if it passes Check.
+func Open(ctx context.Context, location string) (s Store, err error) {
+	remedy := "let the user that runs pgpour write there, or change storage"
 	if path, ok := strings.CutPrefix(location, "s3://"); ok {
-		return openBucket(ctx, path)
+		remedy = "check the AWS_* variables, and allow their keys s3:PutObject, s3:GetObject, s3:DeleteObject and s3:ListBucket"
+		if s, err = openBucket(ctx, path); err != nil {
+			return nil, err
+		}
+	} else {
+		s, err = directory(location), os.MkdirAll(location, 0o700)
 	}
-	return directory(location), os.MkdirAll(location, 0o700)
+	if err == nil {
+		err = Check(ctx, s)
+	}
+	if err != nil {
+		return nil, report.Failuref("uploads cannot be kept in %s: %v", location, err).Try("%s", remedy)
+	}
+	return blamed{s}, nil
 }
 
 type directory string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
@@ -37,6 +38,9 @@ func (a *attempt) run(ctx context.Context, tx *session.Tx) (Result, error) {
 	}
 	if a.sub.Attempts > maxAttempts {
 		a.log.Error("gave up on an upload", "attempts", a.sub.Attempts)
+		if storage.Check(ctx, a.files) != nil {
+			return Result{Problems: []Problem{{Code: noStorage}}}, nil
+		}
 		return Result{Problems: []Problem{{Code: internalError}}}, nil
 	}
 	if err := a.awaitTable(ctx, tx); err != nil {
@@ -75,7 +79,11 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 	case err != nil:
 		return Result{}, err
 	case l.failure != nil:
-		return in.explain(l.failure, a.log), nil
+		result := in.explain(l.failure, a.log)
+		if slices.ContainsFunc(result.Problems, func(p Problem) bool { return p.Code == internalError || p.Code == unreadable }) {
+			return result, storage.Check(ctx, a.files) // which may have failed halfway through the file
+		}
+		return result, nil
 	case l.repeated != nil && in.repeated == nil:
 		// Keys are known once converted, which is too late to hold their rows back.
 		l.rejects.discard()

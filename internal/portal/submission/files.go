@@ -27,7 +27,8 @@ const usedSQL = `
 
 // Receive stores a file and queues it, if its organisation's files then take at
 // most quota bytes. It holds no connection while it reads. Of s it takes who
-// sends what, and how; it fills in the rest.
+// sends what, and how; it fills in the rest. A file that comes twice in a row from one
+// Form is one submission.
 func (st *Store) Receive(ctx context.Context, s *Submission, file io.Reader, quota int64) (err error) {
 	var used int64
 	if err := st.pool.QueryRow(ctx, usedSQL, s.Org).Scan(&used); err != nil {
@@ -46,21 +47,36 @@ func (st *Store) Receive(ctx context.Context, s *Submission, file io.Reader, quo
 		s.Events = append(s.Events, Event{confirmed, s.ConfirmedBy, time.Now().UTC()})
 	}
 
+	name, twice := s.file(), false
 	err = st.schedule(ctx, s.Org, func(tx pgx.Tx) error {
+		if first, err := sentAlready(ctx, tx, s); err == nil {
+			*s, twice = *first, true
+			return nil
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
 		tag, err := tx.Exec(ctx, `
-			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers, events)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $13 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
+			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers, events, form)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $13, $14 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
 			s.Org, s.ID, s.Dataset, s.Sender, s.Language, s.FileName, s.Size, s.Digest, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), quota,
-			queue.JSON(s.Events))
+			queue.JSON(s.Events), s.Form)
 		if err == nil && tag.RowsAffected() == 0 {
 			return ErrFull
 		}
 		return err
 	})
-	if errors.Is(err, ErrFull) { // after another error the row may have been committed
-		_ = st.files.Delete(ctx, s.file()) // or it is swept
+	if twice || errors.Is(err, ErrFull) { // after another error the row may have been committed
+		_ = st.files.Delete(ctx, name) // or it is swept
 	}
 	return err
+}
+
+// sentAlready finds the submission that the first of two clicks made of s.
+func sentAlready(ctx context.Context, tx pgx.Tx, s *Submission) (*Submission, error) {
+	return one(tx.Query(ctx, `
+		SELECT `+columns+` FROM pgpour_portal.upload
+		WHERE id = (SELECT id FROM pgpour_portal.upload WHERE org = $1 AND sender = $2 AND $3 <> '' ORDER BY received_at DESC LIMIT 1)
+			AND form = $3 AND digest = $4 AND state <> 'cancelled'`, s.Org, s.Sender, s.Form, s.Digest))
 }
 
 // A meter hashes a file's bytes on their way to storage, and counts them with

@@ -40,6 +40,7 @@ const (
 	tooManyBadRows report.Code = "too_many_bad_rows"
 	tooManyRows    report.Code = "too_many_rows"
 	longRow        report.Code = "long_row"
+	noStorage      report.Code = "storage"
 	internalError  report.Code = "internal"
 )
 

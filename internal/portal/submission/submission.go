@@ -41,6 +41,7 @@ type Submission struct {
 	FileName                 string
 	Size                     int64
 	Digest                   string // of the file
+	Form                     string `db:"-"` // for Receive: the showing of a page that it is sent from, if any
 
 	State          State
 	Position       int64  // in the queue; drawn each time it is queued

@@ -103,7 +103,9 @@ func (r *rig) work(s *Submission) *Submission {
 
 func (r *rig) get(s *Submission) *Submission { return must(r.store.Get(r.t.Context(), s.Org, s.ID)) }
 
-func (r *rig) do(s *Submission, action Action) error { return r.store.Do(r.t.Context(), s, "amina", action) }
+func (r *rig) do(s *Submission, action Action) error {
+	return r.store.Do(r.t.Context(), s, "amina", action)
+}
 
 // changes returns a line for each: its action, its row, and its values before and after.
 func (r *rig) changes(s *Submission) (lines []string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -67,6 +68,10 @@ type Worker struct {
 	Log      *slog.Logger
 	// Ended is told of each check and load that came to an end.
 	Ended func(*Submission)
+	// OpenElsewhere reports whether another process opens a dataset to an organisation.
+	OpenElsewhere func(ctx context.Context, org, dataset string) (bool, error)
+
+	outdated sync.Once
 }
 
 // Join has q run the worker.
@@ -74,6 +79,9 @@ func (w *Worker) Join(q *queue.Worker) { queue.Handle(q, queueName, w.work) }
 
 func (w *Worker) work(ctx context.Context, job *river.Job[orgJob]) error {
 	org := session.Unescape(job.Args.Org)
+	if err := w.handOver(ctx, org); err != nil {
+		return err
+	}
 	// Counting the attempt fences off an earlier one that may still be running.
 	s, err := one(w.Store.pool.Query(ctx, `
 		UPDATE pgpour_portal.upload SET state = CASE confirmed_by WHEN '' THEN 'checking' ELSE 'loading' END, attempts = attempts + 1

@@ -1,10 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
-	"regexp"
-	"sync"
+	"net/url"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
 )
@@ -14,40 +14,56 @@ type auth struct{ accounts *account.Store }
 
 // A passwordForm is what any of them shows.
 type passwordForm struct {
-	Name, Next string
-	Error      string // a message's id
-	Changed    bool
+	Name  string
+	Error string // a message's id
+
+	// Next is the page to go back to. Interrupted says that its form was sent in vain.
+	Next        string
+	Interrupted bool
 }
 
-// ownPath matches where a user may be sent after signing in.
-var ownPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/[\w-][\w.-]*)+$`) })
+func signInForm(values url.Values) passwordForm {
+	if !ownPage().MatchString(values.Get("next")) {
+		return passwordForm{}
+	}
+	return passwordForm{Next: values.Get("next"), Interrupted: values.Has("interrupted")}
+}
+
+// goBack ends a sign-in.
+func (f passwordForm) goBack(w *response) error {
+	if f.Interrupted {
+		w.leave(interrupted)
+	}
+	return w.redirect(cmp.Or(f.Next, "/"))
+}
 
 func signInPage(w *response, r *request) error {
+	form := signInForm(r.URL.Query())
 	if r.user.Name != "" {
-		return w.redirect("/")
+		return w.redirect(cmp.Or(form.Next, "/"))
 	}
-	return w.render(http.StatusOK, "signin", passwordForm{Next: r.URL.Query().Get("next")})
+	return w.render(http.StatusOK, "signin", form)
 }
 
 func (a auth) signIn(w *response, r *request) error {
 	if err := r.readForm(); err != nil {
 		return err
 	}
-	form := passwordForm{Name: r.Form.Get("name"), Next: r.Form.Get("next")}
-	if !ownPath().MatchString(form.Next) {
-		form.Next = "/"
+	form := signInForm(r.Form)
+	form.Name = r.Form.Get("name")
+	if err := a.enter(w, r, form.Name); err != nil {
+		return form.retry(w, "signin", err)
 	}
-	return form.retry(w, "signin", a.enter(w, r, form.Name, form.Next))
+	return form.goBack(w)
 }
 
-// enter starts a session with the form's password, and goes to next.
-func (a auth) enter(w *response, r *request, name, next string) error {
+// enter starts a session with the form's password.
+func (a auth) enter(w *response, r *request, name string) error {
 	secret, err := a.accounts.SignIn(r.Context(), name, r.Form.Get("password"), r.address())
-	if err != nil {
-		return err
+	if err == nil {
+		w.setCookie(sessionCookie, secret, 0)
 	}
-	w.setCookie(sessionCookie, secret, 0)
-	return w.redirect(next)
+	return err
 }
 
 var errMismatch = errors.New("the two passwords differ")
@@ -92,41 +108,65 @@ func newPassword(r *request) (string, error) {
 }
 
 func passwordPage(w *response, r *request) error {
-	return w.render(http.StatusOK, "password", passwordForm{Name: r.user.Name, Changed: r.URL.Query().Has("changed")})
+	return w.render(http.StatusOK, "password", passwordForm{Name: r.user.Name})
+}
+
+// choose has a session or a link spent on the form's password, and signs in with that.
+// If the secret is spent already, as by the first of two clicks, signing in is all that is left.
+func (a auth) choose(w *response, r *request, secret string, spend func(password string) error) error {
+	password, err := newPassword(r)
+	if err == nil {
+		err = spend(password)
+	}
+	if err != nil && !errors.Is(err, account.ErrUnknown) {
+		return err
+	}
+	owner, err := a.accounts.Find(r.Context(), account.Spent, secret)
+	if err != nil {
+		return err
+	}
+	return a.enter(w, r, owner.Name)
 }
 
 func (a auth) changePassword(w *response, r *request) error {
-	password, err := newPassword(r)
-	if err == nil {
-		_, err = a.accounts.SignIn(r.Context(), r.user.Name, r.Form.Get("current"), r.address())
-	}
-	if err == nil {
-		err = a.accounts.SetPassword(r.Context(), r.user.Name, password)
-	}
-	if err == nil { // every session has ended
-		err = a.enter(w, r, r.user.Name, "/password?changed")
+	session := r.cookie(sessionCookie)
+	err := a.choose(w, r, session, func(password string) error {
+		if r.user.Name == "" {
+			return account.ErrUnknown
+		}
+		if _, err := a.accounts.SignIn(r.Context(), r.user.Name, r.Form.Get("current"), r.address()); err != nil {
+			return err
+		}
+		return a.accounts.Spend(r.Context(), account.Session, session, password)
+	})
+	switch {
+	case err == nil:
+		w.leave(passwordChanged)
+		return w.redirect("/password")
+	case r.user.Name == "":
+		return errUnauthorized
 	}
 	return passwordForm{Name: r.user.Name}.retry(w, "password", err)
 }
 
 // reset shows, and takes, the form of a link for choosing a password.
 func (a auth) reset(w *response, r *request) error {
-	owner, err := a.accounts.Find(r.Context(), account.Reset, r.PathValue("secret"))
+	secret := r.PathValue("secret")
+	owner, err := a.accounts.Find(r.Context(), account.Reset, secret)
+	if err != nil && !errors.Is(err, account.ErrUnknown) {
+		return err
+	}
+	if r.Method == http.MethodPost {
+		err = a.choose(w, r, secret, func(password string) error { return a.accounts.Spend(r.Context(), account.Reset, secret, password) })
+	}
 	form := passwordForm{Name: owner.Name}
 	switch {
-	case errors.Is(err, account.ErrUnknown):
-		return httpError{status: http.StatusNotFound, code: "old_link"}
-	case err != nil:
-		return err
-	case r.Method != http.MethodPost:
+	case err == nil && r.Method == http.MethodPost:
+		return w.redirect("/")
+	case err == nil:
 		return w.render(http.StatusOK, "reset", form)
-	}
-	password, err := newPassword(r)
-	if err == nil {
-		err = a.accounts.FinishReset(r.Context(), r.PathValue("secret"), password)
-	}
-	if err == nil {
-		err = a.enter(w, r, owner.Name, "/")
+	case owner.Name == "" || errors.Is(err, account.ErrUnknown):
+		return httpError{status: http.StatusNotFound, code: "old_link"}
 	}
 	return form.retry(w, "reset", err)
 }

@@ -6,12 +6,15 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
@@ -20,6 +23,9 @@ const ReadTimeout = 2 * time.Minute
 
 // formOverhead is allowed for around a file.
 const formOverhead = 64 << 10
+
+// nonce matches what tells one showing of the form from another.
+var nonce = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w{1,64}$`) })
 
 // A receiver takes in files.
 type receiver struct {
@@ -31,6 +37,8 @@ type receiver struct {
 // receive stores the part "file" of a request, and queues it.
 func (rc receiver) receive(w *response, r *request) error {
 	query := r.URL.Query()
+	form := query.Get("form")
+	query.Del("form")
 	query.Del("lang")
 	confirmed, errConfirm := takeBool(query, "confirm")
 	withoutRejects, errWithout := takeBool(query, "without_rejects")
@@ -42,6 +50,9 @@ func (rc receiver) receive(w *response, r *request) error {
 		return err
 	}
 	s := &submission.Submission{Org: r.user.Org, Dataset: r.dataset.Name, Sender: r.user.Name, Language: r.lang, WithoutRejects: withoutRejects, Answers: answers}
+	if !r.api && nonce().MatchString(form) {
+		s.Form = form
+	}
 	if confirmed {
 		s.ConfirmedBy = r.user.Name
 	}
@@ -58,6 +69,10 @@ func (rc receiver) receive(w *response, r *request) error {
 	s.FileName = cleanName(part.FileName())
 	file := &deadlineReader{Reader: http.MaxBytesReader(nil, part, rc.maxUpload), link: http.NewResponseController(w)}
 	err = rc.store.Receive(r.Context(), s, file, rc.maxStored)
+	if errors.Is(err, storage.ErrUnavailable) {
+		_, _ = io.Copy(io.Discard, file) // a browser shows no answer that comes before it has sent all
+		return err
+	}
 	switch _, over := errors.AsType[*http.MaxBytesError](file.err); {
 	case over:
 		return tooLarge

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -28,6 +29,8 @@ type frame struct {
 	Portal, Title string
 	User          account.Account
 	Section       string // the first part of the path
+	Notice        *notice
+	In            func(locale.Language) string // a link to the page
 	Body          template.HTML
 }
 
@@ -37,7 +40,7 @@ var templates = sync.OnceValue(func() map[locale.Language]*template.Template {
 	for _, l := range locale.Languages() {
 		all[l] = template.Must(template.New("").Funcs(template.FuncMap{
 			"lang": func() locale.Language { return l }, "languages": locale.Languages, "say": l.Say, "number": l.Number, "size": l.Size, "moment": l.Moment,
-			"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) }, "join": strings.Join, "static": staticURL,
+			"iso": func(t time.Time) string { return t.UTC().Format(time.RFC3339) }, "join": strings.Join, "static": staticURL, "nonce": rand.Text,
 		}).ParseFS(assets, "templates/*.html"))
 	}
 	return all
@@ -61,6 +64,7 @@ func (w *response) render(status int, name string, data any) error {
 		return err
 	}
 	f := frame{Portal: w.portal.In(w.to.lang), Title: w.to.lang.Say(name), User: w.to.user, Body: template.HTML(body.String())}
+	f.Notice, f.In = w.takeNotice(), w.to.inLanguage
 	f.Section, _, _ = strings.Cut(w.to.URL.Path[1:], "/")
 	if titled, ok := data.(interface{ title() string }); ok {
 		f.Title = titled.title()

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"mime"
 	"net/http"
-	"net/url"
 	"path"
 
 	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
@@ -96,6 +96,8 @@ func (w *response) fail(err error) {
 		e = httpError{status: http.StatusConflict, code: "wrong_state"}
 	case errors.Is(err, submission.ErrFull):
 		e = httpError{status: http.StatusRequestEntityTooLarge, code: "full"}
+	case errors.Is(err, storage.ErrUnavailable):
+		e, w.err = httpError{status: http.StatusServiceUnavailable, code: "storage"}, err
 	default:
 		e, w.err = httpError{status: http.StatusInternalServerError, code: "internal"}, err
 	}
@@ -105,13 +107,14 @@ func (w *response) fail(err error) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		message = r.lang.Say("error.token")
 	}
+	if e == errUnauthorized && r.scripted() {
+		w.Header().Set("Location", r.signInURL())
+	}
 	switch {
 	case r.api || r.scripted():
 		_ = w.json(e.status, map[string]apiError{"error": {e.code, message}})
-	case e == errUnauthorized && r.Method == http.MethodGet && r.URL.Path != "/":
-		_ = w.redirect("/signin?next=" + url.QueryEscape(r.URL.Path))
 	case e == errUnauthorized:
-		_ = w.redirect("/signin")
+		_ = w.redirect(r.signInURL())
 	case w.render(e.status, "error", message) != nil:
 		http.Error(w, message, e.status)
 	}

@@ -38,9 +38,10 @@ func (s *Site) Routes() []Route {
 		{"POST /reset/{secret}", Anyone, auth.reset},
 		{"POST /signout", Member, auth.signOut},
 		{"GET /password", Member, passwordPage},
-		{"POST /password", Member, auth.changePassword},
+		{"POST /password", Anyone, auth.changePassword}, // the first of two clicks ends the session
 
-		{"GET /{$}", Member, page("datasets", views.home)},
+		{"GET /{$}", Member, home(page("datasets", views.home))},
+		{"GET /datasets", Member, page("datasets", views.home)},
 		{"GET /datasets/{name}", Member, page("dataset", views.dataset)},
 		{"GET /datasets/{name}/template.csv", Member, downloadTemplate},
 		{"GET /datasets/{name}/template.xlsx", Member, downloadTemplate},
@@ -76,5 +77,15 @@ func (s *Site) Routes() []Route {
 
 		{"/api/", Program, notFound},
 		{"/", Anyone, notFound},
+	}
+}
+
+// home shows a member's first page, and sends a supervisor to hers.
+func home(members handler) handler {
+	return func(w *response, r *request) error {
+		if r.user.Supervisor {
+			return w.redirect("/deliveries")
+		}
+		return members(w, r)
 	}
 }

@@ -20,6 +20,25 @@ CREATE TABLE pgpour_portal.dataset (
     target text NOT NULL
 );
 
+-- The servers and workers of the database's one portal, and those that stopped last.
+CREATE TABLE pgpour_portal.process (
+    id           text PRIMARY KEY,
+    host         text NOT NULL,
+    names        jsonb NOT NULL, -- by which its portal is known
+    config       text NOT NULL,  -- a hash of the file
+    storage      text NOT NULL,
+    storage_mark text NOT NULL,
+    datasets     jsonb NOT NULL,
+    alive_until  timestamptz NOT NULL
+);
+
+-- A session or link is spent on a password, and then tells a second click from a stranger.
+ALTER TABLE pgpour_portal.secret DROP CONSTRAINT secret_kind_check,
+    ADD CONSTRAINT secret_kind_check CHECK (kind IN ('session', 'token', 'reset', 'spent'));
+
+-- The showing of a page that the file was sent from, or '' for a program's.
+ALTER TABLE pgpour_portal.upload ADD form text NOT NULL DEFAULT '';
+
 -- A role that was granted the earlier tables needs these too.
 DO $$
 DECLARE
@@ -29,6 +48,6 @@ BEGIN
         SELECT privilege_type, grantee::regrole FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl)
         WHERE oid = 'pgpour_portal.upload'::regclass AND grantee NOT IN (0, relowner)
     LOOP
-        EXECUTE format('GRANT %s ON pgpour_portal.change_block, pgpour_portal.dataset TO %s', granted.privilege_type, granted.grantee);
+        EXECUTE format('GRANT %s ON pgpour_portal.change_block, pgpour_portal.dataset, pgpour_portal.process TO %s', granted.privilege_type, granted.grantee);
     END LOOP;
 END $$;

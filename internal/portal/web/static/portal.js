@@ -27,6 +27,7 @@ function sendWithProgress(form) {
   browse.hidden = false;
   input.addEventListener("change", name);
   addEventListener("pageshow", name);
+  addEventListener("pagehide", () => settle("")); // the button stays off until the next page has come
 
   form.addEventListener("dragover", warn);
   form.addEventListener("drop", (event) => {
@@ -44,9 +45,10 @@ function sendWithProgress(form) {
     request.upload.onprogress = (sent) => show(sent.loaded / sent.total);
     request.onerror = () => settle(form.dataset.lost);
     request.onload = () => {
-      if (request.status !== 202) return settle(request.response?.error?.message ?? form.dataset.lost);
-      settle("");
-      location.assign("/uploads/" + request.response.id);
+      const next = request.status === 202 ? "/uploads/" + request.response.id : request.getResponseHeader("Location");
+      if (!next) return settle(request.response?.error?.message ?? form.dataset.lost);
+      removeEventListener("beforeunload", warn);
+      location.assign(next);
     };
     show(0);
     mistake.hidden = true;
