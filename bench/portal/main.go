@@ -1,7 +1,7 @@
 // Command portal times the upload portal, as real processes on a PostgreSQL of
 // its own, and fails if a target is missed or a row is not stored exactly once.
 //
-//	go run ./bench/portal [-only single,crowd,kill-server,kill-worker]
+//	go run ./bench/portal [-only single,preview,crowd,kill-server,kill-worker]
 package main
 
 import (
@@ -29,7 +29,7 @@ type size struct {
 
 func main() {
 	var s size
-	only := flag.String("only", "single,crowd,kill-server,kill-worker", "the `scenarios` to run")
+	only := flag.String("only", "single,preview,crowd,kill-server,kill-worker", "the `scenarios` to run")
 	program := flag.String("pgpour", "", "the `program` to time; by default it is built")
 	flag.IntVar(&s.singleRows, "single-rows", 170_000, "rows in the single upload")
 	flag.IntVar(&s.runs, "runs", 3, "how often it is timed")
@@ -90,6 +90,8 @@ func (r *rig) scenario(ctx context.Context, name string) (line string, met bool,
 	switch name {
 	case "single":
 		return r.single(ctx)
+	case "preview":
+		return r.preview(ctx)
 	case "crowd", "kill-server", "kill-worker":
 		return r.crowd(ctx, strings.TrimPrefix(name, "kill-"))
 	}

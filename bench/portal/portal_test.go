@@ -20,7 +20,7 @@ func TestEachRowIsStoredOnceWhateverIsKilled(t *testing.T) {
 		t.Fatal(err)
 	}
 	small := size{singleRows: 1000, runs: 1, uploads: 40, orgs: 10, rows: 2000, takeover: 3 * time.Second}
-	for _, name := range []string{"single", "kill-server", "kill-worker"} {
+	for _, name := range []string{"single", "preview", "kill-server", "kill-worker"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := &rig{size: small, program: program, dir: t.TempDir(), url: pgtest.New(t, "").URL}

@@ -17,8 +17,6 @@ import (
 
 	example "github.com/pgpour/pgpour/examples/portal"
 	"github.com/pgpour/pgpour/internal/localdb"
-	"github.com/pgpour/pgpour/internal/portal/account"
-	"github.com/pgpour/pgpour/internal/portal/database"
 )
 
 // A rig is the example portal on an empty database, and its processes.
@@ -52,20 +50,16 @@ func (r *rig) open(ctx context.Context) (err error) {
 	if _, err := r.db.Exec(ctx, clean+example.Schema+"ANALYZE cooperative"); err != nil {
 		return err
 	}
-	if err := database.Setup(ctx, r.db); err != nil {
-		return err
-	}
-	accounts := account.NewStore(r.db)
-	for i := range r.orgs {
+	for i := range r.orgs { // by the program, which may be a release with an earlier schema
 		name := orgName(i)
-		if err := accounts.Add(ctx, account.Account{Name: name, Org: name}); err != nil {
+		if err := execute(ctx, r.program, "user", "add", name, "--org", name, "--db", r.url); err != nil {
 			return err
 		}
-		token, err := accounts.NewToken(ctx, name)
+		token, err := exec.CommandContext(ctx, r.program, "user", "token", name, "--db", r.url).Output()
 		if err != nil {
 			return err
 		}
-		r.tokens = append(r.tokens, token)
+		r.tokens = append(r.tokens, strings.TrimSpace(string(token)))
 	}
 	return nil
 }

@@ -35,13 +35,7 @@ func (r *rig) single(ctx context.Context) (string, bool, error) {
 			_, err := follow(r.send(ctx, 0, file, true))
 			return err
 		},
-		func() error {
-			s, err := follow(r.send(ctx, 0, file, false))
-			if err == nil {
-				_, err = follow(r.call(ctx, 0, "POST", "/uploads/"+s.ID+"/confirm", nil))
-			}
-			return err
-		},
+		func() error { return r.previewAndConfirm(ctx, file) },
 	}
 	seconds := make([][]float64, len(ways))
 	for round := range len(ways) * r.runs {
