@@ -298,6 +298,8 @@ type (
 	}
 	apiUpload struct {
 		ID, Dataset, File, Sender string
+		Preview                   string
+		Overtaken                 *apiOvertaken
 		State                     submission.State
 		Summary                   *struct {
 			report.Counts
@@ -336,13 +338,20 @@ func (u user) look(id string) apiUpload {
 	return decode[apiUpload](u.t, u.get("/api/v1/uploads/"+id), http.StatusOK)
 }
 
-// await returns an upload once no worker has it, when it must be in that state.
-func (u user) await(id string, state submission.State) (a apiUpload) {
+// settled returns an upload once no worker has it.
+func (u user) settled(id string) (a apiUpload) {
 	u.t.Helper()
-	eventually(u.t, "the upload is "+string(state), func() bool {
+	eventually(u.t, "no worker has the upload", func() bool {
 		a = u.look(id)
 		return !(&submission.Submission{State: a.State}).Busy()
 	})
+	return a
+}
+
+// await is settled for an upload that must then be in that state.
+func (u user) await(id string, state submission.State) apiUpload {
+	u.t.Helper()
+	a := u.settled(id)
 	if a.State != state {
 		u.t.Fatalf("the upload is %s, want %s: %+v\n%s", a.State, state, a.Problems, u.log)
 	}
