@@ -36,8 +36,9 @@ type Job struct {
 	RejectedBeside int64
 	// Samples is how many inserts, and updates, a dry run shows; by default 3.
 	Samples int
-	// KeepDeleted keeps the deleted rows for write.ReadDeleted, until the enclosing transaction ends.
-	KeepDeleted bool
+	// KeepDeleted, unless nil, names the columns of deleted rows to keep for
+	// write.ReadDeleted, until the enclosing transaction ends.
+	KeepDeleted []string
 	// RowWiseOnly turns the fast paths off.
 	RowWiseOnly bool
 }

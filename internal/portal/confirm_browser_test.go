@@ -51,7 +51,7 @@ func TestConfirmationIsNotTakenAfterAColleagueHasChangedTheAnswers(t *testing.T)
 
 		b.press("#confirm", "\r")
 		b.look("other-preview", "#other-preview", b.says("was not taken", "n’a pas été prise en compte"),
-			b.says("11 March 2025", "11 mars 2025"), b.says("Answered by ali", "Réponse de ali"))
+			b.says("11 March 2025", "11 mars 2025"), b.says("Answered by ali", "Complété par ali"))
 		s.db.WantRows(t, stored)
 		b.press("#confirm", "\r")
 		b.await(".receipt")
@@ -145,7 +145,7 @@ func TestHistorySaysWhoDidWhatWithTheFileThatWasSavedLastOnTop(t *testing.T) {
 
 		b.signInAs("amina")
 		b.open("/uploads?page=7")
-		b.look("history-events", "tbody", strings.Split(b.says("Confirmed by ali|Answered by ali|Cancelled by amina", "Validé par ali|Réponse de ali|Annulé par amina"), "|")...)
+		b.look("history-events", "tbody", strings.Split(b.says("Confirmed by ali|Answered by ali|Cancelled by amina", "Validé par ali|Complété par ali|Annulé par amina"), "|")...)
 		want(t, "order", b.eval(`[...document.querySelectorAll("tbody th a")].map(a => a.text)`), "early.csv,late.csv,asking.csv")
 		b.press("tbody a", "\r")
 		b.await("#file")

@@ -360,3 +360,51 @@ func TestProgressNeverFallsThoughAFileIsReadTwice(t *testing.T) {
 	s.db.WantRows(t, `SELECT count(*) > 4, bool_or(falls) FROM (
 		SELECT percent < lag(percent) OVER (ORDER BY n) OR rows_done < lag(rows_done) OVER (ORDER BY n) AS falls FROM seen) AS steps`, "t|f")
 }
+
+func TestChangesOfOtherKindsOfTableAreShownAndHeldToo(t *testing.T) {
+	t.Parallel()
+	const plain = `CREATE TABLE t (org text, k text, v int, UNIQUE (org, k));`
+	for name, c := range map[string]struct {
+		sql, options, file string
+		changes            []string
+	}{
+		"key without case": {`CREATE EXTENSION citext; CREATE TABLE t (org text, k citext, v int, UNIQUE (org, k));`, deleting, "k,v\nA,1\n", []string{"delete b=2", "update a=1 A=1"}},
+		"partitions": {`CREATE TABLE t (org text, k text, v int, UNIQUE (org, k)) PARTITION BY LIST (org); CREATE TABLE p PARTITION OF t DEFAULT;`,
+			deleting, "k,v\na,5\n", []string{"delete b=2", "update a=1 a=5"}},
+		"rule":           {plain + `CREATE TABLE gone (k text); CREATE RULE r AS ON DELETE TO t DO ALSO INSERT INTO gone VALUES (old.k);`, deleting, "k,v\na,5\n", []string{"delete b=2", "update a=1 a=5"}},
+		"view":           {plain + `ALTER TABLE t RENAME TO base; CREATE VIEW t AS TABLE base;`, `replace: true, shared_keys: [t_org_k_key]`, "k,v\na,5\n", []string{"delete a=1", "delete b=2", "insert a=5"}},
+		"some columns":   {plain + `ALTER TABLE t ADD w int;`, merging + `, update_columns: [w]`, "k,v,w\na,5,6\nc,7,8\n", []string{"update a=1 a=1", "insert c=7"}},
+		"absent in JSON": {plain + `ALTER TABLE t ADD w int;`, merging, `[{"k": "a", "w": 1}, {"k": "b", "v": null}]`, []string{"update a=1 a=1", "update b=2 b=NULL"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, c.sql+`INSERT INTO t VALUES ('north', 'a', 1), ('north', 'b', 2)`, `datasets: {t: {into: t, owner: org, `+c.options+`}}`)
+			amina := s.user("amina", "north")
+			id := amina.preview(c.file)
+			s.db.Exec(t, `UPDATE t SET v = 9 WHERE k = 'a'`)
+			amina.confirm(id, submission.Ready)
+			s.db.Exec(t, `UPDATE t SET v = 1 WHERE k = 'a'`)
+			amina.confirm(id, submission.Ready)
+			want(t, "the preview", lines(amina.changes(id).Changes, "k", "v"), c.changes)
+			amina.confirm(id, submission.Done)
+		})
+	}
+}
+
+func TestConfirmationLetsGoForAStatementThatWaitsToAlterItsTable(t *testing.T) {
+	t.Parallel()
+	s := startStock(t, merging)
+	amina := s.user("amina", "north")
+	id := amina.preview("k,v\nS1,111\n")
+	s.db.Exec(t, `
+		CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'stock'::regclass AND NOT granted) AND to_regclass('added') IS NULL LOOP PERFORM pg_sleep(0.01); END LOOP;
+			RETURN new; END $$;
+		CREATE TRIGGER pause BEFORE UPDATE ON stock FOR EACH ROW EXECUTE FUNCTION pause()`)
+	amina.act(id, "confirm")
+	eventually(t, "the load writes", func() bool {
+		return len(s.db.Rows(t, `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`)) > 0
+	})
+	s.db.Exec(t, `ALTER TABLE stock ALTER seen SET DEFAULT 0; CREATE TABLE added ()`)
+	amina.await(id, submission.Done)
+}

@@ -23,8 +23,8 @@ type Options struct {
 
 	// ReportKeys asks for the keys of inserted rows.
 	ReportKeys bool
-	// KeepDeleted keeps the deleted rows for ReadDeleted.
-	KeepDeleted bool
+	// KeepDeleted names the columns of deleted rows to keep for ReadDeleted. Nil keeps no row.
+	KeepDeleted []string
 	// RowWiseOnly turns every fast path off.
 	RowWiseOnly bool
 

@@ -40,15 +40,15 @@ func (p *Plan) Foresees(b *record.Batch, shown Projection) bool {
 		return false
 	}
 	absent := absentAnywhere(b)
-	return !slices.ContainsFunc(p.projected(shown), func(c *catalog.Column) bool {
+	return !slices.ContainsFunc(p.named(shown.Columns), func(c *catalog.Column) bool {
 		at := p.place(c)
 		return c.Generated || c.Default != "" && (at < 0 || absent.Has(at)) || slices.Contains(p.table.SetByTriggers, c) ||
 			slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
 	})
 }
 
-func (t *Target) projected(shown Projection) []*catalog.Column {
-	return slices.DeleteFunc(slices.Clone(t.table.Columns), func(c *catalog.Column) bool { return !slices.Contains(shown.Columns, c.Name) })
+func (t *Target) named(names []string) []*catalog.Column {
+	return slices.DeleteFunc(slices.Clone(t.table.Columns), func(c *catalog.Column) bool { return !slices.Contains(names, c.Name) })
 }
 
 // ReadWritten calls each with one version of those of b's rows that got a verdict,
@@ -79,7 +79,7 @@ func writtenSQL(s statements, from string, verdict Verdict, v Version, shown Pro
 		reads, found = true, append(found, "old."+c.SQL())
 		return stored(c)
 	}
-	items := phrase.List(p.projected(shown), func(c *catalog.Column) string {
+	items := phrase.List(p.named(shown.Columns), func(c *catalog.Column) string {
 		value, at := c.Type.Cast("NULL"), p.place(c)
 		if at >= 0 {
 			value = "new." + c.SQL()
@@ -111,11 +111,11 @@ const deletedTable = "pg_temp.pgpour_deleted"
 // delete deletes the rows that meet a condition on old, and returns their number.
 func (t *Target) delete(ctx context.Context, tx *session.Tx, condition string) (int64, error) {
 	rows := fmt.Sprintf("FROM %s AS old WHERE %s", t.table.SQL(), condition)
-	if !t.KeepDeleted {
+	if t.KeepDeleted == nil {
 		return tx.Exec(ctx, "DELETE "+rows)
 	}
 	const keep = "CREATE TEMP TABLE " + deletedTable + " ON COMMIT DROP AS "
-	items := phrase.List(t.table.Columns, func(c *catalog.Column) string {
+	items := phrase.List(t.named(t.KeepDeleted), func(c *catalog.Column) string {
 		if !c.CanSelect {
 			return c.Type.Cast("NULL") + " AS " + c.SQL()
 		}

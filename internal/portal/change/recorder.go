@@ -63,6 +63,15 @@ func NewRecorder(d *dataset.Dataset, org string, inside, outside *session.Sessio
 	return r, nil
 }
 
+// KeepDeleted returns what the load's job must have under that name.
+func (r *Recorder) KeepDeleted() []string {
+	names := append([]string{}, r.before.Columns...)
+	for _, c := range r.dataset.Key() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // Close waits for what is being read, and frees the recorder's file.
 func (r *Recorder) Close() {
 	_ = r.wait()             // Finish has told of an error, or nobody asks
@@ -187,7 +196,7 @@ func cell(rec *record.Record, field string) []byte {
 	return rec.Values[at].Data
 }
 
-// Finish returns the changes of a load that had KeepDeleted, and has ended well.
+// Finish returns the changes of a load that has ended well.
 // It must be called before the load is committed or rolled back.
 func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) {
 	if err := r.wait(); err != nil {

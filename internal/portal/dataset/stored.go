@@ -87,7 +87,7 @@ type RowCounts struct {
 }
 
 // Of returns the count for an organisation.
-func (c RowCounts) Of(org string) int64 {
+func (c *RowCounts) Of(org string) int64 {
 	if c.folded {
 		org = strings.ToLower(org)
 	}
@@ -95,9 +95,10 @@ func (c RowCounts) Of(org string) int64 {
 }
 
 // CountRows counts the rows in the table now, whoever wrote them. Constants in the
-// key tell this dataset's from the table's others.
-func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (RowCounts, error) {
-	counts, owner, scope := RowCounts{byOwner: map[string]int64{}}, "''::text", "true"
+// key tell this dataset's from the table's others. It returns nil if the role may
+// not read the rows, or SQL cannot read such a constant as a load does.
+func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (*RowCounts, error) {
+	counts, owner, scope := &RowCounts{byOwner: map[string]int64{}}, "''::text", "true"
 	if d.owner != nil {
 		owner, counts.folded = d.owner.SQL(), d.owner.Type.Name == "citext"
 	}
@@ -123,5 +124,8 @@ func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (RowCoun
 		}
 		return rows.Err()
 	})
+	if state := session.State(err); state == session.InsufficientPrivilege || strings.HasPrefix(state, "22") {
+		return nil, nil
+	}
 	return counts, err
 }

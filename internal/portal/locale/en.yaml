@@ -110,6 +110,7 @@ state.loading: Saving
 state.done: Delivered
 state.partly: Delivered in part
 state.failed: Not accepted
+state.closed: Closed
 state.cancelled: Cancelled
 count.rows:
   one: "{{.A}} row"
@@ -136,7 +137,7 @@ upload.closed: This file can no longer be saved
 upload.other_preview: Your confirmation was not taken, because this upload changed after you opened its page. This is how it stands now.
 problem.closed: This dataset is no longer open to your organisation. Ask the portal’s administrator.
 overtaken: Nothing was saved
-overtaken.intro: The data changed after the preview, so saving would have done something else than it showed.
+overtaken.intro: Something changed after the preview, so saving would not have done what it showed.
 overtaken.rejects: The rows to fix are no longer the same.
 overtaken.again: Look at the new preview below, and confirm again if it is right.
 overtaken.meanwhile: Meanwhile
@@ -149,6 +150,7 @@ events: Who did what
 deed.sent: Sent by {{.A}}
 deed.answered: Answered by {{.A}}
 deed.confirmed: Confirmed by {{.A}}
+deed.not_saved: Not saved
 deed.cancelled: Cancelled by {{.A}}
 confirm: Confirm and save
 confirm.good:

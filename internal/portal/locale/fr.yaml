@@ -110,6 +110,7 @@ state.loading: Enregistrement
 state.done: Transmis
 state.partly: Transmis en partie
 state.failed: Refusé
+state.closed: Fermé
 state.cancelled: Annulé
 count.rows:
   one: "{{.A}} ligne"
@@ -150,7 +151,7 @@ upload.closed: Ce fichier ne peut plus être enregistré
 upload.other_preview: Votre validation n’a pas été prise en compte, car cet envoi a changé depuis l’ouverture de sa page. Voici où il en est.
 problem.closed: Cette collecte n’est plus ouverte à votre organisation. Adressez-vous à l’administrateur du portail.
 overtaken: Rien n’a été enregistré
-overtaken.intro: Les données ont changé depuis l’aperçu, et l’enregistrement aurait fait autre chose que ce qu’il montrait.
+overtaken.intro: Quelque chose a changé depuis l’aperçu, et l’enregistrement n’aurait pas fait ce qu’il montrait.
 overtaken.rejects: Les lignes à corriger ne sont plus les mêmes.
 overtaken.again: Regardez le nouvel aperçu ci-dessous, et validez de nouveau s’il convient.
 overtaken.meanwhile: Entre-temps
@@ -161,8 +162,9 @@ overtaken.elsewhere: pas par un fichier envoyé ici
 overtaken.more: D’autres lignes encore ont changé.
 events: Qui a fait quoi
 deed.sent: Envoyé par {{.A}}
-deed.answered: Réponse de {{.A}}
+deed.answered: Complété par {{.A}}
 deed.confirmed: Validé par {{.A}}
+deed.not_saved: Non enregistré
 deed.cancelled: Annulé par {{.A}}
 confirm: Valider et enregistrer
 confirm.good:
@@ -296,7 +298,7 @@ deliveries.last: Dernière transmission
 deliveries.files:
   one: "{{.A}} fichier transmis"
   other: "{{.A}} fichiers transmis"
-deliveries.rows: Actuellement dans la table
+deliveries.rows: Dans la table
 deliveries.total:
   one: "{{.A}} ligne en tout"
   other: "{{.A}} lignes en tout"

@@ -17,19 +17,21 @@ var (
 	ErrOtherPreview = errors.New("the upload's preview has changed")
 )
 
-// A Deed is a kind of action, as a submission's history names it.
+// A Deed is a kind of event, as a submission's history names it.
 type Deed string
 
+// The deeds.
 const (
-	answered  Deed = "answered"
-	confirmed Deed = "confirmed"
-	cancelled Deed = "cancelled"
+	WasAnswered  Deed = "answered"
+	WasConfirmed Deed = "confirmed"
+	WasCancelled Deed = "cancelled"
+	WasNotSaved  Deed = "not_saved" // what the last confirmation came to
 )
 
-// An Event is an action that a member has taken.
+// An Event is an action that a member has taken, or what came of it.
 type Event struct {
 	Deed Deed      `json:"deed"`
-	By   string    `json:"by"`
+	By   string    `json:"by,omitempty"`
 	At   time.Time `json:"at"`
 }
 
@@ -51,7 +53,7 @@ func allowIf(allowed bool) error {
 // preview shows. Preview names the one that the member saw, or is "" for the
 // latest. Repeating it changes nothing.
 func Confirm(preview string, withoutRejects bool) Action {
-	return Action{confirmed, func(s *Submission, by string) error {
+	return Action{WasConfirmed, func(s *Submission, by string) error {
 		switch {
 		case preview != "" && preview != s.Preview() && s.State != Cancelled:
 			return ErrOtherPreview
@@ -66,7 +68,7 @@ func Confirm(preview string, withoutRejects bool) Action {
 
 // Answer queues a submission that asks a question again, with more answers.
 func Answer(more Answers) Action {
-	return Action{answered, func(s *Submission, _ string) error {
+	return Action{WasAnswered, func(s *Submission, _ string) error {
 		allowed := s.Asks()
 		s.State, s.Answers = Queued, Answers{merged(s.Answers.Settings, more.Settings), merged(s.Answers.Columns, more.Columns)}
 		if s.Result.Complete {
@@ -77,7 +79,7 @@ func Answer(more Answers) Action {
 }
 
 // Restart takes back a submission's answers, and queues it to be checked again.
-var Restart = Action{answered, func(s *Submission, _ string) error {
+var Restart = Action{WasAnswered, func(s *Submission, _ string) error {
 	allowed := s.CanRestart()
 	s.State, s.Answers = Queued, Answers{}
 	s.unconfirm()
@@ -86,7 +88,7 @@ var Restart = Action{answered, func(s *Submission, _ string) error {
 
 // Cancel ends a submission that is not yet applied, even while it is being
 // loaded. Repeating it changes nothing.
-var Cancel = Action{cancelled, func(s *Submission, _ string) error {
+var Cancel = Action{WasCancelled, func(s *Submission, _ string) error {
 	allowed := s.CanCancel() || s.State == Cancelled
 	s.State = Cancelled
 	return allowIf(allowed)

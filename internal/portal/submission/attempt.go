@@ -84,6 +84,8 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 			return result, storage.Check(ctx, a.files) // which may have failed halfway through the file
 		}
 		return result, nil
+	case !l.result.Complete:
+		return l.result, nil
 	case l.repeated != nil && in.repeated == nil:
 		// Keys are known once converted, which is too late to hold their rows back.
 		l.rejects.discard()
@@ -95,9 +97,6 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 		if l.result.Overtaken, err = a.explainOvertaken(ctx, tx, l.result.Changes); err != nil {
 			return Result{}, err
 		}
-	}
-	if !l.result.Complete {
-		return l.result, nil
 	}
 	err := l.rejects.store(ctx, a.files, &l.result)
 	return l.result, err

@@ -41,7 +41,7 @@ func (st *Store) Deliveries(ctx context.Context, dataset string) ([]Delivery, er
 }
 
 // CountRows counts the rows that a dataset's table has now.
-func (st *Store) CountRows(ctx context.Context, d *dataset.Dataset) (dataset.RowCounts, error) {
+func (st *Store) CountRows(ctx context.Context, d *dataset.Dataset) (*dataset.RowCounts, error) {
 	return d.CountRows(ctx, session.OnPool(st.pool.Pool))
 }
 

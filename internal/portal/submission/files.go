@@ -44,7 +44,7 @@ func (st *Store) Receive(ctx context.Context, s *Submission, file io.Reader, quo
 	s.Digest = fmt.Sprintf("%x", m.hash.Sum128().Bytes())
 	s.Events = []Event{}
 	if s.ConfirmedBy != "" {
-		s.Events = append(s.Events, Event{confirmed, s.ConfirmedBy, time.Now().UTC()})
+		s.Events = append(s.Events, Event{WasConfirmed, s.ConfirmedBy, time.Now().UTC()})
 	}
 
 	name, twice := s.file(), false

@@ -38,14 +38,14 @@ var errUndo = errors.New("undo")
 func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (err error) {
 	sub := l.input.sub
 	defer l.input.close()
-	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch), KeepDeleted: true}
-	job.Atomic = true
+	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch)}
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
 	if l.recorder, err = change.NewRecorder(l.input.dataset, sub.Org, tx.Session(), l.outside); err != nil {
 		return err
 	}
 	defer l.recorder.Close()
+	job.Atomic, job.KeepDeleted = true, l.recorder.KeepDeleted()
 	if sub.ConfirmedBy == "" {
 		err = tx.Session().DryRun(ctx, func(sess *session.Session) error { return l.write(ctx, sess, job) })
 	} else {

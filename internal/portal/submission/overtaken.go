@@ -12,7 +12,7 @@ import (
 )
 
 // Overtaken says why a confirmation wrote nothing: it would have done something
-// else than its preview showed.
+// other than its preview showed.
 type Overtaken struct {
 	// Rows are the first that were changed since that preview. More says that there are others.
 	Rows []Overtaking `json:",omitempty"`
@@ -33,12 +33,13 @@ type Author struct {
 	At                   time.Time
 }
 
-// explainOvertaken compares the changes that were confirmed with those that the load found.
+// explainOvertaken compares the changes that were confirmed with those that the load
+// found, which are nil if its rows to fix rule it out.
 func (a *attempt) explainOvertaken(ctx context.Context, tx *session.Tx, found *change.Set) (*Overtaken, error) {
 	const most = 20
 	previewed := a.sub.Result.Changes
 	if previewed == nil || found == nil {
-		return new(Overtaken), nil
+		return &Overtaken{Rejects: found == nil}, nil
 	}
 	drifts, err := change.Compare(ctx, tx, previewed, found, most)
 	if err != nil {

@@ -177,6 +177,7 @@ func (s *Submission) conclude(r Result) {
 	s.State = s.stateAfter(r)
 	if s.overtaken(r) {
 		s.unconfirm()
+		s.Events = append(s.Events, Event{Deed: WasNotSaved, At: time.Now().UTC()})
 	}
 	s.Result = r
 }

@@ -142,8 +142,9 @@ func finish(ctx context.Context, tx *session.Tx, s *Submission, result Result) e
 	s.conclude(result)
 	n, err := tx.Exec(ctx, `
 		UPDATE pgpour_portal.upload SET state = $4::text, confirmed_by = $5::text, without_rejects = $6::bool, findings = $7::text::jsonb,
-			rows_done = $8::bigint, percent = 100, changed_at = clock_timestamp()
-		WHERE `+stillOurs, s.ID, s.Position, s.Attempts, string(s.State), s.ConfirmedBy, s.WithoutRejects, queue.JSON(result), result.Counts.Read)
+			rows_done = $8::bigint, events = $9::text::jsonb, percent = 100, changed_at = clock_timestamp()
+		WHERE `+stillOurs, s.ID, s.Position, s.Attempts, string(s.State), s.ConfirmedBy, s.WithoutRejects,
+		queue.JSON(result), result.Counts.Read, queue.JSON(s.Events))
 	if err == nil && n == 0 {
 		return errSuperseded
 	}

@@ -43,7 +43,7 @@ var errClosed = httpError{status: http.StatusConflict, code: "closed"}
 
 // checkOpen fails unless the submission in the path may still be saved in its dataset.
 func (r *request) checkOpen() error {
-	if r.dataset == nil || !r.dataset.OpenTo(r.user.Org) {
+	if viewOf(r.sub, r.dataset).Closed {
 		return errClosed
 	}
 	return nil

@@ -151,7 +151,7 @@ func (c changes) page(r *request) (view changesView, err error) {
 	if err := cmp.Or(errSet, err); err != nil {
 		return view, err
 	}
-	view.submissionView = submissionView{Submission: r.sub, Target: r.dataset}
+	view.submissionView = viewOf(r.sub, r.dataset)
 	for _, action := range change.Actions {
 		if set.Counts[action] > 0 {
 			view.Tabs = append(view.Tabs, changesTable{Action: action, Count: set.Counts[action]})

@@ -37,7 +37,7 @@ func (v views) dataset(r *request) (datasetView, error) { return v.datasetWith(r
 
 func (v views) all(subs []*submission.Submission) (all []submissionView) {
 	for _, s := range subs {
-		all = append(all, submissionView{Submission: s, Target: v.datasets.Named(s.Dataset)})
+		all = append(all, viewOf(s, v.datasets.Named(s.Dataset)))
 	}
 	return all
 }
@@ -68,7 +68,8 @@ func (v views) history(r *request) (listView, error) {
 func (v views) submission(r *request) (view submissionView, err error) {
 	const sample = 10
 	seen := r.URL.Query().Get("seen")
-	view = submissionView{Submission: r.sub, Target: r.dataset, Closed: r.checkOpen() != nil, OtherPreview: seen != "" && seen != r.sub.Preview()}
+	view = viewOf(r.sub, r.dataset)
+	view.OtherPreview = seen != "" && seen != r.sub.Preview()
 	if r.sub.Preview() == "" || r.sub.Busy() {
 		return view, nil
 	}

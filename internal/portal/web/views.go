@@ -21,12 +21,16 @@ func (v datasetView) title() string { return v.Title }
 type submissionView struct {
 	*submission.Submission
 	Target *dataset.Dataset // nil if it is no longer configured
+	Closed bool             // it can no longer be saved there
 
 	// These are for its own page.
-	Closed       bool // it can no longer be saved in its dataset
 	OtherPreview bool // the reader tried to confirm one that it no longer has
 	Changes      []changesTable
 	Overtaking   changesTable
+}
+
+func viewOf(s *submission.Submission, d *dataset.Dataset) submissionView {
+	return submissionView{Submission: s, Target: d, Closed: d == nil || !d.OpenTo(s.Org)}
 }
 
 func (v submissionView) title() string { return v.FileName }
@@ -34,6 +38,8 @@ func (v submissionView) title() string { return v.FileName }
 // Status is the state, told apart further for people.
 func (v submissionView) Status() string {
 	switch {
+	case v.Closed && !v.Busy() && (v.CanCancel() || v.CanConfirm(true)):
+		return "closed"
 	case v.Asks():
 		return "asks"
 	case v.State == submission.Done && v.Result.Counts.Rejected > 0:
@@ -63,12 +69,15 @@ func (v submissionView) Untouched() int64 {
 	return v.Result.Counts.Unchanged + v.Result.Counts.Stale + v.Result.Counts.Skipped
 }
 
-// LastEvents returns the last event of each kind, in their order.
+// LastEvents returns the last answer, confirmation and cancellation that still
+// stand, in their order.
 func (v submissionView) LastEvents() (last []submission.Event) {
 	for _, e := range v.Events {
 		last = append(slices.DeleteFunc(last, func(earlier submission.Event) bool { return earlier.Deed == e.Deed }), e)
 	}
-	return last
+	return slices.DeleteFunc(last, func(e submission.Event) bool {
+		return e.By == "" || e.Deed == submission.WasConfirmed && v.ConfirmedBy == ""
+	})
 }
 
 // HasChangesWorkbook reports whether a workbook has rows enough for the changes.
@@ -93,9 +102,9 @@ type listView struct {
 // A deliveriesView is what a supervisor sees of one dataset.
 type deliveriesView struct {
 	Name                string
-	Target              *dataset.Dataset // nil if it is no longer configured
-	Rows                dataset.RowCounts
-	Delivered, Expected int64 // organisations
+	Target              *dataset.Dataset   // nil if it is no longer configured
+	Rows                *dataset.RowCounts // nil if they cannot be counted
+	Delivered, Expected int64              // organisations
 	Deliveries          []deliveryView
 }
 
