@@ -116,10 +116,10 @@ func (c ownerColumn) misfits(ctx context.Context, tx *session.Tx, orgs []string)
 		}
 		return errors.Join(judge(orgs[:len(orgs)/2]), judge(orgs[len(orgs)/2:]))
 	}
-	if err := judge(orgs); err != nil {
-		return nil, err
+	if err := judge(orgs); err != nil || c.Type.Category == 'S' {
+		return misfits, err
 	}
-	// A load reads it as a constant, by rules of its own.
+	// A load reads a constant that is not text by rules of its own.
 	for _, org := range orgs {
 		_, err := shape.New(ctx, tx.Session(), c.table, nil, shape.Options{Const: map[string]string{c.Name: org}})
 		if e, ok := errors.AsType[*report.Error](err); ok && misfits[org] == nil {

@@ -64,16 +64,17 @@ func processes(ctx context.Context, db querier) ([]process, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[process])
 }
 
-// Datasets returns those of the portal's running processes. One may come several times.
+// Datasets returns those of the portal's running processes, once for each version of its configuration.
 func Datasets(ctx context.Context, pool *pgxpool.Pool) ([]dataset.Outline, error) {
 	return datasetsBeyond(ctx, session.Pool{Pool: pool}, "")
 }
 
 func datasetsBeyond(ctx context.Context, db querier, config string) (outlines []dataset.Outline, err error) {
 	all, err := processes(ctx, db)
+	seen := map[string]bool{config: true}
 	for _, p := range all {
-		if p.Alive && p.Config != config {
-			outlines = append(outlines, p.Datasets...)
+		if p.Alive && !seen[p.Config] {
+			outlines, seen[p.Config] = append(outlines, p.Datasets...), true
 		}
 	}
 	return outlines, err
