@@ -99,11 +99,16 @@ func TestMissingRightsAreRefusedWithGrantsThatWorkWhenPasted(t *testing.T) {
 		db.WantRows(t, `SELECT (SELECT count(*) FROM delivery), (SELECT count(*) FROM audit), is_called FROM delivery_id_seq`, "0|0|f")
 		s.wantWorkingPortal()
 	})
-	t.Run("to read what is deleted", func(t *testing.T) {
-		const config = `datasets: {d: {into: t, owner: org, replace: true, max_delete: 9}}`
-		db := pgtest.New(t, `CREATE TABLE t (org text, n int, note text); INSERT INTO t VALUES ('north', 1, 'old')`)
-		s := prepareOn(t, db.Role(t, base+`GRANT SELECT (n), INSERT, DELETE ON t TO {role}`))
-		db.Exec(t, grantsIn(t, s.open(config)))
+	t.Run("to a schema, to read what is deleted, and to number rows", func(t *testing.T) {
+		const config = `datasets: {d: {into: closed.t, owner: org, replace: true, max_delete: 9}}`
+		db := pgtest.New(t, `
+			CREATE SCHEMA closed; CREATE SEQUENCE closed.receipt;
+			CREATE TABLE closed.t (org text, n int, note text, receipt text DEFAULT 'R-' || nextval('closed.receipt'));
+			INSERT INTO closed.t VALUES ('north', 1, 'old')`)
+		s := prepareOn(t, db.Role(t, base+`GRANT SELECT (n), INSERT, DELETE ON closed.t TO {role}`))
+		for range 3 {
+			db.Exec(t, grantsIn(t, s.open(config)))
+		}
 		must(0, s.open(config))
 		want(t, "deleted", s.user("amina", "north").deliver("n,note\n2,new\n").Summary.Deleted, 1)
 	})

@@ -78,6 +78,7 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 		return all.each(
 			(*Dataset).findFields,
 			(*Dataset).checkReadable,
+			func(d *Dataset) error { return d.checkDefaults(ctx, tx) },
 			func(d *Dataset) error { return d.findRules(ctx, tx) },
 			func(d *Dataset) error { return d.checkIsolation(ctx, tx, all) },
 			(*Dataset).checkOptions,
@@ -126,6 +127,9 @@ func asKeys(message string) string {
 }
 
 func loadTable(ctx context.Context, tx *session.Tx, name string) (*catalog.Table, error) {
+	if err := checkSchema(ctx, tx, name); err != nil {
+		return nil, err
+	}
 	table, err := catalog.Load(ctx, tx, name)
 	if errors.Is(err, catalog.ErrNoTable) {
 		return nil, report.Usagef("table %s does not exist", name).Try("create it, or check the name and --db")

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -69,6 +70,50 @@ func (d *Dataset) checkReadable() error {
 	role, columns := d.Table.Server.Role, phrase.List(hidden, (*catalog.Column).SQL)
 	return report.Failuref("role %s may not read %s in %s", role, columns, d.Table).
 		Try("GRANT SELECT (%s) ON %s TO %s", columns, d.Table.SQL(), session.Identifier(role))
+}
+
+// checkSchema refuses a table that the role cannot see for want of a right to its schema.
+func checkSchema(ctx context.Context, tx *session.Tx, table string) error {
+	name, err := catalog.ParseName(table)
+	if err != nil {
+		return err
+	}
+	var schema, role string
+	if len(name.Folded) > 1 {
+		schema = name.Folded[0]
+	}
+	err = tx.QueryRow(ctx, `
+		SELECT coalesce(CASE WHEN NOT bool_or(has_schema_privilege(n.oid, 'USAGE')) THEN min(nspname::text) END, ''), current_user::text
+		FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace WHERE relname IN ($2::name, $3::name) AND $1::name IN ('', nspname)`,
+		schema, name.Folded[len(name.Folded)-1], name.Exact[len(name.Exact)-1]).Scan(&schema, &role)
+	if err != nil || schema == "" {
+		return err
+	}
+	return report.Failuref("role %s may not use schema %s, which has %s", role, schema, table).
+		Try("GRANT USAGE ON SCHEMA %s TO %s", session.Identifier(schema), session.Identifier(role))
+}
+
+// checkDefaults refuses a default such as 'R-' || nextval('receipt') if the role may not draw from that.
+func (d *Dataset) checkDefaults(ctx context.Context, tx *session.Tx) error {
+	for _, c := range d.Table.Columns {
+		if c.Sequence != nil { // lackingRights has seen to it
+			continue
+		}
+		for _, call := range catalog.NextvalCall.FindAllString(c.Default, -1) {
+			var sequence string
+			var allowed bool
+			err := tx.QueryRow(ctx, `SELECT s::text, has_sequence_privilege(s, 'USAGE, UPDATE') FROM (SELECT `+strings.TrimPrefix(call, "nextval")+`) AS named(s)`).
+				Scan(&sequence, &allowed)
+			if err != nil {
+				return err
+			}
+			if !allowed {
+				return report.Failuref("role %s may not use sequence %s, which fills column %s", d.Table.Server.Role, sequence, c.Name).
+					Try("GRANT USAGE ON SEQUENCE %s TO %s", sequence, session.Identifier(d.Table.Server.Role))
+			}
+		}
+	}
+	return nil
 }
 
 // A use is what is done to a table, besides reading it.
