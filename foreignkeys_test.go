@@ -70,7 +70,7 @@ func TestBadDataIsRefusedWhereverForeignKeysAreChecked(t *testing.T) {
 			sql: parentTable + childTable + `CREATE EXTENSION citext; UPDATE pg_extension SET extname = 'citus' WHERE extname = 'citext'`, input: orphan, declined: "Citus"},
 		"a user's trigger": {
 			sql:   parentTable + childTable + refuseTwo + `CREATE TRIGGER refuse AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION refuse()`,
-			input: "id,p\n1,1\n2,1\n", declined: "a trigger may do more"},
+			input: "id,p\n1,1\n2,1\n", declined: "an INSERT trigger"},
 		"a deferrable unique key": {
 			sql: parentTable + childTable + `ALTER TABLE t ADD UNIQUE (n) DEFERRABLE`, input: "id,p,n\n1,1,5\n2,1,5\n", declined: "INSERT trigger"},
 		"a default that writes elsewhere": {
@@ -79,7 +79,7 @@ func TestBadDataIsRefusedWhereverForeignKeysAreChecked(t *testing.T) {
 			input: "id,p\n1,1\n2,1\n", declined: "user's function"},
 		"a domain's check that writes elsewhere": {
 			sql: parentTable + `CREATE TABLE side (p int REFERENCES parent);
-				CREATE FUNCTION side(int) RETURNS bool LANGUAGE sql AS 'INSERT INTO side VALUES ($1) RETURNING true';
+				CREATE FUNCTION side(int) RETURNS bool LANGUAGE sql AS 'INSERT INTO side VALUES ($1); SELECT true';
 				CREATE DOMAIN noted AS int CHECK (side(VALUE)); CREATE TABLE t (id noted, p int REFERENCES parent)`,
 			input: "id,p\n1,1\n2,1\n", declined: "user's function"},
 		"MATCH FULL": {

@@ -154,6 +154,8 @@ type Options struct {
 	Connections int
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int
+	// RowByRow takes no fast path, so that triggers fire in input order across keys.
+	RowByRow bool
 
 	// Progress is called about ten times a second, from another goroutine.
 	Progress func(Progress) `json:"-"`

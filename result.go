@@ -23,6 +23,8 @@ type Result struct {
 	BadRows []*Error `json:"bad_rows,omitempty"`
 	// Statements are those with which Create or Evolve changed the table.
 	Statements []string `json:"statements,omitempty"`
+	// RowByRow says how many rows were applied one at a time, which is slow, and why.
+	RowByRow []RowByRow `json:"row_by_row,omitempty"`
 	// Resumable is true after a failure if the same load goes on from there.
 	Resumable bool `json:"resumable,omitempty"`
 
@@ -55,6 +57,12 @@ type Cascade struct {
 	Table   string `json:"table"`
 	Deleted int64  `json:"deleted"`
 	Updated int64  `json:"updated"` // by SET NULL or SET DEFAULT
+}
+
+// RowByRow counts the rows that the server applied one at a time for some reason.
+type RowByRow struct {
+	Rows   int64  `json:"rows"`
+	Reason string `json:"reason"`
 }
 
 // A Warning reports something that the load dealt with but that its user may
@@ -93,6 +101,9 @@ func newResult(r engine.Result) Result {
 	for _, c := range r.Cascades {
 		out.Cascades = append(out.Cascades, Cascade(c))
 	}
+	for _, slow := range r.RowByRow {
+		out.RowByRow = append(out.RowByRow, RowByRow(slow))
+	}
 	for _, bad := range r.BadRows {
 		out.BadRows = append(out.BadRows, newError(bad))
 	}
@@ -118,6 +129,10 @@ type Plan struct {
 	Connections    int        `json:"connections"`
 	OneTransaction bool       `json:"one_transaction"`
 	FastPaths      []FastPath `json:"fast_paths"`
+	// RowByRow says why every row would be applied alone. RowByRowIf says what
+	// would have them go so, that only writing some can show.
+	RowByRow   string `json:"row_by_row,omitempty"`
+	RowByRowIf string `json:"row_by_row_if,omitempty"`
 }
 
 // A FastPath is one way of sparing the server work.
@@ -128,7 +143,10 @@ type FastPath struct {
 }
 
 func newPlan(p engine.Plan) Plan {
-	out := Plan{Table: p.Table, Statements: p.Statements, Columns: p.Columns, Connections: p.Connections, OneTransaction: p.OneTransaction}
+	out := Plan{
+		Table: p.Table, Statements: p.Statements, Columns: p.Columns, Connections: p.Connections, OneTransaction: p.OneTransaction,
+		RowByRow: p.RowByRow, RowByRowIf: p.RowByRowIf,
+	}
 	for _, path := range p.FastPaths {
 		out.FastPaths = append(out.FastPaths, FastPath(path))
 	}

@@ -82,6 +82,7 @@ func (o *output) printStreams(res migrate.Result, opts migrate.Options, total re
 	for _, t := range res.Tables {
 		if done || t.Read > 0 {
 			o.print("%-*s  %s", width+len(" > "), t.Stream+" → "+t.Table, describeStream(t))
+			o.printRowByRow(t.RowByRow)
 		}
 	}
 	if !done {

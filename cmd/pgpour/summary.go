@@ -127,11 +127,18 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	for _, c := range res.Cascades {
 		o.print("  and by cascade in %s: %s", c.Table, strings.Join(listCounts(report.Counts{Updated: c.Updated, Deleted: c.Deleted}), ", "))
 	}
+	o.printRowByRow(res.RowByRow)
 	if len(res.Changes) > 0 {
 		o.print("A sample of the changes:")
 	}
 	for _, c := range res.Changes {
 		o.print("  %s:%d: %s %s", c.File, c.Line, c.Action, describeChange(c, opts.Key))
+	}
+}
+
+func (o *output) printRowByRow(list []report.RowByRow) {
+	for _, slow := range list {
+		o.print("  %s went row by row, because %s", humanize.Comma(slow.Rows), slow.Reason)
 	}
 }
 
@@ -168,8 +175,12 @@ func (o *output) printPlan(plan engine.Plan) {
 	if plan.OneTransaction {
 		commits = "once, at the end"
 	}
-	o.print("table        %s\ncolumns      %s\nconnections  %d\ncommits      %s\nfast paths",
-		plan.Table, strings.Join(plan.Columns, ", "), plan.Connections, commits)
+	writes := "many rows at a time" + phrase.When(plan.RowByRowIf != "", "; row by row if "+plan.RowByRowIf+", which --dry-run shows")
+	if plan.RowByRow != "" {
+		writes = "row by row, because " + plan.RowByRow
+	}
+	o.print("table        %s\ncolumns      %s\nwrites       %s\nconnections  %d\ncommits      %s\nfast paths",
+		plan.Table, strings.Join(plan.Columns, ", "), writes, plan.Connections, commits)
 	for _, path := range plan.FastPaths {
 		if path.Used {
 			o.print("  yes  %s", path.Path)

@@ -160,7 +160,8 @@ func TestTheCopyHasTheTablesConstraints(t *testing.T) {
 func TestTheCopyDoesNotHideWhatTriggersCostOrDo(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, slug text NOT NULL);
-		CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.slug = new.id; RETURN new; END $$;
+		CREATE SEQUENCE slugs;
+		CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.slug = nextval('slugs'); RETURN new; END $$;
 		CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()`)
 	opts := options(t, spec.Options{Table: "t"})
 	if _, err := compare(t.Context(), t, db, "id\n1\n", opts); !strings.Contains(fmt.Sprint(err), "the copy lacks the table's triggers") {
@@ -172,8 +173,8 @@ func TestTheCopyDoesNotHideWhatTriggersCostOrDo(t *testing.T) {
 		t.Fatal(err)
 	}
 	load, err := s.fill(t.Context(), opts.Load)
-	if err = errors.Join(err, s.remove(t.Context())); err != nil || !load.RowWiseOnly {
-		t.Errorf("fast paths off: %t, error %v", load.RowWiseOnly, err)
+	if err = errors.Join(err, s.remove(t.Context())); err != nil || !load.RowByRow {
+		t.Errorf("fast paths off: %t, error %v", load.RowByRow, err)
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *scratch) fill(ctx context.Context, load engine.Job) (engine.Job, error)
 		case errors.Is(err, catalog.ErrNoTable):
 			return report.Failuref("table %s does not exist", load.Table).Try("check the name, or add --create to time a table made from the input")
 		case err == nil:
-			load.RowWiseOnly = s.leaveOut(table)
+			load.RowByRow = s.leaveOut(table) || load.RowByRow
 			err = s.copyTarget(ctx, table, len(load.Key) > 0)
 		}
 		if err != nil {
@@ -90,12 +90,12 @@ func (s *scratch) copyTarget(ctx context.Context, t *catalog.Table, merges bool)
 // leaveOut notes what the copy will lack, and reports whether any of that would
 // keep pgpour off its fast paths, which the copy must then not flatter it with.
 func (s *scratch) leaveOut(t *catalog.Table) (rowByRow bool) {
-	slowing := phrase.When(t.UserTriggers, ", triggers") + phrase.When(t.Rules, ", rules") +
+	slowing := phrase.When(t.Rules, ", rules") +
 		phrase.When(t.HasChildren && t.Kind == catalog.Ordinary, ", child tables") + phrase.When(t.ChildConstraints, ", partitions' own constraints")
-	if lacking := slowing + phrase.When(t.RowSecurity, ", row security"); lacking != "" {
+	if lacking := phrase.When(t.UserTriggers, ", triggers") + slowing + phrase.When(t.RowSecurity, ", row security"); lacking != "" {
 		s.differs("the copy lacks the table's %s", lacking[len(", "):])
 	}
-	rowByRow = slowing != "" || t.ReadingFunctions || t.PoliciesRead && t.Restricted
+	rowByRow = slowing != "" || t.StatementTriggers || t.Opaque[t.Tree] != ""
 	if rowByRow {
 		s.note("pgpour goes row by row here, as it would on the real table")
 	}

@@ -22,15 +22,18 @@ var ErrNoTable = errors.New("no such table")
 //go:embed table.sql
 var tableSQL string
 
+//go:embed opaque.sql
+var opaqueSQL string
+
 // description is what table.sql returns.
 type description struct {
 	Table
 	Types      []typeRow
 	Attributes []attribute
-	// TriggerBodies has "" for a trigger that is more than a body run before each row.
-	TriggerBodies []string
-	Watched       []watch
-	Root          uint32 // of a partition
+	Triggers   []trigger
+	Readers    []uint32 // the functions behind ReadingFunctions
+	Watched    []watch
+	Root       uint32 // of a partition
 }
 
 type typeRow struct {
@@ -109,7 +112,15 @@ func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...a
 		}
 		d.Columns = append(d.Columns, c)
 	}
-	d.UserTriggers, d.SetByTriggers = len(d.TriggerBodies) > 0, d.setByTriggers(d.TriggerBodies)
+	for _, tg := range d.Triggers {
+		d.addTrigger(tg)
+	}
+	d.Tree, d.ReadingFunctions = cmp.Or(d.Root, d.OID), len(d.Readers) > 0
+	if d.RunsCode() {
+		if err := tx.QueryRow(ctx, opaqueSQL, d.Readers, d.OID).Scan(&d.Opaque); err != nil {
+			return nil, err
+		}
+	}
 	d.watched = slices.DeleteFunc(d.Watched, func(w watch) bool { return len(w.OIDs) == 0 })
 	var err error
 	switch {

@@ -22,6 +22,11 @@ type Table struct {
 	// Base is the relation that a view passes its rows to, unless a trigger or rule does that.
 	Base    *Table
 	Members []Member
+	// Tree is the OID of the root of its partition tree, or else its own.
+	Tree uint32
+	// Opaque says, by Tree, what the code of this or another table may do that the server's
+	// counters do not show. It is nil unless the table RunsCode.
+	Opaque map[uint32]string
 
 	watched []watch
 }
@@ -54,9 +59,12 @@ type Traits struct {
 	UserTriggers bool // enabled in any replication role, on INSERT or UPDATE
 	Referenced   bool // a foreign key points at it
 
-	// SetByTriggers, unless nil, says that all user triggers do no more than set these
-	// columns of the row from the row itself and the clock.
-	SetByTriggers []*Column
+	// UnknownTriggers is true when one of those is not row-local, and SetsAnyColumn
+	// when such a one runs before the row. SetByTriggers is what the row-local ones set.
+	UnknownTriggers, SetsAnyColumn bool
+	SetByTriggers                  []*Column
+	// StatementTriggers is true when a trigger runs for each statement, or sees all of its rows.
+	StatementTriggers bool
 
 	// ChildConstraints is true when a partition or child has a unique index,
 	// exclusion constraint or foreign key that the table itself lacks.
@@ -64,11 +72,10 @@ type Traits struct {
 	// OnlyKeyTriggers is true when every INSERT trigger is an enabled foreign
 	// key check.
 	OnlyKeyTriggers bool
-	// UserFunctions is true when a default, check, domain, generated column,
-	// index or policy calls a user's function that is not immutable.
-	UserFunctions bool
-	// ReadingFunctions is UserFunctions without the volatile defaults: these
-	// functions may read the table, and so judge a row by those before it.
+	// VolatileDefaults is true when a default calls a user's volatile function.
+	VolatileDefaults bool
+	// ReadingFunctions is true when another default, or a check, domain, generated column,
+	// index or policy, calls a user's function that is not immutable, and so may read a table.
 	ReadingFunctions bool
 
 	CanSelect bool // every column, the system columns too
@@ -82,6 +89,7 @@ type Server struct {
 	Role         string
 	TimeZone     string
 	Recodes      bool // the database's encoding lacks some characters
+	Counts       bool // it counts what each transaction does to each table
 	CanTemp      bool // the role may create temporary tables
 	OffersLZ4    bool // it has lz4, and nobody has chosen a compression method
 	RoutesWrites bool // Citus or TimescaleDB is installed
@@ -188,6 +196,11 @@ type ForeignKey struct {
 
 	// Definition is as for an Index.
 	Definition string
+}
+
+// RunsCode reports whether writing a row runs something of a user's that may read a table.
+func (t *Traits) RunsCode() bool {
+	return t.UnknownTriggers || t.ReadingFunctions || t.PoliciesRead && t.Restricted
 }
 
 // SQL returns the table's quoted, qualified name.

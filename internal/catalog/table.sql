@@ -26,7 +26,7 @@ WITH RECURSIVE family AS (
     UNION ALL SELECT 'pg_class'::regclass, oid, false FROM family
 ), called AS (
     -- Built-in functions have no entry in pg_depend. Those written in C (languages 12 and 13) run no SQL of the user's.
-    SELECT e.is_default AND p.provolatile = 'v' AS volatile_default
+    SELECT f.oid, e.is_default AND p.provolatile = 'v' AS volatile_default
     FROM expression AS e, LATERAL (
         SELECT CASE refclassid
             WHEN 'pg_proc'::regclass THEN refobjid
@@ -95,16 +95,18 @@ SELECT json_build_object(
         SELECT FROM pg_trigger
         WHERE tgrelid = ANY (oids) AND tgtype & 4 <> 0
           AND NOT (tgisinternal AND tgenabled = 'O' AND tgfoid = '"RI_FKey_check_ins"'::regproc)),
-    -- The body of each of the user's triggers, if it runs before a row and nothing else that a user wrote runs with it.
-    'TriggerBodies', (
-        SELECT json_agg(DISTINCT CASE
+    -- The user's triggers. One has a body if it runs before a row, and nothing else that a user wrote runs with it.
+    'Triggers', (
+        SELECT json_agg(DISTINCT jsonb_build_object(
+            'Before', tgtype & 3 = 3,
+            'PerStatement', tgtype & 1 = 0 OR tgoldtable IS NOT NULL OR tgnewtable IS NOT NULL,
+            'Body', CASE
             WHEN tgtype & 3 <> 3 OR length(prosrc) > 2000 OR EXISTS (
                 SELECT FROM pg_depend WHERE classid = t.tableoid AND objid = t.oid AND refobjid <> tgfoid
                    AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN ''
-            WHEN probin = '$libdir/moddatetime' THEN
-                format('BEGIN NEW.%I := now(); RETURN NEW; END', split_part(encode(tgargs, 'escape'), chr(92), 1))
-            WHEN prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') THEN prosrc
-            ELSE '' END)
+            WHEN probin = '$libdir/moddatetime' OR p.oid < 16384 AND starts_with(proname, 'tsvector_update_trigger') THEN
+                format('BEGIN NEW.%I := 0; RETURN NEW; END', split_part(encode(tgargs, 'escape'), chr(92), 1))
+            WHEN prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') THEN prosrc END))
         FROM pg_trigger AS t, LATERAL (SELECT * FROM pg_proc WHERE oid = tgfoid OFFSET 0) AS p
         WHERE tgrelid = ANY (oids) AND tgenabled <> 'D' AND tgtype & 20 <> 0
           -- Before version 15, a partition's copy of a user's trigger is marked internal too.
@@ -121,8 +123,8 @@ SELECT json_build_object(
         UNION ALL
         SELECT FROM pg_constraint
         WHERE conrelid = ANY (oids) AND conrelid <> c.oid AND contype = 'f' AND conparentid = 0),
-    'UserFunctions', EXISTS (SELECT FROM called),
-    'ReadingFunctions', EXISTS (SELECT FROM called WHERE NOT volatile_default),
+    'VolatileDefaults', EXISTS (SELECT FROM called WHERE volatile_default),
+    'Readers', (SELECT json_agg(oid::int8) FROM called WHERE NOT volatile_default),
     'CanDelete', has_table_privilege(c.oid, 'DELETE'),
     'CanSelect', has_table_privilege(c.oid, 'SELECT'),
 
@@ -131,6 +133,7 @@ SELECT json_build_object(
         'Database', current_database(),
         'Role', current_user,
         'TimeZone', current_setting('TimeZone'),
+        'Counts', current_setting('track_counts')::bool,
         'Recodes', current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII'),
         'CanTemp', has_database_privilege(current_database(), 'TEMPORARY'),
         'RoutesWrites', EXISTS (SELECT FROM pg_extension WHERE extname IN ('citus', 'timescaledb')),

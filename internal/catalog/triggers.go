@@ -7,18 +7,19 @@ import (
 	"sync"
 )
 
-// The commonest trigger sets updated_at, or counts revisions, and can see no
-// other row: it is row-local. This file recognises it by an allow-list of words.
-// A body with anything else is taken to be able to do anything.
+// The commonest triggers set updated_at, count revisions or tidy a value, and can see
+// no other row: they are row-local, and need not be observed. This file recognises
+// them by an allow-list of words.
 
 var (
 	// A token is a comment, a column of OLD or NEW, a string, a word or a sign.
 	// FROM alone could name a table, so it is only part of longer tokens.
-	bodyToken = lazily(`--[^\n\r]*|/\*(?:[^*/]*\*/)?|(?i:old|new)\.(?:\w+|"\w+"|\*)|'[\w /]*'|` +
+	bodyToken = lazily(`--[^\n\r]*|/\*(?:[^*/]*\*/)?|(?i:old|new)\.(?:\w+|"\w+"|\*)|'[\w /.]*'|` +
 		`(?i:(?:distinct|extract\s*\(\s*epoch)\s+from\b)|pg_catalog\.|\w+|:=|::|\S`)
 	comment = lazily(`^--|\*/$`)
 	// plainToken matches those that may be in an expression, columns apart.
-	plainToken = lazily(`^(?:'.*'|\d+|::|[-+*/(),<>!]|(?:old|new)(?:\.\*)?|(?s:.+\sfrom)|pg_catalog\.|row|is|in|not|null|and|or|true|false|` +
+	plainToken = lazily(`^(?:'.*'|\d+|::|[-+*/(),<>!|]|(?:old|new)(?:\.\*)?|(?s:.+\sfrom)|pg_catalog\.|row|is|in|not|null|and|or|true|false|` +
+		`lower|upper|initcap|[blr]?trim|nullif|setweight|to_tsvector|` +
 		`tg_op|coalesce|greatest|floor|round|date_trunc|now|current_(?:timestamp|date|user)|session_user|localtimestamp|` +
 		`(?:clock|statement|transaction)_timestamp|timezone|at|with|without|time|zone|text|timestamp|timestamptz|date|interval|int|integer|bigint)$`)
 	// rowLocalBody matches a body in which c stands for a column of NEW, and e for
@@ -34,19 +35,22 @@ func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// setByTriggers returns the columns that the triggers with these PL/pgSQL bodies set,
-// or nil if one of them may do more.
-func (t *Table) setByTriggers(bodies []string) (columns []*Column) {
-	for _, body := range bodies {
-		set := t.setBy(body)
-		if set == nil {
-			return nil
-		}
-		columns = append(columns, set...)
-	}
-	return columns
+// A trigger is one of the user's, as table.sql describes it.
+type trigger struct {
+	Before, PerStatement bool
+	Body                 string // in PL/pgSQL, if it may be row-local
 }
 
+func (t *Table) addTrigger(tg trigger) {
+	set := t.setBy(tg.Body)
+	t.UserTriggers = true
+	t.SetByTriggers = append(t.SetByTriggers, set...)
+	t.UnknownTriggers = t.UnknownTriggers || set == nil
+	t.SetsAnyColumn = t.SetsAnyColumn || set == nil && tg.Before
+	t.StatementTriggers = t.StatementTriggers || tg.PerStatement
+}
+
+// setBy returns the columns that a body sets, or nil if it may do more.
 func (t *Table) setBy(body string) (set []*Column) {
 	if start := copiesNew().FindString(body); start != "" {
 		body = "begin " + copyOfNew().ReplaceAllString(body[len(start):], "new")

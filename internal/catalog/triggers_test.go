@@ -18,6 +18,7 @@ var triggerCases = map[string]string{
 	"BEGIN /* in ms */ NEW.rev := (EXTRACT(EPOCH FROM pg_catalog.now()) * 1000)::bigint; RETURN NEW; END":  "rev",
 	`BEGIN NEW.updated_at = CASE WHEN OLD.updated_at >= now() THEN OLD.updated_at + interval '1 ms' ELSE now() END;
 	 NEW.rev = CASE WHEN TG_OP IN ('INSERT') THEN NEW.a END; RETURN NEW; END`: "updated_at rev",
+	"BEGIN NEW.a := nullif(lower(trim(NEW.a)) || ' ', ''); RETURN NEW; END": "a",
 
 	"BEGIN NEW.rev := 1 FROM zone; RETURN NEW; END":                                 "",
 	"BEGIN NEW.rev := 1 /* /* */ -- */ + f()\n; RETURN NEW; END":                    "",

@@ -20,6 +20,9 @@ type Plan struct {
 	Connections    int          `json:"connections"`
 	OneTransaction bool         `json:"one_transaction"`
 	FastPaths      []write.Step `json:"fast_paths"`
+	// RowByRow and RowByRowIf are as write.Plan.RowByRow returns them.
+	RowByRow   string `json:"row_by_row,omitempty"`
+	RowByRowIf string `json:"row_by_row_if,omitempty"`
 }
 
 // Explain returns how the job would be written: for its first rows, or with no
@@ -61,6 +64,7 @@ func (l *Load) explain(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Table: l.result.Table, Statements: l.result.Statements, Connections: 1, OneTransaction: l.job.oneTx(), FastPaths: written.Explain()}
+	plan.RowByRow, plan.RowByRowIf = written.RowByRow()
 	if plan.FastPaths[write.Parallel].Used {
 		plan.Connections = l.table.target.Connections
 	}

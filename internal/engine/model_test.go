@@ -33,11 +33,15 @@ type modelResult struct {
 
 // load applies input, and stops at the bad row after budget others.
 func (m *model) load(input []inputRow, budget int) modelResult {
+	return loadRows(input, budget, m.apply)
+}
+
+func loadRows(input []inputRow, budget int, apply func(modelRow, *modelResult) *int64) modelResult {
 	var r modelResult
 	for i, in := range input {
 		counter := &r.counts.Rejected
 		if !in.garbled && in.values["a"] != "x" {
-			counter = m.apply(in.values, &r)
+			counter = apply(in.values, &r)
 		}
 		if counter == &r.counts.Rejected {
 			if r.badLines = append(r.badLines, int64(i)); len(r.badLines) > budget {

@@ -33,18 +33,11 @@ func TestMain(m *testing.M) {
 
 func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 	t.Parallel()
-	// Two batches that insert the same second key wait for each other.
-	db := pgtest.New(t, shapesSQL+`; DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET deadlock_timeout = 20', current_database()); END $$`)
-	db.Pool.Reset()
-	o := oracle{db: db, rejects: filepath.Join(t.TempDir(), "rejects"), taken: map[write.Path]int{}}
-	hasICU := db.Rows(t, `SELECT count(*) FROM pg_collation WHERE collprovider = 'i'`)[0] != "0"
-	if hasICU {
-		db.Exec(t, caselessSQL)
-	}
+	o := newOracle(t)
 
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{shape: drawShape(t, hasICU)}
-		db.Exec(t, m.shape.ddl())
+		m := &model{shape: drawShape(t, o.hasICU)}
+		o.db.Exec(t, m.shape.ddl())
 		for range 3 {
 			o.compareLoad(t, m)
 		}
@@ -52,10 +45,10 @@ func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 
 	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
 	for path := range write.Paths {
-		if path == write.BlockReadBack && db.Version < 140000 {
+		if path == write.BlockReadBack && o.db.Version < 140000 {
 			continue
 		}
-		if o.taken[path] == 0 && (path != write.LZ4 || db.Rows(t, `SELECT count(*) FROM pg_settings WHERE 'lz4' = ANY (enumvals)`)[0] != "0") {
+		if o.taken[path] == 0 && (path != write.LZ4 || o.db.Rows(t, `SELECT count(*) FROM pg_settings WHERE 'lz4' = ANY (enumvals)`)[0] != "0") {
 			t.Errorf("no batch took the path %q", path)
 		}
 	}
@@ -69,6 +62,19 @@ type oracle struct {
 	rejects string
 	taken   map[write.Path]int
 	rowWise int
+	hasICU  bool
+}
+
+func newOracle(t *testing.T) *oracle {
+	// Two batches that insert the same second key wait for each other.
+	db := pgtest.New(t, shapesSQL+`; DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET deadlock_timeout = 20', current_database()); END $$`)
+	db.Pool.Reset()
+	o := &oracle{db: db, rejects: filepath.Join(t.TempDir(), "rejects"), taken: map[write.Path]int{}}
+	o.hasICU = db.Rows(t, `SELECT count(*) FROM pg_collation WHERE collprovider = 'i'`)[0] != "0"
+	if o.hasICU {
+		db.Exec(t, caselessSQL)
+	}
+	return o
 }
 
 func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Job, budget int) {
@@ -77,7 +83,7 @@ func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Job, budget int) {
 		BatchRows: pick(t, "batch rows", 7, 0, 2, 19, 1), Connections: pick(t, "connections", 3, 1, 2, 4),
 		Atomic: oneIn(t, 12, "atomic"), DryRun: oneIn(t, 12, "dry run"), LockTable: oneIn(t, 15, "lock table"),
 	})
-	cfg.RowWiseOnly = oneIn(t, 12, "row-wise only")
+	cfg.RowByRow = oneIn(t, 12, "row-wise only")
 	if s.Code != "" {
 		cfg.Lookup = map[string]string{"p": "t." + s.Code + ":p"}
 	}
@@ -156,7 +162,10 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	if cfg.Rejects != "" && (len(rejected) > 0 || got.Read > 0 && !cfg.DryRun) {
 		same(t, "rejected rows", rejected, rejectedRows(t, cfg.Rejects, firstLine))
 	}
+	o.count(got)
+}
 
+func (o *oracle) count(got Result) {
 	o.rowWise += got.RowWise
 	for path, n := range got.Taken {
 		o.taken[path] += n
@@ -167,7 +176,7 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 // path, which would put right what a broken fast path did, and so hide it.
 func staysFast(s tableShape, cfg Job) bool {
 	fewRepeats := s.Sorted || cfg.BatchRows > 0 && cfg.BatchRows <= 7
-	return fewRepeats && !cfg.RowWiseOnly && !s.Trigger && s.SecondUnique == "" && !(s.SelfRef == "k" && s.spelled())
+	return fewRepeats && !cfg.RowByRow && s.SecondUnique == "" && !(s.SelfRef == "k" && s.spelled())
 }
 
 func same[T any](t *rapid.T, what string, want, got T) {

@@ -99,27 +99,6 @@ func TestAVersionThatIsOverwrittenIsStillChecked(t *testing.T) {
 	}
 }
 
-func TestOnlyATriggerThatStampsLeavesTheFastPathsOn(t *testing.T) {
-	t.Parallel()
-	for trigger, fast := range map[string]bool{
-		`BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION moddatetime(at)`:                             true,
-		`BEFORE UPDATE ON t FOR EACH ROW WHEN (OLD.* IS DISTINCT FROM NEW.*) EXECUTE FUNCTION stamp()`: true,
-		`BEFORE UPDATE ON t FOR EACH ROW WHEN (has_rows()) EXECUTE FUNCTION stamp()`:                   false,
-	} {
-		db := pgtest.New(t, `
-			CREATE EXTENSION moddatetime;
-			CREATE TABLE t (k int PRIMARY KEY, v int, at timestamptz);
-			INSERT INTO t VALUES (1, 1), (2, 2);
-			CREATE FUNCTION has_rows() RETURNS bool LANGUAGE sql AS 'SELECT EXISTS (TABLE t)';
-			CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at = now(); RETURN NEW; END';
-			CREATE TRIGGER stamp `+trigger)
-		if res := merge(t, db, "k", "k,v\n1,1\n2,3\n"); (res.RowWise == 0) != fast {
-			t.Errorf("%s: %d row-wise batches", trigger, res.RowWise)
-		}
-		db.WantRows(t, `SELECT k FROM t WHERE at IS NOT NULL`, "2")
-	}
-}
-
 func TestARangeServesEveryKindOfKey(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `

@@ -32,6 +32,8 @@ type Result struct {
 	BadRows []*report.Error `json:"bad_rows,omitempty"`
 	// Statements are those with which Create or Evolve changed the table.
 	Statements []string `json:"statements,omitempty"`
+	// RowByRow says how many rows were applied one at a time, which is slow, and why.
+	RowByRow []report.RowByRow `json:"row_by_row,omitempty"`
 	// Resumable is true after a failure if the same load goes on from there.
 	Resumable bool `json:"resumable,omitempty"`
 
@@ -63,6 +65,7 @@ func (r *Result) addWork(w *write.Writer) {
 		r.Taken[write.Path(path)] += n
 	}
 	r.RowWise += w.RowWise
+	r.RowByRow = report.AddRowByRow(r.RowByRow, w.RowByRow...)
 	r.Phases.Write += w.Busy.Seconds()
 }
 
@@ -79,6 +82,7 @@ func (r *Result) Add(part Result) {
 	r.Counts.Add(part.Counts)
 	r.RejectedEarlier += part.RejectedEarlier
 	r.Cascades = append(r.Cascades, part.Cascades...)
+	r.RowByRow = report.AddRowByRow(r.RowByRow, part.RowByRow...)
 	r.Warn(part.Warnings...)
 	r.Readings.Add(part.Readings...)
 	r.BadRows = append(r.BadRows, part.BadRows[:min(len(part.BadRows), shownBadRows-len(r.BadRows))]...)

@@ -39,8 +39,6 @@ type Job struct {
 	// KeepDeleted, unless nil, names the columns of deleted rows to keep for
 	// write.ReadDeleted, until the enclosing transaction ends.
 	KeepDeleted []string
-	// RowWiseOnly turns the fast paths off.
-	RowWiseOnly bool
 }
 
 // Check returns a usage error if the options are wrong for any input and table.

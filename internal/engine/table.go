@@ -116,7 +116,7 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 	if err != nil {
 		return err
 	}
-	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = job.Inserted != nil, job.RowWiseOnly, job.DryRun, sess.Callers()
+	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = job.Inserted != nil, job.RowByRow, job.DryRun, sess.Callers()
 	opts.KeepDeleted = job.KeepDeleted
 	opts.Connections = min(Connections(job.Connections), job.sess.Capacity())
 	if job.oneTx() {

@@ -154,6 +154,8 @@ type Options struct {
 	Connections int `flag:"connections" rows:"no" in:"load migrate queue"`
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int `flag:"batch-rows" rows:"no" in:"load migrate queue portal"`
+	// RowByRow takes no fast path, so that triggers fire in input order across keys.
+	RowByRow bool `flag:"row-by-row" rows:"no" in:"load poll stream queue portal"`
 
 	// Progress is called about ten times a second, from another goroutine.
 	Progress func(Progress) `json:"-" rows:"no" in:"load poll migrate"`

@@ -22,6 +22,7 @@ const TripsPerBatch = 3
 type attempt struct {
 	*merge
 	hints hints
+	why   string // as for its batch
 
 	from, to record.Checkpoint // where the load stands before and after it
 	applied  int               // rows of the batch that it covers
@@ -35,16 +36,17 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 	h.rowWise = q.rowWise
 	h.assumeNew = h.assumeNew && q.plan.uses(NoProbe) && q.sql.copies()
 	h.screen = h.screen && w.mayScreen(q)
+	h.sift = h.sift && q.plan.uses(Sift)
 	// A range's limit does not count the rows that row security hides.
 	h.sortedRange = h.sortedRange && q.plan.uses(RangeReadBack) && !q.plan.table.Restricted
 
-	a := &attempt{merge: newMerge(q.sql, q.batch), hints: h, from: w.checkpoint}
+	a := &attempt{merge: newMerge(q.sql, q.batch), hints: h, why: q.why, from: w.checkpoint}
 	a.taken[LZ4], a.taken[Parallel] = q.plan.uses(LZ4), len(open) > 0
 	q.attempt, a.found.isPart = a, q.isPart
 	if len(open) == 0 {
 		w.advanced = w.checkpoint
 	}
-	set := &setBased{merge: a.merge, hints: h, keys: q.keys}
+	set := &setBased{merge: a.merge, hints: h, keys: q.keys, observer: w.observer, mayEnd: q.alone()}
 	for _, earlier := range open {
 		set.openKeys, set.openParents = append(set.openKeys, earlier.keys), append(set.openParents, earlier.parents)
 		set.mayInherit = set.mayInherit || earlier.attempt.hints.screen || q.plan.uses(SelfReferences)
@@ -72,6 +74,11 @@ func (w *Writer) mayScreen(q *queued) bool { return q.plan.uses(Screen) && w.bud
 // apply writes a's rows by one strategy or the other. Unless it fails, a then has its turn.
 func (w *Writer) apply(ctx context.Context, a *attempt, set *setBased, turn *ordered.Turn) error {
 	defer func(start time.Time) { a.work += time.Since(start) }(time.Now())
+	if a.hints.rowWise && a.hints.sift {
+		if err := (prober{a.merge, set.keys, a.hints.sortedRange}).sift(ctx); err != nil {
+			return err
+		}
+	}
 	if a.hints.rowWise {
 		return rowWise{a.merge}.applySome(ctx, w.budget(a.from)) // no other batch is open
 	}

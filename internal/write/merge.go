@@ -36,6 +36,8 @@ type merge struct {
 	insertedKeys [][]string
 	taken        [pathCount]bool
 	found        findings
+	own          activity // what the latest statement did to the table, its code apart
+	looped       int      // how many rows the row-wise strategy has applied
 }
 
 func newMerge(sql statements, b *record.Batch) *merge {
@@ -51,6 +53,14 @@ func (m *merge) reject(row int, e *report.Error) {
 		m.problems = make(map[int]*report.Error)
 	}
 	m.verdicts[row], m.problems[row] = Rejected, e.At(m.batch.Header(row).File, m.batch.Rows[row].Line)
+}
+
+// endAt leaves the rows from the given one on for another transaction.
+func (m *merge) endAt(end int) {
+	if end < len(m.verdicts) {
+		m.batch, m.verdicts = m.batch.Part(0, end), m.verdicts[:end]
+		maps.DeleteFunc(m.problems, func(row int, _ *report.Error) bool { return row >= end })
+	}
 }
 
 func (m *merge) took(path Path) { m.taken[path] = true }

@@ -61,16 +61,16 @@ func (w *Writer) shrink(q *queued, timeout error) error {
 }
 
 // split replaces q, the oldest batch, by at most so many parts that hold its rows
-// from the given one on.
-func (w *Writer) split(q *queued, from, parts int) {
+// from the given one on, and returns them.
+func (w *Writer) split(q *queued, from, parts int) (pieces []*queued) {
 	rows := len(q.batch.Rows)
 	size := (rows - from + parts - 1) / parts
-	var pieces []*queued
 	for ; from < rows; from += size {
 		pieces = append(pieces, q.part(from, min(from+size, rows)))
 	}
 	w.queue = slices.Replace(w.queue, 0, 1, pieces...)
 	q.batch.Release()
+	return pieces
 }
 
 // A deadline keeps a transaction from waiting for others once its own locks are old.

@@ -15,6 +15,8 @@ type Path int
 // The fast paths. Each may depend on those before it.
 const (
 	SetBased Path = iota
+	Observe
+	Sift
 	Spellings
 	SelfReferences
 	DirectCopy
@@ -42,6 +44,8 @@ func Paths(yield func(Path) bool) {
 func (p Path) String() string {
 	return [pathCount]string{
 		SetBased:         "set-based UPDATE and INSERT",
+		Observe:          "triggers and policies observed, in place of going row by row",
+		Sift:             "only rows that may change something taken row by row",
 		Spellings:        "spellings of a key matched once per batch",
 		SelfReferences:   "parents in the table itself sought once per batch",
 		DirectCopy:       "new rows by COPY straight into the table",
@@ -73,37 +77,49 @@ func (p *Plan) Explain() []Step {
 	return steps
 }
 
+// RowByRow returns why each row is applied alone, or else what may yet have them go so.
+func (p *Plan) RowByRow() (why, unless string) {
+	return p.declined[SetBased], phrase.When(p.uses(Observe), p.code()+" turns out to read what the load writes")
+}
+
 // decline returns why a path may not be used, or "".
 func decline(p *Plan, path Path) string {
 	t := p.table
 	needs := func(other Path) string { return p.declined[other] }
 	keyless := phrase.When(len(p.Key) == 0, "there is no key")
+	unprobed := phrase.When(!p.uses(Sift), needs(SetBased))
 
 	switch path {
 	case SetBased:
 		return declineSetBased(p)
+	case Observe:
+		return cmp.Or(phrase.When(!t.RunsCode(), "no trigger or policy can read a table"), needs(SetBased))
+	case Sift:
+		return cmp.Or(keyless, declineProbe(p), declineDrops(p),
+			phrase.When(t.Restricted && (t.PoliciesRead || t.ReadingFunctions), "a write may change which rows a policy shows"),
+			phrase.When(!t.Server.Counts, "track_counts is off"),
+			phrase.When(len(t.Members) > mostWatchedMembers, "the table has very many partitions"))
 	case Spellings:
-		return cmp.Or(keyless, phrase.When(p.bytewiseKey(), "a key has only one spelling"), needs(SetBased))
+		return cmp.Or(keyless, phrase.When(p.bytewiseKey(), "a key has only one spelling"), unprobed)
 	case SelfReferences:
 		return cmp.Or(phrase.When(len(p.selfReferences) == 0, "no row refers to the table itself"), needs(SetBased))
 	case DirectCopy:
 		return cmp.Or(needs(SetBased),
 			phrase.When(p.OnMissing != InsertMissing, "no row is inserted"),
 			phrase.When(t.RowSecurity, "the table has row security"),
+			phrase.When(len(p.guardedOnInsert()) > 0, "a trigger may change a new row's key or parent"),
 			phrase.When(p.ReportKeys, "the inserted keys are wanted"),
 			phrase.When(p.DryRun && len(p.defaultIDs) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
 			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case NoProbe:
 		return cmp.Or(keyless, needs(DirectCopy),
-			phrase.When(len(p.defaultIDs) > 0 || t.UserFunctions, "a default may draw ids, which a failed COPY would use up"),
+			phrase.When(len(p.defaultIDs) > 0 || t.VolatileDefaults, "a default may draw ids, which a failed COPY would use up"),
+			phrase.When(t.RunsCode(), "a failed COPY would have run the table's code"),
 			phrase.When(p.index != nil && p.index.Deferrable, "the key is deferrable"))
 	case ClientDrops:
-		return cmp.Or(keyless, needs(SetBased),
-			phrase.When(len(p.OnUpdate) > 0 || p.UpdateIf != "", "only the server can evaluate --on-update and --update-if"),
-			phrase.When(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
-			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
+		return cmp.Or(keyless, unprobed, declineDrops(p))
 	case RangeReadBack:
-		return cmp.Or(keyless, needs(SetBased), phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"),
+		return cmp.Or(keyless, unprobed, phrase.When(p.index != nil && !p.index.Keys[0].Ordered, "the key's index has an order of its own"),
 			phrase.When(!p.bytewiseKey(), "equal keys can have different bytes"))
 	case BlockReadBack:
 		return cmp.Or(needs(Spellings),
@@ -111,14 +127,15 @@ func decline(p *Plan, path Path) string {
 			phrase.When(!hasLocations(t) || !p.canSearch(p.index), "the table has partitions or row security, or the role may not read all of it"),
 			phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return !c.Type.Canonical() }), "the key's type has no one binary form"))
 	case Fold:
-		return cmp.Or(needs(ClientDrops), declineFold(p))
+		return cmp.Or(needs(SetBased), needs(ClientDrops), declineFold(p))
 	case Screen:
-		return cmp.Or(needs(SetBased), declineOutOfOrder(p))
+		return cmp.Or(needs(SetBased), declineOutOfOrder(p),
+			phrase.When(t.SetsAnyColumn || t.ReadingFunctions, "only the table's code can say which rows are bad"))
 	case Parallel:
 		return cmp.Or(needs(SetBased), declineOutOfOrder(p),
 			phrase.When(p.Connections < 2, "the load has one connection"),
-			phrase.When(t.UserFunctions, "a default calls a user's function, which may draw ids"),
-			phrase.When(len(p.defaultIDs) > 0 && !(p.drawsFirst() && p.uses(DirectCopy) && !p.defaultIDs[0].Sequence.Cached),
+			phrase.When(t.VolatileDefaults, "a default calls a user's function, which may draw ids"),
+			phrase.When(len(p.defaultIDs) > 0 && !(p.drawsFirst() && !p.defaultIDs[0].Sequence.Cached),
 				"a default draws ids, which must rise in input order and cannot be drawn beforehand"))
 	case BatchForeignKeys:
 		return cmp.Or(phrase.When(len(t.ForeignKeys) == 0, "the table has no foreign key"), needs(DirectCopy), declineBatchForeignKeys(p))
@@ -128,24 +145,48 @@ func decline(p *Plan, path Path) string {
 	return "it has no conditions that prove it safe"
 }
 
+// declineProbe returns why the stored rows of a batch's keys cannot be sought at once.
+func declineProbe(p *Plan) string {
+	t := p.table
+	return cmp.Or(
+		phrase.When(p.RowWiseOnly, "--row-by-row asks for it"),
+		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
+		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
+		phrase.When(t.Rules, "the table has rules"),
+		phrase.When(p.index != nil && p.index.NullsNotDistinct, "the key's index takes NULLs for equal"),
+		phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }), "a column of the key is an array"))
+}
+
 func declineSetBased(p *Plan) string {
 	t := p.table
 	return cmp.Or(
-		phrase.When(p.RowWiseOnly, "writing row by row was asked for"),
-		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
-		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
+		declineProbe(p),
 		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),
-		phrase.When(t.UserTriggers && t.SetByTriggers == nil, "a trigger may do more than set columns of its row"),
-		phrase.When(slices.ContainsFunc(t.SetByTriggers, func(c *catalog.Column) bool { return p.place(c) >= 0 || c == p.Newer || p.orderMatters(c) }),
-			"a trigger sets a column that the input supplies, or that must be unique"),
-		phrase.When(t.Rules, "the table has rules"),
-		phrase.When(t.ReadingFunctions, "a default, constraint or policy calls a user's function, which may read the table"),
-		phrase.When(t.PoliciesRead && t.Restricted, "a row security policy reads a table"),
+		phrase.When(t.RunsCode(), declineObserving(p)),
+		phrase.When(slices.ContainsFunc(slices.Concat(p.guardedOnInsert(), p.guardedUnique()), func(c *catalog.Column) bool { return !c.CanSelect }),
+			"a trigger may set a unique column that the role may not read"),
 		declineSelfReferences(p),
-		phrase.When(p.index != nil && p.index.NullsNotDistinct, "the key's index takes NULLs for equal"),
-		phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }), "a column of the key is an array"),
 		phrase.When(userSQLReads(p.Target), "--on-update or --update-if has a subquery, which may read the table"),
 		phrase.When(p.callsReader, "--on-update or --update-if calls a function that may read the table"))
+}
+
+// declineObserving returns why the server's counters might not show all that the table's code can see.
+func declineObserving(p *Plan) string {
+	t := p.table
+	return cmp.Or(
+		phrase.When(t.StatementTriggers, "a trigger sees whole statements"),
+		t.Opaque[t.Tree],
+		phrase.When(!t.Server.Counts, "track_counts is off, so what "+p.code()+" reads cannot be seen"),
+		phrase.When(t.Server.RoutesWrites, "Citus or TimescaleDB is installed, so what "+p.code()+" reads cannot be seen"),
+		phrase.When(slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Exclusion }) || len(p.ownParents()) > 0 && !t.CanSelect,
+			"a constraint's searches of the table cannot be told from those of "+p.code()))
+}
+
+func declineDrops(p *Plan) string {
+	return cmp.Or(
+		phrase.When(len(p.OnUpdate) > 0 || p.UpdateIf != "", "only the server can evaluate --on-update and --update-if"),
+		phrase.When(p.Newer != nil && !p.Newer.Type.OrderedAsInteger(), "only the server can order the --newer column's type"),
+		phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 }
 
 // declineFold returns why a row must be written even though a later row of
@@ -153,7 +194,7 @@ func declineSetBased(p *Plan) string {
 func declineFold(p *Plan) string {
 	t := p.table
 	return cmp.Or(
-		phrase.When(t.UserTriggers || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
+		phrase.When(t.UserTriggers || t.ReadingFunctions || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
 			slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return !c.Valid }) ||
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
 			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
@@ -172,7 +213,8 @@ func declineBatchForeignKeys(p *Plan) string {
 		phrase.When(t.Kind != catalog.Ordinary || t.IsChild, "the table is partitioned or inherits"),
 		phrase.When(t.Server.RoutesWrites, "Citus or TimescaleDB is installed"),
 		phrase.When(!t.OnlyKeyTriggers, "an INSERT trigger is not an enabled foreign key check"),
-		phrase.When(t.UserFunctions, "a default calls a user's function, whose own writes would go unchecked"))
+		phrase.When(t.VolatileDefaults || t.ReadingFunctions, "a default or constraint calls a user's function, whose own writes would go unchecked"),
+		phrase.When(t.RunsCode() && len(p.ownParents()) > 0, "the table refers to itself, and has a trigger"))
 	for _, k := range t.ForeignKeys {
 		why := declineForeignKey(p, k)
 		if reason == "" && why != "" {

@@ -63,7 +63,9 @@ func (t *Target) Plan(source *record.Layout) (*Plan, error) {
 		}
 	}
 	p.selfReferences = selfReferences(p)
-	p.unique = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool { return !p.orderMatters(c) || p.onlyRespelled(c) })
+	p.unique = slices.DeleteFunc(p.updatedColumns(), func(c *catalog.Column) bool {
+		return !p.orderMatters(c) || p.onlyRespelled(c) || p.triggerSets(c) // which is guarded
+	})
 	p.checks = slices.DeleteFunc(slices.Clone(t.table.Checks), func(c catalog.Check) bool { return !canScreen(p, c.Columns) })
 	p.constrained = constrainedPlaces(p)
 	for path := range pathCount {

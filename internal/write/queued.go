@@ -1,11 +1,13 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -27,8 +29,10 @@ type queued struct {
 	parents parentSet
 
 	rowWise bool
-	divided bool // no key is in it more than mostRepeats times
-	isPart  bool // of a batch that was split
+	why     string // it is row-wise, unless that is for bad rows
+	trial   bool   // it must be alone, for the table's code to be tried
+	divided bool   // no key is in it more than mostRepeats times
+	isPart  bool   // of a batch that was split
 	retries session.Retries
 	replans int
 	lookups lookups
@@ -60,11 +64,14 @@ func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
 			return err
 		}
 	}
-	q.plan, q.sql = w.latestPlan, statements{w.latestPlan, absentAnywhere(q.batch)}
+	q.plan, q.sql = w.latestPlan, statements{plan: w.latestPlan, absent: absentAnywhere(q.batch)}
 	if err := q.plan.checkLabels(q.batch); err != nil {
 		return err
 	}
-	q.rowWise, q.keys = !q.plan.uses(SetBased) || len(q.batch.Layout.Columns) == 0 || q.sql.hidesReferences(), nil
+	q.why = cmp.Or(q.plan.declined[SetBased],
+		phrase.When(len(q.batch.Layout.Columns) == 0, "they have no values"),
+		phrase.When(q.sql.hidesReferences(), "some lack a column by which the table refers to itself"))
+	q.rowWise, q.keys = q.why != "", nil
 	if len(q.batch.Lookups) == 0 { // or else its keys may not be known yet
 		q.indexKeys()
 	}
@@ -75,22 +82,21 @@ func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
 func (q *queued) indexKeys() {
 	good := q.rejectNullKeys()
 	q.parents = parentsAmong(q.plan, q.batch, good)
-	if !q.rowWise && len(q.plan.Key) > 0 {
+	if len(q.plan.Key) > 0 && (!q.rowWise || q.plan.uses(Sift)) {
 		q.keys = indexKeys(q.plan, q.batch, good)
 	}
 }
 
 // alone reports whether no other batch may be open beside this one.
 func (q *queued) alone() bool {
-	serverDraws := len(q.plan.defaultIDs) > 0 && !q.sql.copies() || q.sql.lacksIDs()
-	return q.rowWise || q.isPart || !q.plan.uses(Parallel) || serverDraws || len(q.batch.Lookups) > 0
+	return q.rowWise || q.trial || q.isPart || !q.plan.uses(Parallel) || q.sql.lacksIDs() || len(q.batch.Lookups) > 0
 }
 
 // part returns the rows from..to-1 as a batch of their own.
 func (q *queued) part(from, to int) *queued {
-	part := &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: q.rowWise, divided: q.divided, isPart: true}
-	if !part.rowWise && q.keys != nil {
-		part.keys = indexKeys(part.plan, part.batch, part.rejectNullKeys())
+	part := &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: q.rowWise, why: q.why, divided: q.divided, isPart: true}
+	if len(part.batch.Lookups) == 0 {
+		part.indexKeys()
 	}
 	return part
 }

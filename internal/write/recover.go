@@ -51,7 +51,27 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 		return false, w.lookUpAgain(q, failure)
 	case a.hints.rowWise:
 		return false, fmt.Errorf("write to %s: %w", q.plan.table, failure)
-	case a.taken[NoProbe] && state == session.UniqueViolation:
+	}
+	w.fallBack(q, failure)
+	return false, nil
+}
+
+// fallBack sets q, the oldest batch, up for another try after a set-based one has failed.
+func (w *Writer) fallBack(q *queued, failure error) {
+	a := q.attempt
+	slow, isSlow := errors.AsType[tooSlowError](failure)
+	inTheWay, isObstacle := errors.AsType[obstacle](failure)
+	switch {
+	case errors.Is(failure, errNeedsTrial):
+		q.trial = true
+	case isSlow:
+		parts := w.split(q, 0, slow.parts)
+		for _, part := range parts {
+			part.isPart = false // they may go side by side
+		}
+	case isObstacle:
+		w.tuning.metObstacle(inTheWay)
+	case a.taken[NoProbe] && session.State(failure) == session.UniqueViolation:
 		w.tuning.metKnownKey()
 	case !a.hints.screen && w.mayScreen(q) && worthScreening(failure):
 		w.tuning.metBadRow()
@@ -61,7 +81,6 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committ
 	default:
 		q.rowWise = true
 	}
-	return false, nil
 }
 
 // lostDeadlock explains a deadlock over a lock of an earlier batch, which only the

@@ -84,7 +84,7 @@ func (w *Writer) replan(ctx context.Context, q *queued, failure error) error {
 	if err != nil {
 		return err
 	}
-	w.Target, w.latestPlan = target, nil
+	w.Target, w.latestPlan, w.observer = target, nil, new(observer)
 	for _, q := range w.queue {
 		if err := w.plan(ctx, q); err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
-	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -41,6 +39,8 @@ type rowWiseBlock struct {
 	Until    string // the SQL of the time at which the loop stops
 	// WaitInFull is waitInFullSQL, or "" where no trigger can have a handler.
 	WaitInFull string
+	// Changes is changesSQL, or "" where no row was sifted out.
+	Changes string
 
 	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
@@ -56,10 +56,11 @@ type rowWiseOutcome struct {
 	Problems []refusal
 	Keys     [][]string
 	Late     bool // it stopped because its time was up
+	Stirred  bool // or because the table's code changed a stored row
 }
 
 // rowWiseSQL returns the PL/pgSQL block that applies the staged rows one by one.
-func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownBad []int, allowed time.Duration) (string, error) {
+func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownBad []int, allowed time.Duration, sifted bool) (string, error) {
 	from := s.incoming(func(i int) string { return "pgpour_r." + stageColumn(i) },
 		phrase.List(extras, func(e extra) string { return "pgpour_r." + e.name + " AS " + e.name }), "")
 	block := rowWiseBlock{
@@ -71,7 +72,10 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 	if len(s.plan.Key) == 0 && s.plan.table.Kind == catalog.Ordinary && s.plan.table.HasChildren {
 		block.Stopped = Inserted // that is how a parent passes rows to its children
 	}
-	if table := s.plan.table; table.UserTriggers && table.SetByTriggers == nil || table.Rules {
+	if sifted {
+		block.Changes = changesSQL(s.plan)
+	}
+	if s.plan.table.UnknownTriggers || s.plan.table.Rules {
 		block.WaitInFull = waitInFullSQL
 	}
 	if s.plan.table.Restricted {
@@ -104,12 +108,12 @@ func (m rowWise) applyAll(ctx context.Context) error {
 	return expect(len(m.verdicts), int64(reached), err)
 }
 
-// applySome writes the batch, and cuts it short where its time was up.
+// applySome writes the batch, and cuts it short where its time was up, or where
+// the verdicts of sifted rows no longer hold.
 func (m rowWise) applySome(ctx context.Context, budget int64) error {
 	reached, err := m.apply(ctx, budget)
-	if err == nil && reached < len(m.verdicts) {
-		m.batch, m.verdicts = m.batch.Part(0, reached), m.verdicts[:reached]
-		maps.DeleteFunc(m.problems, func(row int, _ *report.Error) bool { return row >= reached })
+	if err == nil {
+		m.endAt(reached)
 	}
 	return err
 }
@@ -118,6 +122,9 @@ func (m rowWise) applySome(ctx context.Context, budget int64) error {
 // follows budget others. It returns how many of the batch's rows it had time for,
 // which is at least one.
 func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err error) {
+	if !slices.Contains(m.verdicts, undecided) {
+		return len(m.verdicts), nil
+	}
 	extras := m.extras()
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
@@ -129,11 +136,16 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 	rows := m.undecidedRows()
 	var knownBad []int
 	if len(m.problems) > 0 {
-		for i, row := range rows {
-			knownBad = append(knownBad, int(row)-i)
+		bad := 0
+		for _, v := range m.verdicts {
+			if v == Rejected {
+				bad++
+			} else if v == undecided {
+				knownBad = append(knownBad, bad)
+			}
 		}
 	}
-	block, err := rowWiseSQL(m.sql, stage, extras, budget, knownBad, m.tx.Limits().Late())
+	block, err := rowWiseSQL(m.sql, stage, extras, budget, knownBad, m.tx.Limits().Late(), m.taken[Sift])
 	if err != nil {
 		return 0, err
 	}
@@ -154,6 +166,10 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 		m.found.refused, m.found.unscreenable = true, m.found.unscreenable || !screenable(m.plan, r)
 	}
 	m.insertedKeys = append(m.insertedKeys, outcome.Keys...)
+	m.looped, m.found.stirred = len(outcome.Verdicts), outcome.Stirred
+	if outcome.Stirred {
+		return int(rows[m.looped-1]) + 1, nil
+	}
 	if outcome.Late {
 		return int(rows[len(outcome.Verdicts)]), nil
 	}

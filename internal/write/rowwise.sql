@@ -8,6 +8,8 @@ DECLARE
     pgpour_known    int[] := {{.KnownBad}}; -- for each row, how many before it are already rejected
     pgpour_until    timestamptz := {{.Until}};
     pgpour_late     bool := false;
+    pgpour_stirred  bool := false;
+    pgpour_changes  bigint;
     pgpour_r        {{.Stage}};
     pgpour_verdict  int;
     pgpour_inserting bool;
@@ -49,6 +51,9 @@ BEGIN
                 pgpour_at := pgpour_i;
                 pgpour_r := pgpour_rows[pgpour_i];
                 pgpour_verdict := NULL;
+{{- if .Changes}}
+                pgpour_changes := {{.Changes}};
+{{- end}}
 {{- if .Verdict}}
                 FOR pgpour_try IN 1 .. 5 LOOP
                     {{.Verdict}};
@@ -94,6 +99,13 @@ BEGIN
 {{- end}}
                 END IF;
                 pgpour_verdicts[pgpour_i] := pgpour_verdict;
+{{- if .Changes}}
+                IF {{.Changes}} - pgpour_changes > (pgpour_verdict = {{.Updated}})::int THEN
+                    pgpour_stirred := true;
+                    pgpour_total := pgpour_i;
+                    EXIT;
+                END IF;
+{{- end}}
             END LOOP;
             pgpour_next := pgpour_last + 1;
             pgpour_chunk := least(pgpour_chunk * 2, 2048);
@@ -130,7 +142,7 @@ BEGIN
         END;
     END LOOP;
     PERFORM set_config('pgpour.outcome', json_build_object(
-        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late,
+        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late, 'Stirred', pgpour_stirred,
         'Keys', ARRAY(SELECT pgpour_keys[i] FROM generate_subscripts(pgpour_keys, 1) AS i
                       WHERE i <= pgpour_total AND pgpour_verdicts[i] = {{.Inserted}} AND pgpour_keys[i] IS NOT NULL))::text, true);
 END

@@ -15,6 +15,13 @@ import (
 // errFallBack sends a batch from the set-based strategy to the row-wise one.
 var errFallBack = errors.New("the batch must be written row by row")
 
+// An obstacle does so too, and says why, where that is not a bad row.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+const errRepeats = obstacle("a key recurs very often")
+
 // errOutOfOrder means that a row which screening left for last had to come sooner.
 var errOutOfOrder = errors.New("a row was written out of order")
 
@@ -34,18 +41,22 @@ type setBased struct {
 	early      bool         // those batches may not be committed yet
 	idsDrawn   func()       // called once the batch will draw no more ids
 	awaitTurn  func() error // returns once those batches are committed
+
+	observer *observer
+	windows  []window
+	mayEnd   bool // no other batch is open, so this one may end before its last row
 }
 
 // apply writes the batch. Unless it fails, it has awaited its turn.
 func (s *setBased) apply(ctx context.Context) (err error) {
 	s.took(SetBased)
-	s.found.onlyNewKeys, s.early = true, len(s.openKeys) > 0
+	s.found.setBased, s.found.onlyNewKeys, s.early = true, true, len(s.openKeys) > 0
 	if s.plan.uses(Spellings) { // before a later batch can look at the keys
 		if err := s.keys.unite(ctx, s.merge); err != nil {
 			return err
 		}
 	}
-	if len(s.plan.defaultIDs) == 0 {
+	if len(s.plan.defaultIDs) == 0 && !s.plan.uses(Observe) { // or else it may yet turn out not to fit
 		s.idsDrawn()
 	}
 	if s.hints.screen {
@@ -89,13 +100,16 @@ func (s *setBased) applyBeforeTurn(ctx context.Context) (waiting []group, err er
 	free = s.suspects.without(s.keys, free)
 	// A dense range costs next to nothing to read.
 	held, err := s.applyKeys(ctx, free, s.hints.assumeNew && len(free) > 0 && !dense(s.plan, s.keys, free))
+	if err != nil {
+		return nil, err
+	}
 	if held == nil || !s.early {
 		s.idsDrawn()
-		return waiting, err
+		return waiting, nil
 	}
 	waiting = append(waiting, slices.DeleteFunc(slices.Clone(free), func(g group) bool { return !held.in(s.keys, g) })...)
 	slices.SortFunc(waiting, func(a, b group) int { return cmp.Compare(a.start, b.start) })
-	return waiting, err
+	return waiting, nil
 }
 
 // applyUnkeyed inserts the rows that are not suspect, but for those that it holds back.
@@ -117,13 +131,13 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 		return nil, err
 	}
 
-	c := &classifier{merge: s.merge, keys: s.keys}
+	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters()}
 	for i, g := range groups {
 		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
 		c.classify(s.keys.entries[g.start:g.end], stored[i])
 	}
 	if len(c.rounds) > mostRounds(len(s.verdicts), s.tx.RoundTrip) {
-		return nil, errFallBack
+		return nil, errRepeats
 	}
 	return s.write(ctx, groups, c)
 }
@@ -145,20 +159,50 @@ func (s *setBased) write(ctx context.Context, groups []group, c *classifier) (he
 			return nil, err
 		}
 	}
-	if err := (inserter{s.merge, idsDrawn, len(c.rounds) > 0}).insert(ctx, c.inserts); err != nil {
-		return nil, err
+	w := writes{groups, c.inserts, c.rounds, idsDrawn}
+	if s.plan.uses(Observe) {
+		return held, s.writeObserved(ctx, w)
 	}
-	for _, rows := range c.rounds {
+	return held, s.writeAll(ctx, w)
+}
+
+// writes are the rows of some groups that the server is to insert and update.
+type writes struct {
+	groups   []group
+	inserts  []int32
+	rounds   [][]int32
+	idsDrawn func()
+}
+
+func (w writes) count() int {
+	n := len(w.inserts)
+	for _, rows := range w.rounds {
+		n += len(rows)
+	}
+	return n
+}
+
+func (s *setBased) writeAll(ctx context.Context, w writes) error {
+	if len(w.inserts) == 0 || len(s.plan.defaultIDs) == 0 {
+		w.idsDrawn()
+	}
+	if len(w.inserts) > 0 {
+		in := inserter{s.merge, w.idsDrawn, len(w.rounds) > 0 || s.plan.uses(Observe)}
+		if err := s.watch(func() error { return in.insert(ctx, w.inserts) }); err != nil {
+			return err
+		}
+	}
+	for _, rows := range w.rounds {
 		if !s.plan.canSearch(s.plan.index) { // or each row would take a scan of the table
-			if err := (prober{merge: s.merge, keys: s.keys}).relocate(ctx, groups, rows); err != nil {
-				return nil, err
+			if err := (prober{merge: s.merge, keys: s.keys}).relocate(ctx, w.groups, rows); err != nil {
+				return err
 			}
 		}
-		if err := update(ctx, s.merge, rows); err != nil {
-			return nil, err
+		if err := s.watch(func() error { return update(ctx, s.merge, rows) }); err != nil {
+			return err
 		}
 	}
-	return held, nil
+	return nil
 }
 
 // mostRounds returns how many rounds of updates take as long as the row-wise
@@ -175,14 +219,17 @@ func (s *setBased) applyRest(ctx context.Context) error {
 		return nil
 	}
 	rows := s.undecidedRows()
-	if s.refersAhead(rows) {
+	if s.refersAhead(rows) || s.plan.uses(Observe) && !s.plan.uses(Screen) {
 		return errOutOfOrder
 	}
 	if err := (rowWise{s.merge}).applyAll(ctx); err != nil {
 		return err
 	}
+	if s.plan.uses(Observe) && s.found.unscreenable {
+		return errOutOfOrder // the code may have refused a row for what later ones did
+	}
 	insertsShow := s.sql.insertOrderVisible()
-	writesShow := slices.ContainsFunc(s.plan.table.Indexes, func(i catalog.Index) bool {
+	writesShow := s.plan.uses(Observe) || s.plan.guards() || slices.ContainsFunc(s.plan.table.Indexes, func(i catalog.Index) bool {
 		return (i.Unique || i.Exclusion) && (s.plan.index == nil || i.Name != s.plan.index.Name)
 	})
 	for _, row := range rows {
@@ -195,11 +242,11 @@ func (s *setBased) applyRest(ctx context.Context) error {
 	return nil
 }
 
-// expect turns a statement's result into errFallBack if it affected another
+// expect turns a statement's result into errMoved if it affected another
 // number of rows than it should have.
 func expect(want int, got int64, err error) error {
 	if err == nil && got != int64(want) {
-		return fmt.Errorf("%w: %d rows, not %d", errFallBack, got, want)
+		return fmt.Errorf("%w: %d rows, not %d", errMoved, got, want)
 	}
 	return err
 }

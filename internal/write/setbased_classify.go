@@ -15,6 +15,8 @@ import (
 type classifier struct {
 	*merge
 	keys *keyIndex
+	// untilWrite is true if what a write leaves in the table is not known.
+	untilWrite bool
 
 	inserts []int32
 	// rounds are the updates. No key is in a round twice, and a key's rows are in
@@ -40,7 +42,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 		case InsertMissing:
 		}
 		held, entries = entries[0].row, entries[1:]
-		c.inserts = append(c.inserts, held)
+		c.inserts, drops = append(c.inserts, held), drops && !c.untilWrite
 		if len(entries) > 0 && drops && c.plan.Newer != nil {
 			// A version that the row lacks comes from a default.
 			drops = c.plan.newerAt >= 0 && !c.batch.Absent(int(held)).Has(c.plan.newerAt)
@@ -74,7 +76,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 				held = row
 			}
 			continue
-		case known && c.foldable(row):
+		case known && !c.untilWrite && c.foldable(row):
 			// It differs from the row before it, so it is an update whatever the
 			// server says, and of several such only the last need be written.
 			c.verdicts[row] = Updated
@@ -88,7 +90,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			folded = true
 		default:
 			c.add(&round, row)
-			folded = false
+			folded, drops = false, drops && !c.untilWrite
 		}
 		held = row
 	}

@@ -30,7 +30,7 @@ func (s statements) lacks(is func(*catalog.Column) bool) bool {
 
 // insertOrderVisible reports whether it can be told which of two rows was inserted first.
 func (s statements) insertOrderVisible() bool {
-	return len(s.plan.defaultIDs) > 0 || s.plan.table.UserFunctions || s.plan.ReportKeys || s.lacksIDs()
+	return len(s.plan.defaultIDs) > 0 || s.plan.table.VolatileDefaults || s.plan.ReportKeys || s.lacksIDs()
 }
 
 // lacksIDs reports whether some row leaves it to a default to draw an id that others supply.
@@ -45,16 +45,14 @@ const fewRows = 100
 type inserter struct {
 	*merge
 	idsDrawn func() // called before it writes, if it draws the ids itself or needs none
-	followed bool   // by an update, which can take a queued statement along
+	followed bool   // by another statement, which can take a queued statement along
 }
 
 // insert writes the rows in the order given, unless the server draws ids or
 // reports keys, which needs input order.
 func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
-	if len(rows) == 0 {
-		in.idsDrawn()
-		return nil
-	}
+	in.own.inserted += int64(len(rows))
+	in.own.scans += in.parentSearches(rows)
 	if _, err := in.deadline.beforeWrite(ctx, in.tx); err != nil {
 		return err
 	}
@@ -72,7 +70,17 @@ func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
 }
 
 func (in inserter) insertSent(ctx context.Context, rows []int32) error {
-	from, params, err := in.send(ctx, rows)
+	var ids []extra
+	sql := in.sql
+	if in.plan.drawsFirst() && in.plan.uses(Parallel) {
+		drawn, err := in.drawIDs(ctx, len(rows))
+		if err != nil {
+			return err
+		}
+		ids, sql.drawn = []extra{drawn}, in.plan.defaultIDs[0]
+		in.idsDrawn()
+	}
+	from, params, err := in.send(ctx, rows, ids...)
 	if err != nil {
 		return err
 	}
@@ -80,10 +88,12 @@ func (in inserter) insertSent(ctx context.Context, rows []int32) error {
 		from += " ORDER BY pgpour_row" // a table has no order of its own
 	}
 	var decodeErr error
-	in.tx.QueueBinary(in.sql.insert(from), params, func(values [][]byte) {
-		var key []string
-		decodeErr = errors.Join(decodeErr, json.Unmarshal(values[0], &key))
-		in.insertedKeys = append(in.insertedKeys, key)
+	in.tx.QueueBinary(guardedInsertSQL(in.plan, sql.insert(from), from), params, func(values [][]byte) {
+		if in.plan.ReportKeys {
+			var key []string
+			decodeErr = errors.Join(decodeErr, json.Unmarshal(values[0], &key))
+			in.insertedKeys = append(in.insertedKeys, key)
+		}
 	}, func(n int64) error { return expect(len(rows), n, decodeErr) })
 	if in.followed {
 		return nil
@@ -94,7 +104,7 @@ func (in inserter) insertSent(ctx context.Context, rows []int32) error {
 func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 	in.took(DirectCopy)
 	columns, tuples := in.plan.layout.Columns, &tupleReader{batch: in.batch, rows: rows}
-	if len(in.plan.defaultIDs) > 0 || in.plan.table.UserFunctions {
+	if len(in.plan.defaultIDs) > 0 || in.plan.table.VolatileDefaults {
 		slices.Sort(rows)
 	}
 	if in.plan.drawsFirst() && (in.plan.uses(Parallel) || in.plan.DryRun) {
@@ -117,6 +127,9 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 	return write()
 }
 
+// drawnID is the name under which ids that were drawn beforehand travel with their rows.
+const drawnID = "pgpour_id"
+
 // drawIDs draws n ids, and returns the column that hands them out in order.
 func (in inserter) drawIDs(ctx context.Context, n int) (extra, error) {
 	c := in.plan.defaultIDs[0]
@@ -127,7 +140,7 @@ func (in inserter) drawIDs(ctx context.Context, n int) (extra, error) {
 		elements = slices.Clone(values[0][arrayHeaderSize:])
 	})
 	size := len(elements) / n
-	return extra{appendField: func(dst []byte, _ int32) []byte {
+	return extra{drawnID, c.Type.SQL, c.Type.OID, c.Type.ArrayOID, func(dst []byte, _ int32) []byte {
 		field := record.Field(elements[:size])
 		elements = elements[size:]
 		return append(dst, field...)

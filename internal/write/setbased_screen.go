@@ -90,7 +90,7 @@ func screen(ctx context.Context, m *merge, keys *keyIndex) (suspects, error) {
 		}
 	}
 	if err == nil && keys != nil && s.inHotKey(keys) {
-		return nil, errFallBack
+		return nil, errRepeats
 	}
 	return s, err
 }

@@ -222,7 +222,7 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 	switch {
 	case len(unready) == 0:
 		return nil, nil
-	case !s.plan.uses(Screen):
+	case declineOutOfOrder(s.plan) != "":
 		return nil, errFallBack
 	case s.early && s.sql.insertOrderVisible():
 		unready = append(unready, inserts...) // new rows must be inserted together

@@ -7,12 +7,17 @@ import (
 	"github.com/pgpour/pgpour/internal/phrase"
 )
 
+const (
+	errMissed = obstacle("a trigger leaves rows out, or other sessions keep changing them")
+	errUnique = obstacle("an update changes a value that must be unique")
+)
+
 // update updates those of rows that need it, and gives all their verdict. Their
 // keys are distinct, and in the table.
 func update(ctx context.Context, m *merge, rows []int32) (err error) {
 	for try := 0; len(rows) > 0 && err == nil; try++ {
-		if try == 3 {
-			return errFallBack
+		if try == 3 || try > 0 && m.plan.uses(Observe) { // a trigger must not fire twice
+			return errMissed
 		}
 		rows, err = updateOnce(ctx, m, rows)
 	}
@@ -23,6 +28,7 @@ func update(ctx context.Context, m *merge, rows []int32) (err error) {
 // or deleted them meanwhile.
 func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, err error) {
 	var more []extra
+	locations := m.locations
 	if m.locations != nil {
 		more, m.locations = []extra{locationColumn(m.locations)}, nil
 	}
@@ -34,8 +40,12 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 	if err != nil {
 		return nil, err
 	}
-	others := make(map[int32]Verdict)
+	others, moved := make(map[int32]Verdict), false
 	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, inTime, len(rows), more != nil), params, func(values [][]byte) {
+		if values[0] == nil {
+			m.own.scans, moved = m.own.scans+integer(values[1]), integer(values[1]) < 0
+			return
+		}
 		v := undecided
 		if values[1] != nil {
 			v = Verdict(integer(values[1]))
@@ -45,14 +55,23 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 	if err != nil {
 		return nil, fmt.Errorf("update rows: %w", err)
 	}
+	if moved {
+		return nil, errMoved
+	}
+	updated, left := searches(m.sql)
 	for _, row := range rows {
 		v, listed := others[row]
+		scans := left
 		if !listed {
-			v = Updated
+			v, scans = Updated, updated
+			m.own.changed++
+		}
+		if locations == nil || locations[row] == (location{}) {
+			m.own.scans += scans
 		}
 		switch {
 		case v == unwritable:
-			return nil, errFallBack
+			return nil, errUnique
 		case v == undecided:
 			missed = append(missed, row)
 		case m.verdicts[row] == undecided: // a folded row has its verdict
@@ -62,28 +81,49 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 	return missed, nil
 }
 
+// searches returns how often setUpdateSQL's statement searches the table for a row that
+// comes with no location, if it updates the row and if it leaves it.
+func searches(s statements) (updated, left int64) {
+	switch {
+	case len(s.plan.updatedColumns()) == 0:
+		return 0, 1
+	case !hasLocations(s.plan.table) && guardUpdate(s).was != "":
+		return 2, 2
+	}
+	return 1, 2
+}
+
 // setUpdateSQL returns the statement that updates those of n rows that need
 // it. Of each of the others it yields the number and the verdict, or NULL for a missed
 // row. The rows are read a second time only if there are such. InTime is a further
-// condition, or "". Located rows bring their locationColumn.
+// condition, or "". Located rows bring their locationColumn. With a guard, a row with no
+// number has the sum of what that returned, or -1 if a guarded column has moved.
 func setUpdateSQL(s statements, from, inTime string, n int, located bool) string {
 	table, match, verdict := s.plan.table, s.plan.keysMatch(), s.verdict(s.plan.unique)
+	rows := func(filter string) string { return from + filter }
 	if hasLocations(table) {
-		// That leaves the planner one way to find the row, whatever its statistics say.
-		// The slot may have been given to another row, so the key is checked too, in a
-		// form that no index can serve.
+		// That leaves the planner one way to find the row, whatever its statistics say. Under
+		// row security it goes by a ctid only if that is a plain column.
 		where := fmt.Sprintf("(SELECT ctid FROM %s AS old WHERE %s)", table.SQL(), match)
 		if located {
 			where = fmt.Sprintf("coalesce(new.pgpour_ctid, %s)", where)
 		}
-		match = fmt.Sprintf("old.ctid = %s AND (%s) IS TRUE", where, match)
+		rows = func(filter string) string {
+			return fmt.Sprintf("(SELECT new.*, %s AS pgpour_at FROM %s%s OFFSET 0) AS new", where, from, filter)
+		}
+		// The slot may have been given to another row, so the key is checked too, in a
+		// form that no index can serve.
+		match = fmt.Sprintf("old.ctid = new.pgpour_at AND (%s) IS TRUE", match)
 	}
-	verdicts := fmt.Sprintf("SELECT new.pgpour_row, (SELECT nullif(%s, %d) FROM %s AS old WHERE %s) FROM %s", verdict, Updated, table.SQL(), match, from)
+	verdicts := fmt.Sprintf("SELECT new.pgpour_row, (SELECT nullif(%s, %d) FROM %s AS old WHERE %s) FROM ", verdict, Updated, table.SQL(), match)
 	if len(s.plan.updatedColumns()) == 0 {
-		return verdicts
+		return verdicts + rows("")
 	}
-	return fmt.Sprintf(`
-		WITH pgpour_done AS (%s RETURNING new.pgpour_row)
-		%s WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (TABLE pgpour_done)`,
-		s.update(from, fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))), verdicts, n)
+	guard := guardUpdate(s).sql(table, match)
+	sql := fmt.Sprintf("WITH pgpour_done AS (%s RETURNING new.pgpour_row%s) %s",
+		s.update(rows(""), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))),
+		phrase.When(guard != "", ", "+guard+" AS guard"),
+		verdicts+rows(fmt.Sprintf(" WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (SELECT pgpour_row FROM pgpour_done)", n)))
+	return sql + phrase.When(guard != "", `
+		UNION ALL SELECT NULL, CASE count(guard) WHEN count(*) THEN coalesce(sum(guard), 0)::int ELSE -1 END FROM pgpour_done`)
 }

@@ -19,6 +19,8 @@ type statements struct {
 	plan *Plan
 	// absent holds the layout's columns that some of the rows lack.
 	absent record.ColumnSet
+	// drawn, unless nil, is the column whose ids come with the rows.
+	drawn *catalog.Column
 }
 
 // incoming returns the subquery new. Value gives the SQL of the layout's
@@ -192,6 +194,8 @@ func (s statements) insert(from string) string {
 		_, standsIn := s.plan.StandIns[c]
 		value := "new." + c.SQL()
 		switch at := s.plan.place(c); {
+		case c == s.drawn:
+			value = "new." + drawnID
 		case at < 0 && !standsIn:
 			continue
 		case at < 0:
@@ -223,6 +227,9 @@ func settings(p *Plan, rowWise bool) []session.Setting {
 			// A custom plan copies each array several times over.
 			{Name: "plan_cache_mode", Value: "force_generic_plan"},
 		}...)
+	}
+	if p.uses(Observe) { // a worker's scans are not counted as the transaction's
+		settings = append(settings, session.Setting{Name: "max_parallel_workers", Value: "0"})
 	}
 	if p.uses(LZ4) {
 		settings = append(settings, session.Setting{Name: "default_toast_compression", Value: "lz4"})

@@ -78,7 +78,7 @@ func wantSQL(t *testing.T, name, got, want string) {
 }
 
 func TestInsertSQL(t *testing.T) {
-	wantSQL(t, "a row gets the default for what it lacks", statements{orderPlan(t), lacksShop}.insert("new"), `
+	wantSQL(t, "a row gets the default for what it lacks", statements{plan: orderPlan(t), absent: lacksShop}.insert("new"), `
 		INSERT INTO "s"."order" AS old ("Code", "seen", "shop") OVERRIDING SYSTEM VALUE
 		SELECT new."Code", new."seen", CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN (7)::integer ELSE new."shop" END
 		FROM new`)
@@ -111,28 +111,28 @@ func TestVerdictSQL(t *testing.T) {
 
 func TestUpdateSQL(t *testing.T) {
 	p := orderPlan(t)
-	wantSQL(t, "a row keeps what it lacks", statements{p, lacksShop}.update("new", p.keysMatch()), `
+	wantSQL(t, "a row keeps what it lacks", statements{plan: p, absent: lacksShop}.update("new", p.keysMatch()), `
 		UPDATE "s"."order" AS old
 		SET "seen" = new."seen", "shop" = CASE WHEN get_bit(new.pgpour_absent, 2) = 1 THEN old."shop" ELSE new."shop" END
 		FROM new WHERE old."Code" COLLATE "C" = new."Code"`)
 	wantSQL(t, "set-based", setUpdateSQL(orderSQL(t, onlyShop), "new", "", 10, false), `
-		WITH pgpour_done AS (UPDATE "s"."order" AS old SET "shop" = new."shop" FROM new
-			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
-			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE
+		WITH pgpour_done AS (UPDATE "s"."order" AS old SET "shop" = new."shop"
+			FROM (SELECT new.*, (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") AS pgpour_at FROM new OFFSET 0) AS new
+			WHERE old.ctid = new.pgpour_at AND (old."Code" COLLATE "C" = new."Code") IS TRUE
 			  AND CASE WHEN old."shop" <> new."shop" THEN 2 WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END = 2
 			RETURNING new.pgpour_row)
 		SELECT new.pgpour_row,
 			(SELECT nullif(CASE WHEN old."shop" <> new."shop" THEN 2 WHEN ROW(old."shop")::record *= ROW((new."shop")::integer)::record THEN 3 ELSE 2 END, 2)
-			FROM "s"."order" AS old
-			WHERE old.ctid = (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")
-			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
-		FROM new WHERE (SELECT count(*) FROM pgpour_done) < 10 AND new.pgpour_row NOT IN (TABLE pgpour_done)`)
+			FROM "s"."order" AS old WHERE old.ctid = new.pgpour_at AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
+		FROM (SELECT new.*, (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") AS pgpour_at FROM new
+			WHERE (SELECT count(*) FROM pgpour_done) < 10 AND new.pgpour_row NOT IN (SELECT pgpour_row FROM pgpour_done) OFFSET 0) AS new`)
 	wantSQL(t, "with nothing to set, in partitions", setUpdateSQL(orderSQL(t, skipKnown, partitioned), "new", "", 10, false), `
 		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code") FROM new`)
 	wantSQL(t, "located", setUpdateSQL(orderSQL(t, skipKnown), "new", "", 10, true), `
 		SELECT new.pgpour_row, (SELECT nullif(5, 2) FROM "s"."order" AS old
-			WHERE old.ctid = coalesce(new.pgpour_ctid, (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code"))
-			  AND (old."Code" COLLATE "C" = new."Code") IS TRUE) FROM new`)
+			WHERE old.ctid = new.pgpour_at AND (old."Code" COLLATE "C" = new."Code") IS TRUE)
+		FROM (SELECT new.*, coalesce(new.pgpour_ctid, (SELECT ctid FROM "s"."order" AS old WHERE old."Code" COLLATE "C" = new."Code")) AS pgpour_at
+			FROM new OFFSET 0) AS new`)
 }
 
 func TestProbeSQL(t *testing.T) {
@@ -187,7 +187,7 @@ func TestDeletionSQL(t *testing.T) {
 
 func TestRowWiseSQL(t *testing.T) {
 	for file, s := range map[string]statements{"testdata/rowwise_merge.sql": orderSQL(t, reportKeys), "testdata/rowwise_append.sql": orderSQL(t, keyless)} {
-		got, err := rowWiseSQL(s, "stage", []extra{{name: "pgpour_row"}}, 3, []int{0, 1}, 750*time.Millisecond)
+		got, err := rowWiseSQL(s, "stage", []extra{{name: "pgpour_row"}}, 3, []int{0, 1}, 750*time.Millisecond, false)
 		if err != nil {
 			t.Fatal(err)
 		}

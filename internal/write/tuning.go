@@ -28,6 +28,11 @@ type tuning struct {
 	// outOfOrder counts the screened batches in a row that failed with errOutOfOrder.
 	// The more there were, the longer screenPause keeps batches with bad rows row-wise.
 	outOfOrder, screenPause int
+	// obstacles counts the set-based attempts in a row that met one. The more there were,
+	// the longer obstaclePause keeps batches row-wise for the latest, obstacle.
+	obstacles, obstaclePause int
+	obstacle                 obstacle
+	stirred                  bool // the table's code has changed a stored row, so sifting would not last
 }
 
 // hints are tuning's choices for one attempt.
@@ -35,6 +40,7 @@ type hints struct {
 	rowWise     bool
 	assumeNew   bool // leave out the probe, and fail if the table has one of the keys
 	screen      bool
+	sift        bool
 	sortedRange bool // the probe may read the range of keys that the input has in order
 }
 
@@ -43,7 +49,9 @@ type findings struct {
 	onlyNewKeys  bool // it was set-based, and the table had none of its keys
 	sparseRange  bool // a sorted range held far more rows than the batch
 	isPart       bool // it had a part of a batch
+	setBased     bool
 	screened     bool
+	stirred      bool // see rowWiseOutcome
 	refused      bool // the server rejected a row
 	unscreenable bool // for a reason that screening cannot see
 }
@@ -57,7 +65,10 @@ func newTuning(empty bool) tuning {
 }
 
 func (t *tuning) hints() hints {
-	return hints{rowWise: t.rowWise, assumeNew: t.newKeyStreak >= newKeyBatches, screen: t.screenFor > 0, sortedRange: t.rangePause == 0}
+	return hints{
+		rowWise: t.rowWise, assumeNew: t.newKeyStreak >= newKeyBatches, screen: t.screenFor > 0, sortedRange: t.rangePause == 0,
+		sift: !t.stirred,
+	}
 }
 
 func (t *tuning) committed(f findings) {
@@ -65,6 +76,10 @@ func (t *tuning) committed(f findings) {
 	t.screenFor, t.screenPause, t.rangePause = max(t.screenFor-1, 0), max(t.screenPause-1, 0), max(t.rangePause-1, 0)
 	if !f.isPart {
 		t.contendedFor = max(t.contendedFor-1, 0)
+	}
+	t.obstaclePause, t.stirred = max(t.obstaclePause-1, 0), t.stirred || f.stirred
+	if f.setBased {
+		t.obstacles = 0
 	}
 	t.newKeyStreak++
 	if !f.onlyNewKeys {
@@ -88,6 +103,11 @@ func (t *tuning) metHeldLock() { t.contendedFor = contendedBatches }
 func (t *tuning) contended() bool { return t.contendedFor > 0 }
 
 func (t *tuning) metBadRow() { t.screenFor = badRowBatches }
+
+func (t *tuning) metObstacle(o obstacle) {
+	t.obstacle, t.obstaclePause = o, 1<<min(t.obstacles, 5)
+	t.obstacles++
+}
 
 func (t *tuning) wroteOutOfOrder() {
 	t.outOfOrder++

@@ -1,10 +1,12 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -66,6 +68,8 @@ type Writer struct {
 	// those that went row by row.
 	Taken   [pathCount]int
 	RowWise int
+	// RowByRow counts the rows that did, by reason.
+	RowByRow []report.RowByRow
 	// Busy is for how long a batch's transaction was open.
 	Busy time.Duration
 
@@ -75,6 +79,7 @@ type Writer struct {
 	advanced   record.Checkpoint
 	latestPlan *Plan
 	tuning     tuning
+	observer   *observer
 
 	queue   []*queued     // in order
 	commits ordered.Queue // the open attempts, at the first batches of queue
@@ -82,7 +87,7 @@ type Writer struct {
 
 // NewWriter returns a writer that stands at cfg.From.
 func NewWriter(cfg Config) *Writer {
-	return &Writer{Config: cfg, checkpoint: cfg.From, tuning: newTuning(cfg.Empty)}
+	return &Writer{Config: cfg, checkpoint: cfg.From, tuning: newTuning(cfg.Empty), observer: new(observer)}
 }
 
 // Checkpoint returns how far the load is committed.
@@ -147,7 +152,7 @@ func (w *Writer) alone(q *queued) bool { return q.alone() || w.tuning.contended(
 func (w *Writer) startAttempts(ctx context.Context) {
 	for open := w.commits.Len(); open < len(w.queue); open++ {
 		q := w.queue[open]
-		q.rowWise = q.rowWise || w.tuning.hints().rowWise || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
+		w.choose(q)
 		if open > 0 && (w.alone(q) || w.queue[0].alone() || open >= w.Target.Connections) {
 			return
 		}
@@ -156,6 +161,13 @@ func (w *Writer) startAttempts(ctx context.Context) {
 		}
 		w.start(ctx, w.queue[open], w.queue[:open])
 	}
+}
+
+// choose decides how q's next attempt goes, by what earlier ones have found.
+func (w *Writer) choose(q *queued) {
+	q.why = cmp.Or(q.why, string(w.observer.dependence()), phrase.When(w.tuning.obstaclePause > 0, string(w.tuning.obstacle)))
+	q.rowWise = q.rowWise || q.why != "" || w.tuning.hints().rowWise || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
+	q.trial = q.trial || q.plan.uses(Observe) && q.batch.Start == w.From.Position
 }
 
 // finishOldest deals with the end of the first open attempt: it accounts for
@@ -173,7 +185,7 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 		w.Session.Waiting(nil, "")
 	}
 	if done := len(q.attempt.batch.Rows); done < len(q.batch.Rows) {
-		// Its time ran out, and the rest is not likely to go faster.
+		// It ended early, and the rest is not likely to go faster.
 		w.split(q, done, min(len(q.batch.Rows)/done, splitParts))
 	} else {
 		w.queue = w.queue[1:]
@@ -199,11 +211,21 @@ func (w *Writer) account(ctx context.Context, a *attempt) error {
 		}
 	}
 	if a.hints.rowWise {
-		w.RowWise++
+		w.countRowWise(a)
 	}
 	err := w.Journal.Committed(ctx, a.outcome())
 	if err == nil && a.stop != nil {
 		return a.stop
 	}
 	return err
+}
+
+// fewLooped is the number of rows that take no time worth a word, where bad rows are the cause.
+const fewLooped = 1000
+
+func (w *Writer) countRowWise(a *attempt) {
+	w.RowWise++
+	if a.looped > 0 && a.why != "" || a.looped > fewLooped {
+		w.RowByRow = report.AddRowByRow(w.RowByRow, report.RowByRow{Rows: int64(a.looped), Reason: cmp.Or(a.why, "there are bad rows among them")})
+	}
 }

@@ -36,7 +36,7 @@ const (
 // Foresees reports whether the Foreseen version of b's rows is sure to be the
 // Actual one. It is not where a trigger, a default or the user's SQL fills a column.
 func (p *Plan) Foresees(b *record.Batch, shown Projection) bool {
-	if p.table.Rules || p.table.UserTriggers && p.table.SetByTriggers == nil {
+	if p.table.Rules || p.table.UnknownTriggers {
 		return false
 	}
 	absent := absentAnywhere(b)

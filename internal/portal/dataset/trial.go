@@ -156,7 +156,7 @@ func (t trial) checkRequired(filled []string) error {
 // locks, so only a missing right is certain to stop every file.
 func (t trial) rehearse(ctx context.Context, file madeUpFile) error {
 	table := t.Table
-	if table.Remote || !table.UserTriggers && !table.UserFunctions && !table.Rules && table.Kind != catalog.View {
+	if table.Remote || !table.UserTriggers && !table.VolatileDefaults && !table.ReadingFunctions && !table.Rules && table.Kind != catalog.View {
 		return nil
 	}
 	const patience = 2 * time.Second

@@ -58,13 +58,17 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 	}
 	q.turns = append(q.turns, t)
 	go func() {
-		defer close(t.done)
 		defer admit()
+		defer close(t.done)
 		if t.previous != nil {
 			<-t.previous.admitted
 			select {
 			case <-time.After(time.Until(t.startAt)):
 			case <-t.previous.done:
+			}
+			if t.previous.failed() { // so it does no work, and draws no id, in vain
+				t.err, t.previous = errPredecessor, nil
+				return
 			}
 		}
 		t.err = sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
@@ -76,6 +80,15 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 		})
 		t.previous = nil // or the chain would grow for ever
 	}()
+}
+
+func (t *Turn) failed() bool {
+	select {
+	case <-t.done:
+		return t.err != nil
+	default:
+		return false
+	}
 }
 
 // Wait returns once all earlier transactions are committed, and fails if one of

@@ -8,6 +8,8 @@ DECLARE
     pgpour_known    int[] := '{0, 1}'; -- for each row, how many before it are already rejected
     pgpour_until    timestamptz := statement_timestamp() + interval '750 milliseconds';
     pgpour_late     bool := false;
+    pgpour_stirred  bool := false;
+    pgpour_changes  bigint;
     pgpour_r        stage;
     pgpour_verdict  int;
     pgpour_inserting bool;
@@ -74,7 +76,7 @@ BEGIN
         END;
     END LOOP;
     PERFORM set_config('pgpour.outcome', json_build_object(
-        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late,
+        'Verdicts', array_to_string(pgpour_verdicts[:pgpour_total], ''), 'Problems', pgpour_problems, 'Late', pgpour_late, 'Stirred', pgpour_stirred,
         'Keys', ARRAY(SELECT pgpour_keys[i] FROM generate_subscripts(pgpour_keys, 1) AS i
                       WHERE i <= pgpour_total AND pgpour_verdicts[i] = 1 AND pgpour_keys[i] IS NOT NULL))::text, true);
 END
