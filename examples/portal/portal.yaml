@@ -21,6 +21,7 @@ datasets:
       cooperative:
         label: {en: Cooperative, fr: Coopérative}
         help: {en: Such as SCOOP-00042., fr: Par exemple SCOOP-00042.}
+        show: [name] # beside each code in the reference list
       area_ha: {label: {en: Area (ha), fr: Superficie (ha)}, aliases: [Superficie]}
       weight_kg: {label: {en: Weight (kg), fr: Poids (kg)}}
       delivered_on: {label: {en: Delivered on, fr: Date de livraison}}

@@ -29,7 +29,7 @@ func TestPortalInTheFirstStoredFormatGoesOnWhereItStopped(t *testing.T) {
 	wantIn(t, browser.get("/uploads/"+done).body, "first.csv", "Your file is delivered", "1 new, 0 changed", "Confirmed by amina")
 	program.await(ready, submission.Ready) // it had no changes to be held to, and is checked again
 	wantIn(t, browser.get("/uploads/"+ready).body, "1 new, 1 changed, 1 to fix", "<del>1</del> <ins>10</ins>", "The weight must be above zero.")
-	wantIn(t, program.get("/api/v1/uploads/"+ready+"/rejects").body, ";c;0;06/11/2025")
+	wantIn(t, program.get("/api/v1/uploads/"+ready+"/rejects").body, ";c;0;6 November 2025")
 	want(t, "the workbook", strings.HasPrefix(program.get("/api/v1/uploads/"+ready+"/rejects.xlsx").body, "PK"), true)
 
 	program.await(queued, submission.Done)

@@ -136,7 +136,7 @@ func TestLookupFindsOnlyTheOrganisationsOwnParents(t *testing.T) {
 		"[5] Farm: This code is not in the reference list as it is written. Remove the space before or after it.",
 	})
 	s.db.WantRows(t, `SELECT org, name, farm_id FROM crop`, "south|a|3")
-	wantIn(t, south.get("/api/v1/uploads/"+id+"/rejects").body, "_error,name,farm,org,pgpour_owner\n", `",b,F2,north,north`+"\n")
+	wantIn(t, south.get("/api/v1/uploads/"+id+"/rejects").body, "What’s wrong,Name,Farm,org [not used],pgpour_owner [not used]\n", `",b,F2,north,north`+"\n")
 }
 
 func TestDeletingOptionsReachOnlyTheOrganisationsOwnRows(t *testing.T) {

@@ -41,7 +41,7 @@ func TestProblemsAreGroupedByCauseWithExcelsRowNumbers(t *testing.T) {
 		"[9] Weight (kg): A value is required.",
 		"[10] Farmer: A value is required.",
 		"[12] Weight (kg): This number is too large.",
-		"[13] Delivered on: Must be a date. Write it in the same way throughout the column.",
+		"[13] Delivered on: Must be a date, such as 2025-12-31.",
 		"[15] The row’s cells do not line up with the headings. Look for a stray separator or quotation mark, or for a total.",
 	})
 	want(t, "example", checked.Problems[2].Examples, []submission.Example{{Row: 7, Value: "NOWHERE"}})
@@ -63,20 +63,17 @@ func TestKeyIsRepeatedIfItsValueIsHoweverItIsWrittenAndHoweverFarApart(t *testin
 	amina = start(t, `CREATE TABLE t (org text, n numeric, v int, PRIMARY KEY (org, n))`, `datasets: {t: {into: t, key: [org, n], owner: org}}`).user("amina", "north")
 	got = amina.await(amina.send("", "n,v\n1.5,1\n1.50,2\n3,bad\n3,1\n,1\n,2\n15,1\n"), submission.Ready)
 	want(t, "with more decimals, and beside another mistake", got.problems(), []string{
-		"[2 3 4 5] N: These values appear on more than one row of the file. Keep only the right row.", "[6 7] N: A value is required.",
+		"[2 3 4 5] N: These values appear on more than one row of the file. Keep only the right row.", "[6 7] N: A value is required.", "[4] V: Must be a whole number.",
 	})
 }
 
-func TestDoubtAboutTheLayoutTellsTheSenderWhatToChange(t *testing.T) {
+func TestLayoutThatNoAnswerWouldSettleTellsTheSenderWhatToChange(t *testing.T) {
 	t.Parallel()
 	s := start(t, `CREATE TABLE t (org text, name text, gross int, net int, at int, PRIMARY KEY (org, name))`,
 		`datasets: {t: {into: t, key: [org, name], owner: org, map: {at: _line}, ignore: ["tmp*"]}, plain: {into: t, key: [org, name], owner: org, strict: true}}`)
 	amina := s.user("amina", "north").with("Accept-Language", "fr")
 	for _, e := range []struct{ dataset, file, problem string }{
-		{"t", "name,gross,net\ntea,5,4\nTotal,5,4\n", "[3] Le tableau semble se terminer par un total"},
-		{"t", "name,gross,net\nNom,Brut,Net\ntea,5,4\n", "[2] Cette ligne semble contenir des libellés"},
-		{"t", "name,Poids,\n,gross,net\ntea,5,4\n", "[1] Les en-têtes occupent plusieurs lignes"},
-		{"t", "rice,9,8\nname,gross,net\ntea,5,4\n", "[1] On ne sait pas quelle ligne"},
+		{"t", "name,gross,net\ntea,5,4\nTotal,5,4\nname,gross,net\nrice,1,1\n", "[3] Le tableau semble se terminer par un total"},
 		{"t", "name,gross,net\ntea,5,4\nname,net,gross\n", "[3] Le fichier contient plusieurs fichiers ou tableaux"},
 		{"plain", "Stock\nname,gross,net,at\ntea,5,4,1\n", "[1] Cette collecte n’accepte qu’un tableau simple"},
 		{"plain", "name,gross,net,at,extra\ntea,5,4,1,x\n", "[1] Cette collecte n’accepte qu’un tableau simple"},
@@ -116,7 +113,7 @@ func TestRowsToFixSurviveExcelAndLoadAgain(t *testing.T) {
 	book := must(excelize.OpenReader(strings.NewReader(amina.get("/uploads/" + id + "/rejects.xlsx").body)))
 	rows := must(book.GetRows("Data"))
 	want(t, "the sheet", rows[:3], [][]string{
-		{"_error", "Farmer", "Campaign", "Cooperative", "Area (ha)", "Weight (kg)", "Delivered on"},
+		{"What’s wrong", "Farmer", "Campaign", "Cooperative", "Area (ha) [1234.5]", "Weight (kg)", "Delivered on"},
 		{"Row 2. Weight (kg): Must be at least 0.", "0042", "2025", "SCOOP-00001", "1.5", "-1", "2025-11-03"},
 		{"Row 3. Weight (kg): Must be at least 0.", "=1+1 <_x0041_>", "2025", "SCOOP-00001", "1.5", "-2", "2025-11-03"},
 	})
@@ -150,7 +147,7 @@ func TestAnswersCanBeTakenBackWithoutSendingTheFileAgain(t *testing.T) {
 	s := startExample(t)
 	amina := s.member("amina", "north")
 	id := amina.await(amina.send("?date_order=mdy", header+"a,2025,SCOOP-00001,1.5,1,04/07/2025\n"), submission.Ready).ID
-	wantIn(t, amina.get("/uploads/"+id).body, "7 April 2025", "Change my answers")
+	wantIn(t, amina.get("/uploads/"+id).body, "7 April 2025", "Take back all my answers")
 	amina.post("/uploads/" + id + "/restart")
 	want(t, "question", amina.await(id, submission.Failed).Problems[0].Code, "date_order")
 	amina.act(id, "answers", "date_order", "dmy")
@@ -179,7 +176,7 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 	} {
 		got := amina.await(amina.send("", file), submission.Failed)
 		wantIn(t, strings.Join(got.problems(), "\n"), problem)
-		wantNotIn(t, amina.get("/uploads/"+got.ID).body, "--", s.dir, "weight_kg")
+		wantNotIn(t, amina.get("/uploads/"+got.ID).body, "--", s.dir, ">weight_kg")
 	}
 }
 
@@ -248,7 +245,7 @@ func TestAmbiguityIsAskedWithExamplesFromTheFile(t *testing.T) {
 			[]string{"Delivered on", "4 July 2025 (day first)", "7 April 2025 (month first)"}, []string{"date_order", "mdy"}, "a|1.50|1|2025-04-07"},
 		"decimal mark": {header + `a,2025,SCOOP-00001,"1,250",1,2025-11-03`,
 			[]string{"1,250 is between 1 and 2", "1,250 is 1250"}, []string{"decimal", ","}, "a|1.25|1|2025-11-03"},
-		"percentage": {header + "a,2025,SCOOP-00001,150%,1,2025-11-03", []string{"150%", "50% is 0.5"}, []string{"percent", "fraction"}, "a|1.50|1|2025-11-03"},
+		"percentage": {header + "a,2025,SCOOP-00001,150%,1,2025-11-03", []string{"150%", "150% is 1.50"}, []string{"percent", "fraction"}, "a|1.50|1|2025-11-03"},
 		"encoding": {header + row("Ad\xe8le", 1),
 			[]string{"Adèle (Windows", "AdËle (Mac)"}, []string{"encoding", "windows-1252"}, "Adèle|1.50|1|2025-11-03"},
 		"sheet": {sheets("Draft", header+row("a", 1), "Final", header+row("b", 2)),
@@ -307,7 +304,7 @@ datasets:
 		"Grade | one of: A, B | false []",
 		"Share | a number | false [Must be at least 0 and at most 100.]",
 		"Kind | text of up to 9 characters | false [Must be one of: seed, l'or (x).]",
-		"Day | a date | false [Must be at least 1 January 2020.]",
+		"Day | a date, such as 2025-12-31 | false [Must be at least 1 January 2020.]",
 		"Low | a whole number | false []",
 		"Top | a whole number | true []",
 		"Remark | text | false []",

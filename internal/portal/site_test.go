@@ -306,6 +306,7 @@ type (
 			Applied  bool
 			Warnings []report.Warning
 		}
+		Reading []submission.Prompt
 		Problems []struct {
 			Code      report.Code
 			Message   string

@@ -60,7 +60,7 @@ func TestUploadWithBadRowsIsAppliedOnlyIfItsSenderLeavesThemOut(t *testing.T) {
 	s.db.WantRows(t, stored, "north|a|1", "north|c|3")
 
 	mend := amina.get("/api/v1/uploads/" + id + "/rejects").body
-	want(t, "rows to fix", mend, "\ufeff_error,"+header+`"Row 3. Weight (kg): Must be at least 0.",'`+row("=cmd()", -1))
+	want(t, "rows to fix", mend, "\ufeffWhat’s wrong,Farmer,Campaign,Cooperative,Area (ha) [1234.5],Weight (kg),Delivered on\n"+`"Row 3. Weight (kg): Must be at least 0.",'`+row("=cmd()", -1))
 	amina.deliver(strings.Replace(mend, ",-1,", ",2,", 1))
 	s.db.WantRows(t, `SELECT weight_kg FROM delivery WHERE farmer = '=cmd()'`, "2")
 }

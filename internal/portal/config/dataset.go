@@ -37,6 +37,7 @@ type Dataset struct {
 type Field struct {
 	Label, Help locale.Text
 	Aliases     []string
+	Show        []string // columns of its parent, for its reference list
 	Entry       flags.Entry
 }
 
@@ -133,8 +134,10 @@ func (f *Field) set(e flags.Entry) (err error) {
 		f.Help, err = readText(e.Value)
 	case "aliases":
 		f.Aliases, err = e.Value.Texts()
+	case "show":
+		f.Show, err = e.Value.Texts()
 	default:
-		err = e.Unknown("label", "help", "aliases")
+		err = e.Unknown("label", "help", "aliases", "show")
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,9 @@ type Field struct {
 	Required, Needed bool
 
 	rules []*rule
+	order string // of its dates, if the configuration gives one
+	list  *list
+	shows []string // the columns of the list that the configuration names
 }
 
 // Fields are some of a dataset's, in its order.
@@ -93,6 +97,23 @@ func (d *Dataset) FieldsUnder(constraint string) Fields {
 	})
 }
 
+// SubjectOf returns, as a list, what people know the values of a column by: the one
+// field that fills it, or else the column.
+func (d *Dataset) SubjectOf(column string) []string {
+	if fields := d.Fields.Of(column); len(fields) == 1 {
+		return fields.Names()
+	}
+	return []string{column}
+}
+
+// Subject returns what a load's options call something that SubjectOf returns.
+func (d *Dataset) Subject(name string) (subject string, known bool) {
+	if f := d.Field(name); f != nil && f.Column != nil && len(d.Fields.Of(f.Column.Name)) == 1 {
+		return f.Column.Name, true
+	}
+	return name, cmp.Or(d.Options.Compute[name], d.Options.Map[name], d.Options.Lookup[name]) != ""
+}
+
 // Label returns a field's label, or its name if d is nil or no longer has it.
 func (d *Dataset) Label(field string, l locale.Language) string {
 	if d.Field(field) == nil {
@@ -140,6 +161,7 @@ func (d *Dataset) addField(f Field) {
 	if d.Field(f.Name) == nil && !isPath(f.Name) {
 		first, size := utf8.DecodeRuneInString(f.Name)
 		f.Label = locale.Text{locale.English: string(unicode.ToUpper(first)) + strings.ReplaceAll(f.Name[size:], "_", " ")}
+		f.order = cmp.Or(d.Options.ColumnDateOrder[f.Name], d.Options.DateOrder)
 		d.Fields = append(d.Fields, &f)
 	}
 }
@@ -165,7 +187,7 @@ func (d *Dataset) nameFields() error {
 		if f == nil {
 			return named.Entry.Unknown(d.Fields.Names()...)
 		}
-		f.Help, f.Aliases = named.Help, named.Aliases
+		f.Help, f.Aliases, f.shows = named.Help, named.Aliases, named.Show
 		if named.Label != nil {
 			f.Label = named.Label
 		}

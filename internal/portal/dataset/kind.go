@@ -27,13 +27,23 @@ func (f *Field) Kind() string {
 }
 
 // Expects says what the field takes, such as "a whole number".
-func (f *Field) Expects(l locale.Language) string {
+func (f *Field) Expects(l locale.Language) string { return f.ExpectsIn(f.order, l) }
+
+// DateExample returns a date that shows an order, or "" if that is none.
+func DateExample(order string) string {
+	return map[string]string{"dmy": "31/12/2025", "mdy": "12/31/2025", "ymd": "2025/12/31"}[order]
+}
+
+// ExpectsIn is Expects for a column whose dates are read in an order.
+func (f *Field) ExpectsIn(order string, l locale.Language) string {
 	const modHeader = 4 // what PostgreSQL adds to a length or precision
 	kind, mod := f.Kind(), int(f.Type.Mod-modHeader)
 	digits := mod>>16 - mod&0xffff // of a numeric: its precision less its scale
 	switch {
 	case kind == "choice":
 		return l.Say("rule.choice", strings.Join(f.Type.Labels, ", "))
+	case kind == "date" || kind == "datetime":
+		return l.Say("kind."+kind, cmp.Or(DateExample(order), l.Say("date.example")))
 	case kind == "text" && mod > 0:
 		return l.Say("kind.short_text", mod)
 	case kind == "integer" && f.Type.OID == pgtype.Int2OID:

@@ -57,9 +57,10 @@ kind.integer: a whole number
 kind.small_integer: a whole number, up to 32,767
 kind.number: a number
 kind.bounded_number: a number below {{.A}}
-kind.date: a date
-kind.datetime: a date and time
-kind.time: a time of day
+kind.date: a date, such as {{.A}}
+kind.datetime: a date and time, such as {{.A}} 14:30
+date.example: "2025-12-31" # where nothing has said in which order a column is read
+kind.time: a time of day, such as 14:30
 kind.boolean: true or false
 kind.text: text
 kind.short_text:
@@ -95,7 +96,7 @@ progress.loading: Saving the rows
 progress.wait: One moment…
 progress.leave: You can close this page. The work goes on, and the result will be in your history.
 cancel: Cancel this upload
-restart: Change my answers
+restart: Take back all my answers
 cancelled: This upload was cancelled
 failed: This file cannot be used as it is
 nothing_saved: None of its rows was saved.
@@ -200,9 +201,14 @@ rejects.csv: as CSV
 rejects.more: and {{.A}} more
 rejects.file: "{{.A}} - to fix"
 rejects.reason: Row {{.A}}. {{.B}}
+rejects.heading: What’s wrong # never change it: it marks rows to fix, and a letter beyond ASCII shows their encoding
+rejects.unused: not used
 problem.required: A value is required.
-problem.same_way: Write it in the same way throughout the column.
+problem.same_way: Write decimals as in {{.A}} throughout the column.
 problem.too_large: This number is too large.
+problem.rounding: This number has more decimals than can be saved. Round it.
+problem.lost_digits: The spreadsheet has cut off the end of this long number. Format the column as text, and type it again.
+problem.mixed_encodings: The accented letters of this row are not written like those of the rest of the file, as when rows are pasted in from another one. Type them again, and save the file as an Excel workbook (.xlsx) or as CSV UTF-8.
 problem.rule: This breaks one of the dataset’s rules. If you do not see which, ask the portal’s administrator.
 problem.unknown_code: This code is not in the reference list.
 problem.stray_space: This code is not in the reference list as it is written. Remove the space before or after it.
@@ -237,21 +243,31 @@ problem.internal: Something went wrong on our side. Send the file again later, o
 
 question: One question about your file
 question.button: Continue the check
-question.date_order: Column “{{.C}}” has the date {{.B}}, and the file does not show how to read it. Which day is meant?
-question.decimal: Column “{{.C}}” has the number {{.B}}, and the file does not show how to read it. Which is meant?
+question.date_order: Column “{{.C}}” has the date {{.B}}, and the file does not show for sure how to read it. Which day is meant?
+question.decimal: Column “{{.C}}” has the number {{.B}}, and the file does not show for sure how to read it. Which is meant?
 question.percent: Column “{{.C}}” has the percentage {{.B}}. How should percentages be saved?
 question.encoding: The file does not say how its accented letters are written. Which of these looks right?
 question.sheet: The workbook has several sheets. Which one do you want to deliver?
 question.delimiter: What separates the columns of this file?
 question.columns: We do not recognise these columns of your file. What does each one hold?
 question.lacking: "Required, and not found yet: {{.A}}"
+question.clash: The columns {{.A}} are each taken for “{{.B}}”, and only one can be. Choose which.
+question.header_row: Which row holds the headings of the columns? The rows above it will be left out.
+question.label_rows:
+  one: This row, just below the headings, looks like descriptions or units. Is it data?
+  other: These rows, just below the headings, look like descriptions or units. Are they data?
+question.footer:
+  one: The last row looks like a total or a note. Is it data?
+  other: The last rows look like a total or notes. Are they data?
+quoted: “{{.A}}”
+column: Column {{.A}}
 choice.dmy: "{{.A}} (day first)"
 choice.mdy: "{{.A}} (month first)"
 choice.ymd: "{{.A}} (year first)"
-choice.decimals: "It has decimals: {{.A}} is between {{.B}} and {{.C}}"
-choice.thousands: "It is in thousands: {{.A}} is {{.B}}"
-choice.fraction: "As fractions: 50% is 0.5"
-choice.number: "As they are written: 50% is 50"
+choice.decimals: "{{.A}} is between {{.B}} and {{.C}} (it has decimals)"
+choice.thousands: "{{.A}} is {{.B}} (it is in thousands)"
+choice.fraction: "As fractions: {{.A}}"
+choice.number: "As they are written: {{.A}}"
 choice.windows-1252: "{{.A}} (Windows, the most common)"
 choice.macintosh: "{{.A}} (Mac)"
 choice.cp850: "{{.A}} (MS-DOS)"
@@ -260,6 +276,55 @@ choice.semicolon: A semicolon
 choice.tab: A tab
 choice.bar: A vertical bar
 choice.leave_out: Leave this column out
+choice.is: "{{.A}} is {{.B}}"
+choice.becomes: "{{.A}} becomes {{.B}}"
+choice.misfit: "{{.A}} is a mistake to fix"
+choice.mark_comma: "Decimals follow a comma: {{.A}}"
+choice.mark_point: "Decimals follow a point: {{.A}}"
+choice.round: They are rounded
+choice.refuse: Their rows are to fix, and nothing is rounded
+choice.joined: Rows {{.A}} to {{.B}} together
+choice.no_header: "None: the first row is data"
+choice.not_data:
+  one: No, leave it out
+  other: No, leave them out
+choice.data:
+  one: Yes, it is data
+  other: Yes, they are data
+choice.label_rows.none: The data starts right away
+choice.label_rows:
+  one: One row is not data
+  other: "{{.A}} rows are not data"
+choice.footer.none: The data goes on to the last row
+choice.footer:
+  one: The last row is not data
+  other: The last {{.A}} rows are not data
+reading: How the file was read
+reading.see: Check how the file was read
+reading.intro: If something here is not what you meant, change it. The file is then checked again, and you need not send it.
+reading.change: Change
+reading.again: Check the file again
+reading.passed_over: "Left out:"
+rounded:
+  one: "One value of “{{.B}}” is rounded: {{.C}}."
+  other: "{{.A}} values of “{{.B}}” are rounded. For example, {{.C}}."
+setting.sheet: Sheet
+setting.encoding: Accented letters
+setting.delimiter: Between the columns
+setting.header_row: Headings
+setting.label_rows: Below the headings
+setting.footer: End of the table
+setting.columns: Columns
+setting.date_order: Dates in “{{.A}}”
+setting.decimal: Numbers in “{{.A}}”
+setting.percent: Percentages in “{{.A}}”
+setting.rounding: Values with too many decimals in “{{.A}}”
+list: Reference list
+list.see: See the list
+list.intro: The reference list. Write a code in your file exactly as it is here.
+list.search: Part of a code or name
+list.button: Search
+list.none: No code was found.
 
 history: History
 history.intro: Every file that {{.A}} has sent.

@@ -57,9 +57,10 @@ kind.integer: un nombre entier
 kind.small_integer: "un nombre entier, jusqu’à 32\_767"
 kind.number: un nombre
 kind.bounded_number: un nombre inférieur à {{.A}}
-kind.date: une date
-kind.datetime: une date et une heure
-kind.time: une heure
+kind.date: une date, par exemple {{.A}}
+kind.datetime: une date et une heure, par exemple {{.A}} 14:30
+date.example: 31/12/2025 # where nothing has said in which order a column is read
+kind.time: une heure, par exemple 14:30
 kind.boolean: true (vrai) ou false (faux)
 kind.text: du texte
 kind.short_text:
@@ -95,7 +96,7 @@ progress.loading: Enregistrement des lignes
 progress.wait: Un instant…
 progress.leave: Vous pouvez fermer cette page. Le traitement continue, et le résultat sera dans votre historique.
 cancel: Annuler cet envoi
-restart: Modifier mes réponses
+restart: Annuler toutes mes réponses
 cancelled: Cet envoi a été annulé
 failed: Ce fichier n’est pas utilisable en l’état
 nothing_saved: Aucune de ses lignes n’a été enregistrée.
@@ -216,9 +217,14 @@ rejects.more:
   other: et {{.A}} autres
 rejects.file: "{{.A}} - à corriger"
 rejects.reason: Ligne {{.A}}. {{.B}}
+rejects.heading: Problème à corriger # never change it: it marks rows to fix, and a letter beyond ASCII shows their encoding
+rejects.unused: non utilisée
 problem.required: Une valeur est obligatoire.
-problem.same_way: Écrivez-la de la même façon dans toute la colonne.
+problem.same_way: Écrivez les décimales comme dans {{.A}} dans toute la colonne.
 problem.too_large: Ce nombre est trop grand.
+problem.rounding: Ce nombre a plus de décimales qu’on ne peut en enregistrer. Arrondissez-le.
+problem.lost_digits: Le tableur a coupé la fin de ce long numéro. Mettez la colonne au format texte, puis saisissez-le de nouveau.
+problem.mixed_encodings: Les lettres accentuées de cette ligne ne sont pas écrites comme dans le reste du fichier, par exemple après un collage depuis un autre fichier. Saisissez-les de nouveau, puis enregistrez le fichier comme classeur Excel (.xlsx) ou en CSV UTF-8.
 problem.rule: Une règle de la collecte n’est pas respectée. Si vous ne voyez pas laquelle, contactez l’administrateur du portail.
 problem.unknown_code: Ce code n’est pas dans la liste de référence.
 problem.stray_space: Tel qu’il est écrit, ce code n’est pas dans la liste de référence. Retirez l’espace qui le précède ou le suit.
@@ -253,21 +259,31 @@ problem.internal: Un problème est survenu de notre côté. Renvoyez le fichier 
 
 question: Une question sur votre fichier
 question.button: Poursuivre la vérification
-question.date_order: "La colonne «\_{{.C}}\_» contient la date {{.B}}, et le fichier n’indique pas comment la lire. De quel jour s’agit-il\_?"
-question.decimal: "La colonne «\_{{.C}}\_» contient le nombre {{.B}}, et le fichier n’indique pas comment le lire. Que vaut-il\_?"
+question.date_order: "La colonne «\_{{.C}}\_» contient la date {{.B}}, et le fichier ne permet pas de la lire à coup sûr. De quel jour s’agit-il\_?"
+question.decimal: "La colonne «\_{{.C}}\_» contient le nombre {{.B}}, et le fichier ne permet pas de le lire à coup sûr. Que vaut-il\_?"
 question.percent: "La colonne «\_{{.C}}\_» contient le pourcentage {{.B}}. Comment faut-il enregistrer les pourcentages\_?"
 question.encoding: "Le fichier n’indique pas comment ses lettres accentuées sont écrites. Laquelle de ces lectures est la bonne\_?"
 question.sheet: "Le classeur contient plusieurs feuilles. Laquelle voulez-vous transmettre\_?"
 question.delimiter: "Qu’est-ce qui sépare les colonnes de ce fichier\_?"
 question.columns: "Nous ne reconnaissons pas ces colonnes de votre fichier. Que contient chacune\_?"
 question.lacking: "Obligatoire, et pas encore trouvé\_: {{.A}}"
+question.clash: "Les colonnes {{.A}} sont chacune prises pour «\_{{.B}}\_», et une seule peut l’être. Choisissez laquelle."
+question.header_row: "Quelle ligne contient les en-têtes des colonnes\_? Les lignes au-dessus seront ignorées."
+question.label_rows:
+  one: "Cette ligne, juste sous les en-têtes, ressemble à des libellés ou des unités. Fait-elle partie des données\_?"
+  other: "Ces lignes, juste sous les en-têtes, ressemblent à des libellés ou des unités. Font-elles partie des données\_?"
+question.footer:
+  one: "La dernière ligne ressemble à un total ou une note. Fait-elle partie des données\_?"
+  other: "Les dernières lignes ressemblent à un total ou des notes. Font-elles partie des données\_?"
+quoted: "«\_{{.A}}\_»"
+column: Colonne {{.A}}
 choice.dmy: "{{.A}} (le jour d’abord)"
 choice.mdy: "{{.A}} (le mois d’abord)"
 choice.ymd: "{{.A}} (l’année d’abord)"
-choice.decimals: "Il a des décimales\_: {{.A}} est compris entre {{.B}} et {{.C}}"
-choice.thousands: "Ce sont des milliers\_: {{.A}} vaut {{.B}}"
-choice.fraction: "En fractions\_: 50\_% vaut 0,5"
-choice.number: "Tels qu’ils sont écrits\_: 50\_% vaut 50"
+choice.decimals: "{{.A}} est compris entre {{.B}} et {{.C}} (ce sont des décimales)"
+choice.thousands: "{{.A}} vaut {{.B}} (ce sont des milliers)"
+choice.fraction: "En fractions\_: {{.A}}"
+choice.number: "Tels qu’ils sont écrits\_: {{.A}}"
 choice.windows-1252: "{{.A}} (Windows, le plus courant)"
 choice.macintosh: "{{.A}} (Mac)"
 choice.cp850: "{{.A}} (MS-DOS)"
@@ -276,6 +292,55 @@ choice.semicolon: Un point-virgule
 choice.tab: Une tabulation
 choice.bar: Une barre verticale
 choice.leave_out: Ignorer cette colonne
+choice.is: "{{.A}} est lu {{.B}}"
+choice.becomes: "{{.A}} devient {{.B}}"
+choice.misfit: "{{.A}} est une erreur à corriger"
+choice.mark_comma: "Les décimales suivent une virgule\_: {{.A}}"
+choice.mark_point: "Les décimales suivent un point\_: {{.A}}"
+choice.round: Elles sont arrondies
+choice.refuse: Leurs lignes sont à corriger, et rien n’est arrondi
+choice.joined: Les lignes {{.A}} à {{.B}} ensemble
+choice.no_header: "Aucune\_: la première ligne contient des données"
+choice.not_data:
+  one: Non, l’ignorer
+  other: Non, les ignorer
+choice.data:
+  one: Oui, ce sont des données
+  other: Oui, ce sont des données
+choice.label_rows.none: Les données commencent tout de suite
+choice.label_rows:
+  one: Une ligne est ignorée
+  other: "{{.A}} lignes sont ignorées"
+choice.footer.none: Les données vont jusqu’à la dernière ligne
+choice.footer:
+  one: La dernière ligne est ignorée
+  other: Les {{.A}} dernières lignes sont ignorées
+reading: Comment le fichier a été lu
+reading.see: Vérifier comment le fichier a été lu
+reading.intro: "Si un point ne correspond pas à ce que vous vouliez, modifiez-le\_: le fichier est vérifié de nouveau, sans avoir à le renvoyer."
+reading.change: Modifier
+reading.again: Vérifier de nouveau
+reading.passed_over: "Non pris en compte\_:"
+rounded:
+  one: "Une valeur de «\_{{.B}}\_» est arrondie\_: {{.C}}."
+  other: "{{.A}} valeurs de «\_{{.B}}\_» sont arrondies. Par exemple, {{.C}}."
+setting.sheet: Feuille
+setting.encoding: Lettres accentuées
+setting.delimiter: Entre les colonnes
+setting.header_row: En-têtes
+setting.label_rows: Sous les en-têtes
+setting.footer: Fin du tableau
+setting.columns: Colonnes
+setting.date_order: "Dates de «\_{{.A}}\_»"
+setting.decimal: "Nombres de «\_{{.A}}\_»"
+setting.percent: "Pourcentages de «\_{{.A}}\_»"
+setting.rounding: "Valeurs qui ont trop de décimales dans «\_{{.A}}\_»"
+list: Liste de référence
+list.see: Voir la liste
+list.intro: La liste de référence. Dans votre fichier, écrivez chaque code exactement comme ici.
+list.search: Partie d’un code ou d’un nom
+list.button: Chercher
+list.none: Aucun code n’a été trouvé.
 
 history: Historique
 history.intro: Tous les fichiers envoyés par {{.A}}.

@@ -45,6 +45,9 @@ func TestEveryLanguageSaysEverythingWithTheSameFactsAndNoFlag(t *testing.T) {
 				t.Errorf("%s in %s: %q", id, l, said)
 			}
 		}
+		if heading := l.Say("rejects.heading"); len([]rune(heading)) == len(heading) {
+			t.Errorf("%q is all ASCII, so rows to fix in %s would not show their encoding", heading, l)
+		}
 		months := strings.Fields(l.Say("months"))
 		if len(months) != 12 {
 			t.Errorf("%s has the months %q", l, months)

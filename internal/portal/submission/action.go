@@ -66,14 +66,15 @@ func Confirm(preview string, withoutRejects bool) Action {
 	}}
 }
 
-// Answer queues a submission that asks a question again, with more answers.
+// Answer queues a submission again, with more answers. Unless it asked for them, it is
+// then only to be checked, since nobody has seen what they make of it.
 func Answer(more Answers) Action {
 	return Action{WasAnswered, func(s *Submission, _ string) error {
-		allowed := s.Asks()
-		s.State, s.Answers = Queued, Answers{merged(s.Answers.Settings, more.Settings), merged(s.Answers.Columns, more.Columns)}
-		if s.Result.Complete {
+		allowed := s.CanAnswer()
+		if !s.Asks() {
 			s.unconfirm()
 		}
+		s.State, s.Answers = Queued, s.Answers.with(more, s.Result)
 		return allowIf(allowed)
 	}}
 }

@@ -3,7 +3,6 @@ package submission
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -16,29 +15,25 @@ import (
 // A binding says which of a file's columns holds each field.
 type binding struct {
 	original, renamed *record.Header
+	typed             bool                   // its cells may be numbers and dates, and not only text
 	at                map[*dataset.Field]int // in original
 	headings          []string               // original's, made distinct
-	unmatched         []int                  // columns that nothing accounts for
+	claims            []string               // by column, the field that it is said to hold, or ""
+	shown             []int                  // the columns that the sender may give a field
+	unmatched         []int                  // those of them that nothing accounts for, or that share a claim
 	leftOut           []string
 	key               []int          // the columns that hold the whole key, if any do
 	owner             []record.Value // the organisation, if renamed starts with it
 }
 
-// A stop ends a load, with something to tell the sender.
-type stop struct{ result Result }
-
-func (*stop) Error() string { return "the file does not fit the dataset" }
-
-func stopFor(problems ...Problem) *stop { return &stop{Result{Problems: problems}} }
-
 func distinct(fields []string) []string {
 	headings, seen := make([]string, len(fields)), map[string]int{}
 	for i, field := range fields {
-		headings[i] = strings.Join(strings.Fields(shorten(field)), " ") // as a form sends it back
-		seen[headings[i]]++
-		if seen[headings[i]] > 1 {
-			headings[i] += fmt.Sprintf(" (%d)", seen[headings[i]])
+		name := strings.Join(strings.Fields(shorten(field)), " ") // as a form sends it back
+		for headings[i] = name; seen[headings[i]] > 0; headings[i] = fmt.Sprintf("%s (%d)", name, seen[name]) {
+			seen[name]++
 		}
+		seen[headings[i]] = 1
 	}
 	return headings
 }
@@ -49,31 +44,39 @@ func (r *reader) match(h *record.Header) *binding {
 	d, sub := r.input.dataset, r.input.sub
 	original, renamed := *h, *h
 	original.Delimiter = cmp.Or(h.Delimiter, sub.Language.Delimiter())
+	if len(h.Fields) > 0 && slices.Contains(r.input.options.ErrorHeadings, h.Fields[0]) {
+		original.Fields = append([]string{record.ErrorField}, h.Fields[1:]...)
+	}
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
-	b := &binding{original: &original, renamed: &renamed, at: map[*dataset.Field]int{}, headings: distinct(h.Fields)}
+	b := &binding{
+		original: &original, renamed: &renamed, typed: h.Delimiter == 0,
+		at: map[*dataset.Field]int{}, headings: distinct(h.Fields), claims: make([]string, len(h.Fields)),
+	}
 
-	claims, places := map[*dataset.Field][]int{}, shape.Places(d.Options)
-	for i, heading := range h.Fields {
+	claimants, places := map[*dataset.Field][]int{}, shape.Places(d.Options)
+	for i, heading := range original.Fields {
 		answer, answered := sub.Answers.Columns[b.headings[i]]
+		answered = answered || isUnused(heading)
 		f := d.Field(answer)
-		if !answered {
-			f = r.matcher.Match(heading)
+		if name, _ := cutNotation(heading); !answered {
+			f = r.matcher.Match(name)
 		}
 		switch {
 		case heading == record.ErrorField:
-		case slices.Contains(places, heading):
+			continue
+		case slices.Contains(places, heading), f == nil && !answered && r.matcher.MayPass(heading) && r.used(heading):
 			renamed.Fields[i] = heading
+			continue
 		case f != nil:
-			claims[f] = append(claims[f], i)
-		case !answered && r.matcher.MayPass(heading) && r.used(heading):
-			renamed.Fields[i] = heading
+			b.claims[i], claimants[f] = f.Name, append(claimants[f], i)
 		case answered || r.matcher.Guarded(heading) || r.matcher.Ignored(heading):
 			b.leftOut = append(b.leftOut, b.headings[i])
 		default:
 			b.unmatched, b.leftOut = append(b.unmatched, i), append(b.leftOut, b.headings[i])
 		}
+		b.shown = append(b.shown, i)
 	}
-	for f, columns := range claims {
+	for f, columns := range claimants {
 		if len(columns) > 1 {
 			b.unmatched = append(b.unmatched, columns...)
 		} else {
@@ -93,11 +96,11 @@ func (r *reader) match(h *record.Header) *binding {
 	return b
 }
 
-// check asks about columns that may be a missing field under another name, and
-// refuses a file that cannot do without one.
-func (r *reader) check(b *binding) error {
+// refusal asks about columns that may be a missing field under another name, and
+// refuses a file that cannot do without one. It returns nil for a header that will do.
+func (r *reader) refusal(b *binding) *stop {
 	d := r.input.dataset
-	if d.Deletes() && (b.original.Rejects || slices.Contains(b.original.Fields, record.ErrorField)) {
+	if d.Deletes() && b.isRowsToFix() {
 		return stopFor(Problem{Code: partOfFile})
 	}
 	if !b.original.Tabular {
@@ -108,40 +111,37 @@ func (r *reader) check(b *binding) error {
 	for _, f := range free.Where(func(f *dataset.Field) bool { return f.Needed }) {
 		missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
 	}
+	row := b.original.Line - r.input.layout.hiddenAbove(b.original.Line)
 	switch {
+	case slices.ContainsFunc(b.original.Fields, func(heading string) bool { return r.legacy.garbled([]byte(heading)) }):
+		return stopFor(Problem{Code: mixedEncodings, Examples: []Example{{Row: row}}})
 	case len(free) > 0 && len(b.unmatched) > 0:
-		columns, err := r.sample(b)
-		return cmp.Or[error](err, &stop{Result{Question: &Question{Topic: columnsTopic, Columns: columns, Fields: free.Names()}}})
+		return &stop{question: &Setting{Topic: columnsTopic, Fields: free.Names()}}
 	case len(missing) > 0:
 		return stopFor(missing...)
 	case d.Options.Strict && len(b.unmatched) > 0:
-		return stopFor(Problem{Code: report.StrictWarning, Examples: []Example{{Row: b.original.Line, Value: b.headings[b.unmatched[0]]}}})
+		return stopFor(Problem{Code: report.StrictWarning, Examples: []Example{{Row: row, Value: b.headings[b.unmatched[0]]}}})
 	}
 	return nil
 }
 
-// sample reads on, for a few values of each unmatched column.
-func (r *reader) sample(b *binding) ([]Column, error) {
-	const maxColumns, maxRows, maxExamples = 50, 100, 3
-	columns := make([]Column, min(len(b.unmatched), maxColumns))
-	for i := range columns {
-		columns[i].Heading = b.headings[b.unmatched[i]]
-	}
-	for range maxRows {
-		rec, err := r.Stream.Next()
-		if err == io.EOF || err == nil && !slices.Equal(rec.Header.Fields, b.original.Fields) { //nolint:errorlint // a wrapped EOF is a failure
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		for i := 0; i < len(columns) && len(rec.Values) > 0; i++ {
-			c, value := &columns[i], shorten(string(rec.Values[b.unmatched[i]].Data))
-			if value != "" && len(c.Examples) < maxExamples && !slices.Contains(c.Examples, value) {
-				c.Examples = append(c.Examples, value)
+// isRowsToFix reports whether the file is what an earlier one left to fix.
+func (b *binding) isRowsToFix() bool {
+	return b != nil && (b.original.Rejects || slices.Contains(b.original.Fields, record.ErrorField))
+}
+
+// declared returns what the headings say of their columns' notations, where the answers say nothing.
+func (b *binding) declared(answers Answers) Answers {
+	settings := map[SettingName]string{}
+	for f, at := range b.at {
+		_, n := cutNotation(b.original.Fields[at])
+		for topic, value := range n {
+			if name := nameOf(topic, f.Name); !answers.settle(name) {
+				settings[name] = value
 			}
 		}
 	}
-	return columns, nil
+	return Answers{Settings: settings}
 }
 
 // unparsed returns a reader's error for a row, with the table's column in place

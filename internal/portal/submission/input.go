@@ -1,17 +1,18 @@
 package submission
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/source/table"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -23,11 +24,20 @@ type input struct {
 	dataset *dataset.Dataset
 	limits  Limits
 
-	repeated []bool   // by index, whether to refuse a row for its key
-	keys     keys     // as written; the reader's until the load ends
-	leftOut  []string // the first such headings; likewise
+	options source.Options // with which the file is opened
+	opened  *reader        // by prepare, for the load to take
+	failure error          // or why it could not be
 
-	readings report.Readings
+	repeated []bool // by index, whether to refuse a row for its key
+
+	// These are the reader's until the load ends.
+	keys    keys // as written
+	layout  layout
+	binding *binding   // the latest, which has the most columns
+	samples [][]string // by column, some values of the first rows
+	leftOut []string   // the first such headings
+
+	reading Reading // once it has ended
 
 	stream atomic.Pointer[source.Stream]
 	ended  atomic.Bool
@@ -35,23 +45,104 @@ type input struct {
 	bindings sync.Map // each *binding, by its renamed header
 }
 
-// prepare returns the options of the file's load, with the sender's answers in them.
-func (in *input) prepare(context.Context) spec.Options {
+// prepare opens the file, and returns the options of its load: the dataset's, under
+// what the file's headings and its sender say. The input must then be closed.
+func (in *input) prepare(ctx context.Context) spec.Options {
 	o := in.dataset.OptionsFor(in.sub.Org)
-	for topic, setting := range settings(&o) {
-		*setting = cmp.Or(in.sub.Answers.Settings[topic], *setting)
+	o.PlainValues = true
+	in.sub.Answers.applyTo(in.dataset, &o)
+	in.options = source.Options{
+		Options: o, Columns: in.dataset.Fields.Names(), Places: shape.Places(o), ErrorHeadings: errorHeadings(),
+		MaxRecord:   maxRowSize,
+		MaxUnpacked: 2 * (maxUnpacked*in.limits.Bytes + maxRowSize), // rows that are too many or too long are told first
+	}
+	o.SkipBelowHeader = nil // the load has no use for it, and may have been told of no header
+	in.layout, in.binding, in.samples = layout{}, nil, nil
+	in.placeHeader(ctx)
+	in.opened, in.failure = in.open(ctx)
+	if in.failure == nil {
+		in.opened.sampling = true
+		in.failure = in.opened.bindFirst()
+	}
+	if in.failure == nil {
+		in.binding.declared(in.sub.Answers).applyTo(in.dataset, &o)
 	}
 	return o
 }
 
-// conclude takes note of how a load read the file, and returns what it ends with.
-func (in *input) conclude(readings report.Readings, err error) error {
-	in.readings = readings
-	return err
+// placeHeader has the header taken from the rows that the sender chose, if she did.
+func (in *input) placeHeader(ctx context.Context) {
+	first, last, err := parseRows(in.sub.Answers.Settings[nameOf(headerTopic, "")])
+	if err != nil {
+		return
+	}
+	o := &in.options
+	o.SkipRows, o.HeaderRows, o.Names, o.Columns, o.NoHeader = nil, 0, nil, nil, first == 0
+	if o.NoHeader {
+		return
+	}
+	if r, err := in.start(ctx, true); err == nil { // for the rows at the top, whatever it makes of them
+		_ = r.Close() // it was only read
+	}
+	filled := slices.DeleteFunc(in.layout.rows(in.layout.Top), func(e Example) bool { return e.Row < first || e.Row > last })
+	o.SkipRows, o.HeaderRows = new(int(in.layout.lineOf(first)-1)), max(len(filled), 1)
 }
 
-// close lets go of the file.
-func (in *input) close() { in.stream.Store(nil) }
+// Open returns the reader that prepare has opened, and after that new ones.
+func (in *input) Open(ctx context.Context, _ source.Options, _ int) (_ record.Reader, err error) {
+	r := in.opened
+	if in.failure != nil {
+		return nil, in.failure
+	} else if r == nil {
+		if r, err = in.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	in.opened, in.keys = nil, in.keys[:0]
+	in.stream.Store(r.Stream)
+	return r, nil
+}
+
+// close lets go of the file, unless a load has taken it.
+func (in *input) close() {
+	if in.opened != nil {
+		_ = in.opened.Close() // it was only read
+	}
+	in.opened = nil
+}
+
+func (in *input) open(ctx context.Context) (*reader, error) {
+	r, err := in.start(ctx, true)
+	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == report.UnknownHeader {
+		return in.start(ctx, false) // and ask what its names mean
+	}
+	return r, err
+}
+
+// start reads down to the header, which it finds by its names or else by its shape.
+func (in *input) start(ctx context.Context, byNames bool) (_ *reader, err error) {
+	r := &reader{input: in, matcher: in.dataset.Matcher(), used: shape.Known(in.dataset.Table, in.options.Options), outline: new(table.Outline)}
+	opts := in.options
+	opts.Outline = r.outline
+	if byNames {
+		opts.Known = func(heading string) bool {
+			name, _ := cutNotation(heading)
+			return r.matcher.Match(name) != nil || in.sub.Answers.Columns[heading] != "" || r.used(heading)
+		}
+	}
+	r.Stream = source.NewStream(ctx, []source.Input{in.Input}, opts)
+	r.first, err = r.Stream.Next()
+	r.noteLayout()
+	if err != nil {
+		_ = r.Close() // it was only read
+		if e, ok := errors.AsType[*report.Error](err); ok && e.Line > 0 {
+			r.hidden = in.layout.hiddenAbove(e.Line)
+		}
+		return nil, r.failure(err)
+	}
+	r.hidden, r.legacy = in.layout.hiddenAboveData(), legacyNamed(in.layout.Encoding)
+	return r, nil
+}
 
 // percent goes by the rows that the check counted, or else by bytes.
 func (in *input) percent(rows int64) int {
@@ -66,140 +157,4 @@ func (in *input) percent(rows int64) int {
 func (in *input) bindingOf(renamed *record.Header) *binding {
 	b, _ := in.bindings.Load(renamed)
 	return b.(*binding)
-}
-
-func (in *input) Open(ctx context.Context, opts source.Options, _ int) (record.Reader, error) {
-	r := &reader{input: in, matcher: in.dataset.Matcher(), used: opts.Known}
-	opts.Known = func(heading string) bool {
-		return r.matcher.Match(heading) != nil || in.sub.Answers.Columns[heading] != "" || r.used(heading)
-	}
-	opts.Columns = in.dataset.Fields.Names()
-	opts.MaxUnpacked = 2 * (maxUnpacked*in.limits.Bytes + maxRowSize) // rows that are too many or too long are told first
-	err := r.start(ctx, opts)
-	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == report.UnknownHeader {
-		opts.Known = nil // find the header by its shape, and ask what its names mean
-		err = r.start(ctx, opts)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if r.first.Header.Delimiter != 0 {
-		r.hidden = hiddenUpTo(ctx, in.Input, opts, r.first.Header)
-	}
-	in.keys = in.keys[:0]
-	in.stream.Store(r.Stream)
-	return r, nil
-}
-
-type reader struct {
-	*source.Stream
-	input   *input
-	matcher *dataset.Matcher
-	used    func(heading string) bool // by the table or the options
-
-	first   *record.Record
-	source  *record.Header
-	binding *binding
-	hidden  int64 // lines so far that are not rows in Excel
-	index   int64 // of the next row, from 0
-	size    int64 // of the rows so far, as they would be in a CSV file
-	names   int   // in the headers so far
-	rec     record.Record
-	values  []record.Value
-}
-
-func (r *reader) start(ctx context.Context, opts source.Options) (err error) {
-	r.Stream = source.NewStream(ctx, []source.Input{r.input.Input}, opts)
-	if r.first, err = r.Stream.Next(); err != nil {
-		_ = r.Close() // it was only read
-	}
-	return err
-}
-
-func (r *reader) Next() (rec *record.Record, err error) {
-	rec, r.first = r.first, nil
-	if rec == nil {
-		if rec, err = r.Stream.Next(); err != nil {
-			return nil, r.failure(err)
-		}
-	}
-	if rec.Header != r.source {
-		if err := r.bind(rec.Header); err != nil {
-			return nil, r.failure(err)
-		}
-	}
-	r.rec = *rec
-	r.rec.Header, r.rec.Line = r.binding.renamed, rec.Line-r.hidden
-	if rec.HeaderOnly {
-		return &r.rec, nil
-	}
-	if rec.Header.Delimiter != 0 {
-		r.hidden += breaksWithin(rec)
-	}
-	if rec.Bad != nil {
-		r.rec.Bad = r.binding.unparsed(rec.Bad)
-	} else if r.binding.owner != nil {
-		r.values = append(append(r.values[:0], r.binding.owner...), rec.Values...)
-		r.rec.Values = r.values
-	}
-	switch repeated := r.input.repeated; {
-	case repeated == nil && rec.Bad == nil && r.binding.key != nil:
-		r.input.keys.addWritten(rec.Values, r.binding.key, r.index)
-	case r.index < int64(len(repeated)) && repeated[r.index]:
-		r.rec.Bad = report.BadRowf("another row has the same key").Because(repeatedKey)
-	}
-	return &r.rec, r.count(rec)
-}
-
-const (
-	maxUnpacked = 20      // times the largest upload
-	maxRowSize  = 4 << 20 // the stages would hold several copies of it
-)
-
-// count bounds the rows that a compressed file can unpack to.
-func (r *reader) count(rec *record.Record) error {
-	var size int64
-	if len(rec.Values) == 0 {
-		size = int64(len(rec.Raw))
-	}
-	for _, v := range rec.Values {
-		size += int64(len(v.Data)) + 1
-	}
-	if size > maxRowSize {
-		return stopFor(Problem{Code: longRow, Examples: []Example{{Row: r.rec.Line}}})
-	}
-	r.index, r.size = r.index+1, r.size+size
-	if r.index > r.input.limits.Rows || r.size/maxUnpacked > r.input.limits.Bytes {
-		return stopFor(Problem{Code: tooManyRows, Examples: []Example{{Row: r.rec.Line}}})
-	}
-	return nil
-}
-
-func (r *reader) failure(err error) error {
-	if e, ok := errors.AsType[*report.Error](err); ok {
-		placed := *e
-		return placed.At(e.File, max(e.Line-r.hidden, 0))
-	}
-	r.input.ended.Store(err == io.EOF) //nolint:errorlint // a wrapped EOF is a failure
-	return err
-}
-
-func (r *reader) bind(h *record.Header) error {
-	const maxLeftOut = 20
-	const maxNames = 1 << 20 // each new key of JSON brings a header with all the keys so far
-	r.names += len(h.Fields)
-	if r.names > maxNames {
-		return stopFor(Problem{Code: unreadable})
-	}
-	if r.source != nil && (h.Tabular || r.source.Tabular || !h.SameFile(r.source)) {
-		return stopFor(Problem{Code: severalFiles}) // a row's number would not say where it is
-	}
-	b := r.match(h)
-	if err := r.check(b); err != nil {
-		return err
-	}
-	r.source, r.binding = h, b
-	r.input.leftOut = b.leftOut[:min(len(b.leftOut), maxLeftOut)]
-	r.input.bindings.Store(b.renamed, b)
-	return nil
 }

@@ -66,7 +66,7 @@ func (l *load) write(ctx context.Context, sess *session.Session, job engine.Job)
 	if ctx.Err() != nil || l.recording != nil || session.Lost(err) || session.Conflict(err) {
 		return cmp.Or(ctx.Err(), l.recording, err)
 	}
-	l.finish(res, l.input.conclude(res.Readings, err))
+	l.finish(res, l.input.conclude(&l.result, res.Readings, err))
 	if !l.result.applicable() || l.repeated != nil {
 		return errUndo
 	}

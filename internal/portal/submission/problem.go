@@ -39,8 +39,8 @@ const (
 	deletesTooMany report.Code = "deletes_too_many"
 	tooManyBadRows report.Code = "too_many_bad_rows"
 	tooManyRows    report.Code = "too_many_rows"
-	longRow        report.Code = "long_row"
 	noStorage      report.Code = "storage"
+	mixedEncodings report.Code = "mixed_encodings"
 	internalError  report.Code = "internal"
 )
 
@@ -51,6 +51,7 @@ type Problem struct {
 	Code       report.Code
 	Fields     []string
 	Constraint string
+	Notation   string    `json:",omitempty"` // the date order or decimal mark in which an invalid value's column was read
 	Count      int64     // of rows; 0 for a problem with the whole file
 	Examples   []Example // the first rows
 }
@@ -65,25 +66,51 @@ func (p Problem) sameCause(other Problem) bool {
 	return p.Code == other.Code && p.Constraint == other.Constraint && slices.Equal(p.Fields, other.Fields)
 }
 
-func (r *Result) add(p Problem, row int64, value string) {
+// add adds the problem of one row.
+func (r *Result) add(p Problem) {
 	const maxExamples = 20
 	i := slices.IndexFunc(r.Problems, p.sameCause)
 	if i < 0 {
-		i, r.Problems = len(r.Problems), append(r.Problems, p)
+		r.Problems = append(r.Problems, p)
+		return
 	}
 	known := &r.Problems[i]
 	if known.Count < maxExamples {
-		known.Examples = append(known.Examples, Example{row, value})
+		known.Examples = append(known.Examples, p.Examples...)
 	}
 	known.Count++
+}
+
+// readAs returns the problem with its Notation.
+func (p Problem) readAs(r Reading) Problem {
+	if p.Code == invalid {
+		n := r.notationOf(p.Fields[0])
+		p.Notation = cmp.Or(n[report.AmbiguousDate], n[report.AmbiguousDecimal])
+	}
+	return p
 }
 
 func (r *Result) sortProblems() {
 	slices.SortStableFunc(r.Problems, func(a, b Problem) int { return cmp.Compare(b.Count, a.Count) })
 }
 
-// classify returns the cause of a bad row, and the value at fault.
-func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Record) (p Problem, value string) {
+// problemsOf returns all that is wrong with a bad row, in the order of the fields.
+func problemsOf(d *dataset.Dataset, b *binding, rec *record.Record) (all []Problem) {
+	for _, e := range rec.Bad.Mistakes() {
+		p := classify(d, e, b, rec)
+		if e.Code != report.AmbiguousPercent && !slices.ContainsFunc(all, p.sameCause) { // which is a question, once the row is mended
+			all = append(all, p)
+		}
+	}
+	place := func(p Problem) int {
+		return slices.IndexFunc(d.Fields, func(f *dataset.Field) bool { return slices.Contains(p.Fields, f.Name) })
+	}
+	slices.SortStableFunc(all, func(p, q Problem) int { return cmp.Compare(place(p), place(q)) })
+	return all
+}
+
+// classify returns the problem that one of a row's mistakes is.
+func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Record) Problem {
 	fields := d.Fields.Of(e.Column)
 	pgErr, _ := errors.AsType[*pgconn.PgError](e)
 	if pgErr != nil && len(fields) == 0 {
@@ -92,9 +119,10 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	if e.Code == repeatedKey || session.State(e) == noDataFound {
 		fields = d.Fields.Where(func(f *dataset.Field) bool { return f.Key })
 	}
-	p.Fields, value = fields.Names(), b.value(rec, fields)
+	value := b.value(rec, fields)
+	p := Problem{Fields: fields.Names(), Count: 1, Examples: []Example{{rec.Line, value}}}
 	switch {
-	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents}, e.Code):
+	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents, report.Rounding, report.LostDigits}, e.Code):
 		p.Code = e.Code
 	case pgErr != nil:
 		p.Code = serverCode(pgErr, fields)
@@ -109,7 +137,7 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	if p.Code == required && rec.Header.Tabular && b.lacks(fields[0]) {
 		p.Code = missingColumn
 	}
-	return p, value
+	return p
 }
 
 // noDataFound is the SQLSTATE for a key that on_missing: reject does not find.
@@ -162,7 +190,11 @@ func fileProblem(d *dataset.Dataset, e *report.Error) Problem {
 		p.Code = severalFiles
 	case e.File == "" || e.Kind == report.Usage || onDisk || onNetwork:
 		return Problem{Code: internalError}
-	case e.Code == report.EmptyInput || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
+	case e.Code == report.InvalidEncoding:
+		if _, isText := accentedCells(e); isText {
+			p.Code = mixedEncodings
+		}
+	case e.Code == report.EmptyInput || e.Code == report.LongRecord || e.Code == report.OpenQuote || e.Code == report.UnknownHeader:
 		p.Code = e.Code
 	case e.Code == report.UnpacksTooFar:
 		p.Code = tooManyRows
@@ -196,14 +228,24 @@ func (p Problem) Message(d *dataset.Dataset, l locale.Language) string {
 	if f == nil {
 		return l.Say("problem.rule")
 	}
-	sentences := []string{l.Say("rule", f.Expects(l))}
-	if slices.Contains([]string{"date", "datetime", "number"}, f.Kind()) {
-		sentences = append(sentences, l.Say("problem.same_way"))
+	sentences := []string{l.Say("rule", f.ExpectsIn(p.Notation, l))}
+	if f.Kind() == "number" && p.Notation != "" {
+		sentences = append(sentences, l.Say("problem.same_way", "1234"+p.Notation+"5"))
 	}
 	if f.Column != nil && f.Column.Domain {
 		sentences = append(sentences, d.Rules(f, l)...)
 	}
 	return strings.Join(sentences, " ")
+}
+
+// Listed returns the field whose reference list has the codes that would do, or nil.
+func (p Problem) Listed(d *dataset.Dataset, org string) *dataset.Field {
+	for _, name := range p.Fields {
+		if f := d.Field(name); f != nil && f.ListedFor(org) && (p.Code == unknownCode || p.Code == straySpace) {
+			return f
+		}
+	}
+	return nil
 }
 
 // Sentence is the Subject and the Message in one.

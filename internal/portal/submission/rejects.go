@@ -2,14 +2,18 @@ package submission
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"io"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/record"
@@ -19,85 +23,114 @@ import (
 	"github.com/pgpour/pgpour/internal/source/text"
 )
 
-// A rejectsWriter gathers the rows to fix: as a load's rejects file, and for a
-// table also as a workbook, since Excel makes 42 of the code 0042 in a CSV file.
+// A rejectsWriter gathers the rows to fix, and writes them out once it is known how their
+// file was read: as a load's rejects file, and for a table also as a workbook, since Excel
+// makes 42 of the code 0042 in a CSV file.
 type rejectsWriter struct {
-	*input
+	input *input
 
-	file     *temp.File    // the text, and in the end the workbook after it
-	lines    *bufio.Writer // keeps its first error
-	book     *sheet.Writer
-	last     *record.Header
-	size     int64   // of the text
-	problem  Problem // of the last row, which the next often shares
-	sentence string  // for it
+	spool   *temp.File
+	buffer  *bufio.Writer
+	rows    *gob.Encoder // of spooledRow
+	count   int
+	size    int64 // that the text will have, roughly
+	headers []*record.Header
+	causes  []Problem
 }
 
-func (w *rejectsWriter) start(b *binding) (err error) {
-	if w.file, err = temp.New(); err != nil {
-		return err
-	}
-	w.lines = bufio.NewWriter(w.file)
-	if !b.original.Tabular {
-		return nil
-	}
-	_, _ = w.lines.WriteString(text.BOM) // or Excel garbles the accents
-	// With the dataset's own headings, no question about a column comes up again.
-	headings := slices.Clone(b.original.Fields)
-	for i, heading := range w.dataset.Headings(w.sub.Language) {
-		if at, ok := b.at[w.dataset.Fields[i]]; ok {
-			headings[at] = heading
-		}
-	}
-	columns := []sheet.Column{{Heading: record.ErrorField, Format: sheet.Text, Width: 70}}
-	for _, heading := range rejects.WithoutOldError(b.original, headings) {
-		columns = append(columns, sheet.Column{Heading: heading, Format: sheet.Text})
-	}
-	w.book = sheet.NewWriter(columns)
-	return nil
+// A spooledRow refers to the writer's headers and causes by their places.
+type spooledRow struct {
+	Line    int64
+	Header  int
+	Causes  []int
+	Content []byte
 }
 
-// add sets a bad row aside, and notes its problem in r.
-func (w *rejectsWriter) add(rec *record.Record, r *Result) error {
-	b := w.bindingOf(rec.Header)
-	b.restore(rec)
-	p, value := classify(w.dataset, rec.Bad, b, rec)
-	r.add(p, rec.Line, value)
-	r.JSONRejects = !rec.Header.Tabular
-	if w.file == nil {
-		if err := w.start(b); err != nil {
+// add sets a bad row aside, and notes its problems in r.
+func (w *rejectsWriter) add(rec *record.Record, r *Result) (err error) {
+	const sentenceSize = 100
+	if w.spool == nil {
+		if w.spool, err = temp.New(); err != nil {
 			return err
 		}
+		w.buffer = bufio.NewWriter(w.spool)
+		w.rows = gob.NewEncoder(w.buffer)
 	}
-	if !p.sameCause(w.problem) {
-		w.problem, w.sentence = p, p.Sentence(w.dataset, w.sub.Language)
+	b := w.input.bindingOf(rec.Header)
+	b.restore(rec)
+	if n := len(w.headers); n == 0 || w.headers[n-1] != rec.Header {
+		w.headers = append(w.headers, rec.Header)
 	}
-	reason := w.sub.Language.Say("rejects.reason", strconv.FormatInt(rec.Line, 10), w.sentence)
-	n, _ := w.lines.Write(rejects.Append(nil, w.last, rec, reason))
-	w.size, w.last = w.size+int64(n), rec.Header
-	if w.size > w.limits.Bytes {
+	row := spooledRow{Line: rec.Line, Header: len(w.headers) - 1, Content: rec.AppendContent(nil)}
+	for _, p := range problemsOf(w.input.dataset, b, rec) {
+		r.add(p)
+		i := slices.IndexFunc(w.causes, p.sameCause)
+		if i < 0 {
+			i, w.causes = len(w.causes), append(w.causes, p)
+		}
+		row.Causes = append(row.Causes, i)
+	}
+	r.JSONRejects = !rec.Header.Tabular
+	w.count, w.size = w.count+1, w.size+int64(len(row.Content)+sentenceSize*len(row.Causes))
+	if w.size > w.input.limits.Bytes {
 		return report.BadRowf("the rows to fix are more than can be sent back")
 	}
-	if w.book != nil {
-		w.book.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, rejects.Cells(rec)...))
+	return w.rows.Encode(row)
+}
+
+// each calls write with every row and its reason.
+func (w *rejectsWriter) each(write func(rec *record.Record, reason string)) error {
+	in := w.input
+	var sentences []string
+	for _, p := range w.causes {
+		sentences = append(sentences, p.readAs(in.reading).Sentence(in.dataset, in.sub.Language))
+	}
+	rows := gob.NewDecoder(bufio.NewReader(io.NewSectionReader(w.spool, 0, math.MaxInt64)))
+	for range w.count {
+		var row spooledRow
+		if err := rows.Decode(&row); err != nil {
+			return err
+		}
+		rec := &record.Record{Header: w.headers[row.Header]}
+		rec.SetContent(row.Content)
+		var own []string
+		for _, i := range row.Causes {
+			own = append(own, sentences[i])
+		}
+		write(rec, in.sub.Language.Say("rejects.reason", strconv.FormatInt(row.Line, 10), strings.Join(own, " ")))
 	}
 	return nil
 }
 
 // store puts the files beside the submission's, and notes them in r.
 func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Result) error {
-	if w.file == nil {
+	if w.spool == nil {
 		return nil
 	}
-	put := func(asWorkbook bool) error { // what the file has beyond the part that is stored
-		size, err := files.Put(ctx, w.sub.rejectsFile(asWorkbook), io.NewSectionReader(w.file, r.RejectsSize, math.MaxInt64))
+	out, err := temp.New() // the text, and then the workbook after it
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	put := func(asWorkbook bool) error { // what out has beyond the part that is stored
+		size, err := files.Put(ctx, w.input.sub.rejectsFile(asWorkbook), io.NewSectionReader(out, r.RejectsSize, math.MaxInt64))
 		r.RejectsSize += size
 		return err
 	}
-	if err := cmp.Or(w.lines.Flush(), put(false)); err != nil || w.book == nil {
+	if err := w.buffer.Flush(); err != nil {
 		return err
 	}
-	err := w.book.Save(w.file)
+	lines := bufio.NewWriter(out) // keeps its first error
+	if r.JSONRejects {
+		err := w.each(func(rec *record.Record, reason string) { _, _ = lines.Write(rejects.Append(nil, nil, rec, reason)) })
+		return cmp.Or(err, lines.Flush(), put(false))
+	}
+	book, err := w.writeTables(lines)
+	defer book.Close()
+	if err := cmp.Or(err, lines.Flush(), put(false)); err != nil {
+		return err
+	}
+	err = book.Save(out)
 	if errors.Is(err, sheet.ErrUnfit) {
 		r.NoWorkbook = true
 		return nil
@@ -105,12 +138,78 @@ func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Resul
 	return cmp.Or(err, put(true))
 }
 
-// discard removes the temporary files. It may be called again.
+// writeTables writes the rows as CSV, and returns them as a workbook.
+func (w *rejectsWriter) writeTables(lines *bufio.Writer) (*sheet.Writer, error) {
+	inText, inBook := w.input.rejectsTable(true), w.input.rejectsTable(false)
+	heading := w.input.sub.Language.Say("rejects.heading")
+	columns := []sheet.Column{{Heading: heading, Format: sheet.Text, Width: 70}}
+	for _, name := range inBook.headings {
+		columns = append(columns, sheet.Column{Heading: name, Format: sheet.Text})
+	}
+	book := sheet.NewWriter(columns)
+
+	_, _ = lines.WriteString(text.BOM + heading) // without the mark, Excel garbles the accents
+	header := &record.Header{Tabular: true, Delimiter: w.input.binding.original.Delimiter, Fields: inText.headings}
+	var previous *record.Header
+	return book, w.each(func(rec *record.Record, reason string) {
+		line := rejects.Append(nil, previous, &record.Record{Header: header, Values: inText.cells(rec)}, reason)
+		_, _ = lines.Write(bytes.TrimPrefix(line, []byte(record.ErrorField))) // a row starts with a quote
+		previous = header
+		book.Row(append([]record.Value{{Kind: record.String, Data: []byte(reason)}}, inBook.cells(rec)...))
+	})
+}
+
+// discard removes the temporary file. It may be called again.
 func (w *rejectsWriter) discard() {
-	if w.file != nil {
-		_ = w.file.Close() // nothing in it is needed
+	if w.spool != nil {
+		_ = w.spool.Close() // nothing in it is needed
 	}
-	if w.book != nil {
-		_ = w.book.Close() // nor in this
+}
+
+// A rejectsTable has the file's columns, in a form about which no question comes up again.
+type rejectsTable struct {
+	input     *input
+	headings  []string
+	fields    []*dataset.Field // nil for a column that holds none
+	notations []notation
+}
+
+// rejectsTable returns the table for a workbook, or for text, in which a workbook's numbers need a mark.
+func (in *input) rejectsTable(asText bool) rejectsTable {
+	b, l := in.binding, in.sub.Language
+	t := rejectsTable{input: in}
+	labels := in.dataset.Headings(l)
+	for at, heading := range b.original.Fields {
+		f := in.dataset.Field(b.claims[at])
+		var n notation
+		switch {
+		case heading == record.ErrorField:
+			continue
+		case f != nil:
+			n = in.reading.notationOf(f.Name)
+			if asText && f.Kind() == "number" && b.typed {
+				n[report.AmbiguousDecimal] = cmp.Or(n[report.AmbiguousDecimal], l.Decimal("."))
+			}
+			heading = n.after(labels[slices.Index(in.dataset.Fields, f)])
+		case slices.Contains(b.shown, at):
+			heading = unused(heading, l)
+		}
+		t.headings, t.fields, t.notations = append(t.headings, heading), append(t.fields, f), append(t.notations, n)
 	}
+	return t
+}
+
+func (t rejectsTable) cells(rec *record.Record) []record.Value {
+	cells := rejects.Cells(rec)
+	if len(rec.Values) == 0 { // they do not line up
+		return cells
+	}
+	for i, f := range t.fields {
+		if i == len(cells) { // a column that began further down
+			cells = append(cells, record.Value{Kind: record.Blank})
+		} else if f != nil {
+			cells[i] = t.notations[i].respell(f, cells[i], t.input.sub.Language)
+		}
+	}
+	return cells
 }

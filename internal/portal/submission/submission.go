@@ -75,7 +75,8 @@ type Result struct {
 	RejectsSize int64 `json:"rejects_size,omitempty"`
 
 	Problems []Problem `json:"problems,omitempty"`
-	Question *Question `json:"question,omitempty"`
+	Question *Setting  `json:"question,omitempty"`
+	Reading  Reading   `json:"reading,omitempty"`
 	LeftOut  []string  `json:"left_out,omitempty"` // headings
 
 	// Changes is nil unless the submission can be applied, or is.

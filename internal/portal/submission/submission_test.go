@@ -33,7 +33,7 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const (
-	table  = `CREATE TABLE bale (org text, id int, kg int CONSTRAINT heavy CHECK (kg > 0), day date, PRIMARY KEY (org, id))`
+	schema = `CREATE TABLE bale (org text, id int, kg int CONSTRAINT heavy CHECK (kg > 0), day date, PRIMARY KEY (org, id))`
 	yaml   = `datasets: {bales: {into: bale, key: [org, id], owner: org}}`
 	stored = `SELECT org, id, kg FROM bale ORDER BY 1, 2`
 	quota  = 1 << 20
@@ -72,7 +72,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r, ctx := &rig{t: t, db: pgtest.New(t, table), dir: t.TempDir()}, t.Context()
+	r, ctx := &rig{t: t, db: pgtest.New(t, schema), dir: t.TempDir()}, t.Context()
 	r.db.Pool = r.db.NewPool(t, queue.Configure)
 	must(0, database.Setup(ctx, r.db.Pool))
 	for _, org := range []string{"north", "south"} {
@@ -239,14 +239,16 @@ func TestRowToFixThatAWorkbookWouldCutComesBackWholeAsCSV(t *testing.T) {
 func TestAnswersAddUpUntilTheyAreTakenBack(t *testing.T) {
 	r := newRig(t)
 	s := r.work(r.send("id,Poids,day\n1,10,03/11/2025\n"))
-	want(t, "columns", s.Result.Question.Columns, []Column{{"Poids", []string{"10"}}})
+	want(t, "columns", s.Result.Question.Columns, []Column{{Heading: "Poids", Examples: []string{"10"}}})
 	must(0, r.do(s, Answer(Answers{Columns: map[string]string{"Poids": "kg"}})))
 	want(t, "prompts", r.work(s).Result.Question.Prompts(r.worker.Datasets[0], locale.English), []Prompt{
-		{Name: "date_order", Choices: []Choice{{"dmy", "3 November 2025 (day first)"}, {"mdy", "11 March 2025 (month first)"}}},
+		{Name: "date_order.day", Label: "Dates in “Day”", Choices: []Choice{{"dmy", "3 November 2025 (day first)"}, {"mdy", "11 March 2025 (month first)"}}},
 	})
-	must(0, r.do(s, Answer(Answers{Settings: map[report.Code]string{report.AmbiguousDate: "mdy"}})))
+	must(0, r.do(s, Answer(Answers{Settings: map[SettingName]string{"date_order": "mdy"}})))
 	want(t, "the new row", r.changes(r.work(s)), []string{`insert 2 null ["1","10","2025-03-11"]`})
-	wantError(t, "answering no question", r.do(s, Answer(Answers{})), ErrWrongState)
+	must(0, r.do(s, Answer(Answers{Settings: map[SettingName]string{"date_order.day": "dmy"}})))
+	wantError(t, "answering during a check", r.do(s, Answer(Answers{})), ErrWrongState)
+	want(t, "the new row, read in the other way", r.changes(r.work(s)), []string{`insert 2 null ["1","10","2025-11-03"]`})
 
 	must(0, r.do(s, Restart))
 	want(t, "the question", r.work(s).Result.Question.Topic, columnsTopic)

@@ -36,6 +36,7 @@ type (
 		Key      bool     `json:"key"`
 		Help     string   `json:"help,omitempty"`
 		Rules    []string `json:"rules"`
+		Listed   bool     `json:"listed"` // it has a reference list that the user may see
 	}
 	apiState struct {
 		ID    string           `json:"id"`
@@ -43,13 +44,14 @@ type (
 	}
 	apiSubmission struct {
 		apiState
-		Dataset    string       `json:"dataset"`
-		File       string       `json:"file"`
-		Sender     string       `json:"sender"`
-		ReceivedAt time.Time    `json:"received_at"`
-		Percent    int          `json:"percent"`
-		Summary    *apiSummary  `json:"summary"` // nil until every row is checked
-		Problems   []apiProblem `json:"problems"`
+		Dataset    string              `json:"dataset"`
+		File       string              `json:"file"`
+		Sender     string              `json:"sender"`
+		ReceivedAt time.Time           `json:"received_at"`
+		Percent    int                 `json:"percent"`
+		Summary    *apiSummary         `json:"summary"` // nil until every row is checked
+		Problems   []apiProblem        `json:"problems"`
+		Reading    []submission.Prompt `json:"reading,omitempty"`
 
 		Preview   string             `json:"preview,omitempty"`
 		Overtaken *apiOvertaken      `json:"overtaken,omitempty"`
@@ -84,12 +86,12 @@ type (
 	}
 )
 
-func describeDataset(d *dataset.Dataset, l locale.Language) apiDataset {
+func describeDataset(d *dataset.Dataset, org string, l locale.Language) apiDataset {
 	described := apiDataset{Name: d.Name, Title: d.Title.In(l), Description: d.Description.In(l), Replaces: d.Deletes(), Shared: d.Shared}
 	for _, f := range d.Fields {
 		described.Fields = append(described.Fields, apiField{
 			Name: f.Name, Label: f.Label.In(l), Aliases: f.Aliases, Type: f.Kind(), Expects: f.Expects(l),
-			Required: f.Required || f.Needed, Key: f.Key, Help: f.Help.In(l), Rules: d.Rules(f, l),
+			Required: f.Required || f.Needed, Key: f.Key, Help: f.Help.In(l), Rules: d.Rules(f, l), Listed: f.ListedFor(org),
 		})
 		if f.Key {
 			described.Keys = append(described.Keys, f.Label.In(l))
@@ -108,6 +110,9 @@ func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.L
 		a.Summary = &apiSummary{result.Counts, result.Seconds, s.State == submission.Done, []report.Warning{}}
 		for _, heading := range result.LeftOut {
 			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "unused_field", Message: l.Say("left_out", 1, heading), Count: result.Counts.Read})
+		}
+		for _, rounded := range result.Reading.Rounded() {
+			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "rounded", Message: rounded.Notice(d, l), Count: rounded.Count})
 		}
 	}
 	for _, p := range result.Problems {
@@ -142,13 +147,17 @@ func describeOvertaken(s *submission.Submission, l locale.Language) *apiOvertake
 func (v views) listDatasets(w *response, r *request) error {
 	list := []apiDataset{}
 	for _, d := range v.datasets.For(r.user.Org) {
-		list = append(list, describeDataset(d, r.lang))
+		list = append(list, describeDataset(d, r.user.Org, r.lang))
 	}
 	return w.json(http.StatusOK, list)
 }
 
 func getSubmission(w *response, r *request) error {
-	return w.json(http.StatusOK, describeSubmission(r.sub, r.dataset, r.lang))
+	described := describeSubmission(r.sub, r.dataset, r.lang)
+	for _, setting := range r.sub.Result.Reading.Settled() {
+		described.Reading = append(described.Reading, setting.Prompts(r.dataset, r.lang)...)
+	}
+	return w.json(http.StatusOK, described)
 }
 
 func (v views) listSubmissions(w *response, r *request) error {

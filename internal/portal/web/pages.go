@@ -19,7 +19,7 @@ type views struct {
 
 func (v views) datasetWith(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
 	subs, err := v.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
-	return datasetView{describeDataset(d, r.lang), v.all(subs), v.maxUpload}, err
+	return datasetView{describeDataset(d, r.user.Org, r.lang), v.all(subs), v.maxUpload}, err
 }
 
 func (v views) home(r *request) (all []datasetView, err error) {

@@ -45,6 +45,7 @@ func (s *Site) Routes() []Route {
 		{"GET /datasets/{name}", Member, page("dataset", views.dataset)},
 		{"GET /datasets/{name}/template.csv", Member, downloadTemplate},
 		{"GET /datasets/{name}/template.xlsx", Member, downloadTemplate},
+		{"GET /datasets/{name}/lists/{field}", Member, page("list", views.entries)},
 		{"POST /datasets/{name}/uploads", Member, receive},
 		{"GET /uploads", Member, page("history", views.history)},
 		{"GET /uploads/{id}", Member, page("upload", views.submission)},
@@ -62,6 +63,7 @@ func (s *Site) Routes() []Route {
 		{"GET /deliveries", Supervisor, page("deliveries", views.deliveries)},
 
 		{"GET /api/v1/datasets", Program, views.listDatasets},
+		{"GET /api/v1/datasets/{name}/lists/{field}", Program, views.listEntries},
 		{"POST /api/v1/datasets/{name}/uploads", Program, receive},
 		{"GET /api/v1/uploads", Program, views.listSubmissions},
 		{"GET /api/v1/uploads/{id}", Program, getSubmission},
