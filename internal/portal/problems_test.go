@@ -176,7 +176,8 @@ func TestFileThatCannotBeUsedSaysWhyInPlainWords(t *testing.T) {
 	} {
 		got := amina.await(amina.send("", file), submission.Failed)
 		wantIn(t, strings.Join(got.problems(), "\n"), problem)
-		wantNotIn(t, amina.get("/uploads/"+got.ID).body, "--", s.dir, ">weight_kg")
+		said, _, _ := strings.Cut(amina.get("/uploads/"+got.ID).body, `id="reading"`) // which quotes the file
+		wantNotIn(t, said, "--", s.dir, "weight_kg")
 	}
 }
 

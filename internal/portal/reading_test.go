@@ -193,7 +193,7 @@ func TestWorkbooksNumbersAndDatesComeBackInCSVAsNoSpreadsheetMisreadsThem(t *tes
 	book := filledTemplate(amina, "LATE")
 	id := amina.await(amina.send("", book), submission.Failed).ID
 	text := amina.get("/api/v1/uploads/" + id + "/rejects").body
-	wantIn(t, strings.ReplaceAll(text, `"`, ""), "Superficie (ha) [1234,5];", ";2,1250;3000;3 novembre 2025\n")
+	wantIn(t, strings.ReplaceAll(text, `"`, ""), "Superficie (ha) [1234,5];", ";2,1250;3000;3 novembre 2025.\n")
 	s.db.Exec(t, `INSERT INTO cooperative (code, name) VALUES ('LATE', '')`)
 	amina.deliver(text)
 	want(t, "rows", s.rowsOf("north", "area_ha, weight_kg, delivered_on"), []string{"2.13|3000|2025-11-03", "1250.50|12|2025-11-25", "1.25|1|2025-12-31"})

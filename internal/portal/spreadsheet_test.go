@@ -98,7 +98,12 @@ func TestTemplatesAndRowsToFixLoadAfterLibreOfficeHasSavedThem(t *testing.T) {
 					if strings.HasPrefix(name, "template") && strings.HasSuffix(name, "1252") {
 						u.answer(id, "encoding", "windows-1252")
 					}
-					t.Logf("%s: %.400q", name, file)
+					if strings.HasPrefix(name, "template.csv") && strings.Contains(file, "03/11/25") { // the year could be first
+						u.answer(id, "date_order.delivered_on", "dmy")
+					}
+					if !strings.HasSuffix(name, "xlsx") {
+						t.Logf("%s: %q", name, file)
+					}
 					u.await(id, submission.Done)
 					want(t, name, s.db.Rows(t, `
 						SELECT right(farmer, 2), campaign, area_ha, weight_kg, delivered_on FROM delivery WHERE org = $1 ORDER BY delivered_on`, name),

@@ -135,21 +135,18 @@ func (n notation) respell(f *dataset.Field, v record.Value, l locale.Language) r
 	return record.Value{Kind: record.Cell, Data: []byte(text)}
 }
 
-// plainDate returns a date with its month by name if its day could be a month, or else "".
+// plainDate returns a date with its month by name, or "" if it may stay as it is. The point
+// after it keeps a spreadsheet from making a date of it, which it would save in its own order.
 func (n notation) plainDate(v record.Value, l locale.Language) string {
 	written, order := strings.TrimSpace(string(v.Data)), n[report.AmbiguousDate]
-	if v.Kind != record.Date && (order == "" || strings.Trim(written, "0123456789/.-") != "" || strings.Contains(written, " ") || !isAmbiguous(report.AmbiguousDate, written)) {
-		return ""
-	}
 	day, ok := convert.DateIn(written, cmp.Or(order, "dmy"))
-	if !ok || v.Kind == record.Date && day.Day() > 12 && order == "" {
+	if !ok || day.Year() < 1000 || v.Kind != record.Date && (order == "" || strings.Trim(written, "0123456789/.-") != "") {
 		return ""
 	}
-	// A spreadsheet saves such a date with two digits of its year.
-	if read, ok := convert.DateIn(l.Date(day), "dmy"); ok && read.Equal(day) && day.Year() >= 1970 && day.Year() < 2070 {
-		return l.Date(day)
+	if read, ok := convert.DateIn(l.Date(day)+".", "dmy"); ok && read.Equal(day) {
+		return l.Date(day) + "."
 	}
-	return day.Format(time.DateOnly)
+	return day.Format("2006.01.02.") // a load does not know the language's months
 }
 
 // plainNumber returns a number with no mark for thousands and never just three
