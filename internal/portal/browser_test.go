@@ -107,7 +107,8 @@ func (b tab) look(name, selector string, texts ...string) {
 	b.await(selector)
 	text := b.eval("document.body.innerText")
 	wantIn(b.t, text, texts...)
-	wantNotIn(b.t, text, "⟦", "--", "weight_kg", "area_positive")
+	wantNotIn(b.t, text, "⟦", "--", "area_positive")
+	wantNotIn(b.t, strings.Replace(text, b.eval(`document.querySelector("#reading")?.innerText`), "", 1), "weight_kg") // which quotes the file's headings
 	want(b.t, name+": language, controls with no label, and elements from a file",
 		b.eval(`[document.documentElement.lang, [...document.querySelectorAll("input, select, progress")].filter(e => e.labels && !e.hidden && !e.labels.length).length,
 			document.querySelectorAll("main img, main script, main b").length]`), b.lang+",0,0")

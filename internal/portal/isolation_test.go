@@ -3,6 +3,7 @@ package portal
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -114,7 +115,7 @@ func TestOwnerAndIdNeverComeFromTheFile(t *testing.T) {
 	file := "org,Org,ID,cooperative_id,pgpour_owner," + header + "north,north,1,2,north," + row("Kofi", 5)
 	id := south.send("", file)
 	want(t, "inserted", south.await(id, submission.Ready).Summary.Inserted, 1)
-	wantNotIn(t, south.get("/uploads/"+id).body, secrets[1:]...)
+	wantNotIn(t, south.get("/uploads/"+id).body, slices.DeleteFunc(secrets, func(s string) bool { return strings.Contains(file, s) })...)
 	south.deliver(file)
 	south.deliver(`{"org": "north", "id": 1, "farmer": "Kofi", "campaign": "2025", "weight_kg": 6}`)
 	want(t, "an answer that names the owner", south.postFile("/api/v1/datasets/deliveries/uploads?column.org=org", "a.csv", file).status, 400)
