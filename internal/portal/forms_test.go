@@ -151,6 +151,23 @@ func TestFormsSentTwiceAtOnceActOnce(t *testing.T) {
 	}
 }
 
+func TestAnswerOrRestartThatComesAgainAfterItsCheckActsOnce(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	amina := s.member("amina", "north")
+	id := amina.send("", header+strings.Replace(row("a", 1), "2025-11-03", "03/11/2025", 1))
+	question := amina.await(id, submission.Failed).Problems[0].Questions[0].Name
+	for range 2 {
+		want(t, "answering", amina.post("/uploads/"+id+"/answers", question, "dmy").status, http.StatusSeeOther)
+		amina.await(id, submission.Ready)
+	}
+	for range 2 {
+		want(t, "restarting", amina.post("/uploads/"+id+"/restart").status, http.StatusSeeOther)
+		amina.await(id, submission.Failed)
+	}
+	s.db.WantRows(t, `SELECT jsonb_array_length(events) FROM pgpour_portal.upload`, "2")
+}
+
 func TestSigningInAfterAnExpiredSessionLeadsBackAndSaysThatNothingIsSaved(t *testing.T) {
 	inEachLanguage(t, func(t *testing.T, lang string) {
 		s := startExample(t)

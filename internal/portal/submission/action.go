@@ -3,6 +3,7 @@ package submission
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -67,14 +68,18 @@ func Confirm(preview string, withoutRejects bool) Action {
 }
 
 // Answer queues a submission again, with more answers. Unless it asked for them, it is
-// then only to be checked, since nobody has seen what they make of it.
+// then only to be checked, since nobody has seen what they make of it. Repeating it
+// changes nothing.
 func Answer(more Answers) Action {
 	return Action{WasAnswered, func(s *Submission, _ string) error {
-		allowed := s.CanAnswer()
+		allowed, answers := s.CanAnswer(), s.Answers.with(more, s.Result)
+		if maps.Equal(answers.Settings, s.Answers.Settings) && maps.Equal(answers.Columns, s.Answers.Columns) {
+			return allowIf(allowed)
+		}
 		if !s.Asks() {
 			s.unconfirm()
 		}
-		s.State, s.Answers = Queued, s.Answers.with(more, s.Result)
+		s.State, s.Answers = Queued, answers
 		return allowIf(allowed)
 	}}
 }
