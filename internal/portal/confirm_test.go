@@ -11,7 +11,9 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	example "github.com/pgpour/pgpour/examples/portal"
+	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/queue"
 )
 
 type (
@@ -407,4 +409,16 @@ func TestConfirmationLetsGoForAStatementThatWaitsToAlterItsTable(t *testing.T) {
 	})
 	s.db.Exec(t, `ALTER TABLE stock ALTER seen SET DEFAULT 0; CREATE TABLE added ()`)
 	amina.await(id, submission.Done)
+}
+
+func TestUploadsThatHoldAllOfAPoolersConnectionsStillEnd(t *testing.T) {
+	t.Parallel()
+	direct := pgtest.New(t, `CREATE TABLE t (org text, k int CHECK (pg_sleep(1)::text = ''), PRIMARY KEY (org, k))`)
+	s := prepareOn(t, pgtest.WideBouncer(t, direct, 2))
+	must(0, s.open(`datasets: {t: {into: t, owner: org, key: [org, k]}}`, noWorker))
+	amina, bruno := s.user("amina", "north"), s.user("bruno", "south")
+	hers, his := amina.send("?confirm=true", "k\n1\n"), bruno.send("?confirm=true", "k\n1\n")
+	s.addWorker(queue.Options{Jobs: 2})
+	amina.await(hers, submission.Done)
+	bruno.await(his, submission.Done)
 }

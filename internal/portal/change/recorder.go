@@ -2,11 +2,15 @@ package change
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -113,7 +117,7 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 		if inside && len(w.updated) == 0 {
 			return nil
 		}
-		return r.outside.PeekWith(ctx, readingOutside, func(tx *session.Tx) error {
+		return r.readOutside(ctx, func(tx *session.Tx) error {
 			if err := w.readBefore(ctx, tx); err != nil || inside {
 				return err
 			}
@@ -126,9 +130,27 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 	return r.inside.PeekWith(ctx, write.Reading, func(tx *session.Tx) error { return w.readAfter(ctx, tx, version) })
 }
 
-// readingOutside gives up behind a statement that waits to alter the table. That
-// waits for the load, and the server cannot tell that the load waits for us.
-var readingOutside = session.Prelude{Settings: append([]session.Setting{{Name: "lock_timeout", Value: "1s"}}, write.Reading.Settings...)}
+var errNoConnection = errors.New("no second connection came free for reading the changes; a pooler needs one more than there are jobs")
+
+// readOutside calls read on the second connection. The load waits for that, which
+// neither a pooler nor the server can tell. So it gives up if loads have all the
+// pooler's connections, or a statement that waits to alter the table is in the way.
+func (r *Recorder) readOutside(ctx context.Context, read func(*session.Tx) error) error {
+	const patience = 4 * time.Second
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(patience+mathrand.N(patience), func() { cancel(errNoConnection) }) // two loads do not both give up
+	defer timer.Stop()
+	prelude := session.Prelude{Settings: append([]session.Setting{{Name: "lock_timeout", Value: "1s"}}, write.Reading.Settings...)}
+	err := r.outside.PeekWith(ctx, prelude, func(tx *session.Tx) error {
+		timer.Stop()
+		return read(tx)
+	})
+	if err != nil {
+		return fmt.Errorf("read the changes: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
 
 // written is the rows that one batch wrote.
 type written struct {

@@ -98,7 +98,8 @@ func (in *input) Open(ctx context.Context, _ source.Options, _ int) (_ record.Re
 			return nil, err
 		}
 	}
-	in.opened, in.keys = nil, in.keys[:0]
+	in.opened = nil
+	in.keys.discard()
 	in.stream.Store(r.Stream)
 	return r, nil
 }

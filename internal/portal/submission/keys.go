@@ -3,6 +3,8 @@ package submission
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -10,13 +12,20 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/source/temp"
 )
 
-// keys are those of a file's rows, in 16 bytes a row.
+// keys are those of a file's rows, in 16 bytes a row. All but the latest are kept
+// in a temporary file, until they are discarded.
 //
 // They are noted as converted, since 7 and 007 may be one key, and as written,
 // since a row with a bad value has no converted key.
-type keys []keyHash
+type keys struct {
+	latest []byte
+	file   *temp.File
+	size   int64 // of the file
+	err    error // the first in writing it
+}
 
 // keyHash is 96 bits of a key's hash, and the index of its row.
 type keyHash struct {
@@ -24,9 +33,52 @@ type keyHash struct {
 	low, index uint32
 }
 
+const (
+	hashSize = 16
+	// keysInMemory is about how many bytes of hashes are held at a time.
+	keysInMemory = 4 << 20
+)
+
 func (k *keys) add(key []byte, index int64) {
 	hash := xxh3.Hash128(key)
-	*k = append(*k, keyHash{hash.Hi, uint32(hash.Lo), uint32(index)})
+	k.latest = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(k.latest, hash.Hi), hash.Lo<<32|uint64(index))
+	if len(k.latest) < keysInMemory {
+		return
+	}
+	if k.file == nil && k.err == nil {
+		k.file, k.err = temp.New()
+	}
+	if k.err == nil {
+		_, k.err = k.file.Write(k.latest)
+	}
+	k.size, k.latest = k.size+int64(len(k.latest)), k.latest[:0]
+}
+
+// discard forgets all keys.
+func (k *keys) discard() {
+	if k.file != nil {
+		_ = k.file.Close() // nothing in it is needed
+	}
+	*k = keys{}
+}
+
+// share appends to dst the hashes that fall to one of several shares.
+func (k *keys) share(dst []keyHash, share, shares uint64) ([]keyHash, error) {
+	take := func(hashes []byte) {
+		for hash := range slices.Chunk(hashes, hashSize) {
+			high, rest := binary.LittleEndian.Uint64(hash), binary.LittleEndian.Uint64(hash[8:])
+			if high%shares == share {
+				dst = append(dst, keyHash{high, uint32(rest >> 32), uint32(rest)})
+			}
+		}
+	}
+	take(k.latest)
+	block := make([]byte, min(k.size, keysInMemory/64))
+	for at := int64(0); at < k.size && k.err == nil; at += int64(len(block)) {
+		_, k.err = k.file.ReadAt(block, at)
+		take(block)
+	}
+	return dst, k.err
 }
 
 // addWritten notes a row's key, which is in those of its cells, unless one is empty.
@@ -55,18 +107,26 @@ func appendComparable(dst []byte, t *catalog.Type, field record.Field) []byte {
 
 // repeated marks, by index, all rows whose key another has, or returns nil.
 // None of them is spared, since only their sender knows which is right.
-func repeated(rows int64, forms ...keys) (marked []bool) {
+func repeated(rows int64, forms ...*keys) (marked []bool, err error) {
 	order := func(a, b keyHash) int {
 		if a.high != b.high {
 			return cmp.Compare(a.high, b.high)
 		}
 		return cmp.Compare(a.low, b.low)
 	}
+	var hashes []keyHash
 	for _, k := range forms {
-		slices.SortFunc(k, order)
-		for i := 1; i < len(k); i++ {
-			a, b := k[i-1], k[i]
-			if order(a, b) == 0 {
+		shares := uint64(k.size/keysInMemory + 1)
+		for share := range shares {
+			if hashes, err = k.share(hashes[:0], share, shares); err != nil {
+				return nil, fmt.Errorf("keep the file's keys: %w", err)
+			}
+			slices.SortFunc(hashes, order)
+			for i := 1; i < len(hashes); i++ {
+				a, b := hashes[i-1], hashes[i]
+				if order(a, b) != 0 {
+					continue
+				}
 				if marked == nil {
 					marked = make([]bool, rows)
 				}
@@ -74,5 +134,5 @@ func repeated(rows int64, forms ...keys) (marked []bool) {
 			}
 		}
 	}
-	return marked
+	return marked, nil
 }

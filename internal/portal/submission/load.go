@@ -38,6 +38,8 @@ var errUndo = errors.New("undo")
 func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (err error) {
 	sub := l.input.sub
 	defer l.input.close()
+	defer l.input.keys.discard()
+	defer l.keys.discard()
 	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch)}
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
@@ -128,7 +130,9 @@ func (l *load) finish(res engine.Result, err error) {
 	case declined && r.Counts.Rejected == 0:
 		r.Problems = []Problem{{Code: deletesTooMany}}
 	case err == nil || declined:
-		l.repeated = repeated(r.Counts.Read, l.keys, l.input.keys)
+		if l.repeated, l.failure = repeated(r.Counts.Read, &l.keys, &l.input.keys); l.failure != nil {
+			return
+		}
 		r.Complete, r.Separable = true, !deletes && r.Counts.Rejected < r.Counts.Read
 		r.Counts.Deleted, r.LeftOut = res.Deleted, l.input.leftOut
 	case e != nil && e.Kind == report.BadRow:

@@ -162,7 +162,10 @@ func (w *Worker) publisher(ctx context.Context, s *Submission, cancel context.Ca
 		if time.Since(last) < interval {
 			return
 		}
-		last = time.Now()
+		defer func() { last = time.Now() }()
+		// The load waits for this, and loads may have all of a pooler's connections.
+		ctx, stop := context.WithTimeout(ctx, 2*time.Second)
+		defer stop()
 		tag, err := w.Store.pool.Exec(ctx, `
 			UPDATE pgpour_portal.upload SET rows_done = greatest(rows_done, $4), percent = greatest(percent, $5) WHERE `+stillOurs,
 			s.ID, s.Position, s.Attempts, rows, percent)
