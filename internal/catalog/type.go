@@ -119,3 +119,8 @@ func (t *Type) Integer() bool {
 
 // Textual reports whether the type is text or varchar.
 func (t *Type) Textual() bool { return t.OID == pgtype.TextOID || t.OID == pgtype.VarcharOID }
+
+// PlainCode reports whether a value's text gives its binary form, whatever the settings.
+func (t *Type) PlainCode() bool {
+	return t.Textual() || t.Name == "citext" || t.Integer() || t.OID == pgtype.UUIDOID
+}

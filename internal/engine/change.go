@@ -71,7 +71,7 @@ func (l *Load) follow(ctx context.Context, failure error) (*write.Target, error)
 	if err := now.aim(ctx, l.sess, l.job); err != nil {
 		return nil, &report.Error{Message: fmt.Sprintf("%s was changed during the load: %s", was.Table, err), Err: catalog.ErrChanged}
 	}
-	now.target.Connections, l.table = was.target.Connections, now
+	now.target.Connections, now.target.LooksUpItself, l.table = was.target.Connections, was.target.LooksUpItself, now
 	for _, c := range was.target.Key {
 		if _, err := now.target.Successor(c); err != nil {
 			return nil, err

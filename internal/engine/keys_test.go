@@ -106,6 +106,9 @@ func (s tableShape) thread(t *rapid.T, rows []inputRow, dirty bool) {
 				parent = value(candidates[len(candidates)-1-rapid.IntRange(0, len(candidates)-1).Draw(t, "parent")].values, named)
 			}
 		}
+		if parent != null && named == "k" && s.spelled() && s.KeyType != "numeric" && oneIn(t, 4, "respelled") {
+			parent = s.spell(t, number(strings.TrimLeft(parent, "keyKEYé")))
+		}
 		in.values["p"], latest[in.values["k"]] = parent, parent
 	}
 }

@@ -71,6 +71,7 @@ func (r *reader) startShaping(ctx context.Context) (err error) {
 		return err
 	})
 	if err == nil && r.shaper.ReadsTarget() {
+		l.table.target.LooksUpItself = true
 		l.table.target.Connections = 1 // each batch's lookups must see the batch before it
 	}
 	return err

@@ -15,6 +15,7 @@ type Lookup struct {
 	At      int      // the column's place in the layout
 	Codes   [][]byte // by row; nil where the tuple has its value
 	Parents Parents
+	Creates bool // the load may make missing ones
 }
 
 // Parents are the rows that a lookup searches. They serve one transaction at a time.
@@ -24,20 +25,25 @@ type Parents interface {
 	Find(ctx context.Context, tx *session.Tx, codes [][]byte, create bool) ([]Parent, error)
 	// Keep says that the parents which Find made last are committed.
 	Keep()
-	// Reads returns the columns of the target that Find reads, if any.
+	// Reads returns the columns of the target that Find reads, if any: those of the
+	// code, and then that of the value.
 	Reads() []*catalog.Column
+	// Encode gives values the parts of a code as a batch would hold them in those columns,
+	// whose types are each a PlainCode. A part that is not of its type is nil.
+	Encode(code []byte, values [][]byte)
 }
 
 // A Parent is what a code stands for: a column's value, or why it has none.
 type Parent struct {
 	Value   []byte
 	Err     *report.Error // without a place
+	Missing bool          // that is why
 	Created bool
 }
 
-// Filled returns a copy of b with the values of its lookups in place. Parents has,
-// for each lookup, the parents by code. A row with a code that is not there is bad already.
-func (b *Batch) Filled(parents []map[string]Parent) *Batch {
+// Filled returns a copy of b with the values of its lookups in place. A row for
+// whose code no parent was sought is bad already.
+func (b *Batch) Filled(parentOf func(lookup, row int) (_ Parent, sought bool)) *Batch {
 	filled := b.Part(0, len(b.Rows))
 	filled.Data, filled.Lookups = filled.Data[:0], nil
 	var fields []Field
@@ -45,7 +51,7 @@ func (b *Batch) Filled(parents []map[string]Parent) *Batch {
 		if tuple := b.Tuple(row); len(tuple) > 0 {
 			fields = tuple.Fields(fields)
 			for i, l := range b.Lookups {
-				parent, sought := parents[i][string(l.Codes[row])]
+				parent, sought := parentOf(i, row)
 				if sought && parent.Err != nil && b.Bad[row] == nil {
 					placed := *parent.Err
 					placed.Kind, placed.Column = report.BadRow, b.Layout.Columns[l.At].Name

@@ -155,7 +155,8 @@ func (d *Draft) PendsIDs() bool {
 // leaveLookup leaves a row's value in column c for the batch's transaction.
 func (d *Draft) leaveLookup(c, row int, code []byte) {
 	if n := len(d.Lookups); n == 0 || d.Lookups[n-1].At != c {
-		d.Lookups = append(d.Lookups, record.Lookup{At: c, Codes: make([][]byte, len(d.Rows)), Parents: lateParents{d.shaper, d.layout.fillers[c]}})
+		f := d.layout.fillers[c]
+		d.Lookups = append(d.Lookups, record.Lookup{At: c, Codes: make([][]byte, len(d.Rows)), Parents: lateParents{d.shaper, f}, Creates: f.lookup.create})
 	}
 	d.Lookups[len(d.Lookups)-1].Codes[row] = code
 }

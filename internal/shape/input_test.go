@@ -155,8 +155,6 @@ func TestLookupsFindParentsByTheirCodes(t *testing.T) {
 			want: "1|2; 2|1; 4|3; 5|2; bad f1:4:…; created_parent×2…"},
 		{name: "refused parent", table: `CREATE TABLE tag (id serial PRIMARY KEY, code text CHECK (code <> 'x')); CREATE TABLE t (tag_id int)`,
 			input: "tag\na\nx\nb", opts: Options{Lookup: cols{"tag_id": "tag.code"}, CreateParents: true}, want: `…; …; bad f1:3:…refuses a new row with code "x"…; created_parent×2…`},
-		{name: "own table", table: "id serial PRIMARY KEY, code text, boss_id int REFERENCES t", input: "code,boss\na,\nb,a\nc,a\nd,e\ne,c",
-			opts: Options{Lookup: cols{"boss_id": "t.code:boss"}}, want: `1|a|NULL; 2|b|1; 3|c|1; 4|e|3; bad f1:5:…"e"…`},
 	})
 }
 

@@ -178,7 +178,10 @@ func lookUp(ctx context.Context, tx *session.Tx, batch *record.Batch) (*record.B
 			l.Parents.Keep()
 		}
 	}
-	return batch.Filled(parents), nil
+	return batch.Filled(func(i, row int) (record.Parent, bool) {
+		parent, sought := parents[i][string(batch.Lookups[i].Codes[row])]
+		return parent, sought
+	}), nil
 }
 
 func insertRow(ctx context.Context, tx *session.Tx, batch *record.Batch, row int) error {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +28,8 @@ type lookup struct {
 	drawn  map[string][]byte
 	latest []search // those of the latest transaction
 	self   bool     // the parent is the target
+	// encoders has one for each of keys. They belong to the batches' transactions.
+	encoders []*convert.Encoder
 }
 
 func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
@@ -47,6 +48,7 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 			return err
 		}
 		l.keys, f.encoders = append(l.keys, key), append(f.encoders, convert.NewEncoder(key.Type, s.parser.Rules))
+		l.encoders = append(l.encoders, convert.NewEncoder(key.Type, s.parser.Rules))
 	}
 	l.id = ReferencedColumn(s.table, f.column, l.parent)
 	if l.id == nil {
@@ -59,9 +61,7 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 		}
 	}
 	l.self = l.parent.OID == s.table.OID
-	if l.self {
-		s.selfLookups = s.selfLookups.add(f, s.parser.Rules)
-	}
+	s.readsTarget = s.readsTarget || l.self
 	if l.create {
 		return l.checkCreate()
 	}
@@ -144,15 +144,13 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	results := make([]convert.Result, len(codes))
 	for i, parent := range parents {
 		results[i] = convert.Result{Value: parent.Value, Err: parent.Err}
-		if l.self || l.create && parent.Err != nil && errors.Is(parent.Err, errNoParent) {
+		if l.self || l.create && parent.Missing {
 			results[i].Err = errLater
 		}
 	}
 	f.remember(codes, results)
 	return results, nil
 }
-
-var errNoParent = errors.New("no parent has the code")
 
 // seek returns the parent of each code. With create it makes those that are missing.
 func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create bool) ([]record.Parent, error) {
@@ -179,7 +177,7 @@ func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create boo
 	}
 	for _, missing := range open {
 		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
-		missing.Err.Err = errNoParent
+		parents[missing.place].Missing = true
 	}
 	encode := func(i int) ([]byte, error) {
 		return f.result.AppendAlone([]byte{}, record.Value{Kind: kindOf(l.id.Type), Data: results[i].Value})

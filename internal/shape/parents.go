@@ -56,6 +56,19 @@ func (p lateParents) Reads() []*catalog.Column {
 	return append(slices.Clone(p.lookup.keys), p.lookup.id)
 }
 
+func (p lateParents) Encode(code []byte, values [][]byte) {
+	for i, field := range record.Tuple(code).All() {
+		values[i] = field.Value()
+		if p.lookup.keys[i].Type.Category == 'S' {
+			continue
+		}
+		var err error
+		if values[i], err = p.lookup.encoders[i].AppendAlone(nil, record.Value{Kind: kindOf(p.lookup.keys[i].Type), Data: values[i]}); err != nil {
+			values[i] = nil
+		}
+	}
+}
+
 // asParentError rewords the advice for a missing table, which is meant for the target.
 func asParentError(err error) error {
 	if fault, ok := errors.AsType[*report.Error](err); ok && strings.Contains(fault.Hint, "--create") {

@@ -25,7 +25,7 @@ type Shaper struct {
 	fillers       []*filler // one for each of the table's columns
 	cleaner       *cleaner
 	layouts       map[string]*layout
-	selfLookups   *selfLookups // nil unless a lookup reads the target
+	readsTarget   bool // a lookup does
 
 	settlesResults bool // some expression yields text for a column with conventions
 	// reading is held by Next, and by a draft that looks ahead to settle those.
@@ -104,7 +104,6 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	}
 	d := &Draft{Batch: record.NewBatch(), shaper: s}
 	d.Start = s.rows
-	s.selfLookups.reset()
 	for more := false; s.err == nil && (more || !d.full(limit)); {
 		rec, err := s.nextRow(ctx)
 		s.err = err
@@ -115,7 +114,7 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 			d.setLayout(s.layout)
 			d.input = s.input
 		}
-		if d.layout != s.layout || s.settlesResults && d.input != s.input || s.selfLookups != nil && !s.selfLookups.admit(s, rec) {
+		if d.layout != s.layout || s.settlesResults && d.input != s.input {
 			s.held = rec
 			break
 		}
@@ -229,7 +228,7 @@ func headerLine(rec *record.Record) int64 {
 
 // ReadsTarget reports whether a lookup's parent is the target itself. A draft
 // may then be completed only once all earlier ones are written.
-func (s *Shaper) ReadsTarget() bool { return s.selfLookups != nil }
+func (s *Shaper) ReadsTarget() bool { return s.readsTarget }
 
 // Readings returns how the numbers and dates of the rows so far were read. It must
 // not be called beside Next or Complete.

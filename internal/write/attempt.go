@@ -59,7 +59,7 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Statements: q.plan.table.Guard(), Queued: true}
 	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
 		a.tx = tx
-		if err := q.lookUp(ctx, set); err != nil {
+		if err := q.lookUp(ctx, set, &w.spareIDs); err != nil {
 			return err
 		}
 		if err := w.apply(ctx, a, set, turn); err != nil {

@@ -2,12 +2,11 @@ package write
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
@@ -33,35 +32,79 @@ type lookups struct {
 	// which refer to nothing but are never stored.
 	spared []map[string]record.Parent
 	tries  int
+
+	// These are of the latest try too.
+	threads []*thread // nil for a lookup in another table
+	cuts    []int     // the rows that must begin batches of their own
 }
 
-// lookUp gives s, which is yet to write, q's rows with their lookups settled.
-func (q *queued) lookUp(ctx context.Context, s *setBased) error {
+// lookUp gives s, which is yet to write, q's rows with their lookups settled. It uses
+// the spare ids before it draws any.
+func (q *queued) lookUp(ctx context.Context, s *setBased, spareIDs *[][]byte) error {
 	b, l := q.batch, &q.lookups
 	if len(b.Lookups) == 0 {
 		return nil
 	}
-	l.found = nil
-	for i, lookup := range b.Lookups {
-		if i == len(l.spared) {
-			l.spared = append(l.spared, make(map[string]record.Parent))
-		}
-		found, err := l.find(ctx, s.tx, b, i, 0, true)
-		if err != nil {
+	l.found, l.threads, l.cuts = make([]map[string]record.Parent, len(b.Lookups)), make([]*thread, len(b.Lookups)), nil
+	for i := range b.Lookups {
+		if err := q.findParents(ctx, s.tx, i); err != nil {
 			return err
 		}
-		for _, code := range lookup.Codes {
-			if parent, spared := l.spared[i][string(code)]; spared {
-				found[string(code)] = parent
+	}
+	drawn, err := l.predict(ctx, s.merge, spareIDs)
+	if err != nil {
+		return err
+	}
+	s.sql.predrawn = drawn
+	filled := &queued{plan: q.plan, rowWise: q.rowWise, batch: b.Filled(func(i, row int) (record.Parent, bool) {
+		if t := l.threads[i]; t != nil {
+			if id := t.predicted(s.merge, row); id != nil {
+				return record.Parent{Value: id}, true
 			}
 		}
-		l.found = append(l.found, found)
-	}
-	filled := &queued{plan: q.plan, batch: b.Filled(l.found), rowWise: q.rowWise}
+		parent, sought := l.found[i][string(b.Lookups[i].Codes[row])]
+		return parent, sought
+	})}
 	filled.indexKeys()
-	m := newMerge(q.sql, filled.batch)
+	m := newMerge(s.sql, filled.batch)
 	m.tx, m.deadline, m.taken, m.found = s.tx, s.deadline, s.taken, s.found
+	m.taken[EarlierParents] = slices.ContainsFunc(l.threads, func(t *thread) bool { return t != nil && len(t.parents) > 0 })
 	*s.merge, s.keys = *m, filled.keys
+	return nil
+}
+
+// findParents finds, or makes, those of lookup i that are not rows of the batch.
+func (q *queued) findParents(ctx context.Context, tx *session.Tx, i int) (err error) {
+	b, l, lookup := q.batch, &q.lookups, q.batch.Lookups[i]
+	if i == len(l.spared) {
+		l.spared = append(l.spared, make(map[string]record.Parent))
+	}
+	self := len(lookup.Parents.Reads()) > 0
+	if l.found[i], err = l.find(ctx, tx, b, i, 0, !self); err != nil {
+		return err
+	}
+	if self {
+		l.threads[i] = newThread(q.sql, b, lookup)
+	}
+	if self && l.threads[i].id == nil {
+		l.cutWhere(l.threads[i], func(row int) bool {
+			_, spared := l.spared[i][string(lookup.Codes[row])]
+			return spared || l.missing(b, i, row)
+		})
+	}
+	if len(l.cuts) > 0 {
+		return errStaleLookup
+	}
+	if self && lookup.Creates {
+		if l.found[i], err = l.find(ctx, tx, b, i, 0, true); err != nil {
+			return err
+		}
+	}
+	for _, code := range lookup.Codes {
+		if parent, spared := l.spared[i][string(code)]; spared {
+			l.found[i][string(code)] = parent
+		}
+	}
 	return nil
 }
 
@@ -89,6 +132,11 @@ func (q *queued) checkLookups(ctx context.Context, a *attempt) error {
 	for i := range q.batch.Lookups {
 		if err := q.checkStillFound(ctx, a, i); err != nil {
 			return err
+		}
+	}
+	for row, id := range a.sql.predrawn.byRow {
+		if id == nil && row < a.applied && a.verdicts[row] == Inserted && len(q.batch.Rows) > 1 {
+			return errStaleLookup // its id was drawn after those of later rows
 		}
 	}
 	settled := true
@@ -133,67 +181,98 @@ func (q *queued) spareParents(a *attempt, i int) (settled bool) {
 // reached returns how many rows have been judged: those applied, and the one that stops the load.
 func (a *attempt) reached() int { return min(a.applied+1, len(a.verdicts)) }
 
-// checkStillFound fails if an update may have changed what a later row finds by
-// lookup i. The shaper has seen to it that no row seeks a code that an earlier one brings.
+// checkStillFound fails if a row may have changed what a later one finds by lookup i,
+// in a way that was not predicted.
 func (q *queued) checkStillFound(ctx context.Context, a *attempt, i int) error {
-	p, reads := q.plan, q.batch.Lookups[i].Parents.Reads()
-	first := slices.Index(a.verdicts[:a.applied], Updated)
-	mayChange := func(read *catalog.Column) bool {
-		return p.table.UserTriggers || p.table.Rules || read.Generated ||
-			slices.ContainsFunc(p.updatedColumns(), func(c *catalog.Column) bool { return c.Name == read.Name })
-	}
-	if first < 0 || !slices.ContainsFunc(reads, mayChange) {
+	p, l, t := q.plan, &q.lookups, q.lookups.threads[i]
+	if t == nil {
 		return nil
 	}
-	if a.mayChangeBack(reads) {
+	l.checkThread(a, i)
+	if len(l.cuts) > 0 {
 		return errStaleLookup
 	}
-	now, err := q.lookups.find(ctx, a.tx, q.batch, i, first+1, false)
+	reads := t.Parents.Reads()
+	updatesShow := slices.ContainsFunc(reads, func(read *catalog.Column) bool {
+		return p.table.UserTriggers || p.table.Rules || read.Generated ||
+			slices.ContainsFunc(p.updatedColumns(), func(c *catalog.Column) bool { return c.Name == read.Name })
+	})
+	insertsShow := !t.exact || t.id == nil
+	first := slices.IndexFunc(a.verdicts[:a.applied], func(v Verdict) bool { return v == Updated && updatesShow || v == Inserted && insertsShow })
+	if first < 0 || first+1 == a.reached() {
+		return nil
+	}
+	if back, err := a.mayChangeBack(ctx, reads); err != nil || back {
+		return cmp.Or(err, errStaleLookup)
+	}
+	now, err := l.find(ctx, a.tx, q.batch, i, first+1, false)
 	if err != nil {
 		return err
 	}
-	for code, parent := range now {
-		before := q.lookups.found[i][code]
-		if !bytes.Equal(parent.Value, before.Value) || (parent.Err == nil) != (before.Err == nil) {
+	lastInsert := make(map[int32]int)
+	for row, v := range a.verdicts[:a.applied] {
+		if v == Inserted {
+			lastInsert[t.brings[row]] = row
+		}
+	}
+	for row := first + 1; row < a.reached(); row++ {
+		parent, sought := now[string(t.Codes[row])]
+		had := l.found[i][string(t.Codes[row])]
+		if id := t.predicted(a.merge, row); id != nil {
+			had = record.Parent{Value: id}
+		}
+		same := bytes.Equal(parent.Value, had.Value) && (parent.Err == nil) == (had.Err == nil)
+		comesLater := had.Missing && parent.Err == nil && t.seeks[row] != 0 && lastInsert[t.seeks[row]] >= row
+		if sought && !same && !comesLater {
 			return errStaleLookup
 		}
 	}
 	return nil
 }
 
-// mayChangeBack reports whether a stored row is updated twice, so that in between
-// it may have had other values for the columns than before and after.
-func (a *attempt) mayChangeBack(columns []*catalog.Column) bool {
+// mayChangeBack reports whether a row is written twice, so that in between it may
+// have had other values for the columns than before and after.
+func (a *attempt) mayChangeBack(ctx context.Context, columns []*catalog.Column) (bool, error) {
+	updated := a.rowsThatAre(Updated)
+	if len(updated) == 0 {
+		return false, nil
+	}
+	keys := indexKeys(a.plan, a.batch, append(updated, a.rowsThatAre(Inserted)...))
+	if !a.plan.bytewiseKey() && a.plan.canSendKeys() {
+		if err := keys.unite(ctx, a.merge); err != nil {
+			return false, err
+		}
+	}
 	isRead := func(c *catalog.Column) bool {
 		return slices.ContainsFunc(columns, func(read *catalog.Column) bool { return read.Name == c.Name })
 	}
 	computed := slices.ContainsFunc(a.plan.OnUpdate, func(set Assignment) bool { return isRead(set.Column) })
-	given := make(map[uint64]uint64) // hashes of those values, by key
-	for row, v := range a.verdicts[:a.applied] {
-		if v != Updated {
-			continue
-		}
-		var key, values uint64
-		for at, field := range a.batch.Tuple(row).All() {
-			if slices.Contains(a.plan.keyAt, at) {
-				key = xxh3.HashSeed(field, key)
-			}
-			if isRead(a.plan.layout.Columns[at]) {
-				values = xxh3.HashSeed(field, values)
+	read := slices.DeleteFunc(slices.Clone(a.plan.layout.Columns), func(c *catalog.Column) bool { return !isRead(c) })
+	for _, g := range keys.groups {
+		for _, e := range keys.entries[g.start+1 : g.end] {
+			differs := func(c *catalog.Column) bool { return !bytes.Equal(a.value(e.row, c), a.value(keys.firstRow(g), c)) }
+			if computed || slices.ContainsFunc(read, differs) {
+				return true, nil
 			}
 		}
-		if earlier, again := given[key]; again && (computed || earlier != values) {
-			return true
-		}
-		given[key] = values
 	}
-	return false
+	return false, nil
 }
 
 // keepParents says that the latest try at q is committed.
-func (q *queued) keepParents() {
+func (w *Writer) keepParents(q *queued) {
 	for _, lookup := range q.batch.Lookups {
 		lookup.Parents.Keep()
+	}
+	drawn := q.attempt.sql.predrawn
+	if drawn.column == nil {
+		w.spareIDs = nil // later ones may have been drawn
+		return
+	}
+	for _, id := range drawn.byRow[:q.attempt.applied] {
+		if id != nil {
+			w.spareIDs = w.spareIDs[1:]
+		}
 	}
 }
 
@@ -203,6 +282,8 @@ func (w *Writer) lookUpAgain(q *queued, failure error) error {
 	whole := len(q.attempt.verdicts) == len(q.batch.Rows) // or else its time ran out
 	switch {
 	case errors.Is(failure, errSpareParents) && whole && q.lookups.tries < mostLookupTries:
+	case len(q.lookups.cuts) > 0:
+		w.cut(q, append([]int{0}, q.lookups.cuts...))
 	case len(q.batch.Rows) > 1:
 		w.split(q, 0, 2)
 	default:

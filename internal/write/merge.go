@@ -90,6 +90,9 @@ func (m *merge) extras() []extra {
 	extras := []extra{{"pgpour_row", "integer", pgtype.Int4OID, pgtype.Int4ArrayOID, func(dst []byte, row int32) []byte {
 		return binary.BigEndian.AppendUint32(append(dst, 0, 0, 0, 4), uint32(row))
 	}}}
+	if m.sql.predrawn.column != nil {
+		extras = append(extras, m.sql.predrawn.extra())
+	}
 	if m.sql.absent == nil {
 		return extras
 	}

@@ -62,11 +62,20 @@ func (w *Writer) shrink(q *queued, timeout error) error {
 
 // split replaces q, the oldest batch, by at most so many parts that hold its rows
 // from the given one on, and returns them.
-func (w *Writer) split(q *queued, from, parts int) (pieces []*queued) {
+func (w *Writer) split(q *queued, from, parts int) []*queued {
 	rows := len(q.batch.Rows)
 	size := (rows - from + parts - 1) / parts
+	var starts []int
 	for ; from < rows; from += size {
-		pieces = append(pieces, q.part(from, min(from+size, rows)))
+		starts = append(starts, from)
+	}
+	return w.cut(q, starts)
+}
+
+// cut replaces q, the oldest batch, by parts that start at the given rows, and returns them.
+func (w *Writer) cut(q *queued, starts []int) (pieces []*queued) {
+	for i, end := range append(slices.Clone(starts[1:]), len(q.batch.Rows)) {
+		pieces = append(pieces, q.part(starts[i], end))
 	}
 	w.queue = slices.Replace(w.queue, 0, 1, pieces...)
 	q.batch.Release()

@@ -25,6 +25,8 @@ type Options struct {
 	ReportKeys bool
 	// KeepDeleted names the columns of deleted rows to keep for ReadDeleted. Nil keeps no row.
 	KeepDeleted []string
+	// LooksUpItself is true when a lookup's parents are rows of the table.
+	LooksUpItself bool
 	// RowWiseOnly turns every fast path off.
 	RowWiseOnly bool
 

@@ -19,6 +19,7 @@ const (
 	Sift
 	Spellings
 	SelfReferences
+	EarlierParents
 	DirectCopy
 	NoProbe
 	ClientDrops
@@ -48,6 +49,7 @@ func (p Path) String() string {
 		Sift:             "only rows that may change something taken row by row",
 		Spellings:        "spellings of a key matched once per batch",
 		SelfReferences:   "parents in the table itself sought once per batch",
+		EarlierParents:   "a lookup finds the rows above it in its own batch",
 		DirectCopy:       "new rows by COPY straight into the table",
 		NoProbe:          "no key probe while batches bring only new keys",
 		ClientDrops:      "stale and unchanged rows dropped in the client",
@@ -103,6 +105,9 @@ func decline(p *Plan, path Path) string {
 		return cmp.Or(keyless, phrase.When(p.bytewiseKey(), "a key has only one spelling"), unprobed)
 	case SelfReferences:
 		return cmp.Or(phrase.When(len(p.selfReferences) == 0, "no row refers to the table itself"), needs(SetBased))
+	case EarlierParents:
+		return cmp.Or(phrase.When(!p.LooksUpItself, "no lookup is in the table itself"), phrase.When(p.RowWiseOnly, "--row-by-row asks for it"),
+			phrase.When(t.Rules || t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target has rules, or is a view or a foreign table"))
 	case DirectCopy:
 		return cmp.Or(needs(SetBased),
 			phrase.When(p.OnMissing != InsertMissing, "no row is inserted"),
@@ -153,8 +158,7 @@ func declineProbe(p *Plan) string {
 		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		phrase.When(t.Rules, "the table has rules"),
-		phrase.When(p.index != nil && p.index.NullsNotDistinct, "the key's index takes NULLs for equal"),
-		phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }), "a column of the key is an array"))
+		phrase.When(!p.canSendKeys(), "the key has an array, or its index takes NULLs for equal"))
 }
 
 func declineSetBased(p *Plan) string {

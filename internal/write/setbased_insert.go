@@ -107,12 +107,16 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 	if len(in.plan.defaultIDs) > 0 || in.plan.table.VolatileDefaults {
 		slices.Sort(rows)
 	}
-	if in.plan.drawsFirst() && (in.plan.uses(Parallel) || in.plan.DryRun) {
+	drawn := in.sql.predrawn
+	if drawn.column != nil {
+		columns, tuples.extras = append(slices.Clip(columns), drawn.column), []extra{drawn.extra()}
+	}
+	if in.plan.drawsFirst() && (in.plan.uses(Parallel) || in.plan.DryRun) && in.plan.defaultIDs[0] != drawn.column {
 		ids, err := in.drawIDs(ctx, len(rows))
 		if err != nil {
 			return err
 		}
-		columns, tuples.extras = append(slices.Clip(columns), in.plan.defaultIDs[0]), []extra{ids}
+		columns, tuples.extras = append(slices.Clip(columns), in.plan.defaultIDs[0]), append(tuples.extras, ids)
 	}
 	in.idsDrawn()
 

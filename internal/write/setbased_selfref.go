@@ -129,7 +129,10 @@ func (m *merge) appendReference(dst []byte, row int32, columns []*catalog.Column
 // value returns what a row brings for c, or nil.
 func (m *merge) value(row int32, c *catalog.Column) []byte {
 	at := m.plan.place(c)
-	if at < 0 {
+	switch {
+	case c == m.sql.predrawn.column:
+		return m.sql.predrawn.byRow[row]
+	case at < 0:
 		return nil
 	}
 	return m.batch.Tuple(int(row)).Field(at).Value()

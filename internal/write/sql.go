@@ -21,6 +21,8 @@ type statements struct {
 	absent record.ColumnSet
 	// drawn, unless nil, is the column whose ids come with the rows.
 	drawn *catalog.Column
+	// predrawn are those that were drawn for the whole batch, so that its lookups could find them.
+	predrawn drawnIDs
 }
 
 // incoming returns the subquery new. Value gives the SQL of the layout's
@@ -196,6 +198,8 @@ func (s statements) insert(from string) string {
 		switch at := s.plan.place(c); {
 		case c == s.drawn:
 			value = "new." + drawnID
+		case c == s.predrawn.column:
+			value = fmt.Sprintf("coalesce(new.pgpour_predrawn, %s)", c.Type.Cast("("+s.plan.defaultOf(c)+")"))
 		case at < 0 && !standsIn:
 			continue
 		case at < 0:

@@ -111,6 +111,11 @@ func (t *Target) bytewise(i int) bool {
 	return t.Key[i].Type.EqualAsBytes() && t.index.Keys[i].Bytewise
 }
 
+// canSendKeys reports whether keys can travel as an array for each column, and none has a NULL.
+func (t *Target) canSendKeys() bool {
+	return t.index == nil || !t.index.NullsNotDistinct && !slices.ContainsFunc(t.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 })
+}
+
 // canSearch reports whether the server will use an index, which may be nil, to find
 // the role a row. Under row security it does not for types such as citext and numeric.
 func (t *Target) canSearch(index *catalog.Index) bool {

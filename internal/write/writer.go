@@ -80,6 +80,8 @@ type Writer struct {
 	latestPlan *Plan
 	tuning     tuning
 	observer   *observer
+	// spareIDs were drawn for rows that are not committed. They belong to the batch with lookups that is open.
+	spareIDs [][]byte
 
 	queue   []*queued     // in order
 	commits ordered.Queue // the open attempts, at the first batches of queue
@@ -180,7 +182,7 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 			return err
 		}
 	}
-	q.keepParents()
+	w.keepParents(q)
 	if q.patience > 0 {
 		w.Session.Waiting(nil, "")
 	}

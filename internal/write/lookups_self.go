@@ -1,0 +1,295 @@
+package write
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/record"
+)
+
+// A lookup into the target itself may seek a code that an earlier row of its own batch
+// brings. The batch predicts that the first such row will be inserted, and takes the id
+// that it supplies, or that is drawn for it beforehand. Where it cannot, or the
+// prediction fails, it is cut before the row that seeks.
+
+// A thread follows the codes of one such lookup through a batch.
+type thread struct {
+	record.Lookup
+	id *catalog.Column // which holds the result; nil if it cannot be predicted
+	// seeks and brings number each row's codes from 1, and are 0 where it has none.
+	seeks, brings []int32
+	// exact is true when two codes have one number only if they are equal, and always then.
+	exact   bool
+	parents map[int]int // the predicted ones, by row
+}
+
+// newThread numbers the codes of b's rows.
+func newThread(s statements, b *record.Batch, l record.Lookup) *thread {
+	p, reads := s.plan, l.Parents.Reads()
+	code, id := reads[:len(reads)-1], p.table.Column(reads[len(reads)-1].Name)
+	t := &thread{Lookup: l, seeks: make([]int32, len(b.Rows)), brings: make([]int32, len(b.Rows)), parents: make(map[int]int)}
+	var places []int
+	for _, c := range code {
+		now := p.table.Column(c.Name)
+		at := p.place(now)
+		if at < 0 || !c.Type.PlainCode() || now.Default != "" && s.absent.Has(at) || lookedUp(b, at) {
+			return t.blind()
+		}
+		places = append(places, at)
+	}
+	loose := slices.ContainsFunc(code, func(c *catalog.Column) bool { return !c.Type.EqualAsBytes() || c.OwnCollation })
+	t.exact = !loose && !p.table.UserTriggers && !p.table.Rules && !p.table.Restricted
+	if s.canPredict(b, l, id) {
+		t.id = id
+	}
+
+	numbers, values := make(map[string]int32, len(b.Rows)), make([][]byte, len(code))
+	var key []byte
+	number := func(values [][]byte) int32 {
+		if slices.ContainsFunc(values, func(v []byte) bool { return v == nil }) {
+			return 0
+		}
+		key = key[:0]
+		for i, v := range values {
+			if loose && code[i].Type.Category == 'S' {
+				v = bytes.ToLower(v)
+			}
+			key = record.AppendField(key, v)
+		}
+		n := numbers[string(key)]
+		if n == 0 {
+			n = int32(len(numbers) + 1)
+			numbers[string(key)] = n
+		}
+		return n
+	}
+	for row := range b.Rows {
+		if b.Bad[row] != nil {
+			continue
+		}
+		for i, at := range places {
+			values[i] = b.Tuple(row).Field(at).Value()
+		}
+		t.brings[row] = number(values)
+		if l.Codes[row] != nil {
+			l.Parents.Encode(l.Codes[row], values)
+			t.seeks[row] = number(values)
+			t.exact = t.exact && t.seeks[row] != 0
+		}
+	}
+	return t
+}
+
+// blind takes any row for a parent of any other.
+func (t *thread) blind() *thread {
+	for row, code := range t.Codes {
+		t.brings[row] = 1
+		if code != nil {
+			t.seeks[row] = 1
+		}
+	}
+	return t
+}
+
+func lookedUp(b *record.Batch, at int) bool {
+	return slices.ContainsFunc(b.Lookups, func(l record.Lookup) bool { return l.At == at })
+}
+
+// canPredict reports whether a new row's value for id can be known before it is written, and be given to l.
+func (s statements) canPredict(b *record.Batch, l record.Lookup, id *catalog.Column) bool {
+	p := s.plan
+	if id == nil || l.Creates || !p.uses(EarlierParents) {
+		return false
+	}
+	at, into := p.place(id), p.layout.Columns[l.At].Type
+	if !into.Same(id.Type) && !(into.Integer() && id.Type.Integer()) && !(into.Textual() && into.Mod < 0 && id.Type.Textual()) {
+		return false
+	}
+	if at >= 0 {
+		return !s.absent.Has(at) && !lookedUp(b, at)
+	}
+	drawable := id.DrawsIDs && id.Type.Integer() && id.Sequence != nil && (id.Sequence.CanDraw || p.DryRun) ||
+		!id.DrawsIDs && id.Type.OID == pgtype.UUIDOID && id.Default != ""
+	return drawable && id.CanInsert && !p.table.VolatileDefaults && !p.table.ReadingFunctions && p.canSendKeys() &&
+		!slices.ContainsFunc(p.keyAt, func(at int) bool { return lookedUp(b, at) })
+}
+
+// cutWhere notes where the batch must be cut so that no row, of which is says so, seeks a
+// code that an earlier one of its part brings.
+func (l *lookups) cutWhere(t *thread, is func(row int) bool) {
+	latest, start := make(map[int32]int), 0 // the row after the last that brings each code
+	for row, code := range t.seeks {
+		if code != 0 && latest[code] > start && is(row) {
+			l.cuts, start = append(l.cuts, row), row
+		}
+		latest[t.brings[row]] = row + 1
+	}
+}
+
+// missing reports whether the table lacked the parent that row seeks by lookup i.
+func (l *lookups) missing(b *record.Batch, i, row int) bool {
+	return l.found[i][string(b.Lookups[i].Codes[row])].Missing
+}
+
+// predict gives parents to the rows of m whose codes the table lacks, and returns the ids
+// that it has drawn, by row. Spare are ids that an earlier try drew.
+func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn drawnIDs, err error) {
+	b, needed := m.batch, len(*spare) > 0
+	for i, t := range l.threads {
+		if t == nil || t.id == nil {
+			continue
+		}
+		var trial lookups
+		trial.cutWhere(t, func(row int) bool { return l.missing(b, i, row) })
+		needed = needed || len(trial.cuts) > 0
+		if m.plan.place(t.id) < 0 {
+			drawn.column = t.id
+		}
+	}
+	if !needed || m.plan.OnMissing != InsertMissing {
+		return drawnIDs{}, nil
+	}
+	isNew := func(int) bool { return true }
+	if drawn.column != nil && len(m.plan.Key) > 0 {
+		if isNew, err = newKeys(ctx, m); err != nil {
+			return drawnIDs{}, err
+		}
+	}
+
+	var inserts []int
+	first := make([]map[int32]int, len(l.threads)) // the row that brings each code
+	for i := range first {
+		first[i] = make(map[int32]int)
+	}
+	for row := range b.Rows {
+		good := b.Bad[row] == nil
+		for i, t := range l.threads {
+			found := l.found[i][string(b.Lookups[i].Codes[row])]
+			if found.Missing && t != nil && t.seeks[row] != 0 {
+				if parent, ok := first[i][t.seeks[row]]; ok {
+					t.parents[row] = parent
+					continue
+				}
+			}
+			good = good && found.Err == nil
+		}
+		if !good || !isNew(row) {
+			continue
+		}
+		inserts = append(inserts, row)
+		for i, t := range l.threads {
+			if t == nil || t.id == nil || t.id != drawn.column && m.plan.place(t.id) < 0 {
+				continue
+			}
+			if _, ok := first[i][t.brings[row]]; !ok {
+				first[i][t.brings[row]] = row
+			}
+		}
+	}
+	if drawn.column == nil {
+		return drawn, nil
+	}
+	drawn.byRow = make([][]byte, len(b.Rows))
+	if err := drawMore(ctx, m, drawn.column, spare, len(inserts)); err != nil {
+		return drawnIDs{}, err
+	}
+	for i, row := range inserts {
+		drawn.byRow[row] = (*spare)[i]
+	}
+	return drawn, nil
+}
+
+// newKeys returns a function that is true for the first row that it is given of each
+// key which the table lacks.
+func newKeys(ctx context.Context, m *merge) (func(row int) bool, error) {
+	keys := indexKeys(m.plan, m.batch, (&queued{plan: m.plan, batch: m.batch}).rejectNullKeys())
+	if !m.plan.bytewiseKey() {
+		if err := keys.unite(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	groupOf, known := make([]int, len(m.batch.Rows)), make([]bool, len(keys.groups))
+	for at, g := range keys.groups {
+		for _, e := range keys.entries[g.start:g.end] {
+			groupOf[e.row] = at
+		}
+	}
+	err := prober{merge: m, keys: keys}.readBack(ctx, keys.groups, nil, func(at int, _ [][]byte) { known[at] = true })
+	return func(row int) bool {
+		was := known[groupOf[row]]
+		known[groupOf[row]] = true
+		return !was
+	}, err
+}
+
+// drawnIDs are the values of a column's default that were drawn before their rows are inserted.
+type drawnIDs struct {
+	column *catalog.Column // nil for none
+	byRow  [][]byte
+}
+
+func (d drawnIDs) extra() extra {
+	t := d.column.Type
+	return extra{"pgpour_predrawn", t.Bare, t.OID, t.ArrayOID, func(dst []byte, row int32) []byte { return record.AppendField(dst, d.byRow[row]) }}
+}
+
+// drawMore draws values for c until ids has n.
+func drawMore(ctx context.Context, m *merge, c *catalog.Column, ids *[][]byte, n int) error {
+	if len(*ids) >= n {
+		return nil
+	}
+	sql := fmt.Sprintf("SELECT %s FROM (SELECT generate_series(1, %d)) AS row", c.Type.Cast("("+m.plan.defaultOf(c)+")"), n-len(*ids))
+	if _, err := m.tx.Binary(ctx, sql, nil, func(values [][]byte) { *ids = append(*ids, bytes.Clone(values[0])) }); err != nil {
+		return fmt.Errorf("draw ids: %w", err)
+	}
+	return nil
+}
+
+// predicted returns the id of the row that was predicted to be a row's parent, as the
+// lookup's column takes it. It is nil if there is none, or the column cannot hold it.
+func (t *thread) predicted(m *merge, row int) []byte {
+	parent, ok := t.parents[row]
+	if !ok {
+		return nil
+	}
+	id, into := m.value(int32(parent), t.id), m.plan.layout.Columns[t.At].Type
+	if id == nil || !into.Integer() {
+		return id
+	}
+	width := map[uint32]int{pgtype.Int2OID: 2, pgtype.Int4OID: 4, pgtype.Int8OID: 8}[into.OID]
+	n, resized := integer(id), make([]byte, width)
+	for i := range resized {
+		resized[i] = byte(n >> (8 * (width - 1 - i)))
+	}
+	if integer(resized) != n {
+		return nil
+	}
+	return resized
+}
+
+// checkThread notes where the batch must be cut, if a row's parent by lookup i is not
+// the one that the rows inserted before it make it.
+func (l *lookups) checkThread(a *attempt, i int) {
+	t, inserted := l.threads[i], make(map[int32][]int)
+	if t.id == nil { // it was cut beforehand, or else has no missing parent that an earlier row brings
+		return
+	}
+	wrong := make([]bool, len(t.seeks))
+	for row, v := range a.verdicts[:a.reached()] {
+		earlier := inserted[t.seeks[row]]
+		if parent, ok := t.parents[row]; ok {
+			wrong[row] = len(earlier) != 1 || earlier[0] != parent || t.predicted(a.merge, row) == nil
+		} else {
+			wrong[row] = t.seeks[row] != 0 && len(earlier) > 0
+		}
+		if v == Inserted {
+			inserted[t.brings[row]] = append(inserted[t.brings[row]], row)
+		}
+	}
+	l.cutWhere(t, func(row int) bool { return wrong[row] })
+}
