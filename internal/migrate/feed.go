@@ -15,17 +15,18 @@ import (
 	"github.com/pgpour/pgpour/internal/source/spool"
 )
 
-// A feed hands out a stream's rows in passes, each of which is committed before
-// the next begins. Most streams need one. A row is put off while the row of its
-// own stream that it refers to has not gone before it, and a row with a NULL to
-// match on goes in a pass that matches nothing.
+// A feed hands out a stream's rows in passes. Most streams need one.
+// A row is put off while the row of its own stream that it refers to has not gone
+// before it, and a row with a NULL to match on goes in a pass that matches nothing.
 //
 // The order depends on the source alone, so a rerun finds the same one.
 type feed struct {
 	*stream
-	header *record.Header
-	rows   rowReader
-	later  *spool.File // nil until this pass puts a row off
+	header     *record.Header
+	rows       rowReader
+	later      *spool.File  // nil until this pass puts a row off
+	putOffRows int          // how many it has
+	waiting    *waitingList // once there is one it is rows, and takes the place of later
 
 	pass    int
 	settled idmap.SlotSet // the rows of earlier passes
@@ -73,6 +74,9 @@ func (f *feed) handOut(rec *record.Record) (err error) {
 	if f.ids == nil {
 		return nil
 	}
+	if f.waiting != nil {
+		f.waiting.release(rec.Values[f.idField].Data)
+	}
 	if f.renumbers() && f.ids.Origin == nil && f.slot >= f.ids.Slots {
 		return fmt.Errorf("stream %s: %w", f.Name, idmap.ErrUncounted)
 	}
@@ -118,11 +122,16 @@ func (f *feed) nextOfAll() (*record.Record, error) {
 // matching reports whether this pass has the rows that can be matched.
 func (f *feed) matching() bool { return len(f.nullable) == 0 || f.pass%2 == 0 }
 
+// forOtherPass reports whether rec can be matched and this pass does not match, or the reverse.
+func (f *feed) forOtherPass(rec *record.Record) bool {
+	return len(f.nullable) > 0 && f.matching() == slices.ContainsFunc(f.nullable, func(i int) bool { return rec.Values[i].Kind == record.Null })
+}
+
 func (f *feed) ready(rec *record.Record) (bool, error) {
 	if f.last {
 		return true, nil
 	}
-	if len(f.nullable) > 0 && f.matching() == slices.ContainsFunc(f.nullable, func(i int) bool { return rec.Values[i].Kind == record.Null }) {
+	if f.forOtherPass(rec) {
 		return false, nil
 	}
 	for i := range f.refs {
@@ -157,36 +166,67 @@ func (f *feed) isOwnID(rec *record.Record, r *reference) bool {
 }
 
 func (f *feed) putOff(rec *record.Record) error {
-	if f.later == nil {
-		f.later = new(spool.File)
+	if f.waiting != nil {
+		if f.forOtherPass(rec) {
+			f.waiting.keep()
+		}
+		return nil
 	}
+	if f.later == nil {
+		f.later, f.putOffRows = new(spool.File), 0
+	}
+	f.putOffRows++
 	return f.later.Add(rec)
 }
 
 // nextPass turns to the rows that were put off, or returns io.EOF.
 func (f *feed) nextPass() error {
-	if f.later == nil {
+	if f.later == nil && (f.waiting == nil || f.waiting.left == 0) {
 		return io.EOF
 	}
 	f.idle++
 	if f.given {
 		f.idle = 0
 	}
-	next := f.later
-	f.later = nil
-	f.close()
-	f.rows, f.given, f.last = next, false, f.idle > min(len(f.nullable), 1)
+	f.given, f.last = false, f.idle > min(len(f.nullable), 1)
 	f.pass++
 	if f.ids != nil {
 		f.settled = f.ids.Taken.Clone()
 	}
-	next.Seek(spool.Offset{})
+	if f.waiting == nil {
+		if err := f.readLater(); err != nil || f.waiting == nil {
+			return err
+		}
+	}
+	if f.last {
+		f.waiting.wakeAll()
+	}
+	f.waiting.startPass()
 	return nil
+}
+
+// readLater makes the rows that were put off those that are read.
+func (f *feed) readLater() (err error) {
+	next := f.later
+	f.later = nil
+	f.close()
+	f.rows = next
+	next.Seek(spool.Offset{})
+	if f.pass < indexedFrom || f.putOffRows > mostIndexed || f.ids == nil {
+		return nil
+	}
+	if f.waiting, err = newWaitingList(f.stream, next); err == nil {
+		f.rows = f.waiting
+	}
+	return err
 }
 
 func (f *feed) close() {
 	if read, ok := f.rows.(*spool.File); ok {
 		_ = read.Close() // a temporary file
+	}
+	if f.waiting != nil {
+		_ = f.waiting.rows.Close()
 	}
 	if f.later != nil {
 		_ = f.later.Close()

@@ -85,24 +85,31 @@ func (m *migration) rejectedBeside(s *stream) (n int64) {
 	return n
 }
 
-// loadPasses writes the feed's passes, each with the exceptions of those before it.
+// loadPasses writes the feed's passes, each with the exceptions of those before it
+// if it needs them.
 func (s *stream) loadPasses(ctx context.Context, l *engine.Load) error {
 	if err := l.Open(ctx); err != nil {
 		return err
 	}
 	s.reader.Committed(s.feed.position, nil)
+	next := s.feed.nextOfAll
+	if s.awaitsParents() {
+		next = s.feed.next
+	}
 	for matching := true; ; {
 		if s.feed.matching() != matching {
 			matching = !matching
 			options := s.optionsFor(matching)
 			l.Merge(options.Key, options.OnConflict)
 		}
-		if err := l.Write(ctx, &input{header: s.feed.header, next: s.feed.next}); err != nil {
+		if err := l.Write(ctx, &input{header: s.feed.header, next: next}); err != nil {
 			return err
 		}
 		s.exceptions.TakeFrom(&s.reader.found)
-		if errors.Is(s.feed.nextPass(), io.EOF) {
+		if err := s.feed.nextPass(); errors.Is(err, io.EOF) {
 			return nil
+		} else if err != nil {
+			return err
 		}
 	}
 }

@@ -156,6 +156,18 @@ func TestSelfReferencesHoldInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestADeepStreamTakesNoCommitForEachLevel(t *testing.T) {
+	for _, guard := range []string{"REFERENCES staff", ""} {
+		t.Run(guard, func(t *testing.T) {
+			p := newPair(t, `CREATE TABLE staff (id int PRIMARY KEY, boss_id int, name int);
+				INSERT INTO staff WITH RECURSIVE n AS (SELECT 1 AS i UNION SELECT i + 1 FROM n WHERE i < 600) SELECT i, NULLIF(i + 1, 601), i FROM n`,
+				`CREATE TABLE staff (id serial PRIMARY KEY, boss_id int `+guard+`, name int)`)
+			p.migrate(Options{Plan: p.plan(`streams: {staff: {select: SELECT * FROM staff, into: staff, id: id, refs: {boss_id: staff}}}`)}, "staff 600 inserted")
+			p.target.WantRows(t, `SELECT count(*), count(DISTINCT s.xmin::text) FROM staff AS s JOIN staff AS boss ON boss.id = s.boss_id AND boss.name = s.name + 1`, "599|1")
+		})
+	}
+}
+
 func TestARepeatedOrNullIDIsABadRow(t *testing.T) {
 	p := newPair(t, blogSource, blogTarget)
 	p.migrate(Options{Plan: p.plan(`

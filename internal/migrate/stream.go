@@ -52,6 +52,15 @@ func (s *stream) refersTo(other *stream) bool {
 	return slices.ContainsFunc(s.refs, func(r reference) bool { return slices.Contains(slices.Collect(maps.Values(r.to)), other) })
 }
 
+// awaitsParents reports whether a pass must be committed before the next is read. A row
+// could otherwise be stored with the new id of a parent that was matched or left out.
+func (s *stream) awaitsParents() bool {
+	leavesOut := s.options.KeepsRejects() || s.table.UserTriggers || s.table.Rules || s.table.Kind == catalog.View || s.table.Kind == catalog.Foreign
+	return len(s.match) > 0 || leavesOut && slices.ContainsFunc(s.refs, func(r reference) bool {
+		return !r.guarded && slices.Contains(slices.Collect(maps.Values(r.to)), s)
+	})
+}
+
 func (s *stream) hasParent(t *catalog.Table) bool {
 	return slices.ContainsFunc(s.table.ForeignKeys, func(k catalog.ForeignKey) bool { return !k.SelfRef && k.ParentOID == t.OID })
 }

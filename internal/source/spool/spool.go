@@ -118,6 +118,31 @@ func (s *File) Next() (*record.Record, error) {
 	}
 }
 
+// At returns the record that Next returns at a place, reading no more than that
+// one. It is followed by Seek or At, and not by Next.
+func (s *File) At(at Offset) (*record.Record, error) {
+	if at.block < len(s.ends) && s.start(at.block)+int64(at.byte) == s.ends[at.block] {
+		at = Offset{block: at.block + 1}
+	}
+	s.Seek(at)
+	if at.block == len(s.ends) {
+		return s.decode(s.tail[at.byte:])
+	}
+	const usualSize = 512
+	start := s.start(at.block) + int64(at.byte)
+	for size := min(usualSize, int(s.ends[at.block]-start)); ; {
+		s.buffer = slices.Grow(s.buffer[:0], size)[:size]
+		if _, err := s.file.ReadAt(s.buffer, start); err != nil {
+			return nil, fmt.Errorf("read the temporary copy of the input: %w", err)
+		}
+		whole := entryHeadSize + int(binary.LittleEndian.Uint32(s.buffer[12:])) + int(binary.LittleEndian.Uint32(s.buffer[16:]))
+		if whole <= size {
+			return s.decode(s.buffer)
+		}
+		size = whole
+	}
+}
+
 func (s *File) load() error {
 	if s.at.block == len(s.ends) {
 		s.block = s.tail
