@@ -306,7 +306,7 @@ type (
 			Applied  bool
 			Warnings []report.Warning
 		}
-		Reading []submission.Prompt
+		Reading  []submission.Prompt
 		Problems []struct {
 			Code      report.Code
 			Message   string

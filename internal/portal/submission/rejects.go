@@ -126,8 +126,9 @@ func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Resul
 		return cmp.Or(err, lines.Flush(), put(false))
 	}
 	book, err := w.writeTables(lines)
-	defer book.Close()
-	if err := cmp.Or(err, lines.Flush(), put(false)); err != nil {
+	err = cmp.Or(err, lines.Flush(), put(false))
+	defer book.Close() // there is one after an error too
+	if err != nil {
 		return err
 	}
 	err = book.Save(out)
