@@ -50,29 +50,44 @@ const socialSource = "social"
 // mariaDB is started by the first workload that needs it, and ends with this process.
 var mariaDB *mysqltest.Server
 
+// sources are the databases that it has.
+var sources []string
+
 func (b *bench) members() int { return max(int(5000*b.scale), 1) }
 
 func (b *bench) socialFile(name string) string {
 	return filepath.Join(b.scriptDir(), "baselines", name)
 }
 
-// socialURL returns the source's URL, and leaves its password in the environment.
 func (b *bench) socialURL() (string, error) {
+	script, err := os.ReadFile(b.socialFile("social-mysql.sql"))
+	if err != nil {
+		return "", err
+	}
+	return b.sourceURL(socialSource, fmt.Sprint("SET @members = ", b.members()), string(script))
+}
+
+// sourceURL returns the URL of a database that the statements have filled, and leaves
+// its password in the environment.
+func (b *bench) sourceURL(database string, statements ...string) (_ string, err error) {
+	ctx := context.Background()
 	if mariaDB == nil {
-		log.Print("filling MariaDB")
-		ctx := context.Background()
-		script, readErr := os.ReadFile(b.socialFile("social-mysql.sql"))
-		server, err := mysqltest.Start(ctx, "--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M")
-		if err = errors.Join(readErr, err); err != nil {
+		if mariaDB, err = mysqltest.Start(ctx, "--innodb-buffer-pool-size=2G", "--innodb-log-file-size=512M"); err != nil {
 			return "", err
 		}
-		err = server.Exec(ctx, "", "CREATE DATABASE "+socialSource, "USE "+socialSource, fmt.Sprint("SET @members = ", b.members()), string(script))
-		if err != nil {
-			return "", errors.Join(err, server.Close())
-		}
-		mariaDB = server
 	}
-	return strings.Replace(mariaDB.URL(socialSource), ":"+mariaDB.Password, "", 1), os.Setenv("MYSQL_PWD", mariaDB.Password)
+	if !slices.Contains(sources, database) {
+		log.Printf("filling %s in MariaDB", database)
+		if err := mariaDB.Exec(ctx, "", append([]string{"CREATE DATABASE " + database, "USE " + database}, statements...)...); err != nil {
+			return "", err
+		}
+		sources = append(sources, database)
+	}
+	return strings.Replace(mariaDB.URL(database), ":"+mariaDB.Password, "", 1), os.Setenv("MYSQL_PWD", mariaDB.Password)
+}
+
+func mysqlArgs(client, database string) []string {
+	return []string{client, "--no-defaults", "--skip-ssl", "-h", "127.0.0.1", "-P", fmt.Sprint(mariaDB.Port), "-u", mysqltest.User, database}
 }
 
 // migrateSocial does without TLS, as the other ways do.
@@ -89,10 +104,8 @@ func pipeSocial(b *bench, url string) ([]command, error) {
 	if _, err := b.socialURL(); err != nil || clientErr != nil {
 		return nil, errors.Join(err, clientErr)
 	}
-	return []command{{args: []string{
-		"bash", b.socialFile("social.sh"), fmt.Sprint(b.members()), b.psqlPath, url,
-		client, "--no-defaults", "--skip-ssl", "-h", "127.0.0.1", "-P", fmt.Sprint(mariaDB.Port), "-u", mysqltest.User, socialSource,
-	}}}, nil
+	args := []string{"bash", b.socialFile("social.sh"), fmt.Sprint(b.members()), b.psqlPath, url}
+	return []command{{args: append(args, mysqlArgs(client, socialSource)...)}}, nil
 }
 
 func pgloader(b *bench, url string) ([]command, error) {

@@ -33,6 +33,7 @@ var workloads = slices.Concat(
 	inGroup("reference", slices.Concat(reference, migrations)),
 	inGroup("applications", applications()),
 	inGroup("wide", wide),
+	inGroup("corners", corners),
 	inGroup("formats", formats),
 )
 

@@ -1,0 +1,1 @@
+CREATE TABLE counter (id bigint PRIMARY KEY, n bigint NOT NULL);
