@@ -194,6 +194,33 @@ func TestABadRowDoesNotPutAllVersionsOfAHotKeyInOneTransaction(t *testing.T) {
 	}
 }
 
+func TestTheServerFoldsAHotKeyAndHidesNoError(t *testing.T) {
+	t.Parallel()
+	for column, rejected := range map[string]int64{
+		"n int": 0, "n int CHECK (n < 100)": 1, "n small": 1, "n numeric(2)": 1, "n int REFERENCES parent": 1,
+		"n int UNIQUE); INSERT INTO t VALUES (2, 110": 1,
+	} {
+		db := pgtest.New(t, `CREATE DOMAIN small AS int CHECK (VALUE < 100); CREATE TABLE parent AS SELECT generate_series(0, 99) AS n;
+			ALTER TABLE parent ADD PRIMARY KEY (n); CREATE TABLE t (k int PRIMARY KEY, `+column+`)`)
+		cfg := spec.Options{Key: []string{"k"}, OnUpdate: map[string]string{"n": "abs(old.n + new.n)"}}
+		res := mergeWith(t, db, cfg, "k,n\n"+strings.Repeat("1,2\n1,0\n", 10)+"1,90\n1,-90\n")
+		if res.Rejected != rejected || res.Unchanged != 10 || rejected == 0 && res.Taken[write.ServerFold] == 0 {
+			t.Errorf("%s: counts = %+v by the paths %v", column, res.Counts, res.Taken)
+		}
+		db.WantRows(t, `SELECT n FROM t WHERE k = 1`, fmt.Sprint(20+50*rejected))
+	}
+}
+
+func TestTheLoopFindsAHotKeyThatATriggerMoves(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, v int, echo int);
+		CREATE FUNCTION echo() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE t SET echo = coalesce(echo, 0) + 1; RETURN NULL; END';
+		CREATE TRIGGER echo AFTER UPDATE OF v ON t FOR EACH ROW EXECUTE FUNCTION echo()`)
+	cfg := spec.Options{Key: []string{"k"}, OnUpdate: map[string]string{"v": "old.v + new.v"}, Atomic: true}
+	mergeWith(t, db, cfg, "k,v\n"+strings.Repeat("1,1\n2,1\n", 20))
+	db.WantRows(t, `SELECT * FROM t ORDER BY k`, "1|20|38", "2|20|38")
+}
+
 func TestAHotKeyDoesNotCostARoundTripForEachVersionOnASlowLink(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k int PRIMARY KEY, n int)`)

@@ -26,6 +26,7 @@ const (
 	RangeReadBack
 	BlockReadBack
 	Fold
+	ServerFold
 	Screen
 	Parallel
 	BatchForeignKeys
@@ -56,6 +57,7 @@ func (p Path) String() string {
 		RangeReadBack:    "read-back by range for keys that lie close together",
 		BlockReadBack:    "read-back by blocks for keys that are slow to compare",
 		Fold:             "repeated keys folded in the client",
+		ServerFold:       "hot keys folded in the server",
 		Screen:           "only likely bad rows taken row by row",
 		Parallel:         "several connections",
 		BatchForeignKeys: "foreign keys checked once per batch",
@@ -132,7 +134,11 @@ func decline(p *Plan, path Path) string {
 			phrase.When(!hasLocations(t) || !p.canSearch(p.index), "the table has partitions or row security, or the role may not read all of it"),
 			phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return !c.Type.Canonical() }), "the key's type has no one binary form"))
 	case Fold:
-		return cmp.Or(needs(SetBased), needs(ClientDrops), declineFold(p))
+		return cmp.Or(needs(SetBased), needs(ClientDrops), declineFold(p),
+			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
+	case ServerFold:
+		return cmp.Or(keyless, needs(SetBased), phrase.When(p.uses(Fold), "the client folds them"), declineFold(p),
+			phrase.When(len(p.updatedColumns()) == 0, "no row is updated"), phrase.When(!t.CanSelect, "the role may not read whole rows"))
 	case Screen:
 		return cmp.Or(needs(SetBased), declineOutOfOrder(p),
 			phrase.When(t.SetsAnyColumn || t.ReadingFunctions, "only the table's code can say which rows are bad"))
@@ -203,8 +209,7 @@ func declineFold(p *Plan) string {
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||
 			slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Computed }),
 			"a trigger, constraint or expression must see every version of a row"),
-		phrase.When(t.Server.Recodes, "the database's encoding may lack a character of any version"),
-		phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))
+		phrase.When(t.Server.Recodes, "the database's encoding may lack a character of any version"))
 }
 
 // declineBatchForeignKeys is an allow-list. The path turns triggers off for a

@@ -41,6 +41,8 @@ type rowWiseBlock struct {
 	WaitInFull string
 	// Changes is changesSQL, or "" where no row was sifted out.
 	Changes string
+	// Locates is true when the loop notes where it last saw each key's row.
+	Locates bool
 
 	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
@@ -87,6 +89,14 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 		block.Verdict = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
 		block.Update = s.update(from, s.plan.keysMatch())
 	}
+	if slices.ContainsFunc(extras, func(e extra) bool { return e.name == keyNumber }) {
+		// The subquery keeps the server from planning anew for each location.
+		match := fmt.Sprintf("old.ctid = coalesce((SELECT pgpour_location), (SELECT ctid FROM %s AS old WHERE %s)) AND (%[2]s) IS TRUE",
+			s.plan.table.SQL(), s.plan.keysMatch())
+		block.Locates = true
+		block.Verdict = fmt.Sprintf("SELECT %s, old.ctid INTO pgpour_verdict, pgpour_location FROM %s AS old, %s WHERE %s", s.verdict(nil), s.plan.table.SQL(), from, match)
+		block.Update = phrase.When(block.Update != "", s.update(from, match)+" RETURNING old.ctid INTO pgpour_location")
+	}
 	if s.plan.OnMissing == InsertMissing {
 		block.Insert = s.insert(from) + phrase.When(s.plan.ReportKeys, " INTO pgpour_key")
 	}
@@ -125,7 +135,7 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 	if !slices.Contains(m.verdicts, undecided) {
 		return len(m.verdicts), nil
 	}
-	extras := m.extras()
+	extras := append(m.extras(), m.numberHotKeys()...)
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
 		return 0, err

@@ -23,6 +23,11 @@ DECLARE
     pgpour_chunk    int := 64;
     pgpour_last     int;
     pgpour_detail text; pgpour_hint text; pgpour_column text; pgpour_constraint text;
+{{- if .Locates}}
+    pgpour_locations tid[] := array_fill(NULL::tid, ARRAY[pgpour_total]); -- by key
+    pgpour_location tid;
+    pgpour_located  bool;
+{{- end}}
 {{- if .WaitInFull}}
     pgpour_patience text := current_setting('lock_timeout');
     pgpour_in_full  text;
@@ -55,8 +60,17 @@ BEGIN
                 pgpour_changes := {{.Changes}};
 {{- end}}
 {{- if .Verdict}}
+{{- if .Locates}}
+                pgpour_location := pgpour_locations[pgpour_r.pgpour_key_number];
+{{- end}}
                 FOR pgpour_try IN 1 .. 5 LOOP
+{{- if .Locates}}
+                    pgpour_located := pgpour_location IS NOT NULL;
+{{- end}}
                     {{.Verdict}};
+{{- if .Locates}}
+                    CONTINUE WHEN pgpour_verdict IS NULL AND pgpour_located; -- the row has moved
+{{- end}}
                     EXIT WHEN pgpour_verdict IS DISTINCT FROM {{.Updated}};
 {{- if .Update}}
                     -- Only a row that will be written is locked. It may have changed or gone meanwhile.
@@ -75,6 +89,9 @@ BEGIN
                     IF pgpour_try = 5 THEN RAISE {{.Unlockable}}; END IF;
 {{- end}}
                 END LOOP;
+{{- if .Locates}}
+                pgpour_locations[pgpour_r.pgpour_key_number] := pgpour_location;
+{{- end}}
                 IF pgpour_verdict = {{.Unwritable}} THEN
                     RAISE generated_always USING MESSAGE = 'the stored row has another value for an identity column that is GENERATED ALWAYS';
                 END IF;

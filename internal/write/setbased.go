@@ -136,7 +136,7 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
 		c.classify(s.keys.entries[g.start:g.end], stored[i])
 	}
-	if len(c.rounds) > mostRounds(len(s.verdicts), s.tx.RoundTrip) {
+	if len(c.rounds) > mostRounds(len(s.verdicts), s.tx.RoundTrip) && !s.plan.uses(ServerFold) {
 		return nil, errRepeats
 	}
 	return s.write(ctx, groups, c)
@@ -159,11 +159,18 @@ func (s *setBased) write(ctx context.Context, groups []group, c *classifier) (he
 			return nil, err
 		}
 	}
+	var hot [][]int32
+	if s.plan.uses(ServerFold) {
+		hot = c.takeHotKeys(groups)
+	}
 	w := writes{groups, c.inserts, c.rounds, idsDrawn}
 	if s.plan.uses(Observe) {
 		return held, s.writeObserved(ctx, w)
 	}
-	return held, s.writeAll(ctx, w)
+	if err := s.writeAll(ctx, w); err != nil {
+		return nil, err
+	}
+	return held, foldHotKeys(ctx, s.merge, hot)
 }
 
 // writes are the rows of some groups that the server is to insert and update.
