@@ -41,17 +41,19 @@ func TestReadingBlocksMissesNoOtherSpellingNorAMovedRow(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE EXTENSION citext; CREATE TABLE t (k citext, part text, v int, UNIQUE (k, part));
 		INSERT INTO t SELECT 'key' || n, '', 0 FROM generate_series(1, 5000) AS n;
-		UPDATE t SET k = 'KEY7' WHERE k = 'key7'; UPDATE t SET v = 0 WHERE k = 'key8'; UPDATE t SET part = NULL WHERE k = 'key9'`)
-	var text strings.Builder
-	for n := 1; n <= 1000; n++ {
-		fmt.Fprintf(&text, "key%d,\"\",0\n", n)
-	}
-	res := merge(t, db, "k,part", "k,part,v\n"+text.String())
-	if want := (report.Counts{Read: 1000, Inserted: 1, Updated: 1, Unchanged: 998}); res.Counts != want || res.RowWise > 0 {
-		t.Errorf("counts = %+v with %d row-wise batches", res.Counts, res.RowWise)
-	}
-	if db.Version >= 140000 && res.Taken[write.BlockReadBack] == 0 {
-		t.Errorf("paths = %v", res.Taken)
+		UPDATE t SET k = 'KEY5' WHERE k = 'key5'; UPDATE t SET v = 0 WHERE k = 'key13'; UPDATE t SET part = NULL WHERE k = 'key9'`)
+	for _, step := range []int{1, 4} { // neighbours, and keys among many others
+		var text strings.Builder
+		for n := range 1000 {
+			fmt.Fprintf(&text, "key%d,\"\",0\n", 1+n*step)
+		}
+		res := mergeWith(t, db, spec.Options{Key: []string{"k", "part"}, DryRun: true}, "k,part,v\n"+text.String())
+		if want := (report.Counts{Read: 1000, Inserted: 1, Updated: 1, Unchanged: 998}); res.Counts != want || res.RowWise > 0 {
+			t.Errorf("counts = %+v with %d row-wise batches", res.Counts, res.RowWise)
+		}
+		if db.Version >= 140000 && res.Taken[write.BlockReadBack] == 0 {
+			t.Errorf("paths = %v", res.Taken)
+		}
 	}
 }
 

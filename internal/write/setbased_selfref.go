@@ -207,7 +207,7 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 		found, others := s.trace(r, rows, inserts)
 		// Where the batch knows all of its own parents, any other orphan just fails the write.
 		if s.plan.uses(Screen) && !s.hints.screen {
-			others = slices.DeleteFunc(others, func(row int32) bool { return !s.mayAwaitParent(r, row) })
+			others = s.mayAwaitParents(r, others)
 		}
 		orphans, err := s.orphans(ctx, r, others)
 		if err != nil {
@@ -234,7 +234,7 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 }
 
 // A parentSet has hashes of the values by which rows can refer to those of a batch.
-type parentSet map[uint64]struct{}
+type parentSet []uint64
 
 // parentsAmong returns those of some good rows, or nil if no other batch will ask.
 func parentsAmong(p *Plan, b *record.Batch, rows []int32) parentSet {
@@ -242,21 +242,38 @@ func parentsAmong(p *Plan, b *record.Batch, rows []int32) parentSet {
 		return nil
 	}
 	var value []byte
-	set, m := make(parentSet, len(rows)), &merge{plan: p, batch: b}
+	set, m := make(parentSet, 0, len(rows)), &merge{plan: p, batch: b}
 	for _, r := range p.selfReferences {
 		for _, row := range rows {
 			value, _ = m.appendReference(value[:0], row, r.to)
-			set[xxh3.Hash(value)] = struct{}{}
+			set = append(set, xxh3.Hash(value))
 		}
 	}
 	return set
 }
 
-// mayAwaitParent reports whether an open batch may be inserting a row's parent.
-func (s *setBased) mayAwaitParent(r selfReference, row int32) bool {
-	value, _ := s.appendReference(make([]byte, 0, 64), row, r.from)
-	hash := xxh3.Hash(value)
-	return s.early && slices.ContainsFunc(s.openParents, func(set parentSet) bool { _, has := set[hash]; return has })
+// mayAwaitParents returns those of rows whose parents an open batch may be inserting.
+func (s *setBased) mayAwaitParents(r selfReference, rows []int32) []int32 {
+	if !s.early {
+		return nil
+	}
+	var value []byte
+	hash := func(row int32) uint64 {
+		value, _ = s.appendReference(value[:0], row, r.from)
+		return xxh3.Hash(value)
+	}
+	open := make(map[uint64]bool, len(rows))
+	for _, row := range rows {
+		open[hash(row)] = false
+	}
+	for _, parents := range s.openParents {
+		for _, parent := range parents {
+			if _, sought := open[parent]; sought {
+				open[parent] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(rows, func(row int32) bool { return !open[hash(row)] })
 }
 
 // withDependents marks rows, the other rows of their keys, their children, and so on.

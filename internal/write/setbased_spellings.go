@@ -224,8 +224,13 @@ func (r prober) readBlocks(ctx context.Context, groups []group, more []*catalog.
 	}
 
 	r.took(BlockReadBack)
+	sql, params := blocksSQL(r.plan, more, first, last), []session.Param(nil)
+	const blockSize, rowHeader = 8192, 28
+	if mostRows := int(last-first) * blockSize / (len(r.batch.Data)/len(r.batch.Rows) + rowHeader); mostRows > rangeRows*len(groups) {
+		sql, params = sql+" AND "+soughtSQL(r.plan.Key, len(groups)), r.keyArrays(groups)
+	}
 	var key []byte
-	_, err = r.tx.Binary(ctx, blocksSQL(r.plan, more, first, last, len(groups)), r.keyArrays(groups), func(values [][]byte) {
+	_, err = r.tx.Binary(ctx, sql, params, func(values [][]byte) {
 		if slices.ContainsFunc(values[:len(r.plan.Key)], func(v []byte) bool { return v == nil }) {
 			return // NULL equals no key, but would look like an empty string
 		}
@@ -237,12 +242,16 @@ func (r prober) readBlocks(ctx context.Context, groups []group, more []*catalog.
 	return err
 }
 
-// blocksSQL returns the query for the rows in some blocks whose keys read as one of n does.
-func blocksSQL(p *Plan, more []*catalog.Column, first, last int64, n int) string {
+func blocksSQL(p *Plan, more []*catalog.Column, first, last int64) string {
+	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)'",
+		phrase.List(slices.Concat(p.Key, more), stored), p.table.SQL(), first, last+1)
+}
+
+// soughtSQL tests that old's key reads as one of n does.
+func soughtSQL(key []*catalog.Column, n int) string {
 	text := func(row string) string {
-		return phrase.List(p.Key, func(c *catalog.Column) string { return row + c.SQL() + `::text COLLATE "C"` })
+		return phrase.List(key, func(c *catalog.Column) string { return row + c.SQL() + `::text COLLATE "C"` })
 	}
 	// IS TRUE has the server hash the keys, and not search for each.
-	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)' AND ((%s) IN (SELECT %s FROM %s)) IS TRUE",
-		phrase.List(slices.Concat(p.Key, more), stored), p.table.SQL(), first, last+1, text("old."), text("new."), numbered(p.Key, n))
+	return fmt.Sprintf("((%s) IN (SELECT %s FROM %s)) IS TRUE", text("old."), text("new."), numbered(key, n))
 }
