@@ -115,7 +115,8 @@ func TestAPolicyThatReadsAnotherTableLeavesTheFastPathsOn(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, peopleSQL+`
 		ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-		CREATE POLICY small ON t USING (k > (SELECT n FROM total))`)
+		CREATE POLICY small ON t USING (v IN (SELECT n FROM total UNION ALL SELECT 1));
+		ANALYZE`)
 	role := db.Role(t, `GRANT ALL ON t, total, t_id_seq TO {role}`)
 
 	res := mergeWith(t, role, spec.Options{Key: []string{"k"}, BatchRows: 50, Connections: 3}, peopleInput())

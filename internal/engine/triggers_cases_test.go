@@ -16,7 +16,7 @@ type deed struct {
 	suits    func(tableShape) bool // nil for any table
 }
 
-const logged = `INSERT INTO log (k, entry) VALUES (NEW.k, concat(to_jsonb(OLD) - 'id' - 'serial', to_jsonb(NEW) - 'id' - 'serial', %s))`
+const logged = `INSERT INTO log (k, entry) VALUES (concat(NEW.k, NEW.k2), concat(to_jsonb(OLD) - 'id' - 'serial', to_jsonb(NEW) - 'id' - 'serial', %s))`
 
 func numericKey(s tableShape) bool { return s.KeyType == "int" || s.KeyType == "bigint" }
 
@@ -110,7 +110,7 @@ var oddities = map[string]string{
 	"hands a value on in a setting": `
 		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
 			BEGIN IF tg_when = 'BEFORE' THEN PERFORM set_config('app.key', NEW.k::text, true);
-			ELSE INSERT INTO log (k, entry) VALUES (NEW.k, current_setting('app.key')); END IF; RETURN NEW; END $$;
+			ELSE INSERT INTO log (k, entry) VALUES (concat(NEW.k, NEW.k2), current_setting('app.key')); END IF; RETURN NEW; END $$;
 		CREATE TRIGGER odd BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd();
 		CREATE TRIGGER odder AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd()`,
 	"sees whole statements": `
@@ -125,6 +125,18 @@ var oddities = map[string]string{
 		CREATE OR REPLACE FUNCTION has_room(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT $1 <> 2 OR (SELECT count(*) < 6 FROM t WHERE a = 2)';
 		ALTER TABLE t ADD CHECK (has_room(a))`,
 }
+
+// policies say which rows of t a role sees. The first shows all that it has.
+var policies = []string{
+	"coalesce(a, 0) < 100000 OR a IN (SELECT id FROM parent)",
+	"k2 = 'm' OR a = 1",
+	"(SELECT count(*) FROM log) < 30 OR k2 = 'm'",
+}
+
+const grantsSQL = `
+	GRANT SELECT ON parent TO {role};
+	ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {role};
+	ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO {role}`
 
 // otherTablesSQL makes what the deeds use, once table t is there.
 const otherTablesSQL = `

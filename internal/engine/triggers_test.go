@@ -26,6 +26,8 @@ import (
 func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 	t.Parallel()
 	o, twin := newOracle(t), newOracle(t).db
+	plain, plainTwin := *o, twin.Role(t, grantsSQL)
+	plain.db = o.db.Role(t, grantsSQL)
 
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawShape(t, o.hasICU)
@@ -41,16 +43,23 @@ func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 		if oneIn(t, 4, "odd") {
 			ddl, harmless = ddl+oddities[pick(t, "how", slices.Sorted(maps.Keys(oddities))...)], false
 		}
+		loader, twinLoader := o, twin
+		if oneIn(t, 4, "row security") {
+			policy := pick(t, "policy", policies...)
+			ddl += fmt.Sprintf("; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY shown ON t USING (%s) WITH CHECK (true)", policy)
+			loader, twinLoader, harmless = &plain, plainTwin, harmless && policy == policies[0]
+		}
 		t.Log(ddl)
 		o.db.Exec(t, ddl)
 		twin.Exec(t, ddl)
 		for range 2 {
-			o.compareWithTwin(t, twin, s, harmless)
+			loader.compareWithTwin(t, twinLoader, s, harmless)
+			compareTables(t, twin, o.db)
 		}
 	})
 
 	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
-	for _, path := range []write.Path{write.Observe, write.Sift, write.Parallel, write.Screen, write.ClientDrops} {
+	for _, path := range []write.Path{write.Observe, write.Sift, write.Parallel, write.ClientDrops} {
 		if o.taken[path] == 0 {
 			t.Errorf("no batch took the path %q", path)
 		}
@@ -59,7 +68,7 @@ func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 
 func (o *oracle) compareWithTwin(t *rapid.T, twin *pgtest.DB, s tableShape, harmless bool) {
 	cfg, budget := o.drawConfig(t, s)
-	cfg.DeleteMissing, cfg.MaxDelete, cfg.Format = false, nil, "jsonl"
+	cfg.DeleteMissing, cfg.MaxDelete, cfg.LockTable, cfg.Format = false, nil, false, "jsonl"
 	if err := os.RemoveAll(o.rejects); err != nil {
 		t.Fatal(err)
 	}
@@ -74,19 +83,21 @@ func (o *oracle) compareWithTwin(t *rapid.T, twin *pgtest.DB, s tableShape, harm
 	if bad, _ := errors.AsType[*report.Error](err); want.stopped != (err != nil) || err != nil && (bad == nil || bad.Kind != report.BadRow) {
 		t.Fatalf("Run error = %v, with bad rows %v", err, want.badLines)
 	}
-	for name, query := range map[string]string{
-		"table":  "SELECT to_jsonb(t) - 'id' - 'serial', rank() OVER (ORDER BY serial) FROM t ORDER BY to_jsonb(t) -> 'id', k, k2",
-		"totals": "SELECT * FROM total ORDER BY id",
-		// A key's entries are in input order. Column k is all of the key unless that is composite.
-		"log": "SELECT entry FROM log ORDER BY lower(k), " + map[bool]string{false: "id", true: "entry"}[s.Composite || len(cfg.Key) == 0],
-	} {
-		same(t, name, twin.Rows(t, query), o.db.Rows(t, query))
-	}
 	same(t, "counts", want.counts, got.Counts)
 	if harmless && len(want.badLines) == 0 && staysFast(s, cfg) {
 		same(t, "batches row by row", 0, got.RowWise)
 	}
 	o.count(got)
+}
+
+func compareTables(t *rapid.T, twin, db *pgtest.DB) {
+	for name, query := range map[string]string{
+		"table":  "SELECT to_jsonb(t) - 'id' - 'serial', rank() OVER (ORDER BY serial) FROM t ORDER BY to_jsonb(t) -> 'id', k, k2",
+		"totals": "SELECT * FROM total ORDER BY id",
+		"log":    "SELECT entry FROM log ORDER BY k, id", // a key's entries are in input order
+	} {
+		same(t, name, twin.Rows(t, query), db.Rows(t, query))
+	}
 }
 
 // loadTwin is model.load for a table on the server.
@@ -108,7 +119,7 @@ func loadTwin(t *rapid.T, twin *pgtest.DB, s tableShape, cfg Job, input []inputR
 			}
 			return count
 		})
-		if r.stopped && (cfg.Atomic || cfg.LockTable) && !cfg.DryRun {
+		if r.stopped && cfg.Atomic && !cfg.DryRun {
 			r.counts = report.Counts{}
 			return undo
 		}

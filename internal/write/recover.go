@@ -69,12 +69,14 @@ func (w *Writer) fallBack(q *queued, failure error) {
 		for _, part := range parts {
 			part.isPart = false // they may go side by side
 		}
-	case isObstacle:
-		w.tuning.metObstacle(inTheWay)
 	case a.taken[NoProbe] && session.State(failure) == session.UniqueViolation:
 		w.tuning.metKnownKey()
 	case !a.hints.screen && w.mayScreen(q) && worthScreening(failure):
 		w.tuning.metBadRow()
+	case !q.plan.canSearch(q.plan.index) && len(q.batch.Rows) > splitParts:
+		w.split(q, 0, splitParts) // the loop would scan the table for each row
+	case isObstacle:
+		w.tuning.metObstacle(inTheWay)
 	case errors.Is(failure, errOutOfOrder):
 		w.tuning.wroteOutOfOrder()
 		q.rowWise = true

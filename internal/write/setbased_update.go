@@ -93,6 +93,10 @@ func searches(s statements) (updated, left int64) {
 	return 1, 2
 }
 
+// seemsOneRow keeps every row, though the planner expects next to none. It charges a policy's
+// subqueries again for each row that it expects, and would sooner scan the table.
+const seemsOneRow = " WHERE new.pgpour_row + 0 = new.pgpour_row AND new.pgpour_row * 1 = new.pgpour_row"
+
 // setUpdateSQL returns the statement that updates those of n rows that need
 // it. Of each of the others it yields the number and the verdict, or NULL for a missed
 // row. The rows are read a second time only if there are such. InTime is a further
@@ -121,7 +125,7 @@ func setUpdateSQL(s statements, from, inTime string, n int, located bool) string
 	}
 	guard := guardUpdate(s).sql(table, match)
 	sql := fmt.Sprintf("WITH pgpour_done AS (%s RETURNING new.pgpour_row%s) %s",
-		s.update(rows(""), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))),
+		s.update(rows(phrase.When(table.Restricted, seemsOneRow)), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))),
 		phrase.When(guard != "", ", "+guard+" AS guard"),
 		verdicts+rows(fmt.Sprintf(" WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (SELECT pgpour_row FROM pgpour_done)", n)))
 	return sql + phrase.When(guard != "", `

@@ -168,7 +168,7 @@ func (w *Writer) startAttempts(ctx context.Context) {
 // choose decides how q's next attempt goes, by what earlier ones have found.
 func (w *Writer) choose(q *queued) {
 	q.why = cmp.Or(q.why, string(w.observer.dependence()), phrase.When(w.tuning.obstaclePause > 0, string(w.tuning.obstacle)))
-	q.rowWise = q.rowWise || q.why != "" || w.tuning.hints().rowWise || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
+	q.rowWise = q.rowWise || q.why != "" || w.tuning.hints().rowWise && q.plan.canSearch(q.plan.index) || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
 	q.trial = q.trial || q.plan.uses(Observe) && q.batch.Start == w.From.Position
 }
 
