@@ -135,3 +135,19 @@ func TestRowByRowFiresTriggersInInputOrder(t *testing.T) {
 
 	db.WantRows(t, `SELECT k FROM log ORDER BY id`, "7", "500", "3", "400", "5")
 }
+
+func TestARowThatAPolicyHidesOnceWrittenIsNotKnownToItsKeysNextRow(t *testing.T) {
+	t.Parallel()
+	for _, known := range []spec.Action{spec.Update, spec.Skip} {
+		db := pgtest.New(t, `
+			CREATE TABLE t (k int PRIMARY KEY, v int);
+			ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+			CREATE POLICY small ON t USING (v < 5) WITH CHECK (true)`)
+
+		res := mergeWith(t, db.Role(t, `GRANT ALL ON t TO {role}`), spec.Options{Key: []string{"k"}, OnConflict: known}, "k,v\n1,7\n1,7\n")
+
+		if want := (report.Counts{Read: 2, Inserted: 1, Rejected: 1}); res.Counts != want {
+			t.Errorf("on conflict %s: counts = %+v, want %+v", known, res.Counts, want)
+		}
+	}
+}

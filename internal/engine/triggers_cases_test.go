@@ -135,6 +135,8 @@ var policies = []string{
 
 const grantsSQL = `
 	GRANT SELECT ON parent TO {role};
+	DO $$ BEGIN EXECUTE format('GRANT CREATE ON DATABASE %I TO {role}', current_database()); END $$;
+	ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO {role};
 	ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {role};
 	ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO {role}`
 

@@ -112,7 +112,7 @@ func loadTwin(t *rapid.T, twin *pgtest.DB, s tableShape, cfg Job, input []inputR
 				count, err = applyToTwin(ctx, tx, &model{shape: s.unconstrained(), merge: cfg.Options}, in, r)
 				return err
 			})
-			if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code[:2] != "42" {
+			if refused, ok := errors.AsType[*pgconn.PgError](err); ok && (refused.Code[:2] != "42" || refused.Code == session.InsufficientPrivilege) {
 				return &r.counts.Rejected
 			} else if err != nil {
 				t.Fatalf("the twin: %v", err)

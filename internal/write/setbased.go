@@ -131,7 +131,7 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 		return nil, err
 	}
 
-	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters()}
+	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters() || s.plan.table.Restricted}
 	for i, g := range groups {
 		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
 		c.classify(s.keys.entries[g.start:g.end], stored[i])

@@ -15,7 +15,7 @@ import (
 type classifier struct {
 	*merge
 	keys *keyIndex
-	// untilWrite is true if what a write leaves in the table is not known.
+	// untilWrite is true if what a write leaves in the table, for the role to see, is not known.
 	untilWrite bool
 
 	inserts []int32
@@ -49,7 +49,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			stored.version = c.keys.version(held)
 		}
 	}
-	if c.plan.SkipKnown {
+	if c.plan.SkipKnown && (stored.found || !c.untilWrite) {
 		c.decide(entries, Skipped)
 		return
 	}
