@@ -99,6 +99,13 @@ func TestAnswerWithoutAFieldIsAboutTheColumnThatWasAskedAbout(t *testing.T) {
 	}
 }
 
+func TestCardNumberKeepsTheZerosThatItsSheetShows(t *testing.T) {
+	t.Parallel()
+	s := startExample(t)
+	s.user("amina", "north").deliver(sample("padded-card.xlsx"))
+	want(t, "farmers", s.rowsOf("north", "farmer"), []string{"00000001", "00000002"})
+}
+
 func TestFileWithNoHeadingsLoadsOnceItsColumnsAreNamed(t *testing.T) {
 	t.Parallel()
 	s := start(t, `CREATE TABLE t (org text, name text NOT NULL, n int)`, `datasets: {t: {into: t, owner: org}}`)

@@ -44,11 +44,10 @@ func (o Outcome) FindOtherMistakes(ctx context.Context, tx *session.Tx) error {
 	}
 	err := tx.Session().Peek(ctx, func(tx *session.Tx) error {
 		constraints, err := constraintsOf(ctx, tx, o.Plan)
-		for i := 0; i < len(constraints) && err == nil; i++ {
-			c := constraints[i]
-			err = c.findBreaches(ctx, tx, o.Plan, rows, func(row int) { o.Problems[row] = c.addTo(o.Problems[row], o.Plan) })
+		if err != nil {
+			return err
 		}
-		return err
+		return findBreaches(ctx, tx, o.Plan, constraints, rows, func(row int, c constraint) { o.Problems[row] = c.addTo(o.Problems[row], o.Plan) })
 	})
 	if session.State(err) != "" && !session.Lost(err) && ctx.Err() == nil {
 		return nil // a condition that cannot be evaluated shows no mistake
@@ -142,30 +141,55 @@ func (p *Plan) mayStoreOther(c *catalog.Column) bool {
 	return len(p.Key) > 0 && !p.SkipKnown && !p.updates(c) && !slices.Contains(p.Key, c)
 }
 
-// findBreaches calls found with each row whose known fields break the constraint.
-func (c constraint) findBreaches(ctx context.Context, tx *session.Tx, p *Plan, rows []rejectedRow, found func(row int)) error {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row rejectedRow) bool {
-		return slices.ContainsFunc(c.columns, func(column *catalog.Column) bool { return row.fields[p.place(column)] == nil })
-	})
-	if c.broken == "" || len(rows) == 0 {
+// findBreaches calls found with each constraint that the known fields of a row break.
+func findBreaches(ctx context.Context, tx *session.Tx, p *Plan, constraints []constraint, rows []rejectedRow, found func(row int, c constraint)) error {
+	var asked []constraint
+	var columns []*catalog.Column
+	for _, c := range constraints {
+		if c.broken != "" {
+			asked, columns = append(asked, c), append(columns, c.columns...)
+			continue
+		}
 		for _, row := range rows {
-			if row.fields[p.place(c.columns[0])].Value() == nil {
-				found(row.index)
+			if field := row.fields[p.place(c.columns[0])]; field != nil && field.Value() == nil {
+				found(row.index, c)
 			}
 		}
+	}
+	if asked == nil {
 		return nil
 	}
+	slices.SortFunc(columns, func(a, b *catalog.Column) int { return cmp.Compare(a.Number, b.Number) })
+	columns = slices.Compact(columns)
 	var params []session.Param
-	for _, column := range c.columns {
-		data := session.ArrayHeader(nil, column.Wire().OID, len(rows))
+	for _, column := range columns {
+		data, at := session.ArrayHeader(nil, column.Wire().OID, len(rows)), p.place(column)
 		for _, row := range rows {
-			data = append(data, row.fields[p.place(column)]...)
+			if row.fields[at] == nil {
+				data = append(data, record.NullField...)
+			}
+			data = append(data, row.fields[at]...)
 		}
 		params = append(params, session.Param{OID: column.Wire().ArrayOID, Data: data})
 	}
-	sql := fmt.Sprintf("SELECT pgpour_row FROM (SELECT generate_series(0, %d) AS pgpour_row, %s) AS new WHERE %s", len(rows)-1, unnested(c.columns), c.broken)
-	_, err := tx.Binary(ctx, sql, params, func(values [][]byte) { found(rows[integer(values[0])].index) })
+	_, err := tx.Binary(ctx, breachesSQL(asked, columns, len(rows)), params, func(values [][]byte) {
+		row, c := rows[integer(values[0])], asked[integer(values[1])-1]
+		if !slices.ContainsFunc(c.columns, func(column *catalog.Column) bool { return row.fields[p.place(column)] == nil }) {
+			found(row.index, c)
+		}
+	})
 	return err
+}
+
+// breachesSQL returns the query for the place of a row, from 0, and of a constraint that it
+// breaks, from 1. Its parameters are the columns' arrays of n values.
+func breachesSQL(constraints []constraint, columns []*catalog.Column, n int) string {
+	return fmt.Sprintf(`
+		SELECT pgpour_row, pgpour_constraint
+		FROM (SELECT generate_series(0, %d) AS pgpour_row, %s) AS new,
+			unnest(ARRAY[%s]) WITH ORDINALITY AS pgpour_tried(pgpour_broken, pgpour_constraint)
+		WHERE pgpour_broken ORDER BY 1, 2`,
+		n-1, unnested(columns), phrase.List(constraints, func(c constraint) string { return c.broken }))
 }
 
 // addTo returns a row's error with the breach among its mistakes, unless it is there.

@@ -31,7 +31,7 @@ func decodings(raw string) (all []string) {
 	return all
 }
 
-// A legacy encoding reads any bytes, and so makes Ã© of an é that was pasted in as UTF-8.
+// A legacy encoding of Western languages reads any bytes, and so makes Ã© of an é that was pasted in as UTF-8.
 // The zero value is no such encoding.
 type legacy struct {
 	encoding.Encoding
@@ -44,7 +44,7 @@ func legacyNamed(name string) legacy {
 		return legacy{}
 	}
 	lead, _ := e.NewDecoder().Bytes([]byte("é"[:1]))
-	if r, _ := utf8.DecodeRune(lead); r == utf8.RuneError {
+	if string(lead) != "Ã" && !slices.Contains(text.Legacy, name) {
 		return legacy{}
 	}
 	return legacy{e, lead}
