@@ -125,10 +125,10 @@ func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Resul
 		err := w.each(func(rec *record.Record, reason string) { _, _ = lines.Write(rejects.Append(nil, nil, rec, reason)) })
 		return cmp.Or(err, lines.Flush(), put(false))
 	}
-	book, err := w.writeTables(lines)
-	err = cmp.Or(err, lines.Flush(), put(false))
-	defer book.Close() // there is one after an error too
-	if err != nil {
+	table := w.input.rejectsTable(false)
+	book := sheet.NewWriter(table.columns())
+	defer book.Close()
+	if err := cmp.Or(w.writeTables(lines, book, table), lines.Flush(), put(false)); err != nil {
 		return err
 	}
 	err = book.Save(out)
@@ -139,20 +139,13 @@ func (w *rejectsWriter) store(ctx context.Context, files storage.Store, r *Resul
 	return cmp.Or(err, put(true))
 }
 
-// writeTables writes the rows as CSV, and returns them as a workbook.
-func (w *rejectsWriter) writeTables(lines *bufio.Writer) (*sheet.Writer, error) {
-	inText, inBook := w.input.rejectsTable(true), w.input.rejectsTable(false)
-	heading := w.input.sub.Language.Say("rejects.heading")
-	columns := []sheet.Column{{Heading: heading, Format: sheet.Text, Width: 70}}
-	for _, name := range inBook.headings {
-		columns = append(columns, sheet.Column{Heading: name, Format: sheet.Text})
-	}
-	book := sheet.NewWriter(columns)
-
-	_, _ = lines.WriteString(text.BOM + heading) // without the mark, Excel garbles the accents
+// writeTables writes the rows as CSV, and to a workbook.
+func (w *rejectsWriter) writeTables(lines *bufio.Writer, book *sheet.Writer, inBook rejectsTable) error {
+	inText := w.input.rejectsTable(true)
+	_, _ = lines.WriteString(text.BOM + w.input.sub.Language.Say("rejects.heading")) // without the mark, Excel garbles the accents
 	header := &record.Header{Tabular: true, Delimiter: w.input.binding.original.Delimiter, Fields: inText.headings}
 	var previous *record.Header
-	return book, w.each(func(rec *record.Record, reason string) {
+	return w.each(func(rec *record.Record, reason string) {
 		line := rejects.Append(nil, previous, &record.Record{Header: header, Values: inText.cells(rec)}, reason)
 		_, _ = lines.Write(bytes.TrimPrefix(line, []byte(record.ErrorField))) // a row starts with a quote
 		previous = header
@@ -198,6 +191,14 @@ func (in *input) rejectsTable(asText bool) rejectsTable {
 		t.headings, t.fields, t.notations = append(t.headings, heading), append(t.fields, f), append(t.notations, n)
 	}
 	return t
+}
+
+func (t rejectsTable) columns() []sheet.Column {
+	columns := []sheet.Column{{Heading: t.input.sub.Language.Say("rejects.heading"), Format: sheet.Text, Width: 70}}
+	for _, heading := range t.headings {
+		columns = append(columns, sheet.Column{Heading: heading, Format: sheet.Text})
+	}
+	return columns
 }
 
 func (t rejectsTable) cells(rec *record.Record) []record.Value {
