@@ -82,7 +82,7 @@ func TestARowNeverFindsALaterParent(t *testing.T) {
 	const table = `CREATE TABLE t (k int PRIMARY KEY, p int REFERENCES t, v int CHECK (v > 0))`
 	for name, c := range map[string]struct{ table, text, want string }{
 		"in a version that is overwritten": {table, "k,p,v\n1,,1\n1,2,2\n2,,1\n1,2,3\n", "3"},
-		"that is suspect for another row":  {table, "k,p,v\n1,2,1\n2,,1\n1,,0\n", "2 4"},
+		"that is suspect for another row":  {table, "k,p,v\n1,2,1\n2,,1\n1,,0\n5,,0\n", "2 4 5"},
 		"whose id the server draws":        {`CREATE TABLE t (id serial UNIQUE, k int PRIMARY KEY, p int REFERENCES t (id))`, "k,p\n1,2\n2,\n", "2"},
 		"under another spelling":           {`CREATE TABLE t (k numeric PRIMARY KEY, p numeric REFERENCES t)`, "k,p\n1,2.0\n2,\n", "2"},
 		"at another scale":                 {`CREATE TABLE t (k numeric(4) PRIMARY KEY, p numeric(4,1) REFERENCES t)`, "k,p\n1,2\n2,\n", "2"},
@@ -128,5 +128,30 @@ func TestAFewOrphansLeaveTheirBatchesSetBased(t *testing.T) {
 	res := mergeWith(t, db, spec.Options{Key: []string{"k"}, BatchRows: 10, Connections: 3}, "k,p\n"+text.String())
 	if res.Inserted != 40 || res.Rejected != 60 || res.RowWise > 0 {
 		t.Errorf("counts = %+v with %d row-wise batches", res.Counts, res.RowWise)
+	}
+}
+
+func TestBatchesSideBySideKeepParentsAndIDsInInputOrder(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		batch    string // over the batch's two new keys, and the last of the batch before
+		rejected int64
+	}{
+		"a parent in an open batch, and its descendants": {"%[1]d,%[3]d\n%[2]d,%[1]d\n", 0},
+		"a root after a row that waits":                  {"%[1]d,%[3]d\n%[2]d,\n", 0},
+		"a key of an open batch, with a later parent":    {"%[3]d,%[2]d\n%[2]d,\n", 20},
+	} {
+		for _, id := range []string{"id int", "id serial"} {
+			db := pgtest.New(t, `CREATE TABLE t (`+id+`, k int PRIMARY KEY, p int REFERENCES t); INSERT INTO t (k) VALUES (0)`)
+			var text strings.Builder
+			for k := 1; k < 40; k += 2 {
+				fmt.Fprintf(&text, c.batch, k, k+1, k-1)
+			}
+			res := mergeWith(t, db, spec.Options{Key: []string{"k"}, BatchRows: 2, Connections: 3}, "k,p\n"+text.String())
+			if res.Rejected != c.rejected || c.rejected == 0 && res.RowWise+res.Taken[write.Screen] > 0 {
+				t.Errorf("%s, with %s: counts = %+v by the paths %v, and %d row-wise batches", name, id, res.Counts, res.Taken, res.RowWise)
+			}
+			db.WantRows(t, `SELECT array_agg(k ORDER BY id, k) = array_agg(k ORDER BY k) FROM t`, "t")
+		}
 	}
 }

@@ -77,3 +77,20 @@ func TestARejectedParentTakesOnlyItsBranchAndItsIDs(t *testing.T) {
 	mergeWith(t, db, cfg, "code,parent,v\na,,1\nb,a,0\nc,b,1\nd,c,1\ne,a,1\nf,e,1\n")
 	db.WantRows(t, `SELECT id, code, up FROM t ORDER BY id`, "1|a|NULL", "3|e|1", "4|f|3")
 }
+
+func TestAKeyThatIsMendedGetsItsIDInInputOrderAmongReplies(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, code text UNIQUE, up int, v int CHECK (v > 0))`)
+	cfg := spec.Options{Key: []string{"code"}, Lookup: map[string]string{"up": "t.code:parent"}}
+	mergeWith(t, db, cfg, "code,parent,v\na,,0\na,,1\nb,,1\nc,b,1\n")
+	db.WantRows(t, `SELECT code FROM t ORDER BY id`, "a", "b", "c")
+}
+
+func TestALookupSeesACodeThatAnotherSpellingOfItsKeyChangesBack(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, k numeric UNIQUE, code text, up int); INSERT INTO t (k, code) VALUES (1, 'a')`)
+	cfg := spec.Options{Key: []string{"k"}, Lookup: map[string]string{"up": "t.code:parent"}}
+	if res := mergeWith(t, db, cfg, "k,code,parent\n1,b,\n2,c,a\n1.0,a,\n"); res.Rejected != 1 {
+		t.Errorf("counts = %+v, want the row that seeks a meanwhile rejected", res.Counts)
+	}
+}
