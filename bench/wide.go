@@ -23,6 +23,7 @@ var wide = []workload{
 	merging("mixed", stocked, mixed),
 	merging("all-changed", stocked, staged{input: "items/changed.csv", key: "id", columns: item.Header}),
 	merging("repeated-key", stocked, staged{input: "items/hot-key.csv", key: "id", columns: item.Header, repeats: true}),
+	recurring,
 	merging("second-unique", filled("unique", "items"), mixed),
 	merging("partitions", filled("partitions", "items"), mixed),
 	merging("timestamp-trigger", filled("trigger", "items"), mixed),
