@@ -56,14 +56,14 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 
 	round, folded := 0, false
 	for i, e := range entries {
-		row := e.row
+		row, differs := e.row, i == 0 && stored.differs
 		if drops && c.plan.Newer != nil {
 			version := c.keys.version(row)
 			if version.olderThan(stored.version) {
 				c.drop(row, Stale)
 				continue
 			}
-			stored.version = version
+			differs, stored.version = version != stored.version, version
 		}
 		same, known := i == 0 && stored.same, false
 		if drops && held >= 0 {
@@ -83,6 +83,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			if folded && c.sameConstrained() {
 				c.took(Fold)
 				last := &c.rounds[round-1][len(c.rounds[round-1])-1]
+				c.verdicts[*last] = Updated
 				c.overwritten, *last = append(c.overwritten, *last), row
 			} else {
 				c.add(&round, row)
@@ -90,7 +91,9 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			folded = true
 		default:
 			c.add(&round, row)
-			folded, drops = false, drops && !c.untilWrite
+			// The first row that differs from the stored one may be overwritten too.
+			folded = held < 0 && differs && i+1 < len(entries) && c.foldableFirst(row)
+			drops = drops && !c.untilWrite
 		}
 		held = row
 	}
@@ -175,6 +178,12 @@ func (c *classifier) foldable(row int32) bool {
 		}
 	}
 	return true
+}
+
+// foldableFirst is foldable for a row that was compared with no earlier one.
+func (c *classifier) foldableFirst(row int32) bool {
+	c.later = c.batch.Tuple(int(row)).Fields(c.later)
+	return c.batch.Absent(int(row)).Empty() && c.foldable(row)
 }
 
 // sameConstrained reports whether c.earlier and c.later agree in the constrained

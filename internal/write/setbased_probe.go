@@ -17,6 +17,7 @@ type storedRow struct {
 	version version
 	found   bool
 	same    bool // the key's first incoming row would change nothing
+	differs bool // it would change something
 }
 
 // A version is a value of the --newer column.
@@ -65,6 +66,7 @@ func (r prober) probe(ctx context.Context, groups []group, found []storedRow) er
 			s.version = versionOf(values[0])
 		} else if compares {
 			s.same = r.sameAsStored(groups[at], values)
+			s.differs = !s.same
 		}
 	})
 	if err != nil || !compares || r.plan.Newer == nil {
