@@ -124,6 +124,19 @@ func TestARangeServesEveryKindOfKey(t *testing.T) {
 	}
 }
 
+func TestSortedKeysThatStartAgainWithinABatchLeaveTheRangeOnForTheNext(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t SELECT 'a' || n FROM generate_series(10000, 19999) AS n`)
+	var text strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&text, "a%d\n", 10000+(9500+i)%10000)
+	}
+	res := mergeWith(t, db, spec.Options{Key: []string{"k"}, BatchRows: 1000, Connections: 1}, "k\n"+text.String())
+	if res.Unchanged != 2000 || res.Taken[write.RangeReadBack] != 1 {
+		t.Errorf("counts = %+v by the paths %v, want one range", res.Counts, res.Taken)
+	}
+}
+
 func TestNoRangeIsReadThroughRowSecurity(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (k text PRIMARY KEY); INSERT INTO t VALUES ('a0500');

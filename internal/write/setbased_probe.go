@@ -172,6 +172,12 @@ func (r prober) clustered(groups []group) bool {
 	if !r.sortedRange || r.found.sparseRange || len(groups) < max(leastForRange, len(r.keys.groups)/2) {
 		return false
 	}
+	// If the order starts again within the batch, all of the table may lie between its
+	// least and its greatest key. Bytes tell those only of strings and integers.
+	span := int(r.keys.firstRow(groups[len(groups)-1]) - r.keys.firstRow(groups[0]))
+	if t := r.plan.Key[0].Type; (t.Category == 'S' || t.Integer()) && max(span, -span) < len(groups)/2 {
+		return false
+	}
 	near := 0
 	for i, g := range groups[1:] {
 		step := int(r.keys.firstRow(g) - r.keys.firstRow(groups[i]))
