@@ -183,7 +183,7 @@ func (c *classifier) foldable(row int32) bool {
 // foldableFirst is foldable for a row that was compared with no earlier one.
 func (c *classifier) foldableFirst(row int32) bool {
 	c.later = c.batch.Tuple(int(row)).Fields(c.later)
-	return c.batch.Absent(int(row)).Empty() && c.foldable(row)
+	return c.foldable(row)
 }
 
 // sameConstrained reports whether c.earlier and c.later agree in the constrained
