@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -40,7 +41,8 @@ func (r *rig) open(ctx context.Context) (err error) {
 	}
 	r.address = "127.0.0.1:" + strconv.Itoa(port)
 	r.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: r.uploads}}
-	if err := os.WriteFile(r.config(), []byte(example.Config+"storage: uploads\n"), 0o600); err != nil {
+	config := regexp.MustCompile(`(?m)^ +show:.*$`).ReplaceAllString(example.Config, "") // which earlier releases do not know
+	if err := os.WriteFile(r.config(), []byte(config+"storage: uploads\n"), 0o600); err != nil {
 		return err
 	}
 	if r.db, err = pgxpool.New(ctx, r.url); err != nil {
