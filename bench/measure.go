@@ -122,9 +122,9 @@ func (b *bench) do(ctx context.Context, way baseline, database string, w workloa
 	if err != nil {
 		return cost{}, err
 	}
-	if w.delay > 0 {
+	if w.link != (link{}) {
 		var hangUp func()
-		if url.Host, hangUp, err = delayed(url.Host, w.delay); err != nil {
+		if url.Host, hangUp, err = w.link.open(url.Host); err != nil {
 			return cost{}, err
 		}
 		defer hangUp()

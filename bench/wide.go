@@ -32,7 +32,8 @@ var wide = []workload{
 		with(func(w *workload) { w.compared = "nearby" }),
 	merging("beyond-cache", filled("uncached", "uncached"), staged{input: "uncached/input.csv", key: "id", columns: item.Header + ",note"}).
 		with(func(w *workload) { w.stock = true }),
-	merging("20ms-link", stocked, mixed).with(func(w *workload) { w.delay = 20 * time.Millisecond }),
+	merging("20ms-link", stocked, mixed).with(func(w *workload) { w.link, w.ratio = link{roundTrip: 20 * time.Millisecond}, 1.3 }),
+	merging("100mbit-link", stocked, mixed).with(func(w *workload) { w.link = link{roundTrip: 20 * time.Millisecond, mbits: 100} }),
 	{
 		name: "create", start: fixture{name: "nothing"}, input: "items/stored.csv", table: "item", flags: "--create --key id",
 		baseline: script("baselines/create.sql", "items/stored.csv"), ratio: 1,

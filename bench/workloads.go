@@ -20,9 +20,9 @@ type workload struct {
 	rivals    []rival   // several, of which the fastest counts, or
 	yardstick *workload // another job of pgpour's that leaves the same table
 
-	plain bool          // run both as a role that may not set session_replication_role
-	stock bool          // run both on a server with PostgreSQL's default settings
-	delay time.Duration // run both over a link with this round trip
+	plain bool // run both as a role that may not set session_replication_role
+	stock bool // run both on a server with PostgreSQL's default settings
+	link  link // run both over this link
 
 	ratio    float64       // the target for the baseline's time over pgpour's, or
 	slowdown float64       // the limit for pgpour's time over the yardstick's, or
