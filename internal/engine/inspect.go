@@ -104,9 +104,14 @@ func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
 	if state == schema.Outdated && r.DryRun && r.Repeatable() && !r.SkipLoaded {
 		return nil // its upgrade would lock other loads out until the dry run ends
 	}
+	hasHistory := state != schema.Missing
 	if state == schema.Outdated && !r.explains || state == schema.Missing && !r.pretends() {
+		ready := ledger.Schema.Migrate
+		if state == schema.Missing {
+			ready = ledger.Schema.Create
+		}
 		err := r.sess.Retry(ctx, func() (err error) {
-			state, err = ledger.Schema.Migrate(ctx, r.sess)
+			state, err = ready(ctx, r.sess)
 			return err
 		})
 		if err != nil {
@@ -114,7 +119,7 @@ func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
 		}
 	}
 	r.ledger = state == schema.Ready || r.explains && state != schema.Forbidden
-	if state == schema.Ready {
+	if state == schema.Ready && hasHistory {
 		return r.forgetIfEmpty(ctx)
 	}
 	if r.ledger || state == schema.Missing {

@@ -2,6 +2,7 @@ package ledger_test
 
 import (
 	"errors"
+	"io/fs"
 	"testing"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -11,6 +12,29 @@ import (
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func TestANewLedgerIsAsItsMigrationsWouldLeaveIt(t *testing.T) {
+	t.Parallel()
+	const layout = `
+		SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default, identity_generation)
+		FROM information_schema.columns WHERE table_schema = 'pgpour'
+		UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'pgpour'
+		UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'pgpour'::regnamespace
+		UNION ALL SELECT version::text FROM pgpour.version ORDER BY 1`
+	created, migrated := pgtest.New(t, ""), pgtest.New(t, "")
+	alone := ledger.Schema
+	alone.Migrations = unreadable{alone.Migrations}
+	_, err := alone.Create(t.Context(), session.OnPool(created.Pool))
+	if err = errors.Join(err, ledger.Schema.Require(t.Context(), session.OnPool(migrated.Pool))); err != nil {
+		t.Fatal(err)
+	}
+	created.WantRows(t, layout, migrated.Rows(t, layout)...)
+}
+
+// unreadable lists its files, and fails to read them.
+type unreadable struct{ fs.FS }
+
+func (unreadable) ReadFile(string) ([]byte, error) { return nil, fs.ErrPermission }
 
 func TestACommitThatArrivesAfterRecoveryFails(t *testing.T) {
 	t.Parallel()

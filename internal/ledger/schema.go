@@ -12,5 +12,8 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+//go:embed schema.sql
+var latest string
+
 // Schema is where the ledger lives.
-var Schema = schema.Schema{Name: "pgpour", Migrations: migrations}
+var Schema = schema.Schema{Name: "pgpour", Migrations: migrations, Latest: latest}

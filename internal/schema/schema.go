@@ -24,6 +24,8 @@ type Schema struct {
 	// Migrations holds migrations/001_NAME.sql and so on, one for each
 	// version. A released one is never edited.
 	Migrations fs.FS
+	// Latest is for Create: statements, parted by empty lines, that make what all of those do.
+	Latest string
 	// Asked is set by pgpour init. Without it a schema that is published never changes,
 	// since a subscriber halts at a table or column that it lacks.
 	Asked bool
@@ -125,10 +127,8 @@ func (i *Inspection) State() State {
 // Migrate creates the schema or brings it up to date, in one transaction. If the
 // role may not, or it was not Asked to, it returns Outdated for a schema that is, and otherwise Forbidden.
 func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State, err error) {
-	lock := session.Locking(fmt.Sprint(changeLock))
-	lock.Queued = true
 	var version int
-	err = sess.TransactWith(ctx, lock, func(tx *session.Tx) error {
+	err = sess.TransactWith(ctx, locked(), func(tx *session.Tx) error {
 		if state, version, err = s.inspect(ctx, tx); err != nil || state == Forbidden || state == Ready {
 			return err
 		}
@@ -152,6 +152,37 @@ func (s Schema) Migrate(ctx context.Context, sess *session.Session) (state State
 	return state, nil
 }
 
+// Create is Migrate for a schema that was Missing a moment ago. If nothing is in the
+// way, it takes one round trip.
+func (s Schema) Create(ctx context.Context, sess *session.Session) (State, error) {
+	err := sess.TransactWith(ctx, locked(), func(tx *session.Tx) error {
+		tx.Queue(`SELECT ` + session.RaiseSQL(errPublished.Error()) + ` FROM pg_publication WHERE puballtables`)
+		tx.Queue(`CREATE SCHEMA ` + s.Name)
+		tx.Queue(s.versionsSQL())
+		for statement := range strings.SplitSeq(s.Latest, ";\n\n") {
+			tx.Queue(statement)
+		}
+		tx.Queue(fmt.Sprintf(`INSERT INTO %s.version SELECT generate_series(1, %d)`, s.Name, len(s.scripts())))
+		return nil
+	})
+	if err != nil {
+		return s.Migrate(ctx, sess)
+	}
+	return Ready, nil
+}
+
+func locked() session.Prelude {
+	lock := session.Locking(fmt.Sprint(changeLock))
+	lock.Queued = true
+	return lock
+}
+
+// versionsSQL creates the table of versions. It has no key, since a subscriber gets
+// each row twice: from its own upgrade and the publisher's.
+func (s Schema) versionsSQL() string {
+	return fmt.Sprintf("CREATE TABLE %s.version (version integer NOT NULL, applied_at timestamptz NOT NULL DEFAULT now())", s.Name)
+}
+
 // Pending returns the SQL that Migrate would run, which is "" for a schema that is Ready.
 func (s Schema) Pending(ctx context.Context, tx *session.Tx) (string, error) {
 	switch state, version, err := s.inspect(ctx, tx); {
@@ -164,16 +195,15 @@ func (s Schema) Pending(ctx context.Context, tx *session.Tx) (string, error) {
 	}
 }
 
-// script returns the migrations that follow version from. The table of versions has
-// no key, since a subscriber gets each row twice: from its own upgrade and the publisher's.
+// script returns the migrations that follow version from.
 func (s Schema) script(from int) (string, error) {
 	var all strings.Builder
 	if from == 0 {
 		// An administrator may have made the schema for a role that cannot, and
 		// for which even IF NOT EXISTS would fail.
 		fmt.Fprintf(&all, `DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '%[1]s') THEN CREATE SCHEMA %[1]s; END IF; END $$;
-CREATE TABLE %[1]s.version (version integer NOT NULL, applied_at timestamptz NOT NULL DEFAULT now());
-`, s.Name)
+%s;
+`, s.Name, s.versionsSQL())
 	} else {
 		fmt.Fprintf(&all, "ALTER TABLE %s.version DROP CONSTRAINT IF EXISTS version_pkey;\n", s.Name)
 	}
