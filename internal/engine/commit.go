@@ -25,6 +25,7 @@ type committer struct {
 	rejects *rejects.File      // or nil
 	told    []int64            // the sorted positions of the uncommitted rows that OnReject was given
 	sampler sampler
+	ends    bool // the latest Advance has also finished the run
 }
 
 // OpenRejects opens a rejects file for one load alone.
@@ -90,6 +91,10 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 	o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
 
 	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
+	c.ends = err == nil && len(o.Problems) == 0 && c.load.endsAt(o.Checkpoint)
+	if c.ends {
+		err = c.load.finishWithBatch(ctx, tx, o.Checkpoint)
+	}
 	if err == nil && len(o.Problems) > 0 {
 		err = tx.Flush(ctx)
 	}

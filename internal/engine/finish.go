@@ -103,10 +103,38 @@ func (l *Load) hasOnly(ctx context.Context, n int64) (only bool) {
 	return only
 }
 
+// endsAt reports whether nothing is left of the load, once it is committed that far,
+// but to record that it is finished.
+func (l *Load) endsAt(at record.Checkpoint) bool {
+	job := l.job
+	return at.Position == l.reader.end.Load() && job.Journal.Traits().EndsWithRows && job.Feed == nil &&
+		!job.Strict && !job.Deletes() && job.Rejects == "" && l.table.rebuild.Table == nil
+}
+
+// finishWithBatch records that in the last batch's transaction, which spares one of its own.
+func (l *Load) finishWithBatch(ctx context.Context, tx *session.Tx, at record.Checkpoint) error {
+	closeJournal, err := l.job.Journal.Finish(ctx, at)
+	if err != nil {
+		return err
+	}
+	return l.recordEnd(tx, closeJournal, at, 0)
+}
+
+func (l *Load) recordEnd(tx *session.Tx, closeJournal func(*session.Tx) error, at record.Checkpoint, deleted int64) error {
+	if closeJournal != nil {
+		if err := closeJournal(tx); err != nil {
+			return err
+		}
+	}
+	l.job.dropClaim(tx)
+	l.entry.Finish(tx, at, deleted)
+	return nil
+}
+
 // complete does, in one transaction, what needs the whole input to be in:
 // rebuilding, deleting, and closing the journal.
 func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
-	if err := l.checkWhole(ctx); err != nil {
+	if err := l.checkWhole(ctx); err != nil || l.commits.ends {
 		return err
 	}
 	deletes, err := l.mayDelete(at)
@@ -127,14 +155,7 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 				return explainDeletion(err)
 			}
 		}
-		if closeJournal != nil {
-			if err := closeJournal(tx); err != nil {
-				return err
-			}
-		}
-		l.job.dropClaim(tx)
-		l.entry.Finish(tx, at, l.result.Deleted+lost.Rows)
-		return nil
+		return l.recordEnd(tx, closeJournal, at, l.result.Deleted+lost.Rows)
 	}
 	defer addSince(&l.result.Phases.Write, time.Now())
 	transact := func() error {

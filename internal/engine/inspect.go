@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -19,13 +20,18 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 	wait = func() {}
 	var look *schema.Inspection
 	var claimed ids
+	var first time.Duration
+	var second time.Time
 	// This takes two round trips: one for the definition, and one for all that needs it.
 	err = r.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
 		tx.OnOpen(func() {
-			r.pace.roundTrip = tx.RoundTrip
+			// A nearby server's first answer says more about its load than about the link.
+			if tx.RoundTrip >= write.Distant {
+				r.pace.roundTrip = tx.RoundTrip
+			}
 			if r.wantsConnections() {
 				wait()
-				wait = r.sess.Warm(ctx, Connections(r.Connections))
+				wait = r.sess.Warm(ctx, r.connections())
 			}
 		})
 		look, claimed = new(schema.Inspection), ids{}
@@ -44,12 +50,13 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 		if r.found.Table != nil {
 			claimed = r.queueExtras(tx, look.Readable())
 		}
+		first, second = tx.RoundTrip, time.Now()
 		return nil
 	})
 	if err != nil {
 		return wait, err
 	}
-	r.ids = claimed
+	r.pace.roundTrip, r.ids = min(first, time.Since(second)), claimed
 	if r.found.empty {
 		r.ids.earlier = nil // they are about to be forgotten
 	}

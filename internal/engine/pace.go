@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"runtime"
 	"sync"
 	"time"
 
@@ -19,6 +21,8 @@ const (
 
 	// On a link with at least farAway of delay, round trips outweigh the rest.
 	farAway = 2 * time.Millisecond
+	// On a write.Distant one, batches spend most of their time on the way.
+	distantConnections = 6
 )
 
 // A pace sizes batches by how the earlier ones went. It is safe for
@@ -49,15 +53,38 @@ func (p *pace) rows(n int, longestWork time.Duration) (rows, shift int) {
 	if p.roundTrip >= farAway {
 		rows, shift = 4*usualRows, min(shift, 1)
 	}
+	if p.roundTrip >= write.Distant {
+		shift = 0 // they are smaller for being more
+	}
 	if p.perRow > 0 {
 		rows = max(min(rows, int(longestWork/p.perRow)), leastRows)
 	}
 	return rows, shift
 }
 
+// connections returns how many batches are written side by side. By default that is one
+// for each core, but no more than one reader keeps busy, and more to cover a link's delay.
+func (r *runner) connections() int {
+	const mostForCores = 4
+	n := min(runtime.NumCPU(), mostForCores)
+	switch delay := r.pace.delay(); {
+	case delay >= write.Distant:
+		n = distantConnections
+	case delay >= farAway:
+		n = min(n+1, mostForCores)
+	}
+	return min(cmp.Or(r.Connections, n), r.sess.Capacity())
+}
+
+func (p *pace) delay() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.roundTrip
+}
+
 // limit bounds the nth batch.
 func (r *runner) limit(n int) shape.Limit {
-	bytes := max(min(mostBytes, allBytes/(Connections(r.Connections)+1)), 1<<20)
+	bytes := max(min(mostBytes, allBytes/(r.connections()+1)), 1<<20)
 	if r.BatchRows > 0 {
 		return shape.Limit{Rows: r.BatchRows, Bytes: bytes}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -30,6 +31,7 @@ type reader struct {
 	position int64        // how many rows of the load come before next
 	digest   uint64       // of the rows that were skipped
 	head     uint64       // the digest of the first row
+	end      atomic.Int64 // the position after the last row, once send has come to it without an error
 	drafts   int          // how many were handed on
 
 	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
@@ -39,6 +41,7 @@ type reader struct {
 // open turns to other inputs.
 func (r *reader) open(ctx context.Context, inputs []source.Input) {
 	r.closeStream()
+	r.end.Store(0)
 	job, table := r.load.job, r.load.table.Table
 	opts := source.Options{Options: job.Options, Transform: job.Transform, Places: shape.Places(job.Options)}
 	if table != nil {
@@ -116,6 +119,9 @@ func (r *reader) send(drafts chan<- write.Draft) (err error) {
 			return r.ctx.Err()
 		}
 		r.next, err = r.read(r.ctx, r.load.job.limit(r.drafts))
+	}
+	if err == nil {
+		r.end.Store(r.position)
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/journal"
@@ -46,10 +45,9 @@ func Check(o spec.Options) error {
 	return cmp.Or(o.Check(), source.Options{Options: o}.Check(), shape.Check(o))
 }
 
-// Connections returns how many connections a load uses when asked for n, where
-// 0 is the default. One more than there are cores covers the waits for a
-// commit; beyond four, one reader seldom keeps them busy.
-func Connections(n int) int { return cmp.Or(n, min(runtime.NumCPU()+1, 4)) }
+// Connections returns how many connections a load may use when asked for n, where
+// 0 is the default.
+func Connections(n int) int { return cmp.Or(n, distantConnections) }
 
 // Run does the job. The result is meaningful after an error too.
 //

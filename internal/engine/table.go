@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"runtime"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -118,12 +117,10 @@ func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) err
 	}
 	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = job.Inserted != nil, job.RowByRow, job.DryRun, sess.Callers()
 	opts.KeepDeleted = job.KeepDeleted
-	opts.Connections = min(Connections(job.Connections), job.sess.Capacity())
+	opts.RoundTrip = job.pace.delay()
+	opts.Connections = job.connections()
 	if job.oneTx() {
 		opts.Connections = 1
-	}
-	if job.Connections == 0 && job.pace.roundTrip < farAway {
-		opts.Connections = min(opts.Connections, runtime.NumCPU()) // one more only covers a slow link's waits
 	}
 	if t.asksToReplicate(sess) && t.mayReplicate == nil {
 		err = sess.RetryPeek(ctx, func(tx *session.Tx) error {

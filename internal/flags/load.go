@@ -123,7 +123,7 @@ func all(o *spec.Options) (groups groupList) {
 
 	g = groups.add("Tuning")
 	g.BoolVar(&o.LockTable, "lock-table", false, "keep others out of the table, and rebuild its indexes and keys afterwards")
-	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 4")
+	g.IntVar(&o.Connections, "connections", 0, "write `N` batches side by side; by default up to 6")
 	g.IntVar(&o.BatchRows, "batch-rows", 0, "put at most `N` rows in a batch")
 	g.BoolVar(&o.RowByRow, "row-by-row", false, "take no fast path, so that triggers fire in input order across keys")
 	return groups

@@ -37,7 +37,7 @@ type Files struct {
 }
 
 // Traits asks for the ledger.
-func (*Files) Traits() Traits { return Traits{Ledger: true, Resumes: true} }
+func (*Files) Traits() Traits { return Traits{Ledger: true, Resumes: true, EndsWithRows: true} }
 
 // Start reads as many rows as it takes to tell whether they were loaded before.
 func (f *Files) Start(ctx context.Context, l Load, in Input) (Entry, error) {

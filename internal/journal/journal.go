@@ -45,6 +45,9 @@ type Traits struct {
 	Ledger bool
 	// Resumes is true if, given the ledger, a rerun goes on after the rows that are committed.
 	Resumes bool
+	// EndsWithRows is true if Finish may be called in the last batch's transaction, after
+	// its Advance. It is called again if that is not committed.
+	EndsWithRows bool
 	// Rejects is how a rejects file follows such reruns.
 	Rejects rejects.Style
 }

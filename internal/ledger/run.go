@@ -213,10 +213,9 @@ func (r *Run) Recover(ctx context.Context, tx *session.Tx, position int64) (reco
 		return record.Checkpoint{}, fmt.Errorf("read the checkpoint: %w", err)
 	case now.Position > position && now.signed&^lostConnections != r.writer&^lostConnections:
 		return record.Checkpoint{}, fenced()
-	case now.Position == position:
-		r.writer++
-		tx.Queue(`UPDATE pgpour.run SET writer = $2::int8 WHERE id = $1::int8`, r.ID, r.writer)
 	}
+	r.writer++
+	tx.Queue(`UPDATE pgpour.run SET writer = $2::int8 WHERE id = $1::int8`, r.ID, r.writer)
 	return now.Checkpoint, nil
 }
 

@@ -150,7 +150,7 @@ type Options struct {
 	Timezone string `flag:"timezone" rows:"merge" in:"load poll stream queue portal"`
 
 	// Connections is how many batches are written side by side; by default one for
-	// each CPU and one more on a slow link, up to 4, and at most the size of the pool.
+	// each CPU up to 4, and up to 6 on a slow link, but at most the size of the pool.
 	Connections int `flag:"connections" rows:"no" in:"load migrate queue"`
 	// BatchRows is the most rows in a batch, which is bounded in bytes too.
 	BatchRows int `flag:"batch-rows" rows:"no" in:"load migrate queue portal"`

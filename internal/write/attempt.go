@@ -57,6 +57,7 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 		a.deadline.after = limits.Late()
 	}
 	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Statements: q.plan.table.Guard(), Queued: true}
+	w.commits.Close = w.Target.RoundTrip >= Distant && w.Target.Connections > 1
 	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
 		a.tx = tx
 		if err := q.lookUp(ctx, set, &w.spareIDs); err != nil {
@@ -65,7 +66,10 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 		if err := w.apply(ctx, a, set, turn); err != nil {
 			return err
 		}
-		return w.advance(ctx, q, a)
+		err := w.advance(ctx, q, a)
+		// What the next batch notes in its turn of bad rows and of our own ids cannot be undone.
+		turn.Leads = err == nil && len(a.problems) == 0 && len(w.IDs.latest) == 0
+		return err
 	})
 }
 

@@ -181,7 +181,7 @@ func (ids *IDs) unclaimed(p *Plan, b *record.Batch) iter.Seq2[int, int64] {
 // checkUpdates fails if m has updated a row that someone else inserted, with an id
 // that they drew during the load. It is called for each attempt in its turn.
 func (ids *IDs) checkUpdates(m *merge, applied int) error {
-	if m.batch.Start != ids.latestStart { // so that batch was committed
+	if m.batch.Start > ids.latestStart { // so that batch was committed
 		ids.inserted.addAll(ids.latest)
 	}
 	ids.latest, ids.latestStart = nil, m.batch.Start

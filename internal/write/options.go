@@ -9,7 +9,11 @@
 // A Writer commits the batches through package ordered.
 package write
 
-import "github.com/pgpour/pgpour/internal/catalog"
+import (
+	"time"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+)
 
 // Options say what a row does to the table. Their columns are the table's.
 type Options struct {
@@ -32,6 +36,8 @@ type Options struct {
 
 	// Connections is the most batches to write side by side.
 	Connections int
+	// RoundTrip is the link's delay.
+	RoundTrip time.Duration
 	// CallersTx is true inside a transaction that is not ours.
 	CallersTx bool
 	// MayReplicate is true when the role may set session_replication_role.

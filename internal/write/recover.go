@@ -12,48 +12,48 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// recover decides what follows the failure of q's attempt. With neither result
-// set, q or its parts are ready for another.
-func (w *Writer) recover(ctx context.Context, q *queued, failure error) (committed bool, err error) {
+// recover decides what follows the failure of q's attempt. It returns the position up
+// to which attempts did commit. If q's did not, q or its parts are ready for another.
+func (w *Writer) recover(ctx context.Context, q *queued, failure error) (reached int64, err error) {
 	a, state := q.attempt, session.State(failure)
 	journal, inJournal := errors.AsType[journalError](failure)
 	switch {
 	case ctx.Err() != nil:
-		return false, ctx.Err()
+		return 0, ctx.Err()
 	case session.Held(failure):
-		return false, w.yield(ctx, q, failure)
+		return 0, w.yield(ctx, q, failure)
 	case session.TimedOut(failure) != "" && !session.Lost(failure):
-		return false, w.shrink(q, failure)
+		return 0, w.shrink(q, failure)
 	case state == session.DeadlockDetected && w.Session.Nested():
-		return false, lostDeadlock(q, failure)
+		return 0, lostDeadlock(q, failure)
 	case session.Conflict(failure):
 		w.tuning.metHeldLock()
-		return false, w.Session.Pause(ctx, &q.retries, failure)
+		return 0, w.Session.Pause(ctx, &q.retries, failure)
 	case session.Lost(failure):
 		if state == session.TooManyConnections {
 			w.Target.Connections = max(w.Target.Connections-1, 1)
 		}
 		if err := w.Session.Pause(ctx, &q.retries, failure); err != nil {
-			return false, err
+			return 0, err
 		}
-		committed, err = w.wasCommitted(ctx, a)
-		if err == nil && !committed && session.TimedOut(failure) != "" {
+		reached, err = w.reached(ctx)
+		if err == nil && reached == w.checkpoint.Position && session.TimedOut(failure) != "" {
 			err = w.shrink(q, failure)
 		}
-		return committed, err
+		return reached, err
 	case inJournal:
-		return false, journal.error
+		return 0, journal.error
 	case errors.Is(failure, ledger.ErrFenced):
-		return false, failure
+		return 0, failure
 	case (a.tx == nil || !a.tx.Prepared()) && catalog.Changed(failure):
-		return false, w.replan(ctx, q, failure)
+		return 0, w.replan(ctx, q, failure)
 	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
-		return false, w.lookUpAgain(q, failure)
+		return 0, w.lookUpAgain(q, failure)
 	case a.hints.rowWise:
-		return false, fmt.Errorf("write to %s: %w", q.plan.table, failure)
+		return 0, fmt.Errorf("write to %s: %w", q.plan.table, failure)
 	}
 	w.fallBack(q, failure)
-	return false, nil
+	return 0, nil
 }
 
 // fallBack sets q, the oldest batch, up for another try after a set-based one has failed.
@@ -92,11 +92,10 @@ func lostDeadlock(q *queued, failure error) error {
 	return e.At(q.batch.Header(0).File, q.batch.Rows[0].Line).Try("run the same command again; --lock-table keeps other sessions out meanwhile")
 }
 
-// wasCommitted asks the journal whether an attempt that lost its connection
-// had committed.
-func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
+// reached asks the journal how far the attempts had committed when one lost its connection.
+func (w *Writer) reached(ctx context.Context) (position int64, err error) {
 	var at record.Checkpoint
-	err := w.Session.Retry(ctx, func() error {
+	err = w.Session.Retry(ctx, func() error {
 		return w.Session.Transact(ctx, func(tx *session.Tx) (err error) {
 			if err := w.checkSurvived(ctx, tx); err != nil {
 				return err
@@ -105,11 +104,7 @@ func (w *Writer) wasCommitted(ctx context.Context, a *attempt) (bool, error) {
 			return err
 		})
 	})
-	if err != nil || at.Position <= w.checkpoint.Position {
-		return false, err
-	}
-	a.to = at
-	return true, nil
+	return at.Position, err
 }
 
 // checkSurvived fails if a crash may have emptied the table under the load.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -52,23 +53,29 @@ func (r prober) probe(ctx context.Context, groups []group, found []storedRow) er
 
 	// Reading back what would seldom match byte for byte is wasted.
 	compares := drops && !slices.ContainsFunc(r.plan.columnsAt(r.plan.compared), func(c *catalog.Column) bool { return !c.Type.Canonical() })
-	var more []*catalog.Column
+	compared, same := r.comparison(groups)
+	var more []string
 	switch {
 	case drops && r.plan.Newer != nil:
-		more = []*catalog.Column{r.plan.Newer}
+		more = []string{stored(r.plan.Newer)}
 	case compares:
-		more = r.plan.columnsAt(r.plan.compared)
+		more = compared
 	}
+	var arrived gauge
 	err := r.readBack(ctx, groups, more, func(at int, values [][]byte) {
+		arrived.add(values)
 		s := &found[at]
 		s.found = true
 		if drops && r.plan.Newer != nil {
 			s.version = versionOf(values[0])
 		} else if compares {
-			s.same = r.sameAsStored(groups[at], values)
+			s.same = same(groups[at], values)
 			s.differs = !s.same
 		}
 	})
+	if arrived.thin() {
+		r.plan.thinLink.Store(true)
+	}
 	if err != nil || !compares || r.plan.Newer == nil {
 		return err
 	}
@@ -80,8 +87,8 @@ func (r prober) probe(ctx context.Context, groups []group, found []storedRow) er
 			tied, places = append(tied, g), append(places, at)
 		}
 	}
-	return r.readBack(ctx, tied, r.plan.columnsAt(r.plan.compared), func(at int, values [][]byte) {
-		found[places[at]].same = r.sameAsStored(tied[at], values)
+	return r.readBack(ctx, tied, compared, func(at int, values [][]byte) {
+		found[places[at]].same = same(tied[at], values)
 	})
 }
 
@@ -126,8 +133,8 @@ const leastForRange = 500
 
 // probeSQL returns the query for the stored ones among n keys, with more of
 // their columns.
-func probeSQL(p *Plan, more []*catalog.Column, how search, n int) string {
-	items := phrase.List(slices.Concat(p.Key, more), stored) + phrase.When(how.locates(p), ", old.ctid")
+func probeSQL(p *Plan, more []string, how search, n int) string {
+	items := keyAnd(p, more) + phrase.When(how.locates(p), ", old.ctid")
 	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
 	switch {
 	case how == byDenseRange:
@@ -144,6 +151,11 @@ func probeSQL(p *Plan, more []*catalog.Column, how search, n int) string {
 	}
 	// OFFSET keeps the planner from scanning a table that it believes empty.
 	return fmt.Sprintf("SELECT old.* FROM (SELECT %s) AS new, LATERAL (%s OFFSET 0) AS old", unnested(p.Key), query+p.keysMatch())
+}
+
+// keyAnd returns the select list of a stored row's key, and more items.
+func keyAnd(p *Plan, more []string) string {
+	return strings.Join(append([]string{phrase.List(p.Key, stored)}, more...), ", ")
 }
 
 // unnested returns the select list that reads each column from an array.
@@ -190,7 +202,7 @@ func (r prober) clustered(groups []group) bool {
 
 // readBack calls each with the place of every group whose key is stored, and
 // the stored values of more columns.
-func (r prober) readBack(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+func (r prober) readBack(ctx context.Context, groups []group, more []string, each func(at int, values [][]byte)) error {
 	if len(groups) == 0 {
 		return nil
 	}

@@ -123,7 +123,7 @@ func (x *keyIndex) splitByHash(others []*keyIndex) (free, shared []group) {
 
 // readBackSpelled is readBack for keys that the server must match with the stored
 // ones. That is slow, so it first finds as many as it can by their bytes.
-func (r prober) readBackSpelled(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+func (r prober) readBackSpelled(ctx context.Context, groups []group, more []string, each func(at int, values [][]byte)) error {
 	isFound := make([]bool, len(groups))
 	found := func(at int, values [][]byte) {
 		isFound[at] = true
@@ -167,7 +167,7 @@ var oneScan = session.Prelude{Settings: []session.Setting{
 
 // match has the server find the groups' stored rows. It calls each with a group's place,
 // and with the values of more columns and the row's location, if it has one.
-func (r prober) match(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+func (r prober) match(ctx context.Context, groups []group, more []string, each func(at int, values [][]byte)) error {
 	read := func(tx *session.Tx) error {
 		_, err := tx.Binary(ctx, matchSQL(r.plan, more, len(groups)), r.keyArrays(groups), func(values [][]byte) {
 			each(int(integer(values[0])), values[1:])
@@ -183,11 +183,8 @@ func (r prober) match(ctx context.Context, groups []group, more []*catalog.Colum
 	return r.tx.Session().TransactWith(ctx, oneScan, read)
 }
 
-func matchSQL(p *Plan, more []*catalog.Column, n int) string {
-	items := []string{"new.pgpour_row"}
-	for _, c := range more {
-		items = append(items, stored(c))
-	}
+func matchSQL(p *Plan, more []string, n int) string {
+	items := append([]string{"new.pgpour_row"}, more...)
 	if hasLocations(p.table) {
 		items = append(items, "old.ctid")
 	}
@@ -203,7 +200,7 @@ const sampleKeys = 128
 
 // readBlocks is match for the rows that have their keys' very bytes, and lie among
 // most of the others. It does nothing if that would be more work than it saves.
-func (r prober) readBlocks(ctx context.Context, groups []group, more []*catalog.Column, each func(at int, values [][]byte)) error {
+func (r prober) readBlocks(ctx context.Context, groups []group, more []string, each func(at int, values [][]byte)) error {
 	sample := make([]group, sampleKeys)
 	for i := range sample {
 		sample[i] = groups[i*len(groups)/sampleKeys]
@@ -242,9 +239,9 @@ func (r prober) readBlocks(ctx context.Context, groups []group, more []*catalog.
 	return err
 }
 
-func blocksSQL(p *Plan, more []*catalog.Column, first, last int64) string {
+func blocksSQL(p *Plan, more []string, first, last int64) string {
 	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)'",
-		phrase.List(slices.Concat(p.Key, more), stored), p.table.SQL(), first, last+1)
+		keyAnd(p, more), p.table.SQL(), first, last+1)
 }
 
 // soughtSQL tests that old's key reads as one of n does.

@@ -137,7 +137,7 @@ func TestUpdateSQL(t *testing.T) {
 
 func TestProbeSQL(t *testing.T) {
 	p := orderPlan(t)
-	wantSQL(t, "by key", probeSQL(p, []*catalog.Column{p.Newer}, byKey, 10), `
+	wantSQL(t, "by key", probeSQL(p, []string{stored(p.Newer)}, byKey, 10), `
 		SELECT old."Code", old."seen", old.ctid FROM "s"."order" AS old
 		WHERE old."Code" COLLATE "C" = ANY ((SELECT $1)::text[])`)
 	wantSQL(t, "by key, in partitions", probeSQL(orderPlan(t, partitioned), nil, byKey, 10), `

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -16,6 +17,7 @@ import (
 type Target struct {
 	table *catalog.Table
 	Options
+	thinLink *atomic.Bool // a probe's rows have come slowly
 
 	index *catalog.Index // the unique index on the key; Options.Key is in its order
 	// callsReader is true when CheckSQL found that the user's SQL calls a function
@@ -25,7 +27,7 @@ type Target struct {
 
 // NewTarget checks what can be checked before the input's columns are known.
 func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
-	t := &Target{table: table, Options: opts}
+	t := &Target{table: table, Options: opts, thinLink: new(atomic.Bool)}
 	for _, a := range opts.OnUpdate {
 		if slices.Contains(opts.Key, a.Column) || a.Column.Generated || a.Column.AlwaysIdentity {
 			return nil, report.Usagef("--on-update cannot set %q, which is part of the key or is generated", a.Column.Name)

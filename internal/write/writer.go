@@ -175,13 +175,20 @@ func (w *Writer) choose(q *queued) {
 // finishOldest deals with the end of the first open attempt: it accounts for
 // its batch, or sets it up for another try, or returns what ends the load.
 func (w *Writer) finishOldest(ctx context.Context) error {
-	q := w.queue[0]
-	if err := w.commits.Pop(); err != nil {
-		committed, err := w.recover(ctx, q, err)
-		if !committed {
-			return err
-		}
+	failure := w.commits.Pop()
+	if failure == nil {
+		return w.retire(ctx)
 	}
+	reached, err := w.recover(ctx, w.queue[0], failure)
+	for err == nil && w.checkpoint.Position < reached {
+		err = w.retire(ctx)
+	}
+	return err
+}
+
+// retire takes the oldest batch, whose attempt is committed, off the queue.
+func (w *Writer) retire(ctx context.Context) error {
+	q := w.queue[0]
 	w.keepParents(q)
 	if q.patience > 0 {
 		w.Session.Waiting(nil, "")

@@ -23,7 +23,9 @@ var keepalives = append([]session.Setting{{Name: "idle_in_transaction_session_ti
 // for one goroutine, which must pop them all. The zero Queue is empty.
 type Queue struct {
 	// Gap is how long after one transaction the next begins, unless that ends sooner.
-	Gap   time.Duration
+	Gap time.Duration
+	// Close lets a transaction follow closely on one that Leads.
+	Close bool
 	turns []*Turn
 }
 
@@ -32,11 +34,18 @@ type Turn struct {
 	// Admit lets the next transaction begin, once the server has this one. Call
 	// it as soon as the work that must come first, such as drawing ids, is done. It may be called again.
 	Admit func()
+	// Leads is for the body to set, if the next one's work in its turn can be undone
+	// when this commit fails. The body must then have written all of its rows.
+	Leads bool
 
 	previous       *Turn
 	startAt        time.Time
 	admitted, done chan struct{}
 	err            error
+
+	tx         *session.Tx
+	mark       mark
+	committing chan struct{} // closed only if it leads
 }
 
 // Begin runs body in a new transaction, in the background, and commits that in
@@ -47,7 +56,7 @@ type Turn struct {
 // The transaction takes a connection only once it is admitted, so that a pooler
 // cannot give the last one to a transaction that must wait.
 func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude session.Prelude, body func(*session.Tx, *Turn) error) {
-	t := &Turn{startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{})}
+	t := &Turn{startAt: time.Now(), admitted: make(chan struct{}), done: make(chan struct{}), committing: make(chan struct{})}
 	admit := sync.OnceFunc(func() { close(t.admitted) })
 	if q.Len() > 0 {
 		t.previous = q.turns[q.Len()-1]
@@ -57,6 +66,7 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 		prelude.Settings = slices.Concat(prelude.Settings, keepalives)
 	}
 	q.turns = append(q.turns, t)
+	closely := q.Close
 	go func() {
 		defer admit()
 		defer close(t.done)
@@ -72,13 +82,20 @@ func (q *Queue) Begin(ctx context.Context, sess *session.Session, prelude sessio
 			}
 		}
 		t.err = sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
-			t.Admit = func() { tx.OnOpen(admit) }
+			t.tx, t.Admit = tx, func() { tx.OnOpen(admit) }
+			if closely {
+				t.mark.queue(tx)
+			}
 			if err := body(tx, t); err != nil {
 				return err
 			}
-			return t.Wait()
+			err := t.Wait()
+			if err == nil && t.Leads && t.mark.xid != "" {
+				close(t.committing)
+			}
+			return err
 		})
-		t.previous = nil // or the chain would grow for ever
+		t.previous, t.tx = nil, nil // or the chain would grow for ever
 	}()
 }
 
@@ -93,15 +110,21 @@ func (t *Turn) failed() bool {
 
 // Wait returns once all earlier transactions are committed, and fails if one of
 // them is not. What the body does from then on, it does in order. The wait is in the
-// client, where it is no part of a deadlock that another session could lose.
+// client, where it is no part of a deadlock that another session could lose. Following
+// closely, it returns sooner, and only the statements that come after it are in order.
 func (t *Turn) Wait() error {
 	if t.previous == nil {
 		return nil
 	}
-	<-t.previous.done
-	if t.previous.err != nil {
-		return errPredecessor
+	select {
+	case <-t.previous.done:
+		if t.previous.err != nil {
+			return errPredecessor
+		}
+	case <-t.previous.committing:
+		t.previous.mark.queueWait(t.tx)
 	}
+	t.previous = nil
 	return nil
 }
 
@@ -113,7 +136,8 @@ func (q *Queue) Ready() <-chan struct{} { return q.turns[0].done }
 
 // Pop waits for the oldest transaction, and returns its error. After an error the
 // queue is empty, and all later transactions are rolled back. If the error is a
-// lost connection, that one transaction may have committed all the same.
+// lost connection, that transaction may have committed all the same, and with it those
+// that followed closely.
 func (q *Queue) Pop() error {
 	oldest := q.turns[0]
 	<-oldest.done

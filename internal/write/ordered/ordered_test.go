@@ -81,6 +81,31 @@ func TestAFailureLeavesThePrefixInEveryTable(t *testing.T) {
 	}
 }
 
+func TestATransactionThatFollowsCloselyCommitsOnlyAfterTheOneBefore(t *testing.T) {
+	t.Parallel()
+	for last, want := range map[string]string{`SELECT pg_sleep(0.1)`: "{0,1}", `SELECT 1 / (pg_sleep(0.1) IS NULL)::int`: "{}"} {
+		db, q := pgtest.New(t, `CREATE TABLE t (seen bigint)`), ordered.Queue{Close: true}
+		for n := range 2 {
+			q.Begin(t.Context(), session.OnPool(db.Pool), session.Prelude{}, func(tx *session.Tx, turn *ordered.Turn) error {
+				turn.Admit()
+				err := errors.Join(tx.Flush(t.Context()), turn.Wait())
+				tx.Queue(`INSERT INTO t SELECT count(*) FROM t`)
+				if n == 0 {
+					tx.Queue(last)
+				}
+				turn.Leads = true
+				return err
+			})
+		}
+		for q.Len() > 0 {
+			if err := q.Pop(); (err == nil) == (want == "{}") {
+				t.Errorf("after %s, Pop = %v", last, err)
+			}
+		}
+		db.WantRows(t, `SELECT ARRAY(SELECT seen FROM t ORDER BY seen)::text`, want)
+	}
+}
+
 func TestWaitingForARowOfALaterTransactionEndsAtTheLockTimeout(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, tablesSQL)
