@@ -59,9 +59,7 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Opening pg_class has the server forget that a name was missing a moment ago.
-	t, err := describeFound(ctx, tx, `(SELECT oid FROM pg_class WHERE oid = coalesce(to_regclass($1), to_regclass($2)))`,
-		parsed.Exact.Sanitize(), parsed.Folded.Sanitize())
+	t, err := describeFound(ctx, tx, findSQL, parsed.Exact.Sanitize(), parsed.Folded.Sanitize())
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return nil, &report.Error{Message: fmt.Sprintf("table %s does not exist", name), Err: ErrNoTable}
@@ -73,6 +71,16 @@ func Load(ctx context.Context, tx *session.Tx, name string) (*Table, error) {
 		return nil, report.Failuref("%s is not a table", t)
 	}
 	return t, nil
+}
+
+// findSQL is the OID that has one of two names. Opening pg_class has the server forget
+// that a name was missing a moment ago.
+const findSQL = `(SELECT oid FROM pg_class WHERE oid = coalesce(to_regclass($1), to_regclass($2)))`
+
+// Exists reports whether Load would find anything by that name.
+func Exists(ctx context.Context, tx *session.Tx, name Name) (exists bool, err error) {
+	err = tx.QueryRow(ctx, `SELECT `+findSQL+` IS NOT NULL`, name.Exact.Sanitize(), name.Folded.Sanitize()).Scan(&exists)
+	return exists, err
 }
 
 var errNotFound = errors.New("find it")

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -49,9 +49,9 @@ func (l *Load) define(ctx context.Context) error {
 	err = l.sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
 		if creating {
 			// Another copy of the command may have created it meanwhile.
-			if err := defined.describe(ctx, tx, job.Table); !errors.Is(err, catalog.ErrNoTable) {
+			if exists, err := catalog.Exists(ctx, tx, name); exists || err != nil {
 				ddl = nil
-				return err
+				return cmp.Or(err, defined.describe(ctx, tx, job.Table))
 			}
 		}
 		if err := tx.Script(ctx, strings.Join(ddl, ";\n")); err != nil {

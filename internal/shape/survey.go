@@ -35,6 +35,7 @@ type survey struct {
 	header   *record.Header
 	input    *convert.Input
 	samplers []sampler
+	backlog  backlog
 	mismatch *report.Error // about the names in header
 }
 
@@ -50,6 +51,7 @@ type candidate struct {
 type sampler struct {
 	input
 	guess *convert.Guess
+	place int // of the guess in the backlog
 }
 
 func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
@@ -60,6 +62,7 @@ func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
 		table = &catalog.Table{}
 	}
 	s := &survey{opts: opts, cleaner: newCleaner(opts), table: table, columns: indexNames(columnNames(table)), byLabel: map[string]*candidate{}}
+	s.backlog.places = map[*convert.Guess]int{}
 	s.rules, _ = rulesOf(opts)
 	s.directives, _ = directivesOf(opts)
 	var directed []string
@@ -77,6 +80,7 @@ func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
 }
 
 func (s *survey) read(ctx context.Context, stream *source.Stream) error {
+	defer s.backlog.observing.Wait()
 	for ctx.Err() == nil {
 		rec, err := stream.Next()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
@@ -104,7 +108,7 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		for i := range s.samplers {
 			v, err := s.cleaner.value(rec, &s.samplers[i].input)
 			if err == nil {
-				s.samplers[i].guess.Observe(v, s.input)
+				s.backlog.add(s.samplers[i].place, v, s.input)
 			} else if bad, ok := errors.AsType[*report.Error](err); ok && bad.Code == report.SpoiledCell && s.unread == nil {
 				bad.At(rec.Header.File, rec.Line).Column = rec.Header.Fields[s.samplers[i].field]
 				s.unread = bad
@@ -139,6 +143,7 @@ func (s *survey) adopt(rec *record.Record) error {
 }
 
 func (s *survey) endInput() error {
+	s.backlog.drain(s.input)
 	if s.mismatch != nil {
 		return s.mismatch
 	}
@@ -252,6 +257,6 @@ func (s *survey) subjectsOf(column string) []subject {
 
 func (s *survey) addSampler(at match, p *path, guess *convert.Guess, column string) {
 	if guess != nil && at.field != none {
-		s.samplers = append(s.samplers, sampler{input{match: at, path: p, nulls: nullsFor(s.opts, s.subjectsOf(column)...)}, guess})
+		s.samplers = append(s.samplers, sampler{input{match: at, path: p, nulls: nullsFor(s.opts, s.subjectsOf(column)...)}, guess, s.backlog.place(guess)})
 	}
 }
