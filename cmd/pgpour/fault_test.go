@@ -38,8 +38,9 @@ func TestBrokenLoadsLeaveAPrefixAndFinish(t *testing.T) {
 	for i := range *faultRounds {
 		r := &faultRound{
 			rng: rand.New(rand.NewPCG(*faultSeed, uint64(i))), server: server, db: db,
-			fault: []string{"kill", "interrupt", "crash", "cut", "before commit", "during commit", "after commit"}[i%7],
-			mode:  []string{"keyed", "keyless", "on-update"}[i%3],
+			fault:   []string{"kill", "interrupt", "crash", "cut", "before commit", "during commit", "after commit"}[i%7],
+			mode:    []string{"keyed", "keyless", "on-update"}[i%3],
+			distant: i%5 == 4,
 		}
 		if !t.Run(fmt.Sprintf("%d %s %s", i, r.mode, r.fault), r.run) {
 			return
@@ -59,6 +60,7 @@ type faultRound struct {
 	server      *pgtest.Server
 	db          *pgtest.DB
 	fault, mode string
+	distant     bool // so that commits follow each other closely
 
 	rows    []faultRow
 	args    []string
@@ -69,6 +71,9 @@ type faultRound struct {
 func (r *faultRound) run(t *testing.T) {
 	r.prepare(t)
 	proxy := pgtest.NewProxy(t, r.db)
+	if r.distant {
+		proxy.SetDelay(10 * time.Millisecond)
+	}
 	res, code, broke := r.loadAndBreak(t, proxy)
 	r.db.Pool.Reset() // a crash leaves dead connections in it
 	for r.db.Rows(t, `SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgpour'`)[0] != "0" {

@@ -30,7 +30,7 @@ func TestPageCostsAFewRoundTrips(t *testing.T) {
 		return proxy.RoundTrips()
 	}
 	// The slack is for pings, and for replies that arrive in parts.
-	if each := float64(roundTrips(41)-roundTrips(1)) / 40; each >= 5 {
+	if each := float64(roundTrips(41)-roundTrips(1)) / 40; each >= 4 {
 		t.Errorf("a page costs %.1f round trips", each)
 	}
 }
