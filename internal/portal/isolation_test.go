@@ -209,3 +209,21 @@ func TestConfigurationThatIsWrongOrUnsafeIsRefusedWithItsLine(t *testing.T) {
 		wantIn(t, fmt.Sprint(s.open(yaml)), says)
 	}
 }
+
+func TestReferenceListHasNoOtherOrganisationsCodesHoweverTheirOwnerIsKnown(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE farmer (organisation text, code text, PRIMARY KEY (organisation, code));
+		CREATE TABLE farm (id int PRIMARY KEY, org text, code text, UNIQUE (org, code));
+		INSERT INTO farmer VALUES ('north', 'N1'), ('south', 'S1');
+		INSERT INTO farm VALUES (1, 'north', 'N1'), (2, 'south', 'S1');
+		CREATE TABLE visit (org text, farmer text, PRIMARY KEY (org, farmer), FOREIGN KEY (org, farmer) REFERENCES farmer);
+		CREATE TABLE price (k int PRIMARY KEY, farm_id int REFERENCES farm)`, `
+datasets:
+  visit: {into: visit, owner: org, key: [org, farmer]}
+  price: {into: price, shared: true, key: [k], lookup: {farm_id: farm.code}}`)
+	amina := s.user("amina", "north")
+	for _, list := range []string{"visit/lists/farmer", "price/lists/farm"} {
+		want(t, list, amina.get("/api/v1/datasets/"+list).body, `[{"code":"N1"}]`+"\n")
+	}
+}

@@ -9,7 +9,8 @@ import (
 )
 
 // ownerOf returns the column that says whose a row of a parent table is, or
-// nil: the owner of a dataset on that table, or else a namesake of d's.
+// nil: the owner of a dataset on that table, or else the column that a foreign key
+// of several pairs with d's, or else a namesake of d's.
 func (d *Dataset) ownerOf(parent *catalog.Table, all Set) *catalog.Column {
 	for _, other := range all {
 		if other.Table.OID == parent.OID && other.owner != nil {
@@ -18,6 +19,11 @@ func (d *Dataset) ownerOf(parent *catalog.Table, all Set) *catalog.Column {
 	}
 	if d.owner == nil {
 		return nil
+	}
+	for _, fk := range d.Table.ForeignKeys {
+		if at := slices.Index(fk.Columns, d.owner.Number); at >= 0 && len(fk.Columns) > 1 && fk.ParentOID == parent.OID {
+			return parent.Column(fk.ParentColumns[at])
+		}
 	}
 	return parent.Column(d.owner.Name)
 }

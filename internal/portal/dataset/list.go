@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +48,9 @@ func (d *Dataset) findLists(ctx context.Context, tx *session.Tx, all Set) error 
 
 // complete finds whose the rows of a field's list are, and what is shown of them.
 func (d *Dataset) complete(l *list, f *Field, all Set) error {
-	l.owner = d.ownerOf(l.parent, all)
+	for _, other := range append(Set{d}, all...) { // a shared dataset knows of no owner by itself
+		l.owner = cmp.Or(l.owner, other.ownerOf(l.parent, all))
+	}
 	for _, other := range all {
 		if l.owner == nil && other.addsTo(l.parent) {
 			l.filledBy = append(l.filledBy, other)
