@@ -230,6 +230,17 @@ func TestColumnThatIsNoFieldIsNotShownAndNotOverwrittenUnseen(t *testing.T) {
 	s.db.WantRows(t, `SELECT grams FROM bale`, "3000")
 }
 
+func TestSecondColumnThatAFieldFillsIsNotOverwrittenUnseen(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE t (org text, k text, v int, w int, UNIQUE (org, k)); INSERT INTO t VALUES ('north', 'a', 1, 1)`,
+		`datasets: {t: {into: t, owner: org, key: [org, k], map: {v: w}}}`)
+	amina := s.user("amina", "north")
+	id := amina.preview("k,w\na,2\n")
+	s.db.Exec(t, `UPDATE t SET w = 3`)
+	amina.confirm(id, submission.Ready)
+	s.db.WantRows(t, `SELECT v, w FROM t`, "1|3")
+}
+
 func TestRowsThatGoWithADeletedOneAreCountedAndHeldToo(t *testing.T) {
 	t.Parallel()
 	s := startStock(t, deleting)

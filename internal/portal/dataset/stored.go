@@ -57,7 +57,8 @@ func (d *Dataset) WithOverwritten(p write.Projection) write.Projection {
 	p.Columns = slices.Clone(p.Columns)
 	for _, c := range d.Table.Columns {
 		_, constant := o.Const[c.Name]
-		if (constant || o.Map[c.Name]+o.Compute[c.Name]+o.OnUpdate[c.Name] != "") && len(d.Fields.Of(c.Name)) == 0 {
+		filled := constant || o.OnUpdate[c.Name] != "" || !slices.Contains(d.guarded, c.Name)
+		if filled && len(d.Fields.Of(c.Name)) == 0 {
 			p.Columns, values = append(p.Columns, c.Name), append(values, "shown."+c.SQL())
 		}
 	}
