@@ -346,6 +346,19 @@ func TestUploadsFollowTheirDatasetToANewName(t *testing.T) {
 	wantIn(t, s.member("clara", "board").get("/deliveries").body, "2 files delivered", "2 rows")
 }
 
+func TestNextYearsDatasetOnTheSameTableDoesNotTakeThisYearsUploads(t *testing.T) {
+	t.Parallel()
+	const config = `datasets: {y%[1]d: {into: t, owner: org, key: [org, year, k], const: {year: %[1]d}}}`
+	s := start(t, `CREATE TABLE t (org text, year int, k text, PRIMARY KEY (org, year, k))`, fmt.Sprintf(config, 2025), noWorker)
+	amina := s.user("amina", "north")
+	id := amina.send("?confirm=true", "k\na\n")
+	s.stop()
+	must(0, s.open(fmt.Sprintf(config, 2026)))
+	a := amina.settled(id)
+	want(t, "dataset and state", []string{a.Dataset, string(a.State)}, []string{"y2025", "failed"})
+	s.db.WantRows(t, `TABLE t`)
+}
+
 func TestUploadThatWasQueuedInADatasetSinceClosedGivesTheReason(t *testing.T) {
 	t.Parallel()
 	s := startExample(t, noWorker)

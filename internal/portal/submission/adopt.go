@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/queue"
 )
 
 // Adopt brings the stored submissions into line with a portal that starts.
@@ -16,12 +17,13 @@ func (st *Store) Adopt(ctx context.Context, datasets dataset.Set) error {
 	return st.recheck(ctx)
 }
 
-// followRenames takes a dataset to be renamed if it is the only new one on its
-// table, and just one other on that table is gone.
+// followRenames takes a dataset to be renamed if it is the only new one with its
+// target, and just one other with that target is gone. Constants are part of a
+// target, since next year's dataset may differ from this year's in nothing else.
 func (st *Store) followRenames(ctx context.Context, datasets dataset.Set) error {
-	var tables []string
+	var targets []string
 	for _, d := range datasets {
-		tables = append(tables, d.Table.SQL())
+		targets = append(targets, d.Table.SQL()+" "+queue.JSON(d.Options.Const))
 	}
 	_, err := st.pool.Exec(ctx, `
 		WITH configured (name, target) AS (SELECT * FROM unnest($1::text[], $2::text[])),
@@ -30,7 +32,7 @@ func (st *Store) followRenames(ctx context.Context, datasets dataset.Set) error 
 		renamed AS (SELECT min(gone.name) AS old_name, min(new.name) AS new_name FROM gone JOIN new USING (target) GROUP BY target HAVING count(*) = 1),
 		moved AS (UPDATE pgpour_portal.upload SET dataset = new_name FROM renamed WHERE dataset = old_name),
 		forgotten AS (DELETE FROM pgpour_portal.dataset USING renamed WHERE name = old_name)
-		INSERT INTO pgpour_portal.dataset TABLE configured ON CONFLICT (name) DO UPDATE SET target = excluded.target`, names(datasets), tables)
+		INSERT INTO pgpour_portal.dataset TABLE configured ON CONFLICT (name) DO UPDATE SET target = excluded.target`, names(datasets), targets)
 	return err
 }
 

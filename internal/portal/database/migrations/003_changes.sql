@@ -14,7 +14,7 @@ UPDATE pgpour_portal.upload SET events = jsonb_build_array(jsonb_build_object('d
 WHERE confirmed_by <> '';
 CREATE INDEX ON pgpour_portal.upload (org, changed_at);
 
--- Each dataset's table, by which its uploads follow it to a new name.
+-- Each dataset's table and constants, by which its uploads follow it to a new name.
 CREATE TABLE pgpour_portal.dataset (
     name   text PRIMARY KEY,
     target text NOT NULL
