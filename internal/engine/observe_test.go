@@ -42,10 +42,11 @@ func TestALoadSaysWhyItWentRowByRowAndUsesUpNoID(t *testing.T) {
 	t.Parallel()
 	const before, after, audit = "BEFORE INSERT OR UPDATE ROW", "AFTER INSERT OR UPDATE ROW", "INSERT INTO log (k) VALUES (NEW.k)"
 	for name, c := range map[string]struct{ code, reason string }{
-		"an audit":                                {triggerSQL(after, audit), ""},
-		"an audit, and a reference to itself":     {triggerSQL(after, audit) + "ALTER TABLE t ADD FOREIGN KEY (boss) REFERENCES t (k)", ""},
-		"a value from another table":              {triggerSQL(before, "NEW.n := (SELECT n FROM total)"), ""},
-		"a row-local trigger, with no statistics": {triggerSQL(before, "NEW.n := 1") + noStatisticsSQL, ""},
+		"an audit":                                          {triggerSQL(after, audit), ""},
+		"an audit, and a reference to itself":               {triggerSQL(after, audit) + "ALTER TABLE t ADD FOREIGN KEY (boss) REFERENCES t (k)", ""},
+		"a value from another table":                        {triggerSQL(before, "NEW.n := (SELECT n FROM total)"), ""},
+		"a row-local trigger, with no statistics":           {triggerSQL(before, "NEW.n := 1") + noStatisticsSQL, ""},
+		"an audit, beside a function that it does not call": {triggerSQL(before, audit) + fmt.Sprintf(numberSQL, "lo"), ""},
 		"a search column": {`ALTER TABLE t ADD name text DEFAULT 'Ann', ADD words tsvector;
 			CREATE TRIGGER act BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.simple', name)`, ""},
 
@@ -54,9 +55,11 @@ func TestALoadSaysWhyItWentRowByRowAndUsesUpNoID(t *testing.T) {
 		"a count by parallel workers": {triggerSQL(before, "PERFORM count(*) FROM t") + `
 			DO $$ BEGIN EXECUTE format('ALTER FUNCTION act SET %s = on', (SELECT name FROM pg_settings WHERE name ~ '^(force_parallel_mode|debug_parallel_query)')); END $$`,
 			"a trigger reads the table"},
-		"a total":                      {triggerSQL(after, "UPDATE total SET n = n + 1"), "a trigger changes rows of total"},
-		"a log that it reads":          {triggerSQL(after, "INSERT INTO log (k) SELECT count(*) FROM log"), "a trigger both reads and writes log"},
-		"a number":                     {triggerSQL(before, "NEW.n := nextval('number')"), "function act may number the rows from a sequence"},
+		"a total":             {triggerSQL(after, "UPDATE total SET n = n + 1"), "a trigger changes rows of total"},
+		"a log that it reads": {triggerSQL(after, "INSERT INTO log (k) SELECT count(*) FROM log"), "a trigger both reads and writes log"},
+		"a number":            {triggerSQL(before, "NEW.n := nextval('number')"), "function act may number the rows from a sequence"},
+		"a number from two calls away": {triggerSQL(before, "NEW.n := outer_one()") + fmt.Sprintf(numberSQL, `"Next no."`) +
+			`CREATE FUNCTION outer_one() RETURNS bigint LANGUAGE sql AS 'SELECT "Next no."()'`, "function next no. may number the rows from a sequence"},
 		"a statement":                  {triggerSQL("AFTER INSERT ON t", "NULL"), "a trigger sees whole statements"},
 		"an audit, with no statistics": {triggerSQL(after, audit) + noStatisticsSQL, "track_counts is off, so what a trigger reads cannot be seen"},
 		"a check": {`CREATE FUNCTION few() RETURNS bool STABLE LANGUAGE sql AS 'SELECT count(*) < 1000 FROM t'; ALTER TABLE t ADD CHECK (few())`,
@@ -83,6 +86,8 @@ func TestALoadSaysWhyItWentRowByRowAndUsesUpNoID(t *testing.T) {
 		})
 	}
 }
+
+const numberSQL = `CREATE FUNCTION %s() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN nextval('number'); END $$;`
 
 const noStatisticsSQL = `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET track_counts = off', current_database()); END $$`
 
