@@ -156,3 +156,18 @@ func TestARowThatAPolicyHidesOnceWrittenIsNotKnownToItsKeysNextRow(t *testing.T)
 		}
 	}
 }
+
+func TestATriggersQueriesArePlannedAsTheApplicationsAre(t *testing.T) {
+	t.Parallel()
+	const settings = `NEW.seen := (SELECT string_agg(current_setting(name), ' ')
+		FROM unnest('{plan_cache_mode,enable_hashjoin,enable_mergejoin,enable_bitmapscan}'::text[]) AS name)`
+	for _, key := range [][]string{{"k"}, nil} { // new rows go by INSERT, and by COPY
+		db := pgtest.New(t, peopleSQL+`ALTER TABLE t ADD seen text; DELETE FROM t WHERE `+fmt.Sprint(key == nil)+`;`+
+			triggerSQL("BEFORE INSERT OR UPDATE ROW", settings))
+
+		if res := mergeWith(t, db, spec.Options{Key: key}, peopleInput()); res.RowWise > 0 {
+			t.Errorf("row by row: %+v", res.RowByRow)
+		}
+		db.WantRows(t, `SELECT DISTINCT seen FROM t WHERE v = 1`, "auto on on on")
+	}
+}

@@ -58,6 +58,9 @@ func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
 	}
 	rides := in.followed && len(rows) <= fewRows && len(in.plan.defaultIDs) == 0
 	if in.sql.copies() && !rides {
+		if in.plan.uses(Observe) && !in.plan.uses(BatchForeignKeys) { // which runs no code
+			in.tx.Queue("SELECT " + usualPlansSQL)
+		}
 		err = in.copyRows(ctx, rows)
 	} else {
 		slices.Sort(rows)
@@ -84,6 +87,7 @@ func (in inserter) insertSent(ctx context.Context, rows []int32) error {
 	if err != nil {
 		return err
 	}
+	from += phrase.When(in.plan.uses(Observe), " WHERE "+usualPlansSQL)
 	if params == nil {
 		from += " ORDER BY pgpour_row" // a table has no order of its own
 	}

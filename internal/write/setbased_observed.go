@@ -134,6 +134,7 @@ func (s *setBased) watch(write func() error) error {
 	s.own = activity{}
 	err := write()
 	s.windows = append(s.windows, window{before, queueCounters(s.tx), s.own})
+	s.tx.Set(setBasedPlans...) // write has tested usualPlansSQL
 	return err
 }
 

@@ -124,8 +124,9 @@ func setUpdateSQL(s statements, from, inTime string, n int, located bool) string
 		return verdicts + rows("")
 	}
 	guard := guardUpdate(s).sql(table, match)
+	further := phrase.When(inTime != "", " AND "+inTime) + phrase.When(s.plan.uses(Observe), " AND "+usualPlansSQL)
 	sql := fmt.Sprintf("WITH pgpour_done AS (%s RETURNING new.pgpour_row%s) %s",
-		s.update(rows(phrase.When(table.Restricted, seemsOneRow)), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, phrase.When(inTime != "", " AND "+inTime))),
+		s.update(rows(phrase.When(table.Restricted, seemsOneRow)), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, further)),
 		phrase.When(guard != "", ", "+guard+" AS guard"),
 		verdicts+rows(fmt.Sprintf(" WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (SELECT pgpour_row FROM pgpour_done)", n)))
 	return sql + phrase.When(guard != "", `

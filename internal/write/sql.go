@@ -218,19 +218,27 @@ func (s statements) insert(from string) string {
 	return sql
 }
 
+// setBasedPlans are the settings under which set-based statements are planned.
+var setBasedPlans = []session.Setting{
+	{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
+	{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a sorted range before the limit applies
+	// A custom plan copies each array several times over.
+	{Name: "plan_cache_mode", Value: "force_generic_plan"},
+}
+
+// usualPlansSQL is a condition that is true, and undoes setBasedPlans. A statement tests it once
+// it is planned, and before it runs the table's code, whose queries they could make far slower.
+var usualPlansSQL = fmt.Sprintf("(SELECT concat(%s) IS NOT NULL)",
+	phrase.List(setBasedPlans, func(s session.Setting) string { return fmt.Sprintf("set_config('%s', NULL, true)", s.Name) }))
+
 // settings returns what a batch's transaction sets.
 func settings(p *Plan, rowWise bool) []session.Setting {
 	// Statistics lag behind a load, and one scan of the table for each batch,
 	// or each row, would make it quadratic.
 	settings := []session.Setting{{Name: "enable_seqscan", Value: "off"}}
 	if !rowWise {
-		settings = append(settings, []session.Setting{
-			{Name: "enable_hashjoin", Value: "off"}, {Name: "enable_mergejoin", Value: "off"},
-			{Name: "enable_bitmapscan", Value: "off"}, // it would read all of a sorted range before the limit applies
-			{Name: "work_mem", Value: "16MB"},         // enough to hash a batch's row numbers
-			// A custom plan copies each array several times over.
-			{Name: "plan_cache_mode", Value: "force_generic_plan"},
-		}...)
+		settings = append(settings, setBasedPlans...)
+		settings = append(settings, session.Setting{Name: "work_mem", Value: "16MB"}) // enough to hash a batch's row numbers
 	}
 	if p.uses(Observe) { // a worker's scans are not counted as the transaction's
 		settings = append(settings, session.Setting{Name: "max_parallel_workers", Value: "0"})
