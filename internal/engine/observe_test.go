@@ -171,3 +171,18 @@ func TestATriggersQueriesArePlannedAsTheApplicationsAre(t *testing.T) {
 		db.WantRows(t, `SELECT DISTINCT seen FROM t WHERE v = 1`, "auto on on on")
 	}
 }
+
+func TestSlowUpdatesAreCommittedAFewAtATimeAfterQuickWrites(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, peopleSQL+triggerSQL("AFTER UPDATE ROW WHEN (NEW.k > 1)", "PERFORM pg_sleep(0.002)")+
+		`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET deadlock_timeout = 200', current_database()); END $$`)
+	db.Pool.Reset()
+	input := "k,v\n"
+	for i := range 500 { // 200 new keys, and then the stored ones
+		input += fmt.Sprintf("%d,1\n", (i+300)%500+1)
+	}
+
+	merge(t, db, "k", input)
+
+	db.WantRows(t, `SELECT sum(n), max(n) < 200 FROM (SELECT count(*) AS n FROM t WHERE k <= 300 AND v = 1 GROUP BY xmin::text) AS batches`, "300|t")
+}

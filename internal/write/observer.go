@@ -101,8 +101,9 @@ func (o *observer) timed(w writes, took time.Duration) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	rows := w.count()
+	before := o.tried
 	o.tried[Inserted], o.tried[Updated] = o.tried[Inserted] || len(w.inserts) > 0, o.tried[Updated] || rows > len(w.inserts)
-	if rows >= min(o.sample, roughSample) {
+	if rows >= min(o.sample, roughSample) || o.tried != before { // an insert and an update may run other code
 		o.perWrite, o.sample = took/time.Duration(rows), rows
 	}
 }

@@ -115,8 +115,12 @@ func (s *setBased) timeFor(age time.Duration) int {
 	if age > s.tx.Limits().Work() && s.taken[Observe] {
 		return 0
 	}
-	perWrite, _ := s.observer.estimate()
-	return max(int((s.tx.Limits().Late()-age)/perWrite), 1)
+	perWrite, firm := s.observer.estimate()
+	n := max(int((s.tx.Limits().Late()-age)/perWrite), 1)
+	if !firm { // the code may be slow for some rows only
+		return min(n, roughSample)
+	}
+	return n
 }
 
 // A window is two readings around one of our statements, and what that accounts for.
