@@ -27,6 +27,7 @@ type attempt struct {
 	from, to record.Checkpoint // where the load stands before and after it
 	applied  int               // rows of the batch that it covers
 	stop     *report.Error     // the bad row that ends the load, after those
+	made     []MadeParent
 	work     time.Duration
 }
 
@@ -129,6 +130,7 @@ func (w *Writer) advance(ctx context.Context, q *queued, a *attempt) error {
 	if err := w.IDs.checkUpdates(a.merge, a.applied); err != nil {
 		return journalError{err}
 	}
+	a.made = q.madeParents(a)
 	a.to, err = w.Journal.Advance(ctx, a.tx, a.from, a.outcome())
 	if err != nil {
 		return journalError{err}
@@ -166,6 +168,6 @@ func (a *attempt) tally(budget int64) error {
 func (a *attempt) outcome() Outcome {
 	return Outcome{
 		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
-		InsertedKeys: a.insertedKeys, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
+		InsertedKeys: a.insertedKeys, MadeParents: a.made, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
 	}
 }

@@ -178,6 +178,26 @@ func (q *queued) spareParents(a *attempt, i int) (settled bool) {
 	return settled
 }
 
+// A MadeParent is one that a batch created, for a column of the first written row that has it.
+type MadeParent struct {
+	Column *catalog.Column
+	Row    int
+}
+
+// madeParents returns those of an attempt that checkLookups has passed.
+func (q *queued) madeParents(a *attempt) (made []MadeParent) {
+	for i, lookup := range q.batch.Lookups {
+		seen := make(map[string]bool) // by value, since two codes may spell one parent
+		for row := 0; lookup.Creates && row < a.applied; row++ {
+			parent := q.lookups.found[i][string(lookup.Codes[row])]
+			if v := a.verdicts[row]; parent.Created && (v == Inserted || v == Updated) && !seen[string(parent.Value)] {
+				seen[string(parent.Value)], made = true, append(made, MadeParent{q.batch.Layout.Columns[lookup.At], row})
+			}
+		}
+	}
+	return made
+}
+
 // reached returns how many rows have been judged: those applied, and the one that stops the load.
 func (a *attempt) reached() int { return min(a.applied+1, len(a.verdicts)) }
 

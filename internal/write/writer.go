@@ -53,6 +53,7 @@ type Outcome struct {
 	Verdicts     []Verdict // of the rows that were committed
 	Problems     map[int]*report.Error
 	InsertedKeys [][]string
+	MadeParents  []MadeParent
 	Checkpoint   record.Checkpoint
 
 	// Work is how long the server took over the rows, not counting the wait for

@@ -36,14 +36,18 @@ const (
 // Foresees reports whether the Foreseen version of b's rows is sure to be the
 // Actual one. It is not where a trigger, a default or the user's SQL fills a column.
 func (p *Plan) Foresees(b *record.Batch, shown Projection) bool {
-	if p.table.Rules || p.table.UnknownTriggers {
-		return false
-	}
+	return !p.table.UnknownTriggers && len(p.Unforeseen(b, Inserted, shown))+len(p.Unforeseen(b, Updated, shown)) == 0
+}
+
+// Unforeseen returns the shown columns that the server may fill as it writes those of b's rows that get a verdict.
+func (p *Plan) Unforeseen(b *record.Batch, verdict Verdict, shown Projection) []*catalog.Column {
 	absent := absentAnywhere(b)
-	return !slices.ContainsFunc(p.named(shown.Columns), func(c *catalog.Column) bool {
+	return slices.DeleteFunc(p.named(shown.Columns), func(c *catalog.Column) bool {
 		at := p.place(c)
-		return c.Generated || c.Default != "" && (at < 0 || absent.Has(at)) || slices.Contains(p.table.SetByTriggers, c) ||
-			slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
+		byDefault := verdict == Inserted && c.Default != "" && (at < 0 || absent.Has(at))
+		bySQL := verdict == Updated && slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
+		byTable := c.Generated || p.table.Rules || p.table.SetsAnyColumn || slices.Contains(p.table.SetByTriggers, c)
+		return !byDefault && !bySQL && !byTable
 	})
 }
 

@@ -76,10 +76,13 @@ type Set struct {
 	Counts map[Action]int64
 	// Related counts the other rows that foreign keys delete or change with the deleted ones.
 	Related int64
-	// Digest is the same for two loads that write the same values from the file over
-	// the same stored ones, delete the same rows, and have the same rows to fix. What
-	// triggers, defaults and expressions add has no part in it, since that may
-	// come from a clock or a sequence.
+	Parents []NewParents `json:",omitempty"`
+	// Unsure names the fields that the server fills, in some rows, with values that
+	// may come from a clock or a sequence, or that cannot be read back.
+	Unsure []string `json:",omitempty"`
+	// Digest is the same for two loads that write the same values over the same stored
+	// ones, make the same parents, delete the same rows, and have the same rows to fix.
+	// Of an Unsure field it has only the file's values.
 	Digest string
 	Size   int64 // of its blocks
 }

@@ -32,12 +32,17 @@ import (
 // late. It works beside the load's next batch.
 type Recorder struct {
 	dataset         *dataset.Dataset
+	org             string
 	before, after   write.Projection
 	inside, outside *session.Session
 
 	spool   spool
 	parts   [parts]blockWriter
 	digests [parts]digest
+	unsure  map[string]bool // by column
+
+	parents       []NewParents
+	parentsDigest digest
 
 	reading errgroup.Group
 	batch   *record.Batch // a copy of the one that is being read
@@ -58,7 +63,8 @@ func NewRecorder(d *dataset.Dataset, org string, inside, outside *session.Sessio
 	if err != nil {
 		return nil, fmt.Errorf("keep the changes: %w", err)
 	}
-	r := &Recorder{dataset: d, inside: inside, outside: outside, spool: spool{set: rand.Text(), file: file, buffer: bufio.NewWriter(file)}}
+	r := &Recorder{dataset: d, org: org, inside: inside, outside: outside, unsure: map[string]bool{}}
+	r.spool = spool{set: rand.Text(), file: file, buffer: bufio.NewWriter(file)}
 	r.after = d.Projection(org)
 	r.before = d.WithOverwritten(r.after)
 	for p := range parts {
@@ -106,6 +112,12 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 	if len(rows[write.Inserted])+len(rows[write.Updated]) == 0 {
 		return nil
 	}
+	r.addParents(o)
+	for _, verdict := range []write.Verdict{write.Inserted, write.Updated} {
+		if len(rows[verdict]) > 0 {
+			r.addUnsure(o, verdict)
+		}
+	}
 	r.batch = o.Batch.Part(0, len(o.Verdicts))
 	w := written{r, o.Plan, r.batch, rows[write.Inserted], rows[write.Updated]}
 	version := write.Foreseen
@@ -128,6 +140,13 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 		return nil
 	}
 	return r.inside.PeekWith(ctx, write.Reading, func(tx *session.Tx) error { return w.readAfter(ctx, tx, version) })
+}
+
+// addUnsure notes the columns whose values, in the rows that got a verdict, no other load can be held to.
+func (r *Recorder) addUnsure(o write.Outcome, verdict write.Verdict) {
+	for _, c := range o.Plan.Unforeseen(o.Batch, verdict, r.after) {
+		r.unsure[c.Name] = len(o.Plan.Key) == 0 || !r.dataset.Fields.Of(c.Name)[0].Steady
+	}
 }
 
 var errNoConnection = errors.New("no second connection came free for reading the changes; a pooler needs one more than there are jobs")
@@ -183,7 +202,7 @@ func (w written) readAfter(ctx context.Context, tx *session.Tx, version write.Ve
 
 // noteAfter returns the function that adds rows to a part. Its digest is given the
 // values that came from the file, with a parent by its code, since a new one has
-// another id each time.
+// another id each time, and those that steady fields were filled with.
 func (w written) noteAfter(p part) func(row int, values [][]byte) {
 	fields, places := w.dataset.Fields, make([]int, len(w.dataset.Fields)) // in the layout, or -1
 	for i, f := range fields {
@@ -199,7 +218,7 @@ func (w written) noteAfter(p part) func(row int, values [][]byte) {
 			case f.Column == nil:
 				values[i] = cell(w.batch.Original(row), f.Name)
 				given = appendValue(given, values[i])
-			case f.Lookup:
+			case f.Lookup || f.Steady:
 				given = appendValue(given, values[i])
 			case places[i] >= 0:
 				given = append(binary.AppendUvarint(given, uint64(i)), tuple[places[i]]...)
@@ -243,7 +262,9 @@ func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) 
 	for _, c := range res.Cascades {
 		s.Related += c.Deleted + c.Updated
 	}
-	all := fmt.Sprint(r.digests, s.Fields, s.Related, r.dataset.Options.Fingerprint())
+	s.Parents = r.parents
+	s.Unsure = r.dataset.Fields.Where(func(f *dataset.Field) bool { return f.Column != nil && r.unsure[f.Column.Name] }).Names()
+	all := fmt.Sprint(r.digests, r.parentsDigest, s.Fields, s.Related, r.dataset.Options.Fingerprint())
 	s.Digest = fmt.Sprintf("%x", xxh3.HashString128(all).Bytes())
 	return s, nil
 }

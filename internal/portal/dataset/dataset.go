@@ -80,6 +80,7 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 			(*Dataset).checkReadable,
 			func(d *Dataset) error { return d.checkDefaults(ctx, tx) },
 			func(d *Dataset) error { return d.findRules(ctx, tx) },
+			func(d *Dataset) error { return d.findSteady(ctx, tx) },
 			func(d *Dataset) error { return d.checkIsolation(ctx, tx, all) },
 			func(d *Dataset) error { return d.findLists(ctx, tx, all) },
 			(*Dataset).checkOptions,

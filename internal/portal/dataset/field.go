@@ -26,6 +26,8 @@ type Field struct {
 	Key    bool
 	// Required fields need a value in a new row, and Needed ones a column in every file.
 	Required, Needed bool
+	// Steady is true when a default or on_update may fill it, and gives the same rows the same value each time.
+	Steady bool
 
 	rules []*rule
 	order string // of its dates, if the configuration gives one

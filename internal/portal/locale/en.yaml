@@ -168,6 +168,10 @@ changes.all: See all {{.A}} rows
 changes.related:
   one: With them, {{.A}} row that depends on them is deleted or changed.
   other: With them, {{.A}} rows that depend on them are deleted or changed.
+changes.parents:
+  one: "{{.B}}: {{.A}} new code for the reference list ({{.C}})."
+  other: "{{.B}}: {{.A}} new codes for the reference list ({{.C}})."
+changes.unsure: "{{.A}}: the database may fill in or adjust these values as it saves them, so they can differ from those shown."
 changes.download: Download all changes
 changes.csv: as CSV
 changes.file: "{{.A}} - changes"

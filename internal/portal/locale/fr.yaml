@@ -182,6 +182,10 @@ changes.all: Voir les {{.A}} lignes
 changes.related:
   one: Avec elles, {{.A}} ligne qui en dépend est supprimée ou modifiée.
   other: Avec elles, {{.A}} lignes qui en dépendent sont supprimées ou modifiées.
+changes.parents:
+  one: "{{.B}}\_: {{.A}} nouveau code pour la liste de référence ({{.C}})."
+  other: "{{.B}}\_: {{.A}} nouveaux codes pour la liste de référence ({{.C}})."
+changes.unsure: "{{.A}}\_: la base de données peut compléter ou ajuster ces valeurs en les enregistrant. Elles peuvent donc différer de celles affichées."
 changes.download: Tout télécharger
 changes.csv: en CSV
 changes.file: "{{.A}} - modifications"

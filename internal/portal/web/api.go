@@ -114,6 +114,7 @@ func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.L
 		for _, rounded := range result.Reading.Rounded() {
 			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "rounded", Message: rounded.Notice(d, l), Count: rounded.Count})
 		}
+		a.Summary.Warnings = append(a.Summary.Warnings, besides(s, d, l)...)
 	}
 	for _, p := range result.Problems {
 		described := apiProblem{Code: p.Code, Message: p.Sentence(d, l), Fields: p.Fields, Count: p.Count, Examples: p.Examples}

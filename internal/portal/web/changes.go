@@ -7,11 +7,14 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // changes shows what a submission would do to each row, or did.
@@ -59,6 +62,26 @@ func (c changes) each(r *request, actions []change.Action, skip, limit int64, vi
 		skip = max(skip-r.sub.Result.Changes.Counts[action], 0)
 	}
 	return nil
+}
+
+// besides says what a submission does that its changes do not show, or not for certain.
+func besides(s *submission.Submission, d *dataset.Dataset, l locale.Language) (warnings []report.Warning) {
+	if s.Preview() == "" {
+		return nil
+	}
+	set := s.Result.Changes
+	for _, p := range set.Parents {
+		codes := strings.Join(p.Codes, ", ") + phrase.When(p.Count > int64(len(p.Codes)), "…")
+		warnings = append(warnings, report.Warning{Code: "new_parents", Message: l.Say("changes.parents", p.Count, d.Label(p.Field, l), codes), Count: p.Count})
+	}
+	var labels []string
+	for _, field := range set.Unsure {
+		labels = append(labels, d.Label(field, l))
+	}
+	if len(labels) > 0 {
+		warnings = append(warnings, report.Warning{Code: "filled_by_database", Message: l.Say("changes.unsure", strings.Join(labels, ", "))})
+	}
+	return warnings
 }
 
 // A changesTable is some of the changes that have one action, as a page shows them.

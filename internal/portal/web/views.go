@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/sheet"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // A datasetView is a dataset, with the organisation's latest submissions to it.
@@ -78,6 +80,11 @@ func (v submissionView) LastEvents() (last []submission.Event) {
 	return slices.DeleteFunc(last, func(e submission.Event) bool {
 		return e.By == "" || e.Deed == submission.WasConfirmed && v.ConfirmedBy == ""
 	})
+}
+
+// Besides says what the submission does that its changes do not show.
+func (v submissionView) Besides(l locale.Language) []report.Warning {
+	return besides(v.Submission, v.Target, l)
 }
 
 // HasChangesWorkbook reports whether a workbook has rows enough for the changes.
