@@ -121,6 +121,10 @@ var oddities = map[string]string{
 		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
 			BEGIN NEW.entry := NEW.entry || (SELECT sum(a) FROM t); RETURN NEW; END $$;
 		CREATE TRIGGER odd BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION odd()`,
+	"has a log whose own trigger looks at places": `
+		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
+			BEGIN NEW.entry := NEW.entry || (SELECT count(*) FROM t WHERE ctid = ANY (places())); RETURN NEW; END $$;
+		CREATE TRIGGER odd BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION odd()`,
 	"has a check that reads the table": `
 		CREATE OR REPLACE FUNCTION has_room(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT $1 <> 2 OR (SELECT count(*) < 6 FROM t WHERE a = 2)';
 		ALTER TABLE t ADD CHECK (has_room(a))`,
