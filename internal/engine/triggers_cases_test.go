@@ -11,39 +11,71 @@ import (
 type deed struct {
 	name, sql string
 	sets      string // the column that takes the statement's result, if any
+	ddl       string // in place of sql, for code of another form
 	// harmless is true if the deed gives a load of good rows no cause to go row by row.
 	harmless bool
-	suits    func(tableShape) bool // nil for any table
+	needs    func(*tableShape) // makes a table one on which the deed tells, unless nil
 }
 
-const logged = `INSERT INTO log (k, entry) VALUES (concat(NEW.k, NEW.k2), concat(to_jsonb(OLD) - 'id' - 'serial', to_jsonb(NEW) - 'id' - 'serial', %s))`
+const (
+	logged   = `INSERT INTO log (k, entry) VALUES (concat(NEW.k, NEW.k2), concat(to_jsonb(OLD) - 'id' - 'serial', to_jsonb(NEW) - 'id' - 'serial', %s))`
+	atPlaces = "(SELECT count(*) FROM t WHERE ctid = ANY (places()))"
+)
 
-func numericKey(s tableShape) bool { return s.KeyType == "int" || s.KeyType == "bigint" }
+func intKey(s *tableShape)    { s.KeyType, s.Composite, s.Partitioned = "int", false, false }
+func serialID(s *tableShape)  { s.SerialID = true }
+func uniqueB(s *tableShape)   { intKey(s); s.SecondUnique = "UNIQUE (b)" }
+func ownParent(s *tableShape) { intKey(s); s.SelfRef, s.ForeignKey = "k", false }
+
+var audit = deed{name: "audits", sql: fmt.Sprintf(logged, "''"), harmless: true}
 
 var deeds = []deed{
-	{name: "audits", sql: fmt.Sprintf(logged, "''"), harmless: true},
+	audit,
 	{name: "stamps", sets: "n", sql: "SELECT coalesce(OLD.n, 0) + 1", harmless: true},
 	{name: "consults another table", sets: "n", sql: "SELECT count(*) FROM parent WHERE id <= NEW.a", harmless: true},
 	{name: "tidies a value", sets: "a", sql: "SELECT least(NEW.a, 1)", harmless: true},
-	{name: "tidies a value that may be unique", sets: "b", sql: "SELECT upper(NEW.b)"},
 	{name: "sets the version", sets: "ver", sql: "SELECT NEW.a + 1", harmless: true},
-	{name: "derives a value that may be unique", sets: "b", sql: "SELECT (NEW.a * 7 + NEW.ver::int * 3 + length(NEW.k::text)) % 17"},
-	{name: "tidies the key", sets: "k", sql: "SELECT lower(NEW.k::text)"},
-	{name: "moves the key", sets: "k", sql: "SELECT NEW.k + 1", suits: func(s tableShape) bool { return numericKey(s) && !s.Partitioned }},
-	{name: "chooses the parent", sets: "p", sql: "SELECT NEW.a + NEW.ver::int - 2", suits: numericKey},
+	{name: "tidies a unique value", sets: "b", sql: "SELECT upper(NEW.b)", needs: uniqueB},
+	{name: "derives a unique value", sets: "b", sql: "SELECT nullif(NEW.a, 1) * (NEW.k / 2)", needs: uniqueB},
+	{name: "tidies the key", sets: "k", sql: "SELECT lower(NEW.k::text)", needs: func(s *tableShape) { s.KeyType, s.Partitioned = "citext", false }},
+	{name: "moves the key", sets: "k", sql: "SELECT NEW.k + 24", needs: intKey},
+	{name: "chooses the parent", sets: "p", sql: "SELECT NEW.k / 2", needs: ownParent},
 	{name: "keeps totals", sql: "INSERT INTO total VALUES (0, '') ON CONFLICT (id) DO UPDATE SET keys = md5(total.keys || NEW.k)"},
-	{name: "notes who came first", sql: "INSERT INTO total VALUES (NEW.a, NEW.k) ON CONFLICT DO NOTHING"},
+	{name: "keeps a chain", sql: "UPDATE chain SET keys = md5(keys || NEW.k)"},
+	{name: "notes who came first", sql: "INSERT INTO total VALUES (coalesce(NEW.ver::int, 0), NEW.k) ON CONFLICT DO NOTHING"},
 	{name: "logs what the table holds", sql: fmt.Sprintf(logged, "(SELECT sum(a) FROM t)")},
-	{name: "logs a neighbour", sql: fmt.Sprintf(logged, "(SELECT max(a) FROM t WHERE k = NEW.k + 1)"), suits: numericKey},
+	{name: "logs a neighbour", sql: fmt.Sprintf(logged, "(SELECT max(a) FROM t WHERE k = NEW.k + 1)"), needs: intKey},
 	{name: "counts the rows", sets: "n", sql: "SELECT count(*) FROM t"},
-	{name: "counts the log", sets: "n", sql: "SELECT count(*) FROM log"},
-	{name: "looks at a place", sql: fmt.Sprintf(logged, "(SELECT count(*) FROM t WHERE ctid = ANY (places()))")},
-	{name: "changes another row", sql: "UPDATE t SET a = 3 - a WHERE k = NEW.k + 1 AND a < 3", suits: numericKey},
-	{name: "deletes another row", sql: "DELETE FROM t WHERE k = NEW.k + 2", suits: numericKey},
-	{name: "adds another row", sql: "INSERT INTO t (k, k2, a) SELECT NEW.k + 7, 'm', 1 WHERE NEW.ver::int = 4", suits: numericKey},
+	{name: "counts the log", sql: fmt.Sprintf(logged, "(SELECT count(*) FROM log)")},
+	{name: "looks at places", sql: fmt.Sprintf(logged, atPlaces)},
+	{name: "changes another row", sql: "UPDATE t SET a = 3 - a WHERE k = NEW.k + 1 AND a < 3", needs: intKey},
+	{name: "deletes another row", sql: "DELETE FROM t WHERE k = NEW.k + 2", needs: intKey},
+	{name: "adds another row", sql: "INSERT INTO t (k, k2, a) SELECT NEW.k + 2000, 'm', 1 WHERE OLD IS NULL", needs: func(s *tableShape) { intKey(s); serialID(s) }},
 	{name: "numbers the rows", sets: "serial", sql: "SELECT nextval('number')"},
-	{name: "asks for the last id", sql: fmt.Sprintf(logged, "CASE WHEN OLD IS NULL THEN currval('t_id_seq') = NEW.id END"),
-		suits: func(s tableShape) bool { return s.SerialID }},
+	{name: "asks for the last id", sql: fmt.Sprintf(logged, "CASE WHEN OLD IS NULL THEN currval('t_id_seq') = NEW.id END"), needs: serialID},
+
+	{name: "leaves rows out", ddl: odd("BEFORE INSERT OR UPDATE ON t FOR EACH ROW", "IF NEW.a = 2 AND NEW.k2 = 'n' THEN RETURN NULL; END IF")},
+	{name: "catches a conflict", ddl: odd("AFTER INSERT OR UPDATE ON t FOR EACH ROW", `
+		BEGIN INSERT INTO total VALUES (NEW.a * 10 + NEW.ver::int, NEW.k); EXCEPTION WHEN unique_violation OR not_null_violation THEN NULL; END`)},
+	{name: "hands a value on in a setting", ddl: odd("BEFORE INSERT OR UPDATE ON t FOR EACH ROW", `
+		IF tg_when = 'BEFORE' THEN PERFORM set_config('app.key', NEW.k::text, true); ELSE `+fmt.Sprintf(logged, "current_setting('app.key')")+`; END IF`) +
+		"CREATE TRIGGER odder AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd();"},
+	{name: "sees whole statements", ddl: odd("AFTER INSERT ON t REFERENCING NEW TABLE AS added",
+		"INSERT INTO log (k, entry) SELECT min(concat(k, k2)), count(*) FROM added")},
+	{name: "has a log whose own trigger reads the table", ddl: auditSQL +
+		odd("BEFORE INSERT ON log FOR EACH ROW", "NEW.entry := NEW.entry || (SELECT sum(a) FROM t)")},
+	{name: "has a log whose own trigger looks at places", ddl: auditSQL + odd("BEFORE INSERT ON log FOR EACH ROW", "NEW.entry := NEW.entry || "+atPlaces)},
+	{name: "has a check that reads the table", ddl: `
+		CREATE OR REPLACE FUNCTION has_room(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT $1 <> 2 OR (SELECT count(*) < 6 FROM t WHERE a = 2)';
+		ALTER TABLE t ADD CHECK (has_room(a));`},
+}
+
+var auditSQL = trigger{deed: audit, timing: "AFTER", events: "INSERT OR UPDATE", condition: "true"}.sqlNamed("audit")
+
+func odd(when, body string) string {
+	return fmt.Sprintf(`
+		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; RETURN NEW; END $$;
+		CREATE TRIGGER odd %s EXECUTE FUNCTION odd();`, body, when)
 }
 
 // A trigger is a deed, with when and how it is done.
@@ -53,19 +85,35 @@ type trigger struct {
 	by                        string // "SQL", "dynamic SQL" or "a function"
 }
 
-func drawTrigger(t *rapid.T, s tableShape) trigger {
-	var suited []deed
-	for _, d := range deeds {
-		if d.suits == nil || d.suits(s) {
-			suited = append(suited, d)
+// drawCode draws a table with one deed of any kind, and perhaps harmless ones beside it. With
+// more, one would mostly send the load row by row, and hide how the others are dealt with.
+func drawCode(t *rapid.T, hasICU bool) (s tableShape, ddl string, harmless bool) {
+	main := deeds[rapid.Uint64().Draw(t, "deed")*0x9e3779b97f4a7c15>>40%uint64(len(deeds))] // rapid favours the first few
+	s = drawShape(t, hasICU)
+	s.ExtraType, s.Sorted, s.Code = pick(t, "extra type", "text", "int[]"), false, ""
+	if s.SelfRef == "id" || !main.harmless { // the twin's ids are others
+		s.SelfRef, s.SecondUnique = "", ""
+	}
+	if main.needs != nil {
+		main.needs(&s)
+	}
+	ddl = "DROP TABLE IF EXISTS t CASCADE;" + s.ddl() + ";" + otherTablesSQL + drawTrigger(t, main).sqlNamed("deed")
+	for i, d := range deeds {
+		if d.harmless && oneIn(t, 7, "also "+d.name) {
+			ddl += drawTrigger(t, d).sqlNamed(fmt.Sprint("also", i))
 		}
 	}
-	// Rapid favours the first few.
+	return s, ddl, main.harmless
+}
+
+func drawTrigger(t *rapid.T, d deed) trigger {
 	tg := trigger{
-		deed: suited[rapid.Uint64().Draw(t, "deed")*0x9e3779b97f4a7c15>>40%uint64(len(suited))], timing: "BEFORE",
-		events: pick(t, "events", "INSERT OR UPDATE", "UPDATE", "INSERT"), by: pick(t, "by", "SQL", "dynamic SQL", "a function"),
+		deed: d, timing: "BEFORE", events: "INSERT OR UPDATE", by: pick(t, "by", "SQL", "dynamic SQL", "a function"),
 		// The first rows that are written then often show nothing.
-		condition: pick(t, "condition", "true", "NEW.a = 2", "NEW.a = 2 AND NEW.k2 = 'n'"),
+		condition: pick(t, "condition", "NEW.a = 2", "true", "NEW.k2 = 'n'"),
+	}
+	if oneIn(t, 3, "one event") {
+		tg.events = pick(t, "event", "UPDATE", "INSERT")
 	}
 	if tg.sets == "" && !oneIn(t, 4, "before") {
 		tg.timing = "AFTER"
@@ -73,7 +121,10 @@ func drawTrigger(t *rapid.T, s tableShape) trigger {
 	return tg
 }
 
-func (tg trigger) ddl(name string) string {
+func (tg trigger) sqlNamed(name string) string {
+	if tg.ddl != "" {
+		return tg.ddl
+	}
 	into, statement, helper := "", tg.sql, ""
 	if tg.sets != "" {
 		into = " INTO NEW." + tg.sets
@@ -96,40 +147,6 @@ func (tg trigger) ddl(name string) string {
 		helper, name, statement, tg.timing, tg.events, tg.condition)
 }
 
-// oddities are code that no deed describes.
-var oddities = map[string]string{
-	"leaves rows out": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN IF NEW.a = 2 AND NEW.k2 = 'n' THEN RETURN NULL; END IF; RETURN NEW; END $$;
-		CREATE TRIGGER odd BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd()`,
-	"catches a conflict": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN INSERT INTO total VALUES (NEW.a * 10 + NEW.ver::int, NEW.k); RETURN NULL;
-			EXCEPTION WHEN unique_violation OR not_null_violation THEN RETURN NULL; END $$;
-		CREATE TRIGGER odd AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd()`,
-	"hands a value on in a setting": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN IF tg_when = 'BEFORE' THEN PERFORM set_config('app.key', NEW.k::text, true);
-			ELSE INSERT INTO log (k, entry) VALUES (concat(NEW.k, NEW.k2), current_setting('app.key')); END IF; RETURN NEW; END $$;
-		CREATE TRIGGER odd BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd();
-		CREATE TRIGGER odder AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION odd()`,
-	"sees whole statements": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN INSERT INTO log (k, entry) SELECT min(k::text), count(*) FROM added; RETURN NULL; END $$;
-		CREATE TRIGGER odd AFTER INSERT ON t REFERENCING NEW TABLE AS added EXECUTE FUNCTION odd()`,
-	"has a log whose own trigger reads the table": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN NEW.entry := NEW.entry || (SELECT sum(a) FROM t); RETURN NEW; END $$;
-		CREATE TRIGGER odd BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION odd()`,
-	"has a log whose own trigger looks at places": `
-		CREATE OR REPLACE FUNCTION odd() RETURNS trigger LANGUAGE plpgsql AS $$
-			BEGIN NEW.entry := NEW.entry || (SELECT count(*) FROM t WHERE ctid = ANY (places())); RETURN NEW; END $$;
-		CREATE TRIGGER odd BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION odd()`,
-	"has a check that reads the table": `
-		CREATE OR REPLACE FUNCTION has_room(int) RETURNS bool STABLE LANGUAGE sql AS 'SELECT $1 <> 2 OR (SELECT count(*) < 6 FROM t WHERE a = 2)';
-		ALTER TABLE t ADD CHECK (has_room(a))`,
-}
-
 // policies say which rows of t a role sees. The first shows all that it has.
 var policies = []string{
 	"coalesce(a, 0) < 100000 OR a IN (SELECT id FROM parent)",
@@ -147,9 +164,10 @@ const grantsSQL = `
 // otherTablesSQL makes what the deeds use, once table t is there.
 const otherTablesSQL = `
 	ALTER TABLE t ADD n bigint, ADD serial bigint;
-	DROP TABLE IF EXISTS log, total;
+	DROP TABLE IF EXISTS log, total, chain;
 	CREATE TABLE log (id bigserial PRIMARY KEY, k text, entry text);
 	CREATE TABLE total (id int PRIMARY KEY, keys text);
+	CREATE TABLE chain AS SELECT '' AS keys;
 	CREATE SEQUENCE IF NOT EXISTS number;
 	CREATE OR REPLACE FUNCTION places() RETURNS tid[] IMMUTABLE LANGUAGE sql AS
 		$$ SELECT array_agg(format('(%s,%s)', n / 200, n % 200)::tid) FROM generate_series(1, 3000) AS n $$;`

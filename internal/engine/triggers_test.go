@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -30,24 +28,13 @@ func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 	plain.db = o.db.Role(t, grantsSQL)
 
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawShape(t, o.hasICU)
-		if s.Code != "" || s.SelfRef == "id" { // the twin's ids are others
-			s.Code, s.SelfRef = "", ""
-		}
-		s.ExtraType, s.Sorted = pick(t, "extra type", "text", "int[]"), false
-		ddl, harmless := "DROP TABLE IF EXISTS t CASCADE;"+s.ddl()+";"+otherTablesSQL, true
-		for i := range rapid.IntRange(1, 3).Draw(t, "triggers") {
-			tg := drawTrigger(t, s)
-			ddl, harmless = ddl+tg.ddl(fmt.Sprint("deed", i)), harmless && tg.harmless
-		}
-		if oneIn(t, 4, "odd") {
-			ddl, harmless = ddl+oddities[pick(t, "how", slices.Sorted(maps.Keys(oddities))...)], false
-		}
+		s, ddl, harmless := drawCode(t, o.hasICU)
 		loader, twinLoader := o, twin
-		if oneIn(t, 4, "row security") {
+		if oneIn(t, 5, "row security") {
 			policy := pick(t, "policy", policies...)
-			ddl += fmt.Sprintf("; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY shown ON t USING (%s) WITH CHECK (true)", policy)
-			loader, twinLoader, harmless = &plain, plainTwin, harmless && policy == policies[0]
+			ddl += fmt.Sprintf("ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY shown ON t USING (%s) WITH CHECK (true)", policy)
+			// The planner may scan such small partitions, which then passes for the policy's reading.
+			loader, twinLoader, harmless = &plain, plainTwin, harmless && policy == policies[0] && !s.Partitioned
 		}
 		t.Log(ddl)
 		o.db.Exec(t, ddl)
@@ -69,6 +56,7 @@ func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 func (o *oracle) compareWithTwin(t *rapid.T, twin *pgtest.DB, s tableShape, harmless bool) {
 	cfg, budget := o.drawConfig(t, s)
 	cfg.DeleteMissing, cfg.MaxDelete, cfg.LockTable, cfg.Format = false, nil, false, "jsonl"
+	cfg.BatchRows, cfg.RowByRow = pick(t, "longer batches", 7, 4, 19, 0), false
 	if err := os.RemoveAll(o.rejects); err != nil {
 		t.Fatal(err)
 	}
@@ -94,6 +82,7 @@ func compareTables(t *rapid.T, twin, db *pgtest.DB) {
 	for name, query := range map[string]string{
 		"table":  "SELECT to_jsonb(t) - 'id' - 'serial', rank() OVER (ORDER BY serial) FROM t ORDER BY to_jsonb(t) -> 'id', k, k2",
 		"totals": "SELECT * FROM total ORDER BY id",
+		"chain":  "TABLE chain",
 		"log":    "SELECT entry FROM log ORDER BY k, id", // a key's entries are in input order
 	} {
 		same(t, name, twin.Rows(t, query), db.Rows(t, query))
