@@ -14,10 +14,10 @@ import (
 //
 // The code may also be slow. A batch writes only as many rows as it has time for.
 
-// errNeedsTrial means that a batch, which has written nothing, must be tried again as the only open one.
+// errNeedsTrial means that a batch, which has drawn no id, must be tried again as the only open one.
 var errNeedsTrial = errors.New("the table's code has yet to be tried")
 
-// A tooSlowError means that a batch, which has written nothing, must be split in so many parts.
+// A tooSlowError means that a batch, which has drawn no id, must be split in so many parts.
 type tooSlowError struct{ parts int }
 
 func (tooSlowError) Error() string { return "the batch would hold its locks for too long" }
@@ -37,9 +37,16 @@ func (w writes) within(first, last int32) writes {
 	return part
 }
 
+func (w writes) inOrder() []int32 {
+	return slices.Sorted(slices.Values(slices.Concat(w.inserts, slices.Concat(w.rounds...))))
+}
+
+// usesUpIDs reports whether rolling w back would leave a gap in the table's ids.
+func (s *setBased) usesUpIDs(w writes) bool { return len(w.inserts) > 0 && s.sql.insertOrderVisible() }
+
 // trials returns the rows that must be written alone. A few rows that draw no ids need none.
 func (s *setBased) trials(w writes) (rows []int32) {
-	if w.count() <= roughSample && (len(w.inserts) == 0 || !s.sql.insertOrderVisible()) {
+	if w.count() <= roughSample && !s.usesUpIDs(w) {
 		return nil
 	}
 	if len(w.inserts) > 0 && !s.observer.hasTried(Inserted) {
@@ -58,25 +65,41 @@ func (s *setBased) writeObserved(ctx context.Context, w writes) error {
 		return s.writeAll(ctx, w)
 	case s.mayEnd:
 		return s.writeInStretches(ctx, w)
-	case !s.taken[Observe]: // once it has written, it is too late
-		if err := s.checkFit(w); err != nil {
-			return err
-		}
+	case s.taken[Observe]: // it has written, so it is too late to ask whether it fits
+		return s.writeAndJudge(ctx, w)
 	}
-	return s.writeAndJudge(ctx, w)
+	// Unless ids are at stake, a sample tells the time, and other batches can stay open.
+	for trials := s.trials(w); len(trials) > 0; trials = s.trials(w) {
+		if s.usesUpIDs(w) {
+			return errNeedsTrial
+		}
+		first := slices.Min(trials)
+		sample := w.within(first, math.MaxInt32).inOrder()
+		last := sample[min(len(sample), roughSample)-1]
+		for _, part := range []writes{w.within(0, first-1), w.within(first, last)} {
+			part.idsDrawn = func() {}
+			if err := s.writeIfFit(ctx, part); err != nil {
+				return err
+			}
+		}
+		w = w.within(last+1, math.MaxInt32)
+	}
+	return s.writeIfFit(ctx, w)
 }
 
-// checkFit fails unless a batch that cannot end early may write w at once.
-func (s *setBased) checkFit(w writes) error {
+// writeIfFit writes w, unless a batch that cannot end early has no time for that.
+func (s *setBased) writeIfFit(ctx context.Context, w writes) error {
 	perWrite, firm := s.observer.estimate()
 	parts := min(int(time.Duration(w.count())*perWrite/s.tx.Limits().Work()), w.count()-1)
 	switch {
-	case len(s.trials(w)) > 0, parts > 1 && !firm:
+	case w.count() == 0:
+		return s.writeAll(ctx, w)
+	case parts > 1 && !firm:
 		return errNeedsTrial
 	case parts > 1:
 		return tooSlowError{parts + 1}
 	}
-	return nil
+	return s.writeAndJudge(ctx, w)
 }
 
 // writeInStretches writes w in input order, a stretch at a time. It ends the batch after
@@ -84,7 +107,7 @@ func (s *setBased) checkFit(w writes) error {
 func (s *setBased) writeInStretches(ctx context.Context, w writes) error {
 	trials, began := s.trials(w), time.Now()
 	w.idsDrawn = func() {}
-	left := slices.Sorted(slices.Values(slices.Concat(w.inserts, slices.Concat(w.rounds...))))
+	left := w.inOrder()
 	for len(left) > 0 {
 		n := min(len(left), s.timeFor(time.Since(began)))
 		if n == 0 {
