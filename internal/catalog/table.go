@@ -145,6 +145,8 @@ type Index struct {
 	Keys []IndexKey
 	// Uses lists the number of every column that it reads.
 	Uses []int16
+	// WholeRow is true when an expression reads the row as one value, which Uses does not show.
+	WholeRow bool
 	// Computed is true when it has an expression or a predicate.
 	Computed bool
 

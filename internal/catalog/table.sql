@@ -191,6 +191,7 @@ SELECT json_build_object(
             'Exclusion', indisexclusion,
             'Partial', indpred IS NOT NULL,
             'Computed', indpred IS NOT NULL OR indexprs IS NOT NULL,
+            'WholeRow', concat(indexprs, indpred) LIKE '%:varattno 0 %',
             'Deferrable', NOT indimmediate,
             'Valid', indisvalid,
             'NullsNotDistinct', to_json(i) -> 'indnullsnotdistinct', -- a column since version 15

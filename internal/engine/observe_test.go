@@ -47,6 +47,7 @@ func TestALoadSaysWhyItWentRowByRowAndUsesUpNoID(t *testing.T) {
 		"a value from another table":                        {triggerSQL(before, "NEW.n := (SELECT n FROM total)"), ""},
 		"a row-local trigger, with no statistics":           {triggerSQL(before, "NEW.n := 1") + noStatisticsSQL, ""},
 		"an audit, beside a function that it does not call": {triggerSQL(before, audit) + fmt.Sprintf(numberSQL, "lo"), ""},
+		"a unique expression of another column":             {triggerSQL(before, "NEW.n := (SELECT n FROM total)") + "ALTER TABLE t ADD email text; CREATE UNIQUE INDEX ON t (lower(email))", ""},
 		"a search column": {`ALTER TABLE t ADD name text DEFAULT 'Ann', ADD words tsvector;
 			CREATE TRIGGER act BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.simple', name)`, ""},
 
@@ -185,4 +186,17 @@ func TestSlowUpdatesAreCommittedAFewAtATimeAfterQuickWrites(t *testing.T) {
 	merge(t, db, "k", input)
 
 	db.WantRows(t, `SELECT sum(n), max(n) < 200 FROM (SELECT count(*) AS n FROM t WHERE k <= 300 AND v = 1 GROUP BY xmin::text) AS batches`, "300|t")
+}
+
+func TestAUniqueIndexOnTheWholeRowSeesUpdatesInInputOrder(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `
+		CREATE TABLE t (k int PRIMARY KEY, v int);
+		CREATE FUNCTION v_of(t) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1.v; END';
+		CREATE UNIQUE INDEX ON t (v_of(t));
+		INSERT INTO t VALUES (1, 1), (2, 2)`)
+
+	if res := merge(t, db, "k", "k,v\n2,3\n1,7\n"); len(res.RowByRow) != 1 || !strings.Contains(res.RowByRow[0].Reason, "unique") {
+		t.Errorf("row by row: %+v, want the updates of a unique value", res.RowByRow)
+	}
 }

@@ -135,11 +135,10 @@ func (p *Plan) orderMatters(c *catalog.Column) bool {
 
 // restricts reports whether an index may refuse a row for its value of c.
 func (p *Plan) restricts(index catalog.Index, c *catalog.Column) bool {
-	return (index.Unique || index.Exclusion) && slices.ContainsFunc(index.Uses, func(number int16) bool {
+	return (index.Unique || index.Exclusion) && (index.WholeRow || slices.ContainsFunc(index.Uses, func(number int16) bool {
 		used := p.table.Numbered(number)
-		// An expression may read the whole row, and a generated column any other.
-		return used == c || used == nil && index.Computed || used != nil && used.Generated
-	})
+		return used == c || used != nil && used.Generated // which may read any other
+	}))
 }
 
 // onlyRespelled reports whether an update can give c only an equal value, and no other

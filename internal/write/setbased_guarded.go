@@ -13,7 +13,7 @@ import (
 // them. Where a trigger may set such a column it is guarded: the statement that writes
 // the rows also shows that the trigger left it as was planned.
 
-const errMoved = obstacle("a trigger leaves rows out, or changes a key, a unique value or a parent")
+const errMoved = obstacle("a trigger leaves rows out, or a key, a unique value or a parent changes")
 
 // triggerSets reports whether a trigger may give c another value than the statement does.
 func (t *Target) triggerSets(c *catalog.Column) bool {
