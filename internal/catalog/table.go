@@ -192,6 +192,8 @@ type ForeignKey struct {
 	PlainParent bool // no partitions, inheritance, rules or row security
 	CanLock     bool // the role may SELECT and UPDATE the parent
 	SelfRef     bool // the parent is the table, or part of the same partition tree
+	// Unchecked is true when the triggers that check it may not fire in this session.
+	Unchecked bool
 	// CanSearch is true when a query of Parent sees every row that the key accepts.
 	// A key to a partitioned table is listed again for each partition, where it is not.
 	CanSearch bool

@@ -250,6 +250,8 @@ SELECT json_build_object(
                 AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = k.conparentid AND conrelid = c.oid),
             'CanLock', pair.can_select AND has_any_column_privilege(p.oid, 'UPDATE')
                 AND has_schema_privilege(p.relnamespace, 'USAGE'),
+            'Unchecked', current_setting('session_replication_role') = 'replica'
+                OR (SELECT bool_and(tgenabled IN ('O', 'A')) FROM pg_trigger WHERE tgconstraint = k.oid) IS NOT TRUE,
             'SelfRef', p.oid = ANY (oids) OR pg_partition_root(p.oid) = pg_partition_root(c.oid),
             'Definition', CASE WHEN convalidated AND conparentid = 0
                 AND NOT EXISTS (SELECT FROM pg_description WHERE objoid = k.oid)

@@ -200,3 +200,14 @@ func TestAUniqueIndexOnTheWholeRowSeesUpdatesInInputOrder(t *testing.T) {
 		t.Errorf("row by row: %+v, want the updates of a unique value", res.RowByRow)
 	}
 }
+
+func TestATriggersSearchForAParentIsNotTakenForThatOfADisabledForeignKey(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, peopleSQL+triggerSQL("BEFORE INSERT ROW", "NEW.n := (SELECT v FROM t WHERE k = NEW.boss)")+`
+		ALTER TABLE t ADD FOREIGN KEY (boss) REFERENCES t (k);
+		ALTER TABLE t DISABLE TRIGGER ALL, ENABLE TRIGGER act`)
+
+	merge(t, db, "k", "k,v,boss\n401,0,1\n2,7,\n3,7,\n402,0,3\n")
+
+	db.WantRows(t, `SELECT n FROM t WHERE k = 402`, "7")
+}

@@ -188,7 +188,8 @@ func declineObserving(p *Plan) string {
 		t.Opaque[t.Tree],
 		phrase.When(!t.Server.Counts, "track_counts is off, so what "+p.code()+" reads cannot be seen"),
 		phrase.When(t.Server.RoutesWrites, "Citus or TimescaleDB is installed, so what "+p.code()+" reads cannot be seen"),
-		phrase.When(slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Exclusion }) || len(p.ownParents()) > 0 && !t.CanSelect,
+		phrase.When(slices.ContainsFunc(t.Indexes, func(i catalog.Index) bool { return i.Exclusion }) ||
+			slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.SelfRef && (k.Unchecked || !t.CanSelect) }),
 			"a constraint's searches of the table cannot be told from those of "+p.code()))
 }
 
