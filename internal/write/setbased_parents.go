@@ -51,11 +51,22 @@ func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write fu
 		return err
 	}
 	for _, k := range in.plan.table.ForeignKeys {
-		if k.SelfRef { // some of its parents were among the rows
-			in.lockParents(k, rows)
+		if k.SelfRef { // the server may have filled in a parent's key
+			in.lockParents(k, in.withParentsElsewhere(k, rows))
 		}
 	}
 	return in.tx.Flush(ctx)
+}
+
+// withParentsElsewhere leaves out of rows those whose parents by k are among them. Such
+// a parent needs no lock, since nobody else can see it before the commit.
+func (in inserter) withParentsElsewhere(k catalog.ForeignKey, rows []int32) []int32 {
+	for _, r := range in.plan.selfReferences {
+		if r.name == k.Name {
+			_, rows = in.trace(r, rows, rows)
+		}
+	}
+	return rows
 }
 
 // lockParents queues the locking of the parent rows that rows refer to, which fails unless all

@@ -141,8 +141,8 @@ func (m *merge) value(row int32, c *catalog.Column) []byte {
 // A link is a row and its parent in the same batch.
 type link struct{ child, parent int32 }
 
-// trace finds the parents of rows among those that are inserted or are about to be.
-// It also returns the rows whose parents must be elsewhere.
+// trace finds the parents of rows among inserts. It also returns the rows whose parents
+// must be elsewhere.
 func (m *merge) trace(r selfReference, rows, inserts []int32) (links []link, others []int32) {
 	if len(rows) == 0 {
 		return nil, nil
@@ -150,7 +150,7 @@ func (m *merge) trace(r selfReference, rows, inserts []int32) (links []link, oth
 	var value []byte
 	var whole bool
 	parents := make(map[string]int32, len(inserts))
-	for _, row := range slices.Concat(inserts, m.rowsThatAre(Inserted)) {
+	for _, row := range inserts {
 		value, whole = m.appendReference(value[:0], row, r.to)
 		if whole {
 			parents[string(value)] = row // a second one breaks the unique index
@@ -204,7 +204,7 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 		if slices.ContainsFunc(r.from, s.plan.updates) {
 			rows = slices.Concat(inserts, updates)
 		}
-		found, others := s.trace(r, rows, inserts)
+		found, others := s.trace(r, rows, slices.Concat(inserts, s.rowsThatAre(Inserted)))
 		// Where the batch knows all of its own parents, any other orphan just fails the write.
 		if s.plan.uses(Screen) && !s.hints.screen {
 			others = s.mayAwaitParents(r, others)
@@ -319,7 +319,7 @@ func (c *classifier) leaveOut(held suspects) {
 // refersAhead reports whether one of rows refers to a later one that is already inserted.
 func (m *merge) refersAhead(rows []int32) bool {
 	return slices.ContainsFunc(m.plan.selfReferences, func(r selfReference) bool {
-		links, _ := m.trace(r, rows, nil)
+		links, _ := m.trace(r, rows, m.rowsThatAre(Inserted))
 		return slices.ContainsFunc(links, func(l link) bool { return l.parent > l.child })
 	})
 }
