@@ -68,7 +68,7 @@ func (q *queued) lookUp(ctx context.Context, s *setBased, spareIDs *[][]byte) er
 	filled.indexKeys()
 	m := newMerge(s.sql, filled.batch)
 	m.tx, m.deadline, m.taken, m.found = s.tx, s.deadline, s.taken, s.found
-	m.taken[EarlierParents] = slices.ContainsFunc(l.threads, func(t *thread) bool { return t != nil && len(t.parents) > 0 })
+	m.taken[EarlierParents] = slices.ContainsFunc(l.threads, (*thread).predicts)
 	*s.merge, s.keys = *m, filled.keys
 	return nil
 }
@@ -140,8 +140,8 @@ func (q *queued) checkLookups(ctx context.Context, a *attempt) error {
 		}
 	}
 	settled := true
-	for i := range q.batch.Lookups {
-		settled = q.spareParents(a, i) && settled
+	for i, lookup := range q.batch.Lookups {
+		settled = (!lookup.Creates || q.spareParents(a, i)) && settled
 	}
 	if !settled {
 		return errSpareParents

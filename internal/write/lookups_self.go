@@ -25,14 +25,16 @@ type thread struct {
 	seeks, brings []int32
 	// exact is true when two codes have one number only if they are equal, and always then.
 	exact   bool
-	parents map[int]int // the predicted ones, by row
+	parents []int32 // by row: the predicted one, or noRow
 }
+
+const noRow = -1
 
 // newThread numbers the codes of b's rows.
 func newThread(s statements, b *record.Batch, l record.Lookup) *thread {
 	p, reads := s.plan, l.Parents.Reads()
 	code, id := reads[:len(reads)-1], p.table.Column(reads[len(reads)-1].Name)
-	t := &thread{Lookup: l, seeks: make([]int32, len(b.Rows)), brings: make([]int32, len(b.Rows)), parents: make(map[int]int)}
+	t := &thread{Lookup: l, seeks: make([]int32, len(b.Rows)), brings: make([]int32, len(b.Rows)), parents: slices.Repeat([]int32{noRow}, len(b.Rows))}
 	var places []int
 	for _, c := range code {
 		now := p.table.Column(c.Name)
@@ -96,6 +98,14 @@ func (t *thread) blind() *thread {
 	return t
 }
 
+// byCode returns a slice that has v for each number of a code.
+func byCode[T any](t *thread, v T) []T { return slices.Repeat([]T{v}, 2*len(t.seeks)+1) }
+
+// predicts reports whether some row has a predicted parent.
+func (t *thread) predicts() bool {
+	return t != nil && slices.ContainsFunc(t.parents, func(parent int32) bool { return parent != noRow })
+}
+
 func lookedUp(b *record.Batch, at int) bool {
 	return slices.ContainsFunc(b.Lookups, func(l record.Lookup) bool { return l.At == at })
 }
@@ -122,7 +132,7 @@ func (s statements) canPredict(b *record.Batch, l record.Lookup, id *catalog.Col
 // cutWhere notes where the batch must be cut so that no row, of which is says so, seeks a
 // code that an earlier one of its part brings.
 func (l *lookups) cutWhere(t *thread, is func(row int) bool) {
-	latest, start := make(map[int32]int), 0 // the row after the last that brings each code
+	latest, start := byCode(t, 0), 0 // the row after the last that brings each code
 	for row, code := range t.seeks {
 		if code != 0 && latest[code] > start && is(row) {
 			l.cuts, start = append(l.cuts, row), row
@@ -162,20 +172,20 @@ func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn
 	}
 
 	var inserts []int
-	first := make([]map[int32]int, len(l.threads)) // the row that brings each code
-	for i := range first {
-		first[i] = make(map[int32]int)
+	first := make([][]int32, len(l.threads)) // the row that brings each code
+	for i, t := range l.threads {
+		if t != nil {
+			first[i] = byCode[int32](t, noRow)
+		}
 	}
 	for row := range b.Rows {
 		good := b.Bad[row] == nil
 		for i, t := range l.threads {
-			found := l.found[i][string(b.Lookups[i].Codes[row])]
-			if found.Missing && t != nil && t.seeks[row] != 0 {
-				if parent, ok := first[i][t.seeks[row]]; ok {
-					t.parents[row] = parent
-					continue
-				}
+			if t != nil && t.seeks[row] != 0 && first[i][t.seeks[row]] != noRow && l.missing(b, i, row) {
+				t.parents[row] = first[i][t.seeks[row]]
+				continue
 			}
+			found := l.found[i][string(b.Lookups[i].Codes[row])]
 			good = good && found.Err == nil
 		}
 		if !good || !isNew(row) {
@@ -186,8 +196,8 @@ func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn
 			if t == nil || t.id == nil || t.id != drawn.column && m.plan.place(t.id) < 0 {
 				continue
 			}
-			if _, ok := first[i][t.brings[row]]; !ok {
-				first[i][t.brings[row]] = row
+			if first[i][t.brings[row]] == noRow {
+				first[i][t.brings[row]] = int32(row)
 			}
 		}
 	}
@@ -253,12 +263,11 @@ func drawMore(ctx context.Context, m *merge, c *catalog.Column, ids *[][]byte, n
 // predicted returns the id of the row that was predicted to be a row's parent, as the
 // lookup's column takes it. It is nil if there is none, or the column cannot hold it.
 func (t *thread) predicted(m *merge, row int) []byte {
-	parent, ok := t.parents[row]
-	if !ok {
+	if t.parents[row] == noRow {
 		return nil
 	}
-	id, into := m.value(int32(parent), t.id), m.plan.layout.Columns[t.At].Type
-	if id == nil || !into.Integer() {
+	id, into := m.value(t.parents[row], t.id), m.plan.layout.Columns[t.At].Type
+	if id == nil || !into.Integer() || into.OID == t.id.Type.OID {
 		return id
 	}
 	width := map[uint32]int{pgtype.Int2OID: 2, pgtype.Int4OID: 4, pgtype.Int8OID: 8}[into.OID]
@@ -275,20 +284,19 @@ func (t *thread) predicted(m *merge, row int) []byte {
 // checkThread notes where the batch must be cut, if a row's parent by lookup i is not
 // the one that the rows inserted before it make it.
 func (l *lookups) checkThread(a *attempt, i int) {
-	t, inserted := l.threads[i], make(map[int32][]int)
+	t := l.threads[i]
 	if t.id == nil { // it was cut beforehand, or else has no missing parent that an earlier row brings
 		return
 	}
-	wrong := make([]bool, len(t.seeks))
+	const several = noRow - 1
+	wrong, inserted := make([]bool, len(t.seeks)), byCode[int32](t, noRow)
 	for row, v := range a.verdicts[:a.reached()] {
-		earlier := inserted[t.seeks[row]]
-		if parent, ok := t.parents[row]; ok {
-			wrong[row] = len(earlier) != 1 || earlier[0] != parent || t.predicted(a.merge, row) == nil
-		} else {
-			wrong[row] = t.seeks[row] != 0 && len(earlier) > 0
-		}
-		if v == Inserted {
-			inserted[t.brings[row]] = append(inserted[t.brings[row]], row)
+		parent, code := t.parents[row], t.brings[row]
+		wrong[row] = t.seeks[row] != 0 && inserted[t.seeks[row]] != parent || parent != noRow && t.predicted(a.merge, row) == nil
+		if v == Inserted && inserted[code] == noRow {
+			inserted[code] = int32(row)
+		} else if v == Inserted {
+			inserted[code] = several
 		}
 	}
 	l.cutWhere(t, func(row int) bool { return wrong[row] })
