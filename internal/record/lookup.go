@@ -23,6 +23,8 @@ type Parents interface {
 	// Find returns the parent of each of some distinct codes. With create, it first
 	// makes those that are missing, if the load may.
 	Find(ctx context.Context, tx *session.Tx, codes [][]byte, create bool) ([]Parent, error)
+	// Missing returns what Find does, without create, for a code that no row has.
+	Missing(code []byte) Parent
 	// Keep says that the parents which Find made last are committed.
 	Keep()
 	// Reads returns the columns of the target that Find reads, if any: those of the

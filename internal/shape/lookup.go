@@ -159,7 +159,7 @@ func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create boo
 	if err == nil {
 		open, err = s.find(ctx, l, open)
 	}
-	hint := "correct it, add the parent, or give --create-parents"
+	hint := addParent
 	if err == nil && create && len(open) > 0 {
 		hint = "the new parent conflicts with another, or is hidden from this role"
 		for _, missing := range open {
@@ -176,7 +176,7 @@ func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create boo
 		return nil, fmt.Errorf("%s: %w", f.directive, err)
 	}
 	for _, missing := range open {
-		missing.Err = report.BadRowf("no row of %s has %s", l.parent, l.describe(missing.code)).Try("%s", hint)
+		missing.Err = l.noParent(missing.code, hint)
 		parents[missing.place].Missing = true
 	}
 	encode := func(i int) ([]byte, error) {
@@ -189,6 +189,12 @@ func (s *Shaper) seek(ctx context.Context, f *filler, codes [][]byte, create boo
 		parents[i].Value, parents[i].Err = result.Value, result.Err
 	}
 	return parents, nil
+}
+
+const addParent = "correct it, add the parent, or give --create-parents"
+
+func (l *lookup) noParent(code []byte, hint string) *report.Error {
+	return report.BadRowf("no row of %s has %s", l.parent, l.describe(code)).Try("%s", hint)
 }
 
 func kindOf(t *catalog.Type) record.Kind {

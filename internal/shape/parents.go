@@ -41,6 +41,10 @@ func (p lateParents) Find(ctx context.Context, tx *session.Tx, codes [][]byte, c
 	return parents, err
 }
 
+func (p lateParents) Missing(code []byte) record.Parent {
+	return record.Parent{Missing: true, Err: p.lookup.noParent(code, addParent)}
+}
+
 func (p lateParents) Keep() {
 	l := p.lookup
 	l.created += l.tried

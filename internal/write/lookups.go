@@ -34,8 +34,9 @@ type lookups struct {
 	tries  int
 
 	// These are of the latest try too.
-	threads []*thread // nil for a lookup in another table
-	cuts    []int     // the rows that must begin batches of their own
+	threads []*thread   // nil for a lookup in another table
+	keys    *probedKeys // nil unless they were needed
+	cuts    []int       // the rows that must begin batches of their own
 }
 
 // lookUp gives s, which is yet to write, q's rows with their lookups settled. It uses
@@ -45,13 +46,13 @@ func (q *queued) lookUp(ctx context.Context, s *setBased, spareIDs *[][]byte) er
 	if len(b.Lookups) == 0 {
 		return nil
 	}
-	l.found, l.threads, l.cuts = make([]map[string]record.Parent, len(b.Lookups)), make([]*thread, len(b.Lookups)), nil
+	l.found, l.threads, l.keys, l.cuts = make([]map[string]record.Parent, len(b.Lookups)), make([]*thread, len(b.Lookups)), nil, nil
 	for i := range b.Lookups {
-		if err := q.findParents(ctx, s.tx, i); err != nil {
+		if err := q.findParents(ctx, s, i); err != nil {
 			return err
 		}
 	}
-	drawn, err := l.predict(ctx, s.merge, spareIDs)
+	drawn, err := l.predict(ctx, s, spareIDs)
 	if err != nil {
 		return err
 	}
@@ -62,29 +63,46 @@ func (q *queued) lookUp(ctx context.Context, s *setBased, spareIDs *[][]byte) er
 				return record.Parent{Value: id}, true
 			}
 		}
-		parent, sought := l.found[i][string(b.Lookups[i].Codes[row])]
-		return parent, sought
+		return l.parent(b, i, row)
 	})}
 	filled.indexKeys()
 	m := newMerge(s.sql, filled.batch)
 	m.tx, m.deadline, m.taken, m.found = s.tx, s.deadline, s.taken, s.found
 	m.taken[EarlierParents] = slices.ContainsFunc(l.threads, (*thread).predicts)
 	*s.merge, s.keys = *m, filled.keys
+	s.probedNew = l.keys.allNew() && !slices.ContainsFunc(b.Lookups, func(l record.Lookup) bool { return l.Creates })
 	return nil
 }
 
+// parent returns what the table had for the code that row seeks by lookup i.
+func (l *lookups) parent(b *record.Batch, i, row int) (_ record.Parent, sought bool) {
+	lookup := &b.Lookups[i]
+	if l.threads[i].unsought(row) {
+		return lookup.Parents.Missing(lookup.Codes[row]), true
+	}
+	parent, sought := l.found[i][string(lookup.Codes[row])]
+	return parent, sought
+}
+
 // findParents finds, or makes, those of lookup i that are not rows of the batch.
-func (q *queued) findParents(ctx context.Context, tx *session.Tx, i int) (err error) {
-	b, l, lookup := q.batch, &q.lookups, q.batch.Lookups[i]
+func (q *queued) findParents(ctx context.Context, s *setBased, i int) (err error) {
+	tx, b, l, lookup := s.tx, q.batch, &q.lookups, q.batch.Lookups[i]
 	if i == len(l.spared) {
 		l.spared = append(l.spared, make(map[string]record.Parent))
 	}
 	self := len(lookup.Parents.Reads()) > 0
-	if l.found[i], err = l.find(ctx, tx, b, i, 0, !self); err != nil {
-		return err
-	}
 	if self {
 		l.threads[i] = newThread(q.sql, b, lookup)
+	}
+	if self && l.threads[i].byKey && s.hints.likelyNew {
+		if err := l.probe(ctx, s); err != nil {
+			return err
+		}
+		l.threads[i].absent = l.keys.absentCodes(l.threads[i])
+	}
+	wanted := func(row int) bool { return !l.threads[i].unsought(row) }
+	if l.found[i], err = l.find(ctx, tx, b, i, wanted, !self); err != nil {
+		return err
 	}
 	if self && l.threads[i].id == nil {
 		l.cutWhere(l.threads[i], func(row int) bool {
@@ -96,7 +114,7 @@ func (q *queued) findParents(ctx context.Context, tx *session.Tx, i int) (err er
 		return errStaleLookup
 	}
 	if self && lookup.Creates {
-		if l.found[i], err = l.find(ctx, tx, b, i, 0, true); err != nil {
+		if l.found[i], err = l.find(ctx, tx, b, i, wanted, true); err != nil {
 			return err
 		}
 	}
@@ -108,14 +126,17 @@ func (q *queued) findParents(ctx context.Context, tx *session.Tx, i int) (err er
 	return nil
 }
 
-// find searches for the parents of b's good rows from the given one on, by its lookup i.
-func (l *lookups) find(ctx context.Context, tx *session.Tx, b *record.Batch, i, from int, create bool) (map[string]record.Parent, error) {
+// find searches for the parents of b's good rows that are wanted, by its lookup i.
+func (l *lookups) find(ctx context.Context, tx *session.Tx, b *record.Batch, i int, wanted func(row int) bool, create bool) (map[string]record.Parent, error) {
 	found := make(map[string]record.Parent)
 	var codes [][]byte
 	for row, code := range b.Lookups[i].Codes {
+		if code == nil || b.Bad[row] != nil || !wanted(row) {
+			continue
+		}
 		_, seen := found[string(code)]
 		_, spared := l.spared[i][string(code)]
-		if row >= from && code != nil && b.Bad[row] == nil && !seen && !spared {
+		if !seen && !spared {
 			found[string(code)], codes = record.Parent{}, append(codes, code)
 		}
 	}
@@ -225,7 +246,7 @@ func (q *queued) checkStillFound(ctx context.Context, a *attempt, i int) error {
 	if back, err := a.mayChangeBack(ctx, reads); err != nil || back {
 		return cmp.Or(err, errStaleLookup)
 	}
-	now, err := l.find(ctx, a.tx, q.batch, i, first+1, false)
+	now, err := l.find(ctx, a.tx, q.batch, i, func(row int) bool { return row > first }, false)
 	if err != nil {
 		return err
 	}
@@ -237,9 +258,9 @@ func (q *queued) checkStillFound(ctx context.Context, a *attempt, i int) error {
 	}
 	for row := first + 1; row < a.reached(); row++ {
 		parent, sought := now[string(t.Codes[row])]
-		had := l.found[i][string(t.Codes[row])]
-		if id := t.predicted(a.merge, row); id != nil {
-			had = record.Parent{Value: id}
+		had := record.Parent{Value: t.predicted(a.merge, row)}
+		if had.Value == nil {
+			had, _ = l.parent(q.batch, i, row)
 		}
 		same := bytes.Equal(parent.Value, had.Value) && (parent.Err == nil) == (had.Err == nil)
 		comesLater := had.Missing && parent.Err == nil && t.seeks[row] != 0 && lastInsert[t.seeks[row]] >= row

@@ -26,6 +26,10 @@ type thread struct {
 	// exact is true when two codes have one number only if they are equal, and always then.
 	exact   bool
 	parents []int32 // by row: the predicted one, or noRow
+	// byKey is true when the code is the load's key. Then absent may say, by number,
+	// which codes the probe has shown the table to lack.
+	byKey  bool
+	absent []bool
 }
 
 const noRow = -1
@@ -84,6 +88,7 @@ func newThread(s statements, b *record.Batch, l record.Lookup) *thread {
 			t.exact = t.exact && t.seeks[row] != 0
 		}
 	}
+	t.byKey = t.exact && t.id != nil && p.uses(SetBased) && p.bytewiseKey() && slices.Equal(places, p.keyAt)
 	return t
 }
 
@@ -141,15 +146,18 @@ func (l *lookups) cutWhere(t *thread, is func(row int) bool) {
 	}
 }
 
+// unsought reports whether the parent that row seeks is known to be missing without a search.
+func (t *thread) unsought(row int) bool { return t != nil && t.absent != nil && t.absent[t.seeks[row]] }
+
 // missing reports whether the table lacked the parent that row seeks by lookup i.
 func (l *lookups) missing(b *record.Batch, i, row int) bool {
-	return l.found[i][string(b.Lookups[i].Codes[row])].Missing
+	return l.threads[i].unsought(row) || l.found[i][string(b.Lookups[i].Codes[row])].Missing
 }
 
-// predict gives parents to the rows of m whose codes the table lacks, and returns the ids
+// predict gives parents to the rows of s whose codes the table lacks, and returns the ids
 // that it has drawn, by row. Spare are ids that an earlier try drew.
-func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn drawnIDs, err error) {
-	b, needed := m.batch, len(*spare) > 0
+func (l *lookups) predict(ctx context.Context, s *setBased, spare *[][]byte) (drawn drawnIDs, err error) {
+	m, b, needed := s.merge, s.batch, len(*spare) > 0
 	for i, t := range l.threads {
 		if t == nil || t.id == nil {
 			continue
@@ -166,9 +174,10 @@ func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn
 	}
 	isNew := func(int) bool { return true }
 	if drawn.column != nil && len(m.plan.Key) > 0 {
-		if isNew, err = newKeys(ctx, m); err != nil {
+		if err := l.probe(ctx, s); err != nil {
 			return drawnIDs{}, err
 		}
+		isNew = l.keys.firstOfNew(len(b.Rows))
 	}
 
 	var inserts []int
@@ -185,7 +194,7 @@ func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn
 				t.parents[row] = first[i][t.seeks[row]]
 				continue
 			}
-			found := l.found[i][string(b.Lookups[i].Codes[row])]
+			found, _ := l.parent(b, i, row)
 			good = good && found.Err == nil
 		}
 		if !good || !isNew(row) {
@@ -212,29 +221,6 @@ func (l *lookups) predict(ctx context.Context, m *merge, spare *[][]byte) (drawn
 		drawn.byRow[row] = (*spare)[i]
 	}
 	return drawn, nil
-}
-
-// newKeys returns a function that is true for the first row that it is given of each
-// key which the table lacks.
-func newKeys(ctx context.Context, m *merge) (func(row int) bool, error) {
-	keys := indexKeys(m.plan, m.batch, (&queued{plan: m.plan, batch: m.batch}).rejectNullKeys())
-	if !m.plan.bytewiseKey() {
-		if err := keys.unite(ctx, m); err != nil {
-			return nil, err
-		}
-	}
-	groupOf, known := make([]int, len(m.batch.Rows)), make([]bool, len(keys.groups))
-	for at, g := range keys.groups {
-		for _, e := range keys.entries[g.start:g.end] {
-			groupOf[e.row] = at
-		}
-	}
-	err := prober{merge: m, keys: keys}.readBack(ctx, keys.groups, nil, func(at int, _ [][]byte) { known[at] = true })
-	return func(row int) bool {
-		was := known[groupOf[row]]
-		known[groupOf[row]] = true
-		return !was
-	}, err
 }
 
 // drawnIDs are the values of a column's default that were drawn before their rows are inserted.

@@ -32,6 +32,8 @@ type setBased struct {
 	hints    hints
 	keys     *keyIndex // nil if there is no key
 	suspects suspects
+	// probedNew is true when the batch's lookups have shown the table to lack all of its keys.
+	probedNew bool
 
 	openKeys    []*keyIndex // those of the batches that are open before this one
 	openParents []parentSet
@@ -127,8 +129,10 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 	stored := make([]storedRow, len(groups))
 	if assumeNew {
 		s.took(NoProbe)
-	} else if err := (prober{s.merge, s.keys, s.hints.sortedRange}).probe(ctx, groups, stored); err != nil {
-		return nil, err
+	} else if !s.probedNew {
+		if err := (prober{s.merge, s.keys, s.hints.sortedRange}).probe(ctx, groups, stored); err != nil {
+			return nil, err
+		}
 	}
 
 	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters() || s.plan.table.Restricted}

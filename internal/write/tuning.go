@@ -39,6 +39,7 @@ type tuning struct {
 type hints struct {
 	rowWise     bool
 	assumeNew   bool // leave out the probe, and fail if the table has one of the keys
+	likelyNew   bool // recent batches brought only new keys
 	screen      bool
 	sift        bool
 	sortedRange bool // the probe may read the range of keys that the input has in order
@@ -67,7 +68,7 @@ func newTuning(empty bool) tuning {
 func (t *tuning) hints() hints {
 	return hints{
 		rowWise: t.rowWise, assumeNew: t.newKeyStreak >= newKeyBatches, screen: t.screenFor > 0, sortedRange: t.rangePause == 0,
-		sift: !t.stirred,
+		sift: !t.stirred, likelyNew: t.newKeyStreak >= newKeyBatches,
 	}
 }
 
