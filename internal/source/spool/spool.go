@@ -25,12 +25,19 @@ type File struct {
 	block  []byte // the block that at is in, once it is loaded
 	buffer []byte
 	rec    record.Record
+
+	window      []byte // what At read last
+	windowStart int64  // in file
 }
 
 // An Offset is a place in a File. The zero value is its start.
 type Offset struct{ block, byte int }
 
-const blockSize = 1 << 20
+const (
+	blockSize = 1 << 20
+	// windowSize takes hardly longer to read than one record, and may bring those that are wanted next.
+	windowSize = 4 << 10
+)
 
 // Offset returns the place of the record that Next would return.
 func (s *File) Offset() Offset { return s.at }
@@ -118,7 +125,7 @@ func (s *File) Next() (*record.Record, error) {
 	}
 }
 
-// At returns the record that Next returns at a place, reading no more than that
+// At returns the record that Next returns at a place, reading little more than that
 // one. It is followed by Seek or At, and not by Next.
 func (s *File) At(at Offset) (*record.Record, error) {
 	if at.block < len(s.ends) && s.start(at.block)+int64(at.byte) == s.ends[at.block] {
@@ -128,19 +135,28 @@ func (s *File) At(at Offset) (*record.Record, error) {
 	if at.block == len(s.ends) {
 		return s.decode(s.tail[at.byte:])
 	}
-	const usualSize = 512
 	start := s.start(at.block) + int64(at.byte)
-	for size := min(usualSize, int(s.ends[at.block]-start)); ; {
-		s.buffer = slices.Grow(s.buffer[:0], size)[:size]
-		if _, err := s.file.ReadAt(s.buffer, start); err != nil {
-			return nil, fmt.Errorf("read the temporary copy of the input: %w", err)
-		}
-		whole := entryHeadSize + int(binary.LittleEndian.Uint32(s.buffer[12:])) + int(binary.LittleEndian.Uint32(s.buffer[16:]))
-		if whole <= size {
-			return s.decode(s.buffer)
-		}
-		size = whole
+	entry, err := s.view(start, entryHeadSize)
+	if err == nil {
+		entry, err = s.view(start, entryHeadSize+int(binary.LittleEndian.Uint32(entry[12:]))+int(binary.LittleEndian.Uint32(entry[16:])))
 	}
+	if err != nil {
+		return nil, fmt.Errorf("read the temporary copy of the input: %w", err)
+	}
+	return s.decode(entry)
+}
+
+// view returns at least size bytes of the file from start on.
+func (s *File) view(start int64, size int) ([]byte, error) {
+	skip := start - s.windowStart
+	if skip >= 0 && skip+int64(size) <= int64(len(s.window)) {
+		return s.window[skip:], nil
+	}
+	size = max(size, int(min(windowSize, s.start(len(s.ends))-start)))
+	s.window, s.windowStart = slices.Grow(s.window[:0], size)[:size], start
+	n, err := s.file.ReadAt(s.window, start)
+	s.window = s.window[:n]
+	return s.window, err
 }
 
 func (s *File) load() error {
