@@ -94,3 +94,14 @@ func TestALookupSeesACodeThatAnotherSpellingOfItsKeyChangesBack(t *testing.T) {
 		t.Errorf("counts = %+v, want the row that seeks a meanwhile rejected", res.Counts)
 	}
 }
+
+func TestAThreadByItsKeyTellsStoredParentsFromNewAndLaterOnes(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id serial PRIMARY KEY, code text UNIQUE, up int REFERENCES t)`)
+	cfg := spec.Options{Key: []string{"code"}, Lookup: map[string]string{"up": "t.code:parent"}, BatchRows: 4}
+	res := mergeWith(t, db, cfg, "code,parent\na,\nx,c\nb,a\nc,b\n"+"d,b\nb,\ne,d\nf,c\n")
+	if res.Inserted != 6 || res.Updated != 1 || res.Rejected != 1 {
+		t.Errorf("counts = %+v", res.Counts)
+	}
+	db.WantRows(t, `SELECT string_agg(concat(t.id, t.code, ':', p.code), ' ' ORDER BY t.id) FROM t LEFT JOIN t AS p ON p.id = t.up`, "1a: 2b: 3c:b 4d:b 5e:d 6f:c")
+}
