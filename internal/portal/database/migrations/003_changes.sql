@@ -38,16 +38,3 @@ ALTER TABLE pgpour_portal.secret DROP CONSTRAINT secret_kind_check,
 
 -- The showing of a page that the file was sent from, or '' for a program's.
 ALTER TABLE pgpour_portal.upload ADD form text NOT NULL DEFAULT '';
-
--- A role that was granted the earlier tables needs these too.
-DO $$
-DECLARE
-    granted record;
-BEGIN
-    FOR granted IN
-        SELECT privilege_type, grantee::regrole FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl)
-        WHERE oid = 'pgpour_portal.upload'::regclass AND grantee NOT IN (0, relowner)
-    LOOP
-        EXECUTE format('GRANT %s ON pgpour_portal.change_block, pgpour_portal.dataset, pgpour_portal.process TO %s', granted.privilege_type, granted.grantee);
-    END LOOP;
-END $$;

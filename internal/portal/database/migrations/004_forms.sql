@@ -1,0 +1,1 @@
+-- Drafts, and the trail of each row.

@@ -1,0 +1,1 @@
+-- What organisations have answered and mended.

@@ -1,0 +1,2 @@
+
+# Periods and approval

@@ -1,0 +1,2 @@
+
+# Stored rows
