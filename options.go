@@ -39,6 +39,9 @@ type Options struct {
 	Replace bool
 	// DeleteWhere is an SQL condition that limits both to some stored rows.
 	DeleteWhere string
+	// DeleteWithin limits both to the stored rows whose values for these columns
+	// occur in the input, such as one day's rows or one parent's children.
+	DeleteWithin []string
 	// MaxDelete is how many rows they may remove. Nil allows half of them.
 	MaxDelete *int64
 

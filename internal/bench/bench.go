@@ -167,7 +167,7 @@ func (c *comparison) tame(load engine.Job) engine.Job {
 		load.Rejects, load.OnReject = "", func(spec.RejectedRow) error { return nil }
 	}
 	load.Atomic = load.Atomic || load.Replace
-	load.DeleteMissing, load.Replace, load.DeleteWhere, load.MaxDelete = false, false, "", nil
+	load.Options = load.WithoutDeleting()
 	load.DryRun, load.SkipLoaded, load.Journal = false, false, journal.None{}
 	return load
 }

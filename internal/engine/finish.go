@@ -11,7 +11,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
-	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -137,7 +136,7 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 	if err := l.checkWhole(ctx); err != nil || l.commits.ends {
 		return err
 	}
-	deletes, err := l.mayDelete(at)
+	deletes, err := l.mayDelete(ctx, at)
 	if err != nil {
 		return err
 	}
@@ -190,45 +189,4 @@ func (l *Load) checkWhole(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (l *Load) deleteMissing(ctx context.Context, tx *session.Tx, loaded report.Counts) (lost write.Loss, err error) {
-	err = tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
-		lost, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), loaded)
-		return err
-	})
-	return lost, err
-}
-
-// mayDelete reports whether missing rows are to be deleted now. It returns an
-// error when what was loaded cannot stand without the deletion.
-func (l *Load) mayDelete(at record.Checkpoint) (bool, error) {
-	job := l.job
-	switch {
-	case !job.Deletes():
-		return false, nil
-	case l.reader.shaper != nil && l.reader.shaper.SawRejects():
-		return false, errRejectsAsWhole()
-	case at.Position == 0:
-		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
-	case at.Counts.Rejected > 0 && job.DeletesAll():
-		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).
-			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
-	case at.Counts.Rejected > 0:
-		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})
-		return false, nil
-	case job.DeletesAll():
-		return false, deletion(job.Options).Allow(l.result.Deleted-at.Counts.Inserted, l.result.Deleted)
-	}
-	return true, nil
-}
-
-func explainDeletion(err error) error {
-	if session.State(err) != session.ForeignKeyViolation {
-		return err
-	}
-	return &report.Error{
-		Message: "nothing was deleted: " + session.Describe(err), Err: err,
-		Hint: "delete the rows that refer to it first, or keep it with --delete-where",
-	}
 }

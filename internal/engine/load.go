@@ -117,14 +117,9 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 		return err
 	case l.reader.shaper.SawRejects() && l.job.Deletes():
 		return errRejectsAsWhole()
-	case l.job.DeletesAll() && first.Start == 0:
-		err = l.guarded(ctx, func() (err error) {
-			l.result.Deleted, err = l.table.clear(ctx, l.sess, l.job.Options)
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	}
+	if err := l.clear(ctx, first); err != nil {
+		return err
 	}
 	l.recallClaim()
 	if err := l.passAllIDs(ctx, first); err != nil {
@@ -143,7 +138,7 @@ func (l *Load) prepare(ctx context.Context) error {
 		}
 	}
 	if l.planned {
-		return nil
+		return l.findScopes(ctx)
 	}
 	if l.job.LockTable && !l.job.pretends() && !l.table.locked {
 		if err := l.table.lock(ctx, l.sess, l.job.Options, l.reader.stream.Size()); err != nil {
@@ -151,7 +146,10 @@ func (l *Load) prepare(ctx context.Context) error {
 		}
 	}
 	l.retireWriter()
-	return l.plan(ctx)
+	if err := l.plan(ctx); err != nil {
+		return err
+	}
+	return l.findScopes(ctx)
 }
 
 // plan checks the options against the table, and makes the stages that depend on both.
@@ -202,8 +200,3 @@ func (l *Load) retireWriter() {
 
 // checkpoint returns how far the load is committed. It must have no writer.
 func (l *Load) checkpoint() record.Checkpoint { return *cmp.Or(l.commits.at, &l.entry.From) }
-
-func errRejectsAsWhole() error {
-	return report.Usagef("--delete-missing and --replace need the whole input, and a rejects file is only a part of it").
-		Try("load the rejects file without them")
-}

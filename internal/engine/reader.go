@@ -35,6 +35,7 @@ type reader struct {
 	drafts   int          // how many were handed on
 
 	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
+	scopes   *write.InputKeys // that findScopes has found, or nil
 	evidence evidence         // of the rows that were skipped
 }
 
@@ -194,7 +195,7 @@ func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Ru
 	if err := r.evidence.note(r.load, plan, b, runs); err != nil || r.keys == nil {
 		return err
 	}
-	return r.keys.Add(plan, b, len(b.Rows))
+	return r.load.noteKeys(ctx, r.keys, b)
 }
 
 // Holds reports whether the table still has the rows of an unfinished run.
@@ -236,4 +237,7 @@ func (r *reader) close() {
 	r.dropShaper()
 	r.closeKeys()
 	r.closeStream()
+	if r.scopes != nil {
+		_ = r.scopes.Close() // a temporary file
+	}
 }

@@ -95,7 +95,7 @@ func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 		return columns
 	}
 	opts := write.Options{
-		Key: find(m.Key...), UpdateColumns: find(m.UpdateColumns...),
+		Key: find(m.Key...), UpdateColumns: find(m.UpdateColumns...), Within: find(m.DeleteWithin...),
 		SkipKnown: m.OnConflict == spec.Skip, OnMissing: onMissing[m.OnMissing], UpdateIf: m.UpdateIf,
 	}
 	if m.Newer != "" {
@@ -175,19 +175,4 @@ func (t *table) checkSQL(ctx context.Context, sess *session.Session, o spec.Opti
 		return nil
 	}
 	return check("--delete-where", func(tx *session.Tx) error { return t.target.CheckDeletion(ctx, tx, deletion(o)) })
-}
-
-func deletion(o spec.Options) write.Deletion {
-	return write.Deletion{Where: o.DeleteWhere, Most: o.MaxDelete}
-}
-
-// clear deletes the rows that a load with no key replaces.
-func (t *table) clear(ctx context.Context, sess *session.Session, o spec.Options) (deleted int64, err error) {
-	err = sess.Transact(ctx, func(tx *session.Tx) (err error) {
-		return tx.Yielding(ctx, "delete the stored rows", func(tx *session.Tx) (err error) {
-			deleted, err = t.target.DeleteAll(ctx, tx, deletion(o))
-			return err
-		})
-	})
-	return deleted, err
 }

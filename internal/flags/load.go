@@ -72,6 +72,7 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
 	g.StringVar(&o.DeleteWhere, "delete-where", "", "delete only among the rows where `SQL` is true")
+	g.Var(names{&o.DeleteWithin}, "delete-within", "delete only among the rows whose `A,B` occur in the input")
 	g.Func("max-delete", "allow up to `N` rows to go; by default half of them", count(&o.MaxDelete))
 
 	g = groups.add("Shaping")

@@ -222,7 +222,7 @@ func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger
 			replaced = append(replaced, r.ID)
 		}
 	}
-	if l.DeletesAll() && l.DeleteWhere == "" {
+	if l.DeletesAll() && l.DeleteWhere == "" && len(l.DeleteWithin) == 0 {
 		ledger.Forget(tx, l.Target.OID, "true")
 	}
 	if f.entry.run, err = f.identity.Start(ctx, tx, replaced); err != nil || f.entry.From == (record.Checkpoint{}) {

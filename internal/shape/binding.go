@@ -180,7 +180,7 @@ func (s *Shaper) missingRequired(b *binding) *report.Error {
 	for _, f := range s.fillers {
 		fed := slices.ContainsFunc(b.mappings, func(m mapping) bool { return m.filler == f && m.fed() })
 		if f.required && !fed && b.header.Tabular && len(b.labels) > 0 {
-			return report.Usagef("the input has no field for column %q, which --key or --newer needs", f.column.Name).
+			return report.Usagef("the input has no field for column %q, which --key, --newer or --delete-within needs", f.column.Name).
 				Try("fill it with --map %s=FIELD; the fields are %s", f.column.Name, listNames(b.labels))
 		}
 	}

@@ -46,7 +46,7 @@ func required(o Options) []string {
 	if o.Newer != "" {
 		names = append(names, o.Newer)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return o.OnUpdate[name] != "" })
+	return append(slices.DeleteFunc(names, func(name string) bool { return o.OnUpdate[name] != "" }), o.DeleteWithin...)
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

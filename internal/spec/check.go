@@ -31,7 +31,8 @@ func (o Options) Check() error {
 		report.Refuse(o.Replace && leavesOut,
 			"--replace makes the table's contents the input, which --on-conflict skip and --on-missing would prevent", "use --delete-missing"),
 		report.Refuse(o.Deletes() && o.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"),
-		report.Refuse(!o.Deletes() && (o.DeleteWhere != "" || o.MaxDelete != nil), "--delete-where and --max-delete need --delete-missing or --replace", ""),
+		report.Refuse(!o.Deletes() && (o.DeleteWhere != "" || len(o.DeleteWithin) > 0 || o.MaxDelete != nil),
+			"--delete-where, --delete-within and --max-delete need --delete-missing or --replace", ""),
 		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
 		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
 		report.Refuse(o.MaxRejects != nil && *o.MaxRejects < 0 || o.MaxDelete != nil && *o.MaxDelete < 0 || o.BatchRows < 0,
@@ -65,6 +66,12 @@ func (o Options) KeepsRejects() bool { return o.Rejects != "" || o.OnReject != n
 
 // Deletes reports whether the load removes the stored rows that its input lacks.
 func (o Options) Deletes() bool { return o.DeleteMissing || o.Replace }
+
+// WithoutDeleting returns the options of a load that writes the same rows, and deletes none.
+func (o Options) WithoutDeleting() Options {
+	o.DeleteMissing, o.Replace, o.DeleteWhere, o.DeleteWithin, o.MaxDelete = false, false, "", nil, nil
+	return o
+}
 
 // DeletesAll reports whether it does so by first deleting all that are in scope.
 func (o Options) DeletesAll() bool { return o.Replace && len(o.Key) == 0 }

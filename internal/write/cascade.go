@@ -40,9 +40,9 @@ func tallies(ctx context.Context, tx *session.Tx, t *catalog.Table) ([]tally, er
 		GROUP BY c.oid, own ORDER BY NOT own, 1`, t.OID, t.MemberOIDs()), pgx.RowToStructByPos[tally])
 }
 
-// deleteUnstaged deletes the rows in scope that the stage lacks. It fails if that
+// deleteUnstaged deletes the rows that are lacking, a condition on old. It fails if that
 // deletes or changes a row which the stage has, and tx must then be rolled back.
-func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, d Deletion, stage string) (lost Loss, err error) {
+func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, lacking, stage string) (lost Loss, err error) {
 	before, err := tallies(ctx, tx, t.table)
 	if err != nil {
 		return lost, err
@@ -57,7 +57,7 @@ func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, d Deletion,
 			return lost, err
 		}
 	}
-	chosen, err := t.delete(ctx, tx, d.scope()+" AND "+missingSQL(t, stage))
+	chosen, err := t.delete(ctx, tx, lacking)
 	if err != nil {
 		return lost, err
 	}

@@ -70,8 +70,11 @@ func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) 
 		return report.Usagef("--replace without --key would delete every row of %s, and a foreign key points at it", t.table).
 			Try("add --key, so that the rows which stay keep their children")
 	}
-	if d.Where == "" {
-		return nil
+	if err := t.checkWithin(); err != nil {
+		return err
+	}
+	if err := t.checkScopeSQL(ctx, tx); err != nil || d.Where == "" {
+		return err
 	}
 	return tx.Prepare(ctx, deleteSQL(t, d))
 }
@@ -79,6 +82,11 @@ func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) 
 // DeleteAll empties the table as far as the role can see it. TRUNCATE would
 // ignore row security, and show readers with older snapshots an empty table.
 func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int64, error) {
+	return t.clear(ctx, tx, d.scope())
+}
+
+// clear deletes the rows that meet a condition, to make room for the input's.
+func (t *Target) clear(ctx context.Context, tx *session.Tx, condition string) (int64, error) {
 	// Two replacements side by side would leave the rows of both.
 	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1::int, $2::int)`, tableLockClass+1, int32(t.table.OID)); err != nil {
 		return 0, err
@@ -86,7 +94,31 @@ func (t *Target) DeleteAll(ctx context.Context, tx *session.Tx, d Deletion) (int
 	if err := tx.Script(ctx, beforeDeletionSQL(t)); err != nil {
 		return 0, err
 	}
-	return t.delete(ctx, tx, d.scope())
+	return t.delete(ctx, tx, condition)
+}
+
+// AllowReplacement returns an error if a load with no key, which has deleted and inserted
+// so many rows, has lost too many.
+func (t *Target) AllowReplacement(ctx context.Context, tx *session.Tx, d Deletion, deleted, inserted int64) error {
+	lost, had := deleted-inserted, deleted
+	if len(t.Within) > 0 {
+		others, err := t.countOthers(ctx, tx, d, 2*lost, inserted)
+		if err != nil {
+			return err
+		}
+		had += others
+	}
+	return d.Allow(lost, had)
+}
+
+// countOthers counts the rows that d considers, as far as most, where that bears on its
+// limit. New rows must not make up for the lost ones, or any large file would do.
+func (t *Target) countOthers(ctx context.Context, tx *session.Tx, d Deletion, most, inserted int64) (n int64, err error) {
+	if d.Most != nil || most <= 0 {
+		return 0, nil
+	}
+	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT FROM %s AS old WHERE %s LIMIT %d) AS considered", t.table.SQL(), d.scope(), most+inserted)).Scan(&n)
+	return max(n-inserted, 0), err
 }
 
 // DeleteMissing deletes the rows in scope whose keys the input lacks, after a
@@ -99,28 +131,42 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	if err != nil {
 		return lost, err
 	}
+	lacking := d.scope() + " AND " + missingSQL(t, stage)
+	if len(t.Within) > 0 {
+		within, err := keys.scopes.stage(ctx, tx, t)
+		if err != nil {
+			return lost, err
+		}
+		lacking += " AND " + within
+	}
 
 	// Count first, so that a wrong input locks no row and fires no trigger.
-	var missing, inScope int64
-	err = tx.QueryRow(ctx, countMissingSQL(t, d, stage)).Scan(&missing, &inScope)
-	// New rows must not make up for the lost ones, or any large file would do.
-	inScope = max(inScope-load.Inserted, missing)
+	var missing, had int64
+	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s AS old WHERE %s", t.table.SQL(), lacking)).Scan(&missing)
 	if err == nil {
-		err = d.Allow(missing, inScope)
+		had, err = t.countOthers(ctx, tx, d, 2*missing, load.Inserted)
+	}
+	if err == nil {
+		had = max(had, missing)
+		err = d.Allow(missing, had)
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
 		err = checkKeysStored(ctx, tx, t, stage, load.Skipped)
 	}
 	if err == nil && missing > 0 {
-		lost, err = t.deleteUnstaged(ctx, tx, d, stage)
+		lost, err = t.deleteUnstaged(ctx, tx, lacking, stage)
+	}
+	if err == nil && lost.Rows > missing {
+		had, err = t.countOthers(ctx, tx, d, lost.Rows, load.Inserted)
+		had += lost.Rows
 	}
 	if err == nil {
-		err = d.allowCascades(missing, inScope, lost, t.table)
+		err = d.allowCascades(missing, had, lost, t.table)
 	}
 	if err != nil {
 		return Loss{}, err
 	}
-	return lost, tx.Script(ctx, "DROP TABLE "+stage)
+	return lost, tx.Script(ctx, "DROP TABLE IF EXISTS "+stage+", "+scopeStage)
 }
 
 // checkKeysStored fails if more of the input's keys are not in the table than
@@ -129,7 +175,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage string, skipped int64) error {
 	var absent int64
 	err := tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s WHERE NOT EXISTS (SELECT FROM %s AS old WHERE %s)",
-		stagedKeys(t, stage), t.table.SQL(), t.keysMatch())).Scan(&absent)
+		staged(t.Key, stage), t.table.SQL(), t.keysMatch())).Scan(&absent)
 	if err != nil || absent <= skipped {
 		return err
 	}
@@ -137,25 +183,13 @@ func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage strin
 		Try("give the keys as they are stored, with --compute")
 }
 
-func stagedKeys(t *Target, stage string) string {
-	return fmt.Sprintf("(SELECT %s FROM %s) AS new", phrase.List(t.Key, func(c *catalog.Column) string {
-		return c.Type.FromWire(c.SQL()) + phrase.When(!c.Type.Binary, " AS "+c.SQL())
-	}), stage)
-}
-
 func deleteSQL(t *Target, d Deletion) string {
 	return fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope())
 }
 
-// countMissingSQL counts the rows in scope that the stage lacks, and all that are in scope.
-func countMissingSQL(t *Target, d Deletion, stage string) string {
-	return fmt.Sprintf("SELECT (SELECT count(*) FROM %[1]s AS old WHERE %[2]s AND %[3]s), (SELECT count(*) FROM %[1]s AS old WHERE %[2]s)",
-		t.table.SQL(), d.scope(), missingSQL(t, stage))
-}
-
 // missingSQL tests that the stage has no row with old's key.
 func missingSQL(t *Target, stage string) string {
-	from := stagedKeys(t, stage)
+	from := staged(t.Key, stage)
 	if !t.index.NullsNotDistinct {
 		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.keysMatch())
 	}

@@ -3,7 +3,6 @@ package write
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -66,24 +65,7 @@ func touchedSQL(t *Target, stage, xid string) string {
 		SELECT old.xmin IS NOT NULL, %s FROM %s LEFT JOIN %s AS old ON %s
 		WHERE old.xmin IS NULL OR age(old.xmin) < age(%s)`,
 		phrase.List(t.Key, func(c *catalog.Column) string { return c.Wire().Cast("new." + c.SQL()) }),
-		stagedKeys(t, stage), t.table.SQL(), t.keysMatch(), xid)
-}
-
-// stage copies the keys to a temporary table, and returns its name.
-func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (string, error) {
-	if err := k.buffer.Flush(); err != nil {
-		return "", fmt.Errorf("keep the input's keys: %w", err)
-	}
-	const stage = "pg_temp.pgpour_keys"
-	err := tx.Script(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT %s WITH NO DATA", stage,
-		phrase.List(t.Key, func(c *catalog.Column) string { return c.Wire().Cast("NULL") + " AS " + c.SQL() })))
-	if err != nil {
-		return "", err
-	}
-	if _, err := tx.Copy(ctx, stage, io.NewSectionReader(k.file, 0, k.size)); err != nil {
-		return "", err
-	}
-	return stage, tx.Script(ctx, "ANALYZE "+stage)
+		staged(t.Key, stage), t.table.SQL(), t.keysMatch(), xid)
 }
 
 // A Sighting is the short values of one row, by which it can be found again.

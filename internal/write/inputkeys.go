@@ -1,48 +1,73 @@
 package write
 
 import (
-	"bufio"
-	"encoding/binary"
-	"fmt"
+	"context"
+	"errors"
 
 	"github.com/pgpour/pgpour/internal/record"
-	"github.com/pgpour/pgpour/internal/source/temp"
+	"github.com/pgpour/pgpour/internal/session"
 )
 
-// InputKeys collects the keys of a whole input in a temporary file. They
-// cannot wait on the server, where nothing of ours outlives a transaction.
+// InputKeys collects the keys of a whole input, and its scopes where a target has Within.
 type InputKeys struct {
-	file   *temp.File
-	buffer *bufio.Writer
-	size   int64
+	keys   *tupleFile
+	scopes scopes
 }
 
 // NewInputKeys returns an empty collection, which the caller must close.
 func NewInputKeys() (*InputKeys, error) {
-	file, err := temp.New()
+	keys, err := newTupleFile()
 	if err != nil {
-		return nil, fmt.Errorf("keep the input's keys: %w", err)
+		return nil, err
 	}
-	return &InputKeys{file: file, buffer: bufio.NewWriterSize(file, 1<<16)}, nil
+	return &InputKeys{keys: keys}, nil
 }
 
-// Add adds the keys of a batch's first n rows.
+// Add adds the keys and scopes of a batch's first n rows.
 func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
-	for row := range n {
+	for row := 0; row < n && len(p.Key) > 0; row++ {
 		if b.Bad[row] != nil {
 			continue
 		}
-		tuple := binary.BigEndian.AppendUint16(k.buffer.AvailableBuffer(), uint16(len(p.keyAt)))
-		for _, at := range p.keyAt {
-			tuple = append(tuple, b.Tuple(row).Field(at)...)
+		if err := k.keys.add(k.keys.pick(b.Tuple(row), p.keyAt)); err != nil {
+			return err
 		}
-		if _, err := k.buffer.Write(tuple); err != nil {
-			return fmt.Errorf("keep the input's keys: %w", err)
-		}
-		k.size += int64(len(tuple))
 	}
-	return nil
+	return k.AddScopes(p, b, n)
 }
 
-// Close frees the file.
-func (k *InputKeys) Close() error { return k.file.Close() }
+// AddScopes adds only the scopes of a batch's first n rows. Those rows need not be
+// written, and may have any value for other columns: a parent that has no children
+// names its scope so.
+func (k *InputKeys) AddScopes(p *Plan, b *record.Batch, n int) error { return k.scopes.add(p, b, n) }
+
+// stage copies the keys to a temporary table, and returns its name.
+func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (string, error) {
+	const stage = "pg_temp.pgpour_keys"
+	return stage, k.keys.stage(ctx, tx, stage, t.Key, 0)
+}
+
+// Close frees the files.
+func (k *InputKeys) Close() error { return errors.Join(k.keys.file.Close(), k.scopes.close()) }
+
+// WithLookups returns a batch that will not be written with the parents that are stored
+// by now in place of its open lookups. A row whose parent is missing is bad in it.
+func WithLookups(ctx context.Context, sess *session.Session, b *record.Batch) (*record.Batch, error) {
+	if len(b.Lookups) == 0 {
+		return b, nil
+	}
+	l := lookups{found: make([]map[string]record.Parent, len(b.Lookups)), spared: make([]map[string]record.Parent, len(b.Lookups))}
+	err := sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
+		for i := 0; i < len(b.Lookups) && err == nil; i++ {
+			l.found[i], err = l.find(ctx, tx, b, i, func(int) bool { return true }, false)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return b.Filled(func(i, row int) (record.Parent, bool) {
+		parent, sought := l.found[i][string(b.Lookups[i].Codes[row])]
+		return parent, sought
+	}), nil
+}

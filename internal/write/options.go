@@ -24,6 +24,8 @@ type Options struct {
 	UpdateColumns []*catalog.Column // none: all that the input supplies
 	OnUpdate      []Assignment
 	UpdateIf      string // SQL over old and new
+	// Within limits a deletion to the rows whose values for these columns the input has.
+	Within []*catalog.Column
 
 	// ReportKeys asks for the keys of inserted rows.
 	ReportKeys bool

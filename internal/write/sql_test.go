@@ -172,12 +172,10 @@ func TestLockParentsSQL(t *testing.T) {
 }
 
 func TestDeletionSQL(t *testing.T) {
-	target, d := orderPlan(t).Target, Deletion{Where: "shop = 1"}
+	target := orderPlan(t, func(t *catalog.Table, o *Options) { o.Within = t.Columns[1:] }).Target
 	wantSQL(t, "all rows", deleteSQL(target, Deletion{}), `DELETE FROM "s"."order" AS old WHERE (true )`)
-	wantSQL(t, "counting", countMissingSQL(target, d, "keys"), `
-		SELECT (SELECT count(*) FROM "s"."order" AS old WHERE (shop = 1 )
-		        AND NOT EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new WHERE old."Code" COLLATE "C" = new."Code")),
-		       (SELECT count(*) FROM "s"."order" AS old WHERE (shop = 1 ))`)
+	wantSQL(t, "scopes, some with no shop", inScopeSQL(target, "scopes", []bool{false, true}), `
+		EXISTS (SELECT FROM (SELECT "seen", "shop" FROM scopes) AS new WHERE old."seen" = new."seen" AND ARRAY[old."shop"] = ARRAY[new."shop"])`)
 	wantSQL(t, "keys whose NULLs are equal", missingSQL(orderPlan(t, nullsAreEqual).Target, "keys"), `
 		NOT EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new WHERE old."Code" COLLATE "C" = new."Code")
 		AND NOT (num_nulls(old."Code") > 0 AND EXISTS (SELECT FROM (SELECT "Code" FROM keys) AS new

@@ -163,7 +163,8 @@ func (t trial) rehearse(ctx context.Context, file madeUpFile) error {
 	brief, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	job := t.job(file)
-	job.DryRun, job.Replace, job.DeleteMissing, job.DeleteWhere, job.MaxDelete, job.MaxRejects = true, false, false, "", nil, nil
+	job.Options = job.WithoutDeleting()
+	job.DryRun, job.MaxRejects = true, nil
 	_, err := engine.Run(brief, t.sess, job)
 	switch {
 	case session.State(err) == session.InsufficientPrivilege:
