@@ -24,8 +24,8 @@ type userCommand struct {
 	accounts *account.Store
 	name     string
 
-	db, org, url                      string
-	supervisor, passwordStdin, revoke bool
+	db, org, url                                string
+	supervisor, reviewer, passwordStdin, revoke bool
 }
 
 // userResult is what --json prints for one account.
@@ -51,6 +51,7 @@ func newUserCommand(out *output) *cobra.Command {
 	add := u.subcommand("add NAME --org ORG", "Add an account, and print a link at which its owner chooses a password", u.add)
 	add.Flags().StringVar(&u.org, "org", "", "the account's `ORG`, spelled as the datasets' owner columns have it")
 	add.Flags().BoolVar(&u.supervisor, "supervisor", false, "let the account see who has delivered what")
+	add.Flags().BoolVar(&u.reviewer, "reviewer", false, "let the account see every organisation's rows, and approve or return them; it changes none")
 	reset := u.subcommand("reset NAME", "End an account's password and sessions, and print a link at which to choose a new one", u.reset)
 	for _, c := range []*cobra.Command{add, reset} {
 		c.Flags().BoolVar(&u.passwordStdin, "password-stdin", false, "read the password from standard input, and print no link")
@@ -84,7 +85,7 @@ func (u *userCommand) add(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a := account.Account{Name: u.name, Org: u.org, Supervisor: u.supervisor}
+	a := account.Account{Name: u.name, Org: u.org, Supervisor: u.supervisor, Reviewer: u.reviewer}
 	if err := portal.Admit(ctx, u.pool, a); err != nil {
 		return err
 	}
@@ -167,10 +168,10 @@ func (u *userCommand) list(ctx context.Context) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(u.out.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tORGANISATION\tSUPERVISOR\tPASSWORD\tTOKENS")
+	fmt.Fprintln(table, "NAME\tORGANISATION\tSUPERVISOR\tPASSWORD\tTOKENS\tREVIEWER")
 	yes := map[bool]string{true: "yes", false: "no"}
 	for _, a := range all {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\n", a.Name, a.Org, yes[a.Supervisor], yes[a.HasPassword], a.Tokens)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\n", a.Name, a.Org, yes[a.Supervisor], yes[a.HasPassword], a.Tokens, yes[a.Reviewer])
 	}
 	return table.Flush()
 }

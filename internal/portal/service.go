@@ -199,7 +199,7 @@ func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
 // Admit returns an error if the running portal has a dataset that is open to a new
 // account's organisation, and could not take its files.
 func Admit(ctx context.Context, pool *pgxpool.Pool, a account.Account) error {
-	if err := a.Check(); err != nil || a.Supervisor {
+	if err := a.Check(); err != nil || !a.Delivers() {
 		return err
 	}
 	senders, _, err := account.NewStore(pool).Organisations(ctx)

@@ -22,7 +22,11 @@ type Account struct {
 	Name       string `json:"name"`
 	Org        string `json:"org"`
 	Supervisor bool   `json:"supervisor"` // sees who has delivered what
+	Reviewer   bool   `json:"reviewer"`   // sees that and every organisation's rows, approves them, and changes none
 }
+
+// Delivers reports whether the account is a plain member, of whose organisation data is expected.
+func (a Account) Delivers() bool { return !a.Supervisor && !a.Reviewer }
 
 // A Store holds the accounts. Its methods take a name in any letter case.
 type Store struct{ pool session.Pool }
@@ -64,7 +68,8 @@ func (s *Store) Add(ctx context.Context, a Account) error {
 		if org != a.Org {
 			return report.Usagef("organisation %q differs from %q only in case", a.Org, org).Try("--org %q", org)
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO pgpour_portal.account (name, org, supervisor) VALUES ($1, $2, $3)`, fold(a.Name), a.Org, a.Supervisor)
+		_, err = tx.Exec(ctx, `INSERT INTO pgpour_portal.account (name, org, supervisor, reviewer) VALUES ($1, $2, $3, $4)`,
+			fold(a.Name), a.Org, a.Supervisor, a.Reviewer)
 		if session.State(err) == session.UniqueViolation {
 			return report.Failuref("there is already a user %q", a.Name).Try("pgpour user reset gives it a new password")
 		}
@@ -111,17 +116,17 @@ type Listed struct {
 // List returns all accounts, by organisation and name.
 func (s *Store) List(ctx context.Context) ([]Listed, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT name, org, supervisor, password_hash IS NOT NULL,
+		SELECT name, org, supervisor, reviewer, password_hash IS NOT NULL,
 			(SELECT count(*) FROM pgpour_portal.secret WHERE account = name AND kind = 'token')
 		FROM pgpour_portal.account ORDER BY org, name`) // CollectRows has the error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Listed])
 }
 
-// Organisations returns those that have members, and those that have only supervisors.
+// Organisations returns those that have members, and those that have only supervisors and reviewers.
 func (s *Store) Organisations(ctx context.Context) (senders, supervising []string, err error) {
 	all, err := s.List(ctx)
 	for _, a := range all {
-		if !a.Supervisor {
+		if a.Delivers() {
 			senders = append(senders, a.Org)
 		}
 	}

@@ -40,8 +40,8 @@ func issue(kind Kind, secret string) statement {
 // Find returns the account that a secret belongs to, or ErrUnknown.
 func (s *Store) Find(ctx context.Context, kind Kind, secret string) (a Account, err error) {
 	err = s.pool.QueryRow(ctx, `
-		SELECT name, org, supervisor FROM pgpour_portal.secret JOIN pgpour_portal.account AS a ON name = secret.account
-		WHERE hash = $1 AND kind = $2 AND expires_at > now()`, digest(secret), kind).Scan(&a.Name, &a.Org, &a.Supervisor)
+		SELECT name, org, supervisor, reviewer FROM pgpour_portal.secret JOIN pgpour_portal.account AS a ON name = secret.account
+		WHERE hash = $1 AND kind = $2 AND expires_at > now()`, digest(secret), kind).Scan(&a.Name, &a.Org, &a.Supervisor, &a.Reviewer)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrUnknown
 	}

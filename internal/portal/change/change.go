@@ -85,6 +85,11 @@ type Set struct {
 	// Of an Unsure field it has only the file's values.
 	Digest string
 	Size   int64 // of its blocks
+
+	// Periods counts the rows that are written to each, by name.
+	Periods map[string]int64 `json:",omitempty"`
+	// Touched has each period in which any row is written or deleted. It is not stored.
+	Touched []*Touched `json:"-"`
 }
 
 // Total counts the rows that are inserted, updated or deleted.

@@ -40,6 +40,7 @@ type Recorder struct {
 	parts   [parts]blockWriter
 	digests [parts]digest
 	unsure  map[string]bool // by column
+	periods [parts]byPeriod
 
 	parents       []NewParents
 	parentsDigest digest
@@ -65,10 +66,10 @@ func NewRecorder(d *dataset.Dataset, org string, inside, outside *session.Sessio
 	}
 	r := &Recorder{dataset: d, org: org, inside: inside, outside: outside, unsure: map[string]bool{}}
 	r.spool = spool{set: rand.Text(), file: file, buffer: bufio.NewWriter(file)}
-	r.after = d.Projection(org)
-	r.before = d.WithOverwritten(r.after)
+	shown := d.Projection(org)
+	r.before, r.after = d.WithPeriod(d.WithOverwritten(shown), org), d.WithPeriod(shown, org)
 	for p := range parts {
-		r.parts[p] = blockWriter{spool: &r.spool, part: p}
+		r.parts[p], r.periods[p] = blockWriter{spool: &r.spool, part: p}, byPeriod{}
 	}
 	return r, nil
 }
@@ -184,6 +185,7 @@ func (w written) readBefore(ctx context.Context, tx *session.Tx) error {
 		return nil
 	}
 	return w.plan.ReadWritten(ctx, tx, w.batch, w.updated, write.Updated, write.Overwritten, w.before, func(row int, values [][]byte) {
+		values = w.notePeriod(overwritten, w.batch.Start+int64(row), values)
 		w.digests[overwritten].add(w.parts[overwritten].add(w.batch.Rows[row].Line, values))
 	})
 }
@@ -211,6 +213,7 @@ func (w written) noteAfter(p part) func(row int, values [][]byte) {
 	var given []byte
 	var tuple []record.Field
 	return func(row int, values [][]byte) {
+		values = w.notePeriod(p, w.batch.Start+int64(row), values)
 		line := w.batch.Rows[row].Line
 		given, tuple = binary.AppendUvarint(given[:0], uint64(line)), w.batch.Tuple(row).Fields(tuple)
 		for i, f := range fields {
@@ -246,7 +249,10 @@ func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) 
 	if res.Deleted > 0 {
 		whole := session.Prelude{Settings: slices.Concat(session.Indivisible.Settings, session.Portable.Settings)}
 		err := r.inside.TransactWith(ctx, whole, func(tx *session.Tx) error {
-			return write.ReadDeleted(ctx, tx, r.before, r.dataset.Key(), func(values [][]byte) { r.digests[deleted].add(r.parts[deleted].add(0, values)) })
+			return write.ReadDeleted(ctx, tx, r.before, r.dataset.Key(), func(values [][]byte) {
+				values = r.notePeriod(deleted, r.parts[deleted].count, values)
+				r.digests[deleted].add(r.parts[deleted].add(0, values))
+			})
 		})
 		if err != nil {
 			return nil, err
@@ -262,11 +268,14 @@ func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) 
 	for _, c := range res.Cascades {
 		s.Related += c.Deleted + c.Updated
 	}
-	s.Parents = r.parents
+	s.Parents, s.Touched, s.Periods = r.parents, r.touched(), map[string]int64{}
+	for _, t := range s.Touched {
+		s.Periods[t.Period] = t.Left.Count()
+	}
 	s.Unsure = r.dataset.Fields.Where(func(f *dataset.Field) bool { return f.Column != nil && r.unsure[f.Column.Name] }).Names()
 	all := fmt.Sprint(r.digests, r.parentsDigest, s.Fields, s.Related, r.dataset.Options.Fingerprint())
 	s.Digest = fmt.Sprintf("%x", xxh3.HashString128(all).Bytes())
-	return s, nil
+	return s, r.addReached(ctx, s)
 }
 
 // Store stores the set that Finish returned.

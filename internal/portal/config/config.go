@@ -36,6 +36,7 @@ type Config struct {
 	KeepUploads time.Duration
 	// Storage is a directory or an s3 URL; by default uploads in PGPOUR_HOME.
 	Storage  string
+	Periods  Periods
 	Datasets []Dataset
 }
 
@@ -60,7 +61,7 @@ func Read(path string) (*Config, error) {
 		return nil, top.Errorf("there are no datasets").Try("add datasets: {NAME: {into: TABLE, key: [...], owner: COLUMN}}")
 	}
 	c.MaxStored = cmp.Or(c.MaxStored, max(100*c.MaxUpload, 1e9))
-	return c, nil
+	return c, c.sharePeriods()
 }
 
 func (c *Config) set(e flags.Entry) (err error) {
@@ -89,6 +90,8 @@ func (c *Config) set(e flags.Entry) (err error) {
 			}
 			return filepath.Join(filepath.Dir(e.Value.File), text), text != ""
 		})
+	case "periods":
+		c.Periods, err = readPeriods(e.Value)
 	case "datasets":
 		err = e.Value.Each(func(e flags.Entry) error {
 			d, err := readDataset(e)
@@ -96,7 +99,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return err
 		})
 	default:
-		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "datasets")
+		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "periods", "datasets")
 	}
 	return err
 }

@@ -27,6 +27,11 @@ type Dataset struct {
 	// them, and an empty list is none.
 	Organisations []string
 
+	// Period names the column that holds a row's period, or is "". With one, Periods are the portal's.
+	Period     string
+	Periods    Periods
+	periodLine int64
+
 	Fields   []Field
 	Messages map[string]locale.Text // by constraint
 
@@ -74,6 +79,9 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 		d.Description, err = readText(e.Value)
 	case "owner":
 		d.Owner, err = e.Value.Text()
+	case "period":
+		d.periodLine = e.Line
+		d.Period, err = parse(e, "the name of a column", func(text string) (string, bool) { return text, text != "" })
 	case "shared":
 		d.Shared, err = parse(e, "true or false", func(text string) (bool, bool) {
 			shared, err := strconv.ParseBool(text)
@@ -101,7 +109,7 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 		if spec.Load.Takes(e.FlagName()) && !spec.Portal.Takes(e.FlagName()) {
 			return refuse(e)
 		}
-		err = e.Apply(groups, "title", "description", "owner", "shared", "shared_keys", "organisations", "fields", "messages")
+		err = e.Apply(groups, "title", "description", "owner", "period", "shared", "shared_keys", "organisations", "fields", "messages")
 	}
 	return err
 }

@@ -29,6 +29,10 @@ type Dataset struct {
 	Fields Fields
 	// NeedsOwnerField says that a load's records must have OwnerField.
 	NeedsOwnerField bool
+	// PeriodField is the one that holds a row's period, or nil.
+	PeriodField *Field
+	// Reaches are the datasets with periods that its foreign keys lead to.
+	Reaches []Reach
 
 	owner   *catalog.Column // nil when the dataset is shared
 	key     []*catalog.Column
@@ -37,6 +41,9 @@ type Dataset struct {
 	guarded []string
 	// closedTo are supervising organisations that the owner column cannot hold.
 	closedTo []string
+
+	period   periodColumn
+	siblings Set
 }
 
 // A Set is a portal's datasets, in the order of its configuration.
@@ -78,6 +85,10 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 		return all.each(
 			(*Dataset).findFields,
 			(*Dataset).checkReadable,
+			func(d *Dataset) error { return d.findPeriod(ctx, tx) },
+			func(d *Dataset) error { return d.findSiblings(all) },
+			func(d *Dataset) error { return d.findReaches(ctx, tx, all) },
+			func(d *Dataset) error { return d.checkPeriods(ctx, tx) },
 			func(d *Dataset) error { return d.checkDefaults(ctx, tx) },
 			func(d *Dataset) error { return d.findRules(ctx, tx) },
 			func(d *Dataset) error { return d.findSteady(ctx, tx) },

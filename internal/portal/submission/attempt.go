@@ -29,6 +29,7 @@ type attempt struct {
 	outside  *session.Session // is not in the attempt's transaction
 	log      *slog.Logger
 	progress progressFunc
+	heldBack lockedRows
 }
 
 // run checks every row, and leaves the rows in tx if the submission is thereby done.
@@ -73,7 +74,7 @@ func (a *attempt) awaitTable(ctx context.Context, tx *session.Tx) error {
 }
 
 func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, error) {
-	l := &load{input: in, rejects: &rejectsWriter{input: in}, outside: a.outside}
+	l := &load{input: in, rejects: &rejectsWriter{input: in}, heldBack: a.heldBack, outside: a.outside}
 	defer l.rejects.discard()
 	switch err := l.run(ctx, tx, a.progress); {
 	case err != nil:
@@ -86,6 +87,13 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 		return result, nil
 	case !l.result.Complete:
 		return l.result, nil
+	case l.locked != nil:
+		// Only writing a row tells whether it changes a locked one. Those that do are now held back.
+		if !a.heldBack.add(l.locked, l.result.Counts.Read) {
+			return Result{Problems: []Problem{{Code: losesLocked}}, Reading: l.result.Reading}, nil
+		}
+		l.rejects.discard()
+		return a.load(ctx, tx, in)
 	case l.repeated != nil && in.repeated == nil:
 		// Keys are known once converted, which is too late to hold their rows back.
 		l.rejects.discard()
@@ -108,8 +116,8 @@ func (a *attempt) isRepeat(ctx context.Context, tx *session.Tx) (again bool, err
 	if a.dataset.RefusesRepeats() {
 		err = tx.QueryRow(ctx, `
 			SELECT EXISTS (SELECT FROM pgpour_portal.upload WHERE org = $1::text AND dataset = $2::text AND digest = $3::text
-				AND state = 'done' AND coalesce(answers->'settings'->>'sheet', '') = $4::text)`,
-			a.sub.Org, a.sub.Dataset, a.sub.Digest, a.sub.Answers.sheet()).Scan(&again)
+				AND state = 'done' AND coalesce(answers->'settings'->>'sheet', '') = $4::text AND period = $5::text)`,
+			a.sub.Org, a.sub.Dataset, a.sub.Digest, a.sub.Answers.sheet(), a.sub.Period).Scan(&again)
 	}
 	return again, err
 }

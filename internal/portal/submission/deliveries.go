@@ -35,7 +35,7 @@ func (st *Store) Deliveries(ctx context.Context, dataset string) ([]Delivery, er
 		FROM pgpour_portal.organisation LEFT JOIN (
 			SELECT *, max(changed_at) FILTER (WHERE state = 'done') OVER (PARTITION BY org) AS delivered_at
 			FROM pgpour_portal.upload WHERE dataset = $1) AS u ON u.org = name
-		WHERE id IS NOT NULL OR name IN (SELECT org FROM pgpour_portal.account WHERE NOT supervisor)
+		WHERE id IS NOT NULL OR name IN (SELECT org FROM pgpour_portal.account WHERE NOT supervisor AND NOT reviewer)
 		GROUP BY name ORDER BY name`, dataset) // CollectRows has the error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 }

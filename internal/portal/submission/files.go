@@ -56,10 +56,10 @@ func (st *Store) Receive(ctx context.Context, s *Submission, file io.Reader, quo
 			return err
 		}
 		tag, err := tx.Exec(ctx, `
-			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers, events, form)
-			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $13, $14 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
+			INSERT INTO pgpour_portal.upload (org, id, dataset, sender, language, file_name, size, digest, confirmed_by, without_rejects, answers, events, form, period)
+			SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $13, $14, $15 WHERE (`+usedSQL+`) + $7::bigint <= $12`,
 			s.Org, s.ID, s.Dataset, s.Sender, s.Language, s.FileName, s.Size, s.Digest, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), quota,
-			queue.JSON(s.Events), s.Form)
+			queue.JSON(s.Events), s.Form, s.Period)
 		if err == nil && tag.RowsAffected() == 0 {
 			return ErrFull
 		}

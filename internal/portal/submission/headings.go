@@ -23,7 +23,8 @@ type binding struct {
 	unmatched         []int                  // those of them that nothing accounts for, or that share a claim
 	leftOut           []string
 	key               []int          // the columns that hold the whole key, if any do
-	owner             []record.Value // the organisation, if renamed starts with it
+	given             []record.Value // the organisation and the chosen period, as far as renamed starts with them
+	filled            *dataset.Field // the period, if it is among them
 }
 
 func distinct(fields []string) []string {
@@ -84,16 +85,25 @@ func (r *reader) match(h *record.Header) *binding {
 		}
 	}
 	slices.Sort(b.unmatched)
-	if len(d.KeyFields().Where(b.lacks)) == 0 {
-		for _, f := range d.KeyFields() {
+	if f := d.PeriodField; f != nil && sub.Period != "" && b.lacks(f) {
+		b.filled = f
+		b.give(f.Name, sub.Period)
+	}
+	if key := d.KeyFields().Where(func(f *dataset.Field) bool { return f != b.filled }); len(key.Where(b.lacks)) == 0 {
+		for _, f := range key {
 			b.key = append(b.key, b.at[f])
 		}
 	}
 	if d.NeedsOwnerField {
-		renamed.Fields = slices.Insert(renamed.Fields, 0, dataset.OwnerField)
-		b.owner = []record.Value{{Kind: record.Cell, Data: []byte(sub.Org)}}
+		b.give(dataset.OwnerField, sub.Org)
 	}
 	return b
+}
+
+// give puts a field in front of the file's, with the same value in every row.
+func (b *binding) give(field, value string) {
+	b.renamed.Fields = slices.Insert(b.renamed.Fields, 0, field)
+	b.given = slices.Insert(b.given, 0, record.Value{Kind: record.Cell, Data: []byte(value)})
 }
 
 // refusal asks about columns that may be a missing field under another name, and
@@ -108,7 +118,7 @@ func (r *reader) refusal(b *binding) *stop {
 	}
 	free := d.Fields.Where(b.lacks)
 	var missing []Problem
-	for _, f := range free.Where(func(f *dataset.Field) bool { return f.Needed }) {
+	for _, f := range free.Where(func(f *dataset.Field) bool { return (f.Needed || f == d.PeriodField) && f != b.filled }) {
 		missing = append(missing, Problem{Code: missingColumn, Fields: []string{f.Name}})
 	}
 	row := b.original.Line - r.input.layout.hiddenAbove(b.original.Line)
@@ -160,7 +170,7 @@ func (b *binding) unparsed(e *report.Error) *report.Error {
 func (b *binding) restore(rec *record.Record) {
 	rec.Header = b.original
 	if len(rec.Values) == len(b.renamed.Fields) {
-		rec.Values = rec.Values[len(b.owner):]
+		rec.Values = rec.Values[len(b.given):]
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/portal/change"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
@@ -26,6 +27,9 @@ type load struct {
 	keys     keys   // as converted
 	repeated []bool // by index, whether a row shares its key; nil if none does
 
+	heldBack lockedRows
+	locked   *period.LockedError // if that is why it was undone
+
 	outside   *session.Session
 	recorder  *change.Recorder
 	recording error // its failure, which is none of the file's
@@ -40,7 +44,7 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (
 	defer l.input.close()
 	defer l.input.keys.discard()
 	defer l.keys.discard()
-	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{l.input}, Journal: journal.Observer(l.addBatch)}
+	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{lockedInput{l.input, l.heldBack}}, Journal: journal.Observer(l.addBatch)}
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
 	if l.recorder, err = change.NewRecorder(l.input.dataset, sub.Org, tx.Session(), l.outside); err != nil {
@@ -51,13 +55,36 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (
 	if sub.ConfirmedBy == "" {
 		err = tx.Session().DryRun(ctx, func(sess *session.Session) error { return l.write(ctx, sess, job) })
 	} else {
-		err = tx.Session().Transact(ctx, func(tx *session.Tx) error { return l.write(ctx, tx.Session(), job) })
+		err = tx.Session().Transact(ctx, func(tx *session.Tx) error { return l.keep(ctx, tx, job) })
 	}
-	if err != nil && !errors.Is(err, errUndo) {
+	if errors.Is(err, errUndo) {
+		err = l.preview(ctx, tx)
+	}
+	if errors.As(err, &l.locked) {
+		return nil
+	}
+	return err
+}
+
+// keep runs the job, and makes it ready for the commit unless it is to be undone.
+func (l *load) keep(ctx context.Context, tx *session.Tx, job engine.Job) error {
+	if err := l.write(ctx, tx.Session(), job); err != nil {
 		return err
 	}
+	if err := l.recorder.Store(ctx, tx); err != nil {
+		return err
+	}
+	sub := l.input.sub
+	return delivery{dataset: l.input.dataset, org: sub.Org, by: sub.ConfirmedBy, upload: sub.ID, changes: l.result.Changes}.beforeCommit(ctx, tx)
+}
+
+// preview stores the changes of a load that was undone, unless a locked period rules them out.
+func (l *load) preview(ctx context.Context, tx *session.Tx) error {
 	if l.result.Changes == nil {
 		return nil
+	}
+	if err := tx.Session().Peek(ctx, func(tx *session.Tx) error { return period.Hold(ctx, tx, l.result.Changes.Touched) }); err != nil {
+		return err
 	}
 	return l.recorder.Store(ctx, tx)
 }

@@ -119,10 +119,14 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	if e.Code == repeatedKey || session.State(e) == noDataFound {
 		fields = d.Fields.Where(func(f *dataset.Field) bool { return f.Key })
 	}
+	locked := e.Code != "" && slices.Contains(lockCodes, e.Code)
+	if locked {
+		fields = dataset.Fields{d.PeriodField}
+	}
 	value := b.value(rec, fields)
 	p := Problem{Fields: fields.Names(), Count: 1, Examples: []Example{{rec.Line, value}}}
 	switch {
-	case slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents, report.Rounding, report.LostDigits}, e.Code):
+	case locked, slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents, report.Rounding, report.LostDigits}, e.Code):
 		p.Code = e.Code
 	case pgErr != nil:
 		p.Code = serverCode(pgErr, fields)

@@ -66,9 +66,10 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	}
 	if rec.Bad != nil {
 		r.rec.Bad = r.binding.unparsed(rec.Bad)
-	} else if r.binding.owner != nil {
-		r.values = append(append(r.values[:0], r.binding.owner...), rec.Values...)
+	} else if r.binding.given != nil || r.input.sub.Period != "" {
+		r.values = append(append(r.values[:0], r.binding.given...), rec.Values...)
 		r.rec.Values = r.values
+		r.fillPeriod()
 	}
 	switch repeated := r.input.repeated; {
 	case rec.Bad != nil:
@@ -78,6 +79,14 @@ func (r *reader) Next() (rec *record.Record, err error) {
 		r.rec.Flaw = report.BadRowf("another row has the same key").Because(repeatedKey).At(rec.Header.File, r.rec.Line)
 	}
 	return &r.rec, r.check(rec)
+}
+
+// fillPeriod gives the chosen period to a record that has no such key, although others in its file do.
+func (r *reader) fillPeriod() {
+	b, period := r.binding, r.input.sub.Period
+	if at, ok := b.at[r.input.dataset.PeriodField]; ok && period != "" && r.values[len(b.given)+at].Kind == record.Absent {
+		r.values[len(b.given)+at] = record.Value{Kind: record.Cell, Data: []byte(period)}
+	}
 }
 
 // check bounds the rows that a compressed file can unpack to, and refuses text

@@ -20,7 +20,7 @@ import (
 var ErrNotFound = errors.New("no such upload")
 
 // columns are those of a Submission, in the order of its fields.
-const columns = `id, org, dataset, sender, language, file_name, size, digest, state, turn, attempts, confirmed_by, without_rejects, answers, events,
+const columns = `id, org, dataset, sender, language, file_name, size, digest, period, state, turn, attempts, confirmed_by, without_rejects, answers, events,
 	rows_done, percent, findings, expired, received_at, changed_at`
 
 // isBusy is Submission.Busy in SQL.

@@ -41,6 +41,7 @@ type Submission struct {
 	FileName                 string
 	Size                     int64
 	Digest                   string // of the file
+	Period                   string // that it is sent for, and that rows which name none are given; may be ""
 	Form                     string `db:"-"` // for Receive: the showing of a page that it is sent from, if any
 
 	State          State

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/submission"
@@ -19,9 +20,14 @@ type request struct {
 	*http.Request
 	api, proxied bool
 	user         account.Account
-	lang         locale.Language
-	sub          *submission.Submission
-	dataset      *dataset.Dataset // in the path, or sub's; nil if that is no longer configured
+	// org is the organisation whose rows the request is about: the user's own, or on
+	// a dataset's routes the one that a reviewer names with ?org=. She can only read.
+	org string
+	// period is the one in the path or in ?period=. It has no Name if none is chosen.
+	period  config.Period
+	lang    locale.Language
+	sub     *submission.Submission
+	dataset *dataset.Dataset // in the path, or sub's; nil if that is no longer configured
 }
 
 const sessionCookie = "session"

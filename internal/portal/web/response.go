@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"github.com/pgpour/pgpour/internal/portal/locale"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -88,8 +89,11 @@ func badRequest(detail string) error { return httpError{http.StatusBadRequest, "
 // fail tells the user of an error. Of one that is ours, only the log learns more.
 func (w *response) fail(err error) {
 	e, known := errors.AsType[httpError](err)
+	locked, isLocked := errors.AsType[*period.LockedError](err)
 	switch {
 	case known:
+	case isLocked:
+		e = httpError{http.StatusConflict, "locked", locked.Message(w.to.lang)}
 	case errors.Is(err, submission.ErrNotFound):
 		e = errNotFound
 	case errors.Is(err, submission.ErrWrongState):

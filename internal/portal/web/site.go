@@ -65,16 +65,22 @@ func (s *Site) serve(route Route, w *response, r *request) (err error) {
 	if err := r.authenticate(s.Accounts); err != nil {
 		return err
 	}
-	switch {
-	case route.Access != Anyone && r.user.Name == "":
+	if route.Access != Anyone && r.user.Name == "" {
 		return errUnauthorized
-	case route.Access == Supervisor && !r.user.Supervisor:
+	}
+	r.org = r.user.Org
+	if err := s.findPeriod(r); err != nil {
+		return err
+	}
+	switch {
+	case route.Access == Supervisor && r.user.Delivers():
 		return errNotFound
 	case strings.Contains(route.Pattern, "/datasets/{name}"):
-		r.dataset = s.Datasets.For(r.user.Org).Named(r.PathValue("name"))
-		if r.dataset == nil {
-			return errNotFound
+		if err := s.findDataset(route, r); err != nil {
+			return err
 		}
+	case strings.Contains(route.Pattern, "/uploads/{id}") && r.user.Reviewer && r.Method == http.MethodPost:
+		return errWrongRole
 	case strings.Contains(route.Pattern, "/uploads/{id}"):
 		if r.sub, err = s.Submissions.Get(r.Context(), r.user.Org, r.PathValue("id")); err != nil {
 			return err

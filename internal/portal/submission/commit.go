@@ -1,0 +1,26 @@
+package submission
+
+import (
+	"context"
+
+	"github.com/pgpour/pgpour/internal/portal/change"
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A delivery is a write through the portal, by a file, a form or the API, whose transaction has yet to commit.
+type delivery struct {
+	dataset *dataset.Dataset
+	org, by string
+	upload  string // the submission's id, or "" if it came by no file
+	// changes come from a change.Recorder, which has stored them in the transaction.
+	changes *change.Set
+}
+
+// beforeCommit is the one step that every write passes, in its transaction and after its last
+// row. After an error, such as a *period.LockedError, the write must be rolled back. Until
+// the commit it keeps others from submitting, so little should come after it.
+func (w delivery) beforeCommit(ctx context.Context, tx *session.Tx) error {
+	return period.Hold(ctx, tx, w.changes.Touched)
+}

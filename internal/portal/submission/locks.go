@@ -1,0 +1,80 @@
+package submission
+
+import (
+	"context"
+
+	"github.com/pgpour/pgpour/internal/portal/change"
+	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/source"
+)
+
+// The causes of problems with locked periods: for rows, and then for a whole file.
+const (
+	lockedPeriod   report.Code = "locked"
+	approvedPeriod report.Code = "locked_approved"
+	closedPeriod   report.Code = "locked_closed"
+	storedInLocked report.Code = "locked_elsewhere" // the row would move out of such a period
+	losesLocked    report.Code = "locked_deletion"
+)
+
+// lockCodes has the causes for rows, after the empty one.
+var lockCodes = []report.Code{"", lockedPeriod, approvedPeriod, closedPeriod, storedInLocked}
+
+// lockedRows holds, by the index of a row, its cause's place in lockCodes.
+type lockedRows []uint8
+
+func (rows lockedRows) cause(index int64) report.Code {
+	if index >= int64(len(rows)) {
+		return ""
+	}
+	return lockCodes[rows[index]]
+}
+
+// add marks the rows that change a locked period, of so many in all, and reports whether any is newly marked.
+func (rows *lockedRows) add(e *period.LockedError, count int64) (more bool) {
+	*rows = append(*rows, make(lockedRows, max(count-int64(len(*rows)), 0))...)
+	mark := func(indexes change.Indexes, place uint8) {
+		for i := range indexes.All() {
+			if (*rows)[i] == 0 {
+				(*rows)[i], more = place, true
+			}
+		}
+	}
+	for _, b := range e.Breaches {
+		mark(b.Left, map[period.Lock]uint8{period.IsSubmitted: 1, period.IsApproved: 2, period.IsClosed: 3}[b.Lock])
+	}
+	for _, b := range e.Breaches {
+		mark(b.Found, 4)
+	}
+	return more
+}
+
+// A lockedInput makes rows to fix of those that are known to change a locked period.
+type lockedInput struct {
+	*input
+	rows lockedRows
+}
+
+func (in lockedInput) Open(ctx context.Context, opts source.Options, index int) (record.Reader, error) {
+	r, err := in.input.Open(ctx, opts, index)
+	if err != nil || in.rows == nil {
+		return r, err
+	}
+	return lockedReader{r.(*reader), in.rows}, nil
+}
+
+type lockedReader struct {
+	*reader
+	rows lockedRows
+}
+
+func (r lockedReader) Next() (*record.Record, error) {
+	cause := r.rows.cause(r.index)
+	rec, err := r.reader.Next()
+	if err == nil && cause != "" && !rec.HeaderOnly && rec.Bad == nil {
+		rec.Flaw = report.BadRowf("its period is locked").Because(cause).At(rec.Header.File, rec.Line)
+	}
+	return rec, err
+}

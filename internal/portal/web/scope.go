@@ -1,0 +1,57 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/pgpour/pgpour/internal/portal/config"
+)
+
+var errWrongRole = httpError{status: http.StatusForbidden, code: "wrong_role"}
+
+// findPeriod sets the request's period, if its path or query names one.
+func (s *Site) findPeriod(r *request) error {
+	name := r.PathValue("period")
+	if name == "" {
+		name = r.URL.Query().Get("period")
+	}
+	if name == "" {
+		return nil
+	}
+	if !config.IsPeriodName(name) {
+		return badRequest("period")
+	}
+	r.period, _ = s.Config.Periods.Named(name)
+	return nil
+}
+
+// findDataset sets the request's dataset, and for a reviewer the organisation that she names.
+func (s *Site) findDataset(route Route, r *request) error {
+	r.dataset = s.Datasets.Named(r.PathValue("name"))
+	if r.dataset == nil {
+		return errNotFound
+	}
+	if !r.user.Reviewer {
+		// Passing over another's name would show one's own rows as theirs.
+		if named := r.URL.Query().Get("org"); !r.dataset.OpenTo(r.org) || named != "" && named != r.org && !strings.Contains(route.Pattern, "/periods/") {
+			return errNotFound
+		}
+		return nil
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead && !strings.Contains(route.Pattern, "/periods/") {
+		return errWrongRole
+	}
+	switch r.org = r.URL.Query().Get("org"); {
+	case r.org == "" && r.dataset.Shared:
+		r.org = r.user.Org
+		return nil
+	case r.org == "":
+		return httpError{status: http.StatusBadRequest, code: "no_org"}
+	}
+	senders, _, err := s.Accounts.Organisations(r.Context())
+	if err == nil && !(slices.Contains(senders, r.org) && r.dataset.OpenTo(r.org)) {
+		return errNotFound
+	}
+	return err
+}
