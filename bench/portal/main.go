@@ -1,7 +1,7 @@
 // Command portal times the upload portal, as real processes on a PostgreSQL of
 // its own, and fails if a target is missed or a row is not stored exactly once.
 //
-//	go run ./bench/portal [-only single,preview,crowd,kill-server,kill-worker]
+//	go run ./bench/portal [-only SCENARIO,...] [-data DIR]
 package main
 
 import (
@@ -14,38 +14,69 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/pgpour/pgpour/internal/localdb"
 )
 
 // A size says how large the scenarios are.
 type size struct {
 	singleRows, runs    int
 	uploads, orgs, rows int
+	seasons, seasonRows int           // of the survey
 	takeover            time.Duration // 0 for the default
+}
+
+// A scenario's run returns a line of figures, and whether they meet the targets.
+type scenario struct {
+	name     string
+	onSurvey bool // and not on the example portal with no rows
+	run      func(*rig, context.Context) (line string, met bool, err error)
+}
+
+var scenarios = []scenario{
+	{"single", false, (*rig).single},
+	{"preview", false, (*rig).preview},
+	{"crowd", false, crowdKilling("crowd")},
+	{"kill-server", false, crowdKilling("server")},
+	{"kill-worker", false, crowdKilling("worker")},
+	{"survey", true, (*rig).surveySize},
+}
+
+func scenarioNamed(name string) (scenario, error) {
+	at := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+	if at < 0 {
+		return scenario{}, fmt.Errorf("there is no scenario %s", name)
+	}
+	return scenarios[at], nil
 }
 
 func main() {
 	var s size
-	only := flag.String("only", "single,preview,crowd,kill-server,kill-worker", "the `scenarios` to run")
+	var all []string
+	for _, scenario := range scenarios {
+		all = append(all, scenario.name)
+	}
+	only := flag.String("only", strings.Join(all, ","), "the `scenarios` to run")
+	data := flag.String("data", "", "a `directory` that keeps the database, and so the survey's rows, for the next run")
 	program := flag.String("pgpour", "", "the `program` to time; by default it is built")
 	flag.IntVar(&s.singleRows, "single-rows", 170_000, "rows in the single upload")
 	flag.IntVar(&s.runs, "runs", 3, "how often it is timed")
 	flag.IntVar(&s.uploads, "uploads", 100, "simultaneous uploads")
 	flag.IntVar(&s.orgs, "orgs", 25, "organisations that send them")
 	flag.IntVar(&s.rows, "rows", 16_581, "rows in each")
+	flag.IntVar(&s.seasons, "seasons", 80, "seasons that the survey has stored")
+	flag.IntVar(&s.seasonRows, "season-rows", 170_000, "rows in each season")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *program, strings.Split(*only, ","), s)
+	err := run(ctx, *program, *data, strings.Split(*only, ","), s)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, program string, scenarios []string, s size) error {
+func run(ctx context.Context, program, data string, names []string, s size) error {
 	dir, err := os.MkdirTemp("", "pgpour-portal-bench-")
 	if err != nil {
 		return err
@@ -56,19 +87,22 @@ func run(ctx context.Context, program string, scenarios []string, s size) error 
 			return err
 		}
 	}
-	server, err := localdb.StartTemporary(ctx, "shared_buffers=2GB", "max_wal_size=8GB", "autovacuum=off")
+	server, stop, err := startServer(ctx, data)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
-	url, err := server.URL("postgres")
-	if err != nil {
-		return err
-	}
+	defer stop() //nolint:errcheck // the figures stand
 
 	var missed error
-	for _, name := range scenarios {
-		r := &rig{program: program, dir: dir, url: url, size: s}
+	for _, name := range names {
+		scenario, err := scenarioNamed(name)
+		if err != nil {
+			return err
+		}
+		r := &rig{program: program, dir: dir, size: s}
+		if r.url, err = databaseURL(ctx, server, map[bool]string{false: "example", true: "survey"}[scenario.onSurvey]); err != nil {
+			return err
+		}
 		line, met, err := r.scenario(ctx, name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -81,21 +115,25 @@ func run(ctx context.Context, program string, scenarios []string, s size) error 
 	return missed
 }
 
-// scenario returns a line of figures, and whether they meet the targets.
+// scenario runs one on the rig's database.
 func (r *rig) scenario(ctx context.Context, name string) (line string, met bool, err error) {
-	if err := r.open(ctx); err != nil {
+	scenario, err := scenarioNamed(name)
+	if err != nil {
+		return "", false, err
+	}
+	open := r.open
+	if scenario.onSurvey {
+		open = r.openSurvey
+	}
+	if err := open(ctx); err != nil {
 		return "", false, err
 	}
 	defer r.close()
-	switch name {
-	case "single":
-		return r.single(ctx)
-	case "preview":
-		return r.preview(ctx)
-	case "crowd", "kill-server", "kill-worker":
-		return r.crowd(ctx, strings.TrimPrefix(name, "kill-"))
-	}
-	return "", false, errors.New("there is no such scenario")
+	return scenario.run(r, ctx)
+}
+
+func crowdKilling(victim string) func(*rig, context.Context) (string, bool, error) {
+	return func(r *rig, ctx context.Context) (string, bool, error) { return r.crowd(ctx, victim) }
 }
 
 func build(ctx context.Context, dir string) (string, error) {

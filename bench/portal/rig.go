@@ -20,7 +20,7 @@ import (
 	"github.com/pgpour/pgpour/internal/localdb"
 )
 
-// A rig is the example portal on an empty database, and its processes.
+// A rig is a portal on a database of its own, and its processes.
 type rig struct {
 	size
 	program, dir, url string
@@ -34,22 +34,33 @@ type rig struct {
 
 func (r *rig) config() string { return filepath.Join(r.dir, "portal.yaml") }
 
-func (r *rig) open(ctx context.Context) (err error) {
+// open sets up the example portal, with no rows.
+func (r *rig) open(ctx context.Context) error {
+	config := regexp.MustCompile(`(?m)^ +show:.*$`).ReplaceAllString(example.Config, "") // which earlier releases do not know
+	return r.openWith(ctx, config, func() error {
+		_, err := r.db.Exec(ctx, `DROP TABLE IF EXISTS delivery, cooperative;`+example.Schema+"ANALYZE cooperative")
+		return err
+	})
+}
+
+// openWith sets up a portal with an account for each organisation, on the tables that prepare leaves.
+func (r *rig) openWith(ctx context.Context, config string, prepare func() error) (err error) {
 	port, err := localdb.FreePort(0)
 	if err != nil {
 		return err
 	}
 	r.address = "127.0.0.1:" + strconv.Itoa(port)
 	r.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: r.uploads}}
-	config := regexp.MustCompile(`(?m)^ +show:.*$`).ReplaceAllString(example.Config, "") // which earlier releases do not know
 	if err := os.WriteFile(r.config(), []byte(config+"storage: uploads\n"), 0o600); err != nil {
 		return err
 	}
 	if r.db, err = pgxpool.New(ctx, r.url); err != nil {
 		return err
 	}
-	const clean = `DROP SCHEMA IF EXISTS pgpour, pgpour_portal CASCADE; DROP TABLE IF EXISTS delivery, cooperative;`
-	if _, err := r.db.Exec(ctx, clean+example.Schema+"ANALYZE cooperative"); err != nil {
+	if _, err := r.db.Exec(ctx, `DROP SCHEMA IF EXISTS pgpour, pgpour_portal CASCADE`); err != nil {
+		return err
+	}
+	if err := prepare(); err != nil {
 		return err
 	}
 	for i := range r.orgs { // by the program, which may be a release with an earlier schema
