@@ -20,6 +20,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
 	"github.com/pgpour/pgpour/internal/portal/roster"
+	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/portal/web"
@@ -96,6 +97,9 @@ func (s *Service) openPortal(ctx context.Context) (err error) {
 		return err
 	}
 	if err := site.Datasets.Try(ctx, sess, orgs, site.Log); err != nil {
+		return err
+	}
+	if site.Rows, err = rowstore.Open(ctx, s.pool, site.Datasets); err != nil {
 		return err
 	}
 	if s.files, err = storage.Open(ctx, site.Config.Storage); err != nil {

@@ -126,19 +126,39 @@ type blockReader struct {
 	db      DB
 	set     string
 	part    part
-	next    int64  // the entry
-	entries []byte // from it on, to the end of its block
+	next    int64    // the entry
+	entries []byte   // from it on, to the end of its block
+	values  [][]byte // of the one before, until the next block is read
+	block   []byte   // that holds both
 }
 
 func (r *blockReader) read(ctx context.Context) (row int64, values Values, err error) {
+	if row, err = r.advance(ctx); err != nil {
+		return 0, nil, err
+	}
+	return row, ValuesOf(r.values), nil
+}
+
+// ValuesOf copies a row's texts, of which nil is NULL.
+func ValuesOf(texts [][]byte) Values {
+	values := make(Values, len(texts))
+	for i, text := range texts {
+		if text != nil {
+			values[i] = new(string(text))
+		}
+	}
+	return values
+}
+
+// advance puts the next entry in values, and returns its row.
+func (r *blockReader) advance(ctx context.Context) (row int64, err error) {
 	if len(r.entries) == 0 {
 		if err := r.seek(ctx); err != nil {
-			return 0, nil, err
+			return 0, err
 		}
 	}
 	r.next++
-	row, values = r.decode()
-	return row, values, nil
+	return r.decode(), nil
 }
 
 func (r *blockReader) seek(ctx context.Context) error {
@@ -154,9 +174,10 @@ func (r *blockReader) seek(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.entries, err = s2.Decode(nil, block); err != nil {
+	if r.block, err = s2.Decode(r.block, block); err != nil {
 		return fmt.Errorf("read the changes: %w", err)
 	}
+	r.entries = r.block
 	for ; first < r.next && len(r.entries) > 0; first++ {
 		r.decode()
 	}
@@ -166,20 +187,21 @@ func (r *blockReader) seek(ctx context.Context) error {
 	return nil
 }
 
-func (r *blockReader) decode() (row int64, values Values) {
+func (r *blockReader) decode() (row int64) {
 	number := func() uint64 {
 		n, size := binary.Uvarint(r.entries)
 		r.entries = r.entries[size:]
 		return n
 	}
-	row = int64(number())
-	values = make(Values, number())
-	for i := range values {
+	row, r.values = int64(number()), r.values[:0]
+	for range number() {
+		var value []byte
 		if size := number(); size > 0 {
-			values[i], r.entries = new(string(r.entries[:size-1])), r.entries[size-1:]
+			value, r.entries = r.entries[:size-1], r.entries[size-1:]
 		}
+		r.values = append(r.values, value)
 	}
-	return row, values
+	return row
 }
 
 // Read yields the changes that have one action, passing over the first skip. It

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
@@ -113,19 +111,87 @@ type Entry struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Entries returns a part of the list of a field that is ListedFor org, in the order of the
-// codes: of those whose code or name contains search, in any case.
+// Entries returns a part of the list of a field that is ListedFor org: of the entries whose
+// code or name has each word of search. First comes the very code, then the entries that
+// start with the search, and otherwise they are in the order of their codes.
 func (f *Field) Entries(ctx context.Context, tx *session.Tx, org, search string, offset, limit int) ([]Entry, error) {
-	l, scope := f.list, "true"
-	if l.owner != nil {
-		scope = l.owner.SQL() + " = " + session.Literal(org)
+	server, words := f.list.parent.Server, Words(search)
+	found, order := "true", ""
+	for _, w := range words {
+		found += " AND " + w.In("code::text || ' ' || name", server)
 	}
-	names := phrase.List(l.names, func(c *catalog.Column) string { return c.SQL() + "::text" })
-	return pgx.CollectRows(tx.Query(ctx, fmt.Sprintf(`
-		SELECT code::text, name FROM (
-			SELECT DISTINCT %s AS code, array_to_string(ARRAY[%s]::text[], ' - ') AS name FROM %s WHERE %s
-		) AS entry
-		WHERE code IS NOT NULL AND strpos(lower(code::text || ' ' || name), lower($1::text)) > 0
-		ORDER BY entry.code, name OFFSET $2::bigint LIMIT $3::bigint`, l.code.SQL(), names, l.parent.SQL(), scope),
-		search, int64(offset), int64(limit)), pgx.RowToStructByPos[Entry])
+	if whole := joined(words); whole != "" {
+		order = fmt.Sprintf("lower(code::text) <> lower(%s), NOT (%s OR %s), ",
+			session.Literal(string(whole)), whole.Starts("code", server), whole.Starts("name", server))
+	}
+	entries, err := f.list.read(ctx, tx, org, fmt.Sprintf("%s ORDER BY %s entry.code, name OFFSET %d LIMIT %d", found, order, offset, limit))
+	if session.State(err) == Untranslatable {
+		return []Entry{}, nil
+	}
+	return entries, err
 }
+
+// Untranslatable is the SQLSTATE of a character that the database cannot hold, so that no row has it.
+const Untranslatable = "22P05"
+
+// Names returns, by code, what a list that is ListedFor org shows beside some codes.
+func (f *Field) Names(ctx context.Context, tx *session.Tx, org string, codes []string) (map[string]string, error) {
+	if !f.ListedFor(org) || len(f.list.names) == 0 || len(codes) == 0 {
+		return nil, nil
+	}
+	entries, err := f.list.read(ctx, tx, org, "code::text IN ("+phrase.List(codes, session.Literal)+")")
+	names := map[string]string{}
+	for _, e := range entries {
+		if _, twice := names[e.Code]; twice { // the code is only a part of the parent's key
+			e.Name = ""
+		}
+		names[e.Code] = e.Name
+	}
+	return names, err
+}
+
+// read returns the entries of org's that the rest of a query, after WHERE, chooses.
+func (l *list) read(ctx context.Context, tx *session.Tx, org, rest string) ([]Entry, error) {
+	entries := []Entry{}
+	_, err := tx.Binary(ctx, fmt.Sprintf(`
+		SELECT code::text, name FROM (SELECT DISTINCT %s AS code, %s AS name FROM %s WHERE %s) AS entry
+		WHERE code IS NOT NULL AND %s`, l.code.SQL(), nameSQL(l.names), l.parent.SQL(), ownedBy(l.owner, org), rest),
+		nil, func(values [][]byte) { entries = append(entries, Entry{string(values[0]), string(values[1])}) })
+	return entries, err
+}
+
+func nameSQL(names []*catalog.Column) string {
+	if len(names) == 0 {
+		return "''::text"
+	}
+	return "concat_ws(' - ', " + phrase.List(names, func(c *catalog.Column) string { return c.SQL() + "::text" }) + ")"
+}
+
+// ownedBy returns the condition that a row is org's, in a table that has an owner column or nil.
+func ownedBy(owner *catalog.Column, org string) string {
+	if owner == nil {
+		return "true"
+	}
+	return owner.SQL() + " = " + session.Literal(org)
+}
+
+// Parents returns a query of the rows that a field's column may point at for org, or "" if
+// it points at none that have a code or a name. Its columns are pgpour_id, which the field's
+// column holds, pgpour_code, and pgpour_name, which is empty unless org may see that.
+func (d *Dataset) Parents(f *Field, org string) string {
+	var of list
+	var id *catalog.Column
+	if f.ListedFor(org) {
+		of, id = *f.list, f.list.code
+	}
+	if l := d.lookups[f.Column]; l != nil {
+		of.parent, id, of.code, of.owner = l.parent, l.id, l.keys[slices.Index(l.fields, f.Name)], l.owner
+	} else if len(of.names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("SELECT %s AS pgpour_id, %s AS pgpour_code, %s AS pgpour_name FROM %s WHERE %s",
+		id.SQL(), of.code.SQL(), nameSQL(of.names), of.parent.SQL(), ownedBy(of.owner, org))
+}
+
+// HasOneParent reports whether no two of a lookup field's Parents have the same id.
+func (d *Dataset) HasOneParent(f *Field) bool { return d.lookups[f.Column].findsOne() }

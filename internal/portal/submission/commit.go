@@ -6,6 +6,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/portal/trail"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -14,6 +15,7 @@ type delivery struct {
 	dataset *dataset.Dataset
 	org, by string
 	upload  string // the submission's id, or "" if it came by no file
+	api     bool   // it came by no file, but from a program and not from a form
 	// changes come from a change.Recorder, which has stored them in the transaction.
 	changes *change.Set
 }
@@ -22,5 +24,18 @@ type delivery struct {
 // row. After an error, such as a *period.LockedError, the write must be rolled back. Until
 // the commit it keeps others from submitting, so little should come after it.
 func (w delivery) beforeCommit(ctx context.Context, tx *session.Tx) error {
+	if err := trail.Record(ctx, tx, w.dataset, w.author(), w.changes); err != nil {
+		return err
+	}
 	return period.Hold(ctx, tx, w.changes.Touched)
+}
+
+func (w delivery) author() trail.Author {
+	by := trail.Author{Org: w.org, Account: w.by, Way: trail.Form, Upload: w.upload}
+	if w.upload != "" {
+		by.Way = trail.File
+	} else if w.api {
+		by.Way = trail.API
+	}
+	return by
 }

@@ -96,13 +96,16 @@ func (m *meter) Write(p []byte) (int, error) {
 }
 
 // Sweep deletes the files of submissions that are older than keep, and all that was
-// noted of their contents. Their counts stay. Several processes may sweep at once.
+// noted of their contents. Their counts stay, and what is in the trails of rows. Several
+// processes may sweep at once.
 func (st *Store) Sweep(ctx context.Context, keep time.Duration) error {
 	rows, _ := st.pool.Query(ctx, `
 		WITH old (old_id, old_set) AS (
 			SELECT id, findings->'change_set'->>'ID' FROM pgpour_portal.upload
 			WHERE NOT expired AND received_at < now() - $1::interval AND NOT `+isBusy+` FOR UPDATE SKIP LOCKED),
-		blocks AS (DELETE FROM pgpour_portal.change_block USING old WHERE change_set = old_set)
+		blocks AS (
+			DELETE FROM pgpour_portal.change_block USING old
+			WHERE change_set = old_set AND NOT EXISTS (SELECT FROM pgpour_portal.trail AS t WHERE t.change_set = old_set))
 		UPDATE pgpour_portal.upload SET expired = true, answers = answers - 'columns',
 			findings = findings - ARRAY['problems', 'question', 'reading', 'changes', 'left_out', 'change_set', 'overtaken'],
 			state = CASE state WHEN 'ready' THEN 'cancelled' ELSE state END

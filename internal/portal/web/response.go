@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -94,7 +95,7 @@ func (w *response) fail(err error) {
 	case known:
 	case isLocked:
 		e = httpError{http.StatusConflict, "locked", locked.Message(w.to.lang)}
-	case errors.Is(err, submission.ErrNotFound):
+	case errors.Is(err, submission.ErrNotFound), errors.Is(err, rowstore.ErrNotFound):
 		e = errNotFound
 	case errors.Is(err, submission.ErrWrongState):
 		e = httpError{status: http.StatusConflict, code: "wrong_state"}
