@@ -26,7 +26,12 @@ func applications() []workload {
 		start := people(t.name, t.parts)
 		job := func(name, input string, ratio float64) workload {
 			return merging(t.name+name, start, staged{input: input, key: t.key, columns: item.PersonHeader, respells: t.key == "email"}).
-				with(func(w *workload) { w.plain, w.ratio, w.compared = t.plain, ratio, "outcome" })
+				with(func(w *workload) {
+					w.plain, w.ratio, w.compared = t.plain, ratio, "outcome"
+					if t.name == "everything" {
+						w.rivals = w.rivals[:1] // ON CONFLICT tidies a row before it compares, and so leaves another log
+					}
+				})
 		}
 		all = append(all, job("-merge", "people/input.csv", 1.3), job("-reload", "people/reload.csv", 2))
 	}
