@@ -29,7 +29,7 @@ var wide = []workload{
 	merging("timestamp-trigger", filled("trigger", "items"), mixed),
 	{name: "1000-files", start: noItems, input: "files/", table: "item", baseline: script("baselines/files.sql", "files/"), ratio: 1},
 	merging("50-into-10m", huge, staged{input: "huge/input.csv", key: "id", columns: "id,quantity"}).
-		with(func(w *workload) { w.compared = "nearby" }),
+		with(func(w *workload) { w.compared, w.within = "nearby", 50*time.Millisecond }),
 	merging("beyond-cache", filled("uncached", "uncached"), staged{input: "uncached/input.csv", key: "id", columns: item.Header + ",note"}).
 		with(func(w *workload) { w.stock = true }),
 	merging("20ms-link", stocked, mixed).with(func(w *workload) { w.link, w.ratio = link{roundTrip: 20 * time.Millisecond}, 1.3 }),

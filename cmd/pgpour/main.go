@@ -27,9 +27,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(640 << 20) // so that the largest record that we accept fits in 1 GB
-	}
+	tuneCollector()
 
 	// A wrong flag ends the parsing, maybe before --json is reached.
 	out := &output{stdout: os.Stdout, stderr: os.Stderr, json: slices.Contains(os.Args[1:], "--json")}

@@ -100,7 +100,7 @@ func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...a
 	tx.Queue(`SELECT set_config('pgpour.described', coalesce(`+oidSQL+`, 0)::text, true)::oid`, args...).Scan(&d.OID).
 		Explain(func(err error) error { return fmt.Errorf("%w: %w", errNotFound, err) })
 	// Defaults and checks go back to the server as text, whose constants must be exact.
-	tx.QueuePortable(strings.ReplaceAll(tableSQL, "$1", describedSQL)).Rows(func(rows pgx.Rows) error {
+	tx.QueueUnder(session.Portable.Settings, strings.ReplaceAll(tableSQL, "$1", describedSQL)).Rows(func(rows pgx.Rows) error {
 		if rows.Next() {
 			text = slices.Clone(rows.RawValues()[0])
 		}
@@ -125,7 +125,9 @@ func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...a
 	}
 	d.Tree, d.ReadingFunctions = cmp.Or(d.Root, d.OID), len(d.Readers) > 0
 	if d.RunsCode() {
-		if err := tx.QueryRow(ctx, opaqueSQL, d.Readers, d.OID).Scan(&d.Opaque); err != nil {
+		// The planner expects millions of calls, and would clear hash tables as large as it may.
+		tx.QueueUnder([]session.Setting{{Name: "work_mem", Value: "256kB"}}, opaqueSQL, d.Readers, d.OID).Scan(&d.Opaque)
+		if err := tx.Flush(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -32,13 +32,13 @@ var Portable = Prelude{Settings: []Setting{{"DateStyle", "ISO"}, {"IntervalStyle
 // PortableSQL is Portable as statements.
 var PortableSQL = setLocal(Portable.Settings)
 
-// QueuePortable is Queue for a query that runs under the Portable settings.
-func (tx *Tx) QueuePortable(sql string) *Statement {
-	tx.Queue("SAVEPOINT pgpour_portable")
-	tx.Set(Portable.Settings...)
-	query := tx.Queue(sql)
-	tx.Queue("ROLLBACK TO pgpour_portable")
-	tx.Queue("RELEASE pgpour_portable")
+// QueueUnder is Queue for a query that runs under settings which hold for it alone.
+func (tx *Tx) QueueUnder(settings []Setting, sql string, args ...any) *Statement {
+	tx.Queue("SAVEPOINT pgpour_under")
+	tx.Set(settings...)
+	query := tx.Queue(sql, args...)
+	tx.Queue("ROLLBACK TO pgpour_under")
+	tx.Queue("RELEASE pgpour_under")
 	return query
 }
 
