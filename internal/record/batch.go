@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -22,7 +23,7 @@ type Batch struct {
 	// Data holds the rows' tuples back to back, in COPY's binary format. Each
 	// value is in the binary form of its column's Wire type, and, but for
 	// jsonb, byte for byte as the server would send it back. An absent value
-	// is NULL here, and a bad row has no tuple.
+	// is NULL here, and a bad or skipped row has no tuple.
 	Data []byte
 
 	// Headers are those that Row.Header refers to.
@@ -47,7 +48,12 @@ type Row struct {
 	End         uint32 // in Batch.Data
 	OriginalEnd uint32 // in Batch.Originals
 	Header      int32
-	Line        int64
+	Part        int32 // as in Record
+	// More is true when the next row is of the same record, and must commit with this one.
+	More bool
+	// Skipped is true for a row that is counted, and not written.
+	Skipped bool
+	Line    int64
 	// Digest identifies the input up to and including this row, as converted.
 	// It does not depend on where batches end, nor on the server's answers.
 	Digest uint64
@@ -94,7 +100,40 @@ func (b *Batch) Part(from, to int) *Batch {
 	return part
 }
 
-// Tuple returns row i's tuple, which is empty for a bad row.
+// Good reports whether row i is to be written: it is neither bad nor skipped.
+func (b *Batch) Good(i int) bool { return !b.Rows[i].Skipped && (b.Bad == nil || b.Bad[i] == nil) }
+
+// StartsRecord reports whether a batch could begin at row i, which may be the end.
+func (b *Batch) StartsRecord(i int) bool { return i == 0 || i == len(b.Rows) || !b.Rows[i-1].More }
+
+// RecordStart returns the first row of the record that row i was made of.
+func (b *Batch) RecordStart(i int) int {
+	for !b.StartsRecord(i) {
+		i--
+	}
+	return i
+}
+
+// RecordEnd returns the row after the last one of the record that row i was made of.
+func (b *Batch) RecordEnd(i int) int {
+	for i++; !b.StartsRecord(i); {
+		i++
+	}
+	return i
+}
+
+// Truncate drops the rows from the given one on.
+func (b *Batch) Truncate(rows int) {
+	var last Row
+	if rows > 0 {
+		last = b.Rows[rows-1]
+	}
+	b.Rows, b.Data, b.Originals = b.Rows[:rows], b.Data[:last.End], b.Originals[:last.OriginalEnd]
+	b.absent = b.absent[:min(len(b.absent), rows*b.absentStride())]
+	maps.DeleteFunc(b.Bad, func(row int, _ *report.Error) bool { return row >= rows })
+}
+
+// Tuple returns row i's tuple, which is empty for a bad or skipped row.
 func (b *Batch) Tuple(i int) Tuple {
 	var start uint32
 	if i > 0 {
@@ -106,15 +145,34 @@ func (b *Batch) Tuple(i int) Tuple {
 // Header returns the header of the record that row i came from.
 func (b *Batch) Header(i int) *Header { return b.Headers[b.Rows[i].Header] }
 
-// Original returns row i as it was read. It needs b.Originals.
+// Original returns row i as it was before it was converted. It needs b.Originals.
 func (b *Batch) Original(i int) *Record {
 	var start uint32
 	if i > 0 {
 		start = b.Rows[i-1].OriginalEnd
 	}
-	r := &Record{Header: b.Header(i), Line: b.Rows[i].Line}
+	r := &Record{Header: b.Header(i), Line: b.Rows[i].Line, Part: b.Rows[i].Part}
 	r.SetContent(b.Originals[start:b.Rows[i].OriginalEnd])
 	return r
+}
+
+// Source returns row i as the input would have it, were it a record of its own. It needs b.Originals.
+func (b *Batch) Source(i int) *Record {
+	row := b.Original(i)
+	if expansion := row.Header.Expansion; expansion != nil {
+		return expansion.Restore(row)
+	}
+	return row
+}
+
+// Placed returns row i's error, saying which of its record's rows that is.
+func (b *Batch) Placed(i int, err *report.Error) *report.Error {
+	if b.Rows[i].Part == 0 {
+		return err
+	}
+	placed := *err
+	placed.Message += ", in " + b.Header(i).Expansion.Where(b.Rows[i].Part)
+	return &placed
 }
 
 // SetBad records that row i could not be converted.

@@ -65,6 +65,16 @@ type Header struct {
 	Rejects bool
 	// Sets has the fields whose text is a list of items between commas, as a MySQL SET's is.
 	Sets []int
+	// Expansion is set when the records are rows that were made of the input's.
+	Expansion Expansion
+}
+
+// An Expansion is a way in which one record of an input becomes several rows.
+type Expansion interface {
+	// Restore returns a record of the input that would give just this row.
+	Restore(row *Record) *Record
+	// Where says which part of its record a row is, as in `element 3 of "labels"`.
+	Where(part int32) string
 }
 
 // SameFile reports whether two headers are of one file. The members of an
@@ -83,6 +93,13 @@ type Record struct {
 	// More is true when the next row was made of the same record of the source,
 	// so that the two belong in one batch.
 	More bool
+	// Part tells the rows that an Expansion made of one record apart, from 1. It is
+	// 0 for a record that could not be expanded.
+	Part int32
+	// Skipped marks a row that is only counted, since a filter has left it out.
+	Skipped bool
+	// Childless marks a record that is not a row, and stands for one that expands to none.
+	Childless bool
 
 	// Bad is set, with its place, when the row could not be parsed. Values is
 	// then empty, and Raw holds the row's text.
@@ -95,6 +112,9 @@ type Record struct {
 	// Warnings tell of what the reader passed over on its way to this record.
 	Warnings []report.Warning
 }
+
+// IsRow reports whether the record is counted.
+func (r *Record) IsRow() bool { return !r.HeaderOnly && !r.Childless }
 
 // A Reader yields the records of one input.
 type Reader interface {

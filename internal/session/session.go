@@ -31,6 +31,9 @@ type Session struct {
 	callers bool // that transaction is not ours
 	dry     bool // it will be rolled back
 
+	line  *line // of conn
+	depth int   // how many of the line's transactions the session is inside
+
 	limits *atomic.Pointer[Limits] // shared with the sessions made from it
 	watch  func(string)            // or nil
 }
@@ -44,7 +47,7 @@ func OnPool(pool *pgxpool.Pool) *Session {
 // session's transactions are savepoints of it.
 func OnConn(conn *pgx.Conn) *Session {
 	inside := conn.PgConn().TxStatus() != 'I'
-	return &Session{conn: conn, nested: inside, callers: inside, limits: new(atomic.Pointer[Limits])}
+	return &Session{conn: conn, nested: inside, callers: inside, line: newLine(), limits: new(atomic.Pointer[Limits])}
 }
 
 // Capacity returns how many transactions the session can have open at once.
@@ -105,7 +108,12 @@ func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) er
 }
 
 func (s *Session) try(ctx context.Context, prelude Prelude, fn func(*Tx) error, end func(*Tx, context.Context) error) (err error) {
-	conn := s.conn
+	conn, line := s.conn, s.line
+	if line == nil {
+		line = newLine()
+	}
+	depth := line.enter()
+	defer line.leave()
 	if s.pool != nil {
 		pooled, err := s.pool.Acquire(ctx)
 		if err != nil {
@@ -118,7 +126,7 @@ func (s *Session) try(ctx context.Context, prelude Prelude, fn func(*Tx) error, 
 			return err
 		}
 	}
-	tx := &Tx{session: s, conn: conn, dry: s.dry}
+	tx := &Tx{session: s, conn: conn, dry: s.dry, line: line, depth: depth}
 
 	started := time.Now()
 	tx.begin(prelude)

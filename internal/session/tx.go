@@ -21,6 +21,8 @@ type Tx struct {
 	session *Session
 	conn    *pgx.Conn
 	dry     bool
+	line    *line
+	depth   int // how many of the line's transactions are open with this one
 
 	queue  []*Statement
 	failed error // of a queued statement
@@ -36,6 +38,7 @@ type Tx struct {
 func (tx *Tx) Session() *Session {
 	s := *tx.session
 	s.pool, s.conn, s.outer, s.nested, s.dry = nil, tx.conn, tx, true, tx.dry
+	s.line, s.depth = tx.line, tx.depth
 	return &s
 }
 

@@ -5,10 +5,12 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/json"
@@ -26,6 +28,11 @@ type Options struct {
 	// Transform, unless nil, returns what is done to an input's records, each
 	// time that the input is opened.
 	Transform func() transform.Func
+	// Expand, unless nil, then returns the rows that a reader's records become.
+	Expand func(record.Reader) record.Reader
+	// Filter, unless nil, returns a reader of the rows of one input, with some of them
+	// marked as skipped. It may look ahead in them, and must close them.
+	Filter func(ctx context.Context, rows *Stream) record.Reader
 	// MaxUnpacked, unless 0, bounds the bytes that a compressed file, or a member
 	// of an archive, may unpack to.
 	MaxUnpacked int64

@@ -92,15 +92,9 @@ func (s *Stream) open() error {
 		s.current.Store(counted)
 		return nil
 	}
-	reader, err := in.Open(s.ctx, s.opts, s.at.input)
+	reader, err := transformed{in, s.opts, s.at.input}.filtered(s.ctx)
 	if err != nil {
 		return err
-	}
-	if counted != nil {
-		reader = &rowCounter{Reader: reader, in: counted}
-	}
-	if s.opts.Transform != nil {
-		reader = s.opts.Transform().Apply(reader)
 	}
 	s.current.Store(counted)
 	s.reader = reader

@@ -46,13 +46,39 @@ func (s *File) Offset() Offset { return s.at }
 func (s *File) Seek(to Offset) { s.at, s.block = to, nil }
 
 // An entryHead starts each saved record. Its content and extras follow.
-const entryHeadSize = 4 + 8 + 4 + 4 // header, line, sizes of content and extras
+const entryHeadSize = 4 + 8 + 4 + 4 + 4 + 1 // header, line, sizes of content and extras, part, flags
+
+// flagsOf lists the flags of a record, by their bits.
+func flagsOf(rec *record.Record) [4]*bool {
+	return [...]*bool{&rec.HeaderOnly, &rec.More, &rec.Skipped, &rec.Childless}
+}
 
 // extras are the parts of a record that most records lack.
 type extras struct {
-	HeaderOnly, More bool
-	Bad              *report.Error
-	Warnings         []report.Warning
+	Bad, Flaw *mistake
+	Warnings  []report.Warning
+}
+
+// A mistake is a bad row's error, with the facts that its own JSON leaves out.
+type mistake struct {
+	Err      *report.Error
+	Code     report.Code
+	Examples []string
+}
+
+func mistakeOf(err *report.Error) *mistake {
+	if err == nil {
+		return nil
+	}
+	return &mistake{err, err.Code, err.Examples}
+}
+
+func (m *mistake) restored() *report.Error {
+	if m == nil {
+		return nil
+	}
+	m.Err.Kind = report.BadRow
+	return m.Err.Because(m.Code, m.Examples...)
 }
 
 // Add appends a record, and leaves the file at its end.
@@ -66,9 +92,9 @@ func (s *File) Add(rec *record.Record) error {
 		s.headers = append(s.headers, rec.Header)
 	}
 	var notes []byte
-	if rec.HeaderOnly || rec.More || rec.Bad != nil || len(rec.Warnings) > 0 {
+	if rec.Bad != nil || rec.Flaw != nil || len(rec.Warnings) > 0 {
 		var err error
-		notes, err = json.Marshal(extras{rec.HeaderOnly, rec.More, rec.Bad, rec.Warnings})
+		notes, err = json.Marshal(extras{mistakeOf(rec.Bad), mistakeOf(rec.Flaw), rec.Warnings})
 		if err != nil {
 			return err
 		}
@@ -80,6 +106,12 @@ func (s *File) Add(rec *record.Record) error {
 	binary.LittleEndian.PutUint64(head[4:], uint64(rec.Line))
 	binary.LittleEndian.PutUint32(head[12:], uint32(len(head)-entryHeadSize))
 	binary.LittleEndian.PutUint32(head[16:], uint32(len(notes)))
+	binary.LittleEndian.PutUint32(head[20:], uint32(rec.Part))
+	for bit, flag := range flagsOf(rec) {
+		if *flag {
+			head[24] |= 1 << bit
+		}
+	}
 	s.tail = append(s.tail, notes...)
 	s.Seek(Offset{len(s.ends), len(s.tail)})
 	return nil
@@ -179,7 +211,11 @@ func (s *File) decode(entry []byte) (*record.Record, error) {
 	s.rec = record.Record{
 		Header: s.headers[binary.LittleEndian.Uint32(entry)],
 		Line:   int64(binary.LittleEndian.Uint64(entry[4:])),
+		Part:   int32(binary.LittleEndian.Uint32(entry[20:])),
 		Values: s.rec.Values,
+	}
+	for bit, flag := range flagsOf(&s.rec) {
+		*flag = entry[24]&(1<<bit) != 0
 	}
 	s.rec.SetContent(entry[entryHeadSize:content])
 	if end > content {
@@ -187,10 +223,7 @@ func (s *File) decode(entry []byte) (*record.Record, error) {
 		if err := json.Unmarshal(entry[content:end], &notes); err != nil {
 			return nil, err
 		}
-		s.rec.HeaderOnly, s.rec.More, s.rec.Bad, s.rec.Warnings = notes.HeaderOnly, notes.More, notes.Bad, notes.Warnings
-		if notes.Bad != nil {
-			notes.Bad.Kind = report.BadRow
-		}
+		s.rec.Bad, s.rec.Flaw, s.rec.Warnings = notes.Bad.restored(), notes.Flaw.restored(), notes.Warnings
 	}
 	return &s.rec, nil
 }
