@@ -7,7 +7,7 @@ type line struct {
 	mu      sync.Mutex
 	changed sync.Cond
 	open    int  // transactions, each a savepoint of the one before
-	taken   bool // by Aside
+	taken   bool // by a session that Aside made
 }
 
 func newLine() *line {
@@ -37,17 +37,17 @@ func (l *line) enter() (depth int) {
 
 func (l *line) leave() { l.when(always, func() { l.open-- }) }
 
-// Aside lets a second goroutine use the session, by the one that fn is given. On a
-// single connection fn runs between the first goroutine's transactions, so that one
-// must not wait for the second while it has a transaction open.
-func (s *Session) Aside(fn func(*Session) error) error {
-	l := s.line
-	if l == nil {
-		return fn(s)
-	}
-	l.when(func() bool { return !l.taken && l.open <= s.depth }, func() { l.taken = true })
-	defer l.when(always, func() { l.taken = false })
-	own := *s
-	own.line, own.depth = newLine(), 0
-	return fn(&own)
+// take waits until the line has no more than depth transactions open, and keeps others out until release.
+func (l *line) take(depth int) (release func()) {
+	l.when(func() bool { return !l.taken && l.open <= depth }, func() { l.taken = true })
+	return func() { l.when(always, func() { l.taken = false }) }
+}
+
+// Aside returns the session for a second goroutine. On a single connection its
+// transactions run between the first goroutine's, so that one must not wait for the
+// second while it has a transaction open.
+func (s *Session) Aside() *Session {
+	aside := *s
+	aside.aside = s.line != nil
+	return &aside
 }

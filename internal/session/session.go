@@ -32,6 +32,7 @@ type Session struct {
 	dry     bool // it will be rolled back
 
 	line  *line // of conn
+	aside bool  // it waits until the line is free
 	depth int   // how many of the line's transactions the session is inside
 
 	limits *atomic.Pointer[Limits] // shared with the sessions made from it
@@ -109,7 +110,10 @@ func (s *Session) transact(ctx context.Context, prelude Prelude, fn func(*Tx) er
 
 func (s *Session) try(ctx context.Context, prelude Prelude, fn func(*Tx) error, end func(*Tx, context.Context) error) (err error) {
 	conn, line := s.conn, s.line
-	if line == nil {
+	if s.aside {
+		defer line.take(s.depth)()
+	}
+	if line == nil || s.aside {
 		line = newLine()
 	}
 	depth := line.enter()

@@ -38,7 +38,7 @@ type Tx struct {
 func (tx *Tx) Session() *Session {
 	s := *tx.session
 	s.pool, s.conn, s.outer, s.nested, s.dry = nil, tx.conn, tx, true, tx.dry
-	s.line, s.depth = tx.line, tx.depth
+	s.line, s.depth, s.aside = tx.line, tx.depth, false
 	return &s
 }
 

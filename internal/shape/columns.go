@@ -45,7 +45,8 @@ func columnNames(table *catalog.Table) []string {
 // Known returns a function that reports whether the table or the options name
 // a field. It is not safe for concurrent use.
 func Known(table *catalog.Table, opts Options) func(field string) bool {
-	return indexNames(slices.Concat(columnNames(table), opts.Ignore, FieldsNamed(opts))).has
+	named, staged := indexNames(slices.Concat(columnNames(table), opts.Ignore, FieldsNamed(opts))), stagedFields(opts)
+	return func(field string) bool { return named.has(field) || staged(field) }
 }
 
 // Places returns those of record.FileField and record.LineField that the options read.
@@ -67,7 +68,7 @@ func FieldsNamed(opts Options) (names []string) {
 			names = append(names, identifier.FindAllString(d.value, -1)...)
 		}
 	}
-	return names
+	return append(names, conditionWords(opts)...)
 }
 
 // A fieldSet is a header's fields, ready to be found by name.

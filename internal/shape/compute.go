@@ -42,10 +42,10 @@ func (c *compute) rewritten(text func(reference) string) string {
 	return b.String() + c.expression[from:]
 }
 
-// sql returns the statement that evaluates the expression. An extra array comes
+// sql returns the statement that evaluates the expression, which stands for the %s of item. An extra array comes
 // first, so that there are rows even if it has no field. Each reference keeps its
 // field's name, which a subquery may pass on.
-func (c *compute) sql() string {
+func (c *compute) sql(item string) string {
 	arrays, names, laterals := []string{textArrayParam(1)}, []string{"pgpour_row"}, ""
 	for _, name := range c.names {
 		arrays, names = append(arrays, textArrayParam(len(arrays)+1)), append(names, session.Identifier(name))
@@ -60,7 +60,7 @@ func (c *compute) sql() string {
 		}
 		return fmt.Sprintf(" pgpour_as_%d.%s", ref.cast, session.Identifier(c.names[ref.field]))
 	})
-	return fmt.Sprintf("SELECT (%s\n)::text FROM unnest(%s) AS pgpour_input(%s)%s", expression, strings.Join(arrays, ", "), strings.Join(names, ", "), laterals)
+	return fmt.Sprintf("SELECT "+item+" FROM unnest(%s) AS pgpour_input(%s)%s", "("+expression+"\n)", strings.Join(arrays, ", "), strings.Join(names, ", "), laterals)
 }
 
 // checkSQL gives the type of the expression, without running it. WHERE refuses
@@ -107,10 +107,19 @@ func (c *compute) addReference(position int) bool {
 
 func textArrayParam(n int) string { return fmt.Sprintf("$%d::text[]", n) }
 
-// setCompute checks the expression. The server, which alone can parse it, shows
-// each use of a field by failing to find it.
 func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
-	c := &compute{expression: f.value, kind: record.Cell}
+	c, err := s.parseCompute(ctx, f.value, "price::numeric * 2")
+	if err == nil {
+		s.attach(f, c)
+		s.settlesResults = s.settlesResults || c.kind == record.Cell && f.result.Open()
+	}
+	return err
+}
+
+// parseCompute checks an expression, for which a hint may show an example. The server,
+// which alone can parse it, shows each use of a field by failing to find it.
+func (s *Shaper) parseCompute(ctx context.Context, expression, example string) (*compute, error) {
+	c := &compute{expression: expression, kind: record.Cell}
 	for checked := false; !checked; {
 		err := s.parser.Session.Peek(ctx, func(tx *session.Tx) error {
 			_, err := tx.Binary(ctx, c.checkSQL(), nil, func(values [][]byte) {
@@ -125,14 +134,16 @@ func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
 		case err == nil:
 			checked = true
 		case cause == nil:
-			return err
+			return nil, err
 		case cause.Code != undefinedColumn || !c.addReference(int(cause.Position)):
-			return report.Usagef("%s", cause.Message).Try("fields are text in the expression, so cast them, as in price::numeric * 2")
+			return nil, report.Usagef("%s", cause.Message).Try("fields are text in the expression, so cast them, as in %s", example)
 		}
 	}
-	if err := s.findCasts(ctx, c); err != nil {
-		return err
-	}
+	return c, s.findCasts(ctx, c)
+}
+
+// attach has f read the expression's fields.
+func (s *Shaper) attach(f *filler, c *compute) {
 	f.compute, f.encoders = c, nil
 	read := func(field string, t *catalog.Type) {
 		f.origins, f.encoders = append(f.origins, &origin{field: field}), append(f.encoders, convert.NewEncoder(t, s.parser.Rules))
@@ -143,8 +154,6 @@ func (s *Shaper) setCompute(ctx context.Context, f *filler) error {
 	for _, cast := range c.casts {
 		read(c.names[cast.field], cast.typ)
 	}
-	s.settlesResults = s.settlesResults || c.kind == record.Cell && f.result.Open()
-	return nil
 }
 
 var identifier = regexp.MustCompile(sqlName)
@@ -152,7 +161,7 @@ var identifier = regexp.MustCompile(sqlName)
 // evaluate returns the text of f's expression for each tuple of arguments.
 func (s *Shaper) evaluate(ctx context.Context, f *filler, tuples [][]byte) ([]convert.Result, error) {
 	c := f.compute
-	query := convert.Query{Setup: s.parser.Rules.SetupSQL(), SQL: c.sql(), Rows: len(tuples), Arguments: c.arguments(tuples)}
+	query := convert.Query{Setup: s.parser.Rules.SetupSQL(), SQL: c.sql("%s::text"), Rows: len(tuples), Arguments: c.arguments(tuples)}
 	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
 		fields, reason := record.Tuple(tuples[row]).Fields(nil), convert.Reason(cause)
 		for _, text := range fields[len(c.names):] {
@@ -160,7 +169,7 @@ func (s *Shaper) evaluate(ctx context.Context, f *filler, tuples [][]byte) ([]co
 				reason = why
 			}
 		}
-		return report.BadRowf("--compute fails on %s: %s", quoteFields(fields[:len(c.names)]), reason).
+		return report.BadRowf("%s fails on %s: %s", f.flag, quoteFields(fields[:len(c.names)]), reason).
 			Try("correct the value, or make %q allow for it", f.value)
 	}
 	results, err := query.Run(ctx, s.parser.Session)

@@ -66,7 +66,7 @@ func (s *survey) newColumns() []*newColumn {
 			name = ownName(c.label)
 		}
 		switch {
-		case c.unnamed && c.guess.Empty():
+		case c.unnamed && c.guess.Empty(), !c.needed:
 		case byName[name] != nil: // another input's spelling of the same field
 			byName[name].guess.Merge(c.guess)
 		default:

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -15,6 +16,13 @@ const (
 	LookupFlag  = "--lookup"
 )
 
+// The flags that read fields, and fill no column.
+const (
+	whereFlag   = "--where"
+	explodeFlag = "--explode"
+	unpivotFlag = "--unpivot"
+)
+
 // A directive is one use of such a flag.
 type directive struct {
 	flag, column, value string
@@ -22,7 +30,12 @@ type directive struct {
 	sought              Lookup    // by a --lookup
 }
 
-func (d directive) String() string { return d.flag + " " + d.column + "=" + d.value }
+func (d directive) String() string {
+	if !slices.Contains([]string{whereFlag, explodeFlag, unpivotFlag}, d.flag) {
+		return d.flag + " " + d.column + "=" + d.value
+	}
+	return d.flag + " " + d.value
+}
 
 // directives parses the options that fill columns, in a fixed order.
 func directivesOf(o Options) ([]directive, error) {

@@ -39,6 +39,9 @@ type cell struct{ row, column int }
 // mostBytes keeps a batch's offsets within 32 bits, whatever the limit.
 const mostBytes = 1 << 30
 
+// mostRecordBytes bounds a draft that a record's rows keep from ending.
+const mostRecordBytes = 256 << 20
+
 func (d *Draft) size() int {
 	return len(d.Data) + len(d.Originals) + len(d.Rows)*int(unsafe.Sizeof(record.Row{})) + d.extra
 }
@@ -84,6 +87,7 @@ func (d *Draft) endRow(rec *record.Record, digest uint64, keepOriginal bool) {
 	d.Rows = append(d.Rows, record.Row{
 		End: uint32(len(d.Data)), OriginalEnd: uint32(len(d.Originals)),
 		Header: int32(len(d.Headers) - 1), Line: rec.Line, Digest: digest,
+		Part: rec.Part, More: rec.More, Skipped: rec.Skipped,
 	})
 }
 
@@ -109,13 +113,24 @@ func (d *Draft) keepWritten(c int, written, pending []byte) {
 	d.extra += len(written) + int(unsafe.Sizeof(cell{})+unsafe.Sizeof(""))
 }
 
-// dropPlaceholders forgets the pending values of the row being added.
+// dropPlaceholders forgets the pending values beyond the draft's rows.
 func (d *Draft) dropPlaceholders() {
 	for c, places := range d.placeholders {
-		if n := len(places); n > 0 && int(places[n-1].row) == len(d.Rows) {
-			d.placeholders[c] = places[:n-1]
+		for len(places) > 0 && int(places[len(places)-1].row) >= len(d.Rows) {
+			places = places[:len(places)-1]
 		}
+		d.placeholders[c] = places
 	}
+}
+
+// dropOpenRecord drops the rows of a record that an error has cut short, and counts them.
+func (d *Draft) dropOpenRecord() int {
+	rows := len(d.Rows)
+	if rows > 0 && d.Rows[rows-1].More {
+		d.Truncate(d.RecordStart(rows - 1))
+		d.dropPlaceholders()
+	}
+	return rows - len(d.Rows)
 }
 
 // Complete has the server resolve the draft's pending values, and returns the

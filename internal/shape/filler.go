@@ -62,7 +62,7 @@ func (s *Shaper) configure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.applyNamed()
+	return s.checkNamed(s.applyNamed())
 }
 
 func (s *Shaper) eachFiller(names []string, do func(*filler)) error {

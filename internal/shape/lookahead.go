@@ -48,7 +48,7 @@ func (s *Shaper) lookAhead(ctx context.Context, b *binding, visit func(*record.R
 			}
 			b = next
 		}
-		if !rec.HeaderOnly && rec.Bad == nil && !visit(rec, b) {
+		if !rec.HeaderOnly && !rec.Skipped && rec.Bad == nil && !visit(rec, b) {
 			return nil
 		}
 	}
@@ -61,7 +61,7 @@ func (s *Shaper) settle(ctx context.Context, rec *record.Record, column int) err
 	if s.settled {
 		return s.stop
 	}
-	if rec != nil && rec.Bad == nil {
+	if rec != nil && rec.Bad == nil && !rec.Skipped {
 		s.observe(rec, openInputs(s.binding.mappings[column:]))
 	}
 	last, open := s.binding, openInputs(s.binding.mappings)

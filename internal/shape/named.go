@@ -76,15 +76,15 @@ func checkNamed(rules convert.Rules, o Options) error {
 }
 
 // applyNamed gives each filler's encoders the rules and the spellings of NULL of
-// their own column and fields.
-func (s *Shaper) applyNamed() error {
+// their own column and fields, which it returns.
+func (s *Shaper) applyNamed() (among *nameIndex) {
 	var fields []string
 	for _, f := range s.fillers {
 		for _, o := range f.origins {
 			fields = append(fields, o.field)
 		}
 	}
-	among := indexNames(slices.Compact(slices.Sorted(slices.Values(fields))))
+	among = indexNames(slices.Compact(slices.Sorted(slices.Values(fields))))
 	for _, f := range s.fillers {
 		f.nulls = make([]nullSet, len(f.encoders))
 		for i, e := range f.encoders {
@@ -98,8 +98,14 @@ func (s *Shaper) applyNamed() error {
 			}
 		}
 	}
+	return among
+}
 
-	known := func(name string) bool { return s.columns.has(name) || among.has(name) }
+// checkNamed refuses the options that name neither a column nor a field that is read: one
+// among those of the fillers, or by an earlier stage.
+func (s *Shaper) checkNamed(among *nameIndex) error {
+	staged := stagedFields(s.opts)
+	known := func(name string) bool { return s.columns.has(name) || among.has(name) || staged(name) }
 	for _, name := range namedIn(s.opts) {
 		if !known(name) {
 			_, err := FindColumn(s.table, name)

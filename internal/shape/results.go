@@ -114,7 +114,7 @@ func (s *Shaper) eachUnreadTuple(ctx context.Context, f *filler, yield func(tupl
 		for i := range b.mappings {
 			if m := &b.mappings[i]; m.filler == f {
 				tuple, err := s.appendArguments(nil, rec, m)
-				return !errors.Is(err, convert.ErrPending) || yield(tuple, rec.Line)
+				return rec.Childless || !errors.Is(err, convert.ErrPending) || yield(tuple, rec.Line)
 			}
 		}
 		return true
@@ -125,7 +125,7 @@ func (s *Shaper) eachUnreadTuple(ctx context.Context, f *filler, yield func(tupl
 	if err := s.settle(ctx, s.held, 0); err != nil { // the casts' fields come first
 		return err
 	}
-	if s.held != nil && s.held.Bad == nil {
+	if s.held != nil && s.held.Bad == nil && !s.held.Skipped {
 		visit(s.held, s.binding)
 	}
 	return s.lookAhead(ctx, s.binding, visit)

@@ -15,35 +15,30 @@ import (
 // errAbsent says that a row has no value for a column.
 var errAbsent = errors.New("absent")
 
-// add appends rec to the draft, as a tuple or as a bad row.
+// add appends rec to the draft, as a tuple, as a bad row or as a skipped one.
 func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
+	rec, err := s.choose(rec)
 	start, bad := len(d.Data), rec.Bad
-	for bad == nil {
-		s.input.Line, s.bad = rec.Line, rec.Flaw
-		c, err := s.encode(d, rec)
-		if err == nil {
-			bad = s.bad
-			s.markAbsent(d)
-			break
-		}
-		d.dropPlaceholders()
-		if !errors.Is(err, convert.ErrUnsettled) {
-			return err
-		}
-		rec = detach(rec)
-		if err := s.settle(ctx, rec, c); err != nil {
-			return err
-		}
+	if err == nil && bad == nil && !rec.Skipped {
+		rec, err = s.convert(ctx, d, rec, s.converts)
+		bad = s.bad
+	}
+	if err != nil {
+		return err
 	}
 
 	if s.digested != d.layout {
 		s.digested, s.digest = d.layout, xxh3.HashStringSeed(d.layout.signature, s.digest)
 	}
-	if bad != nil {
+	switch {
+	case rec.Skipped:
+		s.scratch = rec.AppendContent(s.scratch[:0])
+		s.digest = ^xxh3.HashSeed(s.scratch, s.digest) // unlike that of the same row as a bad one
+	case bad != nil:
 		d.setBad(len(d.Rows), bad)
 		s.scratch = rec.AppendContent(s.scratch[:0])
 		s.digest = xxh3.HashSeed(s.scratch, s.digest)
-	} else {
+	default:
 		s.accept(d, rec, d.Data[start:])
 		if err := s.refuseRow(); err != nil {
 			d.Data = d.Data[:start]
@@ -51,9 +46,30 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 			return err
 		}
 	}
-	d.endRow(rec, s.digest, s.keepOriginals)
+	d.endRow(rec, s.digest, s.keepOriginals && !rec.Skipped)
 	s.rows++
 	return nil
+}
+
+// convert appends rec's tuple to the draft, and leaves its mistakes in s.bad. Unless wanted
+// is nil, other columns are NULL. It returns rec, or a copy of it.
+func (s *Shaper) convert(ctx context.Context, d *Draft, rec *record.Record, wanted func(*filler) bool) (*record.Record, error) {
+	for {
+		s.input.Line, s.bad = rec.Line, rec.Flaw
+		c, err := s.encode(d, rec, wanted)
+		if err == nil {
+			s.markAbsent(d)
+			return rec, nil
+		}
+		d.dropPlaceholders()
+		if !errors.Is(err, convert.ErrUnsettled) {
+			return rec, err
+		}
+		rec = detach(rec)
+		if err := s.settle(ctx, rec, c); err != nil {
+			return rec, err
+		}
+	}
 }
 
 // markAbsent tells the draft which columns the current row lacks.
@@ -80,12 +96,16 @@ func (s *Shaper) accept(d *Draft, rec *record.Record, tuple []byte) {
 
 // encode appends rec's tuple to the draft, or returns the column that stops it. It
 // goes past a value that makes the row bad, to find all of its mistakes.
-func (s *Shaper) encode(d *Draft, rec *record.Record) (int, error) {
+func (s *Shaper) encode(d *Draft, rec *record.Record, wanted func(*filler) bool) (int, error) {
 	s.absent, s.cleaner.stripped = s.absent[:0], 0
 	mappings := s.binding.mappings
 	data := binary.BigEndian.AppendUint16(d.Data, uint16(len(mappings)))
 	for c := range mappings {
 		m, at := &mappings[c], len(data)
+		if wanted != nil && !wanted(m.filler) {
+			data = append(data, record.NullField...)
+			continue
+		}
 		var err error
 		if m.direct != none && rec.Values[m.direct].Kind >= record.Cell {
 			data, err = m.encoder.Append(append(data, 0, 0, 0, 0), rec.Values[m.direct])

@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"sync"
 
@@ -49,6 +50,11 @@ type Shaper struct {
 	absent   []byte        // the current row's absent columns, in 16 bits each
 	scratch  []byte
 
+	distinct  distinct
+	childless childless
+	// converts, unless nil, says which columns get their values. The others are NULL.
+	converts func(*filler) bool
+
 	warnings   report.Warnings
 	omitted    omissions       // by the bindings before the current one
 	readings   report.Readings // of the inputs before the current one
@@ -73,29 +79,33 @@ func New(ctx context.Context, sess *session.Session, table *catalog.Table, strea
 	if err := Check(opts); err != nil {
 		return nil, err
 	}
-	rules, _ := rulesOf(opts)
-	s := &Shaper{
-		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(),
-		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
-		columns: indexNames(columnNames(table)),
-		cleaner: newCleaner(opts),
-		layouts: map[string]*layout{},
-	}
+	s := newShaper(sess, table, stream, opts)
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
+func newShaper(sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) *Shaper {
+	rules, _ := rulesOf(opts)
+	return &Shaper{
+		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(),
+		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
+		columns: indexNames(columnNames(table)),
+		cleaner: newCleaner(opts),
+		layouts: map[string]*layout{},
+	}
+}
+
 // Continue has the shaper go on with another stream, once it has read the last.
 func (s *Shaper) Continue(stream *source.Stream) {
 	s.omitted = s.omitted.with(s.binding)
-	s.stream, s.binding, s.err = stream, nil, nil
+	s.stream, s.binding, s.err, s.distinct = stream, nil, nil, distinct{}
 }
 
 // Next returns the next rows, at least one, or io.EOF after the last. The rows
-// before a fatal error come first, and the error on the following call. Next
-// never uses the session.
+// before a fatal error come first, less those of its own record, and the error on the
+// following call. Next uses the session only by Aside.
 func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 	s.reading.Lock()
 	defer s.reading.Unlock()
@@ -123,7 +133,12 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 		if len(d.Rows) == sampleRows {
 			d.reserve(limit)
 		}
+		if more && d.size() > mostRecordBytes && s.err == nil {
+			s.err = report.Failuref("the rows of this record come to over %d MB, and must be committed together", mostRecordBytes>>20).
+				At(rec.Header.File, rec.Line).Try("split the record, or leave its long fields out with --ignore")
+		}
 	}
+	s.rows -= int64(d.dropOpenRecord())
 	if len(d.Rows) == 0 {
 		d.Release()
 		return nil, s.err
@@ -145,7 +160,9 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 	}
 	for {
 		rec, err := s.stream.Next()
-		if err != nil {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+			return nil, cmp.Or(s.distinct.finish(), s.childless.flush(ctx), err)
+		} else if err != nil {
 			return nil, err
 		}
 		for _, w := range rec.Warnings {
@@ -162,8 +179,13 @@ func (s *Shaper) nextRow(ctx context.Context) (*record.Record, error) {
 				return nil, err
 			}
 		}
-		if !rec.HeaderOnly {
+		if rec.IsRow() {
 			return rec, nil
+		}
+		if rec.Childless && !rec.Skipped {
+			if err := s.addChildless(ctx, rec); err != nil {
+				return nil, err
+			}
 		}
 	}
 }

@@ -44,6 +44,7 @@ type candidate struct {
 	label    string
 	guess    *convert.Guess
 	unnamed  bool
+	needed   bool // by more than JSON records that give no row to write
 	collides bool // with the usual name of another field of the same input
 }
 
@@ -52,6 +53,8 @@ type sampler struct {
 	input
 	guess *convert.Guess
 	place int // of the guess in the backlog
+
+	candidate *candidate // that is needed if a row has the value, or nil
 }
 
 func newSurvey(opts Options, table *catalog.Table) (*survey, error) {
@@ -101,12 +104,15 @@ func (s *survey) read(ctx context.Context, stream *source.Stream) error {
 		if s.unread == nil {
 			s.unread = rec.Bad
 		}
-		if rec.HeaderOnly || rec.Bad != nil {
+		if !rec.IsRow() || rec.Skipped || rec.Bad != nil {
 			continue
 		}
 		s.input.Line = rec.Line
 		for i := range s.samplers {
 			v, err := s.cleaner.value(rec, &s.samplers[i].input)
+			if c := s.samplers[i].candidate; c != nil && v.Kind != record.Absent {
+				c.needed = true
+			}
 			if err == nil {
 				s.backlog.add(s.samplers[i].place, v, s.input)
 			} else if bad, ok := errors.AsType[*report.Error](err); ok && bad.Code == report.SpoiledCell && s.unread == nil {
@@ -192,6 +198,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 		}
 		byName[name], c.unnamed = c, unnamed(fields.header.Fields[i])
 		s.addSampler(match{i, none}, nil, c.guess, label)
+		c.needed, s.samplers[len(s.samplers)-1].candidate = c.needed || fields.header.Tabular, c
 		if s.mismatch == nil {
 			s.mismatch = fields.misspelling(i, s.columns, unfilled)
 		}
@@ -230,7 +237,9 @@ func (s *survey) guessFor(d directive) *convert.Guess {
 	if at := s.columns.find(d.column).at; len(at) > 0 {
 		return s.widening[at[0]]
 	}
-	return s.candidate(d.column).guess
+	c := s.candidate(d.column)
+	c.needed = true
+	return c.guess
 }
 
 func (s *survey) candidate(label string) *candidate {
@@ -257,6 +266,6 @@ func (s *survey) subjectsOf(column string) []subject {
 
 func (s *survey) addSampler(at match, p *path, guess *convert.Guess, column string) {
 	if guess != nil && at.field != none {
-		s.samplers = append(s.samplers, sampler{input{match: at, path: p, nulls: nullsFor(s.opts, s.subjectsOf(column)...)}, guess, s.backlog.place(guess)})
+		s.samplers = append(s.samplers, sampler{input{match: at, path: p, nulls: nullsFor(s.opts, s.subjectsOf(column)...)}, guess, s.backlog.place(guess), nil})
 	}
 }
