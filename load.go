@@ -86,3 +86,13 @@ func sessionOn(db DB) (*session.Session, error) {
 	}
 	return nil, report.Usagef("cannot load through a %T", db).Try("pass a *pgxpool.Pool, a *pgx.Conn or a pgx.Tx")
 }
+
+// Keep says which of the rows that share a key is loaded.
+type Keep = spec.Keep
+
+// The choices for Options.Distinct.
+const (
+	First      Keep = spec.First
+	Last       Keep = spec.Last
+	NoneOfThem Keep = spec.NoneOfThem // the flag's "error"
+)

@@ -45,6 +45,19 @@ type Options struct {
 	// MaxDelete is how many rows they may remove. Nil allows half of them.
 	MaxDelete *int64
 
+	// Explode makes a row of each element of an array, which is a field or has a JSON
+	// path. The element takes the array's place, and the other fields repeat.
+	Explode string
+	// Unpivot, written NAME,VALUE=FIELDS, makes a row of each filled cell of FIELDS, with
+	// its heading in the field NAME. They are names, globs, or ranges such as 1960..2023.
+	Unpivot string
+	// Where is an SQL condition over the fields, as in Compute. Rows for which it is
+	// not true are skipped, and not converted.
+	Where string
+	// Distinct is what becomes of rows that share a key: the First or the Last is
+	// kept and the others are skipped, or with NoneOfThem they are all bad rows.
+	Distinct Keep
+
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string
 	// Ignore names fields that fill no column, or matches them with globs.

@@ -76,6 +76,10 @@ func all(o *spec.Options) (groups groupList) {
 	g.Func("max-delete", "allow up to `N` rows to go; by default half of them", count(&o.MaxDelete))
 
 	g = groups.add("Shaping")
+	g.Var(single{&o.Explode, "name nested arrays with one path, as in $.orders[*].items"}, "explode", "make a row of each element of the array in `FIELD`, or at a JSON path")
+	g.Var(single{&o.Unpivot, "list all of its fields after the ="}, "unpivot", "make a row of each filled cell, as `NAME,VALUE=FIELDS`: a list, a glob or a range A..B")
+	g.Var(single{&o.Where, "join the conditions with AND"}, "where", "load only the rows where `SQL` over the input's fields, as text, is true")
+	g.StringVar((*string)(&o.Distinct), "distinct", "", "of the rows that share a key keep one, or none: `first|last|error`")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
 	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`, which may be globs such as tmp_*")
 	g.Var(byColumn{&o.Const}, "const", "give a column a fixed value, as `COL=VALUE`")

@@ -35,6 +35,23 @@ func (n names) Add(item string) { *n.list = append(*n.list, item) }
 func (n names) String() string  { return strings.Join(*n.list, ",") }
 func (names) Type() string      { return "names" }
 
+// single is a text for which a second use of the flag would seem to add to the first.
+type single struct {
+	text *string
+	hint string
+}
+
+func (s single) Set(value string) error {
+	if *s.text != "" && *s.text != value {
+		return errors.New("it can be given only once, so " + s.hint)
+	}
+	*s.text = value
+	return nil
+}
+
+func (s single) String() string { return *s.text }
+func (single) Type() string     { return "string" }
+
 // markers is a list of values. Commas separate them, but not within a number
 // such as -99,9, nor after COL=.
 type markers struct{ names }

@@ -62,10 +62,11 @@ func (b *bookmark) lost(marks []mark, verdicts []write.Verdict) bool {
 	return false
 }
 
-// add notes rows of the current page. Rejected ones tell nothing of the place.
+// add notes rows of the current page. Rejected ones, and those that --where
+// leaves out, tell nothing of the place.
 func (b *bookmark) add(marks []mark, verdicts []write.Verdict) {
 	for row, m := range marks {
-		if verdicts[row] == write.Rejected {
+		if m == (mark{}) {
 			continue
 		}
 		version, remembered := b.version[m.Key]

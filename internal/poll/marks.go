@@ -11,13 +11,13 @@ import (
 )
 
 // A mark stands for one version of one item: hashes of its key, and of the
-// values that an update would take from it. The zero mark is a rejected row's.
+// values that an update would take from it. The zero mark is that of a row without values.
 type mark struct{ Key, Version uint64 }
 
 // marks returns a mark for each committed row of a batch, or none without a key.
 func (r *run) marks(o write.Outcome) []mark {
 	plan, columns := o.Plan, o.Batch.Layout.Columns
-	if len(plan.Key) == 0 {
+	if len(plan.Key) == 0 || r.opts.Load.Distinct != "" { // the key then identifies no item
 		return nil
 	}
 	// By name, since a later run may have other columns, in another order.
@@ -35,7 +35,7 @@ func (r *run) marks(o write.Outcome) []mark {
 	marks := make([]mark, len(o.Verdicts))
 	var fields []record.Field
 	for row, verdict := range o.Verdicts {
-		if verdict == write.Rejected {
+		if verdict == write.Rejected || !o.Batch.Good(row) {
 			continue
 		}
 		fields = o.Batch.Tuple(row).Fields(fields)

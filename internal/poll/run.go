@@ -145,6 +145,9 @@ func (r *run) writePasses(ctx context.Context) error {
 // ended the pass. When the run is sure to need the next page, that is fetched while
 // this one is written.
 func (r *run) writePages(ctx context.Context) error {
+	if r.opts.Load.Distinct != "" {
+		return r.writeWhole(ctx)
+	}
 	fetching, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
 	stopsEarly := r.opts.Until == Known && !r.pager.Rereading()

@@ -76,7 +76,7 @@ func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark) er
 		if w.Overlap > 0 && s.unit(w.Load.Epoch) == 0 {
 			return report.Failuref("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
 		}
-		if before, seen := w.seen.Get(marks[row].Key); seen && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
+		if before, seen := w.seen.Get(marks[row].Key); seen && marks[row] != (mark{}) && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
 			w.ceiling = &watermark{s.layout, before}
 		}
 		w.seen.Put(marks[row].Key, s.n)

@@ -18,6 +18,8 @@ type binding struct {
 	// mismatch is the error if the names are likely a mistake. A later JSON record
 	// may lift it.
 	mismatch *report.Error
+
+	unsettled []*input // its openInputs, once a row was only observed
 }
 
 // A mapping is a filler, with the places of the values that it needs.
@@ -67,7 +69,7 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 		unfilled[c] = !f.column.Generated && !m.fed() && !inJSON && !f.filledLater
 	}
 	for i := range h.Fields {
-		if !used[i] && !b.ignored[i] {
+		if !used[i] && !b.ignored[i] && !s.tested.has(b.labels[i]) {
 			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
 			if b.mismatch == nil {
 				b.mismatch = b.misspelling(i, s.columns, unfilled)

@@ -58,7 +58,7 @@ func newCondition(ctx context.Context, sess *session.Session, opts Options) (_ *
 	c.opts.Ignore, c.opts.Key = []string{"*"}, nil
 	c.table = &catalog.Table{Columns: []*catalog.Column{{Type: catalog.Text}}}
 	d := directive{flag: whereFlag, value: opts.Where}
-	if c.compute, err = newShaper(sess, c.table, nil, opts).parseCompute(ctx, opts.Where, "price::numeric > 10"); err != nil {
+	if c.compute, err = unconfigured(sess, c.table, nil, opts).parseCompute(ctx, opts.Where, "price::numeric > 10"); err != nil {
 		return nil, within(d, err)
 	}
 	err = sess.Peek(ctx, func(tx *session.Tx) error {
@@ -83,7 +83,7 @@ func (c *condition) close() { _ = c.answers.Close() } // a temporary file
 
 // shaper returns one that gives the arguments of the condition for a stream's rows, by its only filler.
 func (c *condition) shaper(rows *source.Stream) *Shaper {
-	s := newShaper(c.sess, c.table, rows, c.opts)
+	s := unconfigured(c.sess, c.table, rows, c.opts)
 	f := &filler{column: c.table.Columns[0], directive: directive{flag: whereFlag, value: c.opts.Where}}
 	s.fillers = []*filler{f}
 	s.attach(f, c.compute)

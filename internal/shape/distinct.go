@@ -98,7 +98,12 @@ func (s *Shaper) choose(rec *record.Record) (*record.Record, error) {
 		return &d.row, nil
 	}
 	// It is not converted, but is written by the same conventions as the rows that are.
-	s.observe(rec, s.binding.open())
+	if b := s.binding; !s.settled {
+		if b.unsettled == nil {
+			b.unsettled = append([]*input{}, openInputs(b.mappings)...)
+		}
+		s.observe(rec, b.unsettled)
+	}
 	d.row.Skipped = true
 	return &d.row, nil
 }

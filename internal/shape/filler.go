@@ -21,6 +21,7 @@ type filler struct {
 	nulls    []nullSet // one for each encoder
 
 	key, required, keepEmpty bool
+	scopes                   bool // it is of --delete-within
 	filled                   bool // by some JSON record so far
 	filledLater              bool // by one that is still to come in this input
 
@@ -45,6 +46,7 @@ func (s *Shaper) configure(ctx context.Context) error {
 	err := cmp.Or(
 		s.eachFiller(s.opts.Key, func(f *filler) { f.key = true }),
 		s.eachFiller(required(s.opts), func(f *filler) { f.required = true }),
+		s.eachFiller(s.opts.DeleteWithin, func(f *filler) { f.scopes = true }),
 		s.eachFiller(s.opts.KeepEmpty, func(f *filler) { f.keepEmpty = true }),
 	)
 	if err != nil {

@@ -40,9 +40,9 @@ type chunk struct {
 	seed      uint64 // tells it from others with the same arguments
 	end       error  // what follows the records, if not another chunk
 
-	notes  map[int]record.Record // the Bad, Flaw and Warnings of the records that have any
-	truths []truth
-	errs   map[int]*report.Error
+	notes   map[int]record.Record // the Bad, Flaw and Warnings of the records that have any
+	truths  []truth
+	errs    map[int]*report.Error
 	failure error // to get those
 }
 
@@ -175,7 +175,9 @@ func (f *filter) addArguments(ch *chunk, rec *record.Record) (_ *record.Record, 
 }
 
 // tuple returns the arguments for record i, which are empty if it needs no answer.
-func (ch *chunk) tuple(i int) []byte { return ch.arguments[ch.before(i).arguments:ch.records[i].arguments] }
+func (ch *chunk) tuple(i int) []byte {
+	return ch.arguments[ch.before(i).arguments:ch.records[i].arguments]
+}
 
 func (ch *chunk) before(i int) *held {
 	if i == 0 {

@@ -20,7 +20,7 @@ type Options = spec.Options
 // Check returns a usage error if the options that shape rows are wrong for any table.
 func Check(o Options) error {
 	rules, err := rulesOf(o)
-	if err = cmp.Or(err, checkNamed(rules, o)); err != nil {
+	if err = cmp.Or(err, checkNamed(rules, o), checkStages(o)); err != nil {
 		return err
 	}
 	for _, column := range sortedKeys(o.Types) {

@@ -23,7 +23,8 @@ type Shaper struct {
 	keepOriginals bool
 	parser        convert.Parser
 	columns       *nameIndex
-	fillers       []*filler // one for each of the table's columns
+	tested        *nameIndex // the fields that --where may read
+	fillers       []*filler  // one for each of the table's columns
 	cleaner       *cleaner
 	layouts       map[string]*layout
 	readsTarget   bool // a lookup does
@@ -79,19 +80,21 @@ func New(ctx context.Context, sess *session.Session, table *catalog.Table, strea
 	if err := Check(opts); err != nil {
 		return nil, err
 	}
-	s := newShaper(sess, table, stream, opts)
+	s := unconfigured(sess, table, stream, opts)
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func newShaper(sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) *Shaper {
+// unconfigured returns a shaper that has no fillers yet.
+func unconfigured(sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) *Shaper {
 	rules, _ := rulesOf(opts)
 	return &Shaper{
 		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(),
 		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
 		columns: indexNames(columnNames(table)),
+		tested:  indexNames(conditionWords(opts)),
 		cleaner: newCleaner(opts),
 		layouts: map[string]*layout{},
 	}

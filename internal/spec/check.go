@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -33,6 +34,7 @@ func (o Options) Check() error {
 		report.Refuse(o.Deletes() && o.SkipLoaded, "--delete-missing and --replace need the whole input, and --skip-loaded leaves files out", "leave out --skip-loaded"),
 		report.Refuse(!o.Deletes() && (o.DeleteWhere != "" || len(o.DeleteWithin) > 0 || o.MaxDelete != nil),
 			"--delete-where, --delete-within and --max-delete need --delete-missing or --replace", ""),
+		o.checkShaping(),
 		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
 		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
 		report.Refuse(o.MaxRejects != nil && *o.MaxRejects < 0 || o.MaxDelete != nil && *o.MaxDelete < 0 || o.BatchRows < 0,
@@ -42,6 +44,21 @@ func (o Options) Check() error {
 		report.Refuse(o.CreateParents && len(o.Lookup) == 0, "--create-parents needs a --lookup", "add --lookup COL=PARENT.KEY"),
 	)
 }
+
+func (o Options) checkShaping() error {
+	return cmp.Or(
+		report.Refuse(o.Explode != "" && o.Unpivot != "", "--explode and --unpivot each make several rows of a record, and would multiply them", "load each into a table of its own"),
+		report.Refuse(o.Where != "" && strings.TrimSpace(o.Where) == "", "--where has no condition", "write one, as in --where \"status = 'open'\""),
+		report.Refuse(!slices.Contains([]Keep{"", First, Last, NoneOfThem}, o.Distinct), fmt.Sprintf("--distinct is first, last or error, not %q", o.Distinct), ""),
+		report.Refuse(o.Distinct != "" && len(o.Key) == 0, "--distinct needs --key", "name the columns that identify a row"),
+		report.Refuse(o.Distinct != "" && o.Distinct != Last && o.SkipLoaded,
+			fmt.Sprintf("--distinct %s must see all rows of a key, and --skip-loaded leaves the earlier ones out", o.Distinct),
+			"leave out --skip-loaded; to keep what is stored, add --on-conflict skip"),
+	)
+}
+
+// Expands reports whether a record may become several rows.
+func (o Options) Expands() bool { return o.Explode != "" || o.Unpivot != "" }
 
 // Refused returns the name of the first option that is set and that the front
 // end does not take, or "".

@@ -45,6 +45,19 @@ type Options struct {
 	// MaxDelete is how many rows they may remove. Nil allows half of them.
 	MaxDelete *int64 `flag:"max-delete" rows:"no" in:"load poll portal"`
 
+	// Explode makes a row of each element of an array, which is a field or has a JSON
+	// path. The element takes the array's place, and the other fields repeat.
+	Explode string `flag:"explode" rows:"data" in:"load poll queue"`
+	// Unpivot, written NAME,VALUE=FIELDS, makes a row of each filled cell of FIELDS, with
+	// its heading in the field NAME. They are names, globs, or ranges such as 1960..2023.
+	Unpivot string `flag:"unpivot" rows:"data" in:"load poll queue"`
+	// Where is an SQL condition over the fields, as in Compute. Rows for which it is
+	// not true are skipped, and not converted.
+	Where string `flag:"where" rows:"data" in:"load poll queue"`
+	// Distinct is what becomes of rows that share a key: the First or the Last is
+	// kept and the others are skipped, or with NoneOfThem they are all bad rows.
+	Distinct Keep `flag:"distinct" rows:"merge" in:"load poll queue"`
+
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
 	// Ignore names fields that fill no column, or matches them with globs.
@@ -182,6 +195,16 @@ const (
 	Update Action = "update"
 	Skip   Action = "skip"
 	Reject Action = "reject"
+)
+
+// Keep says which of the rows that share a key is loaded.
+type Keep string
+
+// The choices of Keep.
+const (
+	First      Keep = "first"
+	Last       Keep = "last"
+	NoneOfThem Keep = "error"
 )
 
 // Progress says how far a load has come.

@@ -151,7 +151,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 		err = d.Allow(missing, had)
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
-		err = checkKeysStored(ctx, tx, t, stage, load.Skipped)
+		err = checkKeysStored(ctx, tx, t, stage, load.Skipped-keys.unread)
 	}
 	if err == nil && missing > 0 {
 		lost, err = t.deleteUnstaged(ctx, tx, lacking, stage)

@@ -29,7 +29,7 @@ func keyHash(key [][]byte) (hash uint64) {
 // or rejected, and which the table therefore need not have.
 func (o Outcome) LeftOut() (sum uint64) {
 	for row, v := range o.Verdicts {
-		if v > Stale && len(o.Plan.Key) > 0 && o.Batch.Bad[row] == nil {
+		if v > Stale && len(o.Plan.Key) > 0 && o.Batch.Good(row) {
 			sum += keyHash(o.Plan.KeyOf(o.Batch, row))
 		}
 	}

@@ -237,7 +237,7 @@ func idsOf(b *record.Batch, c *catalog.Column) iter.Seq2[int, int64] {
 	return func(yield func(int, int64) bool) {
 		at := slices.IndexFunc(b.Layout.Columns, func(supplied *catalog.Column) bool { return supplied.Name == c.Name })
 		for row := 0; at >= 0 && row < len(b.Rows); row++ {
-			if b.Bad != nil && b.Bad[row] != nil {
+			if !b.Good(row) {
 				continue
 			}
 			if id, ok := decodeID(c.Type, b.Tuple(row).Field(at).Value()); ok && !yield(row, id) {

@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
@@ -11,7 +12,9 @@ import (
 // InputKeys collects the keys of a whole input, and its scopes where a target has Within.
 type InputKeys struct {
 	keys   *tupleFile
+	unread int64 // rows that were skipped before they had a key
 	scopes scopes
+	adding sync.Mutex // to scopes
 }
 
 // NewInputKeys returns an empty collection, which the caller must close.
@@ -26,7 +29,10 @@ func NewInputKeys() (*InputKeys, error) {
 // Add adds the keys and scopes of a batch's first n rows.
 func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
 	for row := 0; row < n && len(p.Key) > 0; row++ {
-		if b.Bad[row] != nil {
+		if b.Rows[row].Skipped {
+			k.unread++
+		}
+		if !b.Good(row) {
 			continue
 		}
 		if err := k.keys.add(k.keys.pick(b.Tuple(row), p.keyAt)); err != nil {
@@ -38,8 +44,12 @@ func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
 
 // AddScopes adds only the scopes of a batch's first n rows. Those rows need not be
 // written, and may have any value for other columns: a parent that has no children
-// names its scope so.
-func (k *InputKeys) AddScopes(p *Plan, b *record.Batch, n int) error { return k.scopes.add(p, b, n) }
+// names its scope so. It may be called beside Add.
+func (k *InputKeys) AddScopes(p *Plan, b *record.Batch, n int) error {
+	k.adding.Lock()
+	defer k.adding.Unlock()
+	return k.scopes.add(p, b, n)
+}
 
 // stage copies the keys to a temporary table, and returns its name.
 func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (string, error) {

@@ -75,7 +75,7 @@ func newThread(s statements, b *record.Batch, l record.Lookup) *thread {
 		return n
 	}
 	for row := range b.Rows {
-		if b.Bad[row] != nil {
+		if !b.Good(row) {
 			continue
 		}
 		for i, at := range places {
@@ -188,7 +188,7 @@ func (l *lookups) predict(ctx context.Context, s *setBased, spare *[][]byte) (dr
 		}
 	}
 	for row := range b.Rows {
-		good := b.Bad[row] == nil
+		good := b.Good(row)
 		for i, t := range l.threads {
 			if t != nil && t.seeks[row] != 0 && first[i][t.seeks[row]] != noRow && l.missing(b, i, row) {
 				t.parents[row] = first[i][t.seeks[row]]

@@ -45,6 +45,11 @@ func newMerge(sql statements, b *record.Batch) *merge {
 	for row := range m.problems {
 		m.verdicts[row] = Rejected
 	}
+	for row := range b.Rows {
+		if b.Rows[row].Skipped {
+			m.verdicts[row] = Skipped
+		}
+	}
 	return m
 }
 
@@ -55,7 +60,7 @@ func (m *merge) reject(row int, e *report.Error) {
 	m.verdicts[row], m.problems[row] = Rejected, e.At(m.batch.Header(row).File, m.batch.Rows[row].Line)
 }
 
-// endAt leaves the rows from the given one on for another transaction.
+// endAt leaves the rows from the given one on, which starts a record, for another transaction.
 func (m *merge) endAt(end int) {
 	if end < len(m.verdicts) {
 		m.batch, m.verdicts = m.batch.Part(0, end), m.verdicts[:end]

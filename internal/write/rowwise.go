@@ -43,6 +43,8 @@ type rowWiseBlock struct {
 	Changes string
 	// Locates is true when the loop notes where it last saw each key's row.
 	Locates bool
+	// Expanded is true when the loop may run out of time only between records.
+	Expanded bool
 
 	Find, Verdict, Update, Insert         string // "" where there is no such step
 	Unlockable                            string // what to raise for a row that can be seen but not locked
@@ -74,6 +76,7 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 	if len(s.plan.Key) == 0 && s.plan.table.Kind == catalog.Ordinary && s.plan.table.HasChildren {
 		block.Stopped = Inserted // that is how a parent passes rows to its children
 	}
+	block.Expanded = slices.ContainsFunc(extras, func(e extra) bool { return e.name == recordNumber })
 	if sifted {
 		block.Changes = changesSQL(s.plan)
 	}
@@ -135,7 +138,7 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 	if !slices.Contains(m.verdicts, undecided) {
 		return len(m.verdicts), nil
 	}
-	extras := append(m.extras(), m.numberHotKeys()...)
+	extras := slices.Concat(m.extras(), m.numberHotKeys(), m.numberRecords())
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
 		return 0, err
@@ -181,7 +184,7 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 		return int(rows[m.looped-1]) + 1, nil
 	}
 	if outcome.Late {
-		return int(rows[len(outcome.Verdicts)]), nil
+		return m.batch.RecordStart(int(rows[len(outcome.Verdicts)])), nil
 	}
 	return len(m.verdicts), nil
 }

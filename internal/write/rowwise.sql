@@ -48,7 +48,7 @@ BEGIN
                     pgpour_total := pgpour_i - 1;
                     EXIT;
                 END IF;
-                IF clock_timestamp() > pgpour_until AND pgpour_i > 1 THEN
+                IF clock_timestamp() > pgpour_until AND pgpour_i > 1{{if .Expanded}} AND (pgpour_rows[pgpour_i]).pgpour_record > (pgpour_rows[pgpour_i - 1]).pgpour_record{{end}} THEN
                     pgpour_late := true;
                     pgpour_total := pgpour_i - 1;
                     EXIT;

@@ -107,25 +107,28 @@ func (s *setBased) writeIfFit(ctx context.Context, w writes) error {
 func (s *setBased) writeInStretches(ctx context.Context, w writes) error {
 	trials, began := s.trials(w), time.Now()
 	w.idsDrawn = func() {}
-	left := w.inOrder()
+	left, written := w.inOrder(), 0 // the row after the last one that is written
 	for len(left) > 0 {
 		n := min(len(left), s.timeFor(time.Since(began)))
+		if n == 0 && written > s.batch.RecordStart(int(left[0])) { // a record is written to its end
+			n, _ = slices.BinarySearch(left, int32(s.batch.RecordEnd(int(left[0]))))
+		}
 		if n == 0 {
-			s.endAt(int(left[0]))
+			s.endAt(s.batch.RecordStart(int(left[0])))
 			return nil
 		}
 		if at := slices.IndexFunc(left[:n], func(row int32) bool { return slices.Contains(trials, row) }); at >= 0 {
 			n = max(at, 1)
 		}
 		err := s.writeAndJudge(ctx, w.within(left[0], left[n-1]))
-		if _, found := errors.AsType[dependence](err); found && n == 1 {
+		if _, found := errors.AsType[dependence](err); found && n == 1 && s.batch.StartsRecord(int(left[0])+1) {
 			s.endAt(int(left[0]) + 1)
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		left = left[n:]
+		left, written = left[n:], int(left[n-1])+1
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (s *scopes) add(p *Plan, b *record.Batch, n int) (err error) {
 		s.recent, s.nulls = make(map[string]bool), make([]bool, len(places))
 	}
 	for row := range n {
-		if b.Bad[row] != nil {
+		if !b.Good(row) {
 			continue
 		}
 		named, err := namesScope(p, b, row, places)
