@@ -51,6 +51,14 @@ type runState struct {
 	Started time.Time `json:"started_at"`
 	Moved   time.Time `json:"updated_at"`
 	report.Counts
+	// Tables is for a run that fills several, whose own counts are then of records.
+	Tables []tableState `json:"tables,omitempty"`
+}
+
+// A tableState is what a run did to one of its tables.
+type tableState struct {
+	Table string `json:"table"`
+	report.Counts
 }
 
 func runStatus(ctx context.Context, o statusOptions, out *output) error {
@@ -82,14 +90,12 @@ func runStatus(ctx context.Context, o statusOptions, out *output) error {
 	return nil
 }
 
-func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.Run, error) {
-	var target uint32
+func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) (_ []*ledger.Run, err error) {
+	var target *catalog.Table
 	if o.table != "" {
-		table, err := catalog.Load(ctx, tx, o.table)
-		if err != nil {
+		if target, err = catalog.Load(ctx, tx, o.table); err != nil {
 			return nil, err
 		}
-		target = table.OID
 	}
 	switch state, err := ledger.Schema.Inspect(ctx, tx); {
 	case err != nil || state == schema.Missing:
@@ -108,6 +114,9 @@ func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.R
 
 func stateOf(r *ledger.Run) runState {
 	s := runState{ID: r.ID, Table: r.TargetName, Inputs: r.Inputs, State: "unfinished", Stopped: r.Stopped, Started: r.Started, Moved: r.Updated, Counts: r.Counts}
+	for i, name := range r.TableNames {
+		s.Tables = append(s.Tables, tableState{name, r.Tables[i].Counts})
+	}
 	if r.Finished {
 		s.State = "done"
 	} else if r.Void {
@@ -131,11 +140,17 @@ func describeRuns(states []runState, width int) string {
 			state += ", " + cmp.Or(s.Stopped, "last active "+humanize.Time(s.Moved))
 		}
 		started := s.Started.Local().Format(time.DateTime)
-		inserted, updated, rejected := humanize.Comma(s.Inserted), humanize.Comma(s.Updated), humanize.Comma(s.Rejected)
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			s.ID, started, s.Table, input, humanize.Comma(s.Read), inserted, updated, rejected, state)
-		fmt.Fprintf(&list, "%-4d %s: %s\n     from %s\n     %s, %s: %s inserted, %s updated, %s rejected\n",
-			s.ID, s.Table, state, input, started, rows(s.Read), inserted, updated, rejected)
+		tables := s.Tables
+		if tables == nil {
+			tables = []tableState{{s.Table, s.Counts}}
+		}
+		for _, t := range tables {
+			inserted, updated, rejected := humanize.Comma(t.Inserted), humanize.Comma(t.Updated), humanize.Comma(t.Rejected)
+			fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+				s.ID, started, t.Table, input, humanize.Comma(t.Read), inserted, updated, rejected, state)
+			fmt.Fprintf(&list, "%-4d %s: %s\n     from %s\n     %s, %s: %s inserted, %s updated, %s rejected\n",
+				s.ID, t.Table, state, input, started, rows(t.Read), inserted, updated, rejected)
+		}
 	}
 	_ = w.Flush() // into memory
 	for line := range strings.Lines(table.String()) {

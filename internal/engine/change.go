@@ -37,12 +37,14 @@ func (e *lossError) Error() string { return e.what + " during the load" }
 func (e *lossError) Unwrap() error { return catalog.ErrChanged }
 
 // follow reads the table again after its guard has failed, and aims at it as it is now.
-func (l *Load) follow(ctx context.Context, failure error) (*write.Target, error) {
-	was, now := l.table, l.table
+func (d *destination) follow(ctx context.Context, failure error) (*write.Target, error) {
+	l := d.load
+	was, now := d.table, d.table
+	alone := len(l.tables) == 1 // or else the others may still have their rows
 	var emptied []catalog.Member
-	held := slices.DeleteFunc(slices.Clone(was.Members), func(m catalog.Member) bool { return !l.written[m.OID] })
+	held := slices.DeleteFunc(slices.Clone(was.Members), func(m catalog.Member) bool { return !d.written[m.OID] })
 	err := l.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
-		if now.Table, err = catalog.Load(ctx, tx, l.job.Table); err != nil || now.OID != was.OID {
+		if now.Table, err = catalog.Load(ctx, tx, d.job.Table); err != nil || now.OID != was.OID {
 			return err
 		}
 		emptied, err = now.Emptied(ctx, tx, held)
@@ -50,13 +52,13 @@ func (l *Load) follow(ctx context.Context, failure error) (*write.Target, error)
 	})
 	switch {
 	case errors.Is(err, catalog.ErrNoTable):
-		return nil, &lossError{fmt.Sprintf("table %s was dropped or renamed", was.Table), true}
+		return nil, &lossError{fmt.Sprintf("table %s was dropped or renamed", was.Table), alone}
 	case err != nil:
 		return nil, err
 	case now.OID != was.OID:
-		return nil, &lossError{fmt.Sprintf("table %s was replaced by another", was.Table), true}
+		return nil, &lossError{fmt.Sprintf("table %s was replaced by another", was.Table), alone}
 	case len(emptied) > 0:
-		loss := &lossError{fmt.Sprintf("%s was truncated, detached or dropped", emptied[0].Name), len(emptied) == len(held)}
+		loss := &lossError{fmt.Sprintf("%s was truncated, detached or dropped", emptied[0].Name), alone && len(emptied) == len(held)}
 		if emptied[0].OID == was.OID {
 			loss.what = fmt.Sprintf("table %s was truncated", was.Table)
 		}
@@ -68,10 +70,10 @@ func (l *Load) follow(ctx context.Context, failure error) (*write.Target, error)
 		return nil, failure // some other table is missing
 	}
 	now.mayReplicate = nil
-	if err := now.aim(ctx, l.sess, l.job); err != nil {
+	if err := now.aim(ctx, l.sess, d.job); err != nil {
 		return nil, &report.Error{Message: fmt.Sprintf("%s was changed during the load: %s", was.Table, err), Err: catalog.ErrChanged}
 	}
-	now.target.Connections, now.target.LooksUpItself, l.table = was.target.Connections, was.target.LooksUpItself, now
+	now.target.Connections, now.target.LooksUpItself, d.table = was.target.Connections, was.target.LooksUpItself, now
 	for _, c := range was.target.Key {
 		if _, err := now.target.Successor(c); err != nil {
 			return nil, err
@@ -87,7 +89,15 @@ func (l *Load) guarded(ctx context.Context, try func() error) error {
 		if !catalog.Changed(err) || replans == write.MostReplans {
 			return err
 		}
-		if _, err := l.follow(ctx, err); err != nil {
+		changed := false
+		for _, d := range l.tables {
+			if _, failure := d.follow(ctx, err); failure == nil {
+				changed = true
+			} else if !errors.Is(failure, err) {
+				return failure
+			}
+		}
+		if !changed {
 			return err
 		}
 	}
@@ -96,13 +106,10 @@ func (l *Load) guarded(ctx context.Context, try func() error) error {
 // pourAll pours, and converts the rest of the input anew whenever a column changes.
 func (l *Load) pourAll(ctx context.Context) error {
 	for restarts := 0; ; restarts++ {
-		shaped := l.table.Columns
+		shaped, _ := l.Tables()
 		err := l.pour(ctx)
 		change, ok := errors.AsType[*write.ColumnChange](err)
-		// With other names, or in another order, the fields would fill other columns.
-		sameNames := len(l.table.Columns) >= len(shaped) &&
-			slices.EqualFunc(shaped, l.table.Columns[:len(shaped)], func(a, b *catalog.Column) bool { return a.Name == b.Name })
-		if !ok || !sameNames || !l.job.rereads() || restarts == mostRestarts {
+		if now, _ := l.Tables(); !ok || !slices.EqualFunc(shaped, now, keptNames) || !l.job.rereads() || restarts == mostRestarts {
 			return err
 		}
 		l.result.Warn(report.Warning{Code: "table_changed", Message: change.Error() + ", and the rest of the rows were converted to fit it"})
@@ -113,6 +120,13 @@ func (l *Load) pourAll(ctx context.Context) error {
 	}
 }
 
+// keptNames reports whether a table starts with the columns that it had. With other
+// names, or in another order, the fields would fill other columns.
+func keptNames(was, now *catalog.Table) bool {
+	return len(now.Columns) >= len(was.Columns) &&
+		slices.EqualFunc(was.Columns, now.Columns[:len(was.Columns)], func(a, b *catalog.Column) bool { return a.Name == b.Name })
+}
+
 // rereads reports whether the job's inputs can be read from their start again.
 func (r *runner) rereads() bool {
 	return r.Feed == nil && !slices.ContainsFunc(r.Inputs, func(in source.Input) bool { return !in.Reopens() })
@@ -121,7 +135,9 @@ func (r *runner) rereads() bool {
 // reread reads the inputs again as far as a position, for the table as it is now.
 func (l *Load) reread(ctx context.Context, position int64) error {
 	r := &l.reader
-	r.shaper = nil // its warnings come again
+	for _, d := range l.tables {
+		d.shaper = nil // its warnings come again
+	}
 	r.open(ctx, l.inputs)
 	r.mark()
 	defer r.unmark()
@@ -142,12 +158,14 @@ func (l *Load) reread(ctx context.Context, position int64) error {
 // startsOver reports whether a try that failed with err is to be followed by another.
 func (r *runner) startsOver(err error) bool {
 	loss, ok := errors.AsType[*lossError](err)
-	if !ok || !loss.whole && !r.Repeatable() || !r.rereads() || r.Inserted != nil || r.OnReject != nil || r.restarts == mostRestarts {
+	if !ok || !loss.whole && !r.all().Repeatable() || !r.rereads() || r.Inserted != nil || r.OnReject != nil || r.restarts == mostRestarts {
 		return false
 	}
 	r.restarts++
 	r.warnings = append(r.warnings, report.Warning{Code: "table_changed", Message: loss.Error() + ", which started over"})
-	r.found, r.ids = table{}, ids{}
+	for _, t := range r.tables {
+		t.found, t.ids = table{}, ids{}
+	}
 	return true
 }
 
@@ -159,7 +177,7 @@ func (r *runner) explainChange(err error) error {
 		return err
 	}
 	e := &report.Error{Message: err.Error(), Err: err, Hint: runAgain}
-	if !r.Repeatable() && !r.oneTx() && r.result.Read > 0 && (altered || !loss.whole) {
+	if !r.all().Repeatable() && !r.oneTx() && r.result.Read > 0 && (altered || !loss.whole) {
 		e.Hint = "a rerun that cannot tell which rows the table has is refused; delete them, and add --reload"
 	}
 	return e

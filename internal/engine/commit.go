@@ -24,8 +24,7 @@ type committer struct {
 	at      *record.Checkpoint // where the last writer ended, or nil
 	rejects *rejects.File      // or nil
 	told    []int64            // the sorted positions of the uncommitted rows that OnReject was given
-	sampler sampler
-	ends    bool // the latest Advance has also finished the run
+	ends    bool               // the latest Advance has also finished the run
 }
 
 // OpenRejects opens a rejects file for one load alone.
@@ -73,7 +72,7 @@ func (c *committer) close() {
 // Advance writes the rejects file once the journal has shown that the batch is
 // this process's. The next try overwrites what a failed commit leaves there.
 func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Checkpoint, o write.Outcome) (record.Checkpoint, error) {
-	if c.load.job.KeepsRejects() {
+	if c.load.job.KeepsRejects() && o.Tables == nil { // of several tables, the writer has found them
 		if err := o.FindOtherMistakes(ctx, tx); err != nil {
 			return o.Checkpoint, err
 		}
@@ -88,7 +87,9 @@ func (c *committer) Advance(ctx context.Context, tx *session.Tx, from record.Che
 	}
 	o.Checkpoint.RejectsSize += int64(len(text))
 	o.Checkpoint.RejectsSum = crc32.Update(from.RejectsSum, crc32.IEEETable, text)
-	o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
+	if o.Tables == nil {
+		o.Checkpoint.LeftOut = from.LeftOut + o.LeftOut()
+	}
 
 	err := c.load.job.Journal.Advance(ctx, tx, from.Position, o)
 	c.ends = err == nil && len(o.Problems) == 0 && c.load.endsAt(o.Checkpoint)
@@ -149,23 +150,17 @@ func (c *committer) Committed(ctx context.Context, o write.Outcome) error {
 	l := c.load
 	l.job.meter.count(o.Checkpoint.Position)
 	l.job.pace.observe(o)
-	for _, key := range o.InsertedKeys {
-		l.job.Inserted(key)
-	}
 	for _, rec := range o.Rejected {
 		if len(l.result.BadRows) == shownBadRows {
 			break
 		}
 		l.result.BadRows = append(l.result.BadRows, rec.Bad)
 	}
-	if keys := l.reader.keys; keys != nil {
-		if err := keys.Add(o.Plan, o.Batch, len(o.Verdicts)); err != nil {
-			return err
-		}
-	}
-	if l.job.DryRun {
-		if err := c.sampler.take(ctx, l, o); err != nil {
-			return err
+	for _, d := range l.tables {
+		for _, rows := range o.Of(d.place) {
+			if err := d.committed(ctx, rows); err != nil {
+				return err
+			}
 		}
 	}
 	return l.job.Journal.Committed(ctx, o)

@@ -4,78 +4,126 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
-// define reads all of the reader's inputs, and creates or alters the table to fit them.
+func (d *destination) missing() bool { return d.table.Table == nil }
+func (d *destination) evolves() bool { return d.job.Evolve }
+
+// A definition is what makes one table fit the inputs.
+type definition struct {
+	*destination
+	name    catalog.Name
+	ddl     []string
+	defined table // as the statements leave it
+}
+
+// define reads all of the reader's inputs, and creates or alters the tables that are to fit them.
 func (l *Load) define(ctx context.Context) error {
-	job, creating := l.job, l.table.Table == nil
-	job.meter.enter(spec.Inferring)
-	name, err := catalog.ParseName(job.Table)
-	if err != nil {
+	var changes []*definition
+	err := l.each(func(d *destination) error {
+		if !d.missing() && !d.evolves() {
+			return nil
+		}
+		change, err := d.infer(ctx)
+		if change != nil {
+			changes = append(changes, change)
+		}
 		return err
-	}
-	if !creating {
-		name.Folded = pgx.Identifier{l.table.Schema, l.table.Name}
-	}
-	started := time.Now()
-	ddl, warnings, err := shape.Define(ctx, l.reader.stream, name.Folded, job.Options, l.table.Table)
-	addSince(&l.result.Phases.Read, started)
-	if err != nil || len(ddl) == 0 {
+	})
+	if err != nil || len(changes) == 0 {
 		return err
-	}
-	l.result.Warn(warnings...)
-	if job.explains && !creating {
-		l.result.Statements = ddl // running them would lock a live table, and might rewrite it
-		return nil
 	}
 
-	// The application queues behind our wait for the table's lock, so it is short.
-	prelude := session.Locking(fmt.Sprintf("hashtextextended(%s, 0)", session.Literal("pgpour "+name.Folded.Sanitize())))
+	// The application queues behind our wait for a table's lock, so it is short.
+	prelude := session.Locking(fmt.Sprintf("hashtextextended(%s, 0)", session.Literal("pgpour "+changes[0].name.Folded.Sanitize())))
 	prelude.Queued = true
-	if !creating {
+	if slices.ContainsFunc(changes, func(c *definition) bool { return !c.missing() }) {
 		prelude.Settings = []session.Setting{{Name: "lock_timeout", Value: "2s"}}
 	}
-	defined := l.table
 	err = l.sess.TransactWith(ctx, prelude, func(tx *session.Tx) error {
-		if creating {
-			// Another copy of the command may have created it meanwhile.
-			if exists, err := catalog.Exists(ctx, tx, name); exists || err != nil {
-				ddl = nil
-				return cmp.Or(err, defined.describe(ctx, tx, job.Table))
+		for _, c := range changes {
+			if err := c.run(ctx, tx); err != nil {
+				return c.job.blame(err)
 			}
 		}
-		if err := tx.Script(ctx, strings.Join(ddl, ";\n")); err != nil {
-			return explainDDL(err, name.Folded, creating)
-		}
-		if err := defined.describe(ctx, tx, job.Table); err != nil {
-			return err
-		}
-		// Wrong usage leaves nothing behind.
-		if err := defined.aim(ctx, tx.Session(), job); err != nil {
-			return err
-		}
-		_, err := shape.New(ctx, tx.Session(), defined.Table, l.reader.stream, job.Options)
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if l.opened {
-		defined.empty = l.table.empty
+	for _, c := range changes {
+		if l.opened {
+			c.defined.empty = c.table.empty
+		}
+		c.table, c.planned = c.defined, false
+		c.result.Statements, l.defined = append(c.result.Statements, c.ddl...), l.defined || len(c.ddl) > 0
 	}
-	l.table, l.planned = defined, false
-	l.result.Table, l.result.Statements = defined.String(), append(l.result.Statements, ddl...)
+	l.nameTables()
 	return nil
+}
+
+// infer returns what is to be done to the table, or nil.
+func (d *destination) infer(ctx context.Context) (*definition, error) {
+	l := d.load
+	l.job.meter.enter(spec.Inferring)
+	name, err := catalog.ParseName(d.job.Table)
+	if err != nil {
+		return nil, err
+	}
+	if !d.missing() {
+		name.Folded = pgx.Identifier{d.table.Schema, d.table.Name}
+	}
+	started := time.Now()
+	ddl, warnings, err := shape.Define(ctx, d.stream, name.Folded, d.job.Options, d.table.Table)
+	addSince(&l.result.Phases.Read, started)
+	if err != nil || len(ddl) == 0 {
+		return nil, err
+	}
+	d.result.Warn(warnings...)
+	if l.job.explains && !d.missing() {
+		d.result.Statements = ddl // running them would lock a live table, and might rewrite it
+		return nil, nil
+	}
+	return &definition{d, name, ddl, d.table}, nil
+}
+
+// run creates or alters the table.
+func (c *definition) run(ctx context.Context, tx *session.Tx) error {
+	job := c.job
+	if c.missing() {
+		// Another copy of the command may have created it meanwhile.
+		if exists, err := catalog.Exists(ctx, tx, c.name); exists || err != nil {
+			c.ddl = nil
+			return cmp.Or(err, c.defined.describe(ctx, tx, job.Table))
+		}
+	}
+	if err := tx.Script(ctx, strings.Join(c.ddl, ";\n")); err != nil {
+		return explainDDL(err, c.name.Folded, c.missing())
+	}
+	if err := c.defined.describe(ctx, tx, job.Table); err != nil {
+		return err
+	}
+	if len(job.run.tables) > 1 && c.missing() && job.run.ledger && !job.run.pretends() {
+		ledger.Forget(tx, c.defined.Table, "true") // what an earlier table of its name held
+	}
+	// Wrong usage leaves nothing behind.
+	if err := c.defined.aim(ctx, tx.Session(), job); err != nil {
+		return err
+	}
+	_, err := shape.New(ctx, tx.Session(), c.defined.Table, c.stream, job.Options)
+	return err
 }
 
 func explainDDL(err error, name pgx.Identifier, creating bool) error {

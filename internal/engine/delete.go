@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -25,65 +26,73 @@ func deletion(o spec.Options) write.Deletion {
 
 // findScopes reads the reader's inputs ahead, if the load must know before it writes in
 // which scopes it deletes.
-func (l *Load) findScopes(ctx context.Context) error {
-	if !l.job.DeletesAll() || len(l.job.DeleteWithin) == 0 || l.job.explains {
+func (d *destination) findScopes(ctx context.Context) error {
+	if !d.job.DeletesAll() || len(d.job.DeleteWithin) == 0 || d.load.job.explains {
 		return nil
 	}
-	defer addSince(&l.result.Phases.Read, time.Now())
-	r := &l.reader
-	shaper, err := shape.New(ctx, l.sess, l.table.Table, r.stream, l.job.Options)
-	if err == nil && r.scopes == nil {
-		r.scopes, err = write.NewInputKeys()
+	defer addSince(&d.load.result.Phases.Read, time.Now())
+	shaper, err := shape.New(ctx, d.load.sess, d.table.Table, d.stream, d.job.Options)
+	if err == nil && d.scopes == nil {
+		d.scopes, err = write.NewInputKeys()
 	}
 	if err != nil {
 		return err
 	}
-	mark := r.stream.Mark()
+	mark := d.stream.Mark()
 	for err == nil {
 		var draft *shape.Draft
-		if draft, err = shaper.Next(ctx, l.job.limit(fullSize)); err == nil {
-			err = l.noteScopes(ctx, draft)
+		if draft, err = shaper.Next(ctx, d.load.job.limit(fullSize)); err == nil {
+			err = d.noteScopes(ctx, draft)
 		}
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return cmp.Or(err, r.stream.Rewind(mark))
+	return cmp.Or(err, d.stream.Rewind(mark))
 }
 
-func (l *Load) noteScopes(ctx context.Context, draft *shape.Draft) error {
+func (d *destination) noteScopes(ctx context.Context, draft *shape.Draft) error {
 	b, err := draft.Complete(ctx)
 	if err != nil {
 		return err
 	}
 	defer b.Release()
-	return l.noteKeys(ctx, l.reader.scopes, b)
+	return d.noteKeys(ctx, d.scopes, b)
 }
 
 // noteKeys adds the keys and scopes of a batch that is not written.
-func (l *Load) noteKeys(ctx context.Context, keys *write.InputKeys, b *record.Batch) error {
-	plan, err := l.table.target.Plan(b.Layout)
+func (d *destination) noteKeys(ctx context.Context, keys *write.InputKeys, b *record.Batch) error {
+	plan, err := d.table.target.Plan(b.Layout)
 	if err != nil {
 		return err
 	}
-	if b, err = write.WithLookups(ctx, l.sess, b); err != nil {
+	if b, err = write.WithLookups(ctx, d.load.sess, b); err != nil {
 		return err
 	}
 	return keys.Add(plan, b, len(b.Rows))
 }
 
-// clear deletes the rows that a load with no key replaces, before it writes a first batch.
+// clear deletes the rows that tables with no key lose, children first, before a first batch is written.
 func (l *Load) clear(ctx context.Context, first *record.Batch) error {
-	scopes, d := l.reader.scopes, deletion(l.job.Options)
-	if !l.job.DeletesAll() || first.Start > 0 && scopes == nil {
+	for _, d := range slices.Backward(l.tables) {
+		if err := d.clear(ctx, first); err != nil {
+			return d.job.blame(err)
+		}
+	}
+	return nil
+}
+
+func (d *destination) clear(ctx context.Context, first *record.Batch) error {
+	l, scopes := d.load, d.scopes
+	if !d.job.DeletesAll() || first.Start > 0 && scopes == nil {
 		return nil
 	}
 	var deleted int64
 	try := func(tx *session.Tx) (err error) {
 		if scopes != nil {
-			deleted, err = l.table.target.ClearScopes(ctx, tx, scopes, d)
+			deleted, err = d.table.target.ClearScopes(ctx, tx, scopes, deletion(d.job.Options))
 		} else {
-			deleted, err = l.table.target.DeleteAll(ctx, tx, d)
+			deleted, err = d.table.target.DeleteAll(ctx, tx, deletion(d.job.Options))
 		}
 		return err
 	}
@@ -93,44 +102,65 @@ func (l *Load) clear(ctx context.Context, first *record.Batch) error {
 	if err != nil {
 		return err
 	}
-	l.result.Deleted += deleted
+	d.countDeleted(deleted)
 	if scopes != nil {
 		scopes.ScopesCleared()
 	}
 	return nil
 }
 
-func (l *Load) deleteMissing(ctx context.Context, tx *session.Tx, loaded report.Counts) (lost write.Loss, err error) {
-	err = tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
-		lost, err = l.table.target.DeleteMissing(ctx, tx, l.reader.keys, deletion(l.job.Options), loaded)
-		return err
-	})
-	return lost, err
+func (d *destination) countDeleted(rows int64) {
+	d.result.Deleted += rows
+	if all := d.load.result; all != d.result {
+		all.Deleted += rows
+	}
+}
+
+// deleteMissing deletes in each table that has keys, children first, and returns what each one lost.
+func (l *Load) deleteMissing(ctx context.Context, tx *session.Tx, at record.Checkpoint) ([]write.Loss, error) {
+	lost := make([]write.Loss, len(l.tables))
+	for _, d := range slices.Backward(l.tables) {
+		if d.keys == nil {
+			continue
+		}
+		err := tx.Yielding(ctx, "delete the missing rows", func(tx *session.Tx) (err error) {
+			lost[d.place], err = d.table.target.DeleteMissing(ctx, tx, d.keys, deletion(d.job.Options), at.Table(d.place).Counts)
+			return err
+		})
+		if err != nil {
+			return nil, d.job.blame(explainDeletion(err))
+		}
+	}
+	return lost, nil
 }
 
 // mayDelete reports whether missing rows are to be deleted now. It returns an
 // error when what was loaded cannot stand without the deletion.
 func (l *Load) mayDelete(ctx context.Context, at record.Checkpoint) (bool, error) {
-	job := l.job
+	job, tables := l.job, l.job.all()
 	switch {
-	case !job.Deletes():
+	case !tables.Deletes():
 		return false, nil
-	case l.reader.shaper != nil && l.reader.shaper.SawRejects():
+	case l.reader.sawRejects():
 		return false, errRejectsAsWhole()
 	case at.Position == 0:
 		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
-	case at.Counts.Rejected > 0 && job.DeletesAll():
+	case at.Counts.Rejected > 0 && slices.ContainsFunc(tables, spec.Options.DeletesAll):
 		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).
 			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
 	case at.Counts.Rejected > 0:
 		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})
 		return false, nil
-	case job.DeletesAll():
-		return false, l.sess.Peek(ctx, func(tx *session.Tx) error {
-			return l.table.target.AllowReplacement(ctx, tx, deletion(job.Options), l.result.Deleted, at.Counts.Inserted)
-		})
 	}
-	return true, nil
+	err := l.each(func(d *destination) error {
+		if !d.job.DeletesAll() {
+			return nil
+		}
+		return l.sess.Peek(ctx, func(tx *session.Tx) error {
+			return d.table.target.AllowReplacement(ctx, tx, deletion(d.job.Options), d.result.Deleted, at.Table(d.place).Counts.Inserted)
+		})
+	})
+	return err == nil && slices.ContainsFunc(tables, func(o spec.Options) bool { return o.Deletes() && !o.DeletesAll() }), err
 }
 
 func explainDeletion(err error) error {

@@ -35,8 +35,12 @@ func sampled(run *ledger.Run, position int64) bool {
 }
 
 // note takes what it needs from a batch, which the runs may have committed.
-func (e *evidence) note(l *Load, plan *write.Plan, b *record.Batch, runs []*ledger.Run) (err error) {
-	if l.job.Repeatable() {
+func (e *evidence) note(d *destination, b *record.Batch, runs []*ledger.Run) error {
+	plan, err := d.table.target.Plan(b.Layout)
+	if err != nil {
+		return err
+	}
+	if d.load.job.all().Repeatable() {
 		if e.keys == nil {
 			if e.keys, err = write.NewInputKeys(); err != nil {
 				return err
@@ -44,11 +48,17 @@ func (e *evidence) note(l *Load, plan *write.Plan, b *record.Batch, runs []*ledg
 		}
 		return e.keys.Add(plan, b, len(b.Rows))
 	}
-	sources := shape.Sources(l.table.Table, b.Header(0).Fields, l.job.Options)
+	sources := shape.Sources(d.table.Table, b.Header(0).Fields, d.job.Options)
 	varies := func(c *catalog.Column) bool { return sources[c].Varies(c) }
+	var unfinished []*ledger.Run
+	for _, run := range runs {
+		if !run.Finished {
+			unfinished = append(unfinished, run.Of(d.place))
+		}
+	}
 	for row := range b.Rows {
 		position := b.Start + int64(row) + 1
-		if b.Bad[row] == nil && slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished && sampled(run, position) }) {
+		if b.Bad[row] == nil && slices.ContainsFunc(unfinished, func(run *ledger.Run) bool { return sampled(run, position) }) {
 			e.sightings[position] = plan.Sight(b, row, varies)
 		}
 	}
@@ -56,9 +66,12 @@ func (e *evidence) note(l *Load, plan *write.Plan, b *record.Batch, runs []*ledg
 }
 
 // holds reports whether the table has the rows of a run that ends where the noted rows do.
-func (e *evidence) holds(ctx context.Context, tx *session.Tx, l *Load, run *ledger.Run) (bool, error) {
-	target := l.table.target
-	if l.job.Repeatable() {
+func (e *evidence) holds(ctx context.Context, tx *session.Tx, d *destination, run *ledger.Run) (bool, error) {
+	target := d.table.target
+	if run.Position == 0 {
+		return true, nil
+	}
+	if d.load.job.all().Repeatable() {
 		return target.Untouched(ctx, tx, e.keys, run.LeftOut, run.LastXID())
 	}
 	positions := slices.DeleteFunc(slices.Sorted(maps.Keys(e.sightings)), func(position int64) bool { return !sampled(run, position) })

@@ -23,13 +23,15 @@ type Plan struct {
 	// RowByRow and RowByRowIf are as write.Plan.RowByRow returns them.
 	RowByRow   string `json:"row_by_row,omitempty"`
 	RowByRowIf string `json:"row_by_row_if,omitempty"`
+	// Tables is for a job that lists its tables, and has the plan of each, parents first.
+	Tables []Plan `json:"tables,omitempty"`
 }
 
 // Explain returns how the job would be written: for its first rows, or with no
 // rows for all of the table's columns. It checks all that Run would check before
 // those rows, and changes nothing.
 func Explain(ctx context.Context, sess *session.Session, job Job) (plan Plan, err error) {
-	if err := Check(job.Options); err != nil {
+	if err := Check(job.Options, job.Tables...); err != nil {
 		return plan, err
 	}
 	r := newRunner(sess, job)
@@ -55,18 +57,32 @@ func (l *Load) explain(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	layout := &record.Layout{Columns: slices.DeleteFunc(slices.Clone(l.table.Columns), func(c *catalog.Column) bool { return c.Generated })}
-	if first != nil {
-		layout = first.Layout
+	all := Plan{Table: l.result.Table, Columns: []string{}, Connections: 1, OneTransaction: l.job.oneTx(), FastPaths: []write.Step{}}
+	err = l.each(func(d *destination) error {
+		plan, err := d.explain(first)
+		all.Tables = append(all.Tables, plan)
+		return err
+	})
+	if err == nil && len(l.job.Tables) == 0 {
+		return all.Tables[0], nil
 	}
-	written, err := l.table.target.Plan(layout)
+	return all, err
+}
+
+// explain returns the table's plan for its rows in the load's first batch, which may be nil.
+func (d *destination) explain(first *record.Batch) (Plan, error) {
+	layout := &record.Layout{Columns: slices.DeleteFunc(slices.Clone(d.table.Columns), func(c *catalog.Column) bool { return c.Generated })}
+	if first != nil && d.rowsOf(first) != nil {
+		layout = d.rowsOf(first).Layout
+	}
+	written, err := d.table.target.Plan(layout)
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Table: l.result.Table, Statements: l.result.Statements, Connections: 1, OneTransaction: l.job.oneTx(), FastPaths: written.Explain()}
+	plan := Plan{Table: d.result.Table, Statements: d.result.Statements, Connections: 1, OneTransaction: d.load.job.oneTx(), FastPaths: written.Explain()}
 	plan.RowByRow, plan.RowByRowIf = written.RowByRow()
 	if plan.FastPaths[write.Parallel].Used {
-		plan.Connections = l.table.target.Connections
+		plan.Connections = d.table.target.Connections
 	}
 	for _, c := range layout.Columns {
 		plan.Columns = append(plan.Columns, c.Name)

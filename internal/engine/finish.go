@@ -38,7 +38,9 @@ func (l *Load) finish(ctx context.Context, err error) error {
 		l.job.meter.enter(spec.Finishing)
 		err = l.complete(ctx, at)
 	}
-	err = cmp.Or(err, l.result.readChanges(ctx, l.sess, func(c *Change) *write.Stored { return &c.After }))
+	for _, d := range l.tables {
+		err = cmp.Or(err, d.result.readChanges(ctx, l.sess, func(c *Change) *write.Stored { return &c.After }))
+	}
 	if err == nil {
 		return nil
 	}
@@ -46,7 +48,7 @@ func (l *Load) finish(ctx context.Context, err error) error {
 	if stoppedAtRow {
 		l.suggestRejects(bad)
 	}
-	if bad != nil && bad.Kind == report.Usage && !l.sess.Nested() && (at.Position > l.entry.From.Position || len(l.result.Statements) > 0 && l.job.Feed != nil) {
+	if bad != nil && bad.Kind == report.Usage && !l.sess.Nested() && (at.Position > l.entry.From.Position || l.defined && l.job.Feed != nil) {
 		bad.Kind = report.Failure // wrong usage promises that nothing was written
 	}
 	if l.entry.Recorded() && !l.sess.Nested() && !errors.Is(err, ledger.ErrFenced) {
@@ -57,10 +59,12 @@ func (l *Load) finish(ctx context.Context, err error) error {
 }
 
 // lateWarnings returns the warnings about the input that only its end can show.
-func (l *Load) lateWarnings() []report.Warning {
-	warnings := slices.DeleteFunc(slices.Clone(l.result.Warnings), func(w report.Warning) bool { return w.Code != "repeated_key" })
-	if l.reader.shaper != nil {
-		warnings = append(warnings, l.reader.shaper.InputWarnings()...)
+func (l *Load) lateWarnings() (warnings []report.Warning) {
+	for _, d := range l.tables {
+		warnings = append(warnings, slices.DeleteFunc(slices.Clone(d.result.Warnings), func(w report.Warning) bool { return w.Code != "repeated_key" })...)
+		if d.shaper != nil {
+			warnings = append(warnings, d.shaper.InputWarnings()...)
+		}
 	}
 	return warnings
 }
@@ -77,12 +81,11 @@ func (l *Load) suggestRejects(bad *report.Error) {
 
 // count fills the result from what is committed.
 func (l *Load) count(ctx context.Context, at record.Checkpoint) {
-	r, earlier, deleted := l.result, l.entry.From.Counts, l.result.Deleted
-	r.Counts = at.Counts.Since(earlier)
-	r.Deleted, r.RejectedEarlier = deleted, earlier.Rejected
-	if repeats := r.Updated + r.Unchanged + r.Stale; l.table.empty && repeats > 0 && l.job.Newer == "" && len(l.job.OnUpdate) == 0 && l.hasOnly(ctx, r.Inserted) {
-		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
-			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
+	r := l.result
+	r.count(l.entry.From, at)
+	for _, d := range l.tables {
+		d.result.count(l.entry.From.Table(d.place), at.Table(d.place))
+		d.warnOfRepeats(ctx)
 	}
 	if r.Rejected+r.RejectedEarlier == 0 {
 		r.RejectsFile = ""
@@ -93,11 +96,26 @@ func (l *Load) count(ctx context.Context, at record.Checkpoint) {
 	}
 }
 
+// count sets the counts of a run that went from one checkpoint to another.
+func (r *Result) count(from, at record.Checkpoint) {
+	deleted := r.Deleted
+	r.Counts = at.Counts.Since(from.Counts)
+	r.Deleted, r.RejectedEarlier = deleted, from.Counts.Rejected
+}
+
+func (d *destination) warnOfRepeats(ctx context.Context) {
+	r := d.result
+	if repeats := r.Updated + r.Unchanged + r.Stale; d.table.empty && repeats > 0 && d.job.Newer == "" && len(d.job.OnUpdate) == 0 && d.hasOnly(ctx, r.Inserted) {
+		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
+			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
+	}
+}
+
 // hasOnly reports whether the table has no more than n rows. If it has, another
 // process has written to it, and its rows may be those that ours were merged with.
-func (l *Load) hasOnly(ctx context.Context, n int64) (only bool) {
-	_ = l.sess.Peek(ctx, func(tx *session.Tx) error { // a warning is not worth an error
-		return tx.QueryRow(ctx, fmt.Sprintf("SELECT NOT EXISTS (SELECT FROM %s OFFSET %d)", l.table.SQL(), n)).Scan(&only)
+func (d *destination) hasOnly(ctx context.Context, n int64) (only bool) {
+	_ = d.load.sess.Peek(ctx, func(tx *session.Tx) error { // a warning is not worth an error
+		return tx.QueryRow(ctx, fmt.Sprintf("SELECT NOT EXISTS (SELECT FROM %s OFFSET %d)", d.table.SQL(), n)).Scan(&only)
 	})
 	return only
 }
@@ -107,7 +125,12 @@ func (l *Load) hasOnly(ctx context.Context, n int64) (only bool) {
 func (l *Load) endsAt(at record.Checkpoint) bool {
 	job := l.job
 	return at.Position == l.reader.end.Load() && job.Journal.Traits().EndsWithRows && job.Feed == nil &&
-		!job.Strict && !job.Deletes() && job.Rejects == "" && l.table.rebuild.Table == nil
+		!job.Strict && !job.all().Deletes() && job.Rejects == "" && !l.rebuilds()
+}
+
+// rebuilds reports whether the load has dropped indexes or keys, which it must build again.
+func (l *Load) rebuilds() bool {
+	return slices.ContainsFunc(l.tables, func(d *destination) bool { return d.table.rebuild.Table != nil })
 }
 
 // finishWithBatch records that in the last batch's transaction, which spares one of its own.
@@ -116,16 +139,20 @@ func (l *Load) finishWithBatch(ctx context.Context, tx *session.Tx, at record.Ch
 	if err != nil {
 		return err
 	}
-	return l.recordEnd(tx, closeJournal, at, 0)
+	return l.recordEnd(tx, closeJournal, at, make([]write.Loss, len(l.tables)))
 }
 
-func (l *Load) recordEnd(tx *session.Tx, closeJournal func(*session.Tx) error, at record.Checkpoint, deleted int64) error {
+func (l *Load) recordEnd(tx *session.Tx, closeJournal func(*session.Tx) error, at record.Checkpoint, lost []write.Loss) error {
 	if closeJournal != nil {
 		if err := closeJournal(tx); err != nil {
 			return err
 		}
 	}
-	l.job.dropClaim(tx)
+	var deleted []int64
+	for _, d := range l.tables {
+		d.job.dropClaim(tx)
+		deleted = append(deleted, d.result.Deleted+lost[d.place].Rows)
+	}
 	l.entry.Finish(tx, at, deleted)
 	return nil
 }
@@ -140,37 +167,46 @@ func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
 	if err != nil {
 		return err
 	}
+	if deletes && l.job.BeforeDeleting != nil {
+		if err := l.job.BeforeDeleting(ctx, l.sess); err != nil {
+			return err
+		}
+	}
 	closeJournal, err := l.job.Journal.Finish(ctx, at)
-	if err != nil || !l.entry.Recorded() && !deletes && l.table.rebuild.Table == nil {
+	if err != nil || !l.entry.Recorded() && !deletes && !l.rebuilds() {
 		return err
 	}
-	var lost write.Loss
+	lost := make([]write.Loss, len(l.tables))
 	body := func(tx *session.Tx) (err error) {
-		if err := l.table.build(ctx, tx); err != nil {
+		if err := l.each(func(d *destination) error { return d.table.build(ctx, tx) }); err != nil {
 			return err
 		}
 		if deletes {
-			if lost, err = l.deleteMissing(ctx, tx, at.Counts); err != nil {
-				return explainDeletion(err)
+			if lost, err = l.deleteMissing(ctx, tx, at); err != nil {
+				return err
 			}
 		}
-		return l.recordEnd(tx, closeJournal, at, l.result.Deleted+lost.Rows)
+		return l.recordEnd(tx, closeJournal, at, lost)
 	}
 	defer addSince(&l.result.Phases.Write, time.Now())
 	transact := func() error {
 		switch {
 		case deletes && l.entry.Recorded():
 			return l.sess.TransactSurely(ctx, body, func(tx *session.Tx) (bool, error) { return l.entry.Finished(ctx, tx) })
-		case l.job.Repeatable() && !l.job.SkipLoaded && !deletes:
+		case l.job.all().Repeatable() && !l.job.SkipLoaded && !deletes:
 			return l.sess.TransactWith(ctx, session.Bookkeeping, body)
 		}
 		return l.sess.TransactWith(ctx, session.Prelude{Lasting: true, Queued: true}, body)
 	}
 	err = l.guarded(ctx, func() error { return l.sess.Retry(ctx, transact) })
-	if err == nil {
-		l.result.Deleted, l.result.Cascades = l.result.Deleted+lost.Rows, lost.Cascades
+	if err != nil {
+		return err
 	}
-	return err
+	for _, d := range l.tables {
+		d.countDeleted(lost[d.place].Rows)
+		d.result.Cascades = lost[d.place].Cascades
+	}
+	return nil
 }
 
 // checkWhole makes sure that the rows which are to be deleted are not missing only
@@ -180,7 +216,7 @@ func (l *Load) checkWhole(ctx context.Context) error {
 		if source.LeftALine(in) {
 			l.result.Warn(report.Warning{Code: "growing_file", File: in.Name(), Message: "the file is still being written, so its last line waits for the next load"})
 		}
-		if !l.job.Deletes() {
+		if !l.job.all().Deletes() {
 			continue
 		}
 		if e, changed := errors.AsType[*report.Error](source.Whole(ctx, in)); changed {

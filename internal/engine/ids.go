@@ -24,14 +24,14 @@ type ids struct {
 }
 
 // claim notes where the key's sequence stands, before the input is read, unless inspect has.
-func (l *Load) claim(ctx context.Context) error {
-	job, column := l.job, l.job.claimedColumn(l.table.target.Key)
+func (d *destination) claim(ctx context.Context) error {
+	job, column := d.job, d.job.run.claimedColumn(d.table.target.Key)
 	if column == nil || job.ids.Claim != nil {
 		return nil
 	}
 	var claimed ids
-	err := l.sess.RetryPeek(ctx, func(tx *session.Tx) error {
-		claimed = queueClaim(tx, l.table.Table, column, job.ledger)
+	err := d.load.sess.RetryPeek(ctx, func(tx *session.Tx) error {
+		claimed = queueClaim(tx, d.table.Table, column, job.run.ledger)
 		return nil
 	})
 	if err == nil {
@@ -60,19 +60,19 @@ func queueClaim(tx *session.Tx, t *catalog.Table, column *catalog.Column, inLedg
 
 // recallClaim takes up the claim of an unfinished load that had the same first row.
 // Whatever the options, those of a Feed count as one, since its first row varies.
-func (l *Load) recallClaim() {
-	ids := &l.job.ids
+func (d *destination) recallClaim() {
+	l, ids := d.load, &d.job.ids
 	ids.Keep = func(ctx context.Context) error {
 		ids.needed = true
 		if l.sess.Nested() {
 			return nil // it matters only once the transaction is rolled back
 		}
-		return l.job.keepClaim(ctx)
+		return d.job.keepClaim(ctx)
 	}
 	if ids.Claim == nil || ids.entry != nil {
 		return
 	}
-	ids.entry = &ledger.Claim{Target: l.table.OID}
+	ids.entry = &ledger.Claim{Target: d.table.OID}
 	if l.job.Feed == nil {
 		ids.entry.Head = l.reader.head
 	}
@@ -82,18 +82,18 @@ func (l *Load) recallClaim() {
 }
 
 // keepClaim brings the ledger's copy of the claim up to date.
-func (r *runner) keepClaim(ctx context.Context) error {
-	if !r.ids.needed || !r.ledger || slices.Equal(r.ids.entry.Bounds, r.ids.Claim.Bounds()) {
+func (j *tableJob) keepClaim(ctx context.Context) error {
+	if !j.ids.needed || !j.run.ledger || slices.Equal(j.ids.entry.Bounds, j.ids.Claim.Bounds()) {
 		return nil
 	}
-	entry := *r.ids.entry
-	entry.Bounds = r.ids.Claim.Bounds()
-	err := r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
+	entry := *j.ids.entry
+	entry.Bounds = j.ids.Claim.Bounds()
+	err := j.run.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
 		entry.Store(tx)
 		return nil
 	})
 	if err == nil {
-		*r.ids.entry = entry
+		*j.ids.entry = entry
 	}
 	return err
 }
@@ -102,13 +102,15 @@ func (r *runner) keepClaim(ctx context.Context) error {
 func (r *runner) leaveClaim(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = r.keepClaim(ctx) // the load's own error matters more
+	for _, t := range r.tables {
+		_ = t.keepClaim(ctx) // the load's own error matters more
+	}
 }
 
 // dropClaim is a part of the transaction that finishes the load.
-func (r *runner) dropClaim(tx *session.Tx) {
-	if r.ids.entry != nil && r.ids.entry.Bounds != nil {
-		r.ids.entry.Drop(tx)
+func (j *tableJob) dropClaim(tx *session.Tx) {
+	if j.ids.entry != nil && j.ids.entry.Bounds != nil {
+		j.ids.entry.Drop(tx)
 	}
 }
 
@@ -122,16 +124,14 @@ func (l *Load) passAllIDs(ctx context.Context, first *record.Batch) error {
 	if !job.rereads() || onlyBatch || slices.ContainsFunc(l.inputs, func(in source.Input) bool { return source.Path(in) == "" }) {
 		return nil
 	}
-	plan, err := l.table.target.Plan(first.Layout)
-	if err != nil || r.next.PendsIDs() {
-		return err
-	}
-	var reaches []*write.Reach
-	err = l.sess.Retry(ctx, func() (err error) {
-		reaches, err = job.ids.Reaches(ctx, l.sess, plan, first)
+	reaches := make([][]*write.Reach, len(l.tables))
+	err := l.each(func(d *destination) (err error) {
+		if rows := d.rowsOf(first); rows != nil && !r.next.PendsIDs() {
+			reaches[d.place], err = d.reaches(ctx, rows)
+		}
 		return err
 	})
-	if err != nil || !slices.ContainsFunc(reaches, (*write.Reach).Ahead) {
+	if err != nil || !slices.ContainsFunc(slices.Concat(reaches...), (*write.Reach).Ahead) {
 		return err
 	}
 	for {
@@ -139,18 +139,40 @@ func (l *Load) passAllIDs(ctx context.Context, first *record.Batch) error {
 		if draft == nil || draft.PendsIDs() {
 			break
 		}
-		for _, reach := range reaches {
-			reach.Add(draft.Batch)
+		for _, d := range l.tables {
+			for _, reach := range reaches[d.place] {
+				if rows := d.rowsOf(draft.Batch); rows != nil {
+					reach.Add(rows)
+				}
+			}
 		}
 		draft.Release()
 	}
-	if err := l.sess.Retry(ctx, func() error { return job.ids.Pass(ctx, l.sess, l.table.Table, reaches) }); err != nil {
+	if err := l.each(func(d *destination) error { return d.pass(ctx, reaches[d.place]) }); err != nil {
 		return err
 	}
-	if job.ids.Claim != nil {
-		if err := job.ids.Keep(ctx); err != nil {
-			return err
-		}
-	}
 	return l.reread(ctx, position)
+}
+
+// reaches returns how far the ids of some rows go.
+func (d *destination) reaches(ctx context.Context, rows *record.Batch) (reaches []*write.Reach, err error) {
+	plan, err := d.table.target.Plan(rows.Layout)
+	if err != nil {
+		return nil, err
+	}
+	err = d.load.sess.Retry(ctx, func() (err error) {
+		reaches, err = d.job.ids.Reaches(ctx, d.load.sess, plan, rows)
+		return err
+	})
+	return reaches, err
+}
+
+// pass moves the table's sequences as far as the reaches.
+func (d *destination) pass(ctx context.Context, reaches []*write.Reach) error {
+	sess, ids := d.load.sess, &d.job.ids
+	err := sess.Retry(ctx, func() error { return ids.Pass(ctx, sess, d.table.Table, reaches) })
+	if err != nil || ids.Claim == nil || len(reaches) == 0 {
+		return err
+	}
+	return ids.Keep(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -14,12 +15,11 @@ import (
 	"github.com/pgpour/pgpour/internal/write"
 )
 
-// inspect reads the table's definition and readies the ledger. Meanwhile it opens
+// inspect reads the tables' definitions and readies the ledger. Meanwhile it opens
 // the connections that the load will need; wait ends that.
 func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 	wait = func() {}
 	var look *schema.Inspection
-	var claimed ids
 	var first time.Duration
 	var second time.Time
 	// This takes two round trips: one for the definition, and one for all that needs it.
@@ -34,21 +34,21 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 				wait = r.sess.Warm(ctx, r.connections())
 			}
 		})
-		look, claimed = new(schema.Inspection), ids{}
+		look = new(schema.Inspection)
 		if r.wantsLedger() {
 			look = ledger.Schema.Look(tx)
 		}
-		switch err = r.found.queueDescribe(ctx, tx, r.Table); {
-		case err == nil:
-			r.result.Table = r.found.String()
-		case !errors.Is(err, catalog.ErrNoTable):
+		if err := r.orderTables(ctx, tx); err != nil {
 			return err
-		case !r.Create:
-			return report.Failuref("table %s does not exist", r.Table).Try("check the name, or add --create to make it from the input")
+		}
+		for _, t := range r.tables {
+			if err := t.queueDescribe(ctx, tx); err != nil {
+				return err
+			}
 		}
 		look.ReadVersion(tx)
-		if r.found.Table != nil {
-			claimed = r.queueExtras(tx, look.Readable())
+		for _, t := range r.tables {
+			t.queueExtras(tx, look.Readable())
 		}
 		first, second = tx.RoundTrip, time.Now()
 		return nil
@@ -56,9 +56,11 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 	if err != nil {
 		return wait, err
 	}
-	r.pace.roundTrip, r.ids = min(first, time.Since(second)), claimed
-	if r.found.empty {
-		r.ids.earlier = nil // they are about to be forgotten
+	r.pace.roundTrip = min(first, time.Since(second))
+	for _, t := range r.tables {
+		if t.found.empty {
+			t.ids.earlier = nil // they are about to be forgotten
+		}
 	}
 	if r.wantsLedger() {
 		err = r.readyLedger(ctx, look.State())
@@ -66,19 +68,35 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 	return wait, err
 }
 
+// queueDescribe finds the table, unless it is yet to be created.
+func (j *tableJob) queueDescribe(ctx context.Context, tx *session.Tx) error {
+	switch err := j.found.queueDescribe(ctx, tx, j.Table); {
+	case err == nil && len(j.run.tables) == 1:
+		j.run.result.Table = j.found.String()
+	case !errors.Is(err, catalog.ErrNoTable):
+		return j.blame(err)
+	case !j.Create:
+		return j.blame(report.Failuref("table %s does not exist", j.Table).Try("check the name, or add --create to make it from the input"))
+	}
+	return nil
+}
+
 // queueExtras queues what planning would otherwise ask in round trips of its own.
-func (r *runner) queueExtras(tx *session.Tx, inLedger bool) (claimed ids) {
-	if r.found.asksToReplicate(r.sess) {
-		r.found.mayReplicate = write.MayReplicate(tx)
+func (j *tableJob) queueExtras(tx *session.Tx, inLedger bool) {
+	j.ids = ids{}
+	if j.found.Table == nil {
+		return
 	}
-	opts, err := r.found.mergeOptions(r.Options)
+	if j.found.asksToReplicate(j.run.sess) {
+		j.found.mayReplicate = write.MayReplicate(tx)
+	}
+	opts, err := j.found.mergeOptions(j.Options)
 	if err != nil {
-		return claimed // planning tells
+		return // planning tells
 	}
-	if column := r.claimedColumn(opts.Key); column != nil {
-		claimed = queueClaim(tx, r.found.Table, column, inLedger)
+	if column := j.run.claimedColumn(opts.Key); column != nil {
+		j.ids = queueClaim(tx, j.found.Table, column, inLedger)
 	}
-	return claimed
 }
 
 // wantsConnections reports whether the load will have several batches, and may
@@ -88,19 +106,22 @@ func (r *runner) wantsConnections() bool {
 	for _, in := range r.Inputs {
 		size += in.Size()
 	}
-	return size > mostBytes/4 && !r.Atomic && !r.Replace && !r.LockTable && !r.pretends()
+	return size > mostBytes/4 && !r.Atomic && !r.all().Replaces() && !r.LockTable && !r.pretends() && len(r.tables) == 1
 }
 
 // pretends reports whether the job must leave no trace.
 func (r *runner) pretends() bool { return r.DryRun || r.explains }
 
-// forgetIfEmpty erases the history of a table that has been emptied.
+// forgetIfEmpty erases the history of each table that has been emptied.
 func (r *runner) forgetIfEmpty(ctx context.Context) error {
-	if !r.found.empty || r.pretends() {
+	empty := slices.DeleteFunc(slices.Clone(r.tables), func(t *tableJob) bool { return !t.found.empty })
+	if len(empty) == 0 || r.pretends() {
 		return nil
 	}
 	return r.sess.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
-		ledger.Forget(tx, r.found.OID, write.EmptySQL(r.found.Table))
+		for _, t := range empty {
+			ledger.Forget(tx, t.found.Table, write.EmptySQL(t.found.Table))
+		}
 		return nil
 	})
 }
@@ -108,7 +129,7 @@ func (r *runner) forgetIfEmpty(ctx context.Context) error {
 // readyLedger creates or upgrades the ledger. A dry run needs none, but must
 // read one that is there. A role that may not have one loads without.
 func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
-	if state == schema.Outdated && r.DryRun && r.Repeatable() && !r.SkipLoaded {
+	if state == schema.Outdated && r.DryRun && r.all().Repeatable() && !r.SkipLoaded {
 		return nil // its upgrade would lock other loads out until the dry run ends
 	}
 	hasHistory := state != schema.Missing
@@ -138,7 +159,7 @@ func (r *runner) readyLedger(ctx context.Context, state schema.State) error {
 		case r.SkipLoaded:
 			refusal.Message += ", where --skip-loaded finds what is loaded"
 			return refusal
-		case state == schema.Outdated && !r.Repeatable():
+		case state == schema.Outdated && !r.all().Repeatable():
 			return refusal // it may know that these rows are loaded
 		}
 		r.warnings = append(r.warnings, report.Warning{Code: "no_ledger",

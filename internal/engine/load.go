@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -23,23 +25,48 @@ type Load struct {
 	sess   *session.Session
 	result *Result
 
-	table   table
-	written map[uint32]bool // the table's members that may hold its rows
-	inputs  []source.Input  // those that the journal selected
+	tables  []*destination // parents first
+	inputs  []source.Input // those that the journal selected
 	reader  reader
 	commits committer
 	entry   journal.Entry
 	writer  *write.Writer // nil until a plan is first written by
 
-	opened, planned bool
+	opened  bool
+	defined bool // it has created or altered a table
 }
 
 func (r *runner) newLoad(sess *session.Session) *Load {
 	r.result = Result{Table: r.result.Table, RejectsFile: r.Rejects, DryRun: r.DryRun, Warnings: []report.Warning{}}
 	r.result.Warn(r.warnings...)
-	l := &Load{job: r, sess: sess, result: &r.result, table: r.found, written: make(map[uint32]bool)}
+	l := &Load{job: r, sess: sess, result: &r.result}
+	if len(r.tables) > 1 {
+		r.result.Tables = make([]Result, len(r.tables))
+	}
+	for i, t := range r.tables {
+		d := &destination{load: l, job: t, place: i, result: l.result, table: t.found, written: make(map[uint32]bool)}
+		if len(r.tables) > 1 {
+			d.result = &r.result.Tables[i]
+			*d.result = NewResult(t.Options)
+		}
+		l.tables = append(l.tables, d)
+	}
+	l.nameTables()
 	l.reader, l.commits = reader{load: l}, committer{load: l}
 	return l
+}
+
+// nameTables gives the results the names that the server has for the tables.
+func (l *Load) nameTables() {
+	names := make([]string, len(l.tables))
+	for i, d := range l.tables {
+		names[i] = d.job.Table
+		if d.table.Table != nil {
+			names[i] = d.table.String()
+		}
+		d.result.Table = names[i]
+	}
+	l.result.Table = strings.Join(names, ", ")
 }
 
 func (l *Load) run(ctx context.Context) error {
@@ -54,8 +81,21 @@ func (l *Load) run(ctx context.Context) error {
 // Session returns the session that the rows are written in.
 func (l *Load) Session() *session.Session { return l.sess }
 
-// Table returns the target, or nil until Open has created it.
-func (l *Load) Table() *catalog.Table { return l.table.Table }
+// Tables returns the targets, parents first, and the options of each. A target is nil until Open has created it.
+func (l *Load) Tables() (targets []*catalog.Table, options spec.Tables) {
+	for _, d := range l.tables {
+		targets = append(targets, d.table.Table)
+	}
+	return targets, l.job.all()
+}
+
+// Table returns the first target, or nil until Open has created all that are missing.
+func (l *Load) Table() *catalog.Table {
+	if slices.ContainsFunc(l.tables, (*destination).missing) {
+		return nil
+	}
+	return l.tables[0].table.Table
+}
 
 // Open checks the options against the table, and starts the journal. If the table
 // is missing, it is first made to fit the sample, which must then have rows.
@@ -67,7 +107,7 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 	l.inputs = sample
 	l.reader.open(ctx, sample)
 	// Options may name a column that the table only gets from an input.
-	if len(sample) > 0 || !l.job.Evolve || l.job.Feed == nil {
+	if len(sample) > 0 || !slices.ContainsFunc(l.tables, (*destination).evolves) || l.job.Feed == nil {
 		if err := l.prepare(ctx); err != nil {
 			return err
 		}
@@ -82,21 +122,34 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 	}
 	l.opened, l.reader.position = true, l.entry.From.Position
 	l.entry.From.Counts.Read = l.entry.From.Position
-	if l.entry.From.Position > 0 {
-		for _, oid := range l.table.MemberOIDs() {
-			l.written[oid] = true
+	if l.entry.From.Tables == nil && len(l.tables) > 1 {
+		l.entry.From.Tables = make([]record.Checkpoint, len(l.tables))
+	}
+	for _, d := range l.tables {
+		if l.entry.From.Table(d.place).Position > 0 {
+			for _, oid := range d.table.MemberOIDs() {
+				d.written[oid] = true
+			}
 		}
 	}
 	return l.commits.resume()
 }
 
 func (l *Load) forJournal() journal.Load {
-	return journal.Load{Options: l.job.Options, Session: l.sess, Target: l.table.Table, Empty: l.table.empty, Ledger: l.job.ledger, Warn: l.result.Warn}
+	j := journal.Load{Options: l.job.Options, Session: l.sess, Ledger: l.job.ledger, Warn: l.result.Warn}
+	j.Targets, j.Tables = l.Tables()
+	j.Target = j.Targets[0]
+	// The history of one empty table is erased by now, unless this is a dry run or the table is yet to be made.
+	unerased := func(d *destination) bool { return d.missing() || d.table.empty && l.job.DryRun }
+	j.Empty = !slices.ContainsFunc(l.tables, func(d *destination) bool { return !d.table.empty }) ||
+		len(l.tables) > 1 && j.Repeatable() && slices.ContainsFunc(l.tables, unerased)
+	return j
 }
 
-// Merge has the rows of later inputs merge on another key, or on none.
+// Merge has the rows of later inputs merge on another key, or on none. It is for a load of one table.
 func (l *Load) Merge(key []string, onConflict spec.Action) {
-	l.job.Key, l.job.OnConflict, l.planned = key, onConflict, false
+	d := l.tables[0]
+	d.job.Key, d.job.OnConflict, d.planned = key, onConflict, false
 }
 
 // Write reads the inputs to their end, and returns when their rows are committed.
@@ -115,13 +168,15 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 	switch {
 	case first == nil:
 		return err
-	case l.reader.shaper.SawRejects() && l.job.Deletes():
+	case l.reader.sawRejects() && l.job.all().Deletes():
 		return errRejectsAsWhole()
 	}
 	if err := l.clear(ctx, first); err != nil {
 		return err
 	}
-	l.recallClaim()
+	for _, d := range l.tables {
+		d.recallClaim()
+	}
 	if err := l.passAllIDs(ctx, first); err != nil {
 		return err
 	}
@@ -129,47 +184,23 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 	return l.pourAll(ctx)
 }
 
-// prepare makes the table fit the reader's inputs, if the options say so, and
-// plans anew if the table or the options have changed.
+// prepare makes the tables fit the reader's inputs, if the options say so, and
+// plans anew where a table or its options have changed.
 func (l *Load) prepare(ctx context.Context) error {
-	if l.table.Table == nil || l.job.Evolve {
-		if err := l.define(ctx); err != nil {
-			return err
-		}
-	}
-	if l.planned {
-		return l.findScopes(ctx)
-	}
-	if l.job.LockTable && !l.job.pretends() && !l.table.locked {
-		if err := l.table.lock(ctx, l.sess, l.job.Options, l.reader.stream.Size()); err != nil {
-			return err
-		}
-	}
-	l.retireWriter()
-	if err := l.plan(ctx); err != nil {
+	if err := l.define(ctx); err != nil {
 		return err
 	}
-	return l.findScopes(ctx)
-}
-
-// plan checks the options against the table, and makes the stages that depend on both.
-func (l *Load) plan(ctx context.Context) error {
-	if err := l.table.aim(ctx, l.sess, l.job); err != nil {
-		return err
-	}
-	if err := l.claim(ctx); err != nil {
-		return err
-	}
-	l.planned = true
-	return l.reader.startShaping(ctx)
+	return l.each(func(d *destination) error { return d.prepare(ctx) })
 }
 
 // pour has one goroutine read and shape, while the writer commits.
 func (l *Load) pour(ctx context.Context) error {
 	if l.writer == nil {
 		at := l.checkpoint()
-		cfg := write.Config{Session: l.sess, Target: l.table.target, Journal: &l.commits, From: at, Empty: l.table.empty && at.Position == 0}
-		cfg.IDs, cfg.Follow, cfg.Written = &l.job.ids.IDs, l.follow, l.written
+		cfg := write.Config{Session: l.sess, Journal: &l.commits, From: at}
+		for _, d := range l.tables {
+			cfg.Tables = append(cfg.Tables, d.forWriter(at))
+		}
 		if l.job.KeepsRejects() {
 			cfg.MaxRejects = max(*cmp.Or(l.job.MaxRejects, new(int64(math.MaxInt64)))-l.job.RejectedBeside, 0)
 		}
@@ -194,7 +225,10 @@ func (l *Load) retireWriter() {
 		return
 	}
 	l.commits.at = new(l.writer.Checkpoint())
-	l.result.addWork(l.writer)
+	for _, d := range l.tables {
+		d.result.addWork(l.writer.Work(d.place))
+	}
+	l.result.Phases.Write += l.writer.Busy.Seconds()
 	l.writer = nil
 }
 

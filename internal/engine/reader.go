@@ -25,7 +25,6 @@ type reader struct {
 	ctx    context.Context // of the stream
 	stop   context.CancelFunc
 	start  *source.Mark // while the journal may rewind
-	shaper *shape.Shaper
 
 	next     *shape.Draft // read, and not yet handed on
 	position int64        // how many rows of the load come before next
@@ -33,20 +32,16 @@ type reader struct {
 	head     uint64       // the digest of the first row
 	end      atomic.Int64 // the position after the last row, once send has come to it without an error
 	drafts   int          // how many were handed on
-
-	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
-	scopes   *write.InputKeys // that findScopes has found, or nil
-	evidence evidence         // of the rows that were skipped
 }
 
 // open turns to other inputs.
 func (r *reader) open(ctx context.Context, inputs []source.Input) {
 	r.closeStream()
 	r.end.Store(0)
-	job, table := r.load.job, r.load.table.Table
-	opts := source.Options{Options: job.Options, Transform: job.Transform, Places: shape.Places(job.Options)}
-	if table != nil {
-		opts.Known = shape.Known(table, job.Options)
+	job, d := r.load.job, r.load.tables[0]
+	opts := source.Options{Options: d.job.Options, Transform: job.Transform, Places: shape.Places(d.job.Options)}
+	if table := d.table.Table; table != nil {
+		opts.Known = shape.Known(table, d.job.Options)
 		for _, c := range table.Columns {
 			if !c.Generated {
 				opts.Columns = append(opts.Columns, c.Name)
@@ -56,35 +51,22 @@ func (r *reader) open(ctx context.Context, inputs []source.Input) {
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.stream = source.NewStream(r.ctx, inputs, opts)
 	job.meter.watch(r.stream)
-	if r.shaper != nil {
-		r.shaper.Continue(r.stream)
+	d.stream = r.stream
+	if d.shaper != nil {
+		d.shaper.Continue(d.stream)
 	}
 }
 
-// startShaping replaces the shaper, which goes on at the stream's next record.
-func (r *reader) startShaping(ctx context.Context) (err error) {
-	l := r.load
-	if l.job.Deletes() && !l.job.DeletesAll() && r.keys == nil {
-		if r.keys, err = write.NewInputKeys(); err != nil {
-			return err
-		}
-	}
-	r.dropShaper()
-	err = l.sess.Retry(ctx, func() (err error) {
-		r.shaper, err = shape.New(ctx, l.sess, l.table.Table, r.stream, l.job.Options)
-		return err
-	})
-	if err == nil && r.shaper.ReadsTarget() {
-		l.table.target.LooksUpItself = true
-		l.table.target.Connections = 1 // each batch's lookups must see the batch before it
-	}
-	return err
+// sawRejects reports whether any input so far was a rejects file.
+func (r *reader) sawRejects() bool {
+	shaper := r.load.tables[0].shaper
+	return shaper != nil && shaper.SawRejects()
 }
 
 // read returns the next draft, or nil at the end of the inputs.
 func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
 	defer addSince(&r.load.result.Phases.Read, time.Now())
-	draft, err := r.shaper.Next(ctx, limit)
+	draft, err := r.load.tables[0].shaper.Next(ctx, limit)
 	if errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
@@ -104,7 +86,13 @@ func (r *reader) Peek(ctx context.Context) (_ *record.Batch, err error) {
 			return nil, err
 		}
 	}
-	if _, err := r.load.table.target.Plan(r.next.Layout); err != nil {
+	err = r.load.each(func(d *destination) (err error) {
+		if rows := d.rowsOf(r.next.Batch); rows != nil {
+			_, err = d.table.target.Plan(rows.Layout)
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return r.next.Batch, nil
@@ -148,9 +136,12 @@ func (r *reader) Rewind(ctx context.Context) error {
 		return err
 	}
 	r.mark()
-	r.closeKeys()
-	r.shaper, r.next, r.position, r.digest = nil, nil, 0, 0
-	return r.startShaping(ctx)
+	r.next, r.position, r.digest = nil, 0, 0
+	return r.load.each(func(d *destination) error {
+		d.closeKeys()
+		d.shaper = nil
+		return d.startShaping(ctx)
+	})
 }
 
 // SkipTo passes over the rows up to a position, and returns their digest.
@@ -175,47 +166,46 @@ func (r *reader) SkipTo(ctx context.Context, position int64, runs []*ledger.Run)
 // note takes from a draft that will not be written what is needed all the same: the
 // evidence for unfinished runs, and all of its keys for a deletion.
 func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Run) error {
-	b, target := draft.Batch, r.load.table.target
+	b, l := draft.Batch, r.load
 	defer b.Release()
-	needless := r.keys == nil && !slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished })
-	if needless && !r.shaper.SettlesResults() {
+	unfinished := slices.ContainsFunc(runs, func(run *ledger.Run) bool { return !run.Finished })
+	if !unfinished && !slices.ContainsFunc(l.tables, func(d *destination) bool { return d.keys != nil || d.shaper.SettlesResults() }) {
 		return nil
 	}
-	err := r.load.sess.Retry(ctx, func() error {
+	err := l.sess.Retry(ctx, func() error {
 		_, err := draft.Complete(ctx)
 		return err
 	})
-	if err != nil || needless {
-		return err
-	}
-	plan, err := target.Plan(b.Layout)
 	if err != nil {
 		return err
 	}
-	if err := r.evidence.note(r.load, plan, b, runs); err != nil || r.keys == nil {
-		return err
-	}
-	return r.load.noteKeys(ctx, r.keys, b)
+	return l.each(func(d *destination) error {
+		rows := d.rowsOf(b)
+		if rows == nil || !unfinished && d.keys == nil {
+			return nil
+		}
+		if err := d.evidence.note(d, rows, runs); err != nil || d.keys == nil {
+			return err
+		}
+		return d.noteKeys(ctx, d.keys, rows)
+	})
 }
 
-// Holds reports whether the table still has the rows of an unfinished run.
+// Holds reports whether the tables still have the rows of an unfinished run.
 func (r *reader) Holds(ctx context.Context, run *ledger.Run) (holds bool, err error) {
 	sess := r.load.sess
-	err = sess.Retry(ctx, func() error {
-		return sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) (err error) {
-			holds, err = r.evidence.holds(ctx, tx, r.load, run)
-			return err
+	for _, d := range r.load.tables {
+		err = sess.Retry(ctx, func() error {
+			return sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) (err error) {
+				holds, err = d.evidence.holds(ctx, tx, d, run.Of(d.place))
+				return err
+			})
 		})
-	})
-	return holds, err
-}
-
-func (r *reader) dropShaper() {
-	if r.shaper != nil {
-		r.load.result.Warn(r.shaper.Warnings()...)
-		r.load.result.Readings.Add(r.shaper.Readings()...)
+		if !holds || err != nil {
+			return false, err
+		}
 	}
-	r.shaper = nil
+	return true, nil
 }
 
 func (r *reader) closeStream() {
@@ -225,19 +215,9 @@ func (r *reader) closeStream() {
 	}
 }
 
-func (r *reader) closeKeys() {
-	if r.keys != nil {
-		_ = r.keys.Close() // a temporary file
-	}
-	r.keys = nil
-	r.evidence.close()
-}
-
 func (r *reader) close() {
-	r.dropShaper()
-	r.closeKeys()
-	r.closeStream()
-	if r.scopes != nil {
-		_ = r.scopes.Close() // a temporary file
+	for _, d := range r.load.tables {
+		d.close()
 	}
+	r.closeStream()
 }

@@ -22,6 +22,10 @@ type Result struct {
 	Phases   Phases           `json:"phases"`
 	Warnings []report.Warning `json:"warnings"`
 
+	// Tables is for a job that lists its tables, and says what was done to each, parents
+	// first. If there are several, the counts above are of records, but for Deleted.
+	Tables []Result `json:"tables,omitempty"`
+
 	// Cascades are the other tables that the deleted rows took rows from, or changed.
 	Cascades []report.Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
@@ -53,11 +57,19 @@ type Result struct {
 }
 
 // NewResult returns the result of a load that has done nothing.
-func NewResult(o spec.Options) Result {
-	return Result{Table: o.Table, DryRun: o.DryRun, Warnings: []report.Warning{}}
+func NewResult(o spec.Options, tables ...spec.Options) Result {
+	return Result{Table: o.Each(tables).Names(), DryRun: o.DryRun, Warnings: []report.Warning{}}
 }
 
-func (r *Result) addWork(w *write.Writer) {
+// RolledBack takes back all that the result says was done to the tables.
+func (r *Result) RolledBack() {
+	r.Counts, r.Cascades, r.Statements = report.Counts{}, nil, nil
+	for i := range r.Tables {
+		r.Tables[i].RolledBack()
+	}
+}
+
+func (r *Result) addWork(w write.Work) {
 	if r.Taken == nil {
 		r.Taken = make(map[write.Path]int)
 	}
@@ -66,7 +78,6 @@ func (r *Result) addWork(w *write.Writer) {
 	}
 	r.RowWise += w.RowWise
 	r.RowByRow = report.AddRowByRow(r.RowByRow, w.RowByRow...)
-	r.Phases.Write += w.Busy.Seconds()
 }
 
 // Warn adds warnings, of which a repeated one appears once.
@@ -96,6 +107,9 @@ func (r *Result) Took(d time.Duration) {
 	r.Seconds = d.Seconds()
 	for _, seconds := range []*float64{&r.Seconds, &r.Phases.Read, &r.Phases.Lookup, &r.Phases.Write} {
 		*seconds = math.Round(*seconds*1000) / 1000
+	}
+	for i := range r.Tables {
+		r.Tables[i].Seconds = r.Seconds
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/journal"
@@ -21,6 +22,8 @@ import (
 // A Job is one load.
 type Job struct {
 	spec.Options
+	// Tables, unless empty, are filled in place of Options.Table. Each has what its options add to the job's.
+	Tables []spec.Options
 	// Inputs are what is loaded. Feed, unless nil, is called in their place, and
 	// hands the load its inputs as it comes by them.
 	Inputs []source.Input
@@ -38,11 +41,25 @@ type Job struct {
 	// KeepDeleted, unless nil, names the columns of deleted rows to keep for
 	// write.ReadDeleted, until the enclosing transaction ends.
 	KeepDeleted []string
+	// BeforeDeleting, unless nil, is called once all rows are written and missing ones are about
+	// to be deleted, with the load's session. After an error nothing is deleted.
+	BeforeDeleting func(context.Context, *session.Session) error
 }
 
 // Check returns a usage error if the options are wrong for any input and table.
-func Check(o spec.Options) error {
-	return cmp.Or(o.Check(), source.Options{Options: o}.Check(), shape.Check(o))
+func Check(o spec.Options, tables ...spec.Options) error {
+	if err := o.CheckTables(tables); err != nil {
+		return err
+	}
+	for i, each := range o.Each(tables) {
+		err := cmp.Or(each.Check(), source.Options{Options: each}.Check(), shape.Check(each))
+		if err != nil && len(tables) > 0 {
+			return spec.InTable(i, each, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Connections returns how many connections a load may use when asked for n, where
@@ -55,7 +72,7 @@ func Connections(n int) int { return cmp.Or(n, distantConnections) }
 // may cover several loads. In a dry run's session its rows stay until that ends.
 func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 	r := newRunner(sess, job)
-	if err := Check(job.Options); err != nil {
+	if err := Check(job.Options, job.Tables...); err != nil {
 		return r.result, err
 	}
 	if r.DryRun && !sess.InDryRun() {
@@ -76,6 +93,9 @@ func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 		err = ctx.Err() // whatever else went wrong follows from it
 	}
 	r.result.Took(time.Since(started))
+	if len(job.Tables) == 1 {
+		r.result.Tables = []Result{r.result}
+	}
 	return r.result, err
 }
 
@@ -100,10 +120,9 @@ type runner struct {
 	pace     *pace
 	explains bool // it stops at the plan
 
-	found    table // as inspect found it
-	ledger   bool  // it is ready
+	tables   []*tableJob // with parents first, once inspect has found them
+	ledger   bool        // it is ready
 	warnings []report.Warning
-	ids      ids
 	restarts int
 
 	result Result // of the latest try
@@ -111,7 +130,7 @@ type runner struct {
 
 func newRunner(sess *session.Session, job Job) *runner {
 	job.DryRun = job.DryRun || sess.InDryRun()
-	input := job.Table
+	input := job.Each(job.Tables)[0].Table
 	if len(job.Inputs) > 0 {
 		input = job.Inputs[0].Name()
 	}
@@ -120,7 +139,19 @@ func newRunner(sess *session.Session, job Job) *runner {
 		job.Journal = new(journal.Files)
 	}
 	meter := newMeter()
-	return &runner{Job: job, sess: sess.Watched(meter.wait), meter: meter, pace: new(pace), result: NewResult(job.Options)}
+	r := &runner{Job: job, sess: sess.Watched(meter.wait), meter: meter, pace: new(pace), result: NewResult(job.Options, job.Tables...)}
+	for i, o := range job.Each(job.Tables) {
+		r.tables = append(r.tables, &tableJob{Options: o, run: r, given: i})
+	}
+	return r
+}
+
+// all returns the options of each table.
+func (r *runner) all() (tables spec.Tables) {
+	for _, t := range r.tables {
+		tables = append(tables, t.Options)
+	}
+	return tables
 }
 
 // wantsLedger reports whether it falls to the engine to have the ledger ready.
@@ -132,10 +163,12 @@ func (r *runner) wantsLedger() bool { return r.Journal.Traits().Ledger && !r.ses
 // table commits apart from the ledger, which so cannot tell where to resume.
 func (r *runner) oneTx() bool {
 	resumes := r.ledger && r.Journal.Traits().Resumes
-	return r.remote() || r.Atomic || r.Replace || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.Repeatable()
+	return r.remote() || r.Atomic || r.all().Replaces() || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.all().Repeatable()
 }
 
-func (r *runner) remote() bool { return r.found.Table != nil && r.found.Remote }
+func (r *runner) remote() bool {
+	return slices.ContainsFunc(r.tables, func(t *tableJob) bool { return t.found.Table != nil && t.found.Remote })
+}
 
 // inOneTx runs the load in one transaction, and again after a lost connection
 // if that can be done unseen.
@@ -159,7 +192,7 @@ func (r *runner) inOneTx(ctx context.Context) error {
 			}
 		}
 		if err != nil && !r.DryRun {
-			r.result.Counts, r.result.Cascades, r.result.Statements = report.Counts{}, nil, nil
+			r.result.RolledBack()
 		}
 		return err
 	}
@@ -167,7 +200,7 @@ func (r *runner) inOneTx(ctx context.Context) error {
 
 // dryRun runs the load in a transaction that is rolled back.
 func dryRun(ctx context.Context, sess *session.Session, job Job) (Result, error) {
-	res := NewResult(job.Options)
+	res := NewResult(job.Options, job.Tables...)
 	err := sess.DryRun(ctx, func(sess *session.Session) (err error) {
 		res, err = Run(ctx, sess, job)
 		return err

@@ -15,28 +15,28 @@ type sampler struct {
 	taken [write.Updated + 1]int // by verdict
 }
 
-func (s *sampler) take(ctx context.Context, l *Load, o write.Outcome) error {
+func (s *sampler) take(ctx context.Context, d *destination, o write.Outcome) error {
 	for row, verdict := range o.Verdicts {
-		if verdict != write.Inserted && verdict != write.Updated || s.taken[verdict] == cmp.Or(l.job.Samples, 3) {
+		if verdict != write.Inserted && verdict != write.Updated || s.taken[verdict] == cmp.Or(d.load.job.Samples, 3) {
 			continue
 		}
-		change := Change{File: o.Batch.Header(row).File, Line: o.Batch.Rows[row].Line, Action: spec.Insert, target: l.table.target, key: o.Plan.KeyOf(o.Batch, row)}
+		change := Change{File: o.Batch.Header(row).File, Line: o.Batch.Rows[row].Line, Action: spec.Insert, target: d.table.target, key: o.Plan.KeyOf(o.Batch, row)}
 		if verdict == write.Updated {
 			change.Action = spec.Update
 		}
 		if change.key == nil {
-			err := l.sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
+			err := d.load.sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
 				change.After, err = o.Plan.Show(ctx, tx, o.Batch, row)
 				return err
 			})
 			if err != nil {
 				return err
 			}
-		} else if slices.ContainsFunc(l.result.Changes, func(c Change) bool { return c.key.Equal(change.key) }) {
+		} else if slices.ContainsFunc(d.result.Changes, func(c Change) bool { return c.key.Equal(change.key) }) {
 			continue
 		}
 		s.taken[verdict]++
-		l.result.Changes = append(l.result.Changes, change)
+		d.result.Changes = append(d.result.Changes, change)
 	}
 	return nil
 }
@@ -44,6 +44,11 @@ func (s *sampler) take(ctx context.Context, l *Load, o write.Outcome) error {
 // ReadBefore gives the changes their Before, once the dry run is rolled back. Run
 // does so itself, unless its session was a dry run's already.
 func (r *Result) ReadBefore(ctx context.Context, sess *session.Session) error {
+	for i := range r.Tables {
+		if err := r.Tables[i].ReadBefore(ctx, sess); err != nil {
+			return err
+		}
+	}
 	if len(r.Statements) > 0 {
 		return nil // the table had other columns, or was not there
 	}

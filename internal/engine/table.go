@@ -49,20 +49,20 @@ func (t *table) asksToReplicate(sess *session.Session) bool {
 }
 
 // lock locks the table, and drops what is cheaper to build after an input of that size.
-func (t *table) lock(ctx context.Context, sess *session.Session, o spec.Options, size int64) error {
+func (t *table) lock(ctx context.Context, sess *session.Session, job *tableJob, size int64) error {
 	t.locked = true
 	return sess.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) error {
 		if err := write.LockTable(ctx, tx, t.Table); err != nil {
 			return err
 		}
-		if err := t.describe(ctx, tx, o.Table); err != nil {
+		if err := t.describe(ctx, tx, job.Table); err != nil {
 			return err
 		}
 		// Building an index reads the whole table, which a small input cannot repay.
 		if size >= 0 && size < t.Bytes/10 {
 			return nil
 		}
-		t.rebuild = write.PlanRebuild(t.Table, !o.KeepsRejects() && !o.Deletes())
+		t.rebuild = write.PlanRebuild(t.Table, !job.KeepsRejects() && !job.run.all().Deletes())
 		t.Table = t.rebuild.Table
 		return t.rebuild.Drop(ctx, tx)
 	})
@@ -110,16 +110,16 @@ func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 var onMissing = map[spec.Action]write.OnMissing{spec.Skip: write.SkipMissing, spec.Reject: write.RejectMissing}
 
 // aim checks the job's options against the table, and makes the writer's target.
-func (t *table) aim(ctx context.Context, sess *session.Session, job *runner) error {
+func (t *table) aim(ctx context.Context, sess *session.Session, job *tableJob) error {
 	opts, err := t.mergeOptions(job.Options)
 	if err != nil {
 		return err
 	}
 	opts.ReportKeys, opts.RowWiseOnly, opts.DryRun, opts.CallersTx = job.Inserted != nil, job.RowByRow, job.DryRun, sess.Callers()
-	opts.KeepDeleted = job.KeepDeleted
-	opts.RoundTrip = job.pace.delay()
-	opts.Connections = job.connections()
-	if job.oneTx() {
+	opts.KeepDeleted = job.run.KeepDeleted
+	opts.RoundTrip = job.run.pace.delay()
+	opts.Connections = job.run.connections()
+	if job.run.oneTx() || len(job.run.tables) > 1 {
 		opts.Connections = 1
 	}
 	if t.asksToReplicate(sess) && t.mayReplicate == nil {

@@ -45,10 +45,18 @@ func (e Entry) Recover(ctx context.Context, tx *session.Tx, at record.Checkpoint
 	return e.run.Recover(ctx, tx, at.Position)
 }
 
-// Finish queues the record that all of the input is loaded, and of how many rows were deleted.
-func (e Entry) Finish(tx *session.Tx, at record.Checkpoint, deleted int64) {
-	if e.run != nil {
-		e.run.Finish(tx, at.Position, deleted, e.run.Inputs)
+// Finish queues the record that all of the input is loaded, and of how many rows were deleted in each table.
+func (e Entry) Finish(tx *session.Tx, at record.Checkpoint, deleted []int64) {
+	if e.run == nil {
+		return
+	}
+	var total int64
+	for _, rows := range deleted {
+		total += rows
+	}
+	e.run.Finish(tx, at.Position, total, e.run.Inputs)
+	if total > 0 {
+		e.run.FinishTables(tx, at, deleted)
 	}
 }
 

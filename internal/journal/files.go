@@ -15,6 +15,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -89,7 +90,7 @@ func (f *Files) findStart(ctx context.Context, in Input) error {
 // startIfFirst is the usual case in one round trip: no earlier run bears on this one.
 func (f *Files) startIfFirst(ctx context.Context) error {
 	l := f.load
-	if l.DryRun || l.DeletesAll() || len(f.inputs.loaded) > 0 {
+	if l.DryRun || slices.ContainsFunc(l.Tables, spec.Options.DeletesAll) || len(f.inputs.loaded) > 0 {
 		return nil
 	}
 	var run *ledger.Run
@@ -142,10 +143,8 @@ func (f *Files) findOutdatedRejects(ctx context.Context) error {
 // identify describes the load for the ledger, by its first batch.
 func (f *Files) identify(first *record.Batch) {
 	l := f.load
-	id := ledger.Load{
-		Kind: ledger.OfFiles, Target: l.Target.OID, TargetName: l.Target.String(),
-		Settings: l.Fingerprint().Merge, Head: first.Rows[0].Digest, Reload: l.Reload, Beside: f.Beside,
-	}
+	id := l.identify(ledger.OfFiles)
+	id.Settings, id.Head, id.Reload, id.Beside = l.Fingerprint().Merge, first.Rows[0].Digest, l.Reload, f.Beside
 	for _, in := range f.inputs.kept {
 		head := f.inputs.heads[in.Name()]
 		id.Inputs, id.HeadSizes, id.HeadSums = append(id.Inputs, in.Name()), append(id.HeadSizes, head.Size), append(id.HeadSums, head.Sum)
@@ -155,10 +154,15 @@ func (f *Files) identify(first *record.Batch) {
 	}
 	for row := 0; row < len(first.Rows) && len(id.Samples) < ledger.Samples; row++ {
 		if first.Bad[row] == nil {
-			id.Samples = append(id.Samples, int64(xxh3.Hash(first.Tuple(row))))
+			id.Samples = append(id.Samples, int64(sample(first, row)))
 		}
 	}
 	f.identity = id
+}
+
+// sample returns a hash of a row's values, or of those of all of a record's rows.
+func sample(b *record.Batch, row int) (hash uint64) {
+	return hash ^ xxh3.Hash(b.Tuple(row))
 }
 
 // counts reports whether an earlier run may be resumed, or be a reason to refuse.
@@ -171,7 +175,7 @@ func (f *Files) counts(r *ledger.Run) bool {
 	if r.Finished && f.inputs.decided {
 		return false
 	}
-	return !f.load.Replace || !f.load.Repeatable()
+	return !f.load.Tables.Replaces() || !f.load.Repeatable()
 }
 
 // startRun starts a new run, unless the ledger has one that counts and is not
@@ -181,10 +185,7 @@ func (f *Files) startRun(ctx context.Context, checked []*ledger.Run, grown *ledg
 	l := f.load
 	f.entry.From = record.Checkpoint{}
 	if grown != nil {
-		f.entry.From = record.Checkpoint{
-			Position: grown.Position, Digest: grown.Digest, Witness: grown.Witness, InputsBegun: grown.InputsBegun,
-			Counts: report.Counts{Read: grown.Position, Resumed: grown.Position},
-		}
+		f.entry.From = after(grown.Checkpoint)
 	}
 	lock := f.identity.Lock()
 	if l.DryRun {
@@ -213,6 +214,18 @@ func (f *Files) startRun(ctx context.Context, checked []*ledger.Run, grown *ledg
 	return unchecked, err
 }
 
+// after returns the start of a run that goes on from the end of a finished one.
+func after(end record.Checkpoint) record.Checkpoint {
+	start := record.Checkpoint{
+		Position: end.Position, Digest: end.Digest, Witness: end.Witness, InputsBegun: end.InputsBegun,
+		Counts: report.Counts{Read: end.Position, Resumed: end.Position},
+	}
+	for _, table := range end.Tables {
+		start.Tables = append(start.Tables, after(table))
+	}
+	return start
+}
+
 // recordRun adds the run to the ledger, in place of those that it supersedes.
 func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger.Run, grown *ledger.Run) (err error) {
 	l := f.load
@@ -222,10 +235,12 @@ func (f *Files) recordRun(ctx context.Context, tx *session.Tx, related []*ledger
 			replaced = append(replaced, r.ID)
 		}
 	}
-	if l.DeletesAll() && l.DeleteWhere == "" && len(l.DeleteWithin) == 0 {
-		ledger.Forget(tx, l.Target.OID, "true")
+	for i, o := range l.Tables {
+		if o.DeletesAll() && o.DeleteWhere == "" && len(o.DeleteWithin) == 0 {
+			ledger.Forget(tx, l.Targets[i], "true")
+		}
 	}
-	if f.entry.run, err = f.identity.Start(ctx, tx, replaced); err != nil || f.entry.From == (record.Checkpoint{}) {
+	if f.entry.run, err = f.identity.Start(ctx, tx, replaced); err != nil || grown == nil {
 		return err
 	}
 	f.entry.advance(tx, 0, f.entry.From)
@@ -265,11 +280,11 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 	l := f.load
 	switch {
 	case done != nil && next == nil:
-		return alreadyLoaded(l, "this input was loaded into %s on %s", l.Target, done.Updated.Format(time.DateTime))
+		return alreadyLoaded(l, "this input was loaded into %s on %s", l.targetNames(), done.Updated.Format(time.DateTime))
 	case done != nil && !l.SkipLoaded && !f.inputs.startsWith(done.Inputs):
 		// It may be that input with more rows, or a new one that starts alike.
 		return alreadyLoaded(l, "the first %s loaded from %s into %s on %s",
-			phrase.Count(done.Position, "row of this input is the one that was", "rows of this input are those that were"), done.Inputs[0], l.Target, done.Updated.Format(time.DateTime)).
+			phrase.Count(done.Position, "row of this input is the one that was", "rows of this input are those that were"), done.Inputs[0], l.targetNames(), done.Updated.Format(time.DateTime)).
 			Try("--skip-loaded passes over them, and --reload loads them again")
 	case done != nil || l.Repeatable() || l.Reload || next == nil:
 		return nil
@@ -279,7 +294,7 @@ func (f *Files) refuseRepeat(runs []*ledger.Run, done *ledger.Run, next *record.
 		sameStart := !run.Finished && run.Head == f.identity.Head && !next.Header(0).Rejects
 		if applied := run.Position - run.Counts.Rejected; applied > 0 && (f.overlaps(run) || sameStart) {
 			return alreadyLoaded(l, "a load of %s on %s applied %s to %s, but those rows or the options have changed since, or the table no longer has them",
-				run.Inputs[0], run.Updated.Format(time.DateTime), phrase.Count(applied, "row", "rows"), l.Target)
+				run.Inputs[0], run.Updated.Format(time.DateTime), phrase.Count(applied, "row", "rows"), l.targetNames())
 		}
 	}
 	return nil
@@ -302,10 +317,12 @@ func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session
 	}
 	files, err := f.inputs.describe(ctx)
 	return func(tx *session.Tx) error {
-		if f.load.Deletes() {
-			ledger.OutdateFiles(tx, run.Target)
+		for i, o := range f.load.Tables {
+			if o.Deletes() {
+				ledger.OutdateFiles(tx, f.load.Targets[i])
+			}
 		}
-		run.AddFiles(tx, files, f.load.Options, f.inputs.grown)
+		run.AddFiles(tx, files, f.load.Tables, f.inputs.grown)
 		if rand.N(pruneEvery) == 0 {
 			ledger.Prune(tx, run.Target, ledger.OfFiles)
 		}

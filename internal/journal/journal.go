@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/rejects"
 	"github.com/pgpour/pgpour/internal/report"
@@ -56,10 +57,31 @@ type Traits struct {
 type Load struct {
 	spec.Options
 	Session *session.Session
-	Target  *catalog.Table
-	Empty   bool // the table had no rows
-	Ledger  bool // the engine has set it up
+	// Tables are the options of each table, and Targets the tables, with nil for one that is yet to be made.
+	Tables  spec.Tables
+	Targets []*catalog.Table
+	Target  *catalog.Table // the first, under which the ledger keeps the load
+	Empty   bool           // the tables had no rows
+	Ledger  bool           // the engine has set it up
 	Warn    func(...report.Warning)
+}
+
+// Repeatable reports whether loading the same rows again leaves all of the tables the same.
+func (l Load) Repeatable() bool { return l.Tables.Repeatable() }
+
+// Fingerprint returns that of all the tables' options.
+func (l Load) Fingerprint() spec.Fingerprint { return l.Tables.Fingerprint() }
+
+// targetNames returns the names of the tables, in a list.
+func (l Load) targetNames() string { return phrase.List(l.Targets, (*catalog.Table).String) }
+
+// identify returns what the ledger knows the load by, as far as its tables tell.
+func (l Load) identify(kind ledger.Kind) ledger.Load {
+	id := ledger.Load{Kind: kind, Target: l.Target.OID, TargetName: l.targetNames()}
+	for i := 0; len(l.Targets) > 1 && i < len(l.Targets); i++ {
+		id.TableNames = append(id.TableNames, l.Targets[i].String())
+	}
+	return id
 }
 
 // An Input is a load's converted rows, before any is written.

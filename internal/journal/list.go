@@ -59,7 +59,8 @@ func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 	}
 	options := l.Fingerprint()
 	j.poll = ledger.Poll{Target: l.Target.OID, List: sha256.Sum256(fmt.Appendf(nil, "%s %x %s", j.ID, options.Merge, j.SinceColumn))}
-	load := ledger.Load{Kind: ledger.OfList, Target: l.Target.OID, TargetName: l.Target.String(), Inputs: []string{j.Name}, Settings: options.Values}
+	load := l.identify(ledger.OfList)
+	load.Inputs, load.Settings = []string{j.Name}, options.Values
 	var last *ledger.Progress
 	err := l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
 		outdated := false
@@ -67,7 +68,7 @@ func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 		if !l.Reload && !(l.DryRun && l.Empty) {
 			last, err = j.poll.Progress(ctx, tx)
 		}
-		if last != nil && len(l.Key) == 0 && !l.Replace {
+		if last != nil && l.Tables.Appends() {
 			return &report.Error{Message: "this list was read into " + load.TargetName + " before, and " + RepeatsItems, Hint: RepeatsItemsHint, Err: ErrAlreadyLoaded}
 		}
 		// Reading an item again under --on-update would apply it again.

@@ -82,7 +82,7 @@ func (m *Migration) known(ctx context.Context) (known []*ledger.Stream, err erro
 	}
 	err = m.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) (err error) {
 		for _, s := range m.streams {
-			ledger.Forget(tx, s.Target.OID, write.EmptySQL(s.Target))
+			ledger.Forget(tx, s.Target, write.EmptySQL(s.Target))
 		}
 		known, err = ledger.Streams(ctx, tx, m.Database)
 		return err

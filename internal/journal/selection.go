@@ -14,6 +14,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A selection is the inputs that a load reads, and what the ledger knows of their bytes.
@@ -144,7 +145,7 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 	h := newHistory(slices.DeleteFunc(files, func(f *ledger.File) bool {
 		return uint64(f.Merge) != options.Merge || !same(f.Selection, options.Selection)
 	}))
-	namesRows := strings.Contains(fmt.Sprint(l.Map, l.Compute), "_file") // so that a copy has other rows
+	namesRows := slices.ContainsFunc(l.Tables, namesFile)
 	wholes := make([]*ledger.File, len(inputs))
 	for i, in := range inputs {
 		if wholes[i], err = whole(ctx, in, h.bySize[in.Size()]...); err != nil {
@@ -176,8 +177,8 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 		}
 		switch {
 		case from == nil, namesRows && from.Name != in.Name() && stillThere(ctx, from):
-		case l.SkipLoaded && from.Mapping != nil && *from.Mapping != ledger.MappingOf(l.Options):
-			return alreadyLoaded(l, "%s was loaded into %s with another --map", in.Name(), l.Target).
+		case l.SkipLoaded && from.Mapping != nil && *from.Mapping != ledger.MappingOf(l.Tables):
+			return alreadyLoaded(l, "%s was loaded into %s with another --map", in.Name(), l.targetNames()).
 				Try("leave that file out; or to load its rows again, give it alone, with --reload in place of --skip-loaded")
 		case !l.SkipLoaded || !atLineEnd:
 			s.loaded = append(s.loaded, loadedPart{len(s.kept), from.Rows})
@@ -194,6 +195,9 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 	}
 	return nil
 }
+
+// namesFile reports whether a table's rows hold their file's name, so that a copy has other rows.
+func namesFile(o spec.Options) bool { return strings.Contains(fmt.Sprint(o.Map, o.Compute), "_file") }
 
 // findBegun finds the unfinished runs that had begun one of the inputs, under any name.
 func (s *selection) findBegun(ctx context.Context, heads []ledger.Head) error {
@@ -235,7 +239,7 @@ func (s selection) refuseLoaded(l Load, from record.Checkpoint) error {
 	for _, part := range s.loaded {
 		rows += part.rows
 		if part.input >= from.InputsBegun || rows > from.Position {
-			e := alreadyLoaded(l, "%s, or its first part, was loaded into %s before", s.kept[part.input].Name(), l.Target)
+			e := alreadyLoaded(l, "%s, or its first part, was loaded into %s before", s.kept[part.input].Name(), l.targetNames())
 			if !l.SkipLoaded {
 				e.Try("--skip-loaded passes over what is loaded, and --reload loads it again")
 			}

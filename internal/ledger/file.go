@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -46,7 +48,7 @@ func Files(ctx context.Context, tx *session.Tx, target uint32, sizes []int64, na
 
 // AddFiles queues the record that the run loaded these files whole under such options, and
 // that some are longer versions of the files with the ids grown.
-func (r *Run) AddFiles(tx *session.Tx, files []File, o spec.Options, grown []int64) {
+func (r *Run) AddFiles(tx *session.Tx, files []File, o spec.Tables, grown []int64) {
 	if len(files) == 0 {
 		return
 	}
@@ -65,15 +67,15 @@ func (r *Run) AddFiles(tx *session.Tx, files []File, o spec.Options, grown []int
 			DELETE FROM pgpour.file AS f USING new
 			WHERE (target, settings, selection, f.name, f.sum) = ($1::oid, $2::int8, $3::int8, new.name, new.sum)),
 		shorter AS (UPDATE pgpour.file SET grown = true WHERE target = $1::oid AND id = ANY ($11::int8[]))
-		INSERT INTO pgpour.file (target, settings, selection, conversion, mapping, size, sum, head, name, path, rows)
-		SELECT $1::oid, $2::int8, $3::int8, $4::int8, $12::int8, * FROM new`,
-		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o)).
+		INSERT INTO pgpour.file (target, settings, selection, conversion, mapping, size, sum, head, name, path, rows, filled)
+		SELECT $1::oid, $2::int8, $3::int8, $4::int8, $12::int8, *, (SELECT filled FROM pgpour.run WHERE id = $13::int8) FROM new`,
+		r.Target, int64(options.Merge), int64(options.Selection), int64(options.Values), sizes, sums, heads, names, paths, rows, grown, MappingOf(o), r.ID).
 		To("record the loaded files in the ledger")
 }
 
 // OutdateFiles queues the record that the table may no longer be as its files left it.
-func OutdateFiles(tx *session.Tx, target uint32) {
-	tx.Queue(`UPDATE pgpour.file SET outdated = true WHERE target = $1::oid AND NOT outdated`, target)
+func OutdateFiles(tx *session.Tx, table *catalog.Table) {
+	tx.Queue(`UPDATE pgpour.file SET outdated = true WHERE (target = $1::oid OR $2::text = ANY (filled)) AND NOT outdated`, table.OID, table.String())
 }
 
 // A Head is the start of a file that an unfinished run has stored rows of.
@@ -102,7 +104,9 @@ func (r *Run) SetInputs(tx *session.Tx, l Load) {
 }
 
 // MappingOf returns the Mapping of a file that is loaded with these options.
-func MappingOf(o spec.Options) int64 { return int64(Hash(fmt.Sprint(o.Map))) }
+func MappingOf(tables spec.Tables) int64 {
+	return int64(Hash(phrase.List(tables, func(o spec.Options) string { return fmt.Sprint(o.Map) })))
+}
 
 // OwnRejects returns how many bytes at the end of a rejects file of this size and CRC-32
 // were set aside from l's input, as it was before some of them were mended. It is known

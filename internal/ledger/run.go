@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -25,6 +26,8 @@ type Load struct {
 	Kind       Kind
 	Target     uint32
 	TargetName string
+	// TableNames are those of all its tables, if it has several. Target is then the first.
+	TableNames []string
 	Inputs     []string
 	Settings   uint64 // what the run must share with a later one to count for it
 	Head       uint64 // what it is known by: for files, the digest of the first row
@@ -63,15 +66,17 @@ const lostConnections = 1<<24 - 1
 const runColumns = `
 	id, kind, target::oid, target_name, inputs, settings, head, reload, started_at, updated_at, finished_at IS NOT NULL, void,
 	coalesce(stopped, ''), writer, position, digest, witness, left_out, inputs_begun, rejects_start, rejects_size, rejects_sum,
-	inserted, updated, unchanged, stale, skipped, rejected, deleted`
+	inserted, updated, unchanged, stale, skipped, rejected, deleted, tables`
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
 	r := &Run{writer: rand.Int64() &^ lostConnections}
 	var settings, head, digest, leftOut int64
+	var tables []storedTable
 	c := &r.Counts
 	err := row.Scan(&r.ID, &r.Kind, &r.Target, &r.TargetName, &r.Inputs, &settings, &head, &r.Reload, &r.Started, &r.Updated, &r.Finished, &r.Void,
 		&r.Stopped, &r.signed, &r.Position, &digest, &r.Witness, &leftOut, &r.InputsBegun, &r.RejectsStart, &r.RejectsSize, &r.RejectsSum,
-		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted)
+		&c.Inserted, &c.Updated, &c.Unchanged, &c.Stale, &c.Skipped, &c.Rejected, &c.Deleted, &tables)
+	r.restoreTables(tables)
 	r.Settings, r.Head, r.Digest, r.LeftOut, c.Read = uint64(settings), uint64(head), uint64(digest), uint64(leftOut), r.Position
 	c.Resumed = c.Read - c.Inserted - c.Updated - c.Unchanged - c.Stale - c.Skipped - c.Rejected
 	return r, err
@@ -125,15 +130,16 @@ func (l Load) StartIfFirst(tx *session.Tx, finished bool, begun []int64, run **R
 func (l Load) queueStart(tx *session.Tx, ifFirst bool, relatedArgs []any, run **Run) {
 	tx.Queue(`
 		WITH started AS (
-			INSERT INTO pgpour.run (target, head, inputs, settings, samples, target_name, reload, kind, head_sizes, head_sums, first_xid, writer)
-			SELECT $1::oid, $2::int8, $3::text[], $4::int8, $5::int8[], $9::text, $10::bool, $11::text, $12::int8[], $13::bytea[], pg_current_xact_id()::xid, 0
+			INSERT INTO pgpour.run (target, head, inputs, settings, samples, target_name, reload, kind, head_sizes, head_sums, first_xid, writer, tables)
+			SELECT $1::oid, $2::int8, $3::text[], $4::int8, $5::int8[], $9::text, $10::bool, $11::text, $12::int8[], $13::bytea[], pg_current_xact_id()::xid, 0,
+			       nullif($16::text, '')::jsonb
 			WHERE NOT $15::bool OR NOT EXISTS (SELECT FROM `+relatedSQL+`)
 			RETURNING `+runColumns+`),
 		named AS (
 			UPDATE pgpour.file SET outdated = true
 			WHERE target = $1::oid AND (name = ANY ($3::text[]) OR path = ANY ($14::text[])) AND NOT outdated AND EXISTS (TABLE started))
 		TABLE started`,
-		append(relatedArgs, l.TargetName, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums, l.Paths, ifFirst)...,
+		append(relatedArgs, l.TargetName, l.Reload, string(l.Kind), l.HeadSizes, l.HeadSums, l.Paths, ifFirst, l.storeTables(record.Checkpoint{}))...,
 	).Rows(func(rows pgx.Rows) (err error) {
 		if rows.Next() {
 			*run, err = scanRun(rows)
@@ -163,10 +169,10 @@ func (r *Run) advanceSQL(from int64, to record.Checkpoint) string {
 		UPDATE pgpour.run
 		SET (writer, position, digest, witness, left_out, inputs_begun, rejects_start, rejects_size, rejects_sum,
 		     inserted, updated, unchanged, stale, skipped, rejected, updated_at, finished_at, stopped)
-		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)
-		WHERE id = %d AND position = %d AND NOT (writer > %[1]d AND writer <= %[18]d)`,
+		  = (%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, clock_timestamp(), NULL, NULL)%s
+		WHERE id = %d AND position = %d AND NOT (writer > %[1]d AND writer <= %[19]d)`,
 		r.writer, to.Position, int64(to.Digest), to.Witness, int64(to.LeftOut), to.InputsBegun, to.RejectsStart, to.RejectsSize, to.RejectsSum,
-		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.ID, from, r.writer|lostConnections)
+		c.Inserted, c.Updated, c.Unchanged, c.Stale, c.Skipped, c.Rejected, r.advanceTablesSQL(to), r.ID, from, r.writer|lostConnections)
 }
 
 // queueFenced queues an update of a run. If that finds none, it is the server that
@@ -259,25 +265,31 @@ func (r *Run) FinishedHere(ctx context.Context, tx *session.Tx) (finished bool, 
 	return finished, err
 }
 
-// Runs returns the latest runs, latest first: of one table, or of all for 0.
+// Runs returns the latest runs, latest first: of one table, or of all for nil.
 // Unfinished runs that could resume are listed whatever the limit.
-func Runs(ctx context.Context, tx *session.Tx, target uint32, limit int) ([]*Run, error) {
+func Runs(ctx context.Context, tx *session.Tx, table *catalog.Table, limit int) ([]*Run, error) {
+	target, name := uint32(0), ""
+	if table != nil {
+		target, name = table.OID, table.String()
+	}
 	return pgx.CollectRows(tx.Query(ctx, `
-		WITH runs AS (SELECT * FROM pgpour.run WHERE $1::oid IN (0, target::oid) AND kind <> 'claim')
+		WITH runs AS (SELECT * FROM pgpour.run
+			WHERE ($1::oid IN (0, target::oid) OR tables @> jsonb_build_array(jsonb_build_object('name', $3::text))) AND kind <> 'claim')
 		SELECT `+runColumns+` FROM runs
 		WHERE id IN (SELECT id FROM runs ORDER BY id DESC LIMIT $2::int) OR finished_at IS NULL AND NOT void AND kind <> 'list'
-		ORDER BY id DESC`, target, limit), scanRun)
+		ORDER BY id DESC`, target, limit, name), scanRun)
 }
 
 // Forget queues the voiding of a table's history, provided that condition, an SQL
 // expression, holds in the same snapshot. Runs that have stored nothing yet
 // are left alone: they may be under way.
-func Forget(tx *session.Tx, target uint32, condition string) {
+func Forget(tx *session.Tx, table *catalog.Table, condition string) {
+	forgetShares(tx, table.String(), condition)
 	tx.Queue(`
-		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND `+condition+`),
+		WITH files AS (DELETE FROM pgpour.file WHERE target = $1::oid AND filled IS NULL AND `+condition+`),
 		     claims AS (DELETE FROM pgpour.run WHERE kind = 'claim' AND target = $1::oid AND `+condition+`)
 		UPDATE pgpour.run SET void = true
-		WHERE target = $1::oid AND NOT void AND `+condition+`
-		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, target).
+		WHERE target = $1::oid AND tables IS NULL AND NOT void AND `+condition+`
+		  AND (inserted + updated + unchanged + stale > 0 OR finished_at IS NOT NULL OR stopped IS NOT NULL)`, table.OID).
 		To("forget the history of an empty table")
 }

@@ -37,7 +37,10 @@ CREATE TABLE pgpour.run (
     rejects_start bigint NOT NULL DEFAULT -1, -- where its rows begin in the rejects file
     first_xid     xid,                        -- of the transaction that started the run
     head_sizes    bigint[],                   -- of the first bytes of each input
-    head_sums     bytea[]
+    head_sums     bytea[],
+    -- A run of several tables has the first as its target, and counts records.
+    tables        jsonb,                      -- the name and the checkpoint of each
+    filled        text[]                      -- the names of those that hold rows of it
 );
 
 CREATE INDEX ON pgpour.run (target);
@@ -59,6 +62,7 @@ CREATE TABLE pgpour.file (
     mapping    bigint,                         -- a hash of --map
     grown      boolean NOT NULL DEFAULT false, -- a longer version was loaded
     outdated   boolean NOT NULL DEFAULT false, -- another load has had its name since, or has deleted rows
+    filled     text[],                         -- as for its run
     PRIMARY KEY (target, id)
 );
 

@@ -16,4 +16,16 @@ type Checkpoint struct {
 	RejectsSum   uint32 // their CRC-32
 	RejectsStart int64  // from which on they are this run's, or -1 if that is not known
 	Counts       report.Counts
+
+	// Tables is for a load of several, whose own position and counts are then of records.
+	// It says how many rows of each table those have, and what became of them.
+	Tables []Checkpoint
+}
+
+// Table returns the checkpoint of one of a load's tables.
+func (c Checkpoint) Table(i int) Checkpoint {
+	if c.Tables == nil {
+		return c
+	}
+	return c.Tables[i]
 }

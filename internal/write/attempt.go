@@ -33,66 +33,60 @@ type attempt struct {
 
 // start begins an attempt at q, behind those that are open.
 func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
-	h := w.tuning.hints()
-	h.rowWise = q.rowWise
-	h.assumeNew = h.assumeNew && q.plan.uses(NoProbe) && q.sql.copies()
-	h.screen = h.screen && w.mayScreen(q)
-	h.sift = h.sift && q.plan.uses(Sift)
-	// A range's limit does not count the rows that row security hides.
-	h.sortedRange = h.sortedRange && q.plan.uses(RangeReadBack) && !q.plan.table.Restricted
-
-	a := &attempt{merge: newMerge(q.sql, q.batch), hints: h, why: q.why, from: w.checkpoint}
-	a.taken[LZ4], a.taken[Parallel] = q.plan.uses(LZ4), len(open) > 0
-	q.attempt, a.found.isPart = a, q.isPart
+	t := w.lead()
+	set := t.newAttempt(q, open, w.budget(w.checkpoint))
+	a := q.attempt
+	a.from = w.checkpoint
 	if len(open) == 0 {
 		w.advanced = w.checkpoint
 	}
-	set := &setBased{merge: a.merge, hints: h, keys: q.keys, observer: w.observer, mayEnd: q.alone()}
-	for _, earlier := range open {
-		set.openKeys, set.openParents = append(set.openKeys, earlier.keys), append(set.openParents, earlier.parents)
-		set.mayInherit = set.mayInherit || earlier.attempt.hints.screen || q.plan.uses(SelfReferences)
-	}
-
-	limits := w.Session.Limits()
-	if q.patience == 0 && !w.Session.Nested() {
-		a.deadline.after = limits.Late()
-	}
-	prelude := session.Prelude{Settings: append(settings(q.plan, q.rowWise), limits.Patience(w.patience(q))...), Statements: q.plan.table.Guard(), Queued: true}
-	w.commits.Close = w.Target.RoundTrip >= Distant && w.Target.Connections > 1
-	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
-		a.tx = tx
-		if err := q.lookUp(ctx, set, &w.spareIDs); err != nil {
+	w.commits.Close = t.Target.RoundTrip >= Distant && t.Target.Connections > 1
+	w.begin(ctx, q, settings(q.plan, q.rowWise), q.plan.table.Guard(), func(turn *ordered.Turn) error {
+		if err := q.lookUp(ctx, set, &t.spareIDs); err != nil {
 			return err
 		}
 		if err := w.apply(ctx, a, set, turn); err != nil {
 			return err
 		}
-		err := w.advance(ctx, q, a)
+		if err := a.tally(w.budget(a.from)); err != nil {
+			return err
+		}
+		if err := q.checkLookups(ctx, a); err != nil {
+			return err
+		}
+		if err := t.beforeCommit(ctx, q); err != nil {
+			return err
+		}
+		err := w.advance(ctx, a)
 		// What the next batch notes in its turn of bad rows and of our own ids cannot be undone.
-		turn.Leads = err == nil && len(a.problems) == 0 && len(w.IDs.latest) == 0
+		turn.Leads = err == nil && len(a.problems) == 0 && len(t.IDs.latest) == 0
 		return err
 	})
 }
 
-func (w *Writer) mayScreen(q *queued) bool { return q.plan.uses(Screen) && w.budget(w.checkpoint) > 0 }
+// begin runs body in the transaction of q's attempt, after the settings and the tables' guards.
+func (w *Writer) begin(ctx context.Context, q *queued, settings []session.Setting, guards []string, body func(*ordered.Turn) error) {
+	a, limits := q.attempt, w.Session.Limits()
+	if q.patience == 0 && !w.Session.Nested() {
+		a.deadline.after = limits.Late()
+	}
+	prelude := session.Prelude{Settings: append(settings, limits.Patience(w.patience(q))...), Statements: guards, Queued: true}
+	w.commits.Begin(ctx, w.Session, prelude, func(tx *session.Tx, turn *ordered.Turn) error {
+		a.tx = tx
+		return body(turn)
+	})
+}
 
-// apply writes a's rows by one strategy or the other. Unless it fails, a then has its turn.
+// apply writes a's rows. Unless it fails, a then has its turn.
 func (w *Writer) apply(ctx context.Context, a *attempt, set *setBased, turn *ordered.Turn) error {
 	defer func(start time.Time) { a.work += time.Since(start) }(time.Now())
-	if a.hints.rowWise && a.hints.sift {
-		if err := (prober{a.merge, set.keys, a.hints.sortedRange}).sift(ctx); err != nil {
-			return err
-		}
-	}
-	if a.hints.rowWise {
-		return rowWise{a.merge}.applySome(ctx, w.budget(a.from)) // no other batch is open
-	}
 	set.idsDrawn = turn.Admit
 	set.awaitTurn = func() error {
 		defer func(start time.Time) { a.work -= time.Since(start) }(time.Now())
 		return turn.Wait()
 	}
-	if err := set.apply(ctx); err != nil {
+	// Beside a row-wise batch no other is open, so its budget is known.
+	if err := a.apply(ctx, set, w.budget(a.from)); err != nil || a.hints.rowWise {
 		return err
 	}
 	a.from = w.advanced
@@ -100,6 +94,20 @@ func (w *Writer) apply(ctx context.Context, a *attempt, set *setBased, turn *ord
 		return errFallBack // the load ends within this batch
 	}
 	return nil
+}
+
+// apply writes the rows by one strategy or the other. The row-wise one stops at the
+// bad row that follows budget others.
+func (a *attempt) apply(ctx context.Context, set *setBased, budget int64) error {
+	if !a.hints.rowWise {
+		return set.apply(ctx)
+	}
+	if a.hints.sift {
+		if err := (prober{a.merge, set.keys, a.hints.sortedRange}).sift(ctx); err != nil {
+			return err
+		}
+	}
+	return rowWise{a.merge}.applySome(ctx, budget)
 }
 
 // budget returns how many more rows may be rejected.
@@ -113,24 +121,7 @@ type journalError struct{ error }
 func (e journalError) Unwrap() error { return e.error }
 
 // advance moves the journal past the rows that a has applied.
-func (w *Writer) advance(ctx context.Context, q *queued, a *attempt) error {
-	err := a.tally(w.budget(a.from))
-	if err == nil {
-		err = q.checkLookups(ctx, a)
-	}
-	if err == nil && q.farIDs {
-		err = w.IDs.passFar(ctx, a.merge, a.applied)
-	}
-	if err == nil {
-		err = w.noteMembers(ctx, a)
-	}
-	if err != nil {
-		return err
-	}
-	if err := w.IDs.checkUpdates(a.merge, a.applied); err != nil {
-		return journalError{err}
-	}
-	a.made = q.madeParents(a)
+func (w *Writer) advance(ctx context.Context, a *attempt) (err error) {
 	a.to, err = w.Journal.Advance(ctx, a.tx, a.from, a.outcome())
 	if err != nil {
 		return journalError{err}
@@ -166,8 +157,17 @@ func (a *attempt) tally(budget int64) error {
 }
 
 func (a *attempt) outcome() Outcome {
-	return Outcome{
+	o := Outcome{
 		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
 		InsertedKeys: a.insertedKeys, MadeParents: a.made, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
 	}
+	return o
+}
+
+// Of returns the outcomes of the batch's rows in one of the load's tables.
+func (o Outcome) Of(table int) []Outcome {
+	if o.Tables == nil {
+		return []Outcome{o}
+	}
+	return o.Tables[table]
 }

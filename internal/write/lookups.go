@@ -301,34 +301,37 @@ func (a *attempt) mayChangeBack(ctx context.Context, columns []*catalog.Column) 
 }
 
 // keepParents says that the latest try at q is committed.
-func (w *Writer) keepParents(q *queued) {
+func (q *queued) keepParents() {
 	for _, lookup := range q.batch.Lookups {
 		lookup.Parents.Keep()
 	}
+}
+
+// useIDs takes from the spare ids those that the latest try at q has stored.
+func (t *tableWriter) useIDs(q *queued) {
 	drawn := q.attempt.sql.predrawn
 	if drawn.column == nil {
-		w.spareIDs = nil // later ones may have been drawn
+		t.spareIDs = nil // later ones may have been drawn
 		return
 	}
 	for _, id := range drawn.byRow[:q.attempt.applied] {
 		if id != nil {
-			w.spareIDs = w.spareIDs[1:]
+			t.spareIDs = t.spareIDs[1:]
 		}
 	}
 }
 
-// lookUpAgain sets q, the oldest batch, up for another try after checkLookups failed.
-func (w *Writer) lookUpAgain(q *queued, failure error) error {
+// lookUpAgain returns q, or its parts, for another try after checkLookups failed.
+func (q *queued) lookUpAgain(failure error) ([]*queued, error) {
 	q.lookups.tries++
 	whole := len(q.attempt.verdicts) == len(q.batch.Rows) // or else its time ran out
 	switch {
 	case errors.Is(failure, errSpareParents) && whole && q.lookups.tries < mostLookupTries:
+		return []*queued{q}, nil
 	case len(q.lookups.cuts) > 0:
-		w.cut(q, append([]int{0}, q.lookups.cuts...))
+		return q.cut(append([]int{0}, q.lookups.cuts...)), nil
 	case len(q.batch.Rows) > 1:
-		w.split(q, 0, 2)
-	default:
-		return fmt.Errorf("write to %s: %w", q.plan.table, failure)
+		return q.split(0, 2), nil
 	}
-	return nil
+	return nil, fmt.Errorf("write to %s: %w", q.plan.table, failure)
 }

@@ -35,7 +35,7 @@ func (w *Writer) patience(q *queued) time.Duration {
 
 // yield sets q, the oldest batch, up for another try after it met a held lock.
 func (w *Writer) yield(ctx context.Context, q *queued, held error) (err error) {
-	w.tuning.metHeldLock()
+	w.lead().tuning.metHeldLock()
 	if len(q.batch.Rows) > 1 {
 		w.split(q, 0, splitParts)
 		return nil
@@ -60,26 +60,15 @@ func (w *Writer) shrink(q *queued, timeout error) error {
 		Try("make the table's triggers faster, or allow more time, as with PGOPTIONS='-c %s=1min'", session.TimedOut(timeout))
 }
 
-// split replaces q, the oldest batch, by at most so many parts that hold its rows
-// from the given one on, and returns them.
-func (w *Writer) split(q *queued, from, parts int) []*queued {
-	rows := len(q.batch.Rows)
-	size := (rows - from + parts - 1) / parts
-	var starts []int
-	for ; from < rows; from += size {
-		starts = append(starts, from)
-	}
-	return w.cut(q, starts)
-}
+// split replaces q, the oldest batch, by at most so many parts that hold its rows from the given one on.
+func (w *Writer) split(q *queued, from, parts int) { w.replace(q.split(from, parts)) }
 
-// cut replaces q, the oldest batch, by parts that start at the given rows, and returns them.
-func (w *Writer) cut(q *queued, starts []int) (pieces []*queued) {
-	for i, end := range append(slices.Clone(starts[1:]), len(q.batch.Rows)) {
-		pieces = append(pieces, q.part(starts[i], end))
+// replace puts batches in the place of the oldest one. They are that one itself, or its parts.
+func (w *Writer) replace(batches []*queued) {
+	if oldest := w.queue[0]; batches[0] != oldest {
+		w.queue = slices.Replace(w.queue, 0, 1, batches...)
+		oldest.batch.Release()
 	}
-	w.queue = slices.Replace(w.queue, 0, 1, pieces...)
-	q.batch.Release()
-	return pieces
 }
 
 // A deadline keeps a transaction from waiting for others once its own locks are old.

@@ -1,13 +1,12 @@
 package write
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -57,25 +56,9 @@ func (w *Writer) prepare(ctx context.Context, draft Draft) (*queued, error) {
 	return q, w.plan(ctx, q)
 }
 
-// plan readies q for the target as it is now known.
-func (w *Writer) plan(ctx context.Context, q *queued) (err error) {
-	if w.latestPlan == nil || w.latestPlan.source != q.batch.Layout {
-		if w.latestPlan, err = w.Target.Plan(q.batch.Layout); err != nil {
-			return err
-		}
-	}
-	q.plan, q.sql = w.latestPlan, statements{plan: w.latestPlan, absent: absentAnywhere(q.batch)}
-	if err := q.plan.checkLabels(q.batch); err != nil {
-		return err
-	}
-	q.why = cmp.Or(q.plan.declined[SetBased],
-		phrase.When(len(q.batch.Layout.Columns) == 0, "they have no values"),
-		phrase.When(q.sql.hidesReferences(), "some lack a column by which the table refers to itself"))
-	q.rowWise, q.keys = q.why != "", nil
-	if len(q.batch.Lookups) == 0 { // or else its keys may not be known yet
-		q.indexKeys()
-	}
-	return w.Session.Retry(ctx, func() error { return w.IDs.passNear(ctx, w.Session, q) })
+// plan readies q for the tables as they are now known.
+func (w *Writer) plan(ctx context.Context, q *queued) error {
+	return w.lead().plan(ctx, w.Session, q)
 }
 
 // indexKeys rejects the rows that have no key, and indexes the others' for the set-based strategy.
@@ -93,13 +76,37 @@ func (q *queued) alone() bool {
 }
 
 // part returns the rows from..to-1 as a batch of their own.
-func (q *queued) part(from, to int) *queued {
-	part := &queued{plan: q.plan, sql: q.sql, batch: q.batch.Part(from, to), farIDs: q.farIDs, rowWise: q.rowWise, why: q.why, divided: q.divided, isPart: true}
-	if len(part.batch.Lookups) == 0 {
+func (q *queued) part(from, to int) *queued { return q.with(q.batch.Part(from, to)) }
+
+// with returns a batch that is planned as q is, and has b, some of q's rows.
+func (q *queued) with(b *record.Batch) *queued {
+	part := &queued{plan: q.plan, sql: q.sql, batch: b, farIDs: q.farIDs, rowWise: q.rowWise, why: q.why, divided: q.divided, isPart: true}
+	if len(b.Lookups) == 0 {
 		part.indexKeys()
 	}
 	return part
 }
+
+// split returns at most so many parts that hold q's rows from the given one on.
+func (q *queued) split(from, parts int) []*queued {
+	rows := len(q.batch.Rows)
+	size := (rows - from + parts - 1) / parts
+	var starts []int
+	for ; from < rows; from += size {
+		starts = append(starts, from)
+	}
+	return q.cut(starts)
+}
+
+// cut returns the parts of q that start at the given rows.
+func (q *queued) cut(starts []int) (parts []*queued) {
+	for i, end := range append(slices.Clone(starts[1:]), len(q.batch.Rows)) {
+		parts = append(parts, q.part(starts[i], end))
+	}
+	return parts
+}
+
+func (q *queued) mayScreen(budget int64) bool { return q.plan.uses(Screen) && budget > 0 }
 
 // mostRepeats bounds how often the row-wise strategy meets one key in a transaction.
 // Each update leaves a version of the row that all later ones must step over
@@ -135,7 +142,6 @@ func (q *queued) divide() []*queued {
 		return []*queued{q}
 	}
 	cut(start, len(q.batch.Rows))
-	q.batch.Release()
 	return parts
 }
 

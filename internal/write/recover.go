@@ -27,11 +27,11 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (reached
 	case state == session.DeadlockDetected && w.Session.Nested():
 		return 0, lostDeadlock(q, failure)
 	case session.Conflict(failure):
-		w.tuning.metHeldLock()
+		w.lead().tuning.metHeldLock()
 		return 0, w.Session.Pause(ctx, &q.retries, failure)
 	case session.Lost(failure):
 		if state == session.TooManyConnections {
-			w.Target.Connections = max(w.Target.Connections-1, 1)
+			w.lead().Target.Connections = max(w.lead().Target.Connections-1, 1)
 		}
 		if err := w.Session.Pause(ctx, &q.retries, failure); err != nil {
 			return 0, err
@@ -47,42 +47,47 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (reached
 		return 0, failure
 	case (a.tx == nil || !a.tx.Prepared()) && catalog.Changed(failure):
 		return 0, w.replan(ctx, q, failure)
-	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
-		return 0, w.lookUpAgain(q, failure)
-	case a.hints.rowWise:
-		return 0, fmt.Errorf("write to %s: %w", q.plan.table, failure)
 	}
-	w.fallBack(q, failure)
-	return 0, nil
+	next, err := w.lead().retry(q, failure, w.budget(w.checkpoint))
+	if err == nil {
+		w.replace(next)
+	}
+	return 0, err
 }
 
-// fallBack sets q, the oldest batch, up for another try after a set-based one has failed.
-func (w *Writer) fallBack(q *queued, failure error) {
+// retry returns q, set up for another try after its rows have failed one, or else its parts.
+func (t *tableWriter) retry(q *queued, failure error, budget int64) ([]*queued, error) {
 	a := q.attempt
 	slow, isSlow := errors.AsType[tooSlowError](failure)
 	inTheWay, isObstacle := errors.AsType[obstacle](failure)
 	switch {
+	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
+		return q.lookUpAgain(failure)
+	case a.hints.rowWise:
+		return nil, fmt.Errorf("write to %s: %w", q.plan.table, failure)
 	case errors.Is(failure, errNeedsTrial):
 		q.trial = true
 	case isSlow:
-		parts := w.split(q, 0, slow.parts)
+		parts := q.split(0, slow.parts)
 		for _, part := range parts {
 			part.isPart = false // they may go side by side
 		}
+		return parts, nil
 	case a.taken[NoProbe] && session.State(failure) == session.UniqueViolation:
-		w.tuning.metKnownKey()
-	case !a.hints.screen && w.mayScreen(q) && worthScreening(failure):
-		w.tuning.metBadRow()
+		t.tuning.metKnownKey()
+	case !a.hints.screen && q.mayScreen(budget) && worthScreening(failure):
+		t.tuning.metBadRow()
 	case !q.plan.canSearch(q.plan.index) && len(q.batch.Rows) > splitParts:
-		w.split(q, 0, splitParts) // the loop would scan the table for each row
+		return q.split(0, splitParts), nil // the loop would scan the table for each row
 	case isObstacle:
-		w.tuning.metObstacle(inTheWay)
+		t.tuning.metObstacle(inTheWay)
 	case errors.Is(failure, errOutOfOrder):
-		w.tuning.wroteOutOfOrder()
+		t.tuning.wroteOutOfOrder()
 		q.rowWise = true
 	default:
 		q.rowWise = true
 	}
+	return []*queued{q}, nil
 }
 
 // lostDeadlock explains a deadlock over a lock of an earlier batch, which only the
@@ -97,8 +102,10 @@ func (w *Writer) reached(ctx context.Context) (position int64, err error) {
 	var at record.Checkpoint
 	err = w.Session.Retry(ctx, func() error {
 		return w.Session.Transact(ctx, func(tx *session.Tx) (err error) {
-			if err := w.checkSurvived(ctx, tx); err != nil {
-				return err
+			for i, t := range w.tables {
+				if err := checkSurvived(ctx, tx, t.Target.table, w.checkpoint.Table(i)); err != nil {
+					return err
+				}
 			}
 			at, err = w.Journal.Recover(ctx, tx, w.checkpoint)
 			return err
@@ -108,9 +115,8 @@ func (w *Writer) reached(ctx context.Context) (position int64, err error) {
 }
 
 // checkSurvived fails if a crash may have emptied the table under the load.
-func (w *Writer) checkSurvived(ctx context.Context, tx *session.Tx) error {
-	t := w.Target.table
-	if !t.Unlogged || w.checkpoint.Witness == 0 {
+func checkSurvived(ctx context.Context, tx *session.Tx, t *catalog.Table, at record.Checkpoint) error {
+	if !t.Unlogged || at.Witness == 0 {
 		return nil
 	}
 	empty, err := IsEmpty(ctx, tx, t)

@@ -2,10 +2,12 @@ package write
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -78,13 +80,21 @@ func (p *Plan) checkLabels(b *record.Batch) error {
 func (w *Writer) replan(ctx context.Context, q *queued, failure error) error {
 	q.replans++
 	if q.replans > MostReplans {
-		return &report.Error{Message: fmt.Sprintf("%s keeps changing", q.plan.table), Err: failure, Hint: "run the same command again when its migrations are over"}
+		names := phrase.List(w.tables, func(t *tableWriter) string { return t.Target.table.String() })
+		return &report.Error{Message: phrase.When(len(w.tables) > 1, "one of ") + names + " keeps changing", Err: failure, Hint: "run the same command again when its migrations are over"}
 	}
-	target, err := w.Follow(ctx, failure)
-	if err != nil {
-		return err
+	changed := false
+	for _, t := range w.tables {
+		target, err := t.Follow(ctx, failure)
+		if err == nil {
+			t.Target, t.latestPlan, t.observer, changed = target, nil, new(observer), true
+		} else if !errors.Is(err, failure) {
+			return err
+		}
 	}
-	w.Target, w.latestPlan, w.observer = target, nil, new(observer)
+	if !changed {
+		return failure
+	}
 	for _, q := range w.queue {
 		if err := w.plan(ctx, q); err != nil {
 			return err
@@ -95,10 +105,10 @@ func (w *Writer) replan(ctx context.Context, q *queued, failure error) error {
 
 // noteMembers adds to Written the partitions and children that a's transaction
 // has inserted into. With a key any of them may hold one of the input's rows.
-func (w *Writer) noteMembers(ctx context.Context, a *attempt) error {
-	t := a.plan.table
-	unwritten := slices.DeleteFunc(t.MemberOIDs(), func(oid uint32) bool { return w.Written[oid] })
-	if len(t.Members) > 1 && len(a.plan.Key) == 0 && len(unwritten) > 0 {
+func (t *tableWriter) noteMembers(ctx context.Context, a *attempt) error {
+	table := a.plan.table
+	unwritten := slices.DeleteFunc(table.MemberOIDs(), func(oid uint32) bool { return t.Written[oid] })
+	if len(table.Members) > 1 && len(a.plan.Key) == 0 && len(unwritten) > 0 {
 		err := a.tx.QueryRow(ctx, `
 			SELECT ARRAY(SELECT oid::int8 FROM unnest($1::oid[]) AS oid
 			             WHERE pg_stat_get_xact_tuples_inserted(oid) > 0 OR NOT current_setting('track_counts')::bool)`, unwritten).Scan(&unwritten)
@@ -107,7 +117,7 @@ func (w *Writer) noteMembers(ctx context.Context, a *attempt) error {
 		}
 	}
 	for _, oid := range unwritten {
-		w.Written[oid] = true
+		t.Written[oid] = true
 	}
 	return nil
 }

@@ -1,12 +1,9 @@
 package write
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -16,17 +13,11 @@ import (
 // Config is what a Writer works with.
 type Config struct {
 	Session *session.Session
-	Target  *Target
+	// Tables has parents before their children. If there are several, the batches must have Shares.
+	Tables  []Table
 	Journal Journal
-	IDs     *IDs
-	// Follow returns the target as it is now, after its guard has failed.
-	Follow func(ctx context.Context, failure error) (*Target, error)
-	// Written is given the OIDs of the table's members that may hold rows of the load.
-	Written map[uint32]bool
 	// From is what is committed already.
 	From record.Checkpoint
-	// Empty says that the table had no rows, so that keys are likely new.
-	Empty bool
 	// MaxRejects is how many bad rows are passed over, From's included.
 	MaxRejects int64
 }
@@ -56,6 +47,10 @@ type Outcome struct {
 	MadeParents  []MadeParent
 	Checkpoint   record.Checkpoint
 
+	// Tables is for a batch of several tables, whose own rows are records and which has no
+	// Plan. It has the outcomes of each table's rows. A record's verdict is the least of its rows'.
+	Tables [][]Outcome
+
 	// Work is how long the server took over the rows, not counting the wait for
 	// earlier batches, and RoundTrip how long it took to begin a transaction.
 	Work, RoundTrip time.Duration
@@ -65,24 +60,14 @@ type Outcome struct {
 type Writer struct {
 	Config
 
-	// Taken counts the committed batches that took each fast path, and RowWise
-	// those that went row by row.
-	Taken   [pathCount]int
-	RowWise int
-	// RowByRow counts the rows that did, by reason.
-	RowByRow []report.RowByRow
 	// Busy is for how long a batch's transaction was open.
 	Busy time.Duration
 
 	checkpoint record.Checkpoint
 	// advanced is where the latest attempt took the journal, though it may not be
 	// accounted for yet. While attempts are open, it belongs to the one whose turn it is.
-	advanced   record.Checkpoint
-	latestPlan *Plan
-	tuning     tuning
-	observer   *observer
-	// spareIDs were drawn for rows that are not committed. They belong to the batch with lookups that is open.
-	spareIDs [][]byte
+	advanced record.Checkpoint
+	tables   []*tableWriter
 
 	queue   []*queued     // in order
 	commits ordered.Queue // the open attempts, at the first batches of queue
@@ -90,8 +75,18 @@ type Writer struct {
 
 // NewWriter returns a writer that stands at cfg.From.
 func NewWriter(cfg Config) *Writer {
-	return &Writer{Config: cfg, checkpoint: cfg.From, tuning: newTuning(cfg.Empty), observer: new(observer)}
+	w := &Writer{Config: cfg, checkpoint: cfg.From}
+	for i, t := range cfg.Tables {
+		w.tables = append(w.tables, &tableWriter{Table: t, first: cfg.From.Table(i).Position, tuning: newTuning(t.Empty), observer: new(observer)})
+	}
+	return w
 }
+
+// Work returns how the batches of one of the tables were written.
+func (w *Writer) Work(table int) Work { return w.tables[table].work }
+
+// lead returns the first table, whose options say how many connections there are.
+func (w *Writer) lead() *tableWriter { return w.tables[0] }
 
 // Checkpoint returns how far the load is committed.
 func (w *Writer) Checkpoint() record.Checkpoint { return w.checkpoint }
@@ -144,33 +139,33 @@ func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
 	}
 }
 
-// hasRoom reports whether another batch could begin.
+// hasRoom reports whether another batch could begin. One for several tables waits for
+// the open one, and is prepared meanwhile.
 func (w *Writer) hasRoom() bool {
 	open := w.commits.Len()
-	return open == len(w.queue) && open < w.Target.Connections && (open == 0 || !w.alone(w.queue[0]))
+	switch {
+	case open < len(w.queue):
+		return false
+	case open == 0:
+		return true
+	}
+	return open < w.lead().Target.Connections && !w.alone(w.queue[0])
 }
 
-func (w *Writer) alone(q *queued) bool { return q.alone() || w.tuning.contended() }
+func (w *Writer) alone(q *queued) bool { return q.alone() || w.lead().tuning.contended() }
 
 func (w *Writer) startAttempts(ctx context.Context) {
 	for open := w.commits.Len(); open < len(w.queue); open++ {
 		q := w.queue[open]
-		w.choose(q)
-		if open > 0 && (w.alone(q) || w.queue[0].alone() || open >= w.Target.Connections) {
+		w.lead().choose(q, w.budget(w.checkpoint))
+		if open > 0 && (w.alone(q) || w.queue[0].alone() || open >= w.lead().Target.Connections) {
 			return
 		}
 		if q.rowWise && !q.divided && !w.Session.Nested() {
-			w.queue = slices.Replace(w.queue, 0, 1, q.divide()...)
+			w.replace(q.divide())
 		}
 		w.start(ctx, w.queue[open], w.queue[:open])
 	}
-}
-
-// choose decides how q's next attempt goes, by what earlier ones have found.
-func (w *Writer) choose(q *queued) {
-	q.why = cmp.Or(q.why, string(w.observer.dependence()), phrase.When(w.tuning.obstaclePause > 0, string(w.tuning.obstacle)))
-	q.rowWise = q.rowWise || q.why != "" || w.tuning.hints().rowWise && q.plan.canSearch(q.plan.index) || int64(len(q.batch.Bad)) > w.budget(w.checkpoint)
-	q.trial = q.trial || q.plan.uses(Observe) && q.batch.Start == w.From.Position
 }
 
 // finishOldest deals with the end of the first open attempt: it accounts for
@@ -190,7 +185,12 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 // retire takes the oldest batch, whose attempt is committed, off the queue.
 func (w *Writer) retire(ctx context.Context) error {
 	q := w.queue[0]
-	w.keepParents(q)
+	t := w.lead()
+	q.keepParents()
+	t.useIDs(q)
+	t.tuning.committed(q.attempt.found)
+	t.work.add(q.attempt)
+	w.commits.Gap = stagger(q.attempt.work, t.Target.Connections)
 	if q.patience > 0 {
 		w.Session.Waiting(nil, "")
 	}
@@ -213,29 +213,10 @@ func (w *Writer) retire(ctx context.Context) error {
 
 // account notes a committed attempt. It returns the bad row that it stopped at.
 func (w *Writer) account(ctx context.Context, a *attempt) error {
-	w.tuning.committed(a.found)
-	w.checkpoint, w.commits.Gap = a.to, stagger(a.work, w.Target.Connections)
-	for path, taken := range a.taken {
-		if taken {
-			w.Taken[path]++
-		}
-	}
-	if a.hints.rowWise {
-		w.countRowWise(a)
-	}
+	w.checkpoint = a.to
 	err := w.Journal.Committed(ctx, a.outcome())
 	if err == nil && a.stop != nil {
 		return a.stop
 	}
 	return err
-}
-
-// fewLooped is the number of rows that take no time worth a word, where bad rows are the cause.
-const fewLooped = 1000
-
-func (w *Writer) countRowWise(a *attempt) {
-	w.RowWise++
-	if a.looped > 0 && a.why != "" || a.looped > fewLooped {
-		w.RowByRow = report.AddRowByRow(w.RowByRow, report.RowByRow{Rows: int64(a.looped), Reason: cmp.Or(a.why, "there are bad rows among them")})
-	}
 }

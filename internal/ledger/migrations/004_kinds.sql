@@ -33,3 +33,9 @@ ALTER TABLE pgpour.file
     ADD COLUMN mapping    bigint,                         -- a hash of --map
     ADD COLUMN grown      boolean NOT NULL DEFAULT false, -- a longer version was loaded
     ADD COLUMN outdated   boolean NOT NULL DEFAULT false; -- another load has had its name since, or has deleted rows
+
+-- A run of several tables has the first as its target, and counts records.
+ALTER TABLE pgpour.run
+    ADD COLUMN tables jsonb,  -- the name and the checkpoint of each
+    ADD COLUMN filled text[]; -- the names of those that hold rows of it
+ALTER TABLE pgpour.file ADD COLUMN filled text[]; -- as for its run
