@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -40,16 +41,71 @@ func tallies(ctx context.Context, tx *session.Tx, t *catalog.Table) ([]tally, er
 		GROUP BY c.oid, own ORDER BY NOT own, 1`, t.OID, t.MemberOIDs()), pgx.RowToStructByPos[tally])
 }
 
+// talliesBefore returns the tallies before a deletion, or an error if they would not show what it does.
+func (t *Target) talliesBefore(ctx context.Context, tx *session.Tx) ([]tally, error) {
+	before, err := tallies(ctx, tx, t.table)
+	if err != nil {
+		return nil, err
+	}
+	if !before[0].Counts && slices.ContainsFunc(before, func(t tally) bool { return t.Reached }) {
+		return nil, report.Failuref("deleting from %s cascades, and with track_counts off the server cannot tell how far; nothing was deleted", t.table).
+			Try("ALTER DATABASE %s SET track_counts = on", session.Identifier(t.table.Server.Database))
+	}
+	return before, nil
+}
+
+// lossSince returns what went with the rows that a DELETE chose, and the target's own share of it.
+func (t *Target) lossSince(ctx context.Context, tx *session.Tx, before []tally, chosen int64) (lost Loss, own tally, err error) {
+	after, err := tallies(ctx, tx, t.table)
+	if err != nil {
+		return lost, own, err
+	}
+	for i, now := range after {
+		if at := slices.IndexFunc(before, func(t tally) bool { return t.Table == now.Table }); at >= 0 {
+			after[i].Deleted, after[i].Updated = now.Deleted-before[at].Deleted, now.Updated-before[at].Updated
+		}
+		if !now.Own && after[i].Deleted+after[i].Updated > 0 {
+			lost.Cascades = append(lost.Cascades, after[i].Cascade)
+		}
+	}
+	own = after[0]
+	lost.Rows = max(own.Deleted, chosen)
+	return lost, own, nil
+}
+
+// ErrTooManyDeleted means that more rows would go than a Deletion allows.
+var ErrTooManyDeleted = errors.New("more rows would be deleted than --max-delete allows")
+
+// DeleteChosen deletes the rows in d's scope that meet a condition on old. After an error tx must be rolled back.
+func (t *Target) DeleteChosen(ctx context.Context, tx *session.Tx, d Deletion, condition string) (Loss, error) {
+	if err := tx.Script(ctx, beforeDeletionSQL(t)); err != nil {
+		return Loss{}, err
+	}
+	before, err := t.talliesBefore(ctx, tx)
+	if err != nil {
+		return Loss{}, err
+	}
+	chosen, err := t.delete(ctx, tx, d.scope()+" AND "+condition)
+	if err != nil {
+		return Loss{}, err
+	}
+	lost, _, err := t.lossSince(ctx, tx, before, chosen)
+	total := lost.Rows
+	for _, c := range lost.Cascades {
+		total += c.Deleted
+	}
+	if err == nil && d.Most != nil && total > *d.Most {
+		return Loss{}, ErrTooManyDeleted
+	}
+	return lost, err
+}
+
 // deleteUnstaged deletes the rows that are lacking, a condition on old. It fails if that
 // deletes or changes a row which the stage has, and tx must then be rolled back.
 func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, lacking, stage string) (lost Loss, err error) {
-	before, err := tallies(ctx, tx, t.table)
+	before, err := t.talliesBefore(ctx, tx)
 	if err != nil {
 		return lost, err
-	}
-	if !before[0].Counts && slices.ContainsFunc(before, func(t tally) bool { return t.Reached }) {
-		return lost, report.Failuref("deleting from %s cascades, and with track_counts off the server cannot tell how far; nothing was deleted", t.table).
-			Try("ALTER DATABASE %s SET track_counts = on", session.Identifier(t.table.Server.Database))
 	}
 	var kept, left stagedRows
 	if before[0].Reached {
@@ -61,20 +117,10 @@ func (t *Target) deleteUnstaged(ctx context.Context, tx *session.Tx, lacking, st
 	if err != nil {
 		return lost, err
 	}
-	after, err := tallies(ctx, tx, t.table)
+	lost, own, err := t.lossSince(ctx, tx, before, chosen)
 	if err != nil {
 		return lost, err
 	}
-	for i, now := range after {
-		if at := slices.IndexFunc(before, func(t tally) bool { return t.Table == now.Table }); at >= 0 {
-			after[i].Deleted, after[i].Updated = now.Deleted-before[at].Deleted, now.Updated-before[at].Updated
-		}
-		if !now.Own && after[i].Deleted+after[i].Updated > 0 {
-			lost.Cascades = append(lost.Cascades, after[i].Cascade)
-		}
-	}
-	own := after[0]
-	lost.Rows = max(own.Deleted, chosen)
 	if !before[0].Reached || own.Deleted <= chosen && own.Updated == 0 {
 		return lost, nil
 	}
