@@ -32,6 +32,10 @@ type Dataset struct {
 	Periods    Periods
 	periodLine int64
 
+	// Delete lets members delete rows one by one.
+	Delete bool
+
+	Sections []Section
 	Fields   []Field
 	Messages map[string]locale.Text // by constraint
 
@@ -83,10 +87,11 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 		d.periodLine = e.Line
 		d.Period, err = parse(e, "the name of a column", func(text string) (string, bool) { return text, text != "" })
 	case "shared":
-		d.Shared, err = parse(e, "true or false", func(text string) (bool, bool) {
-			shared, err := strconv.ParseBool(text)
-			return shared, err == nil
-		})
+		d.Shared, err = readBool(e)
+	case "delete":
+		d.Delete, err = readBool(e)
+	case "sections":
+		d.Sections, err = readSections(e.Value)
 	case "shared_keys":
 		d.SharedKeys, err = e.Value.Texts()
 	case "organisations":
@@ -109,9 +114,16 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 		if spec.Load.Takes(e.FlagName()) && !spec.Portal.Takes(e.FlagName()) {
 			return refuse(e)
 		}
-		err = e.Apply(groups, "title", "description", "owner", "period", "shared", "shared_keys", "organisations", "fields", "messages")
+		err = e.Apply(groups, "title", "description", "owner", "period", "shared", "shared_keys", "organisations", "delete", "sections", "fields", "messages")
 	}
 	return err
+}
+
+func readBool(e flags.Entry) (bool, error) {
+	return parse(e, "true or false", func(text string) (bool, bool) {
+		value, err := strconv.ParseBool(text)
+		return value, err == nil
+	})
 }
 
 // refuse returns the error for an option of load that no dataset takes.

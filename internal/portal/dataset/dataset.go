@@ -85,6 +85,7 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 		return all.each(
 			(*Dataset).findFields,
 			(*Dataset).checkReadable,
+			(*Dataset).checkSections,
 			func(d *Dataset) error { return d.findPeriod(ctx, tx) },
 			func(d *Dataset) error { return d.findSiblings(all) },
 			func(d *Dataset) error { return d.findReaches(ctx, tx, all) },

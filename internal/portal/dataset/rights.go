@@ -49,7 +49,7 @@ func (d *Dataset) lackingRights() (rights []string) {
 	if !d.Table.Server.CanTemp {
 		rights = append(rights, "TEMPORARY ON DATABASE "+session.Identifier(d.Table.Server.Database))
 	}
-	rights = append(rights, use{insert: true, update: len(d.key) > 0 && o.OnConflict != spec.Skip, delete: d.Deletes()}.lackingOn(d.Table)...)
+	rights = append(rights, use{insert: true, update: len(d.key) > 0 && o.OnConflict != spec.Skip, delete: d.Deletes() || d.Delete}.lackingOn(d.Table)...)
 	for _, c := range d.Table.Columns {
 		if l := d.lookups[c]; l != nil {
 			rights = append(rights, use{insert: o.CreateParents}.lackingOn(l.parent)...)
@@ -61,7 +61,7 @@ func (d *Dataset) lackingRights() (rights []string) {
 // checkReadable refuses a role that could not count an organisation's rows, or show what a file replaces.
 func (d *Dataset) checkReadable() error {
 	hidden := slices.DeleteFunc(slices.Clone(d.Table.Columns), func(c *catalog.Column) bool {
-		shown := len(d.Fields.Of(c.Name)) > 0 && (len(d.key) > 0 || d.Deletes())
+		shown := len(d.Fields.Of(c.Name)) > 0 && (len(d.key) > 0 || d.Deletes() || d.Delete)
 		return c.CanSelect || c != d.owner && !shown
 	})
 	if len(hidden) == 0 {

@@ -20,7 +20,10 @@ type rule struct {
 }
 
 // A condition is a message's id, and what it compares with.
-type condition struct{ id, operand string }
+type condition struct {
+	id, operand string
+	choices     []string // that the operand lists
+}
 
 func (d *Dataset) findRules(ctx context.Context, tx *session.Tx) error {
 	known := slices.Collect(maps.Keys(d.Table.ConstraintColumns))
@@ -64,10 +67,13 @@ func conditionsOf(definition string) (conditions []condition) {
 	for term := range strings.SplitSeq(noise.ReplaceAllString(definition, "$1"), " AND ") {
 		switch compared, listed := comparison.FindStringSubmatch(term), choice.FindStringSubmatch(term); {
 		case compared != nil:
-			conditions = append(conditions, condition{"rule." + compared[1], compared[2]})
+			conditions = append(conditions, condition{id: "rule." + compared[1], operand: compared[2]})
 		case listed != nil:
-			unquoted := regexp.MustCompile(`'((?:[^']|'')*)'`).ReplaceAllString(listed[1], "$1")
-			conditions = append(conditions, condition{"rule.choice", strings.ReplaceAll(unquoted, "''", "'")})
+			var choices []string
+			for _, item := range regexp.MustCompile(`'((?:[^']|'')*)'|([\d.]+)`).FindAllStringSubmatch(listed[1], -1) {
+				choices = append(choices, strings.ReplaceAll(item[1], "''", "'")+item[2])
+			}
+			conditions = append(conditions, condition{"rule.choice", strings.Join(choices, ", "), choices})
 		default:
 			return nil
 		}

@@ -163,11 +163,16 @@ func (n notation) plainNumber(v record.Value) string {
 	if !ok || mark == "" && (v.Kind == record.Number || isAmbiguous(report.AmbiguousDecimal, written)) {
 		return ""
 	}
-	if isAmbiguous(report.AmbiguousDecimal, plain) {
-		plain = strings.TrimSuffix(strings.TrimRight(plain, "0"), ".")
+	return strings.Replace(plainly(plain), ".", cmp.Or(mark, "."), 1)
+}
+
+// plainly writes a number that has three decimals so that they cannot be taken for thousands.
+func plainly(number string) string {
+	if isAmbiguous(report.AmbiguousDecimal, number) {
+		number = strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 	}
-	if isAmbiguous(report.AmbiguousDecimal, plain) {
-		plain += "0"
+	if isAmbiguous(report.AmbiguousDecimal, number) {
+		number += "0"
 	}
-	return strings.Replace(plain, ".", cmp.Or(mark, "."), 1)
+	return number
 }

@@ -26,3 +26,29 @@ CREATE TABLE pgpour_portal.trail_mark (
 );
 ALTER TABLE pgpour_portal.trail_mark ALTER marks SET STORAGE PLAIN;
 CREATE INDEX ON pgpour_portal.trail_mark (bucket, trail);
+
+-- What someone has typed into a form and not saved. A colleague who takes it over becomes its
+-- author, and the first one has a draft of her own again if she types on.
+CREATE TABLE pgpour_portal.draft (
+    org        text NOT NULL,
+    id         text NOT NULL,
+    author     text NOT NULL,
+    dataset    text NOT NULL,
+    period     text NOT NULL,
+    row_id     text NOT NULL, -- '' for a new row
+    digest     text NOT NULL, -- as its receipt would have it
+    content    bytea NOT NULL, -- JSON, which may have characters that the database lacks
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (org, id, author)
+);
+
+-- A form, or a program's request, that was carried out. It commits with its row.
+CREATE TABLE pgpour_portal.receipt (
+    org      text NOT NULL,
+    token    text NOT NULL,
+    dataset  text NOT NULL,
+    digest   text NOT NULL, -- of what was asked for
+    row_id   text NOT NULL DEFAULT '',
+    saved_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (org, dataset, token)
+);
