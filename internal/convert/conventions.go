@@ -209,6 +209,9 @@ func (e *evidence) readings(code report.Code, given readingSet) []report.Reading
 	if !r.Given {
 		r.Proofs = e.favouring(reading, e.likeliest(given&^reading)).count
 	}
+	if odd := e.favouring(given&^reading, reading); odd.count > 0 {
+		r.Conflict = [2]string{e.favouring(reading, e.likeliest(given&^reading)).first, odd.first}
+	}
 	return []report.Reading{r}
 }
 

@@ -130,6 +130,13 @@ func (b tab) sendFile(path string) {
 	b.press("#send button", "\r")
 }
 
+func (b tab) sendText(text string) {
+	b.t.Helper()
+	path := filepath.Join(b.t.TempDir(), "file.csv")
+	must(0, os.WriteFile(path, []byte(text), 0o600))
+	b.sendFile(path)
+}
+
 func TestWholeJourneyInABrowser(t *testing.T) {
 	t.Parallel()
 	for lang, says := range map[string]map[string][]string{
@@ -171,9 +178,7 @@ func TestWholeJourneyInABrowser(t *testing.T) {
 			b.await(".receipt")
 
 			b.sendFile("../../examples/portal/livraisons.csv")
-			b.look("encoding", "[name=encoding]", "Coopérative")
-			b.press("[name=encoding]", " \r")
-			b.look("columns", "select", "Pesée", "3250")
+			b.look("columns", "#answers select", "Pesée", "3250")
 			b.press("select", map[string]string{"en": "W", "fr": "P"}[lang]+"\t\r")
 			b.look("date", "[name^=date_order]", says["date"]...)
 			b.press("[name^=date_order]", " \r")

@@ -63,18 +63,28 @@ func TestOddValueIsAskedAboutAndThePreviewSaysHowItWasRead(t *testing.T) {
 		b.look("day-first", "#reading", b.says("28 new, 0 changed, 1 to fix", "28 nouvelles, 0 modifiée, 1 à corriger"), "11/25/2025", "31/12/2025")
 
 		b.sendFile(samples + "one-odd-date.csv")
-		b.reply("encoding", "windows-1252")
 		b.reply("column.Pesée", "weight_kg")
 		b.reply("date_order.delivered_on", "dmy")
-		b.look("one-odd-date", "[data-state=to_fix]", "04/13/2025", "Coopérative, Pesée (Windows", b.says("Pesée → Weight (kg)", "Pesée → Poids (kg)"))
+		b.look("one-odd-date", "[data-state=to_fix]", "04/13/2025", "Coopérative (Windows", b.says("Pesée → Weight (kg)", "Pesée → Poids (kg)"))
 
 		b.sendFile(samples + "one-point.csv")
-		b.reply("encoding", "windows-1252")
 		b.look("one-point", "[name='decimal.area_ha']", b.says("1,250 is between 1 and 2", "1,250 est compris entre 1 et 2"))
 		b.reply("decimal.area_ha", ",")
 		b.submit("#confirm")
 		b.await(".receipt")
 		b.db.WantRows(t, `SELECT area_ha FROM delivery WHERE farmer >= 'LT20' ORDER BY farmer`, "1.25", "3.13")
+	})
+}
+
+func TestColumnWrittenInTwoWaysIsAskedAboutWithAValueOfEach(t *testing.T) {
+	inEachLanguage(t, func(t *testing.T, lang string) {
+		b := aminasTab(t, lang)
+		b.sendText(frenchHeader + "a;2025;SCOOP-00001;1,5;1;25/11/2025\nb;2025;SCOOP-00001;2.5;1;11/27/2025\n")
+		b.look("marks-conflict", "#answers", b.says("two ways, as in 1,5 and in 2.5", "deux façons, comme dans 1,5 et dans 2.5"), b.says("a point: 2.5", "un point : 2.5"))
+		b.reply("decimal.area_ha", ",")
+		b.look("orders-conflict", "#answers", b.says("25/11/2025 is 25 November", "25/11/2025 est lu 25 novembre"), b.says("11/27/2025 is 27 November", "11/27/2025 est lu 27 novembre"))
+		b.reply("date_order.delivered_on", "dmy")
+		b.look("conflicts-settled", "#rejects", b.says("1 new", "1 nouvelle"), "3 2.5", "3 11/27/2025")
 	})
 }
 
@@ -154,8 +164,10 @@ func TestRowsToFixFromAFrenchSpreadsheetLoadAndMixedTextNamesItsRow(t *testing.T
 		b.sendFile(samples + "mixed-encodings.csv")
 		b.look("mixed-encodings", "[data-state=failed]", b.says("Row 3", "Ligne 3"), b.says("accented letters of this row", "lettres accentuées de cette ligne"))
 
+		b.sendText(header + row("Ad\xe8le", 1))
+		b.look("encoding", "#answers", "Adèle (Windows", "AdËle (Mac)")
+
 		b.sendFile(samples + "mended-1252.csv")
-		b.reply("encoding", "windows-1252")
 		b.reply("date_order.delivered_on", "dmy")
 		b.submit("#confirm")
 		b.await(".receipt")

@@ -95,7 +95,7 @@ func TestTemplatesAndRowsToFixLoadAfterLibreOfficeHasSavedThem(t *testing.T) {
 				for name, file := range c.resave(files) {
 					u := s.user(name, name)
 					id := u.send("?confirm=true", file)
-					if strings.HasPrefix(name, "template") && strings.HasSuffix(name, "1252") {
+					if strings.HasPrefix(name, "template") && strings.HasSuffix(name, "1252") && locale == "en-US" { // its headings have no accent
 						u.answer(id, "encoding", "windows-1252")
 					}
 					if strings.HasPrefix(name, "template.csv") && strings.Contains(file, "03/11/25") { // the year could be first

@@ -16,6 +16,9 @@ type Reading struct {
 	Given   bool
 	Proofs  int64
 	Example string
+	// Conflict has a value that fits just this reading and one that fits just
+	// another, if no option was given and the column has both.
+	Conflict [2]string
 	// Rounded is what Rounding made of the Example, with a point for its mark.
 	Rounded string
 }
@@ -33,5 +36,6 @@ func (rs *Readings) Add(readings ...Reading) {
 		}
 		known := &(*rs)[i]
 		known.Proofs, known.Example = known.Proofs+r.Proofs, cmp.Or(known.Example, r.Example)
+		known.Conflict = cmp.Or(known.Conflict, r.Conflict)
 	}
 }

@@ -35,6 +35,11 @@ type Field struct {
 	shows []string // the columns of the list that the configuration names
 }
 
+// Spellings returns the field's name, labels and aliases.
+func (f *Field) Spellings() []string {
+	return slices.Concat([]string{f.Name}, slices.Collect(maps.Values(f.Label)), f.Aliases)
+}
+
 // Fields are some of a dataset's, in its order.
 type Fields []*Field
 

@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type Matcher struct {
 func (d *Dataset) Matcher() *Matcher {
 	m := &Matcher{namesAny(d.guarded...), shape.Ignores(d.Options), d, map[*Field]func(string) bool{}}
 	for _, f := range d.Fields {
-		m.spells[f] = namesAny(slices.Concat([]string{f.Name}, slices.Collect(maps.Values(f.Label)), f.Aliases)...)
+		m.spells[f] = namesAny(f.Spellings()...)
 	}
 	return m
 }

@@ -249,6 +249,7 @@ question: One question about your file
 question.button: Continue the check
 question.date_order: Column “{{.C}}” has the date {{.B}}, and the file does not show for sure how to read it. Which day is meant?
 question.decimal: Column “{{.C}}” has the number {{.B}}, and the file does not show for sure how to read it. Which is meant?
+question.conflict: Column “{{.A}}” is written in two ways, as in {{.B}} and in {{.C}}. Which is right? The rows that are written the other way will be rows to fix.
 question.percent: Column “{{.C}}” has the percentage {{.B}}. How should percentages be saved?
 question.encoding: The file does not say how its accented letters are written. Which of these looks right?
 question.sheet: The workbook has several sheets. Which one do you want to deliver?

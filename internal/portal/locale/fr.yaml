@@ -265,6 +265,7 @@ question: Une question sur votre fichier
 question.button: Poursuivre la vérification
 question.date_order: "La colonne «\_{{.C}}\_» contient la date {{.B}}, et le fichier ne permet pas de la lire à coup sûr. De quel jour s’agit-il\_?"
 question.decimal: "La colonne «\_{{.C}}\_» contient le nombre {{.B}}, et le fichier ne permet pas de le lire à coup sûr. Que vaut-il\_?"
+question.conflict: "La colonne «\_{{.A}}\_» est écrite de deux façons, comme dans {{.B}} et dans {{.C}}. Laquelle est la bonne\_? Les lignes écrites de l’autre façon seront à corriger."
 question.percent: "La colonne «\_{{.C}}\_» contient le pourcentage {{.B}}. Comment faut-il enregistrer les pourcentages\_?"
 question.encoding: "Le fichier n’indique pas comment ses lettres accentuées sont écrites. Laquelle de ces lectures est la bonne\_?"
 question.sheet: "Le classeur contient plusieurs feuilles. Laquelle voulez-vous transmettre\_?"

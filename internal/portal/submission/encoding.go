@@ -8,17 +8,18 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
 
 // accentedCells returns the bytes of the cells around one that is not valid in the
 // file's encoding, and whether they are text at all.
-func accentedCells(e *report.Error) (cells string, isText bool) {
+func accentedCells(e *report.Error) (cells []string, isText bool) {
 	before, after := e.Examples[0], e.Examples[1]+"\n"
 	line := before[strings.LastIndexAny(before, "\r\n")+1:] + after[:strings.IndexAny(after, "\r\n")]
 	all := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(",;|\t\"", r) })
-	return strings.Join(slices.DeleteFunc(all, utf8.ValidString), ", "), !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' })
+	return slices.DeleteFunc(all, utf8.ValidString), !strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' })
 }
 
 // decodings returns what each of text.Legacy makes of some bytes.
@@ -29,6 +30,23 @@ func decodings(raw string) (all []string) {
 		all = append(all, decoded)
 	}
 	return all
+}
+
+// encodingOfLabels returns the one of text.Legacy in which a cell is a label or an alias
+// of a field, accents and all, or "" if there is none or there are several.
+func encodingOfLabels(cells []string, fields dataset.Fields) string {
+	var found []string
+	for _, cell := range cells {
+		for i, decoded := range decodings(cell) {
+			if slices.ContainsFunc(fields, func(f *dataset.Field) bool { return slices.Contains(f.Spellings(), strings.TrimSpace(decoded)) }) {
+				found = append(found, text.Legacy[i])
+			}
+		}
+	}
+	if len(slices.Compact(found)) != 1 {
+		return ""
+	}
+	return found[0]
 }
 
 // A legacy encoding of Western languages reads any bytes, and so makes Ã© of an é that was pasted in as UTF-8.

@@ -57,9 +57,11 @@ func (in *input) prepare(ctx context.Context) spec.Options {
 		MaxUnpacked: 2 * (maxUnpacked*in.limits.Bytes + maxRowSize), // rows that are too many or too long are told first
 	}
 	o.SkipBelowHeader = nil // the load has no use for it, and may have been told of no header
-	in.layout, in.binding, in.samples = layout{}, nil, nil
-	in.placeHeader(ctx)
-	in.opened, in.failure = in.open(ctx)
+	in.openFirst(ctx)
+	if encoding := in.encodingShown(); encoding != "" {
+		in.options.Encoding = encoding
+		in.openFirst(ctx)
+	}
 	if in.failure == nil {
 		in.opened.sampling = true
 		in.failure = in.opened.bindFirst()
@@ -68,6 +70,24 @@ func (in *input) prepare(ctx context.Context) spec.Options {
 		in.binding.declared(in.sub.Answers).applyTo(in.dataset, &o)
 	}
 	return o
+}
+
+// openFirst reads down to the header, as if nothing were known of the file.
+func (in *input) openFirst(ctx context.Context) {
+	in.layout, in.binding, in.samples = layout{}, nil, nil
+	in.placeHeader(ctx)
+	in.opened, in.failure = in.open(ctx)
+}
+
+// encodingShown returns the encoding that the headings of a file which is not UTF-8
+// show, or "" if they do not, or one is given.
+func (in *input) encodingShown() string {
+	e, ok := errors.AsType[*report.Error](in.failure)
+	if !ok || e.Code != report.InvalidEncoding || in.options.Encoding != "" || in.layout.Declared {
+		return ""
+	}
+	cells, _ := accentedCells(e)
+	return encodingOfLabels(cells, in.dataset.Fields)
 }
 
 // placeHeader has the header taken from the rows that the sender chose, if she did.

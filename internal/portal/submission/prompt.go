@@ -48,6 +48,9 @@ func (s Setting) Label(d *dataset.Dataset, l locale.Language) string {
 
 // Text puts a question into words.
 func (s Setting) Text(d *dataset.Dataset, l locale.Language) string {
+	if s.conflicts() {
+		return l.Say("question.conflict", d.Label(s.field(), l), s.Examples[0], s.Examples[1])
+	}
 	if s.Topic != columnsTopic {
 		return l.Say("question."+string(s.Topic), len(s.Rows), s.example(), d.Label(s.field(), l))
 	}
@@ -138,6 +141,9 @@ func (s Setting) choices(l locale.Language) (choices []Choice) {
 	case report.AmbiguousDate:
 		return s.dateChoices(l)
 	case report.AmbiguousDecimal:
+		if s.conflicts() {
+			return markChoices(s.Examples, l)
+		}
 		return decimalChoices(cmp.Or(s.example(), "1,250"), l)
 	case report.AmbiguousPercent:
 		return percentChoices(cmp.Or(s.example(), "50%"), l)
@@ -201,17 +207,35 @@ func (s Setting) countChoices(l locale.Language) (choices []Choice) {
 }
 
 func (s Setting) dateChoices(l locale.Language) (choices []Choice) {
-	example := cmp.Or(s.example(), "03/11/2025")
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
+		example := cmp.Or(s.example(), "03/11/2025")
 		day, fits := convert.DateIn(example, order)
+		if !fits && s.conflicts() {
+			example = s.Examples[1]
+			day, fits = convert.DateIn(example, order)
+		}
 		switch {
-		case fits && s.Value == "":
+		case fits && s.Value == "" && !s.conflicts():
 			choices = append(choices, Choice{order, l.Say("choice."+order, l.Date(day))})
 		case fits:
 			choices = append(choices, Choice{order, l.Say("choice."+order, l.Say("choice.is", example, l.Date(day)))})
 		case order == s.Value || s.Value != "" && order != "ymd":
 			choices = append(choices, Choice{order, l.Say("choice."+order, l.Say("choice.misfit", example))})
 		}
+	}
+	return choices
+}
+
+var markMessages = map[string]string{",": "choice.mark_comma", ".": "choice.mark_point"}
+
+// markChoices returns the decimal mark of each of some numbers that fit just one.
+func markChoices(examples []string, l locale.Language) (choices []Choice) {
+	for _, example := range examples {
+		mark := ","
+		if _, fits := convert.NumberIn(example, mark, "number"); !fits {
+			mark = "."
+		}
+		choices = append(choices, Choice{mark, l.Say(markMessages[mark], example)})
 	}
 	return choices
 }
@@ -231,7 +255,7 @@ func decimalChoices(example string, l locale.Language) (choices []Choice) {
 		}
 		label := l.Say("choice.thousands", example, plain)
 		if !fits {
-			label = l.Say(map[string]string{",": "choice.mark_comma", ".": "choice.mark_point"}[mark], l.Say("choice.misfit", example))
+			label = l.Say(markMessages[mark], l.Say("choice.misfit", example))
 		} else if hasDecimals {
 			label = l.Say("choice.decimals", example, units, next)
 		}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -31,11 +32,22 @@ func (in *input) conclude(r *Result, readings report.Readings, err error) error 
 		return err
 	}
 	for _, reading := range readings {
-		if !reading.Given && reading.Example != "" && reading.Proofs <= 1 { // one value may be a slip
-			return &stop{question: &Setting{Topic: reading.Code, Fields: in.dataset.SubjectOf(reading.Column), Examples: []string{reading.Example}}}
+		if examples := doubts(reading); examples != nil {
+			return &stop{question: &Setting{Topic: reading.Code, Fields: in.dataset.SubjectOf(reading.Column), Examples: examples}}
 		}
 	}
 	return err
+}
+
+// doubts returns the values to ask about, or nil if the reading is beyond doubt.
+func doubts(r report.Reading) []string {
+	switch {
+	case r.Conflict[0] != "":
+		return []string{shorten(r.Conflict[0]), shorten(r.Conflict[1])}
+	case !r.Given && r.Example != "" && r.Proofs <= 1: // one value may be a slip
+		return []string{r.Example}
+	}
+	return nil
 }
 
 // explain turns what stopped a load into a question or a problem.
@@ -86,7 +98,7 @@ func (in *input) ask(e *report.Error) *Setting {
 		if !isText || layout.Declared {
 			return nil
 		}
-		q.Examples = decodings(accented)
+		q.Examples = decodings(strings.Join(accented, ", "))
 	case report.UnknownHeader, report.UnclearHeader, report.HeaderRows:
 		q.Topic, q.Rows, q.Joined = headerTopic, layout.headerCandidates(), span(layout.rows(layout.Doubted))
 	case report.LabelRows:

@@ -30,9 +30,9 @@ type Setting struct {
 	Fields []string
 	Value  string `json:",omitempty"` // as an answer would have it
 
-	// Examples are a value from the file, and after rounding what became of it. For
-	// a sheet or a separator they are the candidates, and for an encoding what each of
-	// text.Legacy makes of some accented letters.
+	// Examples are a value from the file, and after rounding what became of it, or in a
+	// conflict one for each side. For a sheet or a separator they are the candidates, and
+	// for an encoding what each of text.Legacy makes of some accented letters.
 	Examples []string
 	Count    int64 `json:",omitempty"` // of rounded values
 	// Rows are those that may be the header, or that are not data.
@@ -80,6 +80,11 @@ func (s Setting) example() string {
 		return ""
 	}
 	return s.Examples[0]
+}
+
+// conflicts reports whether the field has dates, or numbers, that are written in two ways.
+func (s Setting) conflicts() bool {
+	return (s.Topic == report.AmbiguousDate || s.Topic == report.AmbiguousDecimal) && len(s.Examples) > 1
 }
 
 // A Reading says how a file was read, as far as that was a matter of choice. After a
