@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf16"
 
 	"github.com/klauspost/compress/zip"
@@ -23,7 +24,10 @@ import (
 const MaxRows = excelize.TotalRows - 1
 
 // Excel's own number formats. Text keeps the zeros of 0042, and never becomes a formula.
-const Text, Date, DateTime = 49, 14, 22
+const General, Text, Date, DateTime = 0, 49, 14, 22
+
+// dayZero is that from which Excel counts days.
+var dayZero = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 
 // ErrUnfit means that a workbook cannot hold the rows exactly.
 var ErrUnfit = errors.New("the rows do not fit in a workbook")
@@ -37,26 +41,29 @@ type Column struct {
 
 // A Writer writes one workbook. It must be closed.
 type Writer struct {
-	book         *excelize.File
-	stream       *excelize.StreamWriter
-	text, number int // styles
-	rows         int
-	err          error // the first, for Save
+	book               *excelize.File
+	stream             *excelize.StreamWriter
+	text, number, date int          // styles
+	dated              map[int]bool // the columns whose Format is Date
+	rows               int
+	err                error // the first, for Save
 }
 
 // NewWriter starts a workbook with a row of headings.
 func NewWriter(columns []Column) *Writer {
 	const name = "Data"
 	const maxFormatted = 256 // excelize takes time by the cube of the columns that it formats
-	w := &Writer{book: excelize.NewFile()}
+	w := &Writer{book: excelize.NewFile(), dated: map[int]bool{}}
 	_ = w.book.SetSheetName("Sheet1", name)    // both names are valid
 	w.stream, _ = w.book.NewStreamWriter(name) // the sheet exists
 	w.err = w.stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"})
 	w.text = w.style(excelize.Style{NumFmt: Text})
 	w.number = w.style(excelize.Style{Alignment: &excelize.Alignment{Horizontal: "general"}}) // with none it would take its column's
+	w.date = w.style(excelize.Style{NumFmt: Date})
 	headings := make([]record.Value, len(columns))
 	for i, c := range slices.Backward(columns) { // excelize lists the last one first, and Excel wants them in order
 		headings[i] = record.Value{Kind: record.String, Data: []byte(c.Heading)}
+		w.dated[i] = c.Format == Date
 		if i < maxFormatted {
 			width := float64(cmp.Or(c.Width, min(max(len(c.Heading)+4, 16), 60)))
 			w.err = cmp.Or(w.err, w.stream.SetColStyle(i+1, i+1, w.style(excelize.Style{NumFmt: c.Format})), w.stream.SetColWidth(i+1, i+1, width))
@@ -72,7 +79,7 @@ func (w *Writer) style(s excelize.Style) int {
 	return id
 }
 
-// Row adds a row, in which all but typed numbers are text.
+// Row adds a row, in which all is text but typed numbers, and typed dates in a column of dates.
 func (w *Writer) Row(values []record.Value) { w.row(values, w.text) }
 
 func (w *Writer) row(values []record.Value, style int) {
@@ -86,6 +93,11 @@ func (w *Writer) row(values []record.Value, style int) {
 		if v.Kind == record.Number && len(text) <= exactDigits && strings.Trim(text, "-.0123456789") == "" {
 			if number, err := strconv.ParseFloat(text, 64); err == nil {
 				cell = excelize.Cell{StyleID: w.number, Value: number}
+			}
+		}
+		if v.Kind == record.Date && w.dated[i] {
+			if day, err := time.Parse(time.DateOnly, text); err == nil && day.Year() > 1900 { // Excel has a day too many in that year
+				cell = excelize.Cell{StyleID: w.date, Value: (day.Unix() - dayZero.Unix()) / (24 * 60 * 60)}
 			}
 		}
 		if cell.Value == nil && text != "" {

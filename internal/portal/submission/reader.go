@@ -58,6 +58,7 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	if rec.HeaderOnly {
 		return &r.rec, nil
 	}
+	r.binding.unguard(rec.Values)
 	if rec.Header.Delimiter != 0 {
 		r.hidden += breaksWithin(rec)
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -36,7 +37,11 @@ func (c changes) download(w *response, r *request) error {
 		return c.each(r, actions, 0, math.MaxInt64, func(ch change.Change) error { return add(cells(ch)) })
 	}
 	if extension == ".xlsx" {
-		return sendWorkbook(w, r, name, columns.headings(), rows)
+		var texts []sheet.Column
+		for _, heading := range columns.headings() {
+			texts = append(texts, sheet.Column{Heading: heading, Format: sheet.Text})
+		}
+		return sendWorkbook(w, r, name, texts, rows)
 	}
 	sendCSV(w, r, name, columns.headings(), rows)
 	return nil
@@ -118,37 +123,37 @@ func sendCSV(w *response, r *request, name string, headings []string, rows rowSo
 	w.abortOn(cmp.Or(add(first), rows(add), out.Flush()))
 }
 
-// workbooks bounds those that are being made, since each takes tens of megabytes.
-var workbooks = semaphore.NewWeighted(2)
+// making bounds the downloads that are being made, since a workbook takes tens of
+// megabytes, and stored rows take one of the few connections.
+var making = semaphore.NewWeighted(2)
+
+var errNoWorkbook = httpError{status: http.StatusNotFound, code: "no_workbook"}
 
 // sendWorkbook makes the workbook in a file first, so that a slow link holds no memory.
-func sendWorkbook(w *response, r *request, name string, headings []string, rows rowSource) error {
+func sendWorkbook(w *response, r *request, name string, columns []sheet.Column, rows rowSource) error {
 	file, err := temp.New()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	err = writeWorkbook(r, file, headings, rows)
+	err = writeWorkbook(r, file, columns, rows)
 	if errors.Is(err, sheet.ErrUnfit) {
-		return httpError{status: http.StatusNotFound, code: "no_workbook"}
+		return errNoWorkbook
 	}
 	if err != nil {
 		return err
 	}
 	w.attach(name)
-	http.ServeContent(w, r.Request, "", r.sub.ChangedAt, file)
+	r.Header.Del("Range") // another request's workbook is another file
+	http.ServeContent(w, r.Request, "", time.Time{}, file)
 	return nil
 }
 
-func writeWorkbook(r *request, file *temp.File, headings []string, rows rowSource) error {
-	if err := workbooks.Acquire(r.Context(), 1); err != nil {
+func writeWorkbook(r *request, file *temp.File, columns []sheet.Column, rows rowSource) error {
+	if err := making.Acquire(r.Context(), 1); err != nil {
 		return err
 	}
-	defer workbooks.Release(1)
-	var columns []sheet.Column
-	for _, heading := range headings {
-		columns = append(columns, sheet.Column{Heading: heading, Format: sheet.Text})
-	}
+	defer making.Release(1)
 	book := sheet.NewWriter(columns)
 	defer book.Close()
 	err := rows(func(cells []record.Value) error {

@@ -110,9 +110,9 @@ func (r *reader) read() (*record.Record, error) {
 	cells := row.Values[1:]
 	for i, v := range cells {
 		if v.Kind == csv.Malformed {
-			cells[i].Data = slices.Concat(v.Data[:1], unguard(v.Data[1:]))
+			cells[i].Data = slices.Concat(v.Data[:1], Unguard(v.Data[1:]))
 		} else {
-			cells[i].Data = unguard(v.Data)
+			cells[i].Data = Unguard(v.Data)
 		}
 	}
 	if delimiter != 0 {

@@ -86,7 +86,8 @@ func Guard(cell []byte) []byte {
 	return cell
 }
 
-func unguard(cell []byte) []byte {
+// Unguard undoes Guard.
+func Unguard(cell []byte) []byte {
 	if len(cell) > 0 && cell[0] == '\'' && risky(cell) {
 		return cell[1:]
 	}
