@@ -1,7 +1,10 @@
 package portal
 
 import (
+	"context"
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -30,4 +33,156 @@ func TestRowsThatChangeAClosedPeriodAreRowsToFixAndOthersTakeTheChosenOne(t *tes
 	oneLine := north.await(north.send("?period=2024", `[{"farmer": "j", "kg": 7}, {"farmer": "k", "campaign": 2025, "kg": 8}]`), submission.Ready)
 	want(t, "rows of one line", []int64{oneLine.Summary.Rejected, oneLine.Summary.Inserted}, []int64{1, 1})
 	s.db.WantRows(t, `SELECT farmer, campaign, kg FROM harvest ORDER BY 1`, "a|2024|1", "b|2024|1", "c|2025|3", "f|2026|6", "g|2026|7", "h|2025|8", "i|2026|9")
+}
+
+// refused sends a file to be saved at once, which must fail. It returns each problem's code and rows.
+func (u user) refused(dataset, content string) (problems []string) {
+	u.t.Helper()
+	for _, p := range u.await(u.sendTo(dataset, "?confirm=true", content), submission.Failed).Problems {
+		problems = append(problems, fmt.Sprint(p.Code, " ", p.Rows))
+	}
+	return problems
+}
+
+func (u user) deliverTo(dataset, content string) {
+	u.t.Helper()
+	u.await(u.sendTo(dataset, "?confirm=true", content), submission.Done)
+}
+
+func TestNoRowMovesIntoOrOutOfALockedPeriod(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE bale (org text, tag text, campaign text, kg int, PRIMARY KEY (org, tag));
+		INSERT INTO bale VALUES ('north', 'sent', '2025', 1), ('north', 'open', '2026', 1), ('north', 'old', '1999', 1), ('north', 'none', NULL, 1), ('south', 'sent', '2025', 1)`,
+		seasons+`datasets: {bale: {into: bale, key: [org, tag], owner: org, period: campaign}}`)
+	north, south, rita := s.user("amina", "north"), s.user("bruno", "south"), s.reviewer("rita")
+	north.submit("bale", "2025")
+	want(t, "moves", north.refused("bale", "tag,campaign\nsent,2026\nopen,2025\nold,2026\nnone,2026\nnew,\nfine,2026\n"),
+		[]string{"locked_elsewhere [2 4 5]", "locked [3]", "locked_closed [6]"})
+	want(t, "a record with no period", north.refused("bale", `{"tag": "sent", "kg": 2}`), []string{"locked [1]"})
+	rita.ask("bale/periods/2025/approve?org=north", "")
+	want(t, "once approved", north.refused("bale", "tag,campaign,kg\nsent,2025,2\n"), []string{"locked_approved [2]"})
+	south.deliver("tag,campaign\nsent,2026\n")
+	s.db.WantRows(t, `SELECT org, tag, campaign, kg FROM bale ORDER BY 1, 2`, "north|none|NULL|1", "north|old|1999|1", "north|open|2026|1", "north|sent|2025|1", "south|sent|2026|1")
+
+	rita.ask("bale/periods/2025/return?org=north", `{"comment": "Wrong season."}`)
+	north.deliver("tag,campaign\nsent,2026\n")
+}
+
+func TestEverySpellingOfAPeriodIsLockedAndCounted(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ column, name, open, spelling, options string }{
+		{"int", "01", "02", "+1", ""},
+		{"numeric", "2025", "2026", "2025.00", ""},
+		{"char(9)", "2025", "2026", `"2025 "`, ""},
+		{"elsewhere.citext", "Rain", "Dry", "RAIN", ""},
+		{"season", "rain", "dry", "rain", ""},
+		{"date", "2025-01-31", "2026-01-31", "31/01/2025", ""},
+		{"int REFERENCES term", "01", "02", "001", ", lookup: {campaign: term.code}"},
+	} {
+		t.Run(c.column, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, `
+				CREATE SCHEMA elsewhere; CREATE EXTENSION citext SCHEMA elsewhere;
+				CREATE TYPE half AS ENUM ('rain', 'dry'); CREATE DOMAIN season AS half;
+				CREATE TABLE term (id serial PRIMARY KEY, code int UNIQUE); INSERT INTO term (code) VALUES (2), (1);
+				CREATE TABLE t (org text, farmer text, campaign `+c.column+`, PRIMARY KEY (org, farmer))`,
+				fmt.Sprintf("periods: {'%s': {}, '%s': {}}\ndatasets: {t: {into: t, key: [org, farmer], owner: org, period: campaign%s}}", c.open, c.name, c.options))
+			north, heading := s.user("amina", "north"), "farmer,"+s.Datasets[0].PeriodField.Name+"\n"
+			north.deliver(heading + "a," + c.spelling + "\n")
+			north.await(north.send("?confirm=true&period="+c.name, "farmer\nb\n"), submission.Done)
+			north.submit("t", c.name)
+			want(t, "progress", north.progress("?period="+c.name), []string{"north t submitted 2"})
+			want(t, "a name that is no value", north.progress("?period=x'y"), []string{"north t empty 0"})
+			want(t, "problems", north.refused("t", heading+"a,"+c.open+"\nc,"+c.spelling+"\nd,"+c.open+"\n"), []string{"locked_elsewhere [2]", "locked [3]"})
+			s.db.WantRows(t, `SELECT count(*) FROM t`, "2")
+		})
+	}
+}
+
+func TestFileDeletesOnlyInItsOwnPeriodsAndInNoLockedOne(t *testing.T) {
+	t.Parallel()
+	for options, problem := range map[string]string{
+		"key: [org, farmer, campaign], delete_missing: true": "locked_deletion []",
+		"key: [org, farmer, campaign], replace: true":        "locked_deletion []",
+		"replace: true": "locked [2]",
+	} {
+		t.Run(options, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, harvests+`INSERT INTO harvest SELECT org, farmer, campaign, 1
+				FROM unnest('{north,south}'::text[]) AS org, unnest('{a,b}'::text[]) AS farmer, unnest('{2024,2025,2026}'::text[]) AS campaign`,
+				seasons+"datasets: {harvest: {into: harvest, owner: org, period: campaign, "+options+"}}")
+			north := s.user("amina", "north")
+			north.submit("harvest", "2025")
+			north.await(north.send("?confirm=true&period=2026", "farmer,kg\na,2\n"), submission.Done)
+			want(t, "problems", north.refused("harvest", "farmer,campaign,kg\na,2025,1\n"), []string{problem})
+			s.db.WantRows(t, `SELECT org, string_agg(campaign || farmer || kg, ' ' ORDER BY campaign, farmer) FROM harvest GROUP BY 1 ORDER BY 1`,
+				"north|2024a1 2024b1 2025a1 2025b1 2026a2", "south|2024a1 2024b1 2025a1 2025b1 2026a1 2026b1")
+		})
+	}
+}
+
+func TestForeignKeyTakesOrChangesNoLockedRow(t *testing.T) {
+	t.Parallel()
+	const tables = `
+		CREATE TABLE farmer (org text, name text, card text, PRIMARY KEY (org, name), UNIQUE (org, card));
+		CREATE TABLE plot (org text, plot text, name text, PRIMARY KEY (org, plot), FOREIGN KEY (org, name) REFERENCES farmer ON DELETE CASCADE);
+		CREATE TABLE crop (org text, tag text, campaign text, plot text, card text, seed text, PRIMARY KEY (org, tag),
+			FOREIGN KEY (org, plot) REFERENCES plot ON DELETE CASCADE,
+			FOREIGN KEY (org, card) REFERENCES farmer (org, card) ON UPDATE CASCADE,
+			FOREIGN KEY (org, seed) REFERENCES crop ON DELETE CASCADE);
+		INSERT INTO farmer VALUES ('north', 'a', 'A'), ('north', 'b', 'B'), ('north', 'c', 'C');
+		INSERT INTO plot SELECT org, name, name FROM farmer;
+		INSERT INTO crop VALUES ('north', 'kept', '2026', 'c', NULL, NULL), ('north', 'seed', '2026', 'c', NULL, NULL),
+			('north', 'open', '2026', 'b', NULL, NULL), ('north', 'sent', '2025', 'a', 'C', 'seed')`
+	s := start(t, tables, seasons+`datasets:
+  farmer: {into: farmer, key: [org, name], owner: org, delete_missing: true, max_delete: 9}
+  crop: {into: crop, key: [org, tag], owner: org, period: campaign, delete_missing: true, max_delete: 9}`)
+	north, lost := s.user("amina", "north"), []string{"locked_deletion []"}
+	north.submit("crop", "2025")
+	want(t, "through another table", north.refused("farmer", "name\nb\nc\n"), lost)
+	want(t, "on update", north.refused("farmer", "name,card\na,A\nb,B\nc,Z\n"), lost)
+	want(t, "within the table", north.refused("crop", "tag,campaign\nkept,2026\nopen,2026\n"), lost)
+	north.deliverTo("farmer", "name,card\na,Y\nc,C\n")
+	s.db.WantRows(t, `SELECT tag, card FROM crop ORDER BY 1`, "kept|NULL", "seed|NULL", "sent|C")
+}
+
+func TestDatasetsThatShareRowsShareTheirLocks(t *testing.T) {
+	t.Parallel()
+	s := start(t, harvests, harvestConfig+`}, again: {into: harvest, key: [org, farmer, campaign], owner: org, period: campaign}}`)
+	north := s.user("amina", "north")
+	north.deliver("farmer,campaign,kg\na,2026,1\n")
+	north.submit("harvest", "2026")
+	want(t, "problems", north.refused("again", "farmer,campaign,kg\na,2026,2\n"), []string{"locked [2]"})
+}
+
+func TestSubmissionWaitsForAWriteThatHasYetToCommitAndKeepsNoOtherWaiting(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE delivery (org text, farmer text, campaign text, PRIMARY KEY (org, farmer, campaign))`,
+		seasons+`datasets: {d: {into: delivery, key: [org, farmer, campaign], owner: org, period: campaign}}`)
+	north := s.user("amina", "north")
+	release := s.hold()
+	id := north.send("?confirm=true&period=2026", "farmer\na\nb\n")
+	s.awaitHeld()
+	// An upload's last statement is on its own row, after it has been let pass.
+	last := must(s.db.Pool.Begin(t.Context()))
+	defer func() { _ = last.Rollback(context.Background()) }()
+	must(last.Exec(t.Context(), `SELECT FROM pgpour_portal.upload FOR UPDATE`))
+	release()
+	eventually(t, "the upload has only its commit left", func() bool {
+		return len(s.db.Rows(t, `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%percent = 100%'`)) > 0
+	})
+
+	submitted := make(chan string, 1)
+	go func() { submitted <- north.ask("d/periods/2026/submit", "") }()
+	select {
+	case got := <-submitted:
+		t.Fatalf("the submission did not wait: %s", got)
+	case <-time.After(300 * time.Millisecond):
+	}
+	//FORM
+	must(0, last.Rollback(t.Context()))
+	want(t, "the submission", <-submitted, "submitted")
+	north.await(id, submission.Done)
+	s.db.WantRows(t, `SELECT rows_had FROM pgpour_portal.period_event`, "2")
 }

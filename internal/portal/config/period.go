@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,17 @@ type Period struct {
 // Errorf returns a usage error at the period's line.
 func (p Period) Errorf(format string, args ...any) *report.Error {
 	return report.Usagef("period %s: "+format, append([]any{p.Name}, args...)...).At(p.Entry.Value.File, p.Entry.Line)
+}
+
+// DaysLeft returns how many days there are from a moment to the Due one, in the local time zone.
+// That is 0 on the day itself, and very many if there is none.
+func (p Period) DaysLeft(at time.Time) int64 {
+	const day = 24 * 60 * 60
+	if p.Due.IsZero() {
+		return math.MaxInt64
+	}
+	year, month, today := at.Local().Date()
+	return (p.Due.Unix() - time.Date(year, month, today, 0, 0, 0, 0, time.UTC).Unix()) / day
 }
 
 // Periods are those that a portal lists, from the newest to the oldest.
@@ -51,6 +63,32 @@ func (ps Periods) IsOpen(name string) bool {
 
 // Current returns the newest open period, or else the newest. With none it has no Name.
 func (ps Periods) Current() Period { return slices.Concat(ps.Open(), ps, Periods{{}})[0] }
+
+// Before returns the name of the period that comes before one of them, or "".
+func (ps Periods) Before(name string) string {
+	if i := slices.Index(ps.Names(), name); i >= 0 && i+1 < len(ps) {
+		return ps[i+1].Name
+	}
+	return ""
+}
+
+// With returns the periods together with others, which are closed: in the order of
+// their names if the list follows that, and else as older than all of it.
+func (ps Periods) With(others []string) Periods {
+	newestFirst := func(a, b Period) int { return ComparePeriods(b.Name, a.Name) }
+	all := slices.Clone(ps)
+	for _, name := range others {
+		if p, listed := all.Named(name); !listed && IsPeriodName(name) {
+			all = append(all, p)
+		}
+	}
+	if slices.IsSortedFunc(ps, newestFirst) {
+		slices.SortFunc(all, newestFirst)
+	} else {
+		slices.SortFunc(all[len(ps):], newestFirst)
+	}
+	return all
+}
 
 // Names returns the name of each period.
 func (ps Periods) Names() (names []string) {

@@ -87,6 +87,16 @@ func (d *Dataset) periodField() (*Field, error) {
 	return fields[0], nil
 }
 
+// ByPeriod returns the datasets that have periods.
+func (s Set) ByPeriod() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(d *Dataset) bool { return d.PeriodField == nil })
+}
+
+// WithoutPeriod returns the others.
+func (s Set) WithoutPeriod() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(d *Dataset) bool { return d.PeriodField != nil })
+}
+
 // Siblings returns the datasets that may have the same rows as d, with d first. They share their locks.
 func (d *Dataset) Siblings() Set { return append(Set{d}, d.siblings...) }
 
@@ -105,10 +115,15 @@ func (d *Dataset) findSiblings(all Set) error {
 	return nil
 }
 
-// sharesRowsWith is false for two datasets of one table only where their organisations, or constants in their keys, differ.
+// sharesRowsWith is false for two datasets of one table only where their organisations, or their constants, differ.
+// A load with a key reaches a row whatever that has in other columns.
 func (d *Dataset) sharesRowsWith(other *Dataset) bool {
 	strangers := d.owner != nil && d.Organisations != nil && !slices.ContainsFunc(d.Organisations, other.OpenTo)
-	return d.Table.Tree == other.Table.Tree && !strangers && !slices.ContainsFunc(d.key, func(c *catalog.Column) bool {
+	telling := d.key
+	if len(d.key)+len(other.key) == 0 {
+		telling = d.Table.Columns
+	}
+	return d.Table.Tree == other.Table.Tree && !strangers && !slices.ContainsFunc(telling, func(c *catalog.Column) bool {
 		ours, isOurs := d.Options.Const[c.Name]
 		theirs, isTheirs := other.Options.Const[c.Name]
 		return isOurs && isTheirs && ours != theirs

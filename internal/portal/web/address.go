@@ -17,7 +17,11 @@ var ownPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // page returns the address of the page that the request is for, or whose form it comes from.
 func (r *request) page() *url.URL {
 	if r.Method == http.MethodPost && strings.Contains(r.Pattern, "}/") {
-		return &url.URL{Path: path.Dir(r.URL.Path)}
+		page, _ := url.Parse(path.Dir(r.URL.EscapedPath())) // it is part of one that was parsed
+		if org := r.URL.Query().Get("org"); org != "" {
+			page.RawQuery = url.Values{"org": {org}}.Encode()
+		}
+		return page
 	}
 	return &url.URL{Path: r.URL.Path, RawQuery: r.URL.Query().Encode()}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
@@ -15,11 +16,12 @@ type views struct {
 	datasets  dataset.Set
 	store     *submission.Store
 	maxUpload int64
+	periods   *period.Store
 }
 
 func (v views) datasetWith(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
 	subs, err := v.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
-	return datasetView{describeDataset(d, r.user.Org, r.lang), v.all(subs), v.maxUpload}, err
+	return datasetView{describeDataset(d, r.user.Org, r.lang), v.all(subs), v.maxUpload, nil}, err
 }
 
 func (v views) home(r *request) (all []datasetView, err error) {
@@ -33,7 +35,12 @@ func (v views) home(r *request) (all []datasetView, err error) {
 	return all, nil
 }
 
-func (v views) dataset(r *request) (datasetView, error) { return v.datasetWith(r, r.dataset, 5) }
+func (v views) dataset(r *request) (view datasetView, err error) {
+	if view, err = v.datasetWith(r, r.dataset, 5); err == nil {
+		view.Period, err = choosePeriod(r, v.periods)
+	}
+	return view, err
+}
 
 func (v views) all(subs []*submission.Submission) (all []submissionView) {
 	for _, s := range subs {

@@ -24,10 +24,11 @@ type request struct {
 	// a dataset's routes the one that a reviewer names with ?org=. She can only read.
 	org string
 	// period is the one in the path or in ?period=. It has no Name if none is chosen.
-	period  config.Period
-	lang    locale.Language
-	sub     *submission.Submission
-	dataset *dataset.Dataset // in the path, or sub's; nil if that is no longer configured
+	period     config.Period
+	hasPeriods bool // to deliver, or to follow
+	lang       locale.Language
+	sub        *submission.Submission
+	dataset    *dataset.Dataset // in the path, or sub's; nil if that is no longer configured
 }
 
 const sessionCookie = "session"

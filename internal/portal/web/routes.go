@@ -1,6 +1,10 @@
 package web
 
-import "github.com/pgpour/pgpour/internal/portal/submission"
+import (
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/portal/submission"
+)
 
 // An Access says who may use a route.
 type Access int
@@ -26,12 +30,12 @@ type handler func(*response, *request) error
 // Routes lists all that depends on who asks.
 func (s *Site) Routes() []Route {
 	auth := auth{s.Accounts}
-	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload}
+	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload, s.periodStore()}
 	act := actions{s.Submissions}
 	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
-	return []Route{
+	return slices.Concat(s.periodRoutes(), []Route{
 		{"GET /signin", Anyone, signInPage},
 		{"POST /signin", Anyone, auth.signIn},
 		{"GET /reset/{secret}", Anyone, auth.reset},
@@ -40,9 +44,9 @@ func (s *Site) Routes() []Route {
 		{"GET /password", Member, passwordPage},
 		{"POST /password", Anyone, auth.changePassword}, // the first of two clicks ends the session
 
-		{"GET /{$}", Member, home(page("datasets", views.home))},
-		{"GET /datasets", Member, page("datasets", views.home)},
-		{"GET /datasets/{name}", Member, page("dataset", views.dataset)},
+		{"GET /{$}", Member, periods{s}.home(page("datasets", views.home))},
+		{"GET /datasets", Member, unlessReviewing(page("datasets", views.home))},
+		{"GET /datasets/{name}", Member, unlessReviewing(page("dataset", views.dataset))},
 		{"GET /datasets/{name}/template.csv", Member, downloadTemplate},
 		{"GET /datasets/{name}/template.xlsx", Member, downloadTemplate},
 		{"GET /datasets/{name}/lists/{field}", Member, page("list", views.entries)},
@@ -79,15 +83,5 @@ func (s *Site) Routes() []Route {
 
 		{"/api/", Program, notFound},
 		{"/", Anyone, notFound},
-	}
-}
-
-// home shows a member's first page, and sends a supervisor to hers.
-func home(members handler) handler {
-	return func(w *response, r *request) error {
-		if r.user.Supervisor {
-			return w.redirect("/deliveries")
-		}
-		return members(w, r)
-	}
+	})
 }

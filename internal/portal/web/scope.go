@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/config"
 )
 
@@ -12,6 +13,7 @@ var errWrongRole = httpError{status: http.StatusForbidden, code: "wrong_role"}
 
 // findPeriod sets the request's period, if its path or query names one.
 func (s *Site) findPeriod(r *request) error {
+	r.hasPeriods = s.Config.Periods != nil && (!r.user.Delivers() || len(s.Datasets.For(r.org).ByPeriod()) > 0)
 	name := r.PathValue("period")
 	if name == "" {
 		name = r.URL.Query().Get("period")
@@ -49,8 +51,20 @@ func (s *Site) findDataset(route Route, r *request) error {
 	case r.org == "":
 		return httpError{status: http.StatusBadRequest, code: "no_org"}
 	}
-	senders, _, err := s.Accounts.Organisations(r.Context())
-	if err == nil && !(slices.Contains(senders, r.org) && r.dataset.OpenTo(r.org)) {
+	return s.checkNamed(r)
+}
+
+// checkNamed fails unless the organisation that a reviewer names delivers the dataset, has done so, or has rows in it.
+func (s *Site) checkNamed(r *request) error {
+	if (account.Account{Name: r.org, Org: r.org}).Check() != nil {
+		return errNotFound
+	}
+	followed, err := periods{s}.followed(r, "")
+	if err != nil || slices.Contains(followed, r.org) && r.dataset.OpenTo(r.org) {
+		return err
+	}
+	found, err := s.Rows.Of(r.dataset, r.org).Any(r.Context())
+	if err == nil && !found {
 		return errNotFound
 	}
 	return err

@@ -15,6 +15,7 @@ type datasetView struct {
 	apiDataset
 	Recent    []submissionView
 	MaxUpload int64
+	Period    *periodChoice // on its own page, if it has periods
 }
 
 func (v datasetView) title() string { return v.Title }

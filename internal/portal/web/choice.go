@@ -1,0 +1,74 @@
+package web
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/pgpour/pgpour/internal/portal/config"
+	"github.com/pgpour/pgpour/internal/portal/period"
+)
+
+// A periodChoice is the period that a dataset's page takes rows for, and the others that it could.
+type periodChoice struct {
+	Name   string
+	Others config.Periods // the open ones, and it
+	Locked string         // says why it takes none, or is ""
+	URL    string         // of its state's page
+}
+
+// choosePeriod returns the request's period or else the current one, or nil for a dataset that has none.
+func choosePeriod(r *request, store *period.Store) (*periodChoice, error) {
+	d := r.dataset
+	if d.PeriodField == nil {
+		return nil, nil
+	}
+	chosen := r.periodOr(d.Periods.Current())
+	choice := &periodChoice{Name: chosen.Name, Others: d.Periods.Open(), URL: entryPath(d.Name, chosen.Name)}
+	if chosen.Closed {
+		choice.Others = append(choice.Others, chosen)
+	}
+	lock, err := store.Lock(r.Context(), d, r.org, chosen.Name)
+	if lock != "" {
+		choice.Locked = lock.Message(d, chosen.Name, r.lang)
+	}
+	return choice, err
+}
+
+// periodOr returns the request's period, if it has chosen one.
+func (r *request) periodOr(otherwise config.Period) config.Period {
+	if r.period.Name == "" {
+		return otherwise
+	}
+	return r.period
+}
+
+func entryPath(dataset, period string) string {
+	return "/datasets/" + dataset + "/periods/" + url.PathEscape(period)
+}
+
+// A periodShare is what a submission writes to one period.
+type periodShare struct {
+	Name, URL string
+	Rows      int64
+}
+
+// Periods returns those in which the submission changes rows, from the last by name.
+func (v submissionView) Periods() (shares []periodShare) {
+	if v.Result.Changes == nil {
+		return nil
+	}
+	rows := v.Result.Changes.Periods
+	for _, name := range slices.Backward(slices.SortedFunc(maps.Keys(rows), config.ComparePeriods)) {
+		shares = append(shares, periodShare{name, entryPath(v.Dataset, name), rows[name]})
+	}
+	return shares
+}
+
+// SendURL returns the address of the page from which to send another file for the same period.
+func (v submissionView) SendURL() string {
+	if v.Period == "" {
+		return "/datasets/" + v.Dataset
+	}
+	return "/datasets/" + v.Dataset + "?period=" + url.QueryEscape(v.Period)
+}
