@@ -15,20 +15,22 @@ const (
 	// harvestConfig lacks the ends of its dataset and of the list.
 	harvestConfig = seasons + "datasets: {harvest: {title: Harvests, into: harvest, key: [org, farmer, campaign], owner: org, period: campaign"
 
-	closedRow = "Campaign: This period is closed, or is not one of those being collected."
+	closedRow = "Campaign: This period is closed, or is not one of those being collected. Being collected: 2026, 2025."
 )
 
 func TestRowsThatChangeAClosedPeriodAreRowsToFixAndOthersTakeTheChosenOne(t *testing.T) {
 	t.Parallel()
 	s := start(t, harvests+`INSERT INTO harvest VALUES ('north', 'a', '2024', 1), ('north', 'b', '2024', 1)`, harvestConfig+"}}")
 	north := s.user("amina", "north")
-	id := north.send("?period=2026", "farmer,campaign,kg\na,2024,1\nb,2024,2\nc,2025,3\nd,1999,4\ne,,5\n")
-	want(t, "problems", north.await(id, submission.Ready).problems(), []string{"[3 5] " + closedRow, "[6] Campaign: A value is required."})
+	id := north.send("?period=2026", "farmer,campaign,kg\na,2024,1\nb,2024,2\nc,2025,3\nd,1999,4\ne,,5\nx,2025 ,1\n")
+	want(t, "problems", north.await(id, submission.Ready).problems(), []string{"[3 5] " + closedRow, "[6] Campaign: A value is required.",
+		"[7] Campaign: Remove the space before or after the period."})
 	north.act(id, "confirm", "without_rejects", "true")
 	north.await(id, submission.Done)
 
 	want(t, "with no period", north.await(north.send("", "farmer,kg\nf,6\n"), submission.Failed).Problems[0].Code, "missing_column")
-	north.await(north.send("?confirm=true&period=2026", "farmer,kg\nf,6\n"), submission.Done)
+	north.await(north.send("?confirm=true&period=2026", "farmer,kg\nf,5\n"), submission.Done)
+	north.await(north.send("?confirm=true&period=2026", "farmer,campaign,kg\nf,,6\n"), submission.Done)
 	north.await(north.send("?confirm=true&period=2026", `[{"farmer": "g", "kg": 7}, {"farmer": "h", "campaign": 2025, "kg": 8}, {"farmer": "i", "kg": 9}]`), submission.Done)
 	oneLine := north.await(north.send("?period=2024", `[{"farmer": "j", "kg": 7}, {"farmer": "k", "campaign": 2025, "kg": 8}]`), submission.Ready)
 	want(t, "rows of one line", []int64{oneLine.Summary.Rejected, oneLine.Summary.Inserted}, []int64{1, 1})

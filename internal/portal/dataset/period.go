@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/write"
@@ -50,7 +51,7 @@ func (d *Dataset) deleteWithinPeriods() {
 	o, c := &d.Options, d.PeriodField.Column
 	switch {
 	case !o.Deletes():
-	case d.OneRowPerPeriod(): // which the file has, so none could be missing
+	case slices.Equal(d.key, []*catalog.Column{c}): // a period has one row, so none could be missing
 		*o = o.WithoutDeleting()
 	case !namesAny(o.DeleteWithin...)(c.Name):
 		o.DeleteWithin = append(slices.Clone(o.DeleteWithin), c.Name)
@@ -60,6 +61,15 @@ func (d *Dataset) deleteWithinPeriods() {
 // OneRowPerPeriod reports whether the key has nothing but the period, the owner and constants.
 func (d *Dataset) OneRowPerPeriod() bool {
 	return d.PeriodField != nil && d.PeriodField.Key && slices.Equal(d.KeyFields(), Fields{d.PeriodField})
+}
+
+// OpenPeriods says which periods take rows, as a sentence.
+func (d *Dataset) OpenPeriods(l locale.Language) string {
+	open := d.Periods.Open().Names()
+	if len(open) == 0 {
+		return l.Say("todo.none")
+	}
+	return l.Say("period.list", strings.Join(open, ", "))
 }
 
 func (d *Dataset) periodField() (*Field, error) {

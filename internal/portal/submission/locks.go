@@ -2,6 +2,7 @@ package submission
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/period"
@@ -16,6 +17,7 @@ const (
 	approvedPeriod report.Code = "locked_approved"
 	closedPeriod   report.Code = "locked_closed"
 	storedInLocked report.Code = "locked_elsewhere" // the row would move out of such a period
+	spacedPeriod   report.Code = "period_space"
 	losesLocked    report.Code = "locked_deletion"
 )
 
@@ -78,3 +80,21 @@ func (r lockedReader) Next() (*record.Record, error) {
 	}
 	return rec, err
 }
+
+// CanRecheck reports whether a lock that may be lifted has kept the submission, or some of its rows, from being saved.
+func (s *Submission) CanRecheck() bool {
+	return (s.State == Ready || s.State == Failed) && !s.Expired && slices.ContainsFunc(s.Result.Problems, func(p Problem) bool {
+		return slices.Contains([]report.Code{lockedPeriod, approvedPeriod, storedInLocked, losesLocked}, p.Code)
+	})
+}
+
+// WasRechecked is the deed of Recheck.
+const WasRechecked Deed = "rechecked"
+
+// Recheck queues a submission to be checked again, so that its file need not be sent once more.
+var Recheck = Action{WasRechecked, func(s *Submission, _ string) error {
+	allowed := s.CanRecheck()
+	s.State = Queued
+	s.unconfirm()
+	return allowIf(allowed)
+}}

@@ -126,6 +126,8 @@ func classify(d *dataset.Dataset, e *report.Error, b *binding, rec *record.Recor
 	value := b.value(rec, fields)
 	p := Problem{Fields: fields.Names(), Count: 1, Examples: []Example{{rec.Line, value}}}
 	switch {
+	case e.Code == closedPeriod && d.Periods.IsOpen(strings.TrimSpace(value)) && value != strings.TrimSpace(value):
+		p.Code = spacedPeriod
 	case locked, slices.Contains([]report.Code{repeatedKey, malformed, report.SpoiledCell, report.SeveralParents, report.Rounding, report.LostDigits}, e.Code):
 		p.Code = e.Code
 	case pgErr != nil:
@@ -224,6 +226,9 @@ func (p Problem) Subject(d *dataset.Dataset, l locale.Language) string {
 func (p Problem) Message(d *dataset.Dataset, l locale.Language) string {
 	if d != nil && d.Rule(p.Constraint, l) != "" {
 		return d.Rule(p.Constraint, l)
+	}
+	if p.Code == closedPeriod && d != nil && len(d.Periods.Open()) > 0 {
+		return l.Say("problem.locked_closed") + " " + d.OpenPeriods(l)
 	}
 	if p.Code != invalid {
 		return l.Say("problem." + string(p.Code))

@@ -1,6 +1,7 @@
 package submission
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -38,6 +39,8 @@ type reader struct {
 	names   int   // in the headers so far
 	rec     record.Record
 	values  []record.Value
+
+	otherPeriod bool // some row so far has named one that is not the chosen one
 }
 
 func (r *reader) Next() (rec *record.Record, err error) {
@@ -82,12 +85,20 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	return &r.rec, r.check(rec)
 }
 
-// fillPeriod gives the chosen period to a record that has no such key, although others in its file do.
+// fillPeriod gives the chosen period to a record that has no such key, although others in its
+// file do. An empty cell gets it too, unless it may stand for another period further up.
 func (r *reader) fillPeriod() {
 	b, period := r.binding, r.input.sub.Period
-	if at, ok := b.at[r.input.dataset.PeriodField]; ok && period != "" && r.values[len(b.given)+at].Kind == record.Absent {
-		r.values[len(b.given)+at] = record.Value{Kind: record.Cell, Data: []byte(period)}
+	at, ok := b.at[r.input.dataset.PeriodField]
+	if !ok || period == "" {
+		return
 	}
+	value := &r.values[len(b.given)+at]
+	written := bytes.TrimSpace(value.Data)
+	if value.Kind == record.Absent || len(written) == 0 && !r.otherPeriod {
+		*value = record.Value{Kind: record.Cell, Data: []byte(period)}
+	}
+	r.otherPeriod = r.otherPeriod || len(written) > 0 && string(written) != period
 }
 
 // check bounds the rows that a compressed file can unpack to, and refuses text

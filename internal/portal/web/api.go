@@ -24,6 +24,8 @@ type (
 		Replaces    bool       `json:"replaces"` // rows that a file lacks are deleted
 		Shared      bool       `json:"shared"`   // its rows are every organisation's
 		Fields      []apiField `json:"fields"`
+		PeriodField string     `json:"period_field,omitempty"`
+		OpenPeriods []string   `json:"open_periods,omitempty"`
 		Keys        []string   `json:"-"` // labels
 	}
 	apiField struct {
@@ -93,6 +95,11 @@ func describeDataset(d *dataset.Dataset, org string, l locale.Language) apiDatas
 			Name: f.Name, Label: f.Label.In(l), Aliases: f.Aliases, Type: f.Kind(), Expects: f.Expects(l),
 			Required: f.Required || f.Needed, Key: f.Key, Help: f.Help.In(l), Rules: d.Rules(f, l), Listed: f.ListedFor(org),
 		})
+		if f == d.PeriodField {
+			field := &described.Fields[len(described.Fields)-1]
+			field.Rules = append(field.Rules, d.OpenPeriods(l))
+			described.PeriodField, described.OpenPeriods = f.Name, d.Periods.Open().Names()
+		}
 		if f.Key {
 			described.Keys = append(described.Keys, f.Label.In(l))
 		}

@@ -65,6 +65,14 @@ func (v submissionView) Periods() (shares []periodShare) {
 	return shares
 }
 
+// StateURL returns the address of the page with the state of the period that it was sent for, or of all.
+func (v submissionView) StateURL() string {
+	if v.Period == "" {
+		return "/"
+	}
+	return entryPath(v.Dataset, v.Period)
+}
+
 // SendURL returns the address of the page from which to send another file for the same period.
 func (v submissionView) SendURL() string {
 	if v.Period == "" {

@@ -17,18 +17,21 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
 // periods handles where one organisation stands with a dataset and period, and the changes to that.
 type periods struct{ *Site }
 
 func (s *Site) periodRoutes() []Route {
-	p := periods{s}
+	p, recheck := periods{s}, actions{s.Submissions}.do(always(submission.Recheck))
 	routes := []Route{
 		{"GET /progress", Supervisor, page("grid", p.grid)},
 		{"GET /datasets/{name}/periods/{period}", Member, page("entry", p.entry)},
 		{"GET /api/v1/progress", Program, p.listProgress},
 		{"GET /api/v1/datasets/{name}/periods/{period}", Program, p.getEntry},
+		{"POST /uploads/{id}/recheck", Member, recheck},
+		{"POST /api/v1/uploads/{id}/recheck", Program, recheck},
 	}
 	for _, action := range []struct {
 		name string

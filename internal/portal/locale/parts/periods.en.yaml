@@ -22,7 +22,7 @@ error.no_comment: Say in a comment what needs to be corrected.
 error.long_comment: A comment can have up to 2,000 characters.
 
 period: Period
-period.open: Open periods
+period.open: All open
 period.show: Show
 due.closed: Closed
 due.never: No due date
@@ -112,6 +112,12 @@ event.late: after the due date
 
 period.named: "Period {{.A}}"
 period.submit: Check and submit
-period.state: See its state
+period.state: See the period’s state
 period.filled: "A file with no column for the period is taken to be for {{.A}}."
 period.replaces: "A file replaces the rows of the periods that it has: stored rows of those periods that it lacks are deleted. Other periods stay as they are."
+period.list: "Being collected: {{.A}}."
+problem.period_space: Remove the space before or after the period.
+recheck: Check the file again
+recheck.title: A locked period is in the way
+recheck.intro: This file would change rows that are locked. Once their period has been withdrawn or returned, you can have it checked again without sending it again.
+deed.rechecked: "Checked again by {{.A}}"

@@ -22,7 +22,7 @@ error.no_comment: Indiquez dans un commentaire ce qu’il faut corriger.
 error.long_comment: "Un commentaire peut compter jusqu’à 2\_000 caractères."
 
 period: Période
-period.open: Périodes ouvertes
+period.open: En cours
 period.show: Afficher
 due.closed: Période close
 due.never: Sans échéance
@@ -112,6 +112,12 @@ event.late: après l’échéance
 
 period.named: "Période {{.A}}"
 period.submit: Vérifier et soumettre
-period.state: Voir son état
+period.state: Voir l’état de la période
 period.filled: "Un fichier sans colonne pour la période vaut pour {{.A}}."
 period.replaces: "Un fichier remplace les lignes des périodes qu’il contient\_: celles de ces périodes qui n’y figurent pas sont supprimées. Les autres périodes ne changent pas."
+period.list: "En cours de collecte\_: {{.A}}."
+problem.period_space: Supprimez l’espace avant ou après la période.
+recheck: Vérifier de nouveau le fichier
+recheck.title: Une période verrouillée fait obstacle
+recheck.intro: Ce fichier modifierait des lignes verrouillées. Une fois leur période retirée ou renvoyée, vous pourrez le faire vérifier de nouveau sans le transmettre encore.
+deed.rechecked: "Vérifié de nouveau par {{.A}}"
