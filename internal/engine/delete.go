@@ -35,6 +35,9 @@ func (d *destination) findScopes(ctx context.Context) error {
 	if err == nil && d.scopes == nil {
 		d.scopes, err = write.NewInputKeys()
 	}
+	if err == nil {
+		err = d.noteChildless(ctx, shaper, d.scopes)
+	}
 	if err != nil {
 		return err
 	}
@@ -84,7 +87,7 @@ func (l *Load) clear(ctx context.Context, first *record.Batch) error {
 
 func (d *destination) clear(ctx context.Context, first *record.Batch) error {
 	l, scopes := d.load, d.scopes
-	if !d.job.DeletesAll() || first.Start > 0 && scopes == nil {
+	if !d.job.DeletesAll() || scopes == nil && (first == nil || first.Start > 0) {
 		return nil
 	}
 	var deleted int64
@@ -143,7 +146,7 @@ func (l *Load) mayDelete(ctx context.Context, at record.Checkpoint) (bool, error
 		return false, nil
 	case l.reader.sawRejects():
 		return false, errRejectsAsWhole()
-	case at.Position == 0:
+	case at.Position == 0 && slices.ContainsFunc(l.tables, func(d *destination) bool { return d.job.Deletes() && !d.hasScopes() }):
 		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
 	case at.Counts.Rejected > 0 && slices.ContainsFunc(tables, spec.Options.DeletesAll):
 		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).

@@ -41,7 +41,9 @@ type destination struct {
 	written map[uint32]bool // the table's members that may hold the load's rows
 
 	stream *source.Stream // of the records as they are for this table
+	stages *shape.Stages  // that it passes through
 	shaper *shape.Shaper
+	choice *choice // nil until --distinct has one
 
 	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
 	scopes   *write.InputKeys // that findScopes has found, or nil
@@ -105,7 +107,10 @@ func (d *destination) startShaping(ctx context.Context) (err error) {
 	sess := d.load.sess
 	err = sess.Retry(ctx, func() (err error) {
 		d.shaper, err = shape.New(ctx, sess, d.table.Table, d.stream, d.job.Options)
-		return err
+		if err != nil {
+			return err
+		}
+		return d.noteChildless(ctx, d.shaper, d.keys)
 	})
 	if err == nil && d.shaper.ReadsTarget() {
 		d.table.target.LooksUpItself = true
@@ -156,6 +161,9 @@ func (d *destination) closeKeys() {
 
 func (d *destination) close() {
 	d.dropShaper()
+	d.load.result.Warn(d.stages.Warnings()...)
+	d.stages.Close()
+	d.dropChoice()
 	d.closeKeys()
 	if d.scopes != nil {
 		_ = d.scopes.Close() // a temporary file

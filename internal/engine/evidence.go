@@ -23,6 +23,7 @@ import (
 type evidence struct {
 	keys      *write.InputKeys
 	sightings map[int64]write.Sighting // by the position after each
+	unread    int64                    // rows that were skipped before they had values
 }
 
 // sampleBits makes the sample 64 to 128 rows, evenly spaced.
@@ -58,7 +59,10 @@ func (e *evidence) note(d *destination, b *record.Batch, runs []*ledger.Run) err
 	}
 	for row := range b.Rows {
 		position := b.Start + int64(row) + 1
-		if b.Bad[row] == nil && slices.ContainsFunc(unfinished, func(run *ledger.Run) bool { return sampled(run, position) }) {
+		if b.Rows[row].Skipped {
+			e.unread++
+		}
+		if b.Good(row) && slices.ContainsFunc(unfinished, func(run *ledger.Run) bool { return sampled(run, position) }) {
 			e.sightings[position] = plan.Sight(b, row, varies)
 		}
 	}
@@ -84,7 +88,7 @@ func (e *evidence) holds(ctx context.Context, tx *session.Tx, d *destination, ru
 	}
 	seen, err := target.Seen(ctx, tx, sightings)
 	found := len(slices.DeleteFunc(slices.Clone(seen), func(seen bool) bool { return !seen }))
-	excused := run.Counts.Rejected + run.Counts.Skipped
+	excused := max(run.Counts.Rejected+run.Counts.Skipped-e.unread, 0)
 	for i := 0; err == nil && i < len(positions); i++ {
 		if seen[i] {
 			continue

@@ -62,6 +62,7 @@ func (l *Load) finish(ctx context.Context, err error) error {
 func (l *Load) lateWarnings() (warnings []report.Warning) {
 	for _, d := range l.tables {
 		warnings = append(warnings, slices.DeleteFunc(slices.Clone(d.result.Warnings), func(w report.Warning) bool { return w.Code != "repeated_key" })...)
+		warnings = append(warnings, d.stages.Warnings()...)
 		if d.shaper != nil {
 			warnings = append(warnings, d.shaper.InputWarnings()...)
 		}

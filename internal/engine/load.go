@@ -13,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
@@ -44,7 +45,7 @@ func (r *runner) newLoad(sess *session.Session) *Load {
 		r.result.Tables = make([]Result, len(r.tables))
 	}
 	for i, t := range r.tables {
-		d := &destination{load: l, job: t, place: i, result: l.result, table: t.found, written: make(map[uint32]bool)}
+		d := &destination{load: l, job: t, place: i, result: l.result, table: t.found, written: make(map[uint32]bool), stages: shape.NewStages(t.Options)}
 		if len(r.tables) > 1 {
 			d.result = &r.result.Tables[i]
 			*d.result = NewResult(t.Options)
@@ -156,6 +157,9 @@ func (l *Load) Merge(key []string, onConflict spec.Action) {
 // It opens the load with them if nothing has.
 func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 	if l.opened {
+		for _, d := range l.tables {
+			d.dropChoice()
+		}
 		l.reader.open(ctx, inputs)
 		err = l.prepare(ctx)
 	} else {
@@ -166,12 +170,12 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 	}
 	first, err := l.reader.Peek(ctx)
 	switch {
-	case first == nil:
+	case err != nil || first == nil && !slices.ContainsFunc(l.tables, (*destination).hasScopes):
 		return err
 	case l.reader.sawRejects() && l.job.all().Deletes():
 		return errRejectsAsWhole()
 	}
-	if err := l.clear(ctx, first); err != nil {
+	if err := l.clear(ctx, first); err != nil || first == nil {
 		return err
 	}
 	for _, d := range l.tables {
@@ -187,6 +191,9 @@ func (l *Load) Write(ctx context.Context, inputs ...source.Input) (err error) {
 // prepare makes the tables fit the reader's inputs, if the options say so, and
 // plans anew where a table or its options have changed.
 func (l *Load) prepare(ctx context.Context) error {
+	if err := l.each(func(d *destination) error { return d.stages.Check(ctx, l.sess) }); err != nil {
+		return err
+	}
 	if err := l.define(ctx); err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ func (r *reader) open(ctx context.Context, inputs []source.Input) {
 			}
 		}
 	}
+	d.stages.Install(&opts)
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.stream = source.NewStream(r.ctx, inputs, opts)
 	job.meter.watch(r.stream)
@@ -66,6 +67,9 @@ func (r *reader) sawRejects() bool {
 // read returns the next draft, or nil at the end of the inputs.
 func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
 	defer addSince(&r.load.result.Phases.Read, time.Now())
+	if err := r.load.each(func(d *destination) error { return d.choose(ctx) }); err != nil {
+		return nil, err
+	}
 	draft, err := r.load.tables[0].shaper.Next(ctx, limit)
 	if errors.Is(err, io.EOF) {
 		return nil, nil
@@ -216,8 +220,8 @@ func (r *reader) closeStream() {
 }
 
 func (r *reader) close() {
+	r.closeStream()
 	for _, d := range r.load.tables {
 		d.close()
 	}
-	r.closeStream()
 }

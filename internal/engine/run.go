@@ -163,7 +163,8 @@ func (r *runner) wantsLedger() bool { return r.Journal.Traits().Ledger && !r.ses
 // table commits apart from the ledger, which so cannot tell where to resume.
 func (r *runner) oneTx() bool {
 	resumes := r.ledger && r.Journal.Traits().Resumes
-	return r.remote() || r.Atomic || r.all().Replaces() || r.LockTable || r.DryRun || r.sess.Callers() || r.wantsLedger() && !resumes && !r.all().Repeatable()
+	return r.remote() || r.Atomic || r.all().Replaces() || r.LockTable || r.DryRun || r.sess.Callers() || slices.ContainsFunc(r.all(), seeksSiblings) ||
+		r.wantsLedger() && !resumes && !r.all().Repeatable()
 }
 
 func (r *runner) remote() bool {

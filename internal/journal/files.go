@@ -153,7 +153,7 @@ func (f *Files) identify(first *record.Batch) {
 		}
 	}
 	for row := 0; row < len(first.Rows) && len(id.Samples) < ledger.Samples; row++ {
-		if first.Bad[row] == nil {
+		if first.Good(row) {
 			id.Samples = append(id.Samples, int64(sample(first, row)))
 		}
 	}

@@ -54,6 +54,9 @@ func (w *Writer) start(ctx context.Context, q *queued, open []*queued) {
 		if err := q.checkLookups(ctx, a); err != nil {
 			return err
 		}
+		if !a.batch.StartsRecord(a.applied) {
+			return errWithinRecord
+		}
 		if err := t.beforeCommit(ctx, q); err != nil {
 			return err
 		}
@@ -140,7 +143,7 @@ func (a *attempt) tally(budget int64) error {
 			return fmt.Errorf("row %d of a batch was left without a verdict", row)
 		}
 		if v == Rejected && c.Rejected-a.from.Counts.Rejected == budget {
-			a.applied, a.stop = row, a.problems[row]
+			a.applied, a.stop = row, b.Placed(row, a.problems[row])
 			break
 		}
 		*counts[v]++

@@ -51,6 +51,11 @@ func (k *InputKeys) AddScopes(p *Plan, b *record.Batch, n int) error {
 	return k.scopes.add(p, b, n)
 }
 
+// HasScopes reports whether any was added. K may be nil.
+func (k *InputKeys) HasScopes() bool {
+	return k != nil && k.scopes.file != nil && k.scopes.file.size > 0
+}
+
 // stage copies the keys to a temporary table, and returns its name.
 func (k *InputKeys) stage(ctx context.Context, tx *session.Tx, t *Target) (string, error) {
 	const stage = "pg_temp.pgpour_keys"

@@ -330,8 +330,10 @@ func (q *queued) lookUpAgain(failure error) ([]*queued, error) {
 		return []*queued{q}, nil
 	case len(q.lookups.cuts) > 0:
 		return q.cut(append([]int{0}, q.lookups.cuts...)), nil
-	case len(q.batch.Rows) > 1:
+	case divisible(q.batch):
 		return q.split(0, 2), nil
+	case len(q.batch.Rows) > 1 && q.plan.LooksUpItself: // such a load is one transaction
+		return q.cut([]int{0, len(q.batch.Rows) / 2}), nil
 	}
 	return nil, fmt.Errorf("write to %s: %w", q.plan.table, failure)
 }

@@ -1,11 +1,13 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -36,7 +38,7 @@ func (w *Writer) patience(q *queued) time.Duration {
 // yield sets q, the oldest batch, up for another try after it met a held lock.
 func (w *Writer) yield(ctx context.Context, q *queued, held error) (err error) {
 	w.lead().tuning.metHeldLock()
-	if len(q.batch.Rows) > 1 {
+	if divisible(q.batch) {
 		w.split(q, 0, splitParts)
 		return nil
 	}
@@ -47,7 +49,7 @@ func (w *Writer) yield(ctx context.Context, q *queued, held error) (err error) {
 
 // shrink sets q, the oldest batch, up for another try after it ran into a timeout.
 func (w *Writer) shrink(q *queued, timeout error) error {
-	if len(q.batch.Rows) > 1 {
+	if divisible(q.batch) {
 		w.split(q, 0, splitParts)
 		return nil
 	}
@@ -55,7 +57,7 @@ func (w *Writer) shrink(q *queued, timeout error) error {
 	if q.timeouts < slowTries {
 		return nil
 	}
-	e := &report.Error{Message: "this one row takes longer to write than the role may: " + session.Describe(timeout), Err: timeout}
+	e := &report.Error{Message: "this one " + cmp.Or(phrase.When(len(q.batch.Rows) > 1, "record"), "row") + " takes longer to write than the role may: " + session.Describe(timeout), Err: timeout}
 	return e.At(q.batch.Header(0).File, q.batch.Rows[0].Line).
 		Try("make the table's triggers faster, or allow more time, as with PGOPTIONS='-c %s=1min'", session.TimedOut(timeout))
 }

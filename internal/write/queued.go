@@ -87,13 +87,16 @@ func (q *queued) with(b *record.Batch) *queued {
 	return part
 }
 
-// split returns at most so many parts that hold q's rows from the given one on.
+// split returns at most so many parts that hold q's rows from the given one on. It parts no record.
 func (q *queued) split(from, parts int) []*queued {
 	rows := len(q.batch.Rows)
 	size := (rows - from + parts - 1) / parts
 	var starts []int
-	for ; from < rows; from += size {
+	for ; from < rows; from = q.batch.RecordEnd(min(from+size, rows) - 1) {
 		starts = append(starts, from)
+	}
+	if last := q.batch.RecordStart(rows - 1); len(starts) == 1 && parts > 1 && last > starts[0] {
+		starts = append(starts, last) // which is longer than all before it
 	}
 	return q.cut(starts)
 }
@@ -125,7 +128,7 @@ func (q *queued) divide() []*queued {
 	}
 	repeats, start := make(map[uint64]int), 0
 	for row := range q.batch.Rows {
-		if q.batch.Bad[row] != nil {
+		if !q.batch.Good(row) {
 			continue
 		}
 		var key uint64
@@ -133,7 +136,7 @@ func (q *queued) divide() []*queued {
 			key = xxh3.HashSeed(q.batch.Tuple(row).Field(at), key)
 		}
 		repeats[key]++
-		if repeats[key] > mostRepeats {
+		if repeats[key] > mostRepeats && q.batch.StartsRecord(row) {
 			cut(start, row)
 			repeats, start = map[uint64]int{key: 1}, row
 		}
@@ -166,7 +169,7 @@ func (q *queued) rejectNullKeys() (good []int32) {
 	good = make([]int32, 0, len(b.Rows))
 next:
 	for row := range b.Rows {
-		if b.Bad != nil && b.Bad[row] != nil {
+		if !b.Good(row) {
 			continue
 		}
 		for i, at := range q.plan.keyAt {

@@ -41,3 +41,13 @@ func (m rowWise) numberRecords() []extra {
 		return binary.BigEndian.AppendUint32(append(dst, 0, 0, 0, 4), starts[row])
 	}}}
 }
+
+// upToRecord returns the parts of q before and from the record at which its attempt has
+// stopped. If that is its first, it returns the bad row's error, which ends the load.
+func (q *queued) upToRecord() ([]*queued, error) {
+	start := q.batch.RecordStart(q.attempt.applied)
+	if start == 0 {
+		return nil, q.attempt.stop
+	}
+	return q.cut([]int{0, start}), nil
+}

@@ -63,9 +63,11 @@ func (t *tableWriter) retry(q *queued, failure error, budget int64) ([]*queued, 
 	switch {
 	case errors.Is(failure, errSpareParents), errors.Is(failure, errStaleLookup):
 		return q.lookUpAgain(failure)
+	case errors.Is(failure, errWithinRecord):
+		return q.upToRecord()
 	case a.hints.rowWise:
 		return nil, fmt.Errorf("write to %s: %w", q.plan.table, failure)
-	case errors.Is(failure, errNeedsTrial):
+	case errors.Is(failure, errNeedsTrial), isSlow && !divisible(q.batch):
 		q.trial = true
 	case isSlow:
 		parts := q.split(0, slow.parts)
@@ -77,7 +79,7 @@ func (t *tableWriter) retry(q *queued, failure error, budget int64) ([]*queued, 
 		t.tuning.metKnownKey()
 	case !a.hints.screen && q.mayScreen(budget) && worthScreening(failure):
 		t.tuning.metBadRow()
-	case !q.plan.canSearch(q.plan.index) && len(q.batch.Rows) > splitParts:
+	case !q.plan.canSearch(q.plan.index) && len(q.batch.Rows) > splitParts && divisible(q.batch):
 		return q.split(0, splitParts), nil // the loop would scan the table for each row
 	case isObstacle:
 		t.tuning.metObstacle(inTheWay)

@@ -81,7 +81,7 @@ func (t *tableWriter) newAttempt(q *queued, open []*queued, budget int64) *setBa
 	h.rowWise = q.rowWise
 	h.assumeNew = h.assumeNew && q.plan.uses(NoProbe) && q.sql.copies()
 	h.screen = h.screen && q.mayScreen(budget)
-	h.sift = h.sift && q.plan.uses(Sift)
+	h.sift = h.sift && q.plan.uses(Sift) && !expanded(q.batch) // sifting may end a batch at any row
 	// A range's limit does not count the rows that row security hides.
 	h.sortedRange = h.sortedRange && q.plan.uses(RangeReadBack) && !q.plan.table.Restricted
 
