@@ -40,6 +40,10 @@ type Batch struct {
 	// Lookups are those that are left for the batch's transaction. Until then their values may be NULL.
 	Lookups []Lookup
 
+	// Shares is for a load of several tables, whose batches are of records. Such a batch has
+	// no layout and no tuples, and its Bad are the records that have a row which could not be converted.
+	Shares []Share
+
 	absent []byte // a bitmap for each row, as far as the last one with an absent value
 }
 
@@ -70,7 +74,14 @@ func NewBatch() *Batch {
 }
 
 // Release gives up b's buffers for reuse.
-func (b *Batch) Release() { batches.Put(b) }
+func (b *Batch) Release() {
+	for _, share := range b.Shares {
+		if share.Batch != nil {
+			share.Release()
+		}
+	}
+	batches.Put(b)
+}
 
 // Part returns a copy of the rows from..to-1 as a batch of their own.
 func (b *Batch) Part(from, to int) *Batch {
@@ -79,6 +90,9 @@ func (b *Batch) Part(from, to int) *Batch {
 	for _, l := range b.Lookups {
 		l.Codes = l.Codes[from:to]
 		part.Lookups = append(part.Lookups, l)
+	}
+	for _, share := range b.Shares {
+		part.Shares = append(part.Shares, share.Of(from, to))
 	}
 	var before Row
 	if from > 0 {
@@ -202,6 +216,9 @@ func (b *Batch) SetAbsent(i, c int) {
 
 // Absent returns the set of the layout's columns that row i has no value for.
 func (b *Batch) Absent(i int) ColumnSet {
+	if len(b.absent) == 0 {
+		return nil
+	}
 	stride := b.absentStride()
 	if (i+1)*stride > len(b.absent) {
 		return nil
