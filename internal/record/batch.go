@@ -56,8 +56,9 @@ type Row struct {
 	// More is true when the next row is of the same record, and must commit with this one.
 	More bool
 	// Skipped is true for a row that is counted, and not written.
-	Skipped bool
-	Line    int64
+	Skipped  bool
+	StandsIn bool // as in Record
+	Line     int64
 	// Digest identifies the input up to and including this row, as converted.
 	// It does not depend on where batches end, nor on the server's answers.
 	Digest uint64

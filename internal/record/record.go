@@ -93,11 +93,17 @@ type Record struct {
 	// More is true when the next row was made of the same record of the source,
 	// so that the two belong in one batch.
 	More bool
+	// Ordinal is the same for the rows of one record, and rises from record to record. Only
+	// a source.Shared sets it.
+	Ordinal int64
 	// Part tells the rows that an Expansion made of one record apart, from 1. It is
 	// 0 for a record that could not be expanded.
 	Part int32
 	// Skipped marks a row that is only counted, since a filter has left it out.
 	Skipped bool
+	// StandsIn marks a row that --distinct passes over, and that a child may need all the same.
+	// It is inserted if the table lacks its key, and is otherwise skipped.
+	StandsIn bool
 	// Childless marks a record that is not a row, and stands for one that expands to none.
 	Childless bool
 

@@ -68,15 +68,20 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 		}
 		unfilled[c] = !f.column.Generated && !m.fed() && !inJSON && !f.filledLater
 	}
+	others, elsewhere := false, s.takenElsewhere(h)
 	for i := range h.Fields {
-		if !used[i] && !b.ignored[i] && !s.tested.has(b.labels[i]) {
+		if used[i] || b.ignored[i] || s.tested.has(b.labels[i]) {
+			continue
+		}
+		others = true
+		if !elsewhere[i] {
 			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
 			if b.mismatch == nil {
 				b.mismatch = b.misspelling(i, s.columns, unfilled)
 			}
 		}
 	}
-	if b.mismatch == nil && len(b.leftOut) > 0 && !slices.Contains(used, true) && !s.matchedLater {
+	if b.mismatch == nil && others && !slices.Contains(used, true) && !s.matchedLater {
 		b.mismatch = s.noMatch(b.fieldSet)
 	}
 	if b.mismatch == nil {

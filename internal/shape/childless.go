@@ -23,7 +23,7 @@ var childlessLimit = Limit{Rows: 20_000, Bytes: 1 << 20}
 // only the columns of --delete-within have their values.
 func (s *Shaper) OnChildless(ctx context.Context, each func(*record.Batch) error) (err error) {
 	s.childless.each = each
-	s.childless.resolver, err = New(ctx, s.parser.Session.Aside(), s.table, nil, s.opts)
+	s.childless.resolver, err = New(ctx, s.parser.Session.Aside(), s.table, nil, s.opts, s.relatives...)
 	return err
 }
 

@@ -33,7 +33,7 @@ func (s *Shaper) ReadKeys(ctx context.Context, limit Limit, each func(*record.Ba
 	opts.Strict, opts.Rejects, opts.OnReject = false, "", nil
 	var keys *Shaper
 	err = s.parser.Session.Retry(ctx, func() error {
-		keys, err = New(ctx, s.parser.Session, s.table, s.stream, opts)
+		keys, err = New(ctx, s.parser.Session, s.table, s.stream, opts, s.relatives...)
 		return err
 	})
 	if err != nil {
@@ -95,6 +95,10 @@ func (s *Shaper) choose(rec *record.Record) (*record.Record, error) {
 	d.row = *rec
 	if kept {
 		d.row.Flaw = flaw.At(rec.Header.File, rec.Line)
+		return &d.row, nil
+	}
+	if s.hasChild() {
+		d.row.StandsIn = true
 		return &d.row, nil
 	}
 	// It is not converted, but is written by the same conventions as the rows that are.

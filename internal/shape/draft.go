@@ -24,6 +24,7 @@ type Draft struct {
 	written      map[cell]string // as the input has the pending values that were respelled
 	input        *convert.Input  // of its first row
 	next         *Draft          // when the shaper settles results
+	shares       []*Draft        // of a Group's draft, which has no shaper; nil for a table with no rows
 	extra        int             // bytes held beside the batch's buffers, roughly
 }
 
@@ -87,7 +88,7 @@ func (d *Draft) endRow(rec *record.Record, digest uint64, keepOriginal bool) {
 	d.Rows = append(d.Rows, record.Row{
 		End: uint32(len(d.Data)), OriginalEnd: uint32(len(d.Originals)),
 		Header: int32(len(d.Headers) - 1), Line: rec.Line, Digest: digest,
-		Part: rec.Part, More: rec.More, Skipped: rec.Skipped,
+		Part: rec.Part, More: rec.More, Skipped: rec.Skipped, StandsIn: rec.StandsIn,
 	})
 }
 
@@ -137,6 +138,9 @@ func (d *Draft) dropOpenRecord() int {
 // draft's own batch with the results in place, but for its Lookups. After an error the draft is as
 // it was. Calls must come one at a time, in input order, and may run beside Next.
 func (d *Draft) Complete(ctx context.Context) (*record.Batch, error) {
+	if d.shares != nil {
+		return d.completeShares(ctx)
+	}
 	if d.placeholders == nil && len(d.Remains) == len(d.Bad) {
 		return d.Batch, nil
 	}
@@ -164,7 +168,7 @@ func (d *Draft) PendsIDs() bool {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(d.shares, func(share *Draft) bool { return share != nil && share.PendsIDs() })
 }
 
 // leaveLookup leaves a row's value in column c for the batch's transaction.

@@ -49,7 +49,7 @@ type chunk struct {
 // A held record is what a chunk keeps of one, and where its bytes end there.
 type held struct {
 	header                      *record.Header
-	line                        int64
+	line, ordinal               int64
 	content, arguments          uint32
 	part                        int32
 	headerOnly, more, childless bool
@@ -148,7 +148,7 @@ func (f *filter) add(ch *chunk, rec *record.Record) (err error) {
 		ch.notes[len(ch.records)] = record.Record{Bad: bad, Flaw: rec.Flaw, Warnings: slices.Clone(rec.Warnings)}
 	}
 	ch.contents = rec.AppendContent(ch.contents)
-	ch.records = append(ch.records, held{rec.Header, rec.Line, uint32(len(ch.contents)), uint32(len(ch.arguments)), rec.Part, rec.HeaderOnly, rec.More, rec.Childless})
+	ch.records = append(ch.records, held{rec.Header, rec.Line, rec.Ordinal, uint32(len(ch.contents)), uint32(len(ch.arguments)), rec.Part, rec.HeaderOnly, rec.More, rec.Childless})
 	return nil
 }
 
@@ -191,6 +191,7 @@ func (ch *chunk) restore(i int, rec *record.Record) {
 	h, values := &ch.records[i], rec.Values
 	*rec = ch.notes[i]
 	rec.Header, rec.Line, rec.Part, rec.HeaderOnly, rec.More, rec.Childless, rec.Values = h.header, h.line, h.part, h.headerOnly, h.more, h.childless, values
+	rec.Ordinal = h.ordinal
 	rec.SetContent(ch.contents[ch.before(i).content:h.content])
 	switch t := ch.truths[i]; {
 	case rec.Childless: // it lacks the element, which is no reason to leave it out

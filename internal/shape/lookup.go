@@ -28,6 +28,7 @@ type lookup struct {
 	drawn  map[string][]byte
 	latest []search // those of the latest transaction
 	self   bool     // the parent is the target
+	late   bool     // the parent is that, or another table that the load fills
 	// encoders has one for each of keys. They belong to the batches' transactions.
 	encoders []*convert.Encoder
 }
@@ -61,6 +62,7 @@ func (s *Shaper) setLookup(ctx context.Context, f *filler) error {
 		}
 	}
 	l.self = l.parent.OID == s.table.OID
+	l.late = l.self || s.isRelative(l.parent)
 	s.readsTarget = s.readsTarget || l.self
 	if l.create {
 		return l.checkCreate()
@@ -135,7 +137,7 @@ var errLater = report.BadRowf("the parent is yet to be sought")
 // resolveLookup finds the parents that no batch can make or change.
 func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) ([]convert.Result, error) {
 	l, parents := f.lookup, make([]record.Parent, len(codes))
-	if !l.self || f.key { // a row that is resumed has no transaction, but may need its key
+	if !l.late || f.key { // a row that is resumed has no transaction, but may need its key
 		var err error
 		if parents, err = s.seek(ctx, f, codes, false); err != nil {
 			return nil, err
@@ -144,7 +146,7 @@ func (s *Shaper) resolveLookup(ctx context.Context, f *filler, codes [][]byte) (
 	results := make([]convert.Result, len(codes))
 	for i, parent := range parents {
 		results[i] = convert.Result{Value: parent.Value, Err: parent.Err}
-		if l.self || l.create && parent.Missing {
+		if l.late || l.create && parent.Missing {
 			results[i].Err = errLater
 		}
 	}

@@ -20,6 +20,7 @@ type Shaper struct {
 	table         *catalog.Table
 	stream        *source.Stream
 	opts          Options
+	relatives     []Relative
 	keepOriginals bool
 	parser        convert.Parser
 	columns       *nameIndex
@@ -76,11 +77,12 @@ type Limit struct {
 // New checks the options against the table, and returns a shaper that starts
 // at the stream's next record. It uses the session only for --compute,
 // --lookup, and a --const that we cannot read ourselves.
-func New(ctx context.Context, sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) (*Shaper, error) {
+func New(ctx context.Context, sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options, relatives ...Relative) (*Shaper, error) {
 	if err := Check(opts); err != nil {
 		return nil, err
 	}
 	s := unconfigured(sess, table, stream, opts)
+	s.relatives, s.keepOriginals = relatives, s.keepOriginals && len(relatives) == 0 // or else the group has them
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -123,22 +125,14 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 		if err != nil {
 			break
 		}
-		if len(d.Rows) == 0 {
-			d.setLayout(s.layout)
-			d.input = s.input
-		}
-		if d.layout != s.layout || s.settlesResults && d.input != s.input {
+		if !s.fits(d) {
 			s.held = rec
 			break
 		}
 		more = rec.More
-		s.err = s.add(ctx, d, rec)
+		s.err = s.put(ctx, d, rec)
 		if len(d.Rows) == sampleRows {
 			d.reserve(limit)
-		}
-		if more && d.size() > mostRecordBytes && s.err == nil {
-			s.err = report.Failuref("the rows of this record come to over %d MB, and must be committed together", mostRecordBytes>>20).
-				At(rec.Header.File, rec.Line).Try("split the record, or leave its long fields out with --ignore")
 		}
 	}
 	s.rows -= int64(d.dropOpenRecord())
@@ -146,13 +140,39 @@ func (s *Shaper) Next(ctx context.Context, limit Limit) (*Draft, error) {
 		d.Release()
 		return nil, s.err
 	}
-	if s.settlesResults {
-		if s.last != nil {
-			s.last.next = d
-		}
-		s.last = d
-	}
+	s.chain(d)
 	return d, nil
+}
+
+// fits reports whether the row that nextRow has returned can go into the draft.
+func (s *Shaper) fits(d *Draft) bool {
+	return len(d.Rows) == 0 || d.layout == s.layout && (!s.settlesResults || d.input == s.input)
+}
+
+// put adds that row to a draft which it fits.
+func (s *Shaper) put(ctx context.Context, d *Draft, rec *record.Record) error {
+	if len(d.Rows) == 0 {
+		d.setLayout(s.layout)
+		d.input = s.input
+	}
+	more, file, line := rec.More, rec.Header.File, rec.Line
+	err := s.add(ctx, d, rec)
+	if more && err == nil && d.size() > mostRecordBytes {
+		return report.Failuref("the rows of this record come to over %d MB, and must be committed together", mostRecordBytes>>20).
+			At(file, line).Try("split the record, or leave its long fields out with --ignore")
+	}
+	return err
+}
+
+// chain notes a draft that is handed out, for an earlier one that may look ahead.
+func (s *Shaper) chain(d *Draft) {
+	if !s.settlesResults {
+		return
+	}
+	if s.last != nil {
+		s.last.next = d
+	}
+	s.last = d
 }
 
 // nextRow returns the next record that is a row, having bound its header.

@@ -171,12 +171,16 @@ func (s *Stream) reopen(m *Mark) error {
 	}
 	for range m.at.record {
 		if _, err := s.reader.Next(); err == io.EOF { //nolint:errorlint // as in Next
-			return report.Failuref("the input became shorter while it was being read").At(s.inputs[m.at.input].Name(), 0)
+			return errShorter(s.inputs[m.at.input])
 		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func errShorter(in Input) error {
+	return report.Failuref("the input became shorter while it was being read").At(in.Name(), 0)
 }
 
 // BytesRead returns how many raw bytes lie before the current place, give or

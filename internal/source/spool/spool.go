@@ -42,6 +42,9 @@ const (
 // Offset returns the place of the record that Next would return.
 func (s *File) Offset() Offset { return s.at }
 
+// End returns the place of the record that is added next.
+func (s *File) End() Offset { return Offset{len(s.ends), len(s.tail)} }
+
 // Seek has Next go on from a place.
 func (s *File) Seek(to Offset) { s.at, s.block = to, nil }
 
@@ -113,7 +116,7 @@ func (s *File) Add(rec *record.Record) error {
 		}
 	}
 	s.tail = append(s.tail, notes...)
-	s.Seek(Offset{len(s.ends), len(s.tail)})
+	s.Seek(s.End())
 	return nil
 }
 
