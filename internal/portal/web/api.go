@@ -153,8 +153,11 @@ func describeOvertaken(s *submission.Submission, l locale.Language) *apiOvertake
 }
 
 func (v views) listDatasets(w *response, r *request) error {
-	list := []apiDataset{}
-	for _, d := range v.datasets.For(r.user.Org) {
+	list, seen := []apiDataset{}, v.datasets
+	if !r.user.Reviewer {
+		seen = seen.For(r.user.Org)
+	}
+	for _, d := range seen {
 		list = append(list, describeDataset(d, r.user.Org, r.lang))
 	}
 	return w.json(http.StatusOK, list)

@@ -21,13 +21,13 @@ func (v entriesView) title() string { return v.Label }
 // entriesBy returns the page that the query asks for. Its pager knows of no page beyond the next.
 func (v views) entriesBy(r *request, size int) (entriesView, error) {
 	f := r.dataset.Field(r.PathValue("field"))
-	if f == nil || !f.ListedFor(r.user.Org) {
+	if f == nil || !f.ListedFor(r.org) {
 		return entriesView{}, errNotFound
 	}
 	search := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(r.URL.Query().Get("q"), ""), unicode.IsControl), " ")
 	number := r.pageNumber()
 	view := entriesView{r.dataset.Name, r.dataset.Title.In(r.lang), f.Label.In(r.lang), strings.TrimSpace(search), nil, pager{number, number}}
-	entries, err := v.store.Entries(r.Context(), f, r.user.Org, view.Search, int(number-1)*size, size+1)
+	entries, err := v.store.Entries(r.Context(), f, r.org, view.Search, int(number-1)*size, size+1)
 	if len(entries) > size {
 		view.Page.Pages++
 	}

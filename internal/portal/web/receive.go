@@ -40,7 +40,9 @@ func (rc receiver) receive(w *response, r *request) error {
 	form := query.Get("form")
 	query.Del("form")
 	query.Del("lang")
-	query.Del("period")
+	if r.dataset.PeriodField != nil {
+		query.Del("period")
+	}
 	confirmed, errConfirm := takeBool(query, "confirm")
 	withoutRejects, errWithout := takeBool(query, "without_rejects")
 	answers, err := submission.ParseAnswers(r.dataset, query)
@@ -51,9 +53,7 @@ func (rc receiver) receive(w *response, r *request) error {
 		return err
 	}
 	s := &submission.Submission{Org: r.user.Org, Dataset: r.dataset.Name, Sender: r.user.Name, Language: r.lang, WithoutRejects: withoutRejects, Answers: answers}
-	if r.dataset.PeriodField != nil {
-		s.Period = r.period.Name
-	}
+	s.Period = r.period.Name
 	if !r.api && nonce().MatchString(form) {
 		s.Form = form
 	}
