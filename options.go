@@ -32,6 +32,10 @@ type Options struct {
 	OnUpdate map[string]string
 	// UpdateIf is an SQL condition over old and new that an update must meet.
 	UpdateIf string
+	// History names two columns, FROM and TO, and keeps every version of a row. The
+	// current one has NULL for TO. A change closes it and inserts the next, at the
+	// time that Newer gives, or else at the load's start.
+	History []string
 
 	// DeleteMissing afterwards deletes the rows whose keys the input lacks.
 	DeleteMissing bool
@@ -42,6 +46,9 @@ type Options struct {
 	// DeleteWithin limits both to the stored rows whose values for these columns
 	// occur in the input, such as one day's rows or one parent's children.
 	DeleteWithin []string
+	// SoftDelete names a column, a time or a boolean, that both set in place of
+	// deleting a row. It is cleared when the row comes back.
+	SoftDelete string
 	// MaxDelete is how many rows they may remove. Nil allows half of them.
 	MaxDelete *int64
 

@@ -50,6 +50,8 @@ func (o *Options) Check() error {
 		return report.Usagef("--max-time must be above zero").Try("--max-time 10s")
 	case o.Load.Expands() || o.Load.Where != "" || o.Load.Distinct != "":
 		return report.Usagef("bench compares ways to write all rows of an input, so it takes no --explode, --unpivot, --where or --distinct").Try("time the load itself with --dry-run")
+	case len(o.Load.History) > 0:
+		return report.Usagef("bench compares ways to merge rows, and the others keep no --history").Try("time the load itself with --dry-run")
 	case slices.ContainsFunc(o.BatchRows, func(n int) bool { return n < 1 }):
 		return report.Usagef("each of --batch-rows must be at least 1")
 	}

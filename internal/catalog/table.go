@@ -105,6 +105,7 @@ type Column struct {
 	NotNull  bool // by its own constraint or its domain's
 	// OwnCollation is true when it does not sort as the database's text does.
 	OwnCollation bool
+	Collation    string // that one's quoted name, or ""
 
 	// Default is the SQL of the value that an insert without this column
 	// stores, be it from the column, its identity or its domain; "" for NULL.
@@ -143,6 +144,11 @@ type Index struct {
 	Name string
 	// Keys lists the key columns of a unique index that has no expression.
 	Keys []IndexKey
+	// Terms lists those of a unique index that has one, or the columns that an exclusion
+	// constraint compares for equality.
+	Terms []IndexKey
+	// Predicate is the SQL of a partial index's condition, over the bare names of columns.
+	Predicate string
 	// Uses lists the number of every column that it reads.
 	Uses []int16
 	// WholeRow is true when an expression reads the row as one value, which Uses does not show.
@@ -159,16 +165,17 @@ type Index struct {
 	Definition string
 }
 
-// An IndexKey is one column of an index, and how the index compares it.
+// An IndexKey is one column or expression of an index, and how the index compares it.
 type IndexKey struct {
-	Column    int16
-	Equals    string // the SQL of the equality operator
-	Less      string // and of the one that it sorts by
-	Hash      string // the name of a function of a value and a seed on which equal values agree, or ""
-	Leakproof bool   // the index serves Equals even under row security
-	Collation string // quoted, or "" for a type that has none
-	Ordered   bool   // it sorts as < and > do
-	Bytewise  bool   // a built-in operator class, and a deterministic collation
+	Column     int16  // 0 for an expression
+	Expression string // over the bare names of columns, or ""
+	Equals     string // the SQL of the equality operator
+	Less       string // and of the one that it sorts by
+	Hash       string // the name of a function of a value and a seed on which equal values agree, or ""
+	Leakproof  bool   // the index serves Equals even under row security
+	Collation  string // quoted, or "" for a type that has none
+	Ordered    bool   // it sorts as < and > do
+	Bytewise   bool   // a built-in operator class, and a deterministic collation
 }
 
 // A Check is a CHECK constraint.

@@ -173,6 +173,8 @@ SELECT json_build_object(
             'Default', CASE WHEN attgenerated = '' THEN
                 (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END,
             'OwnCollation', attcollation NOT IN (0, 100),
+            'Collation', CASE WHEN attcollation NOT IN (0, 100) THEN
+                (SELECT format('%s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = attcollation) END,
             'Generated', attgenerated <> '',
             'Identity', CASE WHEN attidentity <> '' THEN (
                 SELECT format('nextval(%L::regclass)', objid::regclass) FROM pg_depend
@@ -190,6 +192,7 @@ SELECT json_build_object(
             'Unique', indisunique,
             'Exclusion', indisexclusion,
             'Partial', indpred IS NOT NULL,
+            'Predicate', pg_get_expr(indpred, indrelid),
             'Computed', indpred IS NOT NULL OR indexprs IS NOT NULL,
             'WholeRow', concat(indexprs, indpred) LIKE '%:varattno 0 %',
             'Deferrable', NOT indimmediate,
@@ -198,16 +201,17 @@ SELECT json_build_object(
             'Uses', indkey::int2[] || ARRAY(
                 SELECT refobjsubid::int2 FROM pg_depend
                 WHERE classid = 'pg_class'::regclass AND objid = indexrelid AND refobjid = indrelid),
-            'Keys', CASE WHEN indexprs IS NULL AND indisunique AND NOT indisexclusion THEN (
+            CASE WHEN indexprs IS NULL AND NOT indisexclusion THEN 'Keys' ELSE 'Terms' END, CASE WHEN indisunique OR indisexclusion THEN (
                 SELECT json_agg(json_build_object(
                     'Column', indkey[k],
+                    'Expression', CASE WHEN indkey[k] = 0 THEN pg_get_indexdef(indexrelid, k + 1, false) END,
                     'Equals', format('OPERATOR(%s.%s)', equals.oprnamespace::regnamespace, equals.oprname),
                     'Less', (
                         SELECT (SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
                                 FROM pg_operator WHERE oid = amopopr)
                         FROM pg_amop
                         WHERE (amopfamily, amoplefttype, amoprighttype, amopstrategy)
-                            = (class.opcfamily, class.opcintype, class.opcintype, 1)),
+                            = (class.opcfamily, class.opcintype, class.opcintype, 1) AND amopmethod = 403), -- btree
                     'Hash', (
                         SELECT (SELECT format('%s.%I', pronamespace::regnamespace, proname)
                                 FROM pg_proc WHERE proargtypes[0] = class.opcintype AND oid = (
@@ -215,19 +219,22 @@ SELECT json_build_object(
                                     WHERE (amprocfamily, amproclefttype, amprocrighttype, amprocnum)
                                         = (amopfamily, class.opcintype, class.opcintype, 2)))
                         FROM pg_amop WHERE amopopr = equals.oid AND amopmethod = 405 LIMIT 1), -- hash
-                    'Leakproof', (SELECT proleakproof FROM pg_proc WHERE oid = equals.oprcode),
+                    'Leakproof', (SELECT proleakproof AND indkey[k] <> 0 FROM pg_proc WHERE oid = equals.oprcode),
                     'Collation', (
                         SELECT format('%s.%I', collnamespace::regnamespace, collname)
                         FROM pg_collation WHERE oid = indcollation[k]),
-                    'Ordered', class.opcdefault,
-                    'Bytewise', class.oid < 16384 AND NOT EXISTS (
+                    'Ordered', class.opcdefault AND NOT indisexclusion,
+                    'Bytewise', (class.oid < 16384 OR indisexclusion AND equals.oid < 16384) AND NOT EXISTS (
                         SELECT FROM pg_collation WHERE oid = indcollation[k] AND NOT collisdeterministic)) ORDER BY k)
                 FROM generate_series(0, indnkeyatts - 1) AS k,
                     LATERAL (SELECT * FROM pg_opclass WHERE oid = indclass[k] OFFSET 0) AS class,
-                    LATERAL (SELECT * FROM pg_operator WHERE oid = (
-                        SELECT amopopr FROM pg_amop
-                        WHERE (amopfamily, amoplefttype, amoprighttype, amopstrategy)
-                            = (class.opcfamily, class.opcintype, class.opcintype, 3)) OFFSET 0) AS equals) END,
+                    LATERAL (SELECT * FROM pg_operator WHERE oid = CASE
+                        WHEN indisexclusion THEN (SELECT conexclop[k + 1] FROM pg_constraint WHERE conrelid = indrelid AND conindid = indexrelid AND conexclop IS NOT NULL)
+                        ELSE (
+                            SELECT amopopr FROM pg_amop
+                            WHERE (amopfamily, amoplefttype, amoprighttype, amopstrategy)
+                                = (class.opcfamily, class.opcintype, class.opcintype, 3)) END OFFSET 0) AS equals
+                WHERE NOT indisexclusion OR equals.oprname = '=') END,
             'Definition', CASE WHEN x.reltablespace = 0 AND indisvalid AND NOT indisclustered AND indexprs IS NULL
                 AND NOT x.relispartition AND NOT EXISTS (SELECT FROM pg_description WHERE objoid = x.oid)
                 THEN pg_get_indexdef(indexrelid) END) ORDER BY NOT indisprimary, NOT indimmediate, indexrelid)

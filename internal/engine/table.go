@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
@@ -22,6 +23,7 @@ type table struct {
 	mayReplicate *bool // nil until it is asked
 
 	target  *write.Target // nil until aim
+	start   *time.Time    // see clock
 	locked  bool
 	rebuild write.Rebuild
 }
@@ -100,6 +102,12 @@ func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 	}
 	if m.Newer != "" {
 		opts.Newer = find(m.Newer)[0]
+	}
+	if m.SoftDelete != "" {
+		opts.SoftDelete = find(m.SoftDelete)[0]
+	}
+	if len(m.History) > 0 {
+		opts.History = &write.History{From: find(m.History[0])[0], To: find(m.History[1])[0], Start: t.clock()}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.OnUpdate)) {
 		opts.OnUpdate = append(opts.OnUpdate, write.Assignment{Column: find(name)[0], SQL: m.OnUpdate[name]})

@@ -60,19 +60,21 @@ func all(o *spec.Options) (groups groupList) {
 	g.Var(byColumn{&o.Types}, "type", "overrule an inferred type, as `COL=TYPE`")
 
 	g = groups.add("Merging")
-	g.Var(names{&o.Key}, "key", "merge on columns `A,B`, which need a unique index; without it rows are only inserted")
+	g.Var(names{&o.Key}, "key", "merge on columns `A,B`, which a unique index reads; without it rows are only inserted")
 	g.StringVar(&o.Newer, "newer", "", "update only when the incoming `COL` is at least the stored one")
 	g.StringVar((*string)(&o.OnConflict), "on-conflict", "", "what a known key gets: `update|skip`; by default update")
 	g.StringVar((*string)(&o.OnMissing), "on-missing", "", "what an unknown key gets: `insert|skip|reject`; by default insert")
 	g.Var(names{&o.UpdateColumns}, "update-columns", "update only columns `A,B`")
 	g.Var(byColumn{&o.OnUpdate}, "on-update", "update a column by `COL=SQL`, as in views=old.views+new.views")
 	g.StringVar(&o.UpdateIf, "update-if", "", "update only where `SQL` over old and new is true")
+	g.Var(names{&o.History}, "history", "keep every version of a row, with its times in columns `FROM,TO`")
 
 	g = groups.add("Deleting")
 	g.BoolVar(&o.DeleteMissing, "delete-missing", false, "afterwards delete the rows whose keys the input lacks")
 	g.BoolVar(&o.Replace, "replace", false, "make the input the table's contents, in one transaction")
 	g.StringVar(&o.DeleteWhere, "delete-where", "", "delete only among the rows where `SQL` is true")
 	g.Var(names{&o.DeleteWithin}, "delete-within", "delete only among the rows whose `A,B` occur in the input")
+	g.StringVar(&o.SoftDelete, "soft-delete", "", "set `COL`, a time or a boolean, in place of deleting a row")
 	g.Func("max-delete", "allow up to `N` rows to go; by default half of them", count(&o.MaxDelete))
 
 	g = groups.add("Shaping")

@@ -28,6 +28,14 @@ type Entry struct {
 // Recorded reports whether the ledger follows the load.
 func (e Entry) Recorded() bool { return e.run != nil }
 
+// Started returns when the load's run began, or zero if it is not Recorded.
+func (e Entry) Started() time.Time {
+	if e.run == nil {
+		return time.Time{}
+	}
+	return e.run.Started
+}
+
 // advance queues the run's move, which fails if another process has moved it since from.
 func (e Entry) advance(tx *session.Tx, from int64, to record.Checkpoint) {
 	if e.run != nil {

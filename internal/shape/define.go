@@ -37,11 +37,13 @@ func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opt
 	if s.unread != nil && !keepGoing && len(d.columns) > 0 {
 		return nil, nil, s.unread // once mended, it might not fit types chosen without it
 	}
+	kept := d.addKept(opts)
 	if err := d.chooseTypes(opts, keepGoing); err != nil {
 		return nil, nil, err
 	}
+	d.timeKept(kept, opts)
 	if existing == nil {
-		ddl, err = d.create(opts.Key)
+		ddl, err = d.create(opts.Key, opts.History)
 	} else {
 		ddl, err = d.alter(s.widening)
 	}
@@ -138,25 +140,36 @@ func (d *definition) chooseTypes(opts Options, keepGoing bool) error {
 	return nil
 }
 
-func (d *definition) create(key []string) ([]string, error) {
+// create returns the statements that make the table. With history, the names of its two
+// columns, a key has a row for each version, of which one is current.
+func (d *definition) create(key, history []string) ([]string, error) {
 	if len(d.columns) == 0 {
 		return nil, report.Usagef("the input has no field to make a column from").Try("check the input, and --ignore")
 	}
-	var lines, keys []string
+	var lines, named []string
 	for _, c := range d.columns {
 		lines = append(lines, c.sql())
 	}
-	for _, name := range key {
+	for _, name := range slices.Concat(key, history) {
 		c, err := d.find(name)
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, session.Identifier(c.name))
+		named = append(named, session.Identifier(c.name))
 	}
-	if len(keys) > 0 {
-		lines = append(lines, "PRIMARY KEY ("+strings.Join(keys, ", ")+")")
+	primary, indexes := named, []string(nil)
+	if len(history) > 0 {
+		keys, from, to := named[:len(key)], named[len(key)], named[len(key)+1]
+		if slices.Contains(keys, from) || slices.Contains(keys, to) {
+			return nil, report.Usagef("--key has a column of --history").Try("the key is what all versions of a row share")
+		}
+		primary = named[:len(key)+1]
+		indexes = []string{fmt.Sprintf("CREATE UNIQUE INDEX ON %s (%s) WHERE %s IS NULL", d.name.Sanitize(), strings.Join(keys, ", "), to)}
 	}
-	return []string{fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", d.name.Sanitize(), strings.Join(lines, ",\n    "))}, nil
+	if len(primary) > 0 {
+		lines = append(lines, "PRIMARY KEY ("+strings.Join(primary, ", ")+")")
+	}
+	return append([]string{fmt.Sprintf("CREATE TABLE %s (\n    %s\n)", d.name.Sanitize(), strings.Join(lines, ",\n    "))}, indexes...), nil
 }
 
 // alter returns one statement at most, so that the table is rewritten only once.

@@ -35,6 +35,7 @@ func (o Options) Check() error {
 		report.Refuse(!o.Deletes() && (o.DeleteWhere != "" || len(o.DeleteWithin) > 0 || o.MaxDelete != nil),
 			"--delete-where, --delete-within and --max-delete need --delete-missing or --replace", ""),
 		o.checkShaping(),
+		o.checkKeeping(),
 		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
 		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
 		report.Refuse(o.MaxRejects != nil && *o.MaxRejects < 0 || o.MaxDelete != nil && *o.MaxDelete < 0 || o.BatchRows < 0,
@@ -55,6 +56,25 @@ func (o Options) checkShaping() error {
 			fmt.Sprintf("--distinct %s must see all rows of a key, and --skip-loaded leaves the earlier ones out", o.Distinct),
 			"leave out --skip-loaded; to keep what is stored, add --on-conflict skip"),
 	)
+}
+
+func (o Options) checkKeeping() error {
+	history, soft := len(o.History) > 0, o.SoftDelete != ""
+	return cmp.Or(
+		report.Refuse(history && (len(o.History) != 2 || strings.EqualFold(o.History[0], o.History[1])),
+			"--history names two columns, for when a version begins and ends", "as in --history valid_from,valid_to"),
+		report.Refuse((history || soft) && len(o.Key) == 0, "--history and --soft-delete need --key", "name the columns that identify a row"),
+		report.Refuse(history && soft, "--history closes the version of a missing row, so --soft-delete has nothing to mark", "leave out --soft-delete"),
+		report.Refuse(soft && !o.Deletes(), "--soft-delete needs --delete-missing or --replace", ""),
+	)
+}
+
+// KeptColumns names the columns that the load fills by itself, and no field may.
+func (o Options) KeptColumns() []string {
+	if o.SoftDelete != "" {
+		return []string{o.SoftDelete}
+	}
+	return slices.DeleteFunc(slices.Clone(o.History), func(name string) bool { return strings.EqualFold(name, o.Newer) })
 }
 
 // Expands reports whether a record may become several rows.
@@ -86,7 +106,7 @@ func (o Options) Deletes() bool { return o.DeleteMissing || o.Replace }
 
 // WithoutDeleting returns the options of a load that writes the same rows, and deletes none.
 func (o Options) WithoutDeleting() Options {
-	o.DeleteMissing, o.Replace, o.DeleteWhere, o.DeleteWithin, o.MaxDelete = false, false, "", nil, nil
+	o.DeleteMissing, o.Replace, o.DeleteWhere, o.DeleteWithin, o.SoftDelete, o.MaxDelete = false, false, "", nil, "", nil
 	return o
 }
 

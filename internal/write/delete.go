@@ -61,9 +61,38 @@ func (d Deletion) allowCascades(missing, inScope int64, lost Loss, table *catalo
 		Try("if that is what you want, give --max-delete %d", total)
 }
 
+// considers tests that old is a row which the input could lack.
+func (t *Target) considers(d Deletion) string {
+	if t.SoftDelete != nil {
+		return d.scope() + t.andCovered() + " AND NOT " + t.markedSQL()
+	}
+	return d.scope() + t.andCovered()
+}
+
+// retiredIn returns the column that is set in place of deleting a row, or nil.
+func (t *Target) retiredIn() *catalog.Column {
+	if t.History != nil {
+		return t.History.To
+	}
+	return t.SoftDelete
+}
+
+// removeSQL returns the statement that deletes, marks or closes the rows which meet a condition on old.
+func (t *Target) removeSQL(condition string) string {
+	switch {
+	case t.History != nil:
+		return fmt.Sprintf("UPDATE %s AS old SET %s WHERE %s", t.table.SQL(), t.History.closeSQL(), condition)
+	case t.SoftDelete != nil:
+		return fmt.Sprintf("UPDATE %s AS old SET %s WHERE %s", t.table.SQL(), t.markSQL(), condition)
+	}
+	return fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), condition)
+}
+
 // CheckDeletion returns an error if d could not be carried out.
 func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) error {
-	if !t.table.CanDelete {
+	if c := t.retiredIn(); c != nil && !c.CanUpdate {
+		return denied(t.table, missingRight(t.table, "UPDATE", []*catalog.Column{c}, func(c *catalog.Column) bool { return c.CanUpdate })...)
+	} else if c == nil && !t.table.CanDelete {
 		return denied(t.table, privilege{"delete from " + t.table.String(), "DELETE ON " + t.table.SQL()})
 	}
 	if len(t.Key) == 0 && t.table.Referenced {
@@ -76,7 +105,7 @@ func (t *Target) CheckDeletion(ctx context.Context, tx *session.Tx, d Deletion) 
 	if err := t.checkScopeSQL(ctx, tx); err != nil || d.Where == "" {
 		return err
 	}
-	return tx.Prepare(ctx, deleteSQL(t, d))
+	return tx.Prepare(ctx, t.removeSQL(d.scope()))
 }
 
 // DeleteAll empties the table as far as the role can see it. TRUNCATE would
@@ -117,7 +146,7 @@ func (t *Target) countOthers(ctx context.Context, tx *session.Tx, d Deletion, mo
 	if d.Most != nil || most <= 0 {
 		return 0, nil
 	}
-	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT FROM %s AS old WHERE %s LIMIT %d) AS considered", t.table.SQL(), d.scope(), most+inserted)).Scan(&n)
+	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT FROM %s AS old WHERE %s LIMIT %d) AS considered", t.table.SQL(), t.considers(d), most+inserted)).Scan(&n)
 	return max(n-inserted, 0), err
 }
 
@@ -131,7 +160,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	if err != nil {
 		return lost, err
 	}
-	lacking := d.scope() + " AND " + missingSQL(t, stage)
+	lacking := t.considers(d) + " AND " + missingSQL(t, stage)
 	if len(t.Within) > 0 {
 		within, err := keys.scopes.stage(ctx, tx, t)
 		if err != nil {
@@ -151,9 +180,11 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 		err = d.Allow(missing, had)
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
-		err = checkKeysStored(ctx, tx, t, stage, load.Skipped-keys.unread)
+		err = checkKeysStored(ctx, tx, t, stage, load.Skipped-keys.unread+t.staleBesideClosed(load))
 	}
-	if err == nil && missing > 0 {
+	if err == nil && missing > 0 && t.retiredIn() != nil {
+		lost.Rows, err = t.delete(ctx, tx, lacking)
+	} else if err == nil && missing > 0 {
 		lost, err = t.deleteUnstaged(ctx, tx, lacking, stage)
 	}
 	if err == nil && lost.Rows > missing {
@@ -183,22 +214,18 @@ func checkKeysStored(ctx context.Context, tx *session.Tx, t *Target, stage strin
 		Try("give the keys as they are stored, with --compute")
 }
 
-func deleteSQL(t *Target, d Deletion) string {
-	return fmt.Sprintf("DELETE FROM %s AS old WHERE %s", t.table.SQL(), d.scope())
-}
-
 // missingSQL tests that the stage has no row with old's key.
 func missingSQL(t *Target, stage string) string {
 	from := staged(t.Key, stage)
 	if !t.index.NullsNotDistinct {
-		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.keysMatch())
+		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.termsMatch())
 	}
 	// A condition with OR cannot be hashed, so it is kept for keys with a NULL.
 	strict, index := *t, *t.index
 	strict.index, index.NullsNotDistinct = &index, false
-	hasNull := func(alias string) string {
-		return "num_nulls(" + phrase.List(t.Key, func(c *catalog.Column) string { return alias + "." + c.SQL() }) + ") > 0"
+	hasNull := func(term func(catalog.IndexKey) string) string {
+		return "num_nulls(" + phrase.List(t.index.Keys, term) + ") > 0"
 	}
 	return fmt.Sprintf("%s AND NOT (%s AND EXISTS (SELECT FROM %s WHERE %s AND %s))",
-		missingSQL(&strict, stage), hasNull("old"), from, hasNull("new"), t.keysMatch())
+		missingSQL(&strict, stage), hasNull(t.storedTerm), from, hasNull(t.incomingTerm), t.termsMatch())
 }

@@ -89,7 +89,7 @@ func (d *Distinct) appendKey(dst []byte, p *Plan, b *record.Batch, row int) []by
 		if l := slices.IndexFunc(b.Lookups, func(l record.Lookup) bool { return l.At == p.keyAt[i] && l.Codes[row] != nil }); l >= 0 {
 			field, codes = record.NullField, record.AppendField(append(codes, byte(i+1)), b.Lookups[l].Codes[row])
 		} else {
-			keyed = field.Value() != nil || p.index.NullsNotDistinct
+			keyed = field.Value() != nil || p.takesNull(p.Key[i])
 		}
 		dst = append(dst, field...)
 	}
@@ -181,12 +181,12 @@ func (d *Distinct) askServer(ctx context.Context, tx *session.Tx) (err error) {
 // distinctSQL returns the query for the kept row of each of the staged keys, and its twin.
 func distinctSQL(t *Target, keep spec.Keep, stage string) string {
 	var keys, order []string
-	for i, k := range t.index.Keys {
-		key := "new." + t.Key[i].SQL()
-		if !t.bytewise(i) { // a key that is sorted by an operator is grouped by the equality that goes with it
+	for _, k := range t.index.Keys {
+		key := t.incomingTerm(k)
+		if !t.bytewiseTerm(k) && k.Less != "" { // a key that is sorted by an operator is grouped by the equality that goes with it
 			key = collated(k, key)
 			order = append(order, key+" USING "+k.Less)
-		} else if k.Collation != "" {
+		} else if t.bytewiseTerm(k) && k.Collation != "" {
 			key += ` COLLATE "C"`
 		}
 		keys = append(keys, key)

@@ -51,10 +51,13 @@ func (t *Target) Untouched(ctx context.Context, tx *session.Tx, keys *InputKeys,
 	written := false
 	_, err = tx.Binary(ctx, touchedSQL(t, stage, xid), nil, func(values [][]byte) {
 		written = written || values[0][0] == 1
-		if !slices.ContainsFunc(values[1:], func(v []byte) bool { return v == nil }) || t.index.NullsNotDistinct {
+		if t.isKey(values[1:]) {
 			absent, sum = absent+1, sum+keyHash(values[1:])
 		}
 	})
+	if t.computesKey() && strings.HasPrefix(session.State(err), "22") {
+		return false, nil // the index's expression refuses the key of a rejected row
+	}
 	return !written && (absent == 0 || sum == leftOut), err
 }
 

@@ -110,7 +110,7 @@ func constraintsOf(ctx context.Context, tx *session.Tx, p *Plan) (all []constrai
 		return columns
 	}
 	for _, c := range p.layout.Columns {
-		if c.NotNull || slices.Contains(p.Key, c) && !p.index.NullsNotDistinct {
+		if c.NotNull || slices.Contains(p.Key, c) && !p.takesNull(c) {
 			all = append(all, constraint{state: session.NotNullViolation, columns: []*catalog.Column{c}})
 		}
 	}

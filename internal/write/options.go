@@ -26,6 +26,10 @@ type Options struct {
 	UpdateIf      string // SQL over old and new
 	// Within limits a deletion to the rows whose values for these columns the input has.
 	Within []*catalog.Column
+	// SoftDelete, unless nil, is the column that is set in place of deleting a row.
+	SoftDelete *catalog.Column
+	// History, unless nil, keeps every version of a row.
+	History *History
 
 	// ReportKeys asks for the keys of inserted rows.
 	ReportKeys bool

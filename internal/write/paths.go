@@ -100,6 +100,7 @@ func decline(p *Plan, path Path) string {
 		return cmp.Or(phrase.When(!t.RunsCode(), "no trigger or policy can read a table"), needs(SetBased))
 	case Sift:
 		return cmp.Or(keyless, declineProbe(p), declineDrops(p),
+			phrase.When(p.computesKey(), "the key's expression may refuse a row"),
 			phrase.When(t.Restricted && (t.PoliciesRead || t.ReadingFunctions), "a write may change which rows a policy shows"),
 			phrase.When(!t.Server.Counts, "track_counts is off"),
 			phrase.When(len(t.Members) > mostWatchedMembers, "the table has very many partitions"))
@@ -116,12 +117,14 @@ func decline(p *Plan, path Path) string {
 			phrase.When(t.RowSecurity, "the table has row security"),
 			phrase.When(len(p.guardedOnInsert()) > 0, "a trigger may change a new row's key or parent"),
 			phrase.When(p.ReportKeys, "the inserted keys are wanted"),
+			phrase.When(!p.copiesFrom(), "only the server can convert the time of a version"),
 			phrase.When(p.DryRun && len(p.defaultIDs) > 0 && !p.drawsFirst(), "a default would draw ids in a dry run"),
 			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Binary }), "a column's type has no binary form"))
 	case NoProbe:
 		return cmp.Or(keyless, needs(DirectCopy),
 			phrase.When(len(p.defaultIDs) > 0 || t.VolatileDefaults, "a default may draw ids, which a failed COPY would use up"),
 			phrase.When(t.RunsCode(), "a failed COPY would have run the table's code"),
+			phrase.When(p.takesTurns(), "no unique index keeps a key to one current version"),
 			phrase.When(p.index != nil && p.index.Deferrable, "the key is deferrable"))
 	case ClientDrops:
 		return cmp.Or(keyless, unprobed, declineDrops(p))
@@ -144,6 +147,7 @@ func decline(p *Plan, path Path) string {
 			phrase.When(t.SetsAnyColumn || t.ReadingFunctions, "only the table's code can say which rows are bad"))
 	case Parallel:
 		return cmp.Or(needs(SetBased), declineOutOfOrder(p),
+			phrase.When(p.takesTurns(), "no unique index keeps a key to one current version"),
 			phrase.When(p.Connections < 2, "the load has one connection"),
 			phrase.When(t.VolatileDefaults, "a default calls a user's function, which may draw ids"),
 			phrase.When(len(p.defaultIDs) > 0 && !(p.drawsFirst() && !p.defaultIDs[0].Sequence.Cached),
@@ -164,13 +168,14 @@ func declineProbe(p *Plan) string {
 		phrase.When(t.Kind == catalog.View || t.Kind == catalog.Foreign, "the target is a view or a foreign table"),
 		phrase.When(t.Kind == catalog.Ordinary && t.HasChildren, "other tables inherit from the table"),
 		phrase.When(t.Rules, "the table has rules"),
-		phrase.When(!p.canSendKeys(), "the key has an array, or its index takes NULLs for equal"))
+		phrase.When(!p.canSendKeys(), "the key has an array, or its index takes NULLs for equal or cannot sort"))
 }
 
 func declineSetBased(p *Plan) string {
 	t := p.table
 	return cmp.Or(
 		declineProbe(p),
+		declineVersions(p),
 		phrase.When(t.ChildConstraints, "a partition has constraints of its own"),
 		phrase.When(t.RunsCode(), declineObserving(p)),
 		phrase.When(slices.ContainsFunc(slices.Concat(p.guardedOnInsert(), p.guardedUnique()), func(c *catalog.Column) bool { return !c.CanSelect }),
@@ -205,6 +210,7 @@ func declineDrops(p *Plan) string {
 func declineFold(p *Plan) string {
 	t := p.table
 	return cmp.Or(
+		phrase.When(p.History != nil, "--history keeps every version"),
 		phrase.When(t.UserTriggers || t.ReadingFunctions || len(p.assigned) < len(p.compared) || t.RowSecurity || t.HasChildren || t.IsChild ||
 			slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return !c.Valid }) ||
 			slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Generated }) ||

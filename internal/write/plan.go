@@ -49,6 +49,9 @@ func (t *Target) Plan(source *record.Layout) (*Plan, error) {
 		}
 		p.keyAt = append(p.keyAt, p.place(c))
 	}
+	if err := p.checkKeptColumns(); err != nil {
+		return nil, err
+	}
 	for i, c := range layout.Columns {
 		if p.updates(c) {
 			p.compared = append(p.compared, i)
@@ -58,7 +61,7 @@ func (t *Target) Plan(source *record.Layout) (*Plan, error) {
 		}
 	}
 	for _, c := range t.table.Columns {
-		if c.DrawsIDs && p.place(c) < 0 && t.OnMissing == InsertMissing {
+		if c.DrawsIDs && p.place(c) < 0 && (t.OnMissing == InsertMissing || t.History != nil) {
 			p.defaultIDs = append(p.defaultIDs, c)
 		}
 	}
@@ -107,7 +110,8 @@ func (p *Plan) columnsAt(places []int) []*catalog.Column {
 // updates reports whether an update takes c from the input.
 func (p *Plan) updates(c *catalog.Column) bool {
 	switch {
-	case len(p.Key) == 0, p.SkipKnown,
+	case len(p.Key) == 0, p.SkipKnown, p.keeps(c),
+		p.History != nil && c.AlwaysIdentity && p.renews(c),
 		slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c }):
 		return false
 	case len(p.UpdateColumns) > 0:
@@ -124,13 +128,22 @@ func (p *Plan) updatedColumns() []*catalog.Column {
 	for _, a := range p.OnUpdate {
 		columns = append(columns, a.Column)
 	}
+	if p.SoftDelete != nil {
+		columns = append(columns, p.SoftDelete)
+	}
 	return columns
 }
 
 // orderMatters reports whether changing c in one row can decide whether
 // another row may be written.
 func (p *Plan) orderMatters(c *catalog.Column) bool {
-	return slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool { return p.restricts(index, c) })
+	return slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool {
+		// In the key's own index, versions and returning rows meet only those of their key, which are in order.
+		if p.index != nil && index.Name == p.index.Name && (c == p.SoftDelete || p.History != nil && !slices.Contains(p.coveredBy(), c)) {
+			return false
+		}
+		return p.restricts(index, c)
+	})
 }
 
 // restricts reports whether an index may refuse a row for its value of c.
@@ -144,18 +157,24 @@ func (p *Plan) restricts(index catalog.Index, c *catalog.Column) bool {
 // onlyRespelled reports whether an update can give c only an equal value, and no other
 // row of the table can tell.
 func (p *Plan) onlyRespelled(c *catalog.Column) bool {
-	return slices.Contains(p.Key, c) && !p.refersTo(c) &&
+	return slices.Contains(p.Key, c) && !p.refersTo(c) && !slices.Contains(p.coveredBy(), c) &&
 		!slices.ContainsFunc(p.table.Indexes, func(index catalog.Index) bool { return index.Name != p.index.Name && p.restricts(index, c) })
 }
 
 // suppliesIDs reports whether the input's values are written to a column that
 // has a sequence.
 func (p *Plan) suppliesIDs(c *catalog.Column) bool {
-	return c.Sequence != nil && p.place(c) >= 0 && (p.OnMissing == InsertMissing || p.updates(c))
+	return c.Sequence != nil && p.place(c) >= 0 && (p.OnMissing == InsertMissing || p.History != nil || p.updates(c))
 }
 
 // uses reports whether the plan allows a fast path.
 func (p *Plan) uses(path Path) bool { return p.declined[path] == "" }
+
+// comparesInClient reports whether the probe tells that a row is as it is stored.
+// Reading back what would seldom match byte for byte is wasted.
+func (p *Plan) comparesInClient() bool {
+	return p.uses(ClientDrops) && !p.SkipKnown && !slices.ContainsFunc(p.columnsAt(p.compared), func(c *catalog.Column) bool { return !c.Type.Canonical() })
+}
 
 // drawsFirst reports whether we draw the ids of new rows ourselves, in input
 // order, and send them with the rows.

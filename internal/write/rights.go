@@ -14,9 +14,18 @@ import (
 // checkRights names all the rights that the rows need and the role lacks, so
 // that one round of grants is enough.
 func checkRights(p *Plan) error {
-	var lacking []privilege
-	if p.OnMissing == InsertMissing {
-		lacking = missingRight(p.table, "INSERT", p.layout.Columns, func(c *catalog.Column) bool { return c.CanInsert })
+	var inserted []*catalog.Column
+	read, updated := slices.Concat(p.Key, p.coveredBy(), p.columnsAt(p.compared), p.updatedColumns()), p.updatedColumns()
+	if h := p.History; h != nil {
+		// A role that may only close versions can load all but a correction.
+		inserted, updated = slices.Concat(p.layout.Columns, p.carried(), []*catalog.Column{h.From}), []*catalog.Column{h.To}
+		read = slices.Concat(read, p.carried(), []*catalog.Column{h.From})
+	} else if p.OnMissing == InsertMissing {
+		inserted = p.layout.Columns
+	}
+	lacking := missingRight(p.table, "INSERT", inserted, func(c *catalog.Column) bool { return c.CanInsert })
+	if len(p.Key) > 0 && p.formerRows().is != "" && !p.table.CanSelect {
+		lacking = append(lacking, privilege{"read all of " + p.table.String() + ", to find the rows of keys that come back", "SELECT ON " + p.table.SQL()})
 	}
 	for _, c := range p.table.Columns {
 		s := c.Sequence
@@ -24,7 +33,6 @@ func checkRights(p *Plan) error {
 			lacking = append(lacking, privilege{fmt.Sprintf("use sequence %s, which gives column %q its ids", s.SQL, c.Name), "USAGE ON SEQUENCE " + s.SQL})
 		}
 	}
-	read := slices.Concat(p.Key, p.columnsAt(p.compared), p.updatedColumns())
 	if p.Newer != nil {
 		read = append(read, p.Newer)
 	}
@@ -33,7 +41,7 @@ func checkRights(p *Plan) error {
 	}
 	return denied(p.table, slices.Concat(lacking,
 		missingRight(p.table, "SELECT", read, func(c *catalog.Column) bool { return c.CanSelect }),
-		missingRight(p.table, "UPDATE", p.updatedColumns(), func(c *catalog.Column) bool { return c.CanUpdate }))...)
+		missingRight(p.table, "UPDATE", updated, func(c *catalog.Column) bool { return c.CanUpdate }))...)
 }
 
 // A privilege is a right, as a message says it and as GRANT does.

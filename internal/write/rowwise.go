@@ -46,8 +46,13 @@ type rowWiseBlock struct {
 	// Expanded is true when the loop may run out of time only between records.
 	Expanded bool
 
-	Find, Verdict, Update, Insert         string // "" where there is no such step
-	Unlockable                            string // what to raise for a row that can be seen but not locked
+	Find, Verdict, Update, Insert string // "" where there is no such step
+	// Version, unless "", comes before Update, which is then only for versions that lasted no time.
+	Version string
+	// Lost, unless "", is what to raise for a written row that Find does not find.
+	Lost                                  string
+	Returns                               *returnSteps // nil unless a key has a former row
+	Unlockable                            string       // what to raise for a row that can be seen but not locked
 	RejectMissing, ReportKeys, Restricted bool
 
 	Stopped                                          Verdict // of an insert that a trigger or rule stopped, and that cannot be found
@@ -90,7 +95,19 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 		known := fmt.Sprintf("FROM %s AS old, %s WHERE %s", s.plan.table.SQL(), from, s.plan.keysMatch())
 		block.Find = "SELECT " + known
 		block.Verdict = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
+		s.corrects = s.plan.History != nil
 		block.Update = s.update(from, s.plan.keysMatch())
+	}
+	if s.plan.History != nil && block.Update != "" {
+		closing, insert := s.nextVersion(from, s.plan.keysMatch())
+		block.Version = "WITH " + closing + " " + insert
+	}
+	if s.plan.mayLoseRows() {
+		message, hint := s.plan.lostSQL()
+		block.Lost = fmt.Sprintf("check_violation USING MESSAGE = %s, HINT = %s", session.Literal(message), session.Literal(hint))
+	}
+	if slices.ContainsFunc(extras, func(e extra) bool { return e.name == formerLocation }) {
+		block.Returns, s.since = s.returnSteps(from), "pgpour_since"
 	}
 	if slices.ContainsFunc(extras, func(e extra) bool { return e.name == keyNumber }) {
 		// The subquery keeps the server from planning anew for each location.
@@ -139,6 +156,14 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 		return len(m.verdicts), nil
 	}
 	extras := slices.Concat(m.extras(), m.numberHotKeys(), m.numberRecords())
+	m.awaitOtherLoads()
+	former, err := m.findFormer(ctx, m.undecidedRows())
+	if err != nil {
+		return 0, err
+	}
+	if former != nil {
+		extras = append(extras, formerColumn(former))
+	}
 	stage, err := m.createStage(ctx, extras)
 	if err != nil {
 		return 0, err

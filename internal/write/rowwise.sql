@@ -28,6 +28,10 @@ DECLARE
     pgpour_location tid;
     pgpour_located  bool;
 {{- end}}
+{{- with .Returns}}
+    pgpour_former   tid;
+    pgpour_since    {{.Time}};
+{{- end}}
 {{- if .WaitInFull}}
     pgpour_patience text := current_setting('lock_timeout');
     pgpour_in_full  text;
@@ -82,8 +86,16 @@ BEGIN
                     IF pgpour_in_full <> pgpour_patience THEN PERFORM set_config('lock_timeout', pgpour_in_full, true); END IF;
 {{- end}}
                     IF pgpour_verdict = {{.Updated}} THEN
+{{- if .Version}}
+                        {{.Version}};
+                        IF NOT FOUND THEN {{.Update}}; END IF;
+{{- else}}
                         {{.Update}};
+{{- end}}
                         IF NOT FOUND THEN pgpour_verdict := {{.Skipped}}; END IF;
+{{- if .Lost}}
+                        IF NOT EXISTS ({{.Find}}) THEN RAISE {{.Lost}}; END IF;
+{{- end}}
                     END IF;
                     EXIT WHEN pgpour_verdict IS NOT NULL;
                     IF pgpour_try = 5 THEN RAISE {{.Unlockable}}; END IF;
@@ -96,9 +108,27 @@ BEGIN
                     RAISE generated_always USING MESSAGE = 'the stored row has another value for an identity column that is GENERATED ALWAYS';
                 END IF;
 {{- end}}
+{{- if .Returns}}
+                pgpour_since := NULL;
+                IF pgpour_verdict IS NULL AND pgpour_r.pgpour_was_at IS NOT NULL THEN
+                    {{.Returns.FindThere}};
+                    IF NOT FOUND THEN {{.Returns.FindAnywhere}}; END IF;
+                    IF pgpour_verdict IN ({{.Inserted}}, {{.Updated}}) THEN
+                        {{.Returns.Revive}};
+                        IF NOT FOUND THEN pgpour_verdict := {{.Skipped}};
+{{- if .Lost}}
+                        ELSIF NOT EXISTS ({{.Find}}) THEN RAISE {{.Lost}};
+{{- end}}
+                        END IF;
+                    END IF;
+                END IF;
+{{- end}}
                 IF pgpour_verdict IS NULL THEN
 {{- if .Insert}}
                     {{.Insert}};
+{{- if .Lost}}
+                    IF FOUND AND NOT EXISTS ({{.Find}}) THEN RAISE {{.Lost}}; END IF;
+{{- end}}
                     -- A trigger or rule that stops an insert has either sent the row elsewhere or dropped it.
                     IF FOUND THEN pgpour_verdict := {{.Inserted}};
 {{- if .Verdict}}

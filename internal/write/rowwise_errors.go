@@ -40,6 +40,8 @@ func (m rowWise) explainRefusal(r refusal, row int) *report.Error {
 		e.Message, e.Hint = m.explainNull(c, row)
 	case r.State == session.UniqueViolation && len(m.plan.Key) == 0 && len(columns) > 0:
 		e.Try("to merge with the stored row, add --key %s", e.Column)
+	case r.State == session.UniqueViolation && m.plan.History != nil:
+		e.Hint = cmp.Or(e.Hint, "another row has this value, maybe an earlier version; an index that is to allow those needs WHERE "+m.plan.History.To.Name+" IS NULL")
 	case r.State == session.UniqueViolation && len(m.plan.Key) > 0:
 		e.Hint = cmp.Or(e.Hint, "another stored row has this value; change one of them")
 	case r.State == session.ForeignKeyViolation:

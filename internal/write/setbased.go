@@ -53,9 +53,13 @@ type setBased struct {
 func (s *setBased) apply(ctx context.Context) (err error) {
 	s.took(SetBased)
 	s.found.setBased, s.found.onlyNewKeys, s.early = true, true, len(s.openKeys) > 0
+	s.awaitOtherLoads()
 	if s.plan.uses(Spellings) { // before a later batch can look at the keys
 		if err := s.keys.unite(ctx, s.merge); err != nil {
 			return err
+		}
+		if s.keys.nullTerms {
+			return errLost
 		}
 	}
 	if len(s.plan.defaultIDs) == 0 && !s.plan.uses(Observe) { // or else it may yet turn out not to fit
@@ -96,7 +100,7 @@ func (s *setBased) applyBeforeTurn(ctx context.Context) (waiting []group, err er
 		return nil, s.applyUnkeyed(ctx)
 	}
 	free, waiting := s.keys.split(s.openKeys)
-	if len(waiting) > 0 && s.mayInherit && s.sql.insertOrderVisible() {
+	if len(waiting) > 0 && (s.mayInherit || s.plan.History != nil) && s.sql.insertOrderVisible() {
 		return s.keys.groups, nil // its new rows must be inserted together
 	}
 	free = s.suspects.without(s.keys, free)
@@ -135,7 +139,11 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 		}
 	}
 
-	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters() || s.plan.table.Restricted}
+	if err := s.meetFormer(ctx, groups, stored, assumeNew); err != nil {
+		return nil, err
+	}
+
+	c := &classifier{merge: s.merge, keys: s.keys, untilWrite: s.plan.triggerAlters() || s.plan.table.Restricted || s.plan.History != nil}
 	for i, g := range groups {
 		s.found.onlyNewKeys = s.found.onlyNewKeys && !stored[i].found
 		c.classify(s.keys.entries[g.start:g.end], stored[i])
@@ -171,6 +179,9 @@ func (s *setBased) write(ctx context.Context, groups []group, c *classifier) (he
 	if s.plan.uses(Observe) {
 		return held, s.writeObserved(ctx, w)
 	}
+	if s.plan.History != nil && len(s.plan.defaultIDs) > 0 {
+		return held, s.writeVersions(ctx, w)
+	}
 	if err := s.writeAll(ctx, w); err != nil {
 		return nil, err
 	}
@@ -200,6 +211,9 @@ func (s *setBased) writeAll(ctx context.Context, w writes) error {
 	if len(w.inserts) > 0 {
 		in := inserter{s.merge, w.idsDrawn, len(w.rounds) > 0 || s.plan.uses(Observe)}
 		if err := s.watch(func() error { return in.insert(ctx, w.inserts) }); err != nil {
+			return err
+		}
+		if err := checkCovered(ctx, s.merge, w.inserts); err != nil {
 			return err
 		}
 	}
@@ -245,7 +259,7 @@ func (s *setBased) applyRest(ctx context.Context) error {
 	})
 	for _, row := range rows {
 		v := s.verdicts[row]
-		if v == Inserted && insertsShow || (v == Inserted || v == Updated) && writesShow ||
+		if (v == Inserted || v == Updated && s.plan.History != nil) && insertsShow || (v == Inserted || v == Updated) && writesShow ||
 			v == Rejected && slices.Contains([]string{session.UniqueViolation, session.ExclusionViolation}, session.State(s.problems[int(row)])) {
 			return errOutOfOrder
 		}

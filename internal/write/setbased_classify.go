@@ -31,7 +31,7 @@ type classifier struct {
 // classify follows one key's rows as the row-wise strategy would.
 func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 	// Held is the row whose values the table is known to hold, or -1.
-	held, drops := int32(-1), c.plan.uses(ClientDrops)
+	held, drops := int32(-1), c.plan.uses(ClientDrops) && !stored.marked
 	if !stored.found {
 		switch c.plan.OnMissing {
 		case RejectMissing:
@@ -49,14 +49,14 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			stored.version = c.keys.version(held)
 		}
 	}
-	if c.plan.SkipKnown && (stored.found || !c.untilWrite) {
+	if c.plan.SkipKnown && !stored.marked && (stored.found || !c.untilWrite) {
 		c.decide(entries, Skipped)
 		return
 	}
 
 	round, folded := 0, false
 	for i, e := range entries {
-		row, differs := e.row, i == 0 && stored.differs
+		row, differs, before := e.row, i == 0 && stored.differs, stored.version
 		if drops && c.plan.Newer != nil {
 			version := c.keys.version(row)
 			if version.olderThan(stored.version) {
@@ -72,6 +72,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 		switch {
 		case same:
 			c.drop(row, Unchanged)
+			stored.version = before // with History, a later time alone is not stored
 			if held < 0 {
 				held = row
 			}

@@ -155,7 +155,7 @@ const keyNumber = "pgpour_key_number"
 
 // numberHotKeys returns that column, or none if no key is hot or a row's location says too little.
 func (m *merge) numberHotKeys() []extra {
-	if t := m.plan.table; len(m.plan.Key) == 0 || !hasLocations(t) || t.Rules || t.HasChildren {
+	if t := m.plan.table; len(m.plan.Key) == 0 || !hasLocations(t) || t.Rules || t.HasChildren || m.plan.History != nil {
 		return nil
 	}
 	keys, numbers := indexKeys(m.plan, m.batch, m.undecidedRows()), make([]uint32, len(m.verdicts))

@@ -75,7 +75,7 @@ func (in inserter) insert(ctx context.Context, rows []int32) (err error) {
 func (in inserter) insertSent(ctx context.Context, rows []int32) error {
 	var ids []extra
 	sql := in.sql
-	if in.plan.drawsFirst() && in.plan.uses(Parallel) {
+	if in.plan.drawsFirst() && in.plan.uses(Parallel) && in.plan.defaultIDs[0] != sql.predrawn.column {
 		drawn, err := in.drawIDs(ctx, len(rows))
 		if err != nil {
 			return err
@@ -121,6 +121,9 @@ func (in inserter) copyRows(ctx context.Context, rows []int32) error {
 			return err
 		}
 		columns, tuples.extras = append(slices.Clip(columns), in.plan.defaultIDs[0]), append(tuples.extras, ids)
+	}
+	if h := in.plan.History; h != nil && !in.plan.timesFrom() {
+		columns, tuples.extras = append(slices.Clip(columns), h.From), append(tuples.extras, in.fromColumn())
 	}
 	in.idsDrawn()
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/record"
@@ -22,6 +23,7 @@ type keyIndex struct {
 	// These are set by unite.
 	hashes    []uint64         // by row
 	spellings map[uint64]int32 // how many have each hash
+	nullTerms bool             // an expression of the index is NULL for some key
 }
 
 type keyEntry struct {
@@ -33,7 +35,7 @@ type keyEntry struct {
 // A group is the stretch of entries that have one key.
 type group struct{ start, end int32 }
 
-// indexKeys indexes the given rows, none of which has a NULL in its key.
+// indexKeys indexes the given rows, none of which has a NULL as its whole key.
 func indexKeys(p *Plan, b *record.Batch, rows []int32) *keyIndex {
 	// An empty key must not be nil, which is NULL.
 	x := &keyIndex{entries: make([]keyEntry, len(rows)), groups: make([]group, 0, len(rows)), bytes: []byte{}}
@@ -78,6 +80,8 @@ func (x *keyIndex) sort() {
 	}
 }
 
+const nullSize = math.MaxUint32
+
 // appendKey appends bytes that are equal only for equal values, and that sort
 // much as an index on them does.
 func appendKey(dst []byte, values [][]byte) []byte {
@@ -88,7 +92,11 @@ func appendKey(dst []byte, values [][]byte) []byte {
 		dst = append(append(dst, v...), 0)
 	}
 	for _, v := range values {
-		dst = binary.BigEndian.AppendUint32(dst, uint32(len(v)))
+		size := uint32(len(v))
+		if v == nil {
+			size = nullSize
+		}
+		dst = binary.BigEndian.AppendUint32(dst, size)
 	}
 	return dst
 }
@@ -102,7 +110,11 @@ func splitKey(key []byte, values [][]byte) {
 	sizes := key[len(key)-4*len(values):]
 	for i := range values {
 		size := binary.BigEndian.Uint32(sizes[4*i:])
-		values[i], key = key[:size], key[size+1:]
+		if size == nullSize {
+			values[i], key = nil, key[1:]
+		} else {
+			values[i], key = key[:size], key[size+1:]
+		}
 	}
 }
 

@@ -19,6 +19,7 @@ type storedRow struct {
 	found   bool
 	same    bool // the key's first incoming row would change nothing
 	differs bool // it would change something
+	marked  bool // it is soft-deleted
 }
 
 // A version is a value of the --newer column.
@@ -50,9 +51,7 @@ type prober struct {
 // rows that have the stored version.
 func (r prober) probe(ctx context.Context, groups []group, found []storedRow) error {
 	drops := r.plan.uses(ClientDrops) && !r.plan.SkipKnown
-
-	// Reading back what would seldom match byte for byte is wasted.
-	compares := drops && !slices.ContainsFunc(r.plan.columnsAt(r.plan.compared), func(c *catalog.Column) bool { return !c.Type.Canonical() })
+	compares := r.plan.comparesInClient()
 	compared, same := r.comparison(groups)
 	var more []string
 	switch {
@@ -61,12 +60,17 @@ func (r prober) probe(ctx context.Context, groups []group, found []storedRow) er
 	case compares:
 		more = compared
 	}
+	if r.plan.SoftDelete != nil {
+		more = append(slices.Clip(more), r.plan.markedSQL())
+	}
 	var arrived gauge
 	err := r.readBack(ctx, groups, more, func(at int, values [][]byte) {
 		arrived.add(values)
 		s := &found[at]
 		s.found = true
-		if drops && r.plan.Newer != nil {
+		if r.plan.SoftDelete != nil && values[len(more)-1][0] == 1 {
+			s.marked = true
+		} else if drops && r.plan.Newer != nil {
 			s.version = versionOf(values[0])
 		} else if compares {
 			s.same = same(groups[at], values)
@@ -83,7 +87,8 @@ func (r prober) probe(ctx context.Context, groups []group, found []storedRow) er
 	var tied []group
 	var places []int
 	for at, g := range groups {
-		if found[at].found && found[at].version == r.keys.version(r.keys.firstRow(g)) {
+		s, version := found[at], r.keys.version(r.keys.firstRow(g))
+		if s.found && !s.marked && (s.version == version || r.plan.timesFrom() && !version.olderThan(s.version)) {
 			tied, places = append(tied, g), append(places, at)
 		}
 	}
@@ -138,16 +143,16 @@ func probeSQL(p *Plan, more []string, how search, n int) string {
 	query := fmt.Sprintf("SELECT %s FROM %s AS old WHERE ", items, p.table.SQL())
 	switch {
 	case how == byDenseRange:
-		return query + stored(p.Key[0]) + " BETWEEN $1 AND $2"
+		return query + stored(p.Key[0]) + " BETWEEN $1 AND $2" + p.andCovered()
 	case how == bySortedRange:
 		// Only the server knows how the values sort.
 		collate := phrase.When(p.index.Keys[0].Collation != "", " COLLATE "+p.index.Keys[0].Collation)
 		end := fmt.Sprintf("SELECT k FROM (SELECT unnest($1) AS k) AS sought ORDER BY k%s", collate)
-		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1) LIMIT %d", stored(p.Key[0]), collate, end, rangeRows*n)
-	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned && p.Key[0].Type.Named():
+		return query + fmt.Sprintf("%s%s BETWEEN (%s LIMIT 1) AND (%[3]s DESC LIMIT 1)%s LIMIT %d", stored(p.Key[0]), collate, end, p.andCovered(), rangeRows*n)
+	case len(p.Key) == 1 && p.table.Kind != catalog.Partitioned && p.Key[0].Type.Named() && !p.index.Exclusion:
 		// The subquery spares the planner an estimate for every element. Of a
 		// partitioned table, this would search every partition for every key.
-		return query + p.keyEquals(0, fmt.Sprintf("ANY ((SELECT $1)::%s[])", p.Key[0].Type.Bare))
+		return query + equals(p.index.Keys[0], stored(p.Key[0]), fmt.Sprintf("ANY ((SELECT $1)::%s[])", p.Key[0].Type.Bare)) + p.andCovered()
 	}
 	// OFFSET keeps the planner from scanning a table that it believes empty.
 	return fmt.Sprintf("SELECT old.* FROM (SELECT %s) AS new, LATERAL (%s OFFSET 0) AS old", unnested(p.Key), query+p.keysMatch())

@@ -59,9 +59,13 @@ func (x *keyIndex) hash(ctx context.Context, m *merge) ([]uint64, error) {
 		}
 	}
 	_, err := m.tx.Binary(ctx, hashSQL(m.plan.Target, len(x.groups)), prober{merge: m, keys: x}.keyArrays(x.groups), func(values [][]byte) {
-		const arrayHeaderSize, fieldSize = 20, 12
-		for at := range hashes {
-			hashes[at] ^= binary.BigEndian.Uint64(record.Field(values[0][arrayHeaderSize+at*fieldSize:]).Value())
+		const arrayHeaderSize = 20
+		for at, field := range record.Tuple(values[0][arrayHeaderSize-2:]).All() { // elements are laid out as fields are
+			if hash := field.Value(); hash != nil {
+				hashes[at] ^= binary.BigEndian.Uint64(hash)
+			} else {
+				x.nullTerms = true
+			}
 		}
 	})
 	return hashes, err
@@ -71,9 +75,13 @@ func (x *keyIndex) hash(ctx context.Context, m *merge) ([]uint64, error) {
 // do not tell. If a type has no hash function, all of its values are alike.
 func hashSQL(t *Target, n int) string {
 	hash := "0::int8"
-	for i, k := range t.index.Keys {
-		if !t.bytewise(i) && k.Hash != "" {
-			hash = fmt.Sprintf("%s(%s, %s)", k.Hash, collated(k, "new."+t.Key[i].SQL()), hash)
+	for _, k := range t.index.Keys {
+		switch {
+		case t.bytewiseTerm(k):
+		case k.Hash != "":
+			hash = fmt.Sprintf("%s(%s, %s)", k.Hash, collated(k, t.incomingTerm(k)), hash)
+		case k.Expression != "":
+			hash = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN %s END", t.incomingTerm(k), hash)
 		}
 	}
 	return fmt.Sprintf("SELECT ARRAY(SELECT %s FROM %s)", hash, numbered(t.Key, n))
@@ -101,9 +109,9 @@ func (x *keyIndex) respell(ctx context.Context, m *merge, groups []group) error 
 
 // equalKeysSQL returns the query for the place of each of n keys, and that of the first equal one.
 func equalKeysSQL(t *Target, n int) string {
-	order := make([]string, len(t.Key))
+	order := make([]string, len(t.index.Keys))
 	for i, k := range t.index.Keys {
-		order[i] = collated(k, "new."+t.Key[i].SQL()) + " USING " + k.Less
+		order[i] = collated(k, t.incomingTerm(k)) + " USING " + k.Less
 	}
 	return fmt.Sprintf("SELECT pgpour_row, min(pgpour_row) OVER (ORDER BY %s RANGE CURRENT ROW) FROM %s", strings.Join(order, ", "), numbered(t.Key, n))
 }
@@ -240,8 +248,8 @@ func (r prober) readBlocks(ctx context.Context, groups []group, more []string, e
 }
 
 func blocksSQL(p *Plan, more []string, first, last int64) string {
-	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)'",
-		keyAnd(p, more), p.table.SQL(), first, last+1)
+	return fmt.Sprintf("SELECT %s, old.ctid FROM %s AS old WHERE old.ctid >= '(%d,0)' AND old.ctid < '(%d,0)'%s",
+		keyAnd(p, more), p.table.SQL(), first, last+1, p.andCovered())
 }
 
 // soughtSQL tests that old's key reads as one of n does.

@@ -19,14 +19,19 @@ func update(ctx context.Context, m *merge, rows []int32) (err error) {
 		if try == 3 || try > 0 && m.plan.uses(Observe) { // a trigger must not fire twice
 			return errMissed
 		}
-		rows, err = updateOnce(ctx, m, rows)
+		rows, err = updateOnce(ctx, m, m.sql, rows)
+		if m.plan.History != nil && len(rows) > 0 && err == nil {
+			correcting := m.sql
+			correcting.corrects = true
+			rows, err = updateOnce(ctx, m, correcting, rows)
+		}
 	}
 	return err
 }
 
 // updateOnce returns the rows that it missed, because another session had changed
 // or deleted them meanwhile.
-func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, err error) {
+func updateOnce(ctx context.Context, m *merge, sql statements, rows []int32) (missed []int32, err error) {
 	var more []extra
 	locations := m.locations
 	if m.locations != nil {
@@ -41,7 +46,7 @@ func updateOnce(ctx context.Context, m *merge, rows []int32) (missed []int32, er
 		return nil, err
 	}
 	others, moved := make(map[int32]Verdict), false
-	_, err = m.tx.Binary(ctx, setUpdateSQL(m.sql, from, inTime, len(rows), more != nil), params, func(values [][]byte) {
+	_, err = m.tx.Binary(ctx, setUpdateSQL(sql, from, inTime, len(rows), more != nil), params, func(values [][]byte) {
 		if values[0] == nil {
 			m.own.scans, moved = m.own.scans+integer(values[1]), integer(values[1]) < 0
 			return
@@ -115,6 +120,9 @@ func setUpdateSQL(s statements, from, inTime string, n int, located bool) string
 		rows = func(filter string) string {
 			return fmt.Sprintf("(SELECT new.*, %s AS pgpour_at FROM %s%s OFFSET 0) AS new", where, from, filter)
 		}
+		if f := s.plan.formerRows(); s.plan.SoftDelete != nil && f.is != "" {
+			match = fmt.Sprintf("%s AND (true%s OR %s)", s.plan.termsMatch(), s.plan.andCovered(), f.is)
+		}
 		// The slot may have been given to another row, so the key is checked too, in a
 		// form that no index can serve.
 		match = fmt.Sprintf("old.ctid = new.pgpour_at AND (%s) IS TRUE", match)
@@ -125,9 +133,13 @@ func setUpdateSQL(s statements, from, inTime string, n int, located bool) string
 	}
 	guard := guardUpdate(s).sql(table, match)
 	further := phrase.When(inTime != "", " AND "+inTime) + phrase.When(s.plan.uses(Observe), " AND "+usualPlansSQL)
-	sql := fmt.Sprintf("WITH pgpour_done AS (%s RETURNING new.pgpour_row%s) %s",
-		s.update(rows(phrase.When(table.Restricted, seemsOneRow)), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, further)),
-		phrase.When(guard != "", ", "+guard+" AS guard"),
+	sent, due := rows(phrase.When(table.Restricted, seemsOneRow)), fmt.Sprintf("%s AND %s = %d%s", match, verdict, Updated, further)
+	writes := fmt.Sprintf("pgpour_done AS (%s RETURNING new.pgpour_row%s)", s.update(sent, due), phrase.When(guard != "", ", "+guard+" AS guard"))
+	if s.plan.History != nil && !s.corrects {
+		closing, insert := s.nextVersion(sent, due)
+		writes = fmt.Sprintf("%s, pgpour_next AS (%s)", closing, insert)
+	}
+	sql := fmt.Sprintf("WITH %s %s", writes,
 		verdicts+rows(fmt.Sprintf(" WHERE (SELECT count(*) FROM pgpour_done) < %d AND new.pgpour_row NOT IN (SELECT pgpour_row FROM pgpour_done)", n)))
 	return sql + phrase.When(guard != "", `
 		UNION ALL SELECT NULL, CASE count(guard) WHEN count(*) THEN coalesce(sum(guard), 0)::int ELSE -1 END FROM pgpour_done`)

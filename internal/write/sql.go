@@ -23,6 +23,10 @@ type statements struct {
 	drawn *catalog.Column
 	// predrawn are those that were drawn for the whole batch, so that its lookups could find them.
 	predrawn drawnIDs
+	// since, unless "", is the SQL of the time before which an inserted version may not begin.
+	since string
+	// corrects is true where an update with History is of versions that lasted no time.
+	corrects bool
 }
 
 // incoming returns the subquery new. Value gives the SQL of the layout's
@@ -40,22 +44,6 @@ func (s statements) incoming(value func(i int) string, extra, from string) strin
 		}
 	}
 	return "(SELECT " + strings.Join(append(items, extra), ", ") + from + ") AS new"
-}
-
-// keysMatch compares the keys of old and new as the key's index does.
-func (t *Target) keysMatch() string {
-	terms := make([]string, len(t.Key))
-	for i, c := range t.Key {
-		terms[i] = t.keyEquals(i, "new."+c.SQL())
-		if t.index.NullsNotDistinct {
-			terms[i] = fmt.Sprintf("(%s OR old.%[2]s IS NULL AND new.%[2]s IS NULL)", terms[i], c.SQL())
-		}
-	}
-	return strings.Join(terms, " AND ")
-}
-
-func (t *Target) keyEquals(i int, operand string) string {
-	return equals(t.index.Keys[i], stored(t.Key[i]), operand)
 }
 
 // equals compares two values as a column of an index does.
@@ -90,6 +78,14 @@ func (s statements) unlessAbsent(i int, value, fallback string) string {
 
 // updatedValue returns what an update makes of c.
 func (s statements) updatedValue(c *catalog.Column) string {
+	if c == s.plan.SoftDelete {
+		return s.plan.clearedSQL()
+	}
+	return s.unlessHeldBack(c, s.assignedValue(c))
+}
+
+// assignedValue returns what the input and OnUpdate make of c.
+func (s statements) assignedValue(c *catalog.Column) string {
 	at := s.plan.place(c)
 	i := slices.IndexFunc(s.plan.OnUpdate, func(a Assignment) bool { return a.Column == c })
 	if i < 0 {
@@ -151,18 +147,19 @@ func (s statements) plainlyDiffers() string {
 // verdict returns the Verdict for a known key. An update that would change one
 // of the fixed columns is unwritable.
 func (s statements) verdict(fixed []*catalog.Column) string {
-	if s.plan.SkipKnown {
+	p, fixed := s.plan, append(s.unsettable(), fixed...)
+	if p.SkipKnown && p.SoftDelete == nil {
 		return fmt.Sprint(Skipped)
 	}
 	var b strings.Builder
 	b.WriteString("CASE")
-	if s.plan.UpdateIf != "" {
-		fmt.Fprintf(&b, " WHEN (%s\n) IS NOT TRUE THEN %d", s.plan.UpdateIf, Skipped)
+	if p.SoftDelete != nil {
+		fmt.Fprintf(&b, " WHEN %s THEN CASE WHEN %s THEN %d ELSE %d END", p.markedSQL(), s.keeps(fixed), Updated, unwritable)
 	}
-	if s.plan.Newer != nil {
-		fmt.Fprintf(&b, " WHEN old.%[1]s IS NOT NULL AND (new.%[1]s >= old.%[1]s) IS NOT TRUE THEN %d", s.plan.Newer.SQL(), Stale)
+	b.WriteString(s.heldBack())
+	if overtaken := p.overtakenSQL(); overtaken != "" {
+		fmt.Fprintf(&b, " WHEN %s AND NOT %s THEN %d", overtaken, s.keeps(p.updatedColumns()), Stale)
 	}
-	fixed = append(s.unsettable(), fixed...)
 	if len(fixed) > 0 {
 		fmt.Fprintf(&b, " WHEN NOT %s THEN %d", s.keeps(fixed), unwritable)
 	}
@@ -173,6 +170,25 @@ func (s statements) verdict(fixed []*catalog.Column) string {
 	return b.String()
 }
 
+// heldBack returns the branches of a CASE that give a row which is not to update its verdict.
+func (s statements) heldBack() (branches string) {
+	if s.plan.SkipKnown {
+		return fmt.Sprintf(" WHEN true THEN %d", Skipped)
+	}
+	if s.plan.UpdateIf != "" {
+		branches += fmt.Sprintf(" WHEN (%s\n) IS NOT TRUE THEN %d", s.plan.UpdateIf, Skipped)
+	}
+	if s.plan.Newer != nil {
+		branches += fmt.Sprintf(" WHEN %s THEN %d", s.plan.olderSQL(), Stale)
+	}
+	return branches
+}
+
+// olderSQL tests that new is older than old.
+func (t *Target) olderSQL() string {
+	return fmt.Sprintf("old.%[1]s IS NOT NULL AND (new.%[1]s >= old.%[1]s) IS NOT TRUE", t.Newer.SQL())
+}
+
 // unsettable returns the supplied columns that are GENERATED ALWAYS AS IDENTITY.
 func (s statements) unsettable() []*catalog.Column {
 	return slices.DeleteFunc(s.plan.columnsAt(s.plan.compared), func(c *catalog.Column) bool { return !c.AlwaysIdentity })
@@ -181,12 +197,21 @@ func (s statements) unsettable() []*catalog.Column {
 // update returns the UPDATE of the rows of from that meet condition, or ""
 // when there is no column to set.
 func (s statements) update(from, condition string) string {
-	columns := s.plan.updatedColumns()
-	if len(columns) == 0 {
+	if len(s.plan.updatedColumns()) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.plan.table.SQL(),
-		phrase.List(columns, func(c *catalog.Column) string { return c.SQL() + " = " + s.updatedValue(c) }), from, condition)
+	if s.corrects {
+		condition += " AND NOT " + s.plan.lastedSQL()
+	}
+	return s.updateWith(from, condition)
+}
+
+// updateWith is update with further assignments.
+func (s statements) updateWith(from, condition string, assignments ...string) string {
+	for _, c := range s.plan.updatedColumns() {
+		assignments = append(assignments, c.SQL()+" = "+s.updatedValue(c))
+	}
+	return fmt.Sprintf("UPDATE %s AS old SET %s FROM %s WHERE %s", s.plan.table.SQL(), strings.Join(assignments, ", "), from, condition)
 }
 
 // insert returns the INSERT of the rows of from.
@@ -196,6 +221,8 @@ func (s statements) insert(from string) string {
 		_, standsIn := s.plan.StandIns[c]
 		value := "new." + c.SQL()
 		switch at := s.plan.place(c); {
+		case s.plan.History != nil && c == s.plan.History.From:
+			value = s.openingSQL()
 		case c == s.drawn:
 			value = "new." + drawnID
 		case c == s.predrawn.column:

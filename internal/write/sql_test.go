@@ -173,7 +173,7 @@ func TestLockParentsSQL(t *testing.T) {
 
 func TestDeletionSQL(t *testing.T) {
 	target := orderPlan(t, func(t *catalog.Table, o *Options) { o.Within = t.Columns[1:] }).Target
-	wantSQL(t, "all rows", deleteSQL(target, Deletion{}), `DELETE FROM "s"."order" AS old WHERE (true )`)
+	wantSQL(t, "all rows", target.removeSQL(Deletion{}.scope()), `DELETE FROM "s"."order" AS old WHERE (true )`)
 	wantSQL(t, "scopes, some with no shop", inScopeSQL(target, "scopes", []bool{false, true}), `
 		EXISTS (SELECT FROM (SELECT "seen", "shop" FROM scopes) AS new WHERE old."seen" = new."seen" AND ARRAY[old."shop"] = ARRAY[new."shop"])`)
 	wantSQL(t, "keys whose NULLs are equal", missingSQL(orderPlan(t, nullsAreEqual).Target, "keys"), `

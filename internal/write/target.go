@@ -3,7 +3,6 @@ package write
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -19,7 +18,10 @@ type Target struct {
 	Options
 	thinLink *atomic.Bool // a probe's rows have come slowly
 
-	index *catalog.Index // the unique index on the key; Options.Key is in its order
+	// index is the one that the key stands for, with its terms as Keys. Options.Key is in its order.
+	index           *catalog.Index
+	bytewiseColumns []bool // of Key
+	census          *formerCensus
 	// callsReader is true when CheckSQL found that the user's SQL calls a function
 	// which may read the table, or change something.
 	callsReader bool
@@ -27,7 +29,7 @@ type Target struct {
 
 // NewTarget checks what can be checked before the input's columns are known.
 func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
-	t := &Target{table: table, Options: opts, thinLink: new(atomic.Bool)}
+	t := &Target{table: table, Options: opts, thinLink: new(atomic.Bool), census: new(formerCensus)}
 	for _, a := range opts.OnUpdate {
 		if slices.Contains(opts.Key, a.Column) || a.Column.Generated || a.Column.AlwaysIdentity {
 			return nil, report.Usagef("--on-update cannot set %q, which is part of the key or is generated", a.Column.Name)
@@ -50,22 +52,32 @@ func NewTarget(table *catalog.Table, opts Options) (*Target, error) {
 	if table.Kind == catalog.View || table.Kind == catalog.Foreign {
 		return nil, report.Usagef("%s is a view or a foreign table, so it has no unique index for --key", table).Try("load the table beneath it")
 	}
-	t.index = uniqueIndexOn(table, opts.Key)
-	if t.index == nil {
-		return nil, report.Failuref("%s has no unique index on exactly (%s), so the key cannot identify a row%s",
-			table, names(opts.Key), otherKeys(table)).
-			Try("CREATE UNIQUE INDEX%s ON %s (%s)", phrase.When(table.Kind == catalog.Ordinary, " CONCURRENTLY"), table.SQL(), phrase.List(opts.Key, (*catalog.Column).SQL))
+	if err := t.checkMode(); err != nil {
+		return nil, err
 	}
-	t.Key = indexColumns(table, t.index)
+	if err := t.chooseIndex(); err != nil {
+		return nil, err
+	}
+	for _, c := range t.Key {
+		t.bytewiseColumns = append(t.bytewiseColumns, t.comparesBytes(c))
+	}
 	return t, nil
+}
+
+func (t *Target) checkMode() error {
+	switch {
+	case t.History != nil:
+		return t.checkHistory()
+	case t.SoftDelete != nil:
+		return t.checkSoftDelete()
+	}
+	return nil
 }
 
 func uniqueIndexOn(table *catalog.Table, key []*catalog.Column) *catalog.Index {
 	for i := range table.Indexes {
 		index := &table.Indexes[i]
-		columns := indexColumns(table, index)
-		if index.Valid && !index.Partial && len(columns) == len(key) &&
-			!slices.ContainsFunc(key, func(c *catalog.Column) bool { return !slices.Contains(columns, c) }) {
+		if index.Valid && !index.Partial && sameColumns(indexColumns(table, index), key) {
 			return index
 		}
 	}
@@ -80,16 +92,6 @@ func indexColumns(table *catalog.Table, index *catalog.Index) []*catalog.Column 
 	return columns
 }
 
-func otherKeys(table *catalog.Table) string {
-	var keys []string
-	for i, index := range table.Indexes {
-		if len(index.Keys) > 0 && index.Valid && !index.Partial {
-			keys = append(keys, "("+names(indexColumns(table, &table.Indexes[i]))+")")
-		}
-	}
-	return phrase.When(len(keys) > 0, "; it is unique on "+strings.Join(keys, " and on "))
-}
-
 // reportedKey returns the columns that name an inserted row.
 func (t *Target) reportedKey() []*catalog.Column {
 	if len(t.Key) == 0 && len(t.table.Indexes) > 0 && t.table.Indexes[0].Primary {
@@ -98,24 +100,10 @@ func (t *Target) reportedKey() []*catalog.Column {
 	return t.Key
 }
 
-// bytewiseKey reports whether two keys are equal exactly when their bytes are.
-func (t *Target) bytewiseKey() bool {
-	for i := range t.Key {
-		if !t.bytewise(i) {
-			return false
-		}
-	}
-	return true
-}
-
-// bytewise is bytewiseKey for the key's column i.
-func (t *Target) bytewise(i int) bool {
-	return t.Key[i].Type.EqualAsBytes() && t.index.Keys[i].Bytewise
-}
-
-// canSendKeys reports whether keys can travel as an array for each column, and none has a NULL.
+// canSendKeys reports whether keys can travel as an array for each column, and be compared there.
 func (t *Target) canSendKeys() bool {
-	return t.index == nil || !t.index.NullsNotDistinct && !slices.ContainsFunc(t.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 })
+	return t.index == nil || !t.index.NullsNotDistinct && !slices.ContainsFunc(t.Key, func(c *catalog.Column) bool { return c.Wire().ArrayOID == 0 }) &&
+		(!t.index.Exclusion || t.bytewiseKey())
 }
 
 // canSearch reports whether the server will use an index, which may be nil, to find

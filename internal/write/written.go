@@ -47,7 +47,8 @@ func (p *Plan) Unforeseen(b *record.Batch, verdict Verdict, shown Projection) []
 		byDefault := verdict == Inserted && c.Default != "" && (at < 0 || absent.Has(at))
 		bySQL := verdict == Updated && slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
 		byTable := c.Generated || p.table.Rules || p.table.SetsAnyColumn || slices.Contains(p.table.SetByTriggers, c)
-		return !byDefault && !bySQL && !byTable
+		byMode := p.keeps(c) || verdict == Updated && (p.History != nil && p.renews(c) || p.SoftDelete != nil && (p.Newer != nil || p.UpdateIf != ""))
+		return !byDefault && !bySQL && !byTable && !byMode
 	})
 }
 
@@ -114,9 +115,9 @@ const deletedTable = "pg_temp.pgpour_deleted"
 
 // delete deletes the rows that meet a condition on old, and returns their number.
 func (t *Target) delete(ctx context.Context, tx *session.Tx, condition string) (int64, error) {
-	rows := fmt.Sprintf("FROM %s AS old WHERE %s", t.table.SQL(), condition)
+	remove := t.removeSQL(condition)
 	if t.KeepDeleted == nil {
-		return tx.Exec(ctx, "DELETE "+rows)
+		return tx.Exec(ctx, remove)
 	}
 	const keep = "CREATE TEMP TABLE " + deletedTable + " ON COMMIT DROP AS "
 	items := phrase.List(t.named(t.KeepDeleted), func(c *catalog.Column) string {
@@ -126,13 +127,13 @@ func (t *Target) delete(ctx context.Context, tx *session.Tx, condition string) (
 		return stored(c) + " AS " + c.SQL()
 	})
 	if !t.table.Rules {
-		return tx.Exec(ctx, fmt.Sprintf("%s WITH gone AS (DELETE %s RETURNING %s) TABLE gone", keep, rows, items))
+		return tx.Exec(ctx, fmt.Sprintf("%s WITH gone AS (%s RETURNING %s) TABLE gone", keep, remove, items))
 	}
 	// A rule may leave a DELETE with nothing to return.
-	if _, err := tx.Exec(ctx, fmt.Sprintf("%s SELECT %s %s", keep, items, rows)); err != nil {
+	if _, err := tx.Exec(ctx, fmt.Sprintf("%s SELECT %s FROM %s AS old WHERE %s", keep, items, t.table.SQL(), condition)); err != nil {
 		return 0, err
 	}
-	return tx.Exec(ctx, "DELETE "+rows)
+	return tx.Exec(ctx, remove)
 }
 
 // ReadDeleted calls each with the rows that a load with KeepDeleted has deleted in
