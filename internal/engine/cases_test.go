@@ -31,6 +31,8 @@ type tableShape struct {
 	SerialID, Generated, Partitioned, Indexed bool
 	Stamp                                     bool // a trigger counts the writes of each row in column rev
 	Sorted                                    bool // each input is one long batch of rising keys
+
+	keeping
 }
 
 // oneIn is true about once in n draws, and shrinks to false.
@@ -77,14 +79,14 @@ func (tableShape) columns() []string { return []string{"k", "k2", "ver", "a", "b
 
 func (s tableShape) shown() []string {
 	if s.Stamp {
-		return append(s.columns(), "rev")
+		return slices.Concat(s.columns(), s.keptColumns(), []string{"rev"})
 	}
-	return s.columns()
+	return append(s.columns(), s.keptColumns()...)
 }
 
 func (s tableShape) defaults() modelRow {
 	row := modelRow{}
-	for _, column := range s.columns() {
+	for _, column := range append(s.columns(), s.keptColumns()...) {
 		row[column] = null
 	}
 	if s.Default {
@@ -105,11 +107,11 @@ func (s tableShape) ddl() string {
 		"a int" + when(s.Default, " DEFAULT 7") + when(s.NotNull, " NOT NULL") + when(s.Check, " CHECK (a >= 0)") +
 		", p " + s.parentType() + when(s.ForeignKey, " REFERENCES parent") + s.selfRefDDL() +
 		when(s.Generated, ", twice int GENERATED ALWAYS AS (a * 2) STORED") + when(s.SecondUnique != "", ", "+s.SecondUnique) +
-		", PRIMARY KEY (" + strings.Join(s.key(), ", ") + "))" +
+		s.keptColumnsDDL() + ")" +
 		when(s.Partitioned, fmt.Sprintf(` PARTITION BY RANGE (k);
 			CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (MINVALUE) TO (9);
 			CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (9) TO (%d)`, partitionedKeys)) +
-		when(s.Indexed, "; CREATE INDEX ON t (a, b)") +
+		s.keyDDL() + when(s.Indexed, "; CREATE INDEX ON t (a, b)") +
 		when(s.Stamp, "; CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION count_writes()") +
 		when(s.Trigger, "; CREATE TRIGGER refuse BEFORE INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION refuse_three()")
 }
@@ -128,7 +130,7 @@ var shapesSQL = fmt.Sprintf(`
 // query lists the table: in the order of its ids, which shows whether they rose
 // in input order, or else sorted.
 func (s tableShape) query() string {
-	columns := strings.Join(s.shown(), ", ")
+	columns := s.showKept(strings.Join(s.shown(), ", "))
 	if s.SelfRef == "id" {
 		columns = strings.Replace(columns, ", p,", ", (SELECT nullif(count(*), 0) FROM t AS u WHERE u.id <= t.p),", 1)
 	}
@@ -139,7 +141,7 @@ func (s tableShape) query() string {
 }
 
 func drawMerge(t *rapid.T, s tableShape) spec.Options {
-	if oneIn(t, 7, "keyless") {
+	if oneIn(t, 7, "keyless") && s.keeping == (keeping{}) {
 		return spec.Options{}
 	}
 	m := spec.Options{Key: s.key()}
@@ -181,6 +183,9 @@ func drawInput(t *rapid.T, s tableShape, sparse, dirty bool) []inputRow {
 	row := rapid.Custom(func(t *rapid.T) inputRow {
 		k := s.spell(t, rapid.IntRange(0, keys).Draw(t, "k"))
 		v := modelRow{"k": k, "k2": pick(t, "k2", "m", "n"), "ver": pick(t, "ver", "2", "1", "3", "4", null), "a": pick(t, "a", "1", "2"), "b": null, "p": null, "x": null}
+		if s.History != "" && v["ver"] != null {
+			v["ver"] = january + v["ver"]
+		}
 		if !plain {
 			v["b"], v["p"], v["x"] = pick(t, "b", null, "b"+k, "c"+k), pick(t, "p", "0", null, "3"), pick(t, "x", null, extras[0], extras[1])
 		}

@@ -19,13 +19,13 @@ const (
 )
 
 func (s tableShape) spelled() bool {
-	return s.KeyType == "citext" || s.KeyType == "numeric" || s.KeyType == caseless
+	return s.Lowered || s.KeyType == "citext" || s.KeyType == "numeric" || s.KeyType == caseless
 }
 
 // spell returns one of the ways to write key n.
 func (s tableShape) spell(t *rapid.T, n int) string {
 	switch {
-	case s.KeyType == "citext":
+	case s.KeyType == "citext", s.Lowered:
 		return pick(t, "spelling", "key", "KEY") + strconv.Itoa(n)
 	case s.KeyType == caseless:
 		return pick(t, "spelling", "key", "KEY", "kéy") + strconv.Itoa(n)

@@ -22,6 +22,7 @@ type model struct {
 	shape tableShape
 	merge spec.Options
 	rows  []modelRow // in the order in which they were inserted
+	loads int        // how many have begun
 }
 
 type modelResult struct {
@@ -64,10 +65,10 @@ func (m *model) apply(in modelRow, r *modelResult) *int64 {
 	}
 	at := -1
 	if len(m.merge.Key) > 0 {
-		if slices.ContainsFunc(m.merge.Key, func(k string) bool { return value(in, k) == null }) {
+		if slices.ContainsFunc(m.merge.Key, func(k string) bool { return value(in, k) == null }) || m.lacksTime(in) {
 			return &c.Rejected
 		}
-		at = slices.IndexFunc(m.rows, func(row modelRow) bool { return m.keyOf(row) == m.keyOf(in) })
+		at = slices.IndexFunc(m.rows, func(row modelRow) bool { return m.keyOf(row) == m.keyOf(in) && m.finds(row) })
 	}
 	switch {
 	case at < 0 && m.merge.OnMissing == spec.Skip:
@@ -77,6 +78,9 @@ func (m *model) apply(in modelRow, r *modelResult) *int64 {
 	case at < 0:
 		row := m.shape.defaults()
 		maps.Copy(row, in)
+		if count := m.open(row, in, r); count != nil {
+			return count
+		}
 		if !m.accepts(row, -1) {
 			return &c.Rejected
 		}
@@ -86,22 +90,42 @@ func (m *model) apply(in modelRow, r *modelResult) *int64 {
 	}
 
 	old := m.rows[at]
+	var heldBack *int64
 	switch {
 	case m.merge.OnConflict == spec.Skip,
 		m.merge.UpdateIf != "" && (value(in, "a") == null || old["a"] == null || number(in["a"]) < number(old["a"])):
-		return &c.Skipped
-	case m.merge.Newer != "" && old["ver"] != null && (value(in, "ver") == null || in["ver"] < old["ver"]):
-		return &c.Stale
+		heldBack = &c.Skipped
+	case m.older(in, old):
+		heldBack = &c.Stale
 	}
 	row := m.updated(old, in)
-	switch {
+	switch marked := old["gone"] == "t"; {
+	case marked && heldBack != nil:
+		row = maps.Clone(old)
+		row["gone"] = null
+	case marked:
+		row["gone"] = null
+	case heldBack != nil:
+		return heldBack
 	case maps.Equal(row, old):
 		return &c.Unchanged
-	case !m.accepts(row, at):
+	case m.shape.History != "" && number(old["since"]) < m.timeOf(in):
+		return m.succeed(at, row, m.timeOf(in), c)
+	}
+	if !m.accepts(row, at) {
 		return &c.Rejected
 	}
-	m.rows[at], row["rev"] = row, strconv.Itoa(number(old["rev"])+1)
+	m.store(at, row)
 	return &c.Updated
+}
+
+// store updates the row at some place.
+func (m *model) store(at int, row modelRow) {
+	row["rev"], m.rows[at] = strconv.Itoa(number(m.rows[at]["rev"])+1), row
+}
+
+func (m *model) older(in, stored modelRow) bool {
+	return m.merge.Newer != "" && stored["ver"] != null && (value(in, "ver") == null || in["ver"] < stored["ver"])
 }
 
 func (m *model) updated(old, in modelRow) modelRow {
@@ -136,7 +160,8 @@ func (m *model) accepts(row modelRow, self int) bool {
 	}
 	switch {
 	case slices.ContainsFunc(s.key(), func(k string) bool { return row[k] == null }),
-		other(func(o modelRow) bool { return m.keyOf(o) == m.keyOf(row) }),
+		other(func(o modelRow) bool { return m.keyOf(o) == m.keyOf(row) && m.finds(o) }),
+		!m.finds(row) && m.merge.Inserts(),
 		s.NotNull && row["a"] == null,
 		s.Check && row["a"] != null && number(row["a"]) < 0,
 		s.Trigger && row["a"] == "3",
@@ -150,11 +175,15 @@ func (m *model) accepts(row modelRow, self int) bool {
 
 // deleteMissing deletes the rows whose keys the input lacks.
 func (m *model) deleteMissing(input []inputRow) (deleted int64) {
-	before := len(m.rows)
-	m.rows = slices.DeleteFunc(m.rows, func(row modelRow) bool {
-		return !slices.ContainsFunc(input, func(in inputRow) bool { return m.keyOf(in.values) == m.keyOf(row) })
-	})
-	return int64(before - len(m.rows))
+	for at := len(m.rows) - 1; at >= 0; at-- {
+		row := m.rows[at]
+		present := slices.ContainsFunc(input, func(in inputRow) bool { return m.keyOf(in.values) == m.keyOf(row) })
+		if !present && m.finds(row) && row["gone"] != "t" && m.inScope(row, input) {
+			m.remove(at)
+			deleted++
+		}
+	}
+	return deleted
 }
 
 func (m *model) keyOf(row modelRow) string {

@@ -93,6 +93,7 @@ func (o *oracle) drawConfig(t *rapid.T, s tableShape) (cfg Job, budget int) {
 	if len(cfg.Key) > 0 && s.SelfRef == "" && oneIn(t, 8, "delete missing") {
 		cfg.DeleteMissing, cfg.MaxDelete = true, new(int64(math.MaxInt64))
 	}
+	s.drawKeeping(t, &cfg.Options)
 	// Without a rejects file, --lock-table finds an orphan only at the end.
 	if oneIn(t, 3, "no rejects") && !cfg.LockTable {
 		return cfg, 0
@@ -117,6 +118,12 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	}
 	input := drawInput(t, m.shape, sparse, oneIn(t, 2, "dirty"))
 	text, firstLine := write(m.shape, input)
+	if !slices.ContainsFunc(input, func(in inputRow) bool { return in.namesScope(cfg.DeleteWithin) }) {
+		cfg.DeleteWithin = nil
+	}
+	if m.loads++; m.shape.History != "" {
+		o.db.Exec(t, `INSERT INTO loads VALUES (clock_timestamp())`)
+	}
 	var inserted []string
 	if oneIn(t, 10, "report keys") {
 		cfg.Inserted = func(key []string) { inserted = append(inserted, key[0]) }
@@ -152,7 +159,7 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	}
 	same(t, "table", m.table(), table)
 	same(t, "counts", want.counts, got.Counts)
-	if len(want.badLines) == 0 && staysFast(m.shape, cfg) {
+	if len(want.badLines) == 0 && staysFast(m.shape, cfg) && m.keepsFast(before) {
 		same(t, "batches row by row", 0, got.RowWise)
 	}
 	if cfg.Inserted != nil {

@@ -18,7 +18,7 @@ import (
 // formerRows says which rows those are, in SQL over old.
 type formerRows struct {
 	is      string // "" if the load has no use for them
-	matters string // a further condition over old and new, or ""
+	matters string // tests over old and new that a key's last one has a bearing on the row
 	latest  string // the order that puts a key's last one first
 }
 
@@ -107,8 +107,12 @@ func (m *merge) findFormer(ctx context.Context, rows []int32) (found []location,
 }
 
 func formerSQL(p *Plan, f formerRows, from string) string {
-	return fmt.Sprintf("SELECT DISTINCT ON (new.pgpour_row) new.pgpour_row, old.ctid FROM %s JOIN %s AS old ON %s AND %s%s ORDER BY new.pgpour_row, %s",
-		from, p.table.SQL(), p.termsMatch(), f.is, f.matters, f.latest)
+	return fmt.Sprintf(`
+		SELECT pgpour_row, pgpour_at FROM (
+			SELECT DISTINCT ON (new.pgpour_row) new.pgpour_row, old.ctid AS pgpour_at, %s AS pgpour_matters
+			FROM %s JOIN %s AS old ON %s AND %s ORDER BY new.pgpour_row, %s
+		) AS latest WHERE pgpour_matters`,
+		f.matters, from, p.table.SQL(), p.termsMatch(), f.is, f.latest)
 }
 
 // formerColumn returns the column that tells the row-wise strategy where each row's former row is.
@@ -137,8 +141,8 @@ func (s statements) returnSteps(from string) *returnSteps {
 		items, revive, timeType = s.returnOfVersion(), s.reopen, p.History.To.Type.SQL
 	}
 	find := func(match string) string {
-		return fmt.Sprintf("SELECT old.ctid, %s INTO pgpour_former, pgpour_verdict, pgpour_since FROM %s AS old, %s WHERE %s%s ORDER BY %s LIMIT 1 FOR NO KEY UPDATE OF old",
-			items, p.table.SQL(), from, match, f.matters, f.latest)
+		return fmt.Sprintf("SELECT old.ctid, %s INTO pgpour_former, pgpour_verdict, pgpour_since FROM %s AS old, %s WHERE %s ORDER BY %s LIMIT 1 FOR NO KEY UPDATE OF old",
+			items, p.table.SQL(), from, match, f.latest)
 	}
 	// The key is checked in a form that no index can serve. It also tells partitions apart.
 	at := func(location string) string {
@@ -148,7 +152,7 @@ func (s statements) returnSteps(from string) *returnSteps {
 }
 
 // meetFormer deals, for the set-based strategy, with the groups that were not found and have a former row.
-func (s *setBased) meetFormer(ctx context.Context, groups []group, stored []storedRow, assumeNew bool) error {
+func (s *setBased) meetFormer(ctx context.Context, groups []group, stored []storedRow) error {
 	if s.plan.formerRows().is == "" {
 		return nil
 	}
@@ -162,7 +166,7 @@ func (s *setBased) meetFormer(ctx context.Context, groups []group, stored []stor
 	if err != nil || former == nil {
 		return err
 	}
-	if s.plan.History != nil || !hasLocations(s.plan.table) || s.plan.uses(Observe) || assumeNew {
+	if s.plan.History != nil || !hasLocations(s.plan.table) || s.plan.uses(Observe) {
 		return errReturns
 	}
 	for i, g := range groups {

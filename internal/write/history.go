@@ -204,7 +204,7 @@ func (t *Target) closedVersions() formerRows {
 		matters += " OR " + t.olderSQL()
 	}
 	return formerRows{
-		is: fmt.Sprintf("old.%s IS NOT NULL", h.To.SQL()), matters: " AND (" + matters + ")",
+		is: fmt.Sprintf("old.%s IS NOT NULL", h.To.SQL()), matters: matters,
 		latest: fmt.Sprintf("old.%s DESC, old.%s DESC", h.To.SQL(), h.From.SQL()),
 	}
 }
@@ -231,7 +231,7 @@ func (s statements) returnOfVersion() string {
 
 // reopen returns the UPDATE that makes the closed versions which meet condition current, with new's values.
 func (s statements) reopen(from, condition string) string {
-	return s.updateWith(from, condition, s.plan.History.To.SQL()+" = NULL")
+	return s.updateWith(from, condition, s.plan.History.To.SQL()+" = NULL") + s.returningKey() + phrase.When(s.plan.ReportKeys, " INTO pgpour_key")
 }
 
 // openingSQL is the From of a key's first version, or of the first after a gap.

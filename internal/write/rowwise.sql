@@ -120,6 +120,9 @@ BEGIN
                         ELSIF NOT EXISTS ({{.Find}}) THEN RAISE {{.Lost}};
 {{- end}}
                         END IF;
+{{- if .ReportKeys}}
+                        pgpour_keys[pgpour_i] := pgpour_key;
+{{- end}}
                     END IF;
                 END IF;
 {{- end}}

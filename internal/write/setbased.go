@@ -139,7 +139,7 @@ func (s *setBased) applyKeys(ctx context.Context, groups []group, assumeNew bool
 		}
 	}
 
-	if err := s.meetFormer(ctx, groups, stored, assumeNew); err != nil {
+	if err := s.meetFormer(ctx, groups, stored); err != nil {
 		return nil, err
 	}
 

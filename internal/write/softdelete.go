@@ -88,7 +88,7 @@ func (t *Target) uncoveredMarkedRows() formerRows {
 		}
 		return "old." + c.SQL()
 	})
-	return formerRows{is: fmt.Sprintf("%s AND (%s)", t.markedSQL(), ifCleared), latest: "old." + t.SoftDelete.SQL() + " DESC, old.ctid DESC"}
+	return formerRows{is: fmt.Sprintf("%s AND (%s)", t.markedSQL(), ifCleared), matters: "true", latest: "old." + t.SoftDelete.SQL() + " DESC, old.ctid DESC"}
 }
 
 // unlessHeldBack returns value, or what is stored for c where an update only clears the mark.

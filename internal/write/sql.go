@@ -238,11 +238,15 @@ func (s statements) insert(from string) string {
 	}
 	sql := fmt.Sprintf("INSERT INTO %s AS old%s SELECT %s FROM %s", cmp.Or(s.plan.StandInView, s.plan.table.SQL()),
 		phrase.When(len(columns) > 0, " ("+strings.Join(columns, ", ")+") OVERRIDING SYSTEM VALUE"), strings.Join(values, ", "), from)
-	if s.plan.ReportKeys {
-		sql += fmt.Sprintf(" RETURNING to_json(ARRAY[%s])",
-			phrase.List(s.plan.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
+	return sql + s.returningKey()
+}
+
+// returningKey returns the clause that reports the key of an inserted row, or "".
+func (s statements) returningKey() string {
+	if !s.plan.ReportKeys {
+		return ""
 	}
-	return sql
+	return fmt.Sprintf(" RETURNING to_json(ARRAY[%s])", phrase.List(s.plan.reportedKey(), func(c *catalog.Column) string { return "old." + c.SQL() + "::text" }))
 }
 
 // setBasedPlans are the settings under which set-based statements are planned.
