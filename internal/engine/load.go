@@ -133,7 +133,7 @@ func (l *Load) Open(ctx context.Context, sample ...source.Input) error {
 			}
 		}
 	}
-	return l.commits.resume()
+	return cmp.Or(l.commits.resume(), l.startClock(ctx))
 }
 
 func (l *Load) forJournal() journal.Load {

@@ -8,7 +8,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/record"
-	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -167,19 +166,13 @@ func absentAnywhere(b *record.Batch) record.ColumnSet {
 func (q *queued) rejectNullKeys() (good []int32) {
 	b := q.batch
 	good = make([]int32, 0, len(b.Rows))
-next:
 	for row := range b.Rows {
 		if !b.Good(row) {
 			continue
 		}
-		for i, at := range q.plan.keyAt {
-			if b.Tuple(row).Field(at).Value() == nil && !q.plan.index.NullsNotDistinct {
-				e := report.BadRowf("the value is empty or missing, and the column is part of the key").
-					At(b.Header(row).File, b.Rows[row].Line).Try("give the row a key")
-				e.Column = q.plan.Key[i].Name
-				b.SetBad(row, e)
-				continue next
-			}
+		if e := q.plan.lacksIdentity(b.Tuple(row)); e != nil {
+			b.SetBad(row, e.At(b.Header(row).File, b.Rows[row].Line))
+			continue
 		}
 		good = append(good, int32(row))
 	}
