@@ -34,6 +34,7 @@ var workloads = slices.Concat(
 	inGroup("applications", applications()),
 	inGroup("wide", wide),
 	inGroup("corners", corners),
+	inGroup("modes", modes),
 	inGroup("formats", formats),
 )
 

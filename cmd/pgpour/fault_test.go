@@ -33,13 +33,13 @@ const faultRows, faultBatches = 1200, 12
 func TestBrokenLoadsLeaveAPrefixAndFinish(t *testing.T) {
 	t.Parallel()
 	server := pgtest.NewServer(t)
-	db := server.New(t, `CREATE TABLE t (seq bigserial, id int, ver int, n int CHECK (n <> -1))`)
+	db := server.New(t, `CREATE TABLE t (seq bigserial, id int, ver int, n int CHECK (n <> -1), day date, since date, until date)`)
 	tally := map[string]int{}
 	for i := range *faultRounds {
 		r := &faultRound{
 			rng: rand.New(rand.NewPCG(*faultSeed, uint64(i))), server: server, db: db,
 			fault:   []string{"kill", "interrupt", "crash", "cut", "before commit", "during commit", "after commit"}[i%7],
-			mode:    []string{"keyed", "keyless", "on-update"}[i%3],
+			mode:    []string{"keyed", "keyless", "on-update", "history"}[i%4],
 			distant: i%5 == 4,
 		}
 		if !t.Run(fmt.Sprintf("%d %s %s", i, r.mode, r.fault), r.run) {
@@ -99,7 +99,7 @@ func (r *faultRound) run(t *testing.T) {
 	cmd, out := r.command(t, r.db)
 	code, res = codeOf(cmd.Run()), parseSummary(t, out)
 	switch {
-	case finished && r.mode != "keyed":
+	case finished && r.mode != "keyed" && r.mode != "history":
 		if code != 1 || !strings.Contains(res.Error.Hint, "--reload") {
 			t.Fatalf("the repeat of a finished load gave exit code %d and %+v", code, res)
 		}
@@ -116,7 +116,10 @@ func (r *faultRound) prepare(t *testing.T) {
 	r.args = []string{"load", filepath.Join(dir, "in.csv"), "--into", "t", "--json",
 		"--batch-rows", strconv.Itoa(faultRows / faultBatches), "--connections", strconv.Itoa(1 + r.rng.IntN(4))}
 	r.db.Exec(t, `DROP INDEX IF EXISTS t_key; TRUNCATE t`)
-	if r.mode != "keyless" {
+	if r.mode == "history" {
+		r.db.Exec(t, `CREATE UNIQUE INDEX t_key ON t (id) WHERE until IS NULL`)
+		r.args = append(r.args, "--key=id", "--history=since,until", "--newer=day", "--compute=day=date '2020-01-01' + ver::int")
+	} else if r.mode != "keyless" {
 		r.db.Exec(t, `CREATE UNIQUE INDEX t_key ON t (id)`)
 		r.args = append(r.args, "--key", "id", map[string]string{"keyed": "--newer=ver", "on-update": "--on-update=n=old.n+new.n"}[r.mode])
 	}
@@ -226,7 +229,7 @@ func (r *faultRound) wantPrefix(t *testing.T, n int) {
 	for _, row := range r.rows[:n] {
 		switch at, known := places[row.id]; {
 		case row.n < 0:
-		case !known || r.mode == "keyless":
+		case !known || r.mode == "keyless" || r.mode == "history" && row.ver > table[at].ver:
 			places[row.id], table = len(table), append(table, row)
 		case r.mode == "on-update":
 			table[at] = faultRow{row.id, row.ver, table[at].n + row.n}
@@ -240,6 +243,9 @@ func (r *faultRound) wantPrefix(t *testing.T, n int) {
 	}
 	if diff := cmp.Diff(want, r.db.Rows(t, `SELECT id, ver, n FROM t ORDER BY seq`), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("the table is not the first %d rows (-want +got):\n%s", n, diff)
+	}
+	if r.mode == "history" { // each version ends just when the next begins
+		r.db.WantRows(t, `SELECT count(*) FROM (SELECT *, lead(since) OVER (PARTITION BY id ORDER BY seq) AS next FROM t) AS v WHERE since <> day OR until IS DISTINCT FROM next`, "0")
 	}
 }
 

@@ -1,0 +1,2 @@
+\ir item.sql
+ALTER TABLE item ADD deleted_at timestamptz;

@@ -1,0 +1,2 @@
+\ir item.sql
+CREATE INDEX ON item (status);
