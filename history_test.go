@@ -2,6 +2,7 @@ package pgpour_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/pgpour/pgpour"
@@ -213,4 +214,34 @@ func TestHistoryThatMakesNoSenseIsRefused(t *testing.T) {
 		refuse(t, db.Pool, text("code,price\na,1\n"), opts, why)
 	}
 	db.WantRows(t, `SELECT count(*) FROM t`, "0")
+}
+
+func TestASnapshotsOwnDateClosesWhatItLacks(t *testing.T) {
+	t.Parallel()
+	for _, timeType := range []string{"timestamptz", "timestamp", "date"} {
+		db := pgtest.New(t, strings.ReplaceAll(versioned, "timestamptz", timeType)+versionedTables["partial index"])
+		snapshot := func(day, rows string, want pgpour.Counts) {
+			t.Helper()
+			load(t, db.Pool, text("code,price\n"+rows), pgpour.Options{
+				Table: "t", Key: byCode, History: fromTo, DeleteMissing: true, Newer: "since", Const: map[string]string{"since": "2020-01-" + day},
+			}, want)
+		}
+		snapshot("01", "a,1\nb,1\n", pgpour.Counts{Inserted: 2})
+		snapshot("02", "a,1\n", pgpour.Counts{Unchanged: 1, Deleted: 1})
+		snapshot("03", "a,1\nb,2\n", pgpour.Counts{Unchanged: 1, Inserted: 1})
+		snapshot("02", "a,1\n", pgpour.Counts{Unchanged: 1})
+		db.WantRows(t, versions, "a|1|none|2020-01|NULL", "b|1|none|2020-01|2020-02", "b|2|none|2020-03|NULL")
+	}
+}
+
+func TestHistoryKeepsToTheRowsThatAPolicyShows(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, versioned+versionedTables["partial index"]+`;
+		INSERT INTO t (code, price, note, since) VALUES ('a', 1, 'none', '2020-01-01'), ('b', 1, 'none', '2020-01-01'), ('c', 1, 'theirs', '2020-01-01');
+		ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (note = 'none')`)
+	role := db.Role(t, `GRANT SELECT, INSERT, UPDATE (until) ON t TO {role}; GRANT USAGE ON t_id_seq TO {role}`)
+	opts := pgpour.Options{Table: "t", Key: byCode, History: fromTo, DeleteMissing: true}
+	refuse(t, role.Pool, text("code,price\nc,2\n"), opts, "input:2", "duplicate key")
+	load(t, role.Pool, text("code,price\na,2\n"), opts, pgpour.Counts{Updated: 1, Deleted: 1})
+	db.WantRows(t, `SELECT code, price FROM t WHERE until IS NULL ORDER BY 1`, "a|2", "c|1")
 }

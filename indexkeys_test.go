@@ -27,6 +27,8 @@ func TestAKeyComparesAsItsIndexsExpressionDoes(t *testing.T) {
 		opts.DeleteMissing = true
 		load(t, db.Pool, text("email,lower\nann@X,2\nbob@x,1\nBOB@x,3\n"), opts, pgpour.Counts{Inserted: 1, Updated: 2, Deleted: 1})
 		db.WantRows(t, `SELECT * FROM t ORDER BY 2`, "ann@X|2", "BOB@x|3")
+		opts.Distinct = pgpour.Last
+		load(t, db.Pool, text("email,lower\nann@X,2\nbob@x,1\nBOB@x,3\n"), opts, pgpour.Counts{Unchanged: 2, Skipped: 1})
 	})
 }
 

@@ -108,6 +108,11 @@ func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 	}
 	if len(m.History) > 0 {
 		opts.History = &write.History{From: find(m.History[0])[0], To: find(m.History[1])[0], Start: t.clock()}
+		for name := range m.Const {
+			if c, _ := shape.FindColumn(t.Table, name); c != nil && c == opts.Newer { // a wrong name is the shaper's to report
+				opts.History.Dated = true
+			}
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.OnUpdate)) {
 		opts.OnUpdate = append(opts.OnUpdate, write.Assignment{Column: find(name)[0], SQL: m.OnUpdate[name]})

@@ -63,8 +63,11 @@ func (d Deletion) allowCascades(missing, inScope int64, lost Loss, table *catalo
 
 // considers tests that old is a row which the input could lack.
 func (t *Target) considers(d Deletion) string {
-	if t.SoftDelete != nil {
+	switch h := t.History; {
+	case t.SoftDelete != nil:
 		return d.scope() + t.andCovered() + " AND NOT " + t.markedSQL()
+	case h != nil && (t.Newer == nil || h.Dated): // the input says nothing of a later version
+		return fmt.Sprintf("%s%s AND (%s > %s) IS NOT TRUE", d.scope(), t.andCovered(), stored(h.From), h.endSQL())
 	}
 	return d.scope() + t.andCovered()
 }
@@ -160,18 +163,19 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	if err != nil {
 		return lost, err
 	}
-	lacking := t.considers(d) + " AND " + missingSQL(t, stage)
+	t = t.closingAt(keys)
+	considered := t.considers(d)
 	if len(t.Within) > 0 {
 		within, err := keys.scopes.stage(ctx, tx, t)
 		if err != nil {
 			return lost, err
 		}
-		lacking += " AND " + within
+		considered += " AND " + within
 	}
 
 	// Count first, so that a wrong input locks no row and fires no trigger.
-	var missing, had int64
-	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s AS old WHERE %s", t.table.SQL(), lacking)).Scan(&missing)
+	var had int64
+	lacking, missing, err := t.findMissing(ctx, tx, considered, stage)
 	if err == nil {
 		had, err = t.countOthers(ctx, tx, d, 2*missing, load.Inserted)
 	}
@@ -197,7 +201,36 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	if err != nil {
 		return Loss{}, err
 	}
-	return lost, tx.Script(ctx, "DROP TABLE IF EXISTS "+stage+", "+scopeStage)
+	return lost, tx.Script(ctx, "DROP TABLE IF EXISTS "+stage+", "+scopeStage+", "+missingStage)
+}
+
+const missingStage = "pg_temp.pgpour_missing"
+
+// findMissing counts the considered rows that the stage lacks, and returns a condition on old
+// for them. Their keys are noted, since that spares comparing all of the input's again.
+func (t *Target) findMissing(ctx context.Context, tx *session.Tx, considered, stage string) (lacking string, n int64, err error) {
+	lacking = considered + " AND " + missingSQL(t, stage)
+	results, err := tx.Results(ctx, fmt.Sprintf(`
+		CREATE TABLE %[1]s AS SELECT %s FROM %s AS old WHERE %s;
+		ANALYZE %[1]s;
+		SELECT FROM %[1]s AS new WHERE num_nulls(%[5]s) > 0 LIMIT 1`,
+		missingStage, phrase.List(t.Key, func(c *catalog.Column) string { return stored(c) + " AS " + c.SQL() }), t.table.SQL(), lacking,
+		phrase.List(t.index.Keys, t.incomingTerm)))
+	if err != nil {
+		return "", 0, err
+	}
+	if allHaveKeys := len(results[2].Rows) == 0; allHaveKeys {
+		lacking = fmt.Sprintf("%s AND EXISTS (SELECT FROM %s AS new WHERE %s)", considered, missingStage, t.withoutNulls().termsMatch())
+	}
+	return lacking, results[0].CommandTag.RowsAffected(), nil
+}
+
+// withoutNulls returns the target as it is for keys that have no NULL. A
+// condition with OR cannot be hashed, so it is kept for those that have.
+func (t *Target) withoutNulls() *Target {
+	strict, index := *t, *t.index
+	strict.index, index.NullsNotDistinct = &index, false
+	return &strict
 }
 
 // checkKeysStored fails if more of the input's keys are not in the table than
@@ -220,12 +253,9 @@ func missingSQL(t *Target, stage string) string {
 	if !t.index.NullsNotDistinct {
 		return fmt.Sprintf("NOT EXISTS (SELECT FROM %s WHERE %s)", from, t.termsMatch())
 	}
-	// A condition with OR cannot be hashed, so it is kept for keys with a NULL.
-	strict, index := *t, *t.index
-	strict.index, index.NullsNotDistinct = &index, false
 	hasNull := func(term func(catalog.IndexKey) string) string {
 		return "num_nulls(" + phrase.List(t.index.Keys, term) + ") > 0"
 	}
 	return fmt.Sprintf("%s AND NOT (%s AND EXISTS (SELECT FROM %s WHERE %s AND %s))",
-		missingSQL(&strict, stage), hasNull(t.storedTerm), from, hasNull(t.incomingTerm), t.termsMatch())
+		missingSQL(t.withoutNulls(), stage), hasNull(t.storedTerm), from, hasNull(t.incomingTerm), t.termsMatch())
 }

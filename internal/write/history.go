@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
@@ -21,6 +23,9 @@ type History struct {
 	// Start is the time of rows where there is no Newer, and of deletions. It must be set
 	// before the first row is written.
 	Start *time.Time
+	// Dated is true if Newer is one constant for all rows, which is then the time of deletions too.
+	Dated bool
+	date  string // its SQL, once it is known
 }
 
 func (t *Target) checkHistory() error {
@@ -185,7 +190,26 @@ func (s statements) nextVersion(from, condition string) (closing, insert string)
 
 // closeSQL is the assignment that closes the version of a key which the input lacks.
 func (h *History) closeSQL() string {
-	return fmt.Sprintf("%s = greatest(%s, %s)", h.To.SQL(), h.startSQL(), stored(h.From))
+	return fmt.Sprintf("%s = greatest(%s, %s)", h.To.SQL(), h.endSQL(), stored(h.From))
+}
+
+// endSQL is the time at which such a version ends.
+func (h *History) endSQL() string { return cmp.Or(h.date, h.startSQL()) }
+
+// closingAt returns the target for the deletion that follows an input.
+func (t *Target) closingAt(input *InputKeys) *Target {
+	if input.date == nil {
+		return t
+	}
+	dated, h := *t, *t.History
+	unit := "microseconds"
+	if t.Newer.Type.OID == pgtype.DateOID {
+		unit = "days"
+	}
+	// The binary form counts from 2000.
+	h.date = fmt.Sprintf("('2000-01-01 00:00+00'::%s + interval '%d %s')::%s", t.Newer.Type.Bare, integer(input.date), unit, h.From.Type.SQL)
+	dated.History = &h
+	return &dated
 }
 
 // closedVersions are the former rows of keys that return. One matters if the new version

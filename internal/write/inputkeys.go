@@ -1,6 +1,7 @@
 package write
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -12,7 +13,8 @@ import (
 // InputKeys collects the keys of a whole input, and its scopes where a target has Within.
 type InputKeys struct {
 	keys   *tupleFile
-	unread int64 // rows that were skipped before they had a key
+	unread int64  // rows that were skipped before they had a key
+	date   []byte // the time of all rows, where a History is Dated
 	scopes scopes
 	adding sync.Mutex // to scopes
 }
@@ -34,6 +36,9 @@ func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
 		}
 		if !b.Good(row) {
 			continue
+		}
+		if k.date == nil && p.History != nil && p.History.Dated {
+			k.date = bytes.Clone(b.Tuple(row).Field(p.newerAt).Value())
 		}
 		if err := k.keys.add(k.keys.pick(b.Tuple(row), p.keyAt)); err != nil {
 			return err
