@@ -45,7 +45,7 @@ func TestLoadsEqualTheRowAtATimeModel(t *testing.T) {
 
 	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
 	for path := range write.Paths {
-		if path == write.BlockReadBack && o.db.Version < 140000 {
+		if path == write.BlockReadBack && o.db.Version < 140000 || path == write.KeyMap { // the test of triggers has row security
 			continue
 		}
 		if o.taken[path] == 0 && (path != write.LZ4 || o.db.Rows(t, `SELECT count(*) FROM pg_settings WHERE 'lz4' = ANY (enumvals)`)[0] != "0") {

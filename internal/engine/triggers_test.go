@@ -46,7 +46,7 @@ func TestTriggersDoWhatTheyWouldIfEachRowCameAlone(t *testing.T) {
 	})
 
 	t.Logf("batches by fast path: %v; row by row: %d", o.taken, o.rowWise)
-	for _, path := range []write.Path{write.Observe, write.Sift, write.Parallel, write.ClientDrops} {
+	for _, path := range []write.Path{write.Observe, write.Sift, write.Parallel, write.ClientDrops, write.KeyMap} {
 		if o.taken[path] == 0 {
 			t.Errorf("no batch took the path %q", path)
 		}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/zeebo/xxh3"
@@ -30,6 +31,10 @@ type merge struct {
 	deadline deadline
 	// locations holds, by row, where the latest probe saw its key, until an update moves it.
 	locations []location
+	keyMap    *keyMap  // nil unless the plan uses one
+	trustsMap bool     // a key that keyMap lacks is taken for a new one
+	unmapped  []uint64 // the hashes of those keys
+	scanning  time.Duration
 
 	verdicts     []Verdict
 	problems     map[int]*report.Error

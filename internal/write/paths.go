@@ -25,6 +25,7 @@ const (
 	ClientDrops
 	RangeReadBack
 	BlockReadBack
+	KeyMap
 	Fold
 	ServerFold
 	Screen
@@ -56,6 +57,7 @@ func (p Path) String() string {
 		ClientDrops:      "stale and unchanged rows dropped in the client",
 		RangeReadBack:    "read-back by range for keys that lie close together",
 		BlockReadBack:    "read-back by blocks for keys that are slow to compare",
+		KeyMap:           "one scan for all batches, where row security bars the key's index",
 		Fold:             "repeated keys folded in the client",
 		ServerFold:       "hot keys folded in the server",
 		Screen:           "only likely bad rows taken row by row",
@@ -136,6 +138,12 @@ func decline(p *Plan, path Path) string {
 			phrase.When(t.Server.Version < 140000, "the server cannot read a range of blocks"),
 			phrase.When(!hasLocations(t) || !p.canSearch(p.index), "the table has partitions or row security, or the role may not read all of it"),
 			phrase.When(slices.ContainsFunc(p.Key, func(c *catalog.Column) bool { return !c.Type.Canonical() }), "the key's type has no one binary form"))
+	case KeyMap:
+		if p.canSearch(p.index) {
+			return cmp.Or(keyless, "the key's index can be searched")
+		}
+		return cmp.Or(unprobed, phrase.When(!hasLocations(t), "the table has partitions, or the role may not read all of it"),
+			phrase.When(slices.ContainsFunc(p.index.Keys, func(k catalog.IndexKey) bool { return !p.bytewiseTerm(k) && k.Hash == "" }), "the key's type has no hash function"))
 	case Fold:
 		return cmp.Or(needs(SetBased), needs(ClientDrops), declineFold(p),
 			phrase.When(p.anyColumn(func(c *catalog.Column) bool { return !c.Type.Canonical() }), "only the server can compare jsonb"))

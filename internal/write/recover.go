@@ -77,6 +77,8 @@ func (t *tableWriter) retry(q *queued, failure error, budget int64) ([]*queued, 
 		return parts, nil
 	case a.taken[NoProbe] && session.State(failure) == session.UniqueViolation:
 		t.tuning.metKnownKey()
+	case len(a.unmapped) > 0 && session.State(failure) == session.UniqueViolation:
+		t.tuning.mapIsBehind = true
 	case !a.hints.screen && q.mayScreen(budget) && worthScreening(failure):
 		t.tuning.metBadRow()
 	case !q.plan.canSearch(q.plan.index) && len(q.batch.Rows) > splitParts && divisible(q.batch):

@@ -212,7 +212,7 @@ func (r prober) readBack(ctx context.Context, groups []group, more []string, eac
 		return nil
 	}
 	if !r.plan.bytewiseKey() || !r.plan.canSearch(r.plan.index) {
-		return r.readBackSpelled(ctx, groups, more, each)
+		return r.readBackSpelled(ctx, groups, more, r.trustsMap, each)
 	}
 	var key []byte
 	next := 0

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -26,7 +27,7 @@ func (x *keyIndex) unite(ctx context.Context, m *merge) error {
 	if x.hashes != nil || len(x.groups) == 0 {
 		return nil // an earlier try has
 	}
-	hashes, err := x.hash(ctx, m)
+	hashes, err := x.hash(ctx, m, x.groups)
 	if err != nil {
 		return fmt.Errorf("hash the keys: %w", err)
 	}
@@ -47,18 +48,14 @@ func (x *keyIndex) unite(ctx context.Context, m *merge) error {
 	return nil
 }
 
-// hash returns, for each group, a number that equal keys share.
-func (x *keyIndex) hash(ctx context.Context, m *merge) ([]uint64, error) {
-	hashes, values := make([]uint64, len(x.groups)), make([][]byte, len(m.plan.Key))
-	for at, g := range x.groups {
+// hash returns, for each of the groups, a number that equal keys share.
+func (x *keyIndex) hash(ctx context.Context, m *merge, groups []group) ([]uint64, error) {
+	hashes, values := make([]uint64, len(groups)), make([][]byte, len(m.plan.Key))
+	for at, g := range groups {
 		splitKey(x.groupKey(g), values)
-		for i, value := range values {
-			if m.plan.bytewise(i) {
-				hashes[at] = xxh3.HashSeed(value, hashes[at])
-			}
-		}
+		hashes[at] = m.plan.hashBytes(values)
 	}
-	_, err := m.tx.Binary(ctx, hashSQL(m.plan.Target, len(x.groups)), prober{merge: m, keys: x}.keyArrays(x.groups), func(values [][]byte) {
+	_, err := m.tx.Binary(ctx, hashSQL(m.plan.Target, len(groups)), prober{merge: m, keys: x}.keyArrays(groups), func(values [][]byte) {
 		const arrayHeaderSize = 20
 		for at, field := range record.Tuple(values[0][arrayHeaderSize-2:]).All() { // elements are laid out as fields are
 			if hash := field.Value(); hash != nil {
@@ -71,20 +68,34 @@ func (x *keyIndex) hash(ctx context.Context, m *merge) ([]uint64, error) {
 	return hashes, err
 }
 
-// hashSQL returns the query for an array of hashes of n keys, as far as their bytes
-// do not tell. If a type has no hash function, all of its values are alike.
+// hashBytes hashes those of a key's values that are equal only if their bytes are.
+func (t *Target) hashBytes(values [][]byte) (hash uint64) {
+	for i, value := range values {
+		if t.bytewise(i) {
+			hash = xxh3.HashSeed(value, hash)
+		}
+	}
+	return hash
+}
+
+// hashSQL returns the query for an array of hashes of n keys, as far as their bytes do not tell.
 func hashSQL(t *Target, n int) string {
+	return fmt.Sprintf("SELECT ARRAY(SELECT %s FROM %s)", hashOf(t, t.incomingTerm), numbered(t.Key, n))
+}
+
+// hashOf returns that hash for a key's terms. If a type has no hash function, all of its values are alike.
+func hashOf(t *Target, term func(catalog.IndexKey) string) string {
 	hash := "0::int8"
 	for _, k := range t.index.Keys {
 		switch {
 		case t.bytewiseTerm(k):
 		case k.Hash != "":
-			hash = fmt.Sprintf("%s(%s, %s)", k.Hash, collated(k, t.incomingTerm(k)), hash)
+			hash = fmt.Sprintf("%s(%s, %s)", k.Hash, collated(k, term(k)), hash)
 		case k.Expression != "":
-			hash = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN %s END", t.incomingTerm(k), hash)
+			hash = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN %s END", term(k), hash)
 		}
 	}
-	return fmt.Sprintf("SELECT ARRAY(SELECT %s FROM %s)", hash, numbered(t.Key, n))
+	return hash
 }
 
 // respell gives the rows of those groups that have equal keys the bytes of one of them.
@@ -130,11 +141,12 @@ func (x *keyIndex) splitByHash(others []*keyIndex) (free, shared []group) {
 }
 
 // readBackSpelled is readBack for keys that the server must match with the stored
-// ones. That is slow, so it first finds as many as it can by their bytes.
-func (r prober) readBackSpelled(ctx context.Context, groups []group, more []string, each func(at int, values [][]byte)) error {
-	isFound := make([]bool, len(groups))
+// ones. That is slow, so it first finds as many as it can by their bytes or by the key map.
+// With mayBeNew, a key that the map lacks is not sought.
+func (r prober) readBackSpelled(ctx context.Context, groups []group, more []string, mayBeNew bool, each func(at int, values [][]byte)) error {
+	isSettled := make([]bool, len(groups))
 	found := func(at int, values [][]byte) {
-		isFound[at] = true
+		isSettled[at] = true
 		each(at, values[:len(more)])
 		if hasLocations(r.plan.table) {
 			r.locate(groups[at], location(values[len(more)]))
@@ -145,10 +157,20 @@ func (r prober) readBackSpelled(ctx context.Context, groups []group, more []stri
 			return fmt.Errorf("read the stored rows: %w", err)
 		}
 	}
+	if r.keyMap != nil {
+		isNew := func(at int, hash uint64) {
+			if mayBeNew {
+				isSettled[at], r.unmapped = true, append(r.unmapped, hash)
+			}
+		}
+		if err := r.readMapped(ctx, groups, more, found, isNew); err != nil {
+			return fmt.Errorf("read the stored rows: %w", err)
+		}
+	}
 	var rest []group
 	var places []int
 	for at, g := range groups {
-		if !isFound[at] {
+		if !isSettled[at] {
 			rest, places = append(rest, g), append(places, at)
 		}
 	}
@@ -165,7 +187,10 @@ func (r prober) relocate(ctx context.Context, groups []group, rows []int32) erro
 		lost[row] = r.locations == nil || r.locations[row] == location{}
 	}
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return !lost.in(r.keys, g) })
-	return r.readBack(ctx, groups, nil, func(int, [][]byte) {})
+	if len(groups) == 0 {
+		return nil
+	}
+	return r.readBackSpelled(ctx, groups, nil, false, func(int, [][]byte) {})
 }
 
 // oneScan lets the server join all of the keys with one scan of the table.
@@ -188,6 +213,7 @@ func (r prober) match(ctx context.Context, groups []group, more []string, each f
 	case r.plan.canSearch(r.plan.index):
 		return read(r.tx)
 	}
+	defer r.countScan(time.Now())
 	return r.tx.Session().TransactWith(ctx, oneScan, read)
 }
 

@@ -41,6 +41,7 @@ type tableWriter struct {
 	latestPlan *Plan
 	tuning     tuning
 	observer   *observer
+	keyMap     keyMap
 	// spareIDs were drawn for rows that are not committed. They belong to the batch with lookups that is open.
 	spareIDs [][]byte
 }
@@ -87,6 +88,9 @@ func (t *tableWriter) newAttempt(q *queued, open []*queued, budget int64) *setBa
 
 	a := &attempt{merge: newMerge(q.sql, q.batch), hints: h, why: q.why}
 	a.taken[LZ4], a.taken[Parallel] = q.plan.uses(LZ4), len(open) > 0
+	if q.plan.uses(KeyMap) {
+		a.keyMap, a.trustsMap = &t.keyMap, !t.tuning.mapIsBehind && q.plan.checksNewKeys()
+	}
 	q.attempt, a.found.isPart = a, q.isPart
 	set := &setBased{merge: a.merge, hints: h, keys: q.keys, observer: t.observer, mayEnd: q.alone()}
 	for _, earlier := range open {
@@ -110,8 +114,8 @@ func (t *tableWriter) beforeCommit(ctx context.Context, q *queued) error {
 	if err := t.IDs.checkUpdates(a.merge, a.applied); err != nil {
 		return journalError{err}
 	}
-	a.made = q.madeParents(a)
-	return nil
+	a.made, a.work = q.madeParents(a), a.work-a.scanning
+	return t.keyMap.add(a.unmapped)
 }
 
 // fewLooped is the number of rows that take no time worth a word, where bad rows are the cause.

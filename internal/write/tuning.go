@@ -33,6 +33,7 @@ type tuning struct {
 	obstacles, obstaclePause int
 	obstacle                 obstacle
 	stirred                  bool // the table's code has changed a stored row, so sifting would not last
+	mapIsBehind              bool // a key that the key map lacked may have been stored
 }
 
 // hints are tuning's choices for one attempt.

@@ -95,6 +95,9 @@ func (w *Writer) Checkpoint() record.Checkpoint { return w.checkpoint }
 // happens, the table then holds the input's rows up to Checkpoint and no
 // others, and no transaction is left open.
 func (w *Writer) Write(ctx context.Context, drafts <-chan Draft) error {
+	for _, t := range w.tables {
+		defer t.keyMap.close()
+	}
 	var last error // what ends the load once the batches before it are committed
 	var busySince time.Time
 	for {
