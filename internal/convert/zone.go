@@ -29,6 +29,14 @@ func namedZone(name string) *zone {
 	return settingZone(name)
 }
 
+// ZoneSetting returns the server's TimeZone for a value of --timezone, or "" for none.
+func ZoneSetting(name string) string {
+	if z := namedZone(name); name != "" && z != nil {
+		return z.setting
+	}
+	return ""
+}
+
 // settingZone returns the zone that the server means by a TimeZone setting.
 func settingZone(setting string) *zone {
 	switch strings.TrimPrefix(setting, "Etc/") {

@@ -1,0 +1,123 @@
+package reporting
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/config"
+	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/summary"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// ErrNotFound is also the error for a report or dataset that is not the reader's.
+var ErrNotFound = errors.New("no such report")
+
+// A Set is a portal's reports. Each of its methods keeps to what its reader may see.
+type Set struct {
+	Summaries  *summary.Store
+	pool       session.Pool
+	accounts   *account.Store
+	configured []*Report
+}
+
+// Open joins the configuration's reports to their datasets, and reads no table's rows.
+// The caller must call Run if it asks for figures.
+func Open(ctx context.Context, pool *pgxpool.Pool, c *config.Config, datasets dataset.Set, log *slog.Logger) (*Set, error) {
+	summaries, err := summary.NewStore(ctx, pool, datasets, summary.Options{Every: c.RefreshReports, TimeLimit: c.ExploreTimeout, Log: log})
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{Summaries: summaries, pool: session.Pool{Pool: pool}, accounts: account.NewStore(pool)}
+	for i := range c.Reports {
+		r, err := bind(&c.Reports[i], summaries)
+		if err != nil {
+			return nil, err
+		}
+		s.configured = append(s.configured, r)
+	}
+	return s, s.keep(ctx)
+}
+
+// Run keeps the summaries until ctx ends.
+func (s *Set) Run(ctx context.Context) { s.Summaries.Run(ctx, s.keep) }
+
+// keep asks for summaries of the configured reports, and of those that reviewers have
+// saved. A member's saved report reads only her organisation's rows.
+func (s *Set) keep(ctx context.Context) error {
+	reports, err := s.For(ctx, account.Account{Reviewer: true})
+	if err != nil {
+		return err
+	}
+	var queries []summary.Query
+	for _, r := range reports {
+		if r.Source != nil {
+			queries = append(queries, r.kept())
+		}
+	}
+	s.Summaries.Keep(queries)
+	return nil
+}
+
+// For returns the reports that a reader sees: the configuration's, and then the saved ones.
+func (s *Set) For(ctx context.Context, reader account.Account) ([]*Report, error) {
+	saved, err := s.saved(ctx, reader)
+	return append(s.configuredFor(reader), saved...), err
+}
+
+func (s *Set) configuredFor(reader account.Account) []*Report {
+	return slices.DeleteFunc(slices.Clone(s.configured), func(r *Report) bool { return !mayRead(reader, r.Source) })
+}
+
+// Named returns one of For's that has a Source.
+func (s *Set) Named(ctx context.Context, reader account.Account, name string) (r *Report, err error) {
+	reports, named := s.configuredFor(reader), func(r *Report) bool { return r.Name == name && r.Source != nil }
+	if !slices.ContainsFunc(reports, named) {
+		if reports, err = s.saved(ctx, reader); err != nil {
+			return nil, err
+		}
+	}
+	if at := slices.IndexFunc(reports, named); at >= 0 {
+		return reports[at], nil
+	}
+	return nil, ErrNotFound
+}
+
+// Figures are a report's, for one reader and selection.
+type Figures struct {
+	*Report
+	*summary.Result
+	Selection Selection // with a saved report's own
+	Coverage  Coverage
+}
+
+// Figures computes a report. It waits so long for a summary that is being made. Its errors include summary's.
+func (s *Set) Figures(ctx context.Context, reader account.Account, r *Report, sel Selection, patience time.Duration) (f Figures, err error) {
+	q := r.query()
+	q.Org, q.Filters, q.Approved, q.Patience = scope(reader), append(q.Filters, sel.Filters...), q.Approved || sel.Approved, patience
+	f = Figures{Report: r, Selection: Selection{q.Filters, q.Approved}}
+	if f.Result, err = s.Summaries.Answer(ctx, q); err != nil {
+		return f, err
+	}
+	f.Coverage, err = s.coverage(ctx, reader, r.Source, f.Selection)
+	return f, err
+}
+
+// Choices returns the values that a reader's rows have for a filter, unless they are many or slow to find.
+func (s *Set) Choices(ctx context.Context, reader account.Account, source *summary.Source, d *summary.Dimension) ([]*string, error) {
+	return s.Summaries.Values(ctx, source, scope(reader), d, MaxChoices)
+}
+
+// MaxChoices bounds a filter's menu.
+const MaxChoices = 300
+
+// Refresh reads again the rows that a reader's figures come from, for the sake of other writers.
+func (s *Set) Refresh(ctx context.Context, reader account.Account, source *summary.Source, patience time.Duration) error {
+	return s.Summaries.Refresh(ctx, source, scope(reader), patience)
+}
