@@ -19,6 +19,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
+	"github.com/pgpour/pgpour/internal/portal/reporting"
 	"github.com/pgpour/pgpour/internal/portal/roster"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/storage"
@@ -102,6 +103,9 @@ func (s *Service) openPortal(ctx context.Context) (err error) {
 	if site.Rows, err = rowstore.Open(ctx, s.pool, site.Datasets); err != nil {
 		return err
 	}
+	if site.Reports, err = reporting.Open(ctx, s.pool, site.Config, site.Datasets, site.Log); err != nil {
+		return err
+	}
 	if s.files, err = storage.Open(ctx, site.Config.Storage); err != nil {
 		return err
 	}
@@ -146,6 +150,7 @@ func (s *Service) serve(ctx context.Context) error {
 			log.Warn("passwords will cross the network unencrypted; use --tls-cert, or --behind-proxy")
 		}
 		s.pages.start(ctx, group, s.site.Handler(), log)
+		group.Go(func() error { return s.site.Reports.Run(ctx) })
 	}
 	if s.metrics.listener != nil {
 		mux := http.NewServeMux()

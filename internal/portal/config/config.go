@@ -38,6 +38,12 @@ type Config struct {
 	Storage  string
 	Periods  Periods
 	Datasets []Dataset
+
+	Reports []Report
+	// RefreshReports is how often summaries are made anew from whole tables; by default an hour.
+	RefreshReports time.Duration
+	// ExploreTimeout bounds a query that no summary answers; by default 30 seconds.
+	ExploreTimeout time.Duration
 }
 
 // Read reads the file at path. Its errors name the line.
@@ -49,6 +55,7 @@ func Read(path string) (*Config, error) {
 	c := &Config{
 		Language:  locale.English,
 		MaxUpload: 200_000_000, MaxRows: 5_000_000, KeepUploads: 30 * 24 * time.Hour, Storage: filepath.Join(localdb.Home(), "uploads"),
+		RefreshReports: time.Hour, ExploreTimeout: 30 * time.Second,
 	}
 	if c.Name, err = filepath.Abs(path); err != nil {
 		return nil, err
@@ -98,8 +105,18 @@ func (c *Config) set(e flags.Entry) (err error) {
 			c.Datasets = append(c.Datasets, d)
 			return err
 		})
+	case "reports":
+		c.Reports, err = readReports(e.Value)
+	case "refresh_reports":
+		c.RefreshReports, err = parse(e, "a time, such as 1d or 15m", parseDuration)
+	case "explore_timeout":
+		c.ExploreTimeout, err = parse(e, "a time of up to an hour, such as 30s", func(text string) (time.Duration, bool) {
+			d, ok := parseDuration(text)
+			return d, ok && d <= time.Hour
+		})
 	default:
-		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "periods", "datasets")
+		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "periods", "datasets",
+			"reports", "refresh_reports", "explore_timeout")
 	}
 	return err
 }

@@ -61,7 +61,9 @@ func newMeasure(function summary.Function, f *dataset.Field) Measure {
 func newRatio(dividend, divisor Measure) Measure {
 	return Measure{
 		Name: "ratio", Measure: summary.Measure{Function: summary.Ratio, Of: []summary.Measure{dividend.Measure, divisor.Measure}}, Decimals: -1,
-		Label: locale.InEach(func(l locale.Language) string { return l.Say("report.ratio", dividend.Label.In(l), divisor.Label.In(l)) }),
+		Label: locale.InEach(func(l locale.Language) string {
+			return l.Say("report.ratio", dividend.Label.In(l), divisor.Label.In(l))
+		}),
 	}
 }
 

@@ -46,7 +46,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, c *config.Config, datasets da
 }
 
 // Run keeps the summaries until ctx ends.
-func (s *Set) Run(ctx context.Context) { s.Summaries.Run(ctx, s.keep) }
+func (s *Set) Run(ctx context.Context) error { return s.Summaries.Run(ctx, s.keep) }
 
 // keep asks for summaries of the configured reports, and of those that reviewers have
 // saved. A member's saved report reads only her organisation's rows.

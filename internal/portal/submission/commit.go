@@ -6,6 +6,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/portal/summary"
 	"github.com/pgpour/pgpour/internal/portal/trail"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -25,6 +26,9 @@ type delivery struct {
 // the commit it keeps others from submitting, so little should come after it.
 func (w delivery) beforeCommit(ctx context.Context, tx *session.Tx) error {
 	if err := trail.Record(ctx, tx, w.dataset, w.author(), w.changes); err != nil {
+		return err
+	}
+	if err := summary.Note(ctx, tx, w.dataset, w.org, w.changes); err != nil {
 		return err
 	}
 	return period.Hold(ctx, tx, w.changes.Touched)

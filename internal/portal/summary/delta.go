@@ -19,9 +19,9 @@ import (
 // Beyond these, a write's deltas only say where it was: adding them up would take
 // longer than reading those rows of the table again.
 const (
-	maxDeltaRows  = 50_000
+	maxDeltaRows    = 50_000
 	maxDeltaPeriods = 100
-	maxDeltaBytes = 8 << 20
+	maxDeltaBytes   = 8 << 20
 )
 
 // A delta is the rows that one write added to a period of a dataset, and took from it.

@@ -10,7 +10,7 @@ import (
 
 // Run keeps the summaries until ctx ends. It makes those that are missing or due, has them
 // absorb their deltas, and deletes what no server needs. It calls before each round, to let it Keep others.
-func (s *Store) Run(ctx context.Context, before func(context.Context) error) {
+func (s *Store) Run(ctx context.Context, before func(context.Context) error) error {
 	defer func() {
 		s.end()
 		_ = s.refreshing.Acquire(context.WithoutCancel(ctx), maxRefreshes) // it ends with the last refresh
@@ -26,6 +26,7 @@ func (s *Store) Run(ctx context.Context, before func(context.Context) error) {
 		case <-ctx.Done():
 		}
 	}
+	return ctx.Err()
 }
 
 // tend refreshes the summaries that need it, one at a time. Readers add up a few deltas much

@@ -155,7 +155,9 @@ func (l *layout) selectSQL(dimension func(*Dimension) string, n, lost string, va
 	return "SELECT " + strings.Join(items, ", ")
 }
 
-func groupBySQL(values []string) string { return "GROUP BY " + cmp.Or(strings.Join(values, ", "), "()") }
+func groupBySQL(values []string) string {
+	return "GROUP BY " + cmp.Or(strings.Join(values, ", "), "()")
+}
 
 func (l *layout) groupBySQL() string {
 	var values []string

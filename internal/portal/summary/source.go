@@ -200,7 +200,9 @@ func (d *Dimension) textSQL() string {
 }
 
 // typedSQL reads a stored text, so that it sorts and compares as the column does.
-func (d *Dimension) typedSQL(text string) string { return "(" + d.Type.FromText(text) + d.collation + ")" }
+func (d *Dimension) typedSQL(text string) string {
+	return "(" + d.Type.FromText(text) + d.collation + ")"
+}
 
 // comparedSQL is what a filter on the table t compares with typedSQL.
 func (d *Dimension) comparedSQL() string {

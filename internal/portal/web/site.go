@@ -16,6 +16,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
+	"github.com/pgpour/pgpour/internal/portal/reporting"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -27,6 +28,7 @@ type Site struct {
 	Accounts    *account.Store
 	Submissions *submission.Store
 	Rows        *rowstore.Store
+	Reports     *reporting.Set
 	Monitor     *monitor.Monitor
 	Log         *slog.Logger
 	// BehindProxy says that a proxy ends HTTPS and appends to X-Forwarded-For.
