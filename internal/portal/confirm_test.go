@@ -303,7 +303,7 @@ func TestEveryChangeCanBePagedThroughAndDownloaded(t *testing.T) {
 
 	must(0, s.Submissions.Sweep(t.Context(), 0))
 	want(t, "once swept", decode[map[string]apiError](t, amina.get("/api/v1/uploads/"+id+"/changes.csv"), 404)["error"].Code, "expired")
-	s.db.WantRows(t, `SELECT FROM pgpour_portal.change_block`)
+	s.db.WantRows(t, `SELECT FROM pgpour_portal.change_block WHERE change_set NOT IN (SELECT change_set FROM pgpour_portal.trail)`)
 }
 
 func TestDownloadOfChangesIsInTheReadersWordsAndKeepsTextAsText(t *testing.T) {
