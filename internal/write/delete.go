@@ -63,13 +63,11 @@ func (d Deletion) allowCascades(missing, inScope int64, lost Loss, table *catalo
 
 // considers tests that old is a row which the input could lack.
 func (t *Target) considers(d Deletion) string {
-	switch h := t.History; {
-	case t.SoftDelete != nil:
-		return d.scope() + t.andCovered() + " AND NOT " + t.markedSQL()
-	case h != nil && (t.Newer == nil || h.Dated): // the input says nothing of a later version
-		return fmt.Sprintf("%s%s AND (%s > %s) IS NOT TRUE", d.scope(), t.andCovered(), stored(h.From), h.endSQL())
+	sql := d.scope() + " AND " + t.Live("old")
+	if h := t.History; h != nil && (t.Newer == nil || h.Dated) { // the input says nothing of a later version
+		sql += fmt.Sprintf(" AND (%s > %s) IS NOT TRUE", stored(h.From), h.endSQL())
 	}
-	return d.scope() + t.andCovered()
+	return sql
 }
 
 // retiredIn returns the column that is set in place of deleting a row, or nil.

@@ -128,7 +128,7 @@ func (t *Target) comparesBytes(c *catalog.Column) bool {
 // takesNull reports whether a key may have NULL for c, one of its columns. It may where
 // only an expression reads it, as coalesce(variant, 0) does, beside another column.
 func (t *Target) takesNull(c *catalog.Column) bool {
-	return t.index.NullsNotDistinct || len(t.Key) > 1 && !slices.ContainsFunc(t.index.Keys, func(k catalog.IndexKey) bool { return k.Column == c.Number })
+	return t.index.NullsNotDistinct || len(t.Key) > 1 && !t.Parts(c)
 }
 
 // isKey reports whether values for the key's columns have no NULL that a key may not have.
@@ -202,6 +202,24 @@ func (t *Target) andCovered() string {
 		return ""
 	}
 	return " AND (" + t.ofOld(t.index.Predicate) + ")"
+}
+
+// Live returns the condition that a row of the table, which SQL calls alias, is one that
+// loads merge with: its key finds it, and it is not soft-deleted.
+func (t *Target) Live(alias string) string {
+	terms := []string{"true"}
+	if t.index != nil && t.index.Predicate != "" {
+		terms[0] = "(" + t.table.Substitute(t.index.Predicate, func(c *catalog.Column) string { return alias + "." + c.SQL() }) + ")"
+	}
+	if t.SoftDelete != nil {
+		terms = append(terms, "NOT "+t.markedIn(alias))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// Parts reports whether rows that differ in c never share a key. They may if only an expression reads it.
+func (t *Target) Parts(c *catalog.Column) bool {
+	return t.index != nil && slices.ContainsFunc(t.index.Keys, func(k catalog.IndexKey) bool { return k.Column == c.Number })
 }
 
 // coveredBy returns the columns that decide whether the key's index covers a row.

@@ -53,11 +53,13 @@ func (t *Target) namesElsewhere(c *catalog.Column) bool {
 func (t *Target) marksWithFlag() bool { return t.SoftDelete.Type.OID == pgtype.BoolOID }
 
 // markedSQL tests that old is marked. It is never NULL.
-func (t *Target) markedSQL() string {
+func (t *Target) markedSQL() string { return t.markedIn("old") }
+
+func (t *Target) markedIn(alias string) string {
 	if t.marksWithFlag() {
-		return "(old." + t.SoftDelete.SQL() + " IS TRUE)"
+		return fmt.Sprintf("(%s.%s IS TRUE)", alias, t.SoftDelete.SQL())
 	}
-	return "(old." + t.SoftDelete.SQL() + " IS NOT NULL)"
+	return fmt.Sprintf("(%s.%s IS NOT NULL)", alias, t.SoftDelete.SQL())
 }
 
 // markSQL is the assignment that marks a row.

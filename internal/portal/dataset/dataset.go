@@ -36,6 +36,7 @@ type Dataset struct {
 
 	owner   *catalog.Column // nil when the dataset is shared
 	key     []*catalog.Column
+	target  *write.Target
 	lookups map[*catalog.Column]*lookup
 	// guarded are the names that nothing in a file may take.
 	guarded []string
@@ -177,6 +178,9 @@ func (d *Dataset) findColumns(ctx context.Context, tx *session.Tx) (err error) {
 	if d.Owner != "" {
 		d.owner = column(d.Owner)
 	}
+	for _, name := range o.KeptColumns() {
+		o.Ignore = append(slices.Clip(o.Ignore), column(name).Name)
+	}
 	o.Ignore = append(slices.Clone(o.Ignore), d.serverIDs()...)
 	return err
 }
@@ -208,13 +212,26 @@ func (d *Dataset) asksFor(c *catalog.Column) bool {
 	return shared || namesAny(named...)(c.Name)
 }
 
-func (d *Dataset) checkOptions() error {
+func (d *Dataset) checkOptions() (err error) {
 	if err := engine.Check(d.OptionsFor("")); err != nil {
 		return err
 	}
-	_, err := write.NewTarget(d.Table, write.Options{Key: d.key})
-	return err
+	if d.target, err = engine.Target(d.Table, d.Options); err != nil {
+		return err
+	}
+	if slices.Contains(d.key, d.owner) && !d.target.Parts(d.owner) {
+		return d.Errorf("the key's index has owner %s only in an expression, so one organisation could overwrite another's rows", d.owner.Name).
+			Try("give it a column of its own in that index")
+	}
+	return nil
 }
+
+// Live returns the condition that a row of the table, which SQL calls alias, is one that senders
+// see: no earlier version, not soft-deleted, and not outside the key's partial index.
+func (d *Dataset) Live(alias string) string { return d.target.Live(alias) }
+
+// KeepsRows reports whether what is deleted stays in the table, marked or closed.
+func (d *Dataset) KeepsRows() bool { return d.Options.SoftDelete != "" || len(d.Options.History) > 0 }
 
 // OptionsFor returns the options of a load by org, which can touch no other
 // organisation's rows. Its input must come through a Matcher.

@@ -49,7 +49,7 @@ func (d *Dataset) lackingRights() (rights []string) {
 	if !d.Table.Server.CanTemp {
 		rights = append(rights, "TEMPORARY ON DATABASE "+session.Identifier(d.Table.Server.Database))
 	}
-	rights = append(rights, use{insert: true, update: len(d.key) > 0 && o.OnConflict != spec.Skip, delete: d.Deletes() || d.Delete}.lackingOn(d.Table)...)
+	rights = append(rights, use{insert: true, update: len(d.key) > 0 && o.OnConflict != spec.Skip || d.KeepsRows(), delete: (d.Deletes() || d.Delete) && !d.KeepsRows()}.lackingOn(d.Table)...)
 	for _, c := range d.Table.Columns {
 		if l := d.lookups[c]; l != nil {
 			rights = append(rights, use{insert: o.CreateParents}.lackingOn(l.parent)...)

@@ -99,7 +99,7 @@ func (c *RowCounts) Of(org string) int64 {
 // key tell this dataset's from the table's others. It returns nil if the role may
 // not read the rows, or SQL cannot read such a constant as a load does.
 func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (*RowCounts, error) {
-	counts, owner, scope := &RowCounts{byOwner: map[string]int64{}}, "''::text", "true"
+	counts, owner, scope := &RowCounts{byOwner: map[string]int64{}}, "''::text", d.Live("old")
 	if d.owner != nil {
 		owner, counts.folded = d.owner.SQL(), d.owner.Type.Name == "citext"
 	}

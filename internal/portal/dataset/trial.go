@@ -139,7 +139,7 @@ func (t trial) checkRequired(filled []string) error {
 	for _, c := range t.Table.Columns {
 		byTrigger := t.Table.Rules || t.Table.UserTriggers && (t.Table.SetByTriggers == nil || slices.Contains(t.Table.SetByTriggers, c))
 		switch {
-		case !c.Required() || byTrigger || slices.Contains(filled, c.Name):
+		case !c.Required() || byTrigger || slices.Contains(filled, c.Name) || namesAny(t.Options.History...)(c.Name):
 		case !c.CanInsert:
 			return report.Failuref("column %s of %s is required, and role %s may not fill it", c.Name, t.Table, t.Table.Server.Role).
 				Try("GRANT INSERT (%s) ON %s TO %s", c.SQL(), t.Table.SQL(), session.Identifier(t.Table.Server.Role))

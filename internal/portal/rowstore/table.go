@@ -135,9 +135,9 @@ func (t *table) termOf(c *catalog.Column) term {
 
 // scope returns the condition that a row is the dataset's and the organisation's.
 func (r *Rows) scope() string {
-	conditions := []string{"true"}
+	conditions := []string{r.dataset.Live("old")}
 	if r.owner != nil {
-		conditions[0] = r.termOf(r.owner).is("=", r.org)
+		conditions = append(conditions, r.termOf(r.owner).is("=", r.org))
 	}
 	for _, c := range r.constants {
 		conditions = append(conditions, r.constantTerm(c.column).equal(c.value))

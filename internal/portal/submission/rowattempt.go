@@ -56,7 +56,7 @@ func (a *rowAttempt) add(ctx context.Context) (row rowstore.Row, err error) {
 	switch {
 	case err != nil:
 		return row, err
-	case o.verdict != write.Inserted:
+	case o.verdict != write.Inserted && o.verdict != write.Updated: // which it is if it was soft-deleted
 		return row, a.whySkipped(ctx, o.met)
 	case a.rows.Readable():
 		if row, err = ifFound(a.rows.Find(ctx, o.After)); err != nil {

@@ -54,10 +54,25 @@ func newRowInput(w RowWrite, was change.Values) *rowInput {
 	if was != nil {
 		in.options.OnMissing = spec.Skip
 		in.spareComputed()
-	} else if o := &in.options; len(o.Key) > 0 {
-		o.OnConflict, o.Newer, o.UpdateColumns, o.OnUpdate, o.UpdateIf = spec.Skip, "", nil, nil, ""
+	} else if len(o.Key) > 0 {
+		in.onlyAdd()
 	}
 	return in
+}
+
+// onlyAdd has the load leave a stored row alone, unless that is soft-deleted.
+func (in *rowInput) onlyAdd() {
+	d, o := in.dataset, &in.options
+	o.OnConflict, o.Newer, o.UpdateColumns, o.OnUpdate, o.UpdateIf = spec.Skip, "", nil, nil, ""
+	if d.KeepsRows() {
+		o.OnConflict, o.UpdateIf = spec.Update, "NOT ("+d.Live("old")+")"
+	}
+	if len(o.History) > 0 {
+		o.Newer = d.Options.Newer // for the version's time
+	}
+	if d.Options.SoftDelete != "" {
+		o.SoftDelete, o.DeleteMissing, o.DeleteWhere = d.Options.SoftDelete, true, "false"
+	}
 }
 
 func (in *rowInput) newValue(f *dataset.Field, w RowWrite) record.Value {
