@@ -77,6 +77,44 @@ func TestRowSecurityCostsNoScanForEachKey(t *testing.T) {
 	}
 }
 
+func TestRowSecurityCostsOneScanForAllBatchesAndMissesNoOtherWriter(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		key, meanwhile string
+		want           report.Counts
+	}{
+		"citext":              {key: "k citext PRIMARY KEY", want: report.Counts{Inserted: 101, Updated: 200}},
+		"an expression":       {key: "k text); CREATE UNIQUE INDEX ON t (lower(k)", want: report.Counts{Inserted: 101, Updated: 200}},
+		"a row moves":         {key: "k citext PRIMARY KEY", meanwhile: "UPDATE t SET v = -1 WHERE k = 'k190'", want: report.Counts{Inserted: 101, Updated: 200}},
+		"a row goes":          {key: "k citext PRIMARY KEY", meanwhile: "DELETE FROM t WHERE k = 'k190'", want: report.Counts{Inserted: 102, Updated: 199}},
+		"a row comes":         {key: "k citext PRIMARY KEY", meanwhile: "INSERT INTO t VALUES (0, 'k290')", want: report.Counts{Inserted: 100, Updated: 201}},
+		"rows are reshuffled": {key: "k citext PRIMARY KEY", meanwhile: "ALTER TABLE t ALTER v TYPE int USING v + 0", want: report.Counts{Inserted: 101, Updated: 200}},
+	} {
+		db := pgtest.New(t, `CREATE EXTENSION citext; CREATE TABLE t (v int, `+c.key+`);
+			INSERT INTO t SELECT 0, 'k' || n FROM generate_series(1, 200) AS n;
+			CREATE SEQUENCE looks; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY counted ON t USING (nextval('looks') > 0)`)
+		text := "k,v\n"
+		for n := 1; n <= 300; n++ {
+			text += fmt.Sprintf("K%d,1\n", n) + map[int]string{50: "halfway,1\n"}[n]
+		}
+		cfg := spec.Options{Key: []string{"k"}, BatchRows: 10, Connections: 1, Inserted: func(key []string) {
+			if key[0] == "halfway" && c.meanwhile != "" {
+				db.Exec(t, c.meanwhile)
+			}
+		}}
+
+		res := mergeWith(t, db.Role(t, `GRANT ALL ON t, looks TO {role}`), cfg, text)
+
+		if c.want.Read = 301; res.Counts != c.want {
+			t.Errorf("%s: counts = %+v", name, res.Counts)
+		}
+		db.WantRows(t, `SELECT count(*), sum(v) FROM t`, "301|301")
+		if c.meanwhile == "" {
+			db.WantRows(t, `SELECT last_value < 2000 FROM looks`, "t") // 30 scans would take 6,000
+		}
+	}
+}
+
 func TestARowNeverFindsALaterParent(t *testing.T) {
 	t.Parallel()
 	const table = `CREATE TABLE t (k int PRIMARY KEY, p int REFERENCES t, v int CHECK (v > 0))`

@@ -205,6 +205,9 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 			rows = slices.Concat(inserts, updates)
 		}
 		found, others := s.trace(r, rows, slices.Concat(inserts, s.rowsThatAre(Inserted)))
+		if s.plan.updatesLockKeys() && declineOutOfOrder(s.plan) == "" {
+			unready = append(unready, s.mayAwaitParents(r, slices.Clone(inserts))...)
+		}
 		// Where the batch knows all of its own parents, any other orphan just fails the write.
 		if s.plan.uses(Screen) && !s.hints.screen {
 			others = s.mayAwaitParents(r, others)
@@ -231,6 +234,12 @@ func (s *setBased) holdBack(ctx context.Context, groups []group, inserts, update
 		unready = append(unready, inserts...) // new rows must be inserted together
 	}
 	return s.withDependents(unready, groups, links), nil
+}
+
+// updatesLockKeys reports whether an update may keep the row from becoming a parent until
+// the commit. Before a trigger, the server locks so for any unique column that is set.
+func (p *Plan) updatesLockKeys() bool {
+	return (p.table.SetsAnyColumn || len(p.table.SetByTriggers) > 0) && slices.ContainsFunc(p.updatedColumns(), p.orderMatters)
 }
 
 // A parentSet has hashes of the values by which rows can refer to those of a batch.
