@@ -13,6 +13,9 @@ var (
 	passwordChanged = notice{"password.changed", "good"}
 	interrupted     = notice{"signin.resumed", "warn"}
 	unsaved         = notice{"signin.unsaved", "warn"}
+	draftLeft       = notice{"draft.left", "warn"}
+	draftDiscarded  = notice{"draft.discarded", "good"}
+	rowDeleted      = notice{"delete.done", "good"}
 )
 
 const noticeCookie = "notice"
@@ -28,9 +31,12 @@ func (w *response) takeNotice() *notice {
 	if left != "" {
 		w.setCookie(noticeCookie, "", -1)
 	}
+	for _, n := range []notice{passwordChanged, draftLeft, draftDiscarded, rowDeleted} {
+		if left == n.Message {
+			return &n
+		}
+	}
 	switch {
-	case left == passwordChanged.Message:
-		return &passwordChanged
 	case left != interrupted.Message:
 		return nil
 	case sub != nil && (sub.State == submission.Ready || sub.State == submission.Failed):

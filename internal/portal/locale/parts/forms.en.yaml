@@ -21,8 +21,6 @@ form.saved: Saved
 form.saved_row: "Saved: {{.A}}."
 form.saved_gone: The row can no longer be shown.
 form.optional: optional
-form.yes: "Yes"
-form.no: "No"
 form.no_answer: No answer
 form.choose: Choose…
 form.calendar: "Choose in a calendar: {{.A}}"

@@ -21,8 +21,6 @@ form.saved: Enregistré
 form.saved_row: "Enregistré\_: {{.A}}."
 form.saved_gone: La ligne ne peut plus être affichée.
 form.optional: facultatif
-form.yes: Oui
-form.no: Non
 form.no_answer: Sans réponse
 form.choose: Choisir…
 form.calendar: "Choisir dans un calendrier\_: {{.A}}"
