@@ -29,8 +29,19 @@ type DB interface {
 // committed. An error that a person can act on is an [*Error]. When ctx ends,
 // Load stops promptly and returns ctx's error.
 func Load(ctx context.Context, db DB, src Source, opts Options) (Result, error) {
-	sess, job, err := prepare(ctx, db, src, opts)
-	res := engine.NewResult(job.Options)
+	return LoadTables(ctx, db, src, opts)
+}
+
+// LoadTables is Load for several tables, which it fills from one reading of src: parents
+// first, whatever their order here, and all rows of a record in one commit. A record that has a
+// bad row in one table is rejected in all.
+//
+// Each of the tables names its Table, and has what it adds to opts. What opts has holds for
+// each table that leaves that field at its zero value, and its Ignore and Where hold for all. The
+// options about the source, the rejects file and the run belong in opts alone.
+func LoadTables(ctx context.Context, db DB, src Source, opts Options, tables ...Options) (Result, error) {
+	sess, job, err := prepare(ctx, db, src, opts, tables)
+	res := engine.NewResult(job.Options, job.Tables...)
 	if err == nil {
 		res, err = engine.Run(ctx, sess, job)
 	}
@@ -40,7 +51,12 @@ func Load(ctx context.Context, db DB, src Source, opts Options) (Result, error) 
 // Explain returns how Load would write src, and why it would decline each fast
 // path that it would not take. It reads the start of src and changes nothing.
 func Explain(ctx context.Context, db DB, src Source, opts Options) (Plan, error) {
-	sess, job, err := prepare(ctx, db, src, opts)
+	return ExplainTables(ctx, db, src, opts)
+}
+
+// ExplainTables is Explain for LoadTables.
+func ExplainTables(ctx context.Context, db DB, src Source, opts Options, tables ...Options) (Plan, error) {
+	sess, job, err := prepare(ctx, db, src, opts, tables)
 	if err != nil {
 		return Plan{}, public(err)
 	}
@@ -48,13 +64,20 @@ func Explain(ctx context.Context, db DB, src Source, opts Options) (Plan, error)
 	return newPlan(plan), public(err)
 }
 
-func prepare(ctx context.Context, db DB, src Source, opts Options) (sess *session.Session, job engine.Job, err error) {
-	job.Options, job.Inputs = spec.Options(opts), []source.Input{src.input}
+func prepare(ctx context.Context, db DB, src Source, opts Options, tables []Options) (sess *session.Session, job engine.Job, err error) {
+	job.Options, job.Tables, job.Inputs = spec.Options(opts), internalTables(tables), []source.Input{src.input}
 	sess, err = sessionOn(db)
-	if err = cmp.Or(engine.Check(job.Options), err); err == nil && (src.input == nil || opts.Query != "") {
+	if err = cmp.Or(engine.Check(job.Options, job.Tables...), err); err == nil && (src.input == nil || opts.Query != "") {
 		job.Inputs, err = engine.Inputs(ctx, src.patterns, job.Options)
 	}
 	return sess, job, err
+}
+
+func internalTables(tables []Options) (all []spec.Options) {
+	for _, o := range tables {
+		all = append(all, spec.Options(o))
+	}
+	return all
 }
 
 // Check returns a usage error if the options are wrong for any input and table.

@@ -16,6 +16,8 @@ type PollOptions struct {
 	// Options say what the items do to the table. Those about files, and those for
 	// tuning, do not apply. Records is the path of a page's array of items.
 	Options
+	// Tables, unless empty, are filled in place of Table, as by [LoadTables].
+	Tables []Options
 
 	// PageParam counts pages, and OffsetParam items. Each is a query parameter, or
 	// with a leading "$." a path into Body.
@@ -107,7 +109,7 @@ func (o PollOptions) Check(url string) error {
 
 func (o PollOptions) internal(url string) poll.Options {
 	usual := api.Defaults()
-	out := poll.Options{Load: spec.Options(o.Options), SinceColumn: o.SinceColumn, Overlap: o.Overlap, API: api.Options{
+	out := poll.Options{Load: spec.Options(o.Options), Tables: internalTables(o.Tables), SinceColumn: o.SinceColumn, Overlap: o.Overlap, API: api.Options{
 		URL: url, Records: o.Records, PageParam: o.PageParam, OffsetParam: o.OffsetParam, CursorParam: o.CursorParam, CursorPath: o.CursorPath,
 		NextPath: o.NextPath, MorePath: o.MorePath, TotalPath: o.TotalPath, EmptyPages: o.EmptyPages, Passes: o.Passes,
 		SinceParam: o.SinceParam, MaxPages: o.MaxPages,

@@ -13,6 +13,10 @@ type Result struct {
 	Phases   Phases    `json:"phases"`
 	Warnings []Warning `json:"warnings"`
 
+	// Tables says what LoadTables did to each table, parents first. If there are
+	// several, the counts above are of records, but for Deleted.
+	Tables []Result `json:"tables,omitempty"`
+
 	// Cascades are the other tables that the deleted rows took rows from, or changed.
 	Cascades []Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
@@ -98,6 +102,9 @@ func newResult(r engine.Result) Result {
 		Table: r.Table, Counts: Counts(r.Counts), Seconds: r.Seconds, Phases: Phases(r.Phases), Warnings: newWarnings(r.Warnings),
 		RejectedEarlier: r.RejectedEarlier, RejectsFile: r.RejectsFile, Statements: r.Statements, Resumable: r.Resumable, DryRun: r.DryRun,
 	}
+	for _, table := range r.Tables {
+		out.Tables = append(out.Tables, newResult(table))
+	}
 	for _, c := range r.Cascades {
 		out.Cascades = append(out.Cascades, Cascade(c))
 	}
@@ -133,6 +140,8 @@ type Plan struct {
 	// would have them go so, that only writing some can show.
 	RowByRow   string `json:"row_by_row,omitempty"`
 	RowByRowIf string `json:"row_by_row_if,omitempty"`
+	// Tables has, from ExplainTables, the plan of each table, parents first.
+	Tables []Plan `json:"tables,omitempty"`
 }
 
 // A FastPath is one way of sparing the server work.
@@ -146,6 +155,9 @@ func newPlan(p engine.Plan) Plan {
 	out := Plan{
 		Table: p.Table, Statements: p.Statements, Columns: p.Columns, Connections: p.Connections, OneTransaction: p.OneTransaction,
 		RowByRow: p.RowByRow, RowByRowIf: p.RowByRowIf,
+	}
+	for _, table := range p.Tables {
+		out.Tables = append(out.Tables, newPlan(table))
 	}
 	for _, path := range p.FastPaths {
 		out.FastPaths = append(out.FastPaths, FastPath(path))

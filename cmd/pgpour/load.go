@@ -59,19 +59,19 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	defer disconnect(pool)
 
 	if o.explain {
-		plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, o.Options)
+		plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options})
 		if err == nil {
 			out.printPlan(plan)
 		}
 		return err
 	}
-	res, err := loadWithProgress(ctx, session.OnPool(pool), inputs, o.Options, out)
-	return out.printResult(res, o.Options, err)
+	res, err := loadWithProgress(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options}, out)
+	return out.printResult(res, err)
 }
 
-func loadWithProgress(ctx context.Context, sess *session.Session, inputs []string, opts spec.Options, out *output) (engine.Result, error) {
+func loadWithProgress(ctx context.Context, sess *session.Session, inputs []string, job engine.Job, out *output) (engine.Result, error) {
 	progress := newProgress(out)
 	defer progress.end()
-	opts.Progress = progress.show
-	return engine.LoadNamed(ctx, sess, inputs, opts)
+	job.Progress, job.BeforeDeleting = progress.show, progress.pausedFor(job.BeforeDeleting)
+	return engine.LoadNamed(ctx, sess, inputs, job)
 }

@@ -104,15 +104,24 @@ func newPoller(job string, opts poll.Options, out *output) (p *poller, err error
 
 func (p *poller) repeat(ctx context.Context, sess *session.Session, after time.Time) {
 	if p.opts.Cron != "" {
-		p.out.note("%s: the first run is at %s", cmp.Or(p.job, p.opts.Load.Table), p.Next(after, time.Now()).Format(time.RFC3339))
+		p.out.note("%s: the first run is at %s", cmp.Or(p.job, p.opts.Each().Names()), p.Next(after, time.Now()).Format(time.RFC3339))
 	}
 	p.Repeat(ctx, after, func() { _ = p.run(ctx, sess) }) // run has told of it
 }
 
 func (p *poller) run(ctx context.Context, sess *session.Session) error {
+	return p.report(p.runOnce(ctx, sess, nil))
+}
+
+// runOnce runs the poll, and tells nothing. BeforeDeleting is as in engine.Job.
+func (p *poller) runOnce(ctx context.Context, sess *session.Session, beforeDeleting func(context.Context, *session.Session) error) (poll.Result, error) {
 	p.bar = newProgress(p.out)
-	res, err := p.Run(ctx, sess)
-	p.bar.end()
+	defer p.bar.end()
+	return p.RunWith(ctx, sess, p.bar.pausedFor(beforeDeleting))
+}
+
+// report tells how a run ended, and returns the command's error.
+func (p *poller) report(res poll.Result, err error) error {
 	p.out.printAs(struct {
 		Job string `json:"job,omitempty"`
 		poll.Result
@@ -124,7 +133,7 @@ func (p *poller) run(ctx context.Context, sess *session.Session) error {
 func (p *poller) tell(o *output, res poll.Result, err error) {
 	var fresh []report.Warning
 	warned := make(map[string]bool)
-	for _, w := range res.Warnings {
+	for _, w := range res.AllWarnings() {
 		warned[w.Message] = true
 		if !p.warned[w.Message] {
 			fresh = append(fresh, w)
@@ -136,9 +145,9 @@ func (p *poller) tell(o *output, res poll.Result, err error) {
 	o.sayProblems(fresh, res.BadRows)
 
 	if res.DryRun && (err == nil || res.Read > 0) {
-		o.printCounts(res.Result, p.opts.Load)
+		o.printCounts(res.Result)
 	} else {
-		o.printStatements(res.Statements)
+		o.printAllStatements(res.Result)
 	}
 	if p.opts.Scheduled() {
 		o.print("%s %s%s", res.Started.Format(time.RFC3339), strings.TrimLeft(p.job+" ", " "), describeRun(res))
@@ -153,6 +162,9 @@ func (p *poller) tell(o *output, res poll.Result, err error) {
 // describeRun puts a run on one line.
 func describeRun(res poll.Result) string {
 	counts := append([]string{humanize.Comma(res.Read) + " read"}, listCounts(res.Counts)...)
+	if len(res.Tables) > 1 {
+		counts = []string{counts[0] + "; " + strings.Join(describeTables(res.Tables), "; ")}
+	}
 	why := map[poll.Stop]string{
 		poll.End: "end of the list", poll.Known: "the rest is known", poll.PageLimit: "--max-pages",
 		poll.Busy: "another process is running this poll", poll.Failed: "error", poll.Interrupted: "interrupted",

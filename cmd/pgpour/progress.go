@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"sync"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -11,6 +13,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -25,6 +28,9 @@ const (
 type progress struct {
 	out      *output
 	terminal bool
+
+	showing sync.Mutex
+	paused bool // for good
 
 	phase      spec.Progress // where the current phase began
 	phaseStart time.Time
@@ -46,6 +52,11 @@ func newProgress(out *output) *progress {
 }
 
 func (p *progress) show(at spec.Progress) {
+	p.showing.Lock()
+	defer p.showing.Unlock()
+	if p.paused {
+		return
+	}
 	now := time.Now()
 	if at.Phase != p.phase.Phase {
 		p.phase, p.phaseStart = at, now
@@ -58,6 +69,20 @@ func (p *progress) show(at spec.Progress) {
 		p.out.note("%s", *p.text.Load())
 		p.interval = min(2*p.interval, longestLogInterval)
 		p.nextLog = now.Add(p.interval)
+	}
+}
+
+// pausedFor returns what ends the showing and then does other work, which shows its own progress. Nil stays nil.
+func (p *progress) pausedFor(work func(context.Context, *session.Session) error) func(context.Context, *session.Session) error {
+	if work == nil {
+		return nil
+	}
+	return func(ctx context.Context, sess *session.Session) error {
+		p.showing.Lock()
+		p.end()
+		p.paused, p.bar = true, nil
+		p.showing.Unlock()
+		return work(ctx, sess)
 	}
 }
 

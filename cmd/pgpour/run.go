@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,12 +14,11 @@ import (
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/spec"
 )
 
 type runOptions struct {
 	db           string
-	dryRun, once bool
+	dryRun, once, explain bool
 }
 
 func newRunCommand(out *output) *cobra.Command {
@@ -41,12 +37,21 @@ load or poll, with underscores:
     farmers:
       load: farmers/*.xlsx
       into: farmer
-      lookup: {cooperative_id: cooperative.code}`,
+      lookup: {cooperative_id: cooperative.code}
+
+A job with tables: reads its source once and fills several tables:
+
+    shop:
+      load: sales.csv
+      tables:
+        - {into: customer, key: customer_id, distinct: last}
+        - {into: line, key: row_id, delete_missing: true}`,
 		Example: "  pgpour run jobs.yaml\n  pgpour run jobs.yaml cooperatives farmers --dry-run",
 		RunE:    func(cmd *cobra.Command, args []string) error { return runJobs(cmd.Context(), args, o, out) },
 	}
 	g := flags.NewGroup("Running")
 	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
+	g.BoolVar(&o.explain, "explain", false, "print how each job would be written, and exit")
 	g.BoolVar(&o.once, "once", false, "run each poll once, whatever its schedule")
 	addFlags(cmd, g, runFlags(&o.db, out))
 	return cmd
@@ -60,7 +65,7 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	if err != nil {
 		return err
 	}
-	r := jobRunner{out: out, pollers: make(map[*jobs.Job]*poller)}
+	pollers := make(map[*jobs.Job]*poller)
 	forLoads, forPolls := 0, 0
 	for _, job := range file.Jobs {
 		if job.Poll == nil {
@@ -70,101 +75,71 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 		if o.once || o.dryRun {
 			job.Poll.Every, job.Poll.Cron = 0, ""
 		}
-		if r.pollers[job], err = newPoller(job.Name, *job.Poll, out); err != nil {
+		if pollers[job], err = newPoller(job.Name, *job.Poll, out); err != nil {
 			return err
 		}
-		defer r.pollers[job].Close()
+		defer pollers[job].Close()
 		forPolls += poll.Connections
 	}
-	pool, err := connect(ctx, file.DB, max(forLoads, forPolls), out)
+	pool, err := connect(ctx, file.DB, forLoads+forPolls, out)
 	if err != nil {
 		return err
 	}
 	defer disconnect(pool)
-	r.sess = session.OnPool(pool)
-	ordered, err := jobs.Order(ctx, r.sess, file.Jobs)
+	sess := session.OnPool(pool)
+	ordered, err := jobs.Order(ctx, sess, file.Jobs)
 	if err != nil {
 		return err
 	}
+	if o.explain {
+		return explainJobs(ctx, sess, ordered, out)
+	}
 	if o.dryRun {
-		return r.sess.DryRun(ctx, func(sess *session.Session) error {
-			r.sess = sess
-			return r.runAll(ctx, ordered)
-		})
+		return sess.DryRun(ctx, func(sess *session.Session) error { return runAll(ctx, sess, ordered, pollers, out) })
 	}
 	started := time.Now()
-	return r.keepPolling(ctx, started, r.runAll(ctx, ordered))
+	return keepPolling(ctx, sess, pollers, started, runAll(ctx, sess, ordered, pollers, out), out)
 }
 
 // keepPolling runs the polls that have a schedule until ctx ends. With none it
 // returns firstRun, which is how the first run of all jobs ended.
-func (r jobRunner) keepPolling(ctx context.Context, started time.Time, firstRun error) error {
+func keepPolling(ctx context.Context, sess *session.Session, pollers map[*jobs.Job]*poller, started time.Time, firstRun error, out *output) error {
 	var polls sync.WaitGroup
 	scheduled := false
-	for job, p := range r.pollers {
+	for job, p := range pollers {
 		if job.Poll.Scheduled() {
 			scheduled = true
-			polls.Go(func() { p.repeat(ctx, r.sess, started) })
+			polls.Go(func() { p.repeat(ctx, sess, started) })
 		}
 	}
 	polls.Wait()
 	if !scheduled {
 		return firstRun
 	}
-	return endOfSchedule(ctx, r.out)
+	return endOfSchedule(ctx, out)
 }
 
-// A jobRunner runs jobs and tells how each ended.
-type jobRunner struct {
-	sess *session.Session // inside a transaction in a dry run
-	out  *output
-
-	pollers map[*jobs.Job]*poller
-}
-
-// runAll runs each job whose parents succeeded, and returns the worst ending.
-func (r jobRunner) runAll(ctx context.Context, ordered []*jobs.Job) (worst error) {
-	var failed []*jobs.Job
+// explainJobs prints how each job would be written, for the tables as they are now.
+func explainJobs(ctx context.Context, sess *session.Session, ordered []*jobs.Job, out *output) (err error) {
 	for _, job := range ordered {
-		if job.Poll != nil && job.Poll.Cron != "" {
-			continue // it waits for its time
-		}
-		if !r.out.json {
-			r.out.print("== %s", job.Name)
-		}
-		var err error
-		if at := slices.IndexFunc(job.After, func(j *jobs.Job) bool { return slices.Contains(failed, j) }); at >= 0 {
-			err = report.Failuref("job %s was not run, because job %s did not finish", job.Name, job.After[at].Name)
-			r.tell(job, engine.NewResult(spec.Options{Table: job.Options.Table}), err)
-		} else if job.Poll != nil {
-			err = r.pollers[job].run(ctx, r.sess)
+		var plan engine.Plan
+		if job.Poll == nil {
+			plan, err = engine.ExplainNamed(ctx, sess, job.Inputs, engine.Job{Options: *job.Options, Tables: job.Tables})
 		} else {
-			err = r.load(ctx, job)
+			plan, err = engine.Explain(ctx, sess, engine.Job{Options: *job.Options, Tables: job.Tables})
 		}
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return err
-		case errors.Is(err, errRejected):
-			worst = cmp.Or(worst, err)
-		case err != nil:
-			// Not err itself: wrong usage would promise that nothing was written.
-			failed, worst = append(failed, job), errors.New("a job failed")
+		if err != nil {
+			return job.Blame(err)
 		}
+		out.printAs(struct {
+			Job string `json:"job"`
+			engine.Plan
+		}{job.Name, plan}, func(o *output) {
+			o.print("== %s", job.Name)
+			o.printPlan(plan)
+		})
 	}
-	return worst
-}
-
-func (r jobRunner) load(ctx context.Context, job *jobs.Job) error {
-	res, err := loadWithProgress(ctx, r.sess, job.Inputs, *job.Options, r.out)
-	r.tell(job, res, err)
-	return ending(res, err)
-}
-
-func (r jobRunner) tell(job *jobs.Job, res engine.Result, err error) {
-	r.out.printAs(struct {
-		Job string `json:"job"`
-		summary
-	}{job.Name, summary{Result: res, Error: describe(err)}}, func(o *output) { _ = o.printResult(res, *job.Options, err) })
+	return nil
 }
 
 // printAs tells how a run ended in words, or under --json with value in place

@@ -18,7 +18,6 @@ import (
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A summary is what --json prints for a load.
@@ -28,14 +27,14 @@ type summary struct {
 }
 
 // printResult tells how a load ended, and returns the command's error.
-func (o *output) printResult(res engine.Result, opts spec.Options, err error) error {
+func (o *output) printResult(res engine.Result, err error) error {
 	o.told = true
-	o.sayProblems(res.Warnings, res.BadRows)
+	o.sayProblems(res.AllWarnings(), res.BadRows)
 	switch {
 	case o.json:
 		o.printJSON(summary{res, describe(err)})
 	case err == nil || res.Read > 0:
-		o.printCounts(res, opts)
+		o.printCounts(res)
 	}
 	if err != nil {
 		o.printError(err)
@@ -84,10 +83,13 @@ func wayOn(res engine.Result, err error) string {
 		return "No row was loaded; run the same command again to start over."
 	case res.Read == 0:
 		return "No row was loaded."
-	case res.Resumable:
-		return fmt.Sprintf("The table has the input's %s; %s", firstRows(res.Read), again)
+	case !res.Resumable:
+		again = "running the command again starts over, which is safe."
 	}
-	return fmt.Sprintf("The table has the input's %s; running the command again starts over, which is safe.", firstRows(res.Read))
+	if len(res.Tables) > 1 {
+		return fmt.Sprintf("The tables have the input's first %s; %s", plural(res.Read, "record"), again)
+	}
+	return fmt.Sprintf("The table has the input's %s; %s", firstRows(res.Read), again)
 }
 
 func (o *output) printStatements(statements []string) {
@@ -107,8 +109,38 @@ func listCounts(c report.Counts) (list []string) {
 	return list
 }
 
-func (o *output) printCounts(res engine.Result, opts spec.Options) {
-	o.printStatements(res.Statements)
+// printAllStatements prints those that changed any of a load's tables.
+func (o *output) printAllStatements(res engine.Result) {
+	for _, table := range res.Each() {
+		o.printStatements(table.Statements)
+	}
+}
+
+// describeTables words what became of each table's rows.
+func describeTables(tables []engine.Result) (lines []string) {
+	for _, t := range tables {
+		lines = append(lines, t.Table+": "+cmp.Or(strings.Join(listCounts(t.Counts), ", "), "no rows"))
+	}
+	return lines
+}
+
+// printTables is printCounts for a load of several tables.
+func (o *output) printTables(res engine.Result) {
+	for i, line := range describeTables(res.Tables) {
+		o.print("%s", line)
+		o.printDetails(res.Tables[i])
+	}
+	o.print("%s in %.2f s%s%s%s", plural(res.Read, "record"), res.Seconds, phrase.When(res.DryRun, ", a dry run that changed nothing"),
+		phrase.When(res.Resumed > 0, "; "+humanize.Comma(res.Resumed)+" loaded by an earlier run"),
+		phrase.When(res.Rejected > 0, "; "+humanize.Comma(res.Rejected)+" rejected, see "+res.RejectsFile))
+}
+
+func (o *output) printCounts(res engine.Result) {
+	o.printAllStatements(res)
+	if len(res.Tables) > 1 {
+		o.printTables(res)
+		return
+	}
 	head := fmt.Sprintf("%s: %s in %.2f s", res.Table, rows(res.Read), res.Seconds)
 	if res.Seconds >= 1 && float64(res.Read) >= res.Seconds {
 		head += fmt.Sprintf(" (%s a second)", humanize.Comma(int64(float64(res.Read)/res.Seconds)))
@@ -119,11 +151,16 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 	o.print("%s", head)
 
 	width := len(humanize.Comma(max(res.Read, res.Deleted)))
-	remarks := map[string]string{"resumed": " (loaded by an earlier run)", "stale": " (the stored row is newer)", "rejected": ", see " + cmp.Or(res.RejectsFile, opts.Rejects)}
+	remarks := map[string]string{"resumed": " (loaded by an earlier run)", "stale": " (the stored row is newer)", "rejected": ", see " + res.RejectsFile}
 	for _, count := range listCounts(res.Counts) {
 		n, label, _ := strings.Cut(count, " ")
 		o.print("  %*s %s%s", width, n, label, remarks[label])
 	}
+	o.printDetails(res)
+}
+
+// printDetails prints what one table's result has beside its counts.
+func (o *output) printDetails(res engine.Result) {
 	for _, c := range res.Cascades {
 		o.print("  and by cascade in %s: %s", c.Table, strings.Join(listCounts(report.Counts{Updated: c.Updated, Deleted: c.Deleted}), ", "))
 	}
@@ -132,7 +169,7 @@ func (o *output) printCounts(res engine.Result, opts spec.Options) {
 		o.print("A sample of the changes:")
 	}
 	for _, c := range res.Changes {
-		o.print("  %s:%d: %s %s", c.File, c.Line, c.Action, describeChange(c, opts.Key))
+		o.print("  %s:%d: %s %s", c.File, c.Line, c.Action, describeChange(c))
 	}
 }
 
@@ -143,7 +180,7 @@ func (o *output) printRowByRow(list []report.RowByRow) {
 }
 
 // describeChange shows the key, and then the columns that differ.
-func describeChange(c engine.Change, key []string) string {
+func describeChange(c engine.Change) string {
 	show := func(value *string) string {
 		if value == nil {
 			return "NULL"
@@ -154,7 +191,7 @@ func describeChange(c engine.Change, key []string) string {
 	for _, name := range slices.Sorted(maps.Keys(c.After)) {
 		before, after := c.Before[name], c.After[name]
 		switch {
-		case slices.Contains(key, name):
+		case c.InKey(name):
 			keys = append(keys, name+"="+show(after))
 		case c.Before == nil:
 			others = append(others, name+"="+show(after))
@@ -168,6 +205,12 @@ func describeChange(c engine.Change, key []string) string {
 func (o *output) printPlan(plan engine.Plan) {
 	if o.json {
 		o.printJSON(plan)
+		return
+	}
+	for _, table := range plan.Tables {
+		o.printPlan(table)
+	}
+	if plan.Tables != nil {
 		return
 	}
 	o.printStatements(plan.Statements)

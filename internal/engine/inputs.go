@@ -72,20 +72,20 @@ func withoutRejects(inputs []source.Input, patterns []string, rejectsPath string
 	return kept, nil
 }
 
-// LoadNamed runs a load of the Inputs that patterns name.
-func LoadNamed(ctx context.Context, sess *session.Session, patterns []string, o spec.Options) (Result, error) {
-	inputs, err := Inputs(ctx, patterns, o)
-	if err = cmp.Or(Check(o), err); err != nil {
-		return NewResult(o), err
+// LoadNamed runs a job on the Inputs that patterns name.
+func LoadNamed(ctx context.Context, sess *session.Session, patterns []string, job Job) (_ Result, err error) {
+	job.Inputs, err = Inputs(ctx, patterns, job.Options)
+	if err = cmp.Or(Check(job.Options, job.Tables...), err); err != nil {
+		return NewResult(job.Options, job.Tables...), err
 	}
-	return Run(ctx, sess, Job{Options: o, Inputs: inputs})
+	return Run(ctx, sess, job)
 }
 
-// ExplainNamed explains a load of the Inputs that patterns name.
-func ExplainNamed(ctx context.Context, sess *session.Session, patterns []string, o spec.Options) (Plan, error) {
-	inputs, err := Inputs(ctx, patterns, o)
-	if err = cmp.Or(Check(o), err); err != nil {
+// ExplainNamed explains a job on the Inputs that patterns name.
+func ExplainNamed(ctx context.Context, sess *session.Session, patterns []string, job Job) (_ Plan, err error) {
+	job.Inputs, err = Inputs(ctx, patterns, job.Options)
+	if err = cmp.Or(Check(job.Options, job.Tables...), err); err != nil {
 		return Plan{}, err
 	}
-	return Explain(ctx, sess, Job{Options: o, Inputs: inputs})
+	return Explain(ctx, sess, job)
 }

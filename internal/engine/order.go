@@ -25,6 +25,8 @@ type TableID struct {
 type Lineage struct {
 	Table   TableID
 	Parents []TableID
+	// Restricts has those of the parents whose rows cannot be deleted while one of the table's refers to them.
+	Restricts []TableID
 }
 
 // ChildOf reports whether the table's rows refer to those of another.
@@ -42,6 +44,9 @@ func LineageOf(ctx context.Context, tx *session.Tx, o spec.Options) (Lineage, er
 	if table != nil {
 		for _, key := range table.ForeignKeys {
 			l.Parents = append(l.Parents, TableID{OID: key.ParentOID})
+			if !strings.Contains(key.Definition, " ON DELETE CASCADE") && !strings.Contains(key.Definition, " ON DELETE SET ") {
+				l.Restricts = append(l.Restricts, TableID{OID: key.ParentOID})
+			}
 		}
 	}
 	for column, text := range o.Lookup {

@@ -3,8 +3,10 @@ package engine
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
@@ -59,6 +61,26 @@ type Result struct {
 // NewResult returns the result of a load that has done nothing.
 func NewResult(o spec.Options, tables ...spec.Options) Result {
 	return Result{Table: o.Each(tables).Names(), DryRun: o.DryRun, Warnings: []report.Warning{}}
+}
+
+// Each returns the result of each table.
+func (r *Result) Each() []Result {
+	if len(r.Tables) > 1 {
+		return r.Tables
+	}
+	return []Result{*r}
+}
+
+// AllWarnings returns the load's warnings, and those of each of several tables with its name.
+func (r *Result) AllWarnings() []report.Warning {
+	all := slices.Clone(r.Warnings)
+	for i := 0; len(r.Tables) > 1 && i < len(r.Tables); i++ {
+		for _, w := range r.Tables[i].Warnings {
+			w.Message = r.Tables[i].Table + ": " + w.Message
+			all = append(all, w)
+		}
+	}
+	return all
 }
 
 // RolledBack takes back all that the result says was done to the tables.
@@ -131,4 +153,9 @@ type Change struct {
 
 	target *write.Target
 	key    write.Key
+}
+
+// InKey reports whether a column is one of those that the row was merged on.
+func (c Change) InKey(column string) bool {
+	return slices.ContainsFunc(c.target.Key, func(key *catalog.Column) bool { return key.Name == column })
 }

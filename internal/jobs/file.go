@@ -26,12 +26,16 @@ type File struct {
 type Job struct {
 	Name    string
 	Options *spec.Options // of the load, or those within Poll
+	Tables []spec.Options // if it lists them
 	Inputs  []string      // of a load
 	Poll    *poll.Options // nil for a load
 	// After lists the jobs that must succeed first. Order sets it.
 	After []*Job
+	// DeletesAfter lists the later jobs that must succeed before this one deletes.
+	DeletesAfter []*Job
 
 	entry flags.Entry
+	tables []flags.Node // where the Tables are written
 }
 
 // Read returns the named jobs of the file at path, or with no names all of
@@ -71,10 +75,10 @@ func Read(path, db string, names []string) (*File, error) {
 	for _, e := range entries {
 		job := &Job{Name: e.Key, entry: e}
 		if err := job.read(defaults); err != nil {
-			return nil, job.blame(err)
+			return nil, job.Blame(err)
 		}
 		if err := file.add(job); err != nil {
-			return nil, job.blame(err)
+			return nil, job.Blame(err)
 		}
 	}
 	return file, nil
@@ -102,7 +106,7 @@ func (f *File) add(job *Job) error {
 		if slices.Contains(job.Inputs, "-") && slices.Contains(other.Inputs, "-") {
 			return report.Usagef("job %s reads standard input too", other.Name)
 		}
-		if a, b := job.Poll, other.Poll; a != nil && b != nil && a.Scheduled() && b.Scheduled() && a.Load.Table == b.Load.Table && a.List() == b.List() {
+		if a, b := job.Poll, other.Poll; a != nil && b != nil && a.Scheduled() && b.Scheduled() && a.Each().Names() == b.Each().Names() && a.List() == b.List() {
 			return report.Usagef("job %s polls the same list into the same table, and one would skip its turn whenever both are due", other.Name).
 				Try("if both are meant, end their URLs with #%s and #%s", other.Name, job.Name)
 		}
@@ -110,6 +114,9 @@ func (f *File) add(job *Job) error {
 	f.Jobs = append(f.Jobs, job)
 	return nil
 }
+
+// ownKeys are those of a job that are no flags.
+var ownKeys = []string{"load", "poll", "tables"}
 
 func (j *Job) read(defaults []flags.Entry) error {
 	own, err := j.entry.Value.Entries()
@@ -120,28 +127,38 @@ func (j *Job) read(defaults []flags.Entry) error {
 	if err != nil {
 		return err
 	}
-	for _, e := range defaults {
-		overruled := slices.ContainsFunc(own, func(o flags.Entry) bool { return o.FlagName() == e.FlagName() })
-		if overruled || !takes(groups, e) && takes(allGroups(), e) {
-			continue // a default for loads means nothing to a poll, and the reverse
+	list := slices.IndexFunc(own, func(e flags.Entry) bool { return e.Key == "tables" })
+	// A default for loads means nothing to a poll, and the reverse. Nor does a table to a job that lists its own.
+	defaults = slices.DeleteFunc(slices.Clone(defaults), func(e flags.Entry) bool {
+		return !takes(groups, e) && takes(allGroups(), e) || list >= 0 && e.Key == "into"
+	})
+	var inherited []flags.Entry
+	all := withDefaults(own, defaults)
+	for i, e := range all {
+		switch isOwn := i >= len(all)-len(own); {
+		case isOwn && slices.Contains(ownKeys, e.Key):
+		case list >= 0 && forEachTable(e) && takes(groups, e):
+			inherited = append(inherited, e)
+		case isOwn:
+			err = e.Apply(groups, ownKeys...)
+		default:
+			err = e.Apply(groups)
 		}
-		if err := e.Apply(groups); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	for _, e := range own {
-		if e.Key == "load" || e.Key == "poll" {
-			continue
-		}
-		if err := e.Apply(groups, "load", "poll"); err != nil {
+	if list >= 0 {
+		if err := j.readTables(own[list].Value, inherited); err != nil {
 			return err
 		}
 	}
 	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
 	if j.Poll != nil {
+		j.Poll.Tables = j.Tables
 		return j.Poll.Check()
 	}
-	return engine.Check(*j.Options)
+	return engine.Check(*j.Options, j.Tables...)
 }
 
 // readSource reads where the rows come from, and returns the job's flags.
@@ -184,13 +201,16 @@ func (j *Job) beside(path string) string {
 	return filepath.Join(filepath.Dir(j.entry.Value.File), path)
 }
 
-// blame adds the job's name to err, and its place if err has none.
-func (j *Job) blame(err error) error {
+// Blame adds the job's name to err, and its place if err has none.
+func (j *Job) Blame(err error) error {
 	e, ok := errors.AsType[*report.Error](err)
 	if !ok {
 		return err
 	}
 	e.Message = "job " + j.Name + ": " + e.Message
+	if in, ok := errors.AsType[*spec.TableError](err); ok && e.File == "" && j.tables != nil {
+		e.At(j.entry.Value.File, j.tables[in.Place].Errorf("").Line)
+	}
 	if e.File == "" {
 		e.At(j.entry.Value.File, cmp.Or(e.Line, j.entry.Line))
 	}

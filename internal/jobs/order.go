@@ -2,45 +2,45 @@ package jobs
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/order"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/spec"
 )
-
-// A tableID is the same for every spelling of a table's name.
-type tableID struct {
-	oid  uint32
-	name string // of a table that does not exist yet
-}
 
 // A node is a job with the tables that it writes and relies on.
 type node struct {
 	*Job
-	table   tableID
-	parents []tableID
+	place  int // in the file
+	tables []table
+}
+
+// A table is one that a job fills.
+type table struct {
+	engine.Lineage
+	options spec.Options
 }
 
 // Order returns the jobs with parents before children, by foreign keys and
 // lookups, and otherwise as they were. It also checks each job against its
-// table and the start of its files, and writes nothing.
+// tables and the start of its files, and writes nothing.
 func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, error) {
-	var waiting []node
+	var nodes []*node
 	err := sess.Peek(ctx, func(tx *session.Tx) error {
-		for _, job := range jobs {
-			n, err := locate(ctx, tx, job)
-			if err != nil {
-				return job.blame(err)
+		for i, job := range jobs {
+			n := &node{Job: job, place: i}
+			for _, o := range job.Each() {
+				lineage, err := engine.LineageOf(ctx, tx, o)
+				if err != nil {
+					return job.Blame(err)
+				}
+				n.tables = append(n.tables, table{lineage, o})
 			}
-			waiting = append(waiting, n)
+			nodes = append(nodes, n)
 		}
 		return nil
 	})
@@ -49,107 +49,83 @@ func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, err
 	}
 
 	var ordered []*Job
-	nodes, _ := order.ParentsFirst(waiting, node.waits) // which always lets one go
+	nodes = order.ByNeeds(nodes, func(n, other *node) bool { return n.childOf(other) || n.shares(other) && other.place < n.place })
 	for i, n := range nodes {
 		earlier := nodes[:i]
 		if err := n.check(ctx, sess, earlier); err != nil {
-			return nil, n.blame(err)
+			return nil, n.Blame(err)
 		}
 		for _, e := range earlier {
-			if e.table == n.table || n.childOf(e) {
+			if n.shares(e) || n.childOf(e) {
 				n.After = append(n.After, e.Job)
 			}
 		}
+		n.DeletesAfter = n.deletesAfter(nodes[i+1:])
 		ordered = append(ordered, n.Job)
 	}
 	return ordered, nil
 }
 
-func (n node) childOf(other node) bool {
-	return other.table != n.table && slices.Contains(n.parents, other.table)
+// any reports whether a table of the job and one of another are related so.
+func (n *node) any(other *node, related func(own, others table) bool) bool {
+	return slices.ContainsFunc(n.tables, func(own table) bool {
+		return slices.ContainsFunc(other.tables, func(others table) bool { return related(own, others) })
+	})
 }
 
-// waits reports whether the job needs another to go first. Among jobs that need
-// one another in a cycle, the file's order decides.
-func (n node) waits(waiting []node) bool {
-	needs := func(from int) []int {
-		found := []int{from}
-		for i := 0; i < len(found); i++ {
-			child := waiting[found[i]]
-			for at, other := range waiting {
-				if (child.childOf(other) || other.table == child.table && at < found[i]) && !slices.Contains(found, at) {
-					found = append(found, at)
-				}
-			}
-		}
-		return found
-	}
-	at := slices.IndexFunc(waiting, func(other node) bool { return other.Job == n.Job })
-	return slices.ContainsFunc(needs(at), func(other int) bool { return other < at || !slices.Contains(needs(other), at) })
+func (n *node) childOf(other *node) bool {
+	return n != other && n.any(other, func(own, others table) bool { return own.ChildOf(others.Lineage) })
 }
 
-func locate(ctx context.Context, tx *session.Tx, job *Job) (node, error) {
-	id, table, err := identify(ctx, tx, job.Options.Table)
-	if err != nil {
-		return node{}, err
-	}
-	n := node{Job: job, table: id}
-	if table != nil {
-		for _, key := range table.ForeignKeys {
-			n.parents = append(n.parents, tableID{oid: key.ParentOID})
-		}
-	}
-	for column, text := range job.Options.Lookup {
-		lookup, _ := shape.ParseLookup(column, text) // Read has checked it
-		parent, _, err := identify(ctx, tx, lookup.Parent)
-		if err != nil {
-			return node{}, err
-		}
-		n.parents = append(n.parents, parent)
-	}
-	return n, nil
+func (n *node) shares(other *node) bool {
+	return n.any(other, func(own, others table) bool { return own.Table == others.Table })
 }
 
-func identify(ctx context.Context, tx *session.Tx, name string) (tableID, *catalog.Table, error) {
-	table, err := catalog.Load(ctx, tx, name)
-	if err == nil {
-		return tableID{oid: table.OID}, table, nil
-	} else if !errors.Is(err, catalog.ErrNoTable) {
-		return tableID{}, nil, err
-	}
-	parsed, _ := catalog.ParseName(name) // Load has parsed it
-	parts := []string(parsed.Folded)
-	if len(parts) == 1 {
-		var schema string
-		if err := tx.QueryRow(ctx, `SELECT coalesce(current_schema()::text, '')`).Scan(&schema); err != nil {
-			return tableID{}, nil, fmt.Errorf("find the current schema: %w", err)
+// deletesAfter returns those of the later jobs that may remove or change rows which refer to the ones
+// that n deletes. There are none if a later job fills such a table too, whose rows n would take for missing.
+func (n *node) deletesAfter(later []*node) (children []*Job) {
+	for _, other := range later {
+		if n.any(other, func(own, others table) bool { return own.options.Deletes() && own.Table == others.Table }) {
+			return nil
 		}
-		parts = []string{schema, parts[0]}
+		inTheWay := n.any(other, func(parent, child table) bool {
+			// A cascade would take from a child that is not made to match its input the rows that it has just loaded.
+			return parent.options.Deletes() && child.ChildOf(parent.Lineage) && (child.options.Deletes() || slices.Contains(child.Restricts, parent.Table))
+		})
+		if inTheWay && (other.Poll == nil || other.Poll.Cron == "") {
+			children = append(children, other.Job)
+		}
 	}
-	return tableID{name: strings.Join(parts, ".")}, nil, nil
+	return children
 }
 
 // check finds what is wrong with the job, as far as that can be known before
 // the earlier ones have run.
-func (n node) check(ctx context.Context, sess *session.Session, earlier []node) (err error) {
+func (n *node) check(ctx context.Context, sess *session.Session, earlier []*node) (err error) {
 	var inputs []source.Input
 	if n.Poll == nil {
 		if inputs, err = engine.Inputs(ctx, n.Inputs, *n.Options); err != nil {
 			return err
 		}
 	}
+	var filled []table
+	for _, e := range append(slices.Clip(earlier), n) {
+		filled = append(filled, e.tables...)
+	}
 	settled := true
-	for _, id := range append([]tableID{n.table}, n.parents...) {
-		writers := slices.DeleteFunc(append(slices.Clip(earlier), n), func(e node) bool { return e.table != id })
-		if id.oid == 0 && !slices.ContainsFunc(writers, func(e node) bool { return e.Options.Create }) {
-			return report.Failuref("table %s does not exist", id.name).Try("check the name, or make it from the input with create: true")
+	for place, t := range n.tables {
+		for _, id := range append([]engine.TableID{t.Table}, t.Parents...) {
+			writers := slices.DeleteFunc(slices.Clone(filled), func(t table) bool { return t.Table != id })
+			if id.OID == 0 && !slices.ContainsFunc(writers, func(t table) bool { return t.options.Create }) {
+				return &spec.TableError{Place: place, Err: report.Failuref("table %s does not exist", id.Name).Try("check the name, or make it from the input with create: true")}
+			}
+			settled = settled && id.OID != 0 && !slices.ContainsFunc(writers, func(t table) bool { return t.options.Evolve })
 		}
-		settled = settled && id.oid != 0 && !slices.ContainsFunc(writers, func(e node) bool { return e.Options.Evolve })
 	}
 	if !settled {
 		return nil
 	}
 	files := slices.DeleteFunc(inputs, func(in source.Input) bool { return source.Path(in) == "" || !in.Reopens() })
-	_, err = engine.Explain(ctx, sess, engine.Job{Options: *n.Options, Inputs: files})
+	_, err = engine.Explain(ctx, sess, engine.Job{Options: *n.Options, Tables: n.Tables, Inputs: files})
 	return err
 }

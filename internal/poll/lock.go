@@ -52,7 +52,7 @@ func (p *Poller) awaitConnection(ctx context.Context, sess *session.Session) err
 // transaction, which a pooler respects and a killed process loses at once. It
 // goes by the table's name, because the table may not exist yet.
 func (p *Poller) lock(ctx context.Context, tx *session.Tx) error {
-	name, err := catalog.ParseName(p.opts.Load.Table)
+	name, err := catalog.ParseName(p.opts.Each()[0].Table)
 	if err != nil {
 		return err
 	}

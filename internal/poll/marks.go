@@ -17,7 +17,7 @@ type mark struct{ Key, Version uint64 }
 // marks returns a mark for each committed row of a batch, or none without a key.
 func (r *run) marks(o write.Outcome) []mark {
 	plan, columns := o.Plan, o.Batch.Layout.Columns
-	if len(plan.Key) == 0 || r.opts.Load.Distinct != "" { // the key then identifies no item
+	if len(plan.Key) == 0 || r.opts.distinct() { // the key then identifies no item
 		return nil
 	}
 	// By name, since a later run may have other columns, in another order.

@@ -5,6 +5,7 @@ package poll
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/engine"
@@ -18,6 +19,7 @@ import (
 type Options struct {
 	API  api.Options
 	Load spec.Options
+	Tables []spec.Options // as in engine.Job
 
 	Until       Stop // End, the default, or Known
 	SinceColumn string
@@ -50,7 +52,7 @@ func (o *Options) Scheduled() bool { return o.Every != 0 || o.Cron != "" }
 // List tells one poll of a table from another, and holds no secret. With no key
 // all views of a list are one, so that none stores its items a second time.
 func (o *Options) List() string {
-	if len(o.Load.Key) == 0 {
+	if o.Each().Keyless() {
 		return fmt.Sprintf("%x", o.API.Sum())
 	}
 	return fmt.Sprintf("%x %x", o.API.Sum(), o.API.View())
@@ -58,27 +60,33 @@ func (o *Options) List() string {
 
 // Check returns a usage error if the options are wrong for any API and table.
 func (o *Options) Check() error {
-	if err := cmp.Or(o.API.Check(), engine.Check(o.Load)); err != nil {
+	if err := cmp.Or(o.API.Check(), engine.Check(o.Load, o.Tables...)); err != nil {
 		return err
 	}
-	if refused := spec.Poll.Refused(o.Load); refused != "" {
-		return report.Usagef("%s does not apply to a poll", refused).Try("leave it out")
+	tables := o.Each()
+	for _, table := range tables {
+		if refused := spec.Poll.Refused(table); refused != "" {
+			return report.Usagef("%s does not apply to a poll", refused).Try("leave it out")
+		}
 	}
-	keyless, since := len(o.Load.Key) == 0, o.API.SinceParam != ""
+	keyless, since := tables.Keyless(), o.API.SinceParam != ""
 	if err := cmp.Or(
 		report.Refuse(o.Until != "" && o.Until != End && o.Until != Known, "--until is end or known", ""),
 		report.Refuse(keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"),
+		report.Refuse(len(tables) > 1 && (o.Until == Known || since) && !slices.ContainsFunc(tables, hasItems),
+			"--until known and --since-param need a table that has a row for each item", "list one that has no explode, unpivot or where"),
 		report.Refuse(since != (o.SinceColumn != ""), "--since-param and --since-column need each other", "as in --since-param since --since-column updated_at"),
 		report.Refuse(o.Overlap < 0 || o.Overlap > 0 && !since, "--overlap needs --since-param, and cannot be negative", ""),
-		report.Refuse(o.Load.Deletes() && (o.Until == Known || since || o.API.MaxPages > 0),
+		report.Refuse(tables.Deletes() && (o.Until == Known || since || o.API.MaxPages > 0),
 			"--delete-missing and --replace need the whole list, and --until known, --since-param and --max-pages read a part", "leave out one or the other"),
-		report.Refuse(o.Load.Distinct != "" && (o.Until == Known || since),
+		report.Refuse(o.distinct() && (o.Until == Known || since),
 			"--distinct chooses among the rows of the whole list, and --until known and --since-param read a part", "leave out one or the other; --newer keeps a key's latest version"),
-		report.Refuse(o.Load.Distinct == spec.NoneOfThem, "--distinct error would refuse an item that is on two pages only because the list has shifted", "use --distinct first or last"),
+		report.Refuse(slices.ContainsFunc(tables, func(t spec.Options) bool { return t.Distinct == spec.NoneOfThem }),
+ "--distinct error would refuse an item that is on two pages only because the list has shifted", "use --distinct first or last"),
 		report.Refuse(o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"),
 		report.Refuse(o.Every < 0, "--every cannot be negative", ""),
 		report.Refuse(o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"),
-		report.Refuse(o.Scheduled() && keyless && !o.Load.Replace && !o.Load.Reload, journal.RepeatsItems, journal.RepeatsItemsHint),
+		report.Refuse(o.Scheduled() && tables.Appends() && !o.Load.Reload, journal.RepeatsItems, journal.RepeatsItemsHint),
 	); err != nil {
 		return err
 	}

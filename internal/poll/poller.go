@@ -13,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source/api"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Connections is how many a run needs: one writes, and one holds its lock.
@@ -52,23 +53,29 @@ func (p *Poller) Close() { p.client.Close() }
 // Check finds what is wrong with the options for the table as it stands. It makes
 // no request and writes nothing.
 func (p *Poller) Check(ctx context.Context, sess *session.Session) error {
-	if p.opts.Load.Create || p.opts.Load.Evolve {
+	if slices.ContainsFunc(p.opts.Each(), func(t spec.Options) bool { return t.Create || t.Evolve }) {
 		return nil // the table depends on the items
 	}
-	_, err := engine.Explain(ctx, sess, engine.Job{Options: p.opts.Load})
+	_, err := engine.Explain(ctx, sess, engine.Job{Options: p.opts.Load, Tables: p.opts.Tables})
 	return err
 }
 
 // Run reads the list once. The result is meaningful after an error too. If
 // another process is running the same poll, the error wraps ledger.ErrFenced.
 func (p *Poller) Run(ctx context.Context, sess *session.Session) (Result, error) {
+	return p.RunWith(ctx, sess, nil)
+}
+
+// RunWith is Run with an engine.Job's BeforeDeleting.
+func (p *Poller) RunWith(ctx context.Context, sess *session.Session, beforeDeleting func(context.Context, *session.Session) error) (Result, error) {
 	r := &run{Poller: p, started: time.Now(), stopped: End}
 	job := engine.Job{
-		Options: p.opts.Load, Feed: func(l *engine.Load) error { return r.feed(ctx, l) },
+		Options: p.opts.Load, Tables: p.opts.Tables, BeforeDeleting: beforeDeleting,
+Feed: func(l *engine.Load) error { return r.feed(ctx, l) },
 		Journal: &journal.List{Name: p.opts.API.Name(), ID: p.opts.List(), SinceColumn: p.opts.SinceColumn, Reader: r},
 	}
 	job.Connections = 1 // the reader sees one batch at a time
-	loaded := engine.NewResult(job.Options)
+	loaded := engine.NewResult(job.Options, job.Tables...)
 	load := func() (err error) {
 		loaded, err = engine.Run(ctx, sess, job)
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/engine"
@@ -14,6 +15,7 @@ import (
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/source/api"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -44,7 +46,7 @@ type run struct {
 
 // remembers reports whether a run depends on those before it.
 func (r *run) remembers() bool {
-	return r.opts.Until == Known || r.opts.SinceColumn != "" || len(r.opts.Load.Key) == 0
+	return r.opts.Until == Known || r.opts.SinceColumn != "" || r.opts.Each().Keyless()
 }
 
 // feed hands the engine the list's pages.
@@ -58,16 +60,16 @@ func (r *run) feed(ctx context.Context, load *engine.Load) error {
 	// Where the table is there, a mistake in the options costs no request.
 	exists := load.Table() != nil
 	if exists {
-		if err := r.since.find(load.Table(), &r.opts); err != nil {
+		if err := r.since.find(load, &r.opts); err != nil {
 			return err
 		}
 		if err := load.Open(ctx); err != nil {
 			return err
 		}
 	}
-	since := r.since.parameter()
+	since, tables := r.since.parameter(), r.opts.Each()
 	r.pager = r.client.Start(since, api.Purpose{
-		Deletes: r.opts.Load.Deletes(), Merges: len(r.opts.Load.Key) > 0 && r.opts.Load.Repeatable(),
+		Deletes: tables.Deletes(), Merges: !tables.Keyless() && tables.Repeatable(),
 		Incremental: r.opts.Until == Known || r.opts.SinceColumn != "", Unfamiliar: since == nil && r.bookmark.blank(),
 	})
 	if !exists {
@@ -90,8 +92,8 @@ func (r *run) create(ctx context.Context) error {
 	if err := r.load.Open(ctx, sample...); err != nil {
 		return err
 	}
-	err := r.since.find(r.load.Table(), &r.opts)
-	if err == nil && !r.pager.Ended() && !r.opts.Load.Evolve {
+	err := r.since.find(r.load, &r.opts)
+	if err == nil && !r.pager.Ended() && !slices.ContainsFunc(r.opts.Each(), func(t spec.Options) bool { return t.Evolve }) {
 		r.warnings.Add(report.Warning{Code: "sampled_types",
 			Message: "the table was made to fit the list's first pages; if later items have other fields or larger numbers, add --evolve"})
 	}
@@ -145,7 +147,7 @@ func (r *run) writePasses(ctx context.Context) error {
 // ended the pass. When the run is sure to need the next page, that is fetched while
 // this one is written.
 func (r *run) writePages(ctx context.Context) error {
-	if r.opts.Load.Distinct != "" {
+	if r.opts.distinct() {
 		return r.writeWhole(ctx)
 	}
 	fetching, stopFetching := context.WithCancel(ctx)
@@ -205,21 +207,29 @@ func (r *run) Recall(last ledger.Progress) {
 }
 
 func (r *run) Lost(o write.Outcome) bool {
-	lost := !r.bookmark.blank() && r.bookmark.lost(r.marks(o), o.Verdicts)
+	lost := !r.bookmark.blank() && r.bookmark.lost(r.items(o))
 	r.bookmark.unsaved = r.bookmark.unsaved || lost
 	return lost
 }
 
 func (r *run) Observe(o write.Outcome) error {
-	marks := r.marks(o)
-	r.bookmark.add(marks, o.Verdicts)
+	marks, verdicts := r.items(o)
+	r.bookmark.add(marks, verdicts)
 	r.cycles.add(marks)
-	return r.since.observe(r.page, o, marks)
+	for _, rows := range o.Of(r.since.place) {
+		if o.Tables != nil {
+			marks = r.marks(rows)
+		}
+		if err := r.since.observe(r.page, rows, marks); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) Progress() *ledger.Progress {
 	// With no key, the progress only keeps the next run from storing the items again.
-	if r.stopped == PageLimit || r.pager.Endless() && len(r.opts.Load.Key) > 0 {
+	if r.stopped == PageLimit || r.pager.Endless() && !r.opts.Each().Keyless() {
 		return nil
 	}
 	progress := &ledger.Progress{Since: r.since.save(r.started.Add(-r.pager.Behind), time.Since(r.started))}

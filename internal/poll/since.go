@@ -3,15 +3,18 @@ package poll
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source/api"
+	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/write"
 )
 
@@ -27,6 +30,8 @@ const (
 type sinceTracker struct {
 	*Options
 	table  *catalog.Table
+	place int // of table, among the load's
+	options spec.Options // for table
 	column *catalog.Column // nil without --since-column
 	field  *api.Field      // that fills the column; nil until an item has it
 
@@ -37,10 +42,17 @@ type sinceTracker struct {
 	seen    api.Recent[int64]
 }
 
-func (w *sinceTracker) find(table *catalog.Table, o *Options) (err error) {
-	w.Options, w.table = o, table
-	if o.SinceColumn != "" {
-		w.column, err = shape.FindColumn(table, o.SinceColumn)
+// find finds the column. Of several tables that have it, it takes the last that has a row for
+// each item, since a parent's column of that name says nothing of its children.
+func (w *sinceTracker) find(load *engine.Load, o *Options) (err error) {
+	w.Options = o
+	targets, tables := load.Tables()
+	for place, table := range slices.Backward(tables) {
+		if o.SinceColumn == "" || w.column != nil || len(tables) > 1 && !hasItems(table) {
+			continue
+		}
+		w.place, w.table, w.options = place, targets[place], table
+		w.column, err = shape.FindColumn(w.table, o.SinceColumn)
 	}
 	return err
 }
@@ -54,7 +66,7 @@ func (w *sinceTracker) recall(saved string) {
 // locate looks among an item's fields for the one that fills the column.
 func (w *sinceTracker) locate(fields []string) {
 	// The field is the API's own, whatever the column is computed from.
-	source := shape.Sources(w.table, fields, shape.Options{Map: w.Load.Map})[w.column]
+	source := shape.Sources(w.table, fields, shape.Options{Map: w.options.Map})[w.column]
 	name := source.Value
 	if source.Field >= 0 && !strings.HasPrefix(name, "$") {
 		name = fields[source.Field]
@@ -73,7 +85,7 @@ func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark) er
 		if !ok || o.Verdicts[row] == write.Rejected || s.layout != "" && s.n > time.Now().Add(farEast).Unix() {
 			continue
 		}
-		if w.Overlap > 0 && s.unit(w.Load.Epoch) == 0 {
+		if w.Overlap > 0 && s.unit(w.options.Epoch) == 0 {
 			return report.Failuref("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
 		}
 		if before, seen := w.seen.Get(marks[row].Key); seen && marks[row] != (mark{}) && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
@@ -109,7 +121,7 @@ func (w *sinceTracker) save(started time.Time, took time.Duration) string {
 // after its page is read and before another page's does, an item may be dated in
 // the future, and an API may leave out the very value that it is sent.
 func (w *sinceTracker) startOf(started time.Time, took time.Duration) int64 {
-	s, unit := *w.greatest, w.greatest.unit(w.Load.Epoch)
+	s, unit := *w.greatest, w.greatest.unit(w.options.Epoch)
 	started = started.Add(-time.Second)
 	switch {
 	case s.layout == time.RFC3339:
@@ -119,7 +131,7 @@ func (w *sinceTracker) startOf(started time.Time, took time.Duration) int64 {
 	case s.layout != "" && s.n > started.Add(-farWest).Unix():
 		return s.n - int64(took/time.Second) - 2 // whatever the zone, its clock was at s by the run's end
 	case s.layout != "" || unit == 0:
-	case w.Load.Epoch != "" || !w.column.Type.Integer() || s.n < started.Add(took+farEast).UnixNano()/int64(unit):
+	case w.options.Epoch != "" || !w.column.Type.Integer() || s.n < started.Add(took+farEast).UnixNano()/int64(unit):
 		return started.UnixNano() / int64(unit) // a greater integer is an id that only looks like a time
 	}
 	return math.MaxInt64
@@ -131,7 +143,7 @@ func (w *sinceTracker) parameter() jsontext.Value {
 		return nil
 	}
 	s := *w.saved
-	if unit := s.unit(w.Load.Epoch); unit > 0 {
+	if unit := s.unit(w.options.Epoch); unit > 0 {
 		s.n -= int64((w.Overlap + unit - 1) / unit)
 	}
 	return s.json()
@@ -144,7 +156,7 @@ func (w *sinceTracker) future() jsontext.Value {
 		return nil
 	}
 	s := watermark{known.layout, max(2*known.n, math.MaxInt32)}
-	if unit := known.unit(w.Load.Epoch); unit > 0 {
+	if unit := known.unit(w.options.Epoch); unit > 0 {
 		s.n = time.Now().Add(24*time.Hour+farEast).UnixNano() / int64(unit)
 	}
 	return s.json()

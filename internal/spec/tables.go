@@ -24,8 +24,16 @@ var ofWholeLoad = strings.Fields(`
 // OfTable reports whether each of a load's tables may have its own value for a flag.
 func OfTable(flag string) bool { return flag != "" && !slices.Contains(ofWholeLoad, flag) }
 
-// Each returns the options of each table of a load: o, overruled by that table's own. But
-// what either one ignores stays ignored. With no tables, o is the only one's.
+// AddsUp reports whether a table's own value for a flag holds beside the load's, and not in its place.
+func AddsUp(flag string) bool { return flag == "ignore" || flag == "where" }
+
+// NotOfTable returns the error for an option of the whole load that one table was given.
+func NotOfTable(name string) *report.Error {
+	return report.Usagef("%s holds for the whole load, not for one table", name).Try("give it beside the list of tables")
+}
+
+// Each returns the options of each table of a load: o, overruled by that table's own, but for
+// those that add up. With no tables, o is the only one's.
 func (o Options) Each(tables []Options) Tables {
 	if len(tables) == 0 {
 		return Tables{o}
@@ -34,6 +42,9 @@ func (o Options) Each(tables []Options) Tables {
 	for i, own := range tables {
 		all[i] = o.With(own)
 		all[i].Ignore = slices.Concat(o.Ignore, own.Ignore)
+		if o.Where != "" && own.Where != "" { // the line breaks end comments
+			all[i].Where = "(" + o.Where + "\n) AND (" + own.Where + "\n)"
+		}
 	}
 	return all
 }
@@ -47,8 +58,7 @@ func (o Options) CheckTables(tables []Options) error {
 	for i, own := range tables {
 		for f := range own.given {
 			if !OfTable(f.Flag) {
-				name := cmp.Or(strings.ReplaceAll(f.Flag, "-", "_"), f.Name)
-				return InTable(i, own, report.Usagef("%s holds for the whole load, not for one table", name).Try("give it beside the list of tables"))
+				return InTable(i, own, NotOfTable(f.Name))
 			}
 		}
 	}
