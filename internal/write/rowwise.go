@@ -94,7 +94,7 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 	if len(s.plan.Key) > 0 {
 		known := fmt.Sprintf("FROM %s AS old, %s WHERE %s", s.plan.table.SQL(), from, s.plan.keysMatch())
 		block.Find = "SELECT " + known
-		block.Verdict = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.verdict(nil), known)
+		block.Verdict = fmt.Sprintf("SELECT %s INTO pgpour_verdict %s", s.loopVerdict(extras), known)
 		s.corrects = s.plan.History != nil
 		block.Update = s.update(from, s.plan.keysMatch())
 	}
@@ -114,7 +114,7 @@ func rowWiseSQL(s statements, stage string, extras []extra, budget int64, knownB
 		match := fmt.Sprintf("old.ctid = coalesce((SELECT pgpour_location), (SELECT ctid FROM %s AS old WHERE %s)) AND (%[2]s) IS TRUE",
 			s.plan.table.SQL(), s.plan.keysMatch())
 		block.Locates = true
-		block.Verdict = fmt.Sprintf("SELECT %s, old.ctid INTO pgpour_verdict, pgpour_location FROM %s AS old, %s WHERE %s", s.verdict(nil), s.plan.table.SQL(), from, match)
+		block.Verdict = fmt.Sprintf("SELECT %s, old.ctid INTO pgpour_verdict, pgpour_location FROM %s AS old, %s WHERE %s", s.loopVerdict(extras), s.plan.table.SQL(), from, match)
 		block.Update = phrase.When(block.Update != "", s.update(from, match)+" RETURNING old.ctid INTO pgpour_location")
 	}
 	if s.plan.OnMissing == InsertMissing {
@@ -155,7 +155,7 @@ func (m rowWise) apply(ctx context.Context, budget int64) (reached int, err erro
 	if !slices.Contains(m.verdicts, undecided) {
 		return len(m.verdicts), nil
 	}
-	extras := slices.Concat(m.extras(), m.numberHotKeys(), m.numberRecords())
+	extras := slices.Concat(m.extras(), m.numberHotKeys(), m.numberRecords(), m.markStandIns())
 	m.awaitOtherLoads()
 	former, err := m.findFormer(ctx, m.undecidedRows())
 	if err != nil {

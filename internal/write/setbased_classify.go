@@ -26,6 +26,7 @@ type classifier struct {
 	overwritten []int32
 
 	earlier, later []record.Field // scratch space
+	others         []keyEntry     // too
 }
 
 // classify follows one key's rows as the row-wise strategy would.
@@ -49,6 +50,7 @@ func (c *classifier) classify(entries []keyEntry, stored storedRow) {
 			stored.version = c.keys.version(held)
 		}
 	}
+	entries = c.skipStandIns(entries, &stored, &held)
 	if c.plan.SkipKnown && !stored.marked && (stored.found || !c.untilWrite) {
 		c.decide(entries, Skipped)
 		return
