@@ -63,7 +63,10 @@ func (l *Load) each(do func(*destination) error) error {
 
 // rowsOf returns the table's rows in a batch of the load, or nil if it has none.
 func (d *destination) rowsOf(b *record.Batch) *record.Batch {
-	return b
+	if b.Shares == nil {
+		return b
+	}
+	return b.Shares[d.place].Batch
 }
 
 // prepare plans anew if the table or the options have changed.

@@ -183,6 +183,9 @@ func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Ru
 	if err != nil {
 		return err
 	}
+	for _, share := range b.Shares {
+		share.Withhold(b.Bad)
+	}
 	return l.each(func(d *destination) error {
 		rows := d.rowsOf(b)
 		if rows == nil || !unfinished && d.keys == nil {

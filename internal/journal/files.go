@@ -162,6 +162,11 @@ func (f *Files) identify(first *record.Batch) {
 
 // sample returns a hash of a row's values, or of those of all of a record's rows.
 func sample(b *record.Batch, row int) (hash uint64) {
+	for _, share := range b.Shares {
+		for at := share.RowsBefore(row); at < share.RowsBefore(row+1); at++ {
+			hash = xxh3.HashSeed(share.Tuple(at), hash)
+		}
+	}
 	return hash ^ xxh3.Hash(b.Tuple(row))
 }
 

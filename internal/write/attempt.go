@@ -29,6 +29,7 @@ type attempt struct {
 	stop     *report.Error     // the bad row that ends the load, after those
 	made     []MadeParent
 	work     time.Duration
+	steps    []step // of a batch for several tables
 }
 
 // start begins an attempt at q, behind those that are open.
@@ -163,6 +164,12 @@ func (a *attempt) outcome() Outcome {
 	o := Outcome{
 		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
 		InsertedKeys: a.insertedKeys, MadeParents: a.made, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
+	}
+	if a.batch.Shares != nil {
+		o.Tables = make([][]Outcome, len(a.batch.Shares))
+	}
+	for _, s := range a.steps {
+		o.Tables[s.table] = append(o.Tables[s.table], s.attempt.outcome())
 	}
 	return o
 }

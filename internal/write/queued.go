@@ -36,6 +36,10 @@ type queued struct {
 	lookups lookups
 	attempt *attempt // the latest try
 
+	// These are for a batch of several tables, which has no plan of its own.
+	shares      []*queued // by table; nil where it has no rows
+	withdrawals int
+
 	// These are for a batch of one row, which cannot be split.
 	standoff session.Standoff
 	patience time.Duration // for its next try; 0 until it has met a held lock
@@ -57,6 +61,9 @@ func (w *Writer) prepare(ctx context.Context, draft Draft) (*queued, error) {
 
 // plan readies q for the tables as they are now known.
 func (w *Writer) plan(ctx context.Context, q *queued) error {
+	if len(w.tables) > 1 {
+		return w.planShares(ctx, q)
+	}
 	return w.lead().plan(ctx, w.Session, q)
 }
 
@@ -71,7 +78,7 @@ func (q *queued) indexKeys() {
 
 // alone reports whether no other batch may be open beside this one.
 func (q *queued) alone() bool {
-	return q.rowWise || q.trial || q.isPart || !q.plan.uses(Parallel) || q.sql.lacksIDs() || len(q.batch.Lookups) > 0
+	return q.shares != nil || q.rowWise || q.trial || q.isPart || !q.plan.uses(Parallel) || q.sql.lacksIDs() || len(q.batch.Lookups) > 0
 }
 
 // part returns the rows from..to-1 as a batch of their own.
@@ -80,7 +87,13 @@ func (q *queued) part(from, to int) *queued { return q.with(q.batch.Part(from, t
 // with returns a batch that is planned as q is, and has b, some of q's rows.
 func (q *queued) with(b *record.Batch) *queued {
 	part := &queued{plan: q.plan, sql: q.sql, batch: b, farIDs: q.farIDs, rowWise: q.rowWise, why: q.why, divided: q.divided, isPart: true}
-	if len(b.Lookups) == 0 {
+	for i, share := range b.Shares {
+		part.shares = append(part.shares, nil)
+		if share.Batch != nil {
+			part.shares[i] = q.shares[i].with(share.Batch)
+		}
+	}
+	if b.Shares == nil && len(b.Lookups) == 0 {
 		part.indexKeys()
 	}
 	return part

@@ -47,12 +47,19 @@ func (w *Writer) recover(ctx context.Context, q *queued, failure error) (reached
 		return 0, failure
 	case (a.tx == nil || !a.tx.Prepared()) && catalog.Changed(failure):
 		return 0, w.replan(ctx, q, failure)
+	case q.shares != nil:
+		return 0, w.recoverJoint(q, failure)
 	}
 	next, err := w.lead().retry(q, failure, w.budget(w.checkpoint))
 	if err == nil {
 		w.replace(next)
 	}
 	return 0, err
+}
+
+// rowsFault reports whether an attempt failed for what it wrote, and not for a lock, a timeout or its connection.
+func rowsFault(ctx context.Context, failure error) bool {
+	return ctx.Err() == nil && !session.Held(failure) && session.TimedOut(failure) == "" && !session.Conflict(failure) && !session.Lost(failure)
 }
 
 // retry returns q, set up for another try after its rows have failed one, or else its parts.

@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pgpour/pgpour/internal/record"
@@ -151,6 +152,8 @@ func (w *Writer) hasRoom() bool {
 		return false
 	case open == 0:
 		return true
+	case w.queue[0].shares != nil:
+		return !w.Session.Nested() && w.Session.Capacity() > 1 && !slices.ContainsFunc(w.queue[0].shares, func(q *queued) bool { return q != nil && len(q.batch.Lookups) > 0 })
 	}
 	return open < w.lead().Target.Connections && !w.alone(w.queue[0])
 }
@@ -160,6 +163,12 @@ func (w *Writer) alone(q *queued) bool { return q.alone() || w.lead().tuning.con
 func (w *Writer) startAttempts(ctx context.Context) {
 	for open := w.commits.Len(); open < len(w.queue); open++ {
 		q := w.queue[open]
+		if q.shares != nil {
+			if open == 0 {
+				w.startJoint(ctx, q)
+			}
+			return
+		}
 		w.lead().choose(q, w.budget(w.checkpoint))
 		if open > 0 && (w.alone(q) || w.queue[0].alone() || open >= w.lead().Target.Connections) {
 			return
@@ -188,12 +197,15 @@ func (w *Writer) finishOldest(ctx context.Context) error {
 // retire takes the oldest batch, whose attempt is committed, off the queue.
 func (w *Writer) retire(ctx context.Context) error {
 	q := w.queue[0]
-	t := w.lead()
-	q.keepParents()
-	t.useIDs(q)
-	t.tuning.committed(q.attempt.found)
-	t.work.add(q.attempt)
-	w.commits.Gap = stagger(q.attempt.work, t.Target.Connections)
+	if t := w.lead(); q.shares == nil {
+		q.keepParents()
+		t.useIDs(q)
+		t.tuning.committed(q.attempt.found)
+		t.work.add(q.attempt)
+		w.commits.Gap = stagger(q.attempt.work, t.Target.Connections)
+	} else {
+		w.accountJoint(q.attempt)
+	}
 	if q.patience > 0 {
 		w.Session.Waiting(nil, "")
 	}
