@@ -69,7 +69,7 @@ jobs:
     rejects: bad.txt
     tables:
       - {into: line, key: %s}
-      - {into: orders, key: ord, distinct: first, lookup: {customer_id: customer.code}}
+      - {into: orders, key: ord, distinct: first, lookup: {customer_id: "customer.code:code"}}
       - {into: customer, key: code, distinct: last}`, faultRows/faultBatches, map[string]string{"keyed": "n", "keyless": "null"}[r.mode]))
 	r.args, r.rejects = []string{"run", path, "--json"}, filepath.Join(filepath.Dir(path), "bad.txt")
 	if err := os.WriteFile(filepath.Join(filepath.Dir(path), "sales.csv"), input, 0o600); err != nil {

@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"sync"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +30,7 @@ type progress struct {
 	terminal bool
 
 	showing sync.Mutex
-	paused bool // for good
+	paused  bool // for good
 
 	phase      spec.Progress // where the current phase began
 	phaseStart time.Time

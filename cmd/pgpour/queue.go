@@ -28,7 +28,7 @@ func runQueued(ctx context.Context, inputs []string, o loadOptions, out *output)
 	}
 	defer disconnect(pool)
 	// A wrong table or key is one error here, and not one for each file.
-	plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, o.Options)
+	plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options})
 	if e := describe(err); e != nil && e.File == "" {
 		return err
 	}
@@ -56,7 +56,7 @@ func printQueued(res engine.Result, failures []*report.Error, err error, opts sp
 		opts.Rejects = fmt.Sprintf("%s.*%s", strings.TrimSuffix(opts.Rejects, extension), extension)
 	}
 	if err == nil && len(failures) == 0 {
-		return out.printResult(res, opts, nil)
+		return out.printResult(res, nil)
 	}
 	// The table has a prefix of each file, which is not what printResult would say.
 	if err == nil {
@@ -70,7 +70,7 @@ func printQueued(res engine.Result, failures []*report.Error, err error, opts sp
 	if out.json {
 		out.printJSON(summary{res, describe(err)})
 	} else if res.Read > 0 {
-		out.printCounts(res, opts)
+		out.printCounts(res)
 	}
 	out.printError(err)
 	const shown = 9

@@ -17,7 +17,7 @@ import (
 )
 
 type runOptions struct {
-	db           string
+	db                    string
 	dryRun, once, explain bool
 }
 

@@ -31,7 +31,7 @@ func (d *destination) findScopes(ctx context.Context) error {
 		return nil
 	}
 	defer addSince(&d.load.result.Phases.Read, time.Now())
-	shaper, err := shape.New(ctx, d.load.sess, d.table.Table, d.stream, d.job.Options)
+	shaper, err := shape.New(ctx, d.load.sess, d.table.Table, d.stream, d.job.Options, d.relatives()...)
 	if err == nil && d.scopes == nil {
 		d.scopes, err = write.NewInputKeys()
 	}
@@ -130,11 +130,26 @@ func (l *Load) deleteMissing(ctx context.Context, tx *session.Tx, at record.Chec
 			lost[d.place], err = d.table.target.DeleteMissing(ctx, tx, d.keys, deletion(d.job.Options), at.Table(d.place).Counts)
 			return err
 		})
+		if err == nil {
+			err = d.checkCascades(lost[d.place])
+		}
 		if err != nil {
 			return nil, d.job.blame(explainDeletion(err))
 		}
 	}
 	return lost, nil
+}
+
+// checkCascades fails if deleting has taken rows with it from a table that has only the input's by now.
+func (d *destination) checkCascades(lost write.Loss) error {
+	for _, child := range d.load.tables[d.place+1:] {
+		mirrors := child.job.Deletes() && child.job.DeleteWhere == "" && len(child.job.DeleteWithin) == 0 && child.job.SoftDelete == "" && len(child.job.History) == 0
+		if at := slices.IndexFunc(lost.Cascades, func(c report.Cascade) bool { return c.Table == child.table.String() }); at >= 0 && mirrors {
+			return report.Failuref("rows that the input has for %s refer to rows that it lacks for %s, and would go or change with them; nothing was deleted", child.table, d.table).
+				Try("keep those parents in the input, or leave their children out too")
+		}
+	}
+	return nil
 }
 
 // mayDelete reports whether missing rows are to be deleted now. It returns an

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -23,7 +24,7 @@ type tableJob struct {
 
 // blame says which table an error is about, if the job lists its tables.
 func (j *tableJob) blame(err error) error {
-	if err == nil || len(j.run.Tables) == 0 {
+	if _, blamed := errors.AsType[*spec.TableError](err); blamed || err == nil || len(j.run.Tables) == 0 {
 		return err
 	}
 	return spec.InTable(j.given, j.Options, err)
@@ -40,10 +41,11 @@ type destination struct {
 	planned bool
 	written map[uint32]bool // the table's members that may hold the load's rows
 
-	stream *source.Stream // of the records as they are for this table
-	stages *shape.Stages  // that it passes through
-	shaper *shape.Shaper
-	choice *choice // nil until --distinct has one
+	stream   *source.Stream // of the records as they are for this table
+	position int64          // how many rows of the table come before the reader's next draft, if there are several
+	stages   *shape.Stages  // that it passes through
+	shaper   *shape.Shaper
+	choice   *choice // nil until --distinct has one
 
 	keys     *write.InputKeys // of all rows so far, when missing ones are to be deleted
 	scopes   *write.InputKeys // that findScopes has found, or nil
@@ -67,6 +69,16 @@ func (d *destination) rowsOf(b *record.Batch) *record.Batch {
 		return b
 	}
 	return b.Shares[d.place].Batch
+}
+
+// writable returns the names of the columns that an input can fill.
+func (d *destination) writable() (names []string) {
+	for _, c := range d.table.Columns {
+		if !c.Generated {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // prepare plans anew if the table or the options have changed.
@@ -109,7 +121,7 @@ func (d *destination) startShaping(ctx context.Context) (err error) {
 	d.dropShaper()
 	sess := d.load.sess
 	err = sess.Retry(ctx, func() (err error) {
-		d.shaper, err = shape.New(ctx, sess, d.table.Table, d.stream, d.job.Options)
+		d.shaper, err = shape.New(ctx, sess, d.table.Table, d.stream, d.job.Options, d.relatives()...)
 		if err != nil {
 			return err
 		}
@@ -148,7 +160,7 @@ func (d *destination) committed(ctx context.Context, o write.Outcome) error {
 
 func (d *destination) dropShaper() {
 	if d.shaper != nil {
-		d.load.result.Warn(d.shaper.Warnings()...)
+		d.load.warnOnce(d.shaper.Warnings())
 		d.result.Readings.Add(d.shaper.Readings()...)
 	}
 	d.shaper = nil
@@ -164,7 +176,7 @@ func (d *destination) closeKeys() {
 
 func (d *destination) close() {
 	d.dropShaper()
-	d.load.result.Warn(d.stages.Warnings()...)
+	d.load.warnOnce(d.stages.Warnings())
 	d.stages.Close()
 	d.dropChoice()
 	d.closeKeys()

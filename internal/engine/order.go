@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/order"
 	"github.com/pgpour/pgpour/internal/report"
@@ -44,9 +46,14 @@ func LineageOf(ctx context.Context, tx *session.Tx, o spec.Options) (Lineage, er
 	if table != nil {
 		for _, key := range table.ForeignKeys {
 			l.Parents = append(l.Parents, TableID{OID: key.ParentOID})
-			if !strings.Contains(key.Definition, " ON DELETE CASCADE") && !strings.Contains(key.Definition, " ON DELETE SET ") {
-				l.Restricts = append(l.Restricts, TableID{OID: key.ParentOID})
-			}
+		}
+		rows := tx.Query(ctx, `SELECT confrelid FROM pg_constraint WHERE conrelid = $1::oid AND contype = 'f' AND confdeltype IN ('a', 'r')`, id.OID)
+		l.Restricts, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (parent TableID, err error) {
+			err = row.Scan(&parent.OID)
+			return parent, err
+		})
+		if err != nil {
+			return Lineage{}, fmt.Errorf("read the foreign keys of %s: %w", table, err)
 		}
 	}
 	for column, text := range o.Lookup {
@@ -94,5 +101,10 @@ func (r *runner) orderTables(ctx context.Context, tx *session.Tx) (err error) {
 		}
 	}
 	r.tables = order.ByNeeds(r.tables, func(t, other *tableJob) bool { return t.lineage.ChildOf(other.lineage) })
+	for _, t := range r.tables {
+		if err := t.checkStandIns(); err != nil {
+			return t.blame(err)
+		}
+	}
 	return nil
 }

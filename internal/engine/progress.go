@@ -4,7 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -15,7 +14,13 @@ const progressInterval = 100 * time.Millisecond
 type meter struct {
 	mu     sync.Mutex
 	now    spec.Progress
-	stream *source.Stream
+	stream gauge
+}
+
+// A gauge tells how many bytes of how many are read.
+type gauge interface {
+	BytesRead() int64
+	Size() int64
 }
 
 func newMeter() *meter { return &meter{now: spec.Progress{Phase: spec.Starting, Size: -1}} }
@@ -57,7 +62,7 @@ func (m *meter) set(change func()) {
 	change()
 }
 
-func (m *meter) watch(stream *source.Stream) { m.set(func() { m.stream = stream }) }
-func (m *meter) enter(phase spec.Phase)      { m.set(func() { m.now.Phase = phase }) }
-func (m *meter) wait(what string)            { m.set(func() { m.now.Waiting = what }) }
-func (m *meter) count(rows int64)            { m.set(func() { m.now.Rows = rows }) }
+func (m *meter) watch(stream gauge)     { m.set(func() { m.stream = stream }) }
+func (m *meter) enter(phase spec.Phase) { m.set(func() { m.now.Phase = phase }) }
+func (m *meter) wait(what string)       { m.set(func() { m.now.Waiting = what }) }
+func (m *meter) count(rows int64)       { m.set(func() { m.now.Rows = rows }) }

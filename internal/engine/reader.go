@@ -22,9 +22,13 @@ import (
 type reader struct {
 	load   *Load
 	stream *source.Stream
-	ctx    context.Context // of the stream
-	stop   context.CancelFunc
-	start  *source.Mark // while the journal may rewind
+	// These are for several tables, whose own streams then go beside that one.
+	shared *source.Shared
+	group  *shape.Group
+
+	ctx   context.Context // of the stream
+	stop  context.CancelFunc
+	start *source.Mark // while the journal may rewind
 
 	next     *shape.Draft // read, and not yet handed on
 	position int64        // how many rows of the load come before next
@@ -38,23 +42,24 @@ type reader struct {
 func (r *reader) open(ctx context.Context, inputs []source.Input) {
 	r.closeStream()
 	r.end.Store(0)
-	job, d := r.load.job, r.load.tables[0]
-	opts := source.Options{Options: d.job.Options, Transform: job.Transform, Places: shape.Places(d.job.Options)}
-	if table := d.table.Table; table != nil {
-		opts.Known = shape.Known(table, d.job.Options)
-		for _, c := range table.Columns {
-			if !c.Generated {
-				opts.Columns = append(opts.Columns, c.Name)
-			}
-		}
-	}
-	d.stages.Install(&opts)
 	r.ctx, r.stop = context.WithCancel(ctx)
-	r.stream = source.NewStream(r.ctx, inputs, opts)
-	job.meter.watch(r.stream)
-	d.stream = r.stream
-	if d.shaper != nil {
-		d.shaper.Continue(d.stream)
+	job, d := r.load.job, r.load.tables[0]
+	if r.load.several() {
+		r.share(inputs)
+	} else {
+		opts := source.Options{Options: d.job.Options, Transform: job.Transform, Places: shape.Places(d.job.Options)}
+		if !d.missing() {
+			opts.Known, opts.Columns = shape.Known(d.table.Table, d.job.Options), d.writable()
+		}
+		d.stages.Install(&opts)
+		r.stream = source.NewStream(r.ctx, inputs, opts)
+		d.stream = r.stream
+		job.meter.watch(r.stream)
+	}
+	for _, d := range r.load.tables {
+		if d.shaper != nil {
+			d.shaper.Continue(d.stream)
+		}
 	}
 }
 
@@ -70,7 +75,11 @@ func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, err
 	if err := r.load.each(func(d *destination) error { return d.choose(ctx) }); err != nil {
 		return nil, err
 	}
-	draft, err := r.load.tables[0].shaper.Next(ctx, limit)
+	next := r.load.tables[0].shaper.Next
+	if r.load.several() {
+		next = r.nextRecords
+	}
+	draft, err := next(ctx, limit)
 	if errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
@@ -105,7 +114,8 @@ func (r *reader) Peek(ctx context.Context) (_ *record.Batch, err error) {
 // send sends the draft that Peek has read, and all that follow it.
 func (r *reader) send(drafts chan<- write.Draft) (err error) {
 	for r.next != nil {
-		r.position, r.drafts = r.position+int64(len(r.next.Rows)), r.drafts+1
+		r.pass(r.next)
+		r.drafts++
 		select {
 		case drafts <- timedDraft{r.next, &r.load.result.Phases.Lookup}:
 		case <-r.ctx.Done():
@@ -117,6 +127,14 @@ func (r *reader) send(drafts chan<- write.Draft) (err error) {
 		r.end.Store(r.position)
 	}
 	return err
+}
+
+// pass moves the positions past a draft's rows.
+func (r *reader) pass(draft *shape.Draft) {
+	r.position += int64(len(draft.Rows))
+	for i, share := range draft.Shares {
+		r.load.tables[i].position += int64(len(share.Records))
+	}
 }
 
 type timedDraft struct {
@@ -136,14 +154,16 @@ func (r *reader) unmark() { r.stream.Release(r.start) }
 
 // Rewind goes back to the first row.
 func (r *reader) Rewind(ctx context.Context) error {
-	if err := r.stream.Rewind(r.start); err != nil {
+	if r.load.several() {
+		r.branch()
+	} else if err := r.stream.Rewind(r.start); err != nil {
 		return err
 	}
 	r.mark()
 	r.next, r.position, r.digest = nil, 0, 0
 	return r.load.each(func(d *destination) error {
 		d.closeKeys()
-		d.shaper = nil
+		d.shaper, d.position = nil, 0
 		return d.startShaping(ctx)
 	})
 }
@@ -158,7 +178,8 @@ func (r *reader) SkipTo(ctx context.Context, position int64, runs []*ledger.Run)
 		if draft == nil {
 			return 0, false, err
 		}
-		r.position, r.digest = r.position+int64(len(draft.Rows)), draft.Rows[len(draft.Rows)-1].Digest
+		r.pass(draft)
+		r.digest = draft.Rows[len(draft.Rows)-1].Digest
 		if err := r.note(ctx, draft, runs); err != nil {
 			return 0, false, err
 		}
@@ -219,6 +240,10 @@ func (r *reader) closeStream() {
 	if r.stream != nil {
 		r.stop()
 		_ = r.stream.Close() // it was only read
+	}
+	if r.shared != nil {
+		r.closeBranches()
+		_ = r.shared.Close() // a temporary file
 	}
 }
 

@@ -174,7 +174,7 @@ func (r *runner) remote() bool {
 // inOneTx runs the load in one transaction, and again after a lost connection
 // if that can be done unseen.
 func (r *runner) inOneTx(ctx context.Context) error {
-	again := r.rereads() && r.Inserted == nil && r.OnReject == nil
+	again := r.rereads() && r.Inserted == nil && r.OnReject == nil && r.BeforeDeleting == nil
 	for retries := session.Retries(0); ; {
 		var l *Load
 		err := r.sess.TransactSurely(ctx, func(tx *session.Tx) error {

@@ -94,7 +94,7 @@ func (m *shopModel) apply(sales []sale, i int, load shopLoad) (fates [3][]fate, 
 	}
 	good = true
 	put := func(table int, rows *[]modelRow, o spec.Options, row modelRow, kept bool, valid func(self int) bool) {
-		f, ok := merge(rows, o, row, kept, valid)
+		f, ok := mergeSale(rows, o, row, kept, valid)
 		fates[table], good = append(fates[table], f), good && ok
 	}
 	put(0, &m.customers, load.customers, modelRow{"customer": s.customer, "email": s.email},
@@ -117,7 +117,9 @@ func (m *shopModel) apply(sales []sale, i int, load shopLoad) (fates [3][]fate, 
 		}
 		good = good && quantity != "x"
 		put(2, &m.lines, load.lines, modelRow{"ord": s.order, "quantity": quantity, "note": s.note}, true,
-			func(int) bool { return has(m.orders, "ord", s.order) && number(quantity) >= 0 && (!m.Trigger || quantity != "7") })
+			func(int) bool {
+				return has(m.orders, "ord", s.order) && number(quantity) >= 0 && (!m.Trigger || quantity != "7")
+			})
 	}
 	return fates, good
 }
@@ -132,8 +134,8 @@ func has(rows []modelRow, column, value string) bool {
 	return slices.ContainsFunc(rows, func(row modelRow) bool { return row[column] == value })
 }
 
-// merge applies a row. One that is not kept is still inserted, since its children need it.
-func merge(rows *[]modelRow, o spec.Options, row modelRow, kept bool, valid func(self int) bool) (_ fate, ok bool) {
+// mergeSale applies a row. One that is not kept is still inserted, since its children need it.
+func mergeSale(rows *[]modelRow, o spec.Options, row modelRow, kept bool, valid func(self int) bool) (_ fate, ok bool) {
 	at := slices.IndexFunc(*rows, func(stored modelRow) bool { return len(o.Key) > 0 && sameKey(o, stored, row) })
 	switch {
 	case slices.ContainsFunc(o.Key, func(column string) bool { return row[column] == null }):

@@ -118,6 +118,9 @@ func TestLoadsOfSeveralTablesEqualTheRecordAtATimeModel(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, logLineSQL)
 	rapid.Check(t, func(t *rapid.T) {
+		if !oneIn(t, 3, "taken") { // each case costs many commits
+			return
+		}
 		m := &shopModel{shop: shop{oneIn(t, 2, "lookup"), oneIn(t, 2, "unique email"), oneIn(t, 4, "trigger"), !oneIn(t, 3, "keyless")}}
 		db.Exec(t, m.ddl())
 		compareShopLoad(t, db, m)

@@ -25,16 +25,16 @@ type File struct {
 // A Job is one load or poll.
 type Job struct {
 	Name    string
-	Options *spec.Options // of the load, or those within Poll
-	Tables []spec.Options // if it lists them
-	Inputs  []string      // of a load
-	Poll    *poll.Options // nil for a load
+	Options *spec.Options  // of the load, or those within Poll
+	Tables  []spec.Options // if it lists them
+	Inputs  []string       // of a load
+	Poll    *poll.Options  // nil for a load
 	// After lists the jobs that must succeed first. Order sets it.
 	After []*Job
 	// DeletesAfter lists the later jobs that must succeed before this one deletes.
 	DeletesAfter []*Job
 
-	entry flags.Entry
+	entry  flags.Entry
 	tables []flags.Node // where the Tables are written
 }
 

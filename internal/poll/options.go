@@ -17,8 +17,8 @@ import (
 
 // Options describe a poll. Each field is the flag of the same name.
 type Options struct {
-	API  api.Options
-	Load spec.Options
+	API    api.Options
+	Load   spec.Options
 	Tables []spec.Options // as in engine.Job
 
 	Until       Stop // End, the default, or Known
@@ -82,7 +82,7 @@ func (o *Options) Check() error {
 		report.Refuse(o.distinct() && (o.Until == Known || since),
 			"--distinct chooses among the rows of the whole list, and --until known and --since-param read a part", "leave out one or the other; --newer keeps a key's latest version"),
 		report.Refuse(slices.ContainsFunc(tables, func(t spec.Options) bool { return t.Distinct == spec.NoneOfThem }),
- "--distinct error would refuse an item that is on two pages only because the list has shifted", "use --distinct first or last"),
+			"--distinct error would refuse an item that is on two pages only because the list has shifted", "use --distinct first or last"),
 		report.Refuse(o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"),
 		report.Refuse(o.Every < 0, "--every cannot be negative", ""),
 		report.Refuse(o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"),

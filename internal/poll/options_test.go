@@ -96,7 +96,7 @@ func TestRejectsAreKeptOnceAndOutliveTheirRun(t *testing.T) {
 	}
 
 	db.Exec(t, `ALTER TABLE t DROP CONSTRAINT t_v_check, ALTER v TYPE bigint`)
-	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.Load.Rejects}, spec.Options{Table: "t"})
+	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.Load.Rejects}, engine.Job{Options: spec.Options{Table: "t"}})
 	if err != nil || res.Read != 2 || res.Inserted != 2 {
 		t.Errorf("loading the rejects: %+v, %v", res.Counts, err)
 	}
@@ -167,7 +167,7 @@ func TestLedgerHoldsNoSecretAndMisleadsNoLoad(t *testing.T) {
 	l.failAt(0)
 	l.ids = nil
 	l.add(2)
-	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.API.URL}, spec.Options{Table: "t", Records: "$.items"})
+	res, err := engine.LoadNamed(t.Context(), session.OnPool(db.Pool), []string{o.API.URL}, engine.Job{Options: spec.Options{Table: "t", Records: "$.items"}})
 	if err != nil || res.Inserted != 2 {
 		t.Errorf("Load = %+v, %v", res.Counts, err)
 	}

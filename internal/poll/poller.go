@@ -71,7 +71,7 @@ func (p *Poller) RunWith(ctx context.Context, sess *session.Session, beforeDelet
 	r := &run{Poller: p, started: time.Now(), stopped: End}
 	job := engine.Job{
 		Options: p.opts.Load, Tables: p.opts.Tables, BeforeDeleting: beforeDeleting,
-Feed: func(l *engine.Load) error { return r.feed(ctx, l) },
+		Feed:    func(l *engine.Load) error { return r.feed(ctx, l) },
 		Journal: &journal.List{Name: p.opts.API.Name(), ID: p.opts.List(), SinceColumn: p.opts.SinceColumn, Reader: r},
 	}
 	job.Connections = 1 // the reader sees one batch at a time

@@ -29,11 +29,11 @@ const (
 // page of a run that failed.
 type sinceTracker struct {
 	*Options
-	table  *catalog.Table
-	place int // of table, among the load's
-	options spec.Options // for table
-	column *catalog.Column // nil without --since-column
-	field  *api.Field      // that fills the column; nil until an item has it
+	table   *catalog.Table
+	place   int             // of table, among the load's
+	options spec.Options    // for table
+	column  *catalog.Column // nil without --since-column
+	field   *api.Field      // that fills the column; nil until an item has it
 
 	saved, greatest *watermark // by earlier runs, and by this one
 	// An item that moves down the list during a run pulls another up past the run,

@@ -30,6 +30,8 @@ type Parents interface {
 	// Reads returns the columns of the target that Find reads, if any: those of the
 	// code, and then that of the value.
 	Reads() []*catalog.Column
+	// Code returns the OID of the parents' table, and its columns that hold a code.
+	Code() (table uint32, columns []*catalog.Column)
 	// Encode gives values the parts of a code as a batch would hold them in those columns,
 	// whose types are each a PlainCode. A part that is not of its type is nil.
 	Encode(code []byte, values [][]byte)

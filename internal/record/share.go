@@ -35,11 +35,11 @@ func (s Share) Of(from, to int) Share {
 // Withheld is what is wrong with a good row of a bad record.
 const Withheld = "another row of its record is bad"
 
-// Withhold makes bad rows of all that the bad records have, which are given by their places.
+// Withhold makes bad rows of the good ones that the bad records have, which are given by their places.
 func (s Share) Withhold(bad map[int]*report.Error) {
 	for record := range bad {
 		for row, end := s.RowsBefore(record), s.RowsBefore(record+1); row < end; row++ {
-			if s.Bad[row] == nil {
+			if s.Good(row) {
 				s.SetBad(row, report.BadRowf(Withheld))
 			}
 		}

@@ -60,6 +60,8 @@ func (p lateParents) Reads() []*catalog.Column {
 	return append(slices.Clone(p.lookup.keys), p.lookup.id)
 }
 
+func (p lateParents) Code() (uint32, []*catalog.Column) { return p.lookup.parent.OID, p.lookup.keys }
+
 func (p lateParents) Encode(code []byte, values [][]byte) {
 	for i, field := range record.Tuple(code).All() {
 		values[i] = field.Value()

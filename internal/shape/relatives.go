@@ -1,10 +1,12 @@
 package shape
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 // A Relative is another table that is filled from the same records.
@@ -46,4 +48,10 @@ func (s *Shaper) isRelative(t *catalog.Table) bool {
 // hasChild reports whether rows of the same records refer to the shaper's.
 func (s *Shaper) hasChild() bool {
 	return slices.ContainsFunc(s.relatives, func(r Relative) bool { return r.Child })
+}
+
+// Refused reports whether err is what the shaper has failed with, and is about its options.
+func (s *Shaper) Refused(err error) bool {
+	fault, ok := errors.AsType[*report.Error](err)
+	return ok && fault.Kind == report.Usage && errors.Is(s.err, err)
 }

@@ -91,6 +91,11 @@ func InTable(place int, o Options, err error) error {
 	return &TableError{place, err}
 }
 
+// Overwrites reports whether an update takes all of a row's values, whatever is stored.
+func (o Options) Overwrites() bool {
+	return o.OnConflict != Skip && o.Newer == "" && len(o.UpdateColumns) == 0 && len(o.OnUpdate) == 0 && o.UpdateIf == "" && len(o.History) == 0
+}
+
 // Repeatable reports whether loading the same rows again leaves the same tables.
 func (t Tables) Repeatable() bool {
 	return !slices.ContainsFunc(t, func(o Options) bool { return !o.Repeatable() })

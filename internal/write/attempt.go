@@ -137,7 +137,7 @@ func (w *Writer) advance(ctx context.Context, a *attempt) (err error) {
 // tally counts the rows up to the bad one that follows budget others.
 func (a *attempt) tally(budget int64) error {
 	b, c := a.batch, &a.to.Counts
-	a.to, a.applied = a.from, len(b.Rows)
+	a.to, a.applied = a.from, len(a.verdicts)
 	counts := [...]*int64{Inserted: &c.Inserted, Updated: &c.Updated, Unchanged: &c.Unchanged, Stale: &c.Stale, Skipped: &c.Skipped, Rejected: &c.Rejected}
 	for row, v := range a.verdicts {
 		if v == undecided || v > Rejected {
@@ -169,7 +169,9 @@ func (a *attempt) outcome() Outcome {
 		o.Tables = make([][]Outcome, len(a.batch.Shares))
 	}
 	for _, s := range a.steps {
-		o.Tables[s.table] = append(o.Tables[s.table], s.attempt.outcome())
+		rows := s.attempt.outcome()
+		rows.Records = s.records
+		o.Tables[s.table] = append(o.Tables[s.table], rows)
 	}
 	return o
 }

@@ -90,6 +90,9 @@ func (j *joint) apply(ctx context.Context) error {
 		}
 		j.findEnd()
 	}
+	if err := j.checkAhead(); err != nil {
+		return err
+	}
 	return j.checkWithheld()
 }
 
@@ -218,7 +221,7 @@ func (j *joint) concludeStep(ctx context.Context, s step, at *record.Checkpoint,
 func (j *joint) leftOut(s step) (sum uint64) {
 	a := s.attempt
 	for row, v := range a.verdicts[:a.applied] {
-		if v <= Stale || len(a.plan.Key) == 0 || j.batch.Bad[int(s.records[row])] != nil || len(a.batch.Tuple(row)) == 0 {
+		if v <= Stale || v == Skipped && a.batch.Rows[row].StandsIn || len(a.plan.Key) == 0 || j.batch.Bad[int(s.records[row])] != nil || len(a.batch.Tuple(row)) == 0 {
 			continue
 		}
 		if key := a.plan.KeyOf(a.batch, row); a.plan.index.NullsNotDistinct || !slices.ContainsFunc(key, func(v []byte) bool { return v == nil }) {
@@ -231,7 +234,10 @@ func (j *joint) leftOut(s step) (sum uint64) {
 // recoverJoint sets q, the oldest batch, up for another try after its rows have failed it.
 func (w *Writer) recoverJoint(q *queued, failure error) error {
 	slow, isSlow := errors.AsType[tooSlowError](failure)
+	ahead, isAhead := errors.AsType[aheadError](failure)
 	switch {
+	case isAhead:
+		w.replace(q.cut(append([]int{0}, ahead...)))
 	case isSlow:
 		w.split(q, 0, slow.parts)
 	case !errors.Is(failure, errWroteBadRecord):

@@ -38,7 +38,8 @@ func (j *joint) unwanted(record int32) bool { return int(record) >= j.end || j.b
 // wrote reports whether a row may have left a trace in the database.
 func (s step) wrote(row int) bool {
 	v, table := s.attempt.verdicts[row], s.plan.table
-	return v == Inserted || v == Updated || v == Skipped && (table.UnknownTriggers || table.Rules) && !s.plan.SkipKnown
+	passedOver := s.plan.SkipKnown || s.batch.Rows[row].Skipped || s.batch.Rows[row].StandsIn
+	return v == Inserted || v == Updated || v == Skipped && (table.UnknownTriggers || table.Rules) && !passedOver
 }
 
 // checkWithheld returns errWroteBadRecord if the transaction has a row of a record that
@@ -111,7 +112,7 @@ func (j *joint) tableWith(oid uint32) int {
 // withdraw rejects those of a step's rows that wrote nothing, and whose records have turned out bad.
 func (j *joint) withdraw(s step) {
 	for row := 0; len(j.bad) > 0 && row < len(s.records); row++ {
-		if j.bad[int(s.records[row])] != nil && s.attempt.verdicts[row] != Rejected {
+		if j.bad[int(s.records[row])] != nil && s.attempt.verdicts[row] != Rejected && !s.batch.Rows[row].Skipped {
 			s.attempt.reject(row, report.BadRowf(record.Withheld))
 		}
 	}
@@ -129,7 +130,7 @@ func (j *joint) mistakes() map[int]*report.Error {
 			known := func(e *report.Error) bool {
 				return strings.HasSuffix(e.Message, mistake.Message) && strings.HasSuffix(e.Column, mistake.Column)
 			}
-			if at > j.end || mistake.Message == record.Withheld || all[at] != nil && slices.ContainsFunc(all[at].Mistakes(), known) {
+			if at > j.end || strings.HasPrefix(mistake.Message, record.Withheld) || all[at] != nil && slices.ContainsFunc(all[at].Mistakes(), known) {
 				continue
 			}
 			named := *mistake
@@ -142,13 +143,13 @@ func (j *joint) mistakes() map[int]*report.Error {
 	}
 	for _, s := range j.steps {
 		for _, row := range slices.Sorted(maps.Keys(s.attempt.problems)) {
-			add(s.table, int(s.records[row]), s.attempt.problems[row])
+			add(s.table, int(s.records[row]), s.attempt.batch.Placed(row, s.attempt.problems[row]))
 		}
 	}
 	for table, share := range j.batch.Shares { // which may have come to no step
 		for row := share.RowsBefore(j.end); row < share.RowsBefore(j.end+1); row++ {
 			if problem := share.Bad[row]; problem != nil {
-				add(table, j.end, problem)
+				add(table, j.end, share.Placed(row, problem))
 			}
 		}
 	}

@@ -51,6 +51,8 @@ type Outcome struct {
 	// Tables is for a batch of several tables, whose own rows are records and which has no
 	// Plan. It has the outcomes of each table's rows. A record's verdict is the least of its rows'.
 	Tables [][]Outcome
+	// Records has, in each of those, the place of each row's record in the batch.
+	Records []int32
 
 	// Work is how long the server took over the rows, not counting the wait for
 	// earlier batches, and RoundTrip how long it took to begin a transaction.
