@@ -134,7 +134,7 @@ func TestProgressIsTheTablesOwnAndAMemberSeesOnlyHers(t *testing.T) {
 	}
 	want(t, "a supervisor's look at an entry", board.get("/datasets/harvest/periods/2025?org=north").status, http.StatusNotFound)
 	wantNotIn(t, board.get("/progress?period=2025").body, "amina", "Secret", "/periods/", "audit")
-	wantIn(t, rita.get("/progress?period=2024").body, "/datasets/note/rows?org=south")
+	wantIn(t, rita.get("/progress?period=2024").body, "1 in 1999", `<option value="1999">`, "/datasets/note/rows?org=south")
 
 	s.db.Exec(t, `DELETE FROM harvest WHERE org = 'south' OR farmer = 'b'`)
 	must(0, s.Accounts.Remove(t.Context(), "amina"))
@@ -241,4 +241,22 @@ func TestMistakeInPeriodsStopsTheStartWithItsLineAndTheFix(t *testing.T) {
 		e, _ := errors.AsType[*report.Error](err)
 		wantIn(t, err.Error()+" "+e.Hint, c[2], c[3])
 	}
+}
+
+func TestGridOfALargeTableHasThePortalsWritesAtOnceAndOthersOnceItIsCountedAgain(t *testing.T) {
+	t.Parallel()
+	s := start(t, harvests+`INSERT INTO harvest SELECT 'north', n, 1990 + n % 3, 1 FROM generate_series(1, 30000) AS n`, harvestConfig+"}}")
+	// The planner now takes it for a table of many gigabytes.
+	s.db.Exec(t, `ALTER TABLE harvest SET (autovacuum_enabled = off); UPDATE pg_class SET relpages = 1, reltuples = 1e7 WHERE oid = 'harvest'::regclass`)
+	north, rita := s.user("amina", "north"), s.reviewer("rita")
+	eventually(t, "the grid comes from a summary", func() bool { return strings.Contains(rita.get("/progress").body, "Count again") })
+	wantIn(t, rita.get("/progress?period=2024").body, "10,000 in 1992")
+
+	north.deliver("farmer,campaign,kg\na,2026,1\n")
+	s.db.Exec(t, `INSERT INTO harvest VALUES ('north', 'b', '2026', 1), ('north', 'b', '2024', 1)`)
+	want(t, "after a file", rita.progress(""), []string{"north harvest started 1"})
+	north.submit("harvest", "2026")
+	want(t, "once submitted", rita.progress(""), []string{"north harvest submitted 2"})
+	wantIn(t, rita.post("/progress?period=2024").header.Get("Location"), "/progress?period=2024")
+	eventually(t, "the other program's row is counted", func() bool { return rita.progress("?period=2024")[0] == "north harvest started 1" })
 }

@@ -3,6 +3,7 @@ package portal
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -90,11 +91,12 @@ func TestEverySpellingOfAPeriodIsLockedAndCounted(t *testing.T) {
 				CREATE TABLE term (id serial PRIMARY KEY, code int UNIQUE); INSERT INTO term (code) VALUES (2), (1);
 				CREATE TABLE t (org text, farmer text, campaign `+c.column+`, PRIMARY KEY (org, farmer))`,
 				fmt.Sprintf("periods: {'%s': {}, '%s': {}}\ndatasets: {t: {into: t, key: [org, farmer], owner: org, period: campaign%s}}", c.open, c.name, c.options))
-			north, heading := s.user("amina", "north"), "farmer,"+s.Datasets[0].PeriodField.Name+"\n"
+			north, heading := s.member("amina", "north"), "farmer,"+s.Datasets[0].PeriodField.Name+"\n"
 			north.deliver(heading + "a," + c.spelling + "\n")
 			north.await(north.send("?confirm=true&period="+c.name, "farmer\nb\n"), submission.Done)
 			north.submit("t", c.name)
 			want(t, "progress", north.progress("?period="+c.name), []string{"north t submitted 2"})
+			want(t, "periods to choose from", strings.Count(north.get("/?period="+c.name).body, "<option"), 2)
 			want(t, "a name that is no value", north.progress("?period=x'y"), []string{"north t empty 0"})
 			want(t, "problems", north.refused("t", heading+"a,"+c.open+"\nc,"+c.spelling+"\nd,"+c.open+"\n"), []string{"locked_elsewhere [2]", "locked [3]"})
 			s.db.WantRows(t, `SELECT count(*) FROM t`, "2")

@@ -16,9 +16,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/completeness"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/reporting"
 	"github.com/pgpour/pgpour/internal/portal/roster"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
@@ -106,6 +108,8 @@ func (s *Service) openPortal(ctx context.Context) (err error) {
 	if site.Reports, err = reporting.Open(ctx, s.pool, site.Config, site.Datasets, site.Log); err != nil {
 		return err
 	}
+	site.Periods = period.NewStore(s.pool, site.Rows)
+	site.Progress = &completeness.Board{Datasets: site.Datasets, States: site.Periods, Rows: site.Rows, Summaries: site.Reports.Summaries, Session: sess}
 	if s.files, err = storage.Open(ctx, site.Config.Storage); err != nil {
 		return err
 	}

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -151,6 +154,24 @@ func (c periodColumn) value(alias string) string {
 // is returns the condition that the column equals a listed period's name.
 func (c periodColumn) is(alias, name string) string {
 	return fmt.Sprintf("%s %s %s", c.value(alias), c.equals, session.Literal(name))
+}
+
+// rowsOf returns a subquery with some stored values. The union gives them the column's type and collation.
+func (c periodColumn) rowsOf(stored []string) string {
+	return fmt.Sprintf("(SELECT %s FROM %s WHERE false UNION ALL SELECT %s FROM unnest(ARRAY[%s]::text[]) AS stored)",
+		c.SQL(), c.table.SQL(), c.Type.FromText("stored"), phrase.List(stored, session.Literal))
+}
+
+// PeriodNames returns the names of the periods that some values of the PeriodField, as the server writes them, are in.
+func (d *Dataset) PeriodNames(ctx context.Context, sess *session.Session, stored []string) (names []string, err error) {
+	if d.period.hasOneSpelling() {
+		return stored, nil
+	}
+	err = sess.PeekWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
+		names, err = pgx.CollectRows(tx.Query(ctx, "SELECT "+d.periodName("new")+" FROM "+d.period.rowsOf(stored)+" AS new"), pgx.RowTo[string])
+		return err
+	})
+	return names, err
 }
 
 // hasOneSpelling reports whether a value equals a name only if it is written just so.

@@ -63,7 +63,5 @@ func (d *Dataset) identifySQL(name, stored string) string {
 	if l := d.lookups[d.PeriodField.Column]; l != nil && l.owner == nil && !d.Options.CreateParents {
 		known = fmt.Sprintf("EXISTS (SELECT FROM %s AS parent WHERE %s)", c.table.SQL(), c.is("parent", name))
 	}
-	// The union gives the value the column's type and collation.
-	return fmt.Sprintf("SELECT %s, %s FROM (SELECT %s FROM %s WHERE false UNION ALL SELECT %s) AS new",
-		d.periodName("new"), known, c.SQL(), c.table.SQL(), session.Literal(stored))
+	return fmt.Sprintf("SELECT %s, %s FROM %s AS new", d.periodName("new"), known, c.rowsOf([]string{stored}))
 }

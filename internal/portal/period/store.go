@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
@@ -20,8 +21,8 @@ type Store struct {
 }
 
 // NewStore returns the store in a database that database.Setup has prepared.
-func NewStore(rows *rowstore.Store) *Store {
-	return &Store{rows.Session(), rows}
+func NewStore(pool *pgxpool.Pool, rows *rowstore.Store) *Store {
+	return &Store{session.OnPool(pool), rows}
 }
 
 // An Entry is what one organisation owes of one dataset for one period.

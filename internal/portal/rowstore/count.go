@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -30,5 +32,42 @@ func (r *Rows) Any(ctx context.Context) (found bool, err error) {
 	return found, err
 }
 
-// Session returns the one on which the store reads.
-func (st *Store) Session() *session.Session { return st.sess }
+// quickCost is the planner's estimate up to which a count takes some tens of milliseconds.
+const quickCost = 10_000
+
+// CountQuickly is CountIn for several organisations at once. It returns nil if that is not
+// quick, as in a large table with no index that leads to the period.
+func (st *Store) CountQuickly(ctx context.Context, d *dataset.Dataset, orgs []string, period string) (counts []int64, err error) {
+	query := st.countEachSQL(d, orgs, period)
+	err = st.sess.PeekWith(ctx, reading, func(tx *session.Tx) error {
+		var plans []struct {
+			Plan struct {
+				Cost float64 `json:"Total Cost"`
+			}
+		}
+		if err := tx.QueryRow(ctx, "EXPLAIN (FORMAT JSON) "+query).Scan(&plans); err != nil || plans[0].Plan.Cost > quickCost {
+			return err
+		}
+		return tx.QueryRow(ctx, query).Scan(&counts)
+	})
+	return counts, err
+}
+
+func (st *Store) countEachSQL(d *dataset.Dataset, orgs []string, period string) string {
+	t := st.tables[d]
+	anyones := *t
+	anyones.owner = nil
+	owner, scope, is := "true", (&Rows{table: &anyones}).scope(), func(string) string { return "true" }
+	if t.owner != nil {
+		owner, is = column(t.owner), func(org string) string { return t.termOf(t.owner).is("=", org) }
+	}
+	if len(orgs) == 1 {
+		scope += " AND " + is(orgs[0])
+	}
+	return fmt.Sprintf(`
+		WITH counted AS MATERIALIZED (SELECT %s, count(*) AS pgpour_rows FROM %s AS old WHERE %s AND %s GROUP BY 1)
+		SELECT ARRAY[%s]::bigint[]`, owner, d.Table.SQL(), scope, d.InPeriod("old", "", period),
+		phrase.List(orgs, func(org string) string {
+			return "(SELECT coalesce(sum(pgpour_rows), 0) FROM counted AS old WHERE " + is(org) + ")"
+		}))
+}

@@ -14,6 +14,9 @@ const countPatience = 3 * time.Second
 
 // Counts are how many rows each organisation has in one dataset and period.
 type Counts struct {
+	// ScannedAt is up to when they include what other programs have written.
+	ScannedAt time.Time
+
 	byOrg  map[string]int64 // under "" if the dataset is shared
 	source *Source
 }
@@ -42,7 +45,7 @@ func (s *Store) Counts(ctx context.Context, d *dataset.Dataset, org, period stri
 	if source.Period != nil && period != "" {
 		q.Filters = []Filter{{source.Period, []*string{&period}}}
 	}
-	counts := Counts{map[string]int64{}, source}
+	counts := Counts{time.Now(), map[string]int64{}, source}
 	result, err := s.Answer(ctx, q)
 	if errors.Is(err, ErrBadFilter) { // no row can have such a period
 		return counts, nil
@@ -50,6 +53,7 @@ func (s *Store) Counts(ctx context.Context, d *dataset.Dataset, org, period stri
 	if err != nil {
 		return counts, err
 	}
+	counts.ScannedAt = result.ScannedAt
 	counts.byOrg[""], _ = strconv.ParseInt(result.Total.Figures[0], 10, 64) // with no rows it is "", and so 0
 	for _, row := range result.Rows {
 		if row.By[0] != nil {

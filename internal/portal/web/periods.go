@@ -27,6 +27,7 @@ func (s *Site) periodRoutes() []Route {
 	p, recheck := periods{s}, actions{s.Submissions}.do(always(submission.Recheck))
 	routes := []Route{
 		{"GET /progress", Supervisor, page("grid", p.grid)},
+		{"POST /progress", Supervisor, p.recount},
 		{"GET /datasets/{name}/periods/{period}", Member, page("entry", p.entry)},
 		{"GET /api/v1/progress", Program, p.listProgress},
 		{"GET /api/v1/datasets/{name}/periods/{period}", Program, p.getEntry},
@@ -148,23 +149,23 @@ func (p periods) entry(r *request) (v entryPage, err error) {
 	}
 	ctx, d := r.Context(), r.dataset
 	v = entryPage{Title: d.Title.In(r.lang), May: map[period.Deed]bool{}}
-	if v.Entry, v.Events, err = p.periodStore().Get(ctx, d, r.org, r.period); err != nil {
+	if v.Entry, v.Events, err = p.Periods.Get(ctx, d, r.org, r.period); err != nil {
 		return v, err
 	}
 	v.reviewing, v.Writes = r.user.Reviewer, !r.user.Reviewer && v.Owed()
 	for _, deed := range []period.Deed{period.Submit, period.Withdraw, period.Approve, period.Return} {
 		v.May[deed] = r.mayDo(deed) && v.Allows(deed)
 	}
-	known, err := p.known(ctx, r.org)
+	known, err := p.Progress.Periods(ctx, r.org)
 	if err != nil {
 		return v, err
 	}
 	if v.Earlier = known.Before(r.period.Name); v.Earlier != "" {
-		counts, err := p.count(ctx, d, []string{r.org}, v.Earlier)
+		counts, err := p.Progress.Count(ctx, d, []string{r.org}, v.Earlier)
 		if err != nil {
 			return v, err
 		}
-		v.EarlierRows = counts[0]
+		v.EarlierRows = counts.Rows[0]
 	}
 	if !v.Writes {
 		return v, nil
@@ -204,7 +205,7 @@ func (p periods) getEntry(w *response, r *request) error {
 	if err := r.checkEntry(); err != nil {
 		return err
 	}
-	e, events, err := p.periodStore().Get(r.Context(), r.dataset, r.org, r.period)
+	e, events, err := p.Periods.Get(r.Context(), r.dataset, r.org, r.period)
 	if err != nil {
 		return err
 	}
@@ -222,7 +223,7 @@ func (p periods) do(deed period.Deed) handler {
 			return err
 		}
 		asked.Deed, asked.By = deed, r.user.Name
-		e, err := p.periodStore().Do(r.Context(), r.dataset, r.org, r.period, asked)
+		e, err := p.Periods.Do(r.Context(), r.dataset, r.org, r.period, asked)
 		refusal, refused := errors.AsType[period.Refusal](err)
 		twice := refusal == period.ErrWrongState && e.Last.Deed == deed && e.Last.By == asked.By
 		switch {
@@ -279,5 +280,3 @@ func readPeriodRequest(r *request) (asked period.Request, err error) {
 	}, asked.Comment))
 	return asked, nil
 }
-
-func (s *Site) periodStore() *period.Store { return period.NewStore(s.Rows) }

@@ -2,8 +2,9 @@ package web
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -11,23 +12,16 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/period"
+	"github.com/pgpour/pgpour/internal/portal/summary"
 )
-
-// count is a period.Counter.
-func (p periods) count(ctx context.Context, d *dataset.Dataset, orgs []string, name string) ([]int64, error) {
-	return p.periodStore().Count(ctx, d, orgs, name)
-}
-
-// known returns the listed periods, and the others in which an organisation, or any (""), has rows.
-func (p periods) known(ctx context.Context, org string) (config.Periods, error) {
-	return p.Config.Periods, nil
-}
 
 // A progressView is some organisations' entries in one period.
 type progressView struct {
 	Period  config.Period
 	Earlier string // the period before, or ""
 	Entries []entryView
+	// CountedAt is up to when the counts include other programs' writes. It is zero if they have all.
+	CountedAt time.Time
 }
 
 // Count counts the entries that are in any of the states.
@@ -54,25 +48,12 @@ func (v progressView) Deadline(l locale.Language) string {
 
 func (p periods) progress(r *request, orgs []string, chosen config.Period, known config.Periods) (v progressView, err error) {
 	v = progressView{Period: chosen, Earlier: known.Before(chosen.Name)}
-	entries, err := p.periodStore().Progress(r.Context(), p.Datasets, orgs, chosen, p.count)
-	if err != nil {
-		return v, err
+	standing, err := p.Progress.Of(r.Context(), orgs, chosen, v.Earlier)
+	for _, e := range standing.Entries {
+		v.Entries = append(v.Entries, entryView{e.Entry, r.user.Reviewer, v.Earlier, e.EarlierRows})
 	}
-	earlier := map[*dataset.Dataset][]int64{}
-	for _, e := range entries {
-		view := entryView{Entry: e, reviewing: r.user.Reviewer, Earlier: v.Earlier}
-		if v.Earlier != "" {
-			open := slices.DeleteFunc(slices.Clone(orgs), func(org string) bool { return !e.Dataset.OpenTo(org) })
-			if earlier[e.Dataset] == nil {
-				if earlier[e.Dataset], err = p.count(r.Context(), e.Dataset, open, v.Earlier); err != nil {
-					return v, err
-				}
-			}
-			view.EarlierRows = earlier[e.Dataset][slices.Index(open, e.Org)]
-		}
-		v.Entries = append(v.Entries, view)
-	}
-	return v, nil
+	v.CountedAt = standing.CountedAt
+	return v, err
 }
 
 // A todoView is a member's first page.
@@ -98,7 +79,7 @@ type periodPicker struct {
 }
 
 func (p periods) todo(r *request) (v todoView, err error) {
-	known, err := p.known(r.Context(), r.org)
+	known, err := p.Progress.Periods(r.Context(), r.org)
 	if err != nil {
 		return v, err
 	}
@@ -137,11 +118,12 @@ func (p periods) home(datasets handler) handler {
 // A gridView is every organisation's entries in one period.
 type gridView struct {
 	progressView
-	Picker    periodPicker
-	Datasets  dataset.Set // that have periods
-	Others    dataset.Set // that have none, for a reviewer
-	Orgs      []string
-	Reviewing bool
+	Picker     periodPicker
+	Datasets   dataset.Set // that have periods
+	Others     dataset.Set // that have none, for a reviewer
+	Orgs       []string
+	Reviewing  bool
+	Recounting bool // the reader has asked for that, and the counts are still older
 }
 
 // Row returns an organisation's entry for each dataset, with nil where that is not open to it.
@@ -189,7 +171,7 @@ func (p periods) followed(r *request, period string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	former, err := p.periodStore().Organisations(r.Context(), period)
+	former, err := p.Periods.Organisations(r.Context(), period)
 	return append(senders, slices.DeleteFunc(former, func(org string) bool { return slices.Contains(senders, org) })...), err
 }
 
@@ -203,13 +185,27 @@ func (p periods) grid(r *request) (v gridView, err error) {
 	if v.Orgs, err = p.followed(r, p.chosen(r).Name); err != nil || len(v.Datasets) == 0 {
 		return v, err
 	}
-	known, err := p.known(r.Context(), "")
+	known, err := p.Progress.Periods(r.Context(), "")
 	if err != nil {
 		return v, err
 	}
 	v.Picker = periodPicker{p.chosen(r).Name, known.Names()}
 	v.progressView, err = p.progress(r, v.Orgs, p.chosen(r), known)
+	asked, _ := time.Parse(time.RFC3339, r.URL.Query().Get("recount")) // else it is zero
+	v.Recounting = !v.CountedAt.IsZero() && v.CountedAt.Before(asked)
 	return v, err
+}
+
+// recount reads large tables again, for the sake of other programs' writes.
+func (p periods) recount(w *response, r *request) error {
+	query, asked := url.Values{"period": {p.chosen(r).Name}}, time.Now()
+	switch err := p.Progress.Recount(r.Context()); {
+	case errors.Is(err, summary.ErrComputing):
+		query.Set("recount", asked.UTC().Format(time.RFC3339))
+	case err != nil:
+		return err
+	}
+	return w.redirect("/progress?" + query.Encode())
 }
 
 func (p periods) listProgress(w *response, r *request) error {
@@ -223,21 +219,22 @@ func (p periods) listProgress(w *response, r *request) error {
 		orgs = []string{named}
 	}
 	chosen := p.chosen(r)
-	entries, err := p.periodStore().Progress(r.Context(), p.Datasets, orgs, chosen, p.count)
+	standing, err := p.Progress.Of(r.Context(), orgs, chosen, "")
 	if err != nil {
 		return err
 	}
 	answer := struct {
-		Period  string     `json:"period"`
-		Due     string     `json:"due,omitempty"`
-		Closed  bool       `json:"closed"`
-		Entries []apiEntry `json:"entries"`
-	}{Period: chosen.Name, Closed: chosen.Closed, Entries: []apiEntry{}}
+		Period    string     `json:"period"`
+		Due       string     `json:"due,omitempty"`
+		Closed    bool       `json:"closed"`
+		CountedAt time.Time  `json:"counted_at,omitzero"`
+		Entries   []apiEntry `json:"entries"`
+	}{CountedAt: standing.CountedAt.UTC(), Period: chosen.Name, Closed: chosen.Closed, Entries: []apiEntry{}}
 	if !chosen.Due.IsZero() {
 		answer.Due = chosen.Due.Format(time.DateOnly)
 	}
-	for _, e := range entries {
-		answer.Entries = append(answer.Entries, describeEntry(e))
+	for _, e := range standing.Entries {
+		answer.Entries = append(answer.Entries, describeEntry(e.Entry))
 	}
 	return w.json(http.StatusOK, answer)
 }

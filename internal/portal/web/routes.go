@@ -30,7 +30,7 @@ type handler func(*response, *request) error
 // Routes lists all that depends on who asks.
 func (s *Site) Routes() []Route {
 	auth := auth{s.Accounts}
-	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload, s.periodStore()}
+	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload, s.Periods}
 	act := actions{s.Submissions}
 	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/completeness"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/reporting"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/submission"
@@ -28,6 +30,8 @@ type Site struct {
 	Accounts    *account.Store
 	Submissions *submission.Store
 	Rows        *rowstore.Store
+	Periods     *period.Store
+	Progress    *completeness.Board
 	Reports     *reporting.Set
 	Monitor     *monitor.Monitor
 	Log         *slog.Logger

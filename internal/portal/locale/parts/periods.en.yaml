@@ -55,6 +55,9 @@ grid.owed: not submitted
 grid.late: of those late
 grid.submitted: to review
 grid.approved: approved
+grid.counted: "The counts have everything saved through the portal. What other programs write was last counted on"
+grid.recount: Count again
+grid.recounting: The rows are being counted again. Reload the page in a moment.
 grid.total: Total
 grid.unasked: Not asked for
 grid.shared: The same rows for all

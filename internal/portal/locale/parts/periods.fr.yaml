@@ -55,6 +55,9 @@ grid.owed: non soumis
 grid.late: dont en retard
 grid.submitted: à examiner
 grid.approved: approuvés
+grid.counted: "Les nombres comprennent tout ce qui est enregistré par le portail. Ce qu’écrivent d’autres programmes a été compté le"
+grid.recount: Recompter
+grid.recounting: Les lignes sont en train d’être recomptées. Rechargez la page dans un instant.
 grid.total: Total
 grid.unasked: Non demandé
 grid.shared: Les mêmes lignes pour tous
