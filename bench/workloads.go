@@ -35,6 +35,7 @@ var workloads = slices.Concat(
 	inGroup("wide", wide),
 	inGroup("corners", corners),
 	inGroup("modes", modes),
+	inGroup("shaping", shaping),
 	inGroup("formats", formats),
 )
 

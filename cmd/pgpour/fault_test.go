@@ -40,7 +40,7 @@ func TestBrokenLoadsLeaveAPrefixAndFinish(t *testing.T) {
 			rng: rand.New(rand.NewPCG(*faultSeed, uint64(i))), server: server, db: db,
 			fault:   []string{"kill", "interrupt", "crash", "cut", "before commit", "during commit", "after commit"}[i%7],
 			mode:    []string{"keyed", "keyless", "on-update", "history"}[i%4],
-			distant: i%5 == 4,
+			distant: i%5 == 4, explodes: i%3 == 1,
 		}
 		if !t.Run(fmt.Sprintf("%d %s %s", i, r.mode, r.fault), r.run) {
 			return
@@ -62,10 +62,13 @@ type faultRound struct {
 	fault, mode string
 	distant     bool // so that commits follow each other closely
 
-	rows    []faultRow
-	args    []string
-	rejects string
-	outcome string
+	explodes bool // the input has arrays of n
+
+	rows     []faultRow
+	inRecord []bool // by row: it follows another of its record
+	args     []string
+	rejects  string
+	outcome  string
 }
 
 func (r *faultRound) run(t *testing.T) {
@@ -131,13 +134,27 @@ func (r *faultRound) prepare(t *testing.T) {
 		r.args = append(r.args, "--atomic")
 	}
 
+	if r.explodes {
+		r.args = append(r.args, "--explode", "n")
+	}
+
 	input := []byte("id,ver,n\n")
 	for i := range faultRows {
 		row := faultRow{r.rng.IntN(faultRows / 2), r.rng.IntN(5), 1 + r.rng.IntN(1000)}
 		if r.rejects != "" && r.rng.IntN(150) == 0 {
 			row.id, row.n = faultRows+i, -1
 		}
-		r.rows, input = append(r.rows, row), fmt.Appendf(input, "%d,%d,%d\n", row.id, row.ver, row.n)
+		joins := r.explodes && i > 0 && row.n > 0 && (r.rows[i-1].n < 0 || r.rng.IntN(4) > 0)
+		switch {
+		case joins:
+			row.id, row.ver = r.rows[i-1].id, r.rows[i-1].ver
+			input = fmt.Appendf(bytes.TrimSuffix(input, []byte("]\"\n")), ",%d]\"\n", row.n)
+		case r.explodes:
+			input = fmt.Appendf(input, "%d,%d,\"[%d]\"\n", row.id, row.ver, row.n)
+		default:
+			input = fmt.Appendf(input, "%d,%d,%d\n", row.id, row.ver, row.n)
+		}
+		r.rows, r.inRecord = append(r.rows, row), append(r.inRecord, joins)
 	}
 	if err := os.WriteFile(r.args[1], input, 0o600); err != nil {
 		t.Fatal(err)
@@ -224,6 +241,9 @@ func (r *faultRound) ledger(t *testing.T) (position int, finished bool) {
 // first n rows applied one by one.
 func (r *faultRound) wantPrefix(t *testing.T, n int) {
 	t.Helper()
+	if n < faultRows && r.inRecord[n] {
+		t.Fatalf("the load stands at row %d, which is within a record", n)
+	}
 	var table []faultRow
 	places := map[int]int{}
 	for _, row := range r.rows[:n] {
@@ -264,7 +284,7 @@ func (r *faultRound) wantWhole(t *testing.T, res summary) {
 	}
 	file, _ := os.ReadFile(r.rejects) // there is none without bad rows
 	for _, line := range strings.Split(strings.TrimSpace(string(file)), "\n")[1:] {
-		got = append(got, strings.TrimSpace(line[strings.LastIndex(line, `",`)+2:]))
+		got = append(got, strings.Replace(strings.TrimSpace(line[strings.LastIndex(line, `",`)+2:]), "[-1]", "-1", 1))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("rejected rows = %v, want %v", got, want)

@@ -87,6 +87,9 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 		return report.Usagef("it needs both select and into").Try("select is a query of the source, and into a table of the target; settle any TODO of a draft")
 	case len(s.Load.Key) > 0 && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("key cannot go with id or match").Try("use match to keep the rows that exist already")
+	case s.Load.Expands() && (s.ID != "" || len(s.Match) > 0):
+		return report.Usagef("id and match speak of a source row, of which explode and unpivot make several").
+			Try("give those rows a stream of their own, with refs to this one, and key: to merge them")
 	case len(s.Match) > 0 && s.Load.OnConflict == spec.Update:
 		return report.Usagef("match never updates a row").Try("update the matched rows from a further stream that has key:")
 	case (s.ID != "" || len(s.Refs) > 0) && slices.ContainsFunc(s.Load.Null, isNumber):
@@ -99,7 +102,10 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	if err != nil {
 		return err
 	}
-	s.fields = rows.Header.Fields
+	if s.header, err = s.expanded(rows.Header); err != nil {
+		return err
+	}
+	s.fields = s.header.Fields
 	err = m.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
 		s.table, err = catalog.Load(ctx, tx, s.options.Table)
 		return err
@@ -111,6 +117,14 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	}
 	s.sources = shape.Sources(s.table, s.fields, s.options)
 	return cmp.Or(s.bindID(), s.bindMatch())
+}
+
+// expanded returns the header of the rows that the stream makes of its query's.
+func (s *stream) expanded(h *record.Header) (*record.Header, error) {
+	if !s.options.Expands() {
+		return h, nil
+	}
+	return shape.NewStages(s.options).Expanded(h)
 }
 
 // isNumber reports whether an entry of null, which may name a column, is a number.
@@ -255,8 +269,7 @@ func (m *migration) checkLoad(ctx context.Context, s *stream) error {
 	if m.copy != nil {
 		return nil
 	}
-	header := &record.Header{File: s.Name, Fields: s.fields, Tabular: true}
-	empty := &input{header: header, next: func() (*record.Record, error) { return nil, io.EOF }}
+	empty := &input{header: s.header, next: func() (*record.Record, error) { return nil, io.EOF }}
 	_, err := engine.Explain(ctx, m.sess, engine.Job{Options: s.optionsFor(true), Inputs: []source.Input{empty}, Journal: journal.None{}})
 	return err
 }

@@ -46,6 +46,9 @@ func (r *reader) openFeed(ctx context.Context) error {
 		return err
 	}
 	r.feed = &feed{stream: r.stream, header: rows.Header, rows: rows}
+	if r.options.Expands() { // before the rows are counted, and their ids translated
+		r.feed.header, r.feed.rows = r.header, shape.NewStages(r.options).Expand(unclosed{rows})
+	}
 	if r.idField != none {
 		r.ids, err = idmap.New(r.journal.Entry, r.idColumn.Sequence, r.extent.Rows)
 	}
@@ -85,6 +88,7 @@ func (r *reader) eachStored(ctx context.Context, table *catalog.Table, o spec.Op
 		if _, excepted := r.exceptions.Get(r.feed.slot); excepted || r.feed.slot == none {
 			return false, nil
 		}
+		rec.More = false // the rest of its record may be left out
 		return true, r.feed.translate(rec)
 	})
 	in := &input{header: r.feed.header, next: r.feed.nextOfAll}
@@ -122,6 +126,11 @@ func (r *reader) Committed(position int64, more ledger.Exceptions) {
 	r.found.AddAll(more)
 	r.source.show(r.Name, spec.Loading, position, r.extent.Rows)
 }
+
+// unclosed is a record.Reader of rows that end with their snapshot.
+type unclosed struct{ rowReader }
+
+func (unclosed) Close() error { return nil }
 
 // An input gives the engine a stream's rows, once.
 type input struct {

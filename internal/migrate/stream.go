@@ -8,6 +8,7 @@ import (
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -20,6 +21,7 @@ type stream struct {
 	*plan.Stream
 	options spec.Options // the plan's and the whole migration's
 	table   *catalog.Table
+	header  *record.Header // of its rows, after explode or unpivot
 	fields  []string
 	sources map[*catalog.Column]shape.Source
 

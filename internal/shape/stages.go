@@ -50,6 +50,15 @@ func (s *Stages) Expand(r record.Reader) record.Reader {
 	return transform.Expand(r, s.expander, len(s.opts.DeleteWithin) > 0)
 }
 
+// Expanded returns the header of the rows that Expand makes of h's records.
+func (s *Stages) Expanded(h *record.Header) (*record.Header, error) {
+	expander, err := s.expander(h)
+	if err != nil {
+		return nil, err
+	}
+	return expander.Header(), nil
+}
+
 func (s *Stages) expander(h *record.Header) (transform.Expander, error) {
 	bind := s.unpivot
 	if s.opts.Explode != "" {

@@ -54,10 +54,10 @@ type Options struct {
 
 	// Explode makes a row of each element of an array, which is a field or has a JSON
 	// path. The element takes the array's place, and the other fields repeat.
-	Explode string `flag:"explode" rows:"data" in:"load poll queue"`
+	Explode string `flag:"explode" rows:"data" in:"load poll stream queue"`
 	// Unpivot, written NAME,VALUE=FIELDS, makes a row of each filled cell of FIELDS, with
 	// its heading in the field NAME. They are names, globs, or ranges such as 1960..2023.
-	Unpivot string `flag:"unpivot" rows:"data" in:"load poll queue"`
+	Unpivot string `flag:"unpivot" rows:"data" in:"load poll stream queue"`
 	// Where is an SQL condition over the fields, as in Compute. Rows for which it is
 	// not true are skipped, and not converted.
 	Where string `flag:"where" rows:"data" in:"load poll queue"`
@@ -236,6 +236,7 @@ type Phase string
 const (
 	Starting  Phase = "starting"
 	Inferring Phase = "inferring types"
+	Choosing  Phase = "comparing keys"
 	Resuming  Phase = "finding where to resume"
 	Loading   Phase = "loading"
 	Finishing Phase = "finishing"

@@ -60,6 +60,9 @@ func (e *expansion) read() (_ *record.Record, err error) {
 		return nil, err
 	}
 	rec := e.source
+	if rec.Header.Expansion != nil { // its source has seen to that
+		return rec, nil
+	}
 	if rec.Header != e.header {
 		if e.expander, err = e.bind(rec.Header); err != nil {
 			return nil, err

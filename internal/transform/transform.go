@@ -30,6 +30,7 @@ type reader struct {
 	record.Reader
 	apply Func
 	made  []*record.Record // of the latest record
+	more  bool             // the latest record said so itself
 	given int              // how many of those were handed out
 }
 
@@ -43,10 +44,10 @@ func (r *reader) Next() (*record.Record, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.made, r.given = made, 0
+		r.made, r.given, r.more = made, 0, rec.More
 	}
 	rec := r.made[r.given]
 	r.given++
-	rec.More = r.given < len(r.made)
+	rec.More = r.given < len(r.made) || r.more
 	return rec, nil
 }

@@ -100,7 +100,7 @@ func (s *setBased) applyBeforeTurn(ctx context.Context) (waiting []group, err er
 		return nil, s.applyUnkeyed(ctx)
 	}
 	free, waiting := s.keys.split(s.openKeys)
-	if len(waiting) > 0 && (s.mayInherit || s.plan.History != nil) && s.sql.insertOrderVisible() {
+	if len(waiting) > 0 && s.sql.insertOrderVisible() && (s.mayInherit || s.plan.History != nil || s.keys.onlyHashAlike(waiting, s.openKeys)) {
 		return s.keys.groups, nil // its new rows must be inserted together
 	}
 	free = s.suspects.without(s.keys, free)

@@ -140,6 +140,17 @@ func (x *keyIndex) splitByHash(others []*keyIndex) (free, shared []group) {
 	return free, shared
 }
 
+// onlyHashAlike reports whether one of the shared groups has bytes that none of the others
+// has. It may then be a key of its own, as -1 is beside 1, and a new one.
+func (x *keyIndex) onlyHashAlike(shared []group, others []*keyIndex) bool {
+	return x.hashes != nil && slices.ContainsFunc(shared, func(g group) bool {
+		return !slices.ContainsFunc(others, func(other *keyIndex) bool {
+			_, has := other.find(other.groups, x.groupKey(g), len(other.groups))
+			return has
+		})
+	})
+}
+
 // readBackSpelled is readBack for keys that the server must match with the stored
 // ones. That is slow, so it first finds as many as it can by their bytes or by the key map.
 // With mayBeNew, a key that the map lacks is not sought.
