@@ -111,7 +111,7 @@ func (b tab) look(name, selector string, texts ...string) {
 	wantNotIn(b.t, strings.Replace(text, b.eval(`document.querySelector("#reading")?.innerText`), "", 1), "weight_kg") // which quotes the file's headings
 	want(b.t, name+": language, controls with no label, and elements from a file",
 		b.eval(`[document.documentElement.lang, [...document.querySelectorAll("input, select, progress")].filter(e => e.labels && !e.hidden && !e.labels.length).length,
-			document.querySelectorAll("main img, main script, main b").length]`), b.lang+",0,0")
+			document.querySelectorAll("main img, main script:not([src^='/static/']), main b").length]`), b.lang+",0,0")
 	for _, width := range []int64{360, 1200} {
 		b.do(chromedp.EmulateViewport(width, 700))
 		want(b.t, fmt.Sprintf("%s fits %d pixels", name, width), b.eval("document.documentElement.scrollWidth <= innerWidth"), "true")

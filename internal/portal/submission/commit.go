@@ -25,10 +25,10 @@ type delivery struct {
 // row. After an error, such as a *period.LockedError, the write must be rolled back. Until
 // the commit it keeps others from submitting, so little should come after it.
 func (w delivery) beforeCommit(ctx context.Context, tx *session.Tx) error {
-	if err := trail.Record(ctx, tx, w.dataset, w.author(), w.changes); err != nil {
+	if err := summary.Note(ctx, tx, w.dataset, w.org, w.changes); err != nil {
 		return err
 	}
-	if err := summary.Note(ctx, tx, w.dataset, w.org, w.changes); err != nil {
+	if err := trail.Record(ctx, tx, w.dataset, w.author(), w.changes); err != nil { // which may delete the stored changes
 		return err
 	}
 	return period.Hold(ctx, tx, w.changes.Touched)

@@ -242,10 +242,11 @@ func (a *rowAttempt) load(ctx context.Context, in *rowInput) (rowOutcome, error)
 		return engine.Run(ctx, a.tx.Session(), engine.Job{Options: in.options, Inputs: []source.Input{in}, Journal: observer})
 	})
 	o.verdict, o.met = seen.verdict, seen.met
-	if e, ok := errors.AsType[*report.Error](err); ok && isAmbiguity(e) && len(in.mistakes) == 0 {
-		// A row that is bad already stops no load, and so shows all its mistakes.
-		in.mistakes = []Mistake{mistake(unclear, a.Dataset.Fields.Of(e.Column).Names()...)}
-		return a.load(ctx, in)
+	if e, ok := errors.AsType[*report.Error](err); ok && isAmbiguity(e) {
+		if !in.setAside(e.Column) {
+			return o, refusal(in.mistakes...)
+		}
+		return a.load(ctx, in) // for its other mistakes
 	}
 	if err == nil && o.verdict == write.Rejected {
 		return o, in.refusal(seen.bad)

@@ -214,6 +214,21 @@ func (in *rowInput) refusal(bad *report.Error) error {
 	return refusal(all...)
 }
 
+// setAside makes a mistake of a column's value that can be read in several ways, which stops
+// a load. It reports whether it has thereby taken a value out of the row.
+func (in *rowInput) setAside(column string) (taken bool) {
+	d := in.dataset
+	fields := d.Fields.Where(func(f *dataset.Field) bool {
+		return f.Column != nil && f.Column.Name == column || slices.Contains(d.Computes(f), column)
+	})
+	in.mistakes = append(in.mistakes, mistake(unclear, fields.Names()...))
+	for _, f := range fields {
+		value := &in.values[slices.Index(d.Fields, f)]
+		taken, *value = taken || value.Kind != record.Absent, record.Value{}
+	}
+	return taken
+}
+
 // isAmbiguity reports whether a load would ask how to read a value.
 func isAmbiguity(e *report.Error) bool {
 	return slices.Contains([]report.Code{report.AmbiguousDate, report.AmbiguousDecimal, report.AmbiguousEpoch, report.AmbiguousPercent, report.AmbiguousZone}, e.Code)
