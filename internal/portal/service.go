@@ -26,6 +26,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/portal/trail"
 	"github.com/pgpour/pgpour/internal/portal/web"
 	"github.com/pgpour/pgpour/internal/queue"
 	"github.com/pgpour/pgpour/internal/report"
@@ -198,7 +199,7 @@ func (s *Service) work(ctx context.Context) error {
 func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
 	ticks := time.Tick(min(max(keep/10, 100*time.Millisecond), 15*time.Minute))
 	for {
-		if err := errors.Join(s.site.Submissions.Sweep(ctx, keep), s.site.Accounts.Sweep(ctx)); err != nil && ctx.Err() == nil {
+		if err := s.sweepOnce(ctx); err != nil && ctx.Err() == nil {
 			s.site.Log.Warn("could not delete old uploads", "error", err)
 		}
 		select {
@@ -207,6 +208,11 @@ func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
 			return nil
 		}
 	}
+}
+
+func (s *Service) sweepOnce(ctx context.Context) error {
+	return errors.Join(s.site.Submissions.Sweep(ctx, s.site.Config.KeepUploads), s.site.Accounts.Sweep(ctx),
+		trail.Sweep(ctx, session.Pool{Pool: s.pool}, s.site.Config.KeepTrail))
 }
 
 // Admit returns an error if the running portal has a dataset that is open to a new

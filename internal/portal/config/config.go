@@ -34,6 +34,8 @@ type Config struct {
 	MaxRows int64
 	// KeepUploads is how long files are stored; by default 30 days.
 	KeepUploads time.Duration
+	// KeepTrail is how long the changes of rows are; by default 0, which is for good.
+	KeepTrail time.Duration
 	// Storage is a directory or an s3 URL; by default uploads in PGPOUR_HOME.
 	Storage  string
 	Periods  Periods
@@ -90,6 +92,8 @@ func (c *Config) set(e flags.Entry) (err error) {
 		})
 	case "keep_uploads":
 		c.KeepUploads, err = parse(e, "a time, such as 30d or 12h", parseDuration)
+	case "keep_trail":
+		c.KeepTrail, err = parse(e, "a time, such as 3650d", parseDuration)
 	case "storage":
 		c.Storage, err = parse(e, "a directory or an s3:// URL", func(text string) (string, bool) {
 			if strings.Contains(text, "://") || filepath.IsAbs(text) {
@@ -115,7 +119,7 @@ func (c *Config) set(e flags.Entry) (err error) {
 			return d, ok && d <= time.Hour
 		})
 	default:
-		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "storage", "periods", "datasets",
+		err = e.Unknown("name", "title", "language", "max_upload", "max_stored", "max_rows", "keep_uploads", "keep_trail", "storage", "periods", "datasets",
 			"reports", "refresh_reports", "explore_timeout")
 	}
 	return err

@@ -73,17 +73,22 @@ func (d *Dataset) Headings(l locale.Language) (headings []string) {
 	return headings
 }
 
+// Delimiter returns that of the CSV files which the portal offers for the dataset.
+func (d *Dataset) Delimiter(l locale.Language) string {
+	delimiter := cmp.Or(d.Options.Delimiter, string(l.Delimiter()))
+	if strings.EqualFold(delimiter, "tab") || delimiter == `\t` {
+		return "\t"
+	}
+	return delimiter
+}
+
 // WriteCSV writes a CSV file with a heading for each field, and no rows.
 func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 	var cells []record.Value
 	for _, heading := range d.Headings(l) {
 		cells = append(cells, record.Value{Kind: record.Cell, Data: []byte(heading)})
 	}
-	delimiter := cmp.Or(d.Options.Delimiter, string(l.Delimiter()))
-	if strings.EqualFold(delimiter, "tab") || delimiter == `\t` {
-		delimiter = "\t"
-	}
-	_, err := w.Write(append(csv.AppendRow([]byte(text.BOM), delimiter, cells), "\r\n"...))
+	_, err := w.Write(append(csv.AppendRow([]byte(text.BOM), d.Delimiter(l), cells), "\r\n"...))
 	return err
 }
 

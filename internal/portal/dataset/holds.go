@@ -1,12 +1,9 @@
 package dataset
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
-	"github.com/pgpour/pgpour/internal/portal/locale"
 )
 
 // ShowsKey reports whether there is a key, each part of which is a field's, the owner or a constant.
@@ -28,13 +25,4 @@ func (d *Dataset) Holds(f *Field) string {
 		return f.Column.Name + " " + l.keys[slices.Index(l.fields, f.Name)].SQL()
 	}
 	return f.Column.Name
-}
-
-// Delimiter returns that of the CSV files which the portal offers for the dataset.
-func (d *Dataset) Delimiter(l locale.Language) string {
-	delimiter := cmp.Or(d.Options.Delimiter, string(l.Delimiter()))
-	if strings.EqualFold(delimiter, "tab") || delimiter == `\t` {
-		return "\t"
-	}
-	return delimiter
 }

@@ -18,6 +18,9 @@ type term struct {
 	less                   string
 	nullable               bool
 	descending, nullsFirst bool
+	// sorted is true if the server is to find the rows first and then sort them. It would
+	// otherwise walk an index of the term, in the hope that they are spread evenly over it.
+	sorted bool
 }
 
 // is compares the term with a value, by one of = < > <= >=.
@@ -70,7 +73,19 @@ type order []term
 func (o order) list() string { return phrase.List(o, func(t term) string { return t.sql }) }
 
 func (o order) clause() string {
-	return "ORDER BY " + phrase.List(o, func(t term) string { return t.sql + t.direction() })
+	return "ORDER BY " + phrase.List(o, func(t term) string {
+		if t.sorted {
+			return "greatest(" + t.sql + ")" + t.direction() // which is the term, though no index knows
+		}
+		return t.sql + t.direction()
+	})
+}
+
+// sorted returns the same order, which no index is to give.
+func (o order) sorted() order {
+	o = slices.Clone(o)
+	o[0].sorted = true
+	return o
 }
 
 // reversed reads the same rows from the other end.

@@ -59,9 +59,12 @@ func (e *FilterError) Error() string { return fmt.Sprintf("no %s can be %q", e.F
 // selection puts a query into SQL.
 func (r *Rows) selection(ctx context.Context, tx *session.Tx, q Query) (s selection, err error) {
 	s.order, s.join = r.orderOf(q)
+	if r.owner != nil && r.leadsAnIndex(r.owner) { // a 25th of the rows can look cheaper to find among all
+		tx.Set(session.Setting{Name: "enable_seqscan", Value: "off"}, session.Setting{Name: "work_mem", Value: "16MB"})
+	}
 	conditions, searched := []string{"true"}, r.Searched()
 	if q.Period != "" && r.dataset.PeriodField != nil {
-		conditions[0], searched = r.dataset.InPeriod("old", r.org, q.Period), without(searched, r.dataset.PeriodField)
+		conditions[0] = r.dataset.InPeriod("old", r.org, q.Period)
 	}
 	for _, f := range q.Filters {
 		condition, err := r.filter(ctx, tx, f, q.Decimal)
@@ -72,7 +75,8 @@ func (r *Rows) selection(ctx context.Context, tx *session.Tx, q Query) (s select
 		}
 		conditions = append(conditions, condition)
 		if f.Test == Is {
-			searched = without(searched, f.Field)
+			// A word of the one value that it has would be found in every row.
+			searched = searched.Where(func(other *dataset.Field) bool { return other != f.Field })
 		}
 	}
 	s.where = strings.Join(conditions, " AND ")
@@ -80,11 +84,6 @@ func (r *Rows) selection(ctx context.Context, tx *session.Tx, q Query) (s select
 		s.arms, err = r.search(ctx, tx, searched, words)
 	}
 	return s, err
-}
-
-// without takes a field out of a search, since a word of the one value that it has would be found in every row.
-func without(searched dataset.Fields, f *dataset.Field) dataset.Fields {
-	return searched.Where(func(other *dataset.Field) bool { return other != f })
 }
 
 func (r *Rows) filter(ctx context.Context, tx *session.Tx, f Filter, decimal string) (string, error) {
@@ -107,7 +106,8 @@ func (r *Rows) filter(ctx context.Context, tx *session.Tx, f Filter, decimal str
 	case err != nil:
 		return "", err
 	case f.Field.Lookup:
-		return r.amongParents(ctx, tx, f.Field, "pgpour_code "+operator+" "+session.Literal(value))
+		condition, _, err := r.amongParents(ctx, tx, f.Field, "pgpour_code "+operator+" "+session.Literal(value))
+		return condition, err
 	}
 	return r.comparable(f.Field).is(operator, value), nil
 }
@@ -173,7 +173,11 @@ func (r *Rows) orderOf(q Query) (o order, join string) {
 		if !f.Key && (f.Kind() == "text" || strings.HasSuffix(t.sql, "::text")) {
 			t.sql = "left(" + t.sql + ", 200)" // a page's address has the value that it starts after
 		}
+		t.sorted = !r.walks(f.Column, q)
 		o = append(order{t}, o...)
+	}
+	if len(o) == len(r.identity) && r.owner != nil && !slices.Contains(r.uniqueKey(), r.owner) && r.leadsAnIndex(r.owner) {
+		o = o.sorted() // as a serial id is, over all organisations
 	}
 	for i := range o {
 		o[i].descending = q.Descending

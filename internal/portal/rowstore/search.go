@@ -11,11 +11,11 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// Searched returns the fields that a search looks in: those of the key, and all that hold
-// words or codes. If there are none such, it is all of them.
+// Searched returns the fields that a search looks in: those of the key and all that hold
+// words or codes, but not the period. If there are none such, it is all of them.
 func (t *table) Searched() dataset.Fields {
 	fields := t.Fields().Where(func(f *dataset.Field) bool {
-		return f.Key || slices.Contains([]string{"text", "code", "choice", "other"}, f.Kind())
+		return f != t.dataset.PeriodField && (f.Key || slices.Contains([]string{"text", "code", "choice", "other"}, f.Kind()))
 	})
 	if len(fields) == 0 {
 		return t.Fields()
@@ -27,7 +27,7 @@ func (t *table) Searched() dataset.Fields {
 // has those that need no parent for it, and each other one those that need one field's.
 func (r *Rows) search(ctx context.Context, tx *session.Tx, fields dataset.Fields, words []dataset.Word) ([]arm, error) {
 	inRow, anywhere := make([]string, len(words)), make([]string, len(words))
-	byParent := map[*dataset.Field][]string{}
+	byParent, many := map[*dataset.Field][]string{}, map[*dataset.Field]bool{}
 	for i, w := range words {
 		var own, parents []string
 		for _, f := range fields {
@@ -37,21 +37,22 @@ func (r *Rows) search(ctx context.Context, tx *session.Tx, fields dataset.Fields
 			if r.dataset.Parents(f, r.org) == "" {
 				continue
 			}
-			found, err := r.amongParents(ctx, tx, f, w.In("pgpour_code::text || ' ' || pgpour_name", r.dataset.Table.Server))
+			found, listed, err := r.amongParents(ctx, tx, f, w.In("pgpour_code::text || ' ' || pgpour_name", r.dataset.Table.Server))
 			if err != nil {
 				return nil, err
 			}
 			if found != "false" {
 				parents, byParent[f] = append(parents, found), append(byParent[f], found)
+				many[f] = many[f] || !listed
 			}
 		}
 		inRow[i], anywhere[i] = either(own), either(slices.Concat(parents, own))
 	}
 	earlier := []string{strings.Join(inRow, " AND ")}
-	arms := []arm{{earlier[0], !slices.ContainsFunc(fields, func(f *dataset.Field) bool { return !f.Key && !f.Lookup })}}
+	arms := []arm{{where: earlier[0], narrow: !slices.ContainsFunc(fields, func(f *dataset.Field) bool { return !f.Key && !f.Lookup })}}
 	for _, f := range fields {
 		if found := byParent[f]; found != nil {
-			arms = append(arms, arm{where: fmt.Sprintf("%s AND %s IS NOT TRUE", either(found), either(earlier))})
+			arms = append(arms, arm{where: fmt.Sprintf("%s AND %s IS NOT TRUE", either(found), either(earlier)), few: !many[f]})
 			if len(words) > 1 {
 				arms[len(arms)-1].where += " AND " + strings.Join(anywhere, " AND ")
 			}
@@ -75,16 +76,16 @@ func (r *Rows) pointsAt(f *dataset.Field, condition string) string {
 
 // amongParents is pointsAt with the parents listed, if they are few. The server
 // then knows whether to seek their rows, or to come upon them.
-func (r *Rows) amongParents(ctx context.Context, tx *session.Tx, f *dataset.Field, condition string) (string, error) {
+func (r *Rows) amongParents(ctx context.Context, tx *session.Tx, f *dataset.Field, condition string) (sql string, listed bool, err error) {
 	const few = 500
 	var ids []string
-	_, err := tx.Binary(ctx, fmt.Sprintf("SELECT pgpour_id::text FROM (%s) AS parent WHERE pgpour_id IS NOT NULL AND %s LIMIT %d", r.dataset.Parents(f, r.org), condition, few+1),
+	_, err = tx.Binary(ctx, fmt.Sprintf("SELECT pgpour_id::text FROM (%s) AS parent WHERE pgpour_id IS NOT NULL AND %s LIMIT %d", r.dataset.Parents(f, r.org), condition, few+1),
 		nil, func(values [][]byte) { ids = append(ids, string(values[0])) })
 	switch {
 	case len(ids) == 0:
-		return "false", err
+		return "false", true, err
 	case len(ids) > few:
-		return "(" + r.pointsAt(f, condition) + ") IS TRUE", err // as a join it might be run from the parents' side
+		return "(" + r.pointsAt(f, condition) + ") IS TRUE", false, err // as a join it might be run from the parents' side
 	}
-	return column(f.Column) + " IN (" + phrase.List(ids, session.Literal) + ")", err
+	return column(f.Column) + " IN (" + phrase.List(ids, session.Literal) + ")", true, err
 }

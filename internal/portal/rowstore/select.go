@@ -26,6 +26,8 @@ type arm struct {
 	where string
 	// narrow is true if the identity's index may have all that it reads.
 	narrow bool
+	// few is true if it has the rows of few parents, which may lie anywhere in the order.
+	few bool
 }
 
 // sql selects each field as text, whether the row is deletable, and each term as text.
@@ -43,19 +45,22 @@ func (r *Rows) sql(s selection) string {
 		items, places, sorted = append(items, t.sql+" AS "+name), append(places, "shown."+name+"::text"), append(sorted, "shown."+name+t.direction())
 	}
 	limit := phrase.When(s.limit > 0, fmt.Sprint(" LIMIT ", s.limit))
-	from := func(where string) string {
-		return fmt.Sprintf("FROM %s%s WHERE %s AND %s %s%s", r.source(), s.join, r.scope(), where, s.order.clause(), limit)
+	from := func(where string, by order) string {
+		return fmt.Sprintf("FROM %s%s WHERE %s AND %s %s%s", r.source(), s.join, r.scope(), where, by.clause(), limit)
 	}
 	if s.arms == nil {
 		s.arms = []arm{{where: "true"}}
 	}
 	var parts []string
 	for _, a := range s.arms {
-		where := s.where + " AND " + a.where
-		if a.narrow && r.indexed && s.limit > 0 {
-			where = fmt.Sprintf("(%s) IN (SELECT %[1]s %s)", r.identity.list(), from(where))
+		where, by := s.where+" AND "+a.where, s.order
+		if a.few {
+			by = by.sorted()
 		}
-		parts = append(parts, "(SELECT "+strings.Join(items, ", ")+" "+from(where)+")")
+		if a.narrow && r.indexed && s.limit > 0 {
+			where = fmt.Sprintf("(%s) IN (SELECT %[1]s %s)", r.identity.list(), from(where, by))
+		}
+		parts = append(parts, "(SELECT "+strings.Join(items, ", ")+" "+from(where, by)+")")
 	}
 	return fmt.Sprintf("SELECT %s, shown.pgpour_deletable, %s FROM (%s) AS shown%s ORDER BY %s%s",
 		shown.Items, strings.Join(places, ", "), strings.Join(parts, " UNION ALL "), shown.Joins, strings.Join(sorted, ", "), limit)

@@ -94,23 +94,6 @@ func (t *table) uniqueKey() []*catalog.Column {
 	return d.Key()
 }
 
-// uniqueKeys are those of a view too, with nil for a column that it does not show.
-func uniqueKeys(table *catalog.Table) [][]*catalog.Column {
-	if table.Base == nil {
-		return table.UniqueKeys()
-	}
-	keys := uniqueKeys(table.Base)
-	for _, key := range keys {
-		for i, beneath := range key {
-			key[i] = nil
-			if at := slices.IndexFunc(table.Columns, func(c *catalog.Column) bool { return c.Base != nil && c.Base == beneath }); at >= 0 {
-				key[i] = table.Columns[at]
-			}
-		}
-	}
-	return keys
-}
-
 func notNull(c *catalog.Column) bool { return c.NotNull || c.Base != nil && notNull(c.Base) }
 
 func column(c *catalog.Column) string { return "old." + c.SQL() }

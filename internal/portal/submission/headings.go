@@ -22,7 +22,7 @@ type binding struct {
 	shown             []int                  // the columns that the sender may give a field
 	unmatched         []int                  // those of them that nothing accounts for, or that share a claim
 	leftOut           []string
-	guarded           []int          // the columns that have the guardSign
+	guards            map[int]Guard  // by column
 	key               []int          // the columns that hold the whole key, if any do
 	given             []record.Value // the organisation and the chosen period, as far as renamed starts with them
 	filled            *dataset.Field // the period, if it is among them
@@ -51,7 +51,7 @@ func (r *reader) match(h *record.Header) *binding {
 	}
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
 	b := &binding{
-		original: &original, renamed: &renamed, typed: h.Delimiter == 0, guarded: guardedIn(h),
+		original: &original, renamed: &renamed, typed: h.Delimiter == 0, guards: guardsOf(h),
 		at: map[*dataset.Field]int{}, headings: distinct(h.Fields), claims: make([]string, len(h.Fields)),
 	}
 

@@ -35,7 +35,8 @@ var signs = []sign{
 	{"1234.5", report.AmbiguousDecimal, "."},
 	{"50%=0.5", report.AmbiguousPercent, "fraction"},
 	{"50%=50", report.AmbiguousPercent, "number"},
-	guardSign,
+	Apostrophe.sign(),
+	Quotes.sign(),
 }
 
 // notationOf returns that in which a field was read.

@@ -18,7 +18,6 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/submission"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/source/csv"
-	"github.com/pgpour/pgpour/internal/source/rejects"
 	"github.com/pgpour/pgpour/internal/source/temp"
 	"github.com/pgpour/pgpour/internal/source/text"
 )
@@ -35,7 +34,8 @@ type fileColumn struct {
 	at     int // among the dataset's fields
 	label  string
 	number bool
-	scale  int // the decimals that each value has, or -1 if they vary
+	guard  submission.Guard // once a cell is found to need one
+	scale  int              // the decimals that each value has, or -1 if they vary
 }
 
 func (s storedRows) download(w *response, r *request) error {
@@ -50,14 +50,16 @@ func (s storedRows) download(w *response, r *request) error {
 	f := rowsFile{listing: l, request: r}
 	for at, label := range r.dataset.Headings(r.lang) {
 		if field := r.dataset.Fields[at]; field.Column != nil {
-			f.columns = append(f.columns, fileColumn{field, at, label, isNumber(field), scaleOf(field)})
+			f.columns = append(f.columns, fileColumn{Field: field, at: at, label: label, number: isNumber(field), scale: scaleOf(field)})
 		}
 	}
 	name := strings.Join(strings.Fields(strings.NewReplacer("/", "-", `\`, "-").Replace(r.dataset.Name+" "+l.Org+" "+l.Period)), " ") + path.Ext(r.Pattern)
 	if path.Ext(name) == ".csv" {
 		return asBadRequest(f.sendCSV(w, name))
 	}
-	err = sendWorkbook(w, r, name, f.sheetColumns(), f.sheetRows)
+	for err = errHeadings; errors.Is(err, errHeadings); {
+		err = sendWorkbook(w, r, name, f.sheetColumns(), f.sheetRows)
+	}
 	if errors.Is(err, errNoWorkbook) {
 		return httpError{status: http.StatusNotFound, code: "no_rows_workbook"}
 	}
@@ -76,17 +78,17 @@ func scaleOf(f *dataset.Field) int {
 }
 
 // heading declares the column's decimal mark where 2,125 could be misread, or the dataset expects another.
-func (f rowsFile) heading(c fileColumn, mark string, guarded bool) string {
+func (f rowsFile) heading(c fileColumn, mark string) string {
 	o := f.dataset.Options
 	if c.Kind() != "number" || c.scale != 3 && c.scale >= 0 && o.Decimal == "" && len(o.ColumnDecimal) == 0 {
 		mark = ""
 	}
-	return submission.Heading(c.label, mark, guarded)
+	return submission.Heading(c.label, mark, c.guard)
 }
 
 func (f rowsFile) sheetColumns() (columns []sheet.Column) {
 	for _, c := range f.columns {
-		column := sheet.Column{Heading: f.heading(c, ".", false), Format: sheet.Text}
+		column := sheet.Column{Heading: f.heading(c, "."), Format: sheet.Text}
 		if c.number {
 			column.Format = sheet.General
 		} else if c.Kind() == "date" {
@@ -97,23 +99,36 @@ func (f rowsFile) sheetColumns() (columns []sheet.Column) {
 	return columns
 }
 
+// errHeadings means that a workbook must be begun again, since its rows need guards that its headings lack.
+var errHeadings = errors.New("the headings have changed")
+
 func (f rowsFile) sheetRows(add func([]record.Value) error) error {
+	var outdated error
 	cells := make([]record.Value, len(f.columns))
-	return f.rows.Each(f.request.Context(), f.Query, func(values [][]byte) error {
+	err := f.rows.Each(f.request.Context(), f.Query, func(values [][]byte) error {
 		for i, c := range f.columns {
 			value, kind := values[c.at], record.String
 			switch {
 			case value == nil:
 				kind = record.Null
+			case len(value) == 0 && c.guard == "":
+				f.columns[i].guard, outdated = submission.Quotes, errHeadings
 			case c.number && (c.scale >= 0 || !bytes.ContainsRune(value, '.') || !bytes.HasSuffix(value, []byte("0"))): // or 1.50 would come back as 1.5
 				kind = record.Number
 			case c.Type.OID == pgtype.DateOID:
 				kind = record.Date
 			}
 			cells[i] = record.Value{Kind: kind, Data: value}
+			if value != nil {
+				cells[i].Data = c.guard.Apply(value)
+			}
+		}
+		if outdated != nil { // read on, for the other columns
+			return nil
 		}
 		return add(cells)
 	})
+	return cmp.Or(err, outdated)
 }
 
 // sendCSV writes the rows to a file first, so that a slow link holds no connection
@@ -125,13 +140,12 @@ func (f rowsFile) sendCSV(w *response, name string) error {
 	}
 	defer file.Close()
 	delimiter, mark := f.dataset.Delimiter(f.lang), f.lang.Decimal(".")
-	guarded, err := f.writeCSV(file, delimiter, mark)
-	if err != nil {
+	if err := f.writeCSV(file, delimiter, mark); err != nil {
 		return err
 	}
 	var headings []record.Value
-	for i, c := range f.columns {
-		headings = append(headings, record.Value{Kind: record.Cell, Data: []byte(f.heading(c, mark, guarded[i]))})
+	for _, c := range f.columns {
+		headings = append(headings, record.Value{Kind: record.Cell, Data: []byte(f.heading(c, mark))})
 	}
 	first := append(csv.AppendRow([]byte(text.BOM), delimiter, headings), "\r\n"...)
 	w.attach(name)
@@ -142,15 +156,14 @@ func (f rowsFile) sendCSV(w *response, name string) error {
 	return nil
 }
 
-func (f rowsFile) writeCSV(file io.Writer, delimiter, mark string) (guarded []bool, err error) {
+func (f rowsFile) writeCSV(file io.Writer, delimiter, mark string) error {
 	ctx := f.request.Context()
 	if err := making.Acquire(ctx, 1); err != nil {
-		return nil, err
+		return err
 	}
 	defer making.Release(1)
 	out, cells := bufio.NewWriter(file), make([]record.Value, len(f.columns))
-	guarded = make([]bool, len(f.columns))
-	err = f.rows.Each(ctx, f.Query, func(values [][]byte) error {
+	err := f.rows.Each(ctx, f.Query, func(values [][]byte) error {
 		for i, c := range f.columns {
 			value := values[c.at]
 			if value == nil {
@@ -160,11 +173,13 @@ func (f rowsFile) writeCSV(file io.Writer, delimiter, mark string) (guarded []bo
 			if c.number && mark != "." {
 				value = bytes.Replace(value, []byte("."), []byte(mark), 1)
 			}
-			cells[i] = record.Value{Kind: record.Cell, Data: rejects.Guard(value)}
-			guarded[i] = guarded[i] || len(cells[i].Data) > len(value)
+			cells[i] = record.Value{Kind: record.Cell, Data: submission.Apostrophe.Apply(value)}
+			if len(cells[i].Data) > len(value) {
+				f.columns[i].guard = submission.Apostrophe
+			}
 		}
 		_, err := out.Write(append(csv.AppendRow(out.AvailableBuffer(), delimiter, cells), "\r\n"...))
 		return err
 	})
-	return guarded, cmp.Or(err, out.Flush())
+	return cmp.Or(err, out.Flush())
 }
