@@ -206,6 +206,7 @@ func TestHistoryThatMakesNoSenseIsRefused(t *testing.T) {
 		"each version's time":  func(o *pgpour.Options) { o.Newer = "price" },
 		"another flag":         func(o *pgpour.Options) { o.OnUpdate = map[string]string{"until": "now()"} },
 		"the input fills it":   func(o *pgpour.Options) { o.Const = map[string]string{"until": "2020-01-01"} },
+		"no column":            func(o *pgpour.Options) { o.History, o.Evolve = []string{"since", "untl"}, true },
 		"one row for each":     func(o *pgpour.Options) { o.Table = "flat" },
 		`WHERE "until" IS NUL`: func(o *pgpour.Options) { o.Table = "loose" },
 	} {
@@ -244,4 +245,13 @@ func TestHistoryKeepsToTheRowsThatAPolicyShows(t *testing.T) {
 	refuse(t, role.Pool, text("code,price\nc,2\n"), opts, "input:2", "duplicate key")
 	load(t, role.Pool, text("code,price\na,2\n"), opts, pgpour.Counts{Updated: 1, Deleted: 1})
 	db.WantRows(t, `SELECT code, price FROM t WHERE until IS NULL ORDER BY 1`, "a|2", "c|1")
+}
+
+func TestAVersionsTimeIsInTheInputsZone(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (code text, at timestamp, since timestamptz, until timestamptz, PRIMARY KEY (code, since))`)
+	for code, zone := range map[string]string{"a": "Asia/Tokyo", "b": "+09:00"} {
+		load(t, db.Pool, text("code,at\n"+code+",2020-01-01 10:00\n"), pgpour.Options{Table: "t", Key: byCode, History: fromTo, Newer: "at", Timezone: zone}, pgpour.Counts{Inserted: 1})
+	}
+	db.WantRows(t, `SELECT count(*) FROM t WHERE since = '2020-01-01 01:00+00'`, "2")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -53,6 +54,12 @@ func newMerge(table *catalog.Table, k *capture, load engine.Job) (*merge, error)
 		}
 	}
 	m.key = find(opts.Key...)
+	isKey := func(key []*catalog.Column) bool {
+		return len(key) == len(m.key) && !slices.ContainsFunc(key, func(c *catalog.Column) bool { return !slices.Contains(m.key, c) })
+	}
+	if firstErr == nil && len(m.key) > 0 && !slices.ContainsFunc(table.UniqueKeys(), isKey) {
+		return nil, report.Usagef("bench compares ways to merge on plain columns, and the key's index is partial or has an expression").Try("time the load itself with --dry-run")
+	}
 	if opts.Newer != "" {
 		m.newer = find(opts.Newer)[0]
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/sequence"
 	"github.com/pgpour/pgpour/internal/session"
@@ -107,7 +108,7 @@ func (t *table) mergeOptions(m spec.Options) (write.Options, error) {
 		opts.SoftDelete = find(m.SoftDelete)[0]
 	}
 	if len(m.History) > 0 {
-		opts.History = &write.History{From: find(m.History[0])[0], To: find(m.History[1])[0], Start: t.clock()}
+		opts.History = &write.History{From: find(m.History[0])[0], To: find(m.History[1])[0], Start: t.clock(), Zone: convert.ZoneSetting(m.Timezone)}
 		for name := range m.Const {
 			if c, _ := shape.FindColumn(t.Table, name); c != nil && c == opts.Newer { // a wrong name is the shaper's to report
 				opts.History.Dated = true

@@ -37,7 +37,10 @@ func Define(ctx context.Context, stream *source.Stream, name pgx.Identifier, opt
 	if s.unread != nil && !keepGoing && len(d.columns) > 0 {
 		return nil, nil, s.unread // once mended, it might not fit types chosen without it
 	}
-	kept := d.addKept(opts)
+	kept, err := d.addKept(opts)
+	if err != nil {
+		return nil, nil, err
+	}
 	if err := d.chooseTypes(opts, keepGoing); err != nil {
 		return nil, nil, err
 	}

@@ -1,16 +1,25 @@
 package shape
 
-import "slices"
+import (
+	"slices"
 
-// addKept adds and returns the columns of --history and --soft-delete that neither the table nor the input has.
-func (d *definition) addKept(opts Options) (added []*newColumn) {
-	for _, name := range opts.KeptColumns() {
-		if _, err := d.find(name); err != nil && len(d.columns)+len(d.existing.Columns) > 0 {
-			c := &newColumn{name: usualName(name), typ: "timestamptz"}
-			d.columns, added = append(d.columns, c), append(added, c)
-		}
+	"github.com/pgpour/pgpour/internal/report"
+)
+
+// addKept adds to a new table the columns of --history and --soft-delete, and returns them.
+// A table that is there gets none, or a slip in their names would pass.
+func (d *definition) addKept(opts Options) (added []*newColumn, err error) {
+	if len(d.existing.Columns) > 0 || len(d.columns) == 0 {
+		return nil, nil
 	}
-	return added
+	for _, name := range opts.KeptColumns() {
+		if _, err := d.find(name); err == nil {
+			return nil, report.Usagef("--history or --soft-delete sets column %q, and the input fills it too", name).Try("leave its field out with --ignore")
+		}
+		added = append(added, &newColumn{name: usualName(name), typ: "timestamptz"})
+	}
+	d.columns = append(d.columns, added...)
+	return added, nil
 }
 
 // timeKept gives the columns that addKept made for --history the type that the versions' times come in, unless --type has a say.

@@ -23,6 +23,8 @@ type History struct {
 	// Start is the time of rows where there is no Newer, and of deletions. It must be set
 	// before the first row is written.
 	Start *time.Time
+	// Zone, unless "", is that of a Newer which has none, where From has one.
+	Zone string
 	// Dated is true if Newer is one constant for all rows, which is then the time of deletions too.
 	Dated bool
 	date  string // its SQL, once it is known
@@ -115,7 +117,16 @@ func (t *Target) timeSQL() string {
 	if t.Newer == nil {
 		return t.History.startSQL()
 	}
-	return fmt.Sprintf("new.%s::%s", t.Newer.SQL(), t.History.From.Type.SQL)
+	return t.asFrom("new." + t.Newer.SQL())
+}
+
+// asFrom returns a value of Newer as From would store it.
+func (t *Target) asFrom(value string) string {
+	h := t.History
+	if h.Zone != "" && h.From.Type.OID == pgtype.TimestamptzOID && t.Newer.Type.OID != pgtype.TimestamptzOID {
+		value = fmt.Sprintf("(%s::timestamp AT TIME ZONE %s)", value, session.Literal(h.Zone))
+	}
+	return value + "::" + h.From.Type.SQL
 }
 
 // timesFrom reports whether the input gives From itself. A later time alone is then no change.
@@ -207,7 +218,7 @@ func (t *Target) closingAt(input *InputKeys) *Target {
 		unit = "days"
 	}
 	// The binary form counts from 2000.
-	h.date = fmt.Sprintf("('2000-01-01 00:00+00'::%s + interval '%d %s')::%s", t.Newer.Type.Bare, integer(input.date), unit, h.From.Type.SQL)
+	h.date = t.asFrom(fmt.Sprintf("('2000-01-01 00:00+00'::%s + interval '%d %s')", t.Newer.Type.Bare, integer(input.date), unit))
 	dated.History = &h
 	return &dated
 }

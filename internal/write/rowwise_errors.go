@@ -66,7 +66,10 @@ func (m rowWise) explainNull(c *catalog.Column, row int) (message, hint string) 
 // constraintColumns returns the columns of the named index or constraint.
 func constraintColumns(t *catalog.Table, name string) []*catalog.Column {
 	if i := slices.IndexFunc(t.Indexes, func(i catalog.Index) bool { return i.Name == name }); i >= 0 {
-		return indexColumns(t, &t.Indexes[i])
+		if index := t.Indexes[i]; !index.Exclusion {
+			return termColumns(t, slices.Concat(index.Keys, index.Terms))
+		}
+		return nil
 	}
 	var columns []*catalog.Column
 	for _, number := range t.ConstraintColumns[name] {

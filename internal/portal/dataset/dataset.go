@@ -230,6 +230,11 @@ func (d *Dataset) checkOptions() (err error) {
 // see: no earlier version, not soft-deleted, and not outside the key's partial index.
 func (d *Dataset) Live(alias string) string { return d.target.Live(alias) }
 
+// UpdatesMayHide reports whether an updated row may be Live on only one side of its update.
+func (d *Dataset) UpdatesMayHide() bool {
+	return len(d.Options.History) == 0 && d.Live("old") != "true"
+}
+
 // KeepsRows reports whether what is deleted stays in the table, marked or closed.
 func (d *Dataset) KeepsRows() bool { return d.Options.SoftDelete != "" || len(d.Options.History) > 0 }
 

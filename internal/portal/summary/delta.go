@@ -47,8 +47,10 @@ func Note(ctx context.Context, tx *session.Tx, d *dataset.Dataset, org string, c
 		return nil
 	}
 	n := &note{dataset: d, org: d.Holder(org)}
-	if err := n.read(ctx, tx, changes); err != nil {
-		return fmt.Errorf("read the changes for the summaries: %w", err)
+	if !d.UpdatesMayHide() {
+		if err := n.read(ctx, tx, changes); err != nil {
+			return fmt.Errorf("read the changes for the summaries: %w", err)
+		}
 	}
 	withRows := n.deltas != nil
 	for _, t := range changes.Touched {
