@@ -247,7 +247,8 @@ func TestGridOfALargeTableHasThePortalsWritesAtOnceAndOthersOnceItIsCountedAgain
 	t.Parallel()
 	s := start(t, harvests+`INSERT INTO harvest SELECT 'north', n, 1990 + n % 3, 1 FROM generate_series(1, 30000) AS n`, harvestConfig+"}}")
 	// The planner now takes it for a table of many gigabytes.
-	s.db.Exec(t, `ALTER TABLE harvest SET (autovacuum_enabled = off); UPDATE pg_class SET relpages = 1, reltuples = 1e7 WHERE oid = 'harvest'::regclass`)
+	s.db.Exec(t, `ALTER TABLE harvest SET (autovacuum_enabled = off); ANALYZE harvest;
+		UPDATE pg_class SET relpages = 1, reltuples = 1e7 WHERE oid = 'harvest'::regclass`)
 	north, rita := s.user("amina", "north"), s.reviewer("rita")
 	eventually(t, "the grid comes from a summary", func() bool { return strings.Contains(rita.get("/progress").body, "Count again") })
 	wantIn(t, rita.get("/progress?period=2024").body, "10,000 in 1992")
