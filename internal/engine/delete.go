@@ -41,6 +41,7 @@ func (d *destination) findScopes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	shaper.ConvertOnlyScopes()
 	mark := d.stream.Mark()
 	for err == nil {
 		var draft *shape.Draft

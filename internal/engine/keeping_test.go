@@ -25,6 +25,9 @@ func TestLoadsThatKeepRowsEqualTheModel(t *testing.T) {
 	o.db.Exec(t, `CREATE EXTENSION btree_gist; CREATE TABLE loads (began timestamptz)`)
 
 	rapid.Check(t, func(t *rapid.T) {
+		if !oneIn(t, 2, "tried") { // the number of checks is set for the main test, and these tables are slower to make
+			return
+		}
 		m := &model{shape: drawShape(t, o.hasICU)}
 		m.shape.drawIndex(t)
 		o.db.Exec(t, m.shape.ddl()+`; DELETE FROM loads`)

@@ -53,6 +53,9 @@ func (s *Shaper) ReadKeys(ctx context.Context, limit Limit, each func(*record.Ba
 	return keys.distinct.keys, cmp.Or(err, s.stream.Rewind(mark))
 }
 
+// ConvertOnlyScopes has Next give values only to the columns of --delete-within.
+func (s *Shaper) ConvertOnlyScopes() { s.converts = func(f *filler) bool { return f.scopes } }
+
 // completeFor completes the draft, shows each its batch, and releases that.
 func (d *Draft) completeFor(ctx context.Context, each func(*record.Batch) error) error {
 	defer d.Release()
