@@ -81,7 +81,7 @@ type Counts struct {
 	At time.Time
 }
 
-// Count asks the table if that is quick, or its summary is yet to be made, and else the summary. Period "" has no rows.
+// Count asks the table if that is quick, or its summary cannot answer yet, and else the summary. Period "" has no rows.
 func (b *Board) Count(ctx context.Context, d *dataset.Dataset, orgs []string, period string) (c Counts, err error) {
 	if period == "" || len(orgs) == 0 {
 		return Counts{Rows: make([]int64, len(orgs))}, nil
@@ -94,7 +94,7 @@ func (b *Board) Count(ctx context.Context, d *dataset.Dataset, orgs []string, pe
 		only = orgs[0]
 	}
 	summed, err := b.Summaries.Counts(ctx, d, only, period)
-	if errors.Is(err, summary.ErrComputing) {
+	if errors.Is(err, summary.ErrComputing) || errors.Is(err, summary.ErrBusy) || errors.Is(err, summary.ErrTooSlow) {
 		return b.countSlowly(ctx, d, orgs, period)
 	}
 	if err != nil {

@@ -107,7 +107,7 @@ func (s *Store) tryRefresh(ctx context.Context, l *layout, n need, begun func())
 func (s *Store) want(ctx context.Context, l *layout) error {
 	_, err := s.pool.Exec(ctx, `
 		INSERT INTO pgpour_portal.summary (id, target, parent_columns)
-		SELECT $1, $2, $3 WHERE NOT EXISTS (SELECT FROM pgpour_portal.summary WHERE id = $1) ON CONFLICT DO NOTHING`,
+		SELECT $1, $2, coalesce($3::text[], '{}') WHERE NOT EXISTS (SELECT FROM pgpour_portal.summary WHERE id = $1) ON CONFLICT DO NOTHING`,
 		l.id, target(l.source.Table), l.parentColumns())
 	return err
 }
