@@ -62,6 +62,7 @@ const (
 	UnknownHeader      Code = "unknown_header" // no name in it matches a column
 	OpenQuote          Code = "open_quote"
 	SpoiledCell        Code = "spoiled_cell" // a workbook's cell has no usable value
+	RepeatedKey        Code = "repeated_key"
 	SeveralParents     Code = "several_parents"
 	Rounding           Code = "rounding"    // a number has more decimals than its column keeps
 	LostDigits         Code = "lost_digits" // a spreadsheet has put an exponent in place of a number's end

@@ -40,6 +40,12 @@ func parseExplode(text string) (field string, steps []transform.Step, err error)
 	return field, steps, nil
 }
 
+// ExplodedField returns the name of the field that --explode reads, or "".
+func ExplodedField(o Options) string {
+	field, _, _ := parseExplode(o.Explode) // a mistake is Check's to report
+	return field
+}
+
 func (s *Stages) explode(fields *fieldSet) (transform.Expander, *report.Error) {
 	name, steps, _ := parseExplode(s.opts.Explode)
 	field, fault := (&origin{field: name}).locate(fields, directive{flag: explodeFlag, value: s.opts.Explode})

@@ -107,9 +107,8 @@ func checkStages(o Options) (err error) {
 
 // stagedFields returns a function that reports whether a stage may read a field.
 func stagedFields(o Options) func(field string) bool {
-	field, _, _ := parseExplode(o.Explode) // a mistake in them is Check's to report
-	unpivot, _ := ParseUnpivot(o.Unpivot)
-	named := indexNames(append(conditionWords(o), field))
+	unpivot, _ := ParseUnpivot(o.Unpivot) // a mistake is Check's to report
+	named := indexNames(append(conditionWords(o), ExplodedField(o)))
 	return func(field string) bool { return field != "" && named.has(field) || unpivot.Takes(field) }
 }
 

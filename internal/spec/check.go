@@ -77,6 +77,15 @@ func (o Options) KeptColumns() []string {
 	return slices.DeleteFunc(slices.Clone(o.History), func(name string) bool { return strings.EqualFold(name, o.Newer) })
 }
 
+// Reshapes reports whether the rows that are written may be other than one for each record.
+func (o Options) Reshapes() bool { return o.Expands() || o.Where != "" || o.Distinct != "" }
+
+// WithoutReshaping returns the options for records that each are one row to write.
+func (o Options) WithoutReshaping() Options {
+	o.Explode, o.Unpivot, o.Where, o.Distinct = "", "", "", ""
+	return o
+}
+
 // Expands reports whether a record may become several rows.
 func (o Options) Expands() bool { return o.Explode != "" || o.Unpivot != "" }
 

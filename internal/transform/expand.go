@@ -92,7 +92,7 @@ func (e *expansion) read() (_ *record.Record, err error) {
 func (e *expansion) fill(i int) *record.Record {
 	row := &e.row
 	if i > 0 {
-		row.Warnings = nil
+		row.Warnings, row.Flaw = nil, e.source.Flaw
 	}
 	if e.values, row.Part, row.Bad = e.expander.Row(i, e.values[:0]); row.Bad != nil {
 		row.Bad.At(row.Header.File, row.Line)

@@ -229,7 +229,7 @@ func (d *Distinct) Rows() func() (kept bool, flaw *report.Error, err error) {
 }
 
 func repeated(other string) *report.Error {
-	return report.BadRowf("%s has the same key", other).Try("remove all but one of them, or keep one with --distinct first or last")
+	return report.BadRowf("%s has the same key", other).Because(report.RepeatedKey).Try("remove all but one of them, or keep one with --distinct first or last")
 }
 
 // Close frees the files.

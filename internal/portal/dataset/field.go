@@ -161,7 +161,18 @@ func (d *Dataset) findFields() error {
 			d.addField(f)
 		}
 	}
-	return d.nameFields()
+	exploded := shape.ExplodedField(o)
+	if exploded != "" && !namesAny(slices.Concat(d.guarded, d.Fields.Names())...)(exploded) {
+		d.addField(Field{Name: exploded, Type: catalog.Text})
+	}
+	if err := d.nameFields(); err != nil {
+		return err
+	}
+	staged := namesAny(append(shape.FieldsNamed(shape.Options{Where: o.Where}), exploded)...)
+	for _, f := range d.Fields {
+		f.Needed = f.Needed || staged(f.Name)
+	}
+	return nil
 }
 
 func (d *Dataset) addField(f Field) {
@@ -177,7 +188,7 @@ func isPath(origin string) bool { return strings.HasPrefix(origin, "$") }
 
 // readsOtherFields reports whether an option takes values from fields that fill no column themselves.
 func (d *Dataset) readsOtherFields() bool {
-	return len(d.Options.Compute) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(d.Options.Map)), isPath)
+	return len(d.Options.Compute) > 0 || d.Options.Where != "" || d.Options.Expands() || slices.ContainsFunc(slices.Collect(maps.Values(d.Options.Map)), isPath)
 }
 
 // nameFields applies the configuration's labels, given by field or by column.

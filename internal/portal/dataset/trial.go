@@ -64,8 +64,8 @@ func (t trial) run(ctx context.Context, orgs Organisations) error {
 		return err
 	}
 	plan, err := engine.Explain(ctx, t.sess, t.job(file))
-	if e, ok := errors.AsType[*report.Error](err); ok && e.File != "" && len(t.Options.Compute) > 0 {
-		e.Hint += "; list under fields each input that only a compute reads"
+	if e, ok := errors.AsType[*report.Error](err); ok && e.File != "" && (len(t.Options.Compute) > 0 || t.Options.Where != "") {
+		e.Hint += "; list under fields each input that only a compute or where reads"
 	}
 	if err != nil {
 		return err
@@ -128,6 +128,7 @@ func (t trial) checkPolicies(ctx context.Context, tx *session.Tx) error {
 func (t trial) job(file madeUpFile) engine.Job {
 	o := t.OptionsFor(file.org)
 	o.Atomic, o.Strict = true, false
+	o.Explode, o.Unpivot = "", "" // its row is one that those would give
 	return engine.Job{Options: o, Inputs: []source.Input{file.input()}, Journal: journal.None{}}
 }
 
@@ -163,7 +164,7 @@ func (t trial) rehearse(ctx context.Context, file madeUpFile) error {
 	brief, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	job := t.job(file)
-	job.Options = job.WithoutDeleting()
+	job.Options = job.WithoutDeleting().WithoutReshaping()
 	job.DryRun, job.MaxRejects = true, nil
 	_, err := engine.Run(brief, t.sess, job)
 	switch {

@@ -25,6 +25,7 @@ type binding struct {
 	guards            map[int]Guard  // by column
 	key               []int          // the columns that hold the whole key, if any do
 	given             []record.Value // the organisation and the chosen period, as far as renamed starts with them
+	wide              *wide          // nil unless its columns are unpivoted
 	filled            *dataset.Field // the period, if it is among them
 }
 
@@ -55,6 +56,7 @@ func (r *reader) match(h *record.Header) *binding {
 		at: map[*dataset.Field]int{}, headings: distinct(h.Fields), claims: make([]string, len(h.Fields)),
 	}
 
+	b.wide = r.wide(&original)
 	claimants, places := map[*dataset.Field][]int{}, shape.Places(d.Options)
 	for i, heading := range original.Fields {
 		answer, answered := sub.Answers.Columns[b.headings[i]]
@@ -66,7 +68,7 @@ func (r *reader) match(h *record.Header) *binding {
 		switch {
 		case heading == record.ErrorField:
 			continue
-		case slices.Contains(places, heading), f == nil && !answered && r.matcher.MayPass(heading) && r.used(heading):
+		case slices.Contains(places, heading), b.wide.has(i), f == nil && !answered && r.matcher.MayPass(heading) && r.used(heading):
 			renamed.Fields[i] = heading
 			continue
 		case f != nil:
@@ -189,12 +191,12 @@ func (b *binding) value(rec *record.Record, fields dataset.Fields) string {
 
 func (b *binding) lacks(f *dataset.Field) bool {
 	_, ok := b.at[f]
-	return !ok
+	return !ok && !b.wide.gives(f)
 }
 
 func (b *binding) cell(rec *record.Record, f *dataset.Field) record.Value {
 	if at, ok := b.at[f]; ok && at < len(rec.Values) {
 		return rec.Values[at]
 	}
-	return record.Value{}
+	return b.wide.cell(rec, f)
 }

@@ -28,6 +28,8 @@ type input struct {
 	opened  *reader        // by prepare, for the load to take
 	failure error          // or why it could not be
 
+	expansion spec.Options // those of the load, if it expands the file's records
+
 	repeated []bool // by index, whether to refuse a row for its key
 
 	// These are the reader's until the load ends.
@@ -68,6 +70,7 @@ func (in *input) prepare(ctx context.Context) spec.Options {
 	}
 	if in.failure == nil {
 		in.binding.declared(in.sub.Answers).applyTo(in.dataset, &o)
+		in.reshape(&o)
 	}
 	return o
 }

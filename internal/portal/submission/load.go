@@ -113,7 +113,7 @@ func (l *load) addBatch(ctx context.Context, o write.Outcome) error {
 	if l.recording = l.recorder.Add(ctx, o); l.recording != nil {
 		return l.recording
 	}
-	if l.input.repeated == nil {
+	if l.input.repeated == nil && !l.input.dataset.Options.Reshapes() {
 		l.keys.addConverted(o)
 	}
 	l.result.Counts = o.Checkpoint.Counts

@@ -61,21 +61,29 @@ type lockedInput struct {
 
 func (in lockedInput) Open(ctx context.Context, opts source.Options, index int) (record.Reader, error) {
 	r, err := in.input.Open(ctx, opts, index)
-	if err != nil || in.rows == nil {
-		return r, err
+	if err != nil {
+		return nil, err
 	}
-	return lockedReader{r.(*reader), in.rows}, nil
+	if r = in.expand(r); in.rows == nil {
+		return r, nil
+	}
+	return &lockedReader{Reader: r, rows: in.rows}, nil
 }
 
 type lockedReader struct {
-	*reader
-	rows lockedRows
+	record.Reader
+	rows  lockedRows
+	index int64 // of the next row
 }
 
-func (r lockedReader) Next() (*record.Record, error) {
+func (r *lockedReader) Next() (*record.Record, error) {
+	rec, err := r.Reader.Next()
+	if err != nil || !rec.IsRow() {
+		return rec, err
+	}
 	cause := r.rows.cause(r.index)
-	rec, err := r.reader.Next()
-	if err == nil && cause != "" && !rec.HeaderOnly && rec.Bad == nil {
+	r.index++
+	if cause != "" && rec.Bad == nil {
 		rec.Flaw = report.BadRowf("its period is locked").Because(cause).At(rec.Header.File, rec.Line)
 	}
 	return rec, err

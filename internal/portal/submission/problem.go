@@ -26,7 +26,7 @@ const (
 	brokenRule     report.Code = "rule"
 	unknownCode    report.Code = "unknown_code"
 	straySpace     report.Code = "stray_space"
-	repeatedKey    report.Code = "repeated_key"
+	repeatedKey                = report.RepeatedKey
 	taken          report.Code = "taken"
 	noStoredRow    report.Code = "no_stored_row"
 	malformed      report.Code = "malformed"

@@ -76,7 +76,7 @@ func (r *reader) Next() (rec *record.Record, err error) {
 		r.fillPeriod()
 	}
 	switch repeated := r.input.repeated; {
-	case rec.Bad != nil:
+	case rec.Bad != nil, r.input.dataset.Options.Reshapes():
 	case repeated == nil && r.binding.key != nil:
 		r.input.keys.addWritten(rec.Values, r.binding.key, r.index)
 	case r.index < int64(len(repeated)) && repeated[r.index]:

@@ -33,7 +33,7 @@ const flawed report.Code = "flawed"
 
 // newRowInput returns the input that adds a row, or that changes the one with the values was.
 func newRowInput(w RowWrite, was change.Values) *rowInput {
-	d, o := w.Dataset, w.Dataset.OptionsFor(w.Org).WithoutDeleting()
+	d, o := w.Dataset, w.Dataset.OptionsFor(w.Org).WithoutDeleting().WithoutReshaping()
 	o.PlainValues, o.Strict, o.MaxRejects = true, false, nil
 	in := &rowInput{dataset: d, org: w.Org, options: o}
 	for _, name := range slices.Sorted(maps.Keys(w.Values)) {
