@@ -163,7 +163,7 @@ func (s *setBased) write(ctx context.Context, groups []group, c *classifier) (he
 		}
 		c.leaveOut(held)
 	}
-	if held != nil && s.early {
+	if held != nil && s.early && len(s.plan.defaultIDs) > 0 {
 		idsDrawn = func() {} // not before its turn
 	}
 	if s.suspects == nil { // or else screening has asked
