@@ -24,6 +24,8 @@ type size struct {
 	singleRows, runs    int
 	uploads, orgs, rows int
 	seasons, seasonRows int           // of the survey
+	people, saves       int           // in the crowd that fills in forms, and by one alone
+	pause               time.Duration // on average, between one person's forms
 	takeover            time.Duration // 0 for the default
 }
 
@@ -41,6 +43,8 @@ var scenarios = []scenario{
 	{"kill-server", false, crowdKilling("server")},
 	{"kill-worker", false, crowdKilling("worker")},
 	{"survey", true, (*rig).surveySize},
+	{"save", true, (*rig).saveAlone},
+	{"save-crowd", true, (*rig).saveInCrowd},
 }
 
 func scenarioNamed(name string) (scenario, error) {
@@ -67,6 +71,9 @@ func main() {
 	flag.IntVar(&s.rows, "rows", 16_581, "rows in each")
 	flag.IntVar(&s.seasons, "seasons", 80, "seasons that the survey has stored")
 	flag.IntVar(&s.seasonRows, "season-rows", 170_000, "rows in each season")
+	flag.IntVar(&s.saves, "saves", 400, "forms that one person saves")
+	flag.IntVar(&s.people, "people", 75, "people who save forms while each organisation uploads")
+	flag.DurationVar(&s.pause, "pause", 3*time.Second, "the mean time between one person's forms")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, *program, *data, strings.Split(*only, ","), s)

@@ -19,6 +19,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/completeness"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/form"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
 	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/reporting"
@@ -111,6 +112,8 @@ func (s *Service) openPortal(ctx context.Context) (err error) {
 	}
 	site.Periods = period.NewStore(s.pool, site.Rows)
 	site.Progress = &completeness.Board{Datasets: site.Datasets, States: site.Periods, Rows: site.Rows, Summaries: site.Reports.Summaries, Session: sess}
+	site.Saver = submission.NewSaver(s.pool, site.Rows)
+	site.Drafts = form.NewStore(s.pool, site.Saver)
 	if s.files, err = storage.Open(ctx, site.Config.Storage); err != nil {
 		return err
 	}
@@ -211,7 +214,7 @@ func (s *Service) sweep(ctx context.Context, keep time.Duration) error {
 }
 
 func (s *Service) sweepOnce(ctx context.Context) error {
-	return errors.Join(s.site.Submissions.Sweep(ctx, s.site.Config.KeepUploads), s.site.Accounts.Sweep(ctx),
+	return errors.Join(s.site.Submissions.Sweep(ctx, s.site.Config.KeepUploads), s.site.Accounts.Sweep(ctx), s.site.Drafts.Sweep(ctx),
 		trail.Sweep(ctx, session.Pool{Pool: s.pool}, s.site.Config.KeepTrail))
 }
 

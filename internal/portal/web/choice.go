@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/period"
 )
@@ -75,8 +76,5 @@ func (v submissionView) StateURL() string {
 
 // SendURL returns the address of the page from which to send another file for the same period.
 func (v submissionView) SendURL() string {
-	if v.Period == "" {
-		return "/datasets/" + v.Dataset
-	}
-	return "/datasets/" + v.Dataset + "?period=" + url.QueryEscape(v.Period)
+	return address("/datasets/"+v.Dataset, "period", v.Period, "by", phrase.When(v.Target != nil && opensOnForm(v.Target), "file"))
 }

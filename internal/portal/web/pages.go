@@ -17,11 +17,12 @@ type views struct {
 	store     *submission.Store
 	maxUpload int64
 	periods   *period.Store
+	forms     forms
 }
 
 func (v views) datasetWith(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
 	subs, err := v.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
-	return datasetView{describeDataset(d, r.user.Org, r.lang), v.all(subs), v.maxUpload, nil}, err
+	return datasetView{apiDataset: describeDataset(d, r.user.Org, r.lang), Recent: v.all(subs), MaxUpload: v.maxUpload, Forms: formsOf(r, d)}, err
 }
 
 func (v views) home(r *request) (all []datasetView, err error) {
@@ -38,6 +39,12 @@ func (v views) home(r *request) (all []datasetView, err error) {
 func (v views) dataset(r *request) (view datasetView, err error) {
 	if view, err = v.datasetWith(r, r.dataset, 5); err == nil {
 		view.Period, err = choosePeriod(r, v.periods)
+	}
+	if err == nil && view.Period != nil && view.Period.Locked != "" {
+		view.Forms.Add = ""
+	}
+	if err == nil {
+		view.Forms.Drafts, err = v.forms.draftsOf(r, "")
 	}
 	return view, err
 }

@@ -115,6 +115,7 @@ type entryPage struct {
 	Title   string
 	Events  []period.Event
 	Uploads []submissionView // that are unfinished
+	Drafts  []draftView
 	May     map[period.Deed]bool
 	Writes  bool // the reader may change its rows
 
@@ -169,6 +170,9 @@ func (p periods) entry(r *request) (v entryPage, err error) {
 	}
 	if !v.Writes {
 		return v, nil
+	}
+	if v.Drafts, err = p.forms().draftsOf(r, r.period.Name); err != nil {
+		return v, err
 	}
 	uploads, err := p.Submissions.Unfinished(ctx, r.org, d.Name, r.period.Name)
 	v.Uploads = views{datasets: p.Datasets}.all(uploads)

@@ -30,12 +30,12 @@ type handler func(*response, *request) error
 // Routes lists all that depends on who asks.
 func (s *Site) Routes() []Route {
 	auth := auth{s.Accounts}
-	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload, s.Periods}
+	views := views{s.Datasets, s.Submissions, s.Config.MaxUpload, s.Periods, s.forms()}
 	act := actions{s.Submissions}
 	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
-	return slices.Concat(s.periodRoutes(), s.rowRoutes(), []Route{
+	return slices.Concat(s.periodRoutes(), s.formRoutes(), s.rowRoutes(), []Route{
 		{"GET /signin", Anyone, signInPage},
 		{"POST /signin", Anyone, auth.signIn},
 		{"GET /reset/{secret}", Anyone, auth.reset},
@@ -46,7 +46,7 @@ func (s *Site) Routes() []Route {
 
 		{"GET /{$}", Member, periods{s}.home(page("datasets", views.home))},
 		{"GET /datasets", Member, unlessReviewing(page("datasets", views.home))},
-		{"GET /datasets/{name}", Member, unlessReviewing(page("dataset", views.dataset))},
+		{"GET /datasets/{name}", Member, unlessReviewing(straightToForm(page("dataset", views.dataset)))},
 		{"GET /datasets/{name}/template.csv", Member, downloadTemplate},
 		{"GET /datasets/{name}/template.xlsx", Member, downloadTemplate},
 		{"GET /datasets/{name}/lists/{field}", Member, page("list", views.entries)},

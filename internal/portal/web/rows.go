@@ -47,6 +47,7 @@ type rowsView struct {
 	Sorts   []option
 	Filters []filterView
 	Chips   []link // each takes a filter off
+	Add     string // the address of the form for a new one, if any
 	Refused bool   // a filter is, so there are no rows to show
 
 	Columns        []columnView
@@ -96,6 +97,7 @@ func (s storedRows) page(w *response, r *request) error {
 	}
 	refused, isRefused := errors.AsType[*rowstore.FilterError](err)
 	view := l.view(refused)
+	view.Add = r.additionURL(l.Period)
 	if isRefused {
 		return w.render(http.StatusBadRequest, "rows", view)
 	}

@@ -42,9 +42,10 @@ func trailPage(r *request, rows *rowstore.Rows, row rowstore.Row) ([]trail.Step,
 
 // A oneRowView is a stored row, with a page of its trail.
 type oneRowView struct {
-	Title, Org string
-	Back       link
-	Cells      []cellView
+	Title, Org   string
+	Back         link
+	Edit, Delete string // addresses, if the reader may
+	Cells        []cellView
 
 	Steps        []stepView
 	Newer, Older string
@@ -80,6 +81,7 @@ func (s storedRows) rowPage(r *request) (view oneRowView, err error) {
 		list.Period = *row.Values[at]
 	}
 	view = oneRowView{Org: list.Org, Back: link{d.Title.In(r.lang), list.URL("")}, ByValues: !d.ShowsKey()}
+	view.Edit, view.Delete = r.editURL(row), r.deletionURL(row)
 	var key []string
 	for _, f := range rows.Fields() {
 		cell := values.cell(f, row.Values)

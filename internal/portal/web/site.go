@@ -16,6 +16,7 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/completeness"
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/form"
 	"github.com/pgpour/pgpour/internal/portal/monitor"
 	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/reporting"
@@ -30,6 +31,8 @@ type Site struct {
 	Accounts    *account.Store
 	Submissions *submission.Store
 	Rows        *rowstore.Store
+	Saver       *submission.Saver
+	Drafts      *form.Store
 	Periods     *period.Store
 	Progress    *completeness.Board
 	Reports     *reporting.Set

@@ -26,7 +26,7 @@ form.choose: Choisir…
 form.calendar: "Choisir dans un calendrier\_: {{.A}}"
 form.matches: "Est-ce l’un de ceux-ci\_?"
 form.search_hint: Tapez un code ou une partie d’un nom.
-form.filled: "Champs obligatoires\_: {{.A}} sur {{.B}}"
+form.filled: "Obligatoires\_: {{.A}} sur {{.B}}"
 form.mistakes:
   one: Rien n’est encore enregistré. Un point est à corriger.
   other: Rien n’est encore enregistré. {{.A}} points sont à corriger.
