@@ -106,7 +106,7 @@ func (r *Result) count(from, at record.Checkpoint) {
 
 func (d *destination) warnOfRepeats(ctx context.Context) {
 	r := d.result
-	if repeats := r.Updated + r.Unchanged + r.Stale; d.table.empty && repeats > 0 && d.job.Newer == "" && len(d.job.OnUpdate) == 0 && d.hasOnly(ctx, r.Inserted) {
+	if repeats := r.Updated + r.Unchanged + r.Stale; d.table.empty && repeats > 0 && d.job.Distinct == "" && d.job.Newer == "" && len(d.job.OnUpdate) == 0 && d.hasOnly(ctx, r.Inserted) {
 		r.Warn(report.Warning{Code: "repeated_key", Count: repeats,
 			Message: "the key is not unique in the input: the table was empty, and rows were merged with earlier ones"})
 	}

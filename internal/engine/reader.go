@@ -72,7 +72,7 @@ func (r *reader) sawRejects() bool {
 // read returns the next draft, or nil at the end of the inputs.
 func (r *reader) read(ctx context.Context, limit shape.Limit) (*shape.Draft, error) {
 	defer addSince(&r.load.result.Phases.Read, time.Now())
-	if err := r.load.each(func(d *destination) error { return d.choose(ctx) }); err != nil {
+	if err := r.load.chooseAll(ctx); err != nil {
 		return nil, err
 	}
 	next := r.load.tables[0].shaper.Next

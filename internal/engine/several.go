@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
@@ -83,6 +84,21 @@ func (r *reader) nextRecords(ctx context.Context, limit shape.Limit) (*shape.Dra
 		}
 	}
 	return draft, err
+}
+
+// chooseAll has each table choose its rows. Where the session allows, they do so side
+// by side, and so share a reading of the input.
+func (l *Load) chooseAll(ctx context.Context) error {
+	if !l.several() || l.sess.Capacity() == 1 {
+		return l.each(func(d *destination) error { return d.choose(ctx) })
+	}
+	errs := make([]error, len(l.tables))
+	var choosing sync.WaitGroup
+	for _, d := range l.tables {
+		choosing.Go(func() { errs[d.place] = d.choose(ctx) })
+	}
+	choosing.Wait()
+	return l.each(func(d *destination) error { return errs[d.place] })
 }
 
 // relatives returns the load's other tables.

@@ -47,6 +47,9 @@ func (w *Writer) planShares(ctx context.Context, q *queued) error {
 			continue
 		}
 		q.shares[i] = &queued{batch: share.Batch}
+		if err := w.tables[i].skipStored(share.Batch); err != nil {
+			return err
+		}
 		if err := w.tables[i].plan(ctx, w.Session, q.shares[i]); err != nil {
 			return err
 		}
@@ -112,10 +115,10 @@ func (j *joint) applyShare(ctx context.Context, table int) error {
 	for left := []*queued{&whole}; len(left) > 0; {
 		q := left[0]
 		var next []*queued
-		err := j.applyStep(ctx, t, q)
+		records := share.Records[q.batch.Start-share.Start:][:len(q.batch.Rows)]
+		err := j.applyStep(ctx, t, q, records)
 		if err == nil {
-			first := int(q.batch.Start - share.Start)
-			next, err = j.accept(step{q, table, share.Records[first : first+len(q.attempt.verdicts)]}, len(share.Rows))
+			next, err = j.accept(step{q, table, records[:len(q.attempt.verdicts)]}, len(share.Rows))
 		} else if rowsFault(ctx, err) {
 			next, err = t.retry(q, err, math.MaxInt64)
 		}
@@ -128,7 +131,7 @@ func (j *joint) applyShare(ctx context.Context, table int) error {
 }
 
 // applyStep makes one attempt at q, in a savepoint. It goes on after any number of bad rows.
-func (j *joint) applyStep(ctx context.Context, t *tableWriter, q *queued) error {
+func (j *joint) applyStep(ctx context.Context, t *tableWriter, q *queued, records []int32) error {
 	t.choose(q, math.MaxInt64)
 	set := t.newAttempt(q, nil, math.MaxInt64)
 	set.idsDrawn, set.awaitTurn = func() {}, func() error { return nil }
@@ -139,6 +142,7 @@ func (j *joint) applyStep(ctx context.Context, t *tableWriter, q *queued) error 
 		if err := q.lookUp(ctx, set, &t.spareIDs); err != nil {
 			return err
 		}
+		a.kin = j.kinships(q, records)
 		if err := a.apply(ctx, set, math.MaxInt64); err != nil {
 			return err
 		}
@@ -254,6 +258,7 @@ func (w *Writer) recoverJoint(q *queued, failure error) error {
 func (w *Writer) accountJoint(a *attempt) {
 	for i, s := range a.steps {
 		w.tables[s.table].work.add(s.attempt)
+		w.tables[s.table].noteStored(s.attempt)
 		if i+1 == len(a.steps) || a.steps[i+1].table != s.table {
 			s.keepParents()
 		}

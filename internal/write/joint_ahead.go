@@ -27,6 +27,7 @@ type reference struct {
 	of     func(row int, values [][]byte) bool
 	types  []*catalog.Type // of those values
 	lookup bool
+	kin    []kinship // or nil
 }
 
 // checkAhead returns an aheadError if a row may have met the work of a later record.
@@ -61,7 +62,7 @@ func (j *joint) references(s step) (all []reference) {
 	}
 	for _, k := range s.plan.table.ForeignKeys {
 		var places []int
-		r := reference{parent: j.tableWith(k.ParentOID), columns: k.ParentColumns}
+		r := reference{parent: j.tableWith(k.ParentOID), columns: k.ParentColumns, kin: s.attempt.kin[k.Name]}
 		for _, number := range k.Columns {
 			c := s.plan.table.Numbered(number)
 			places, r.types = append(places, s.plan.place(c)), append(r.types, c.Type)
@@ -87,15 +88,16 @@ func valuesAt(b *record.Batch, row int, places []int, values [][]byte) bool {
 
 // findAhead adds to cuts the later records whose work a step's rows may have met by a reference.
 func (j *joint) findAhead(s step, r reference, cuts map[int]bool) {
-	written, renames := j.writtenParents(r)
-	if len(written) == 0 {
-		return
-	}
+	var written map[string]int32
+	var renames int32
 	values := make([][]byte, len(r.columns))
 	var name []byte
 	for row, own := range s.records {
-		if !s.batch.Good(row) || !r.of(row, values) {
+		if r.kin != nil && r.kin[row] != noParent || !s.batch.Good(row) || !r.of(row, values) {
 			continue
+		}
+		if written == nil {
+			written, renames = j.writtenParents(r)
 		}
 		name = appendLikeness(name[:0], values, r.types)
 		if parent, found := written[string(name)]; found && parent > own {
@@ -123,7 +125,7 @@ func (j *joint) writtenParents(r reference) (written map[string]int32, renames i
 		for _, column := range r.columns {
 			c := s.plan.table.Column(column)
 			if c == nil {
-				return nil, 0
+				return written, 0
 			}
 			places, types, fixed = append(places, s.plan.place(c)), append(types, c.Type), fixed && !s.plan.updates(c)
 		}

@@ -112,7 +112,7 @@ func (j *joint) tableWith(oid uint32) int {
 // withdraw rejects those of a step's rows that wrote nothing, and whose records have turned out bad.
 func (j *joint) withdraw(s step) {
 	for row := 0; len(j.bad) > 0 && row < len(s.records); row++ {
-		if j.bad[int(s.records[row])] != nil && s.attempt.verdicts[row] != Rejected && !s.batch.Rows[row].Skipped {
+		if j.bad[int(s.records[row])] != nil && s.attempt.verdicts[row] != Rejected && (!s.batch.Rows[row].Skipped || s.batch.Rows[row].StandsIn) {
 			s.attempt.reject(row, report.BadRowf(record.Withheld))
 		}
 	}

@@ -36,6 +36,8 @@ type merge struct {
 	unmapped  []uint64 // the hashes of those keys
 	scanning  time.Duration
 
+	kin map[string][]kinship // in a load of several tables
+
 	verdicts     []Verdict
 	problems     map[int]*report.Error
 	insertedKeys [][]string

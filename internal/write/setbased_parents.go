@@ -42,7 +42,7 @@ func (in inserter) withParentsLocked(ctx context.Context, rows []int32, write fu
 	in.took(BatchForeignKeys)
 	for _, k := range in.plan.table.ForeignKeys {
 		if !k.SelfRef {
-			in.lockParents(k, rows)
+			in.lockParents(k, in.withParentsToLock(k, rows))
 		}
 	}
 	in.tx.Set(session.Setting{Name: "session_replication_role", Value: "replica"})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/record"
 )
@@ -36,6 +37,43 @@ func (c *classifier) skipStandIns(entries []keyEntry, stored *storedRow, held *i
 		}
 	}
 	return c.others
+}
+
+// mostStored bounds the keys that a table's writer remembers.
+const mostStored = 200_000
+
+// noteStored remembers the keys of a committed attempt's stand-ins that were not new, and so are likely to recur.
+func (t *tableWriter) noteStored(a *attempt) {
+	if t.stored == nil || len(t.stored) > mostStored {
+		t.stored = make(map[uint64]struct{})
+	}
+	for row, v := range a.verdicts[:a.applied] {
+		if r := a.batch.Rows[row]; r.StandsIn && !r.Skipped && v == Skipped && a.plan.OnMissing == InsertMissing && !a.plan.table.UnknownTriggers {
+			t.stored[a.plan.hashKey(a.batch, row)] = struct{}{}
+		}
+	}
+}
+
+// skipStored skips the stand-ins whose keys the table is known to have, which spares their probe.
+func (t *tableWriter) skipStored(b *record.Batch) error {
+	if len(t.stored) == 0 || len(b.Lookups) > 0 {
+		return nil
+	}
+	p, err := t.Target.Plan(b.Layout)
+	for row := 0; err == nil && row < len(b.Rows); row++ {
+		if b.Rows[row].StandsIn && b.Good(row) {
+			_, b.Rows[row].Skipped = t.stored[p.hashKey(b, row)]
+		}
+	}
+	return err
+}
+
+// hashKey returns the hash of a row's key.
+func (p *Plan) hashKey(b *record.Batch, row int) (hash uint64) {
+	for _, at := range p.keyAt {
+		hash = xxh3.HashSeed(b.Tuple(row).Field(at), hash)
+	}
+	return hash
 }
 
 // markStandIns returns the column by which the loop tells them, if the batch has any.

@@ -42,6 +42,8 @@ type tableWriter struct {
 	tuning     tuning
 	observer   *observer
 	keyMap     keyMap
+	// stored has the hashes of some keys that stand-ins have left in the table.
+	stored map[uint64]struct{}
 	// spareIDs were drawn for rows that are not committed. They belong to the batch with lookups that is open.
 	spareIDs [][]byte
 }
