@@ -67,6 +67,9 @@ type Options struct {
 
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string
+	// Fields, unless empty, names the only fields that fill a column by their names, beside
+	// those of Key, or matches them with globs.
+	Fields []string
 	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string
 	// Const gives a column a fixed value.

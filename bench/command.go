@@ -14,9 +14,10 @@ import (
 
 type command struct {
 	args    []string
-	stdin   string // a path, or empty
-	dir     string // empty for our own
-	rejects bool   // it may exit with pgpour's code for rejected rows
+	stdin   string   // a path, or empty
+	dir     string   // empty for our own
+	env     []string // beside our own
+	rejects bool     // it may exit with pgpour's code for rejected rows
 }
 
 // A cost is what some commands took from the first start to the last exit.
@@ -42,7 +43,7 @@ func execute(ctx context.Context, commands ...command) (cost, error) {
 
 func (c command) run(ctx context.Context) (peak int64, err error) {
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
-	cmd.Dir = c.dir
+	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), c.env...)
 	if c.stdin != "" {
 		f, err := os.Open(c.stdin)
 		if err != nil {

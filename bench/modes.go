@@ -11,6 +11,7 @@ import (
 // modes holds the jobs that merge on an index's expression or predicate, delete only in
 // a part of the table, or keep what is changed or gone.
 var modes = []workload{
+	severalTables,
 	inMode("history", filled("history", "snapshots"), reloaded, "--history valid_from,valid_to", versionsSQL(false)).
 		with(func(w *workload) { w.columns, w.ratio = versionColumns, 2 }),
 	inMode("history-snapshot", filled("history", "snapshots"), snapshot, "--history valid_from,valid_to --delete-missing", versionsSQL(true)).

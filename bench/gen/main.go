@@ -28,7 +28,7 @@ var (
 var sets = map[string]func(){
 	"reference": reference, "formats": formats, "items": items, "files": smallFiles, "uuid": uuidKeys, "composite": compositeKeys,
 	"columns": manyColumns, "large": largeValues, "types": richTypes, "sparse": sparseJSON, "huge": fewOfMany, "uncached": uncached,
-	"people": people, "corners": corners, "recurring": recurringKeys, "snapshots": snapshots, "shaping": shaping,
+	"shop": shop, "people": people, "corners": corners, "recurring": recurringKeys, "snapshots": snapshots, "shaping": shaping,
 }
 
 func main() {

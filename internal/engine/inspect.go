@@ -71,10 +71,14 @@ func (r *runner) inspect(ctx context.Context) (wait func(), err error) {
 // queueDescribe finds the table, unless it is yet to be created.
 func (j *tableJob) queueDescribe(ctx context.Context, tx *session.Tx) error {
 	switch err := j.found.queueDescribe(ctx, tx, j.Table); {
+	case j.Evolve && !j.namesFields():
+		return j.blame(errNoFields())
 	case err == nil && len(j.run.tables) == 1:
 		j.run.result.Table = j.found.String()
 	case !errors.Is(err, catalog.ErrNoTable):
 		return j.blame(err)
+	case j.Create && !j.namesFields():
+		return j.blame(errNoFields())
 	case !j.Create:
 		return j.blame(report.Failuref("table %s does not exist", j.Table).Try("check the name, or add --create to make it from the input"))
 	}

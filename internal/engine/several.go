@@ -122,6 +122,16 @@ func (j *tableJob) checkStandIns() error {
 		Try("use distinct: first; or leave out distinct, or else newer, on_conflict, update_columns, on_update, update_if and history")
 }
 
+// namesFields reports whether it is known which fields a table is to get columns for.
+func (j *tableJob) namesFields() bool {
+	return len(j.run.tables) == 1 || len(j.Fields) > 0 || len(j.Ignore) > len(j.run.Ignore)
+}
+
+func errNoFields() error {
+	return report.Usagef("create and evolve would give the table a column for every field, those of the other tables too").
+		Try("list its own with fields, or the others with ignore")
+}
+
 // warnOnce adds warnings about the input, which several tables' shapers may each have given.
 func (l *Load) warnOnce(warnings []report.Warning) {
 	for _, w := range warnings {

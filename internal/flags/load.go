@@ -83,6 +83,7 @@ func all(o *spec.Options) (groups groupList) {
 	g.Var(single{&o.Where, "join the conditions with AND"}, "where", "load only the rows where `SQL` over the input's fields, as text, is true")
 	g.StringVar((*string)(&o.Distinct), "distinct", "", "of the rows that share a key keep one, or none: `first|last|error`")
 	g.Var(byColumn{&o.Map}, "map", "fill a column from another field or a JSON path, as `COL=FIELD`")
+	g.Var(names{&o.Fields}, "fields", "match only fields `A,B`, and the key's, to columns by name; they may be globs")
 	g.Var(names{&o.Ignore}, "ignore", "leave out fields `A,B`, which may be globs such as tmp_*")
 	g.Var(byColumn{&o.Const}, "const", "give a column a fixed value, as `COL=VALUE`")
 	g.Var(byColumn{&o.Compute}, "compute", "fill a column by `COL=SQL` over the input's fields, as text")

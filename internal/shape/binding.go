@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,7 +52,7 @@ func (o leftOut) unused() bool { return o.behind == none && !o.generated }
 func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 	b := &binding{fieldSet: newFieldSet(h, s.opts)}
 	matches, err := b.matches(s.table, s.columns, func(c int) bool { return s.fillers[c].flag != "" })
-	if err != nil {
+	if err = cmp.Or(b.checkListed(s.opts), err); err != nil {
 		return nil, err
 	}
 	used := make([]bool, len(h.Fields))

@@ -73,10 +73,11 @@ func FieldsNamed(opts Options) (names []string) {
 
 // A fieldSet is a header's fields, ready to be found by name.
 type fieldSet struct {
-	header  *record.Header
-	labels  []string
-	ignored []bool
-	index   *nameIndex // made on first use
+	header   *record.Header
+	labels   []string
+	ignored  []bool
+	unlisted []bool     // by --fields
+	index    *nameIndex // made on first use
 }
 
 func newFieldSet(h *record.Header, opts Options) *fieldSet {
@@ -84,6 +85,7 @@ func newFieldSet(h *record.Header, opts Options) *fieldSet {
 	for _, name := range opts.Ignore {
 		f.ignore(name)
 	}
+	f.leaveUnlisted(opts)
 	places := Places(opts) // which are there for the options, not for a column "file" or "line"
 	for i, field := range h.Fields {
 		// A repeat of an ignored name is ignored with it.
@@ -158,7 +160,7 @@ func Sources(table *catalog.Table, fields []string, opts Options) map[*catalog.C
 		sources[c] = Source{Field: none}
 	}
 	for i := range fields {
-		if found := f.columnsOf(i, columns); len(found.at) == 1 && !f.ignored[i] {
+		if found := f.columnsOf(i, columns); len(found.at) == 1 && !f.ignored[i] && !f.unlisted[i] {
 			if c := table.Columns[found.at[0]]; found.exact || !sources[c].Fills() {
 				sources[c] = Source{Field: i}
 			}
@@ -195,7 +197,7 @@ func (f *fieldSet) matches(table *catalog.Table, columns *nameIndex, skip func(c
 	exact, loose := make([][]int, len(table.Columns)), make([][]int, len(table.Columns))
 	for i, label := range f.labels {
 		switch found := f.columnsOf(i, columns); {
-		case f.ignored[i] || len(found.at) == 0 || skip(found.at[0]):
+		case f.ignored[i] || f.unlisted[i] || len(found.at) == 0 || skip(found.at[0]):
 		case len(found.at) > 1:
 			return nil, report.Usagef("field %q could fill column %q or %q", label, table.Columns[found.at[0]].Name, table.Columns[found.at[1]].Name).
 				Try("choose with --map COL=FIELD, and --ignore %q", label)
@@ -234,7 +236,7 @@ func (f *fieldSet) clash(a, b int, column *catalog.Column) *report.Error {
 func (f *fieldSet) misspelling(field int, columns *nameIndex, unfilled []bool) *report.Error {
 	label := f.labels[field]
 	for _, c := range columns.near(label) {
-		if column := columns.names[c]; unfilled[c] {
+		if column := columns.names[c]; unfilled[c] && !f.unlisted[field] {
 			return report.Usagef("field %q fills no column, but is spelled almost as column %q, which no field fills", label, column).
 				Try("load it with --map %q, or leave it out with --ignore %q", column+"="+label, label)
 		}

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -164,7 +165,7 @@ func (s *survey) endInput() error {
 func (s *survey) bind(fields *fieldSet) *report.Error {
 	isDirected := func(c int) bool { return s.directed.has(s.table.Columns[c].Name) }
 	matches, fault := fields.matches(s.table, s.columns, isDirected)
-	if fault != nil {
+	if fault = cmp.Or(fields.checkListed(s.opts), fault); fault != nil {
 		return fault
 	}
 	taken := slices.Clone(fields.ignored)
@@ -189,7 +190,7 @@ func (s *survey) bind(fields *fieldSet) *report.Error {
 				s.addSampler(match{i, none}, r.path, guess, r.column)
 			}
 		}
-		if taken[i] || s.directed.has(label) {
+		if taken[i] || fields.unlisted[i] || s.directed.has(label) {
 			continue
 		}
 		c, name := s.candidate(label), usualName(label)

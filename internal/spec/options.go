@@ -67,6 +67,9 @@ type Options struct {
 
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`
+	// Fields, unless empty, names the only fields that fill a column by their names, beside
+	// those of Key, or matches them with globs.
+	Fields []string `flag:"fields" rows:"values" in:"load poll"`
 	// Ignore names fields that fill no column, or matches them with globs.
 	Ignore []string `flag:"ignore" rows:"values" in:"load poll stream queue portal"`
 	// Const gives a column a fixed value.
