@@ -57,6 +57,11 @@ func (s *Set) Explore(reader account.Account, query url.Values) (*Report, Select
 	if err := cmp.Or(r.chooseDimensions(query), r.chooseMeasures(query), r.chooseChart(query.Get("chart"))); err != nil {
 		return nil, Selection{}, err
 	}
+	for _, d := range Dimensions(r.Source) {
+		if listed(d) != nil || slices.ContainsFunc(s.configured, func(c *Report) bool { return slices.Contains(c.Filterable(Selection{}), d) }) {
+			r.Filters = append(r.Filters, d)
+		}
+	}
 	r.Title = locale.InEach(func(l locale.Language) string {
 		if len(r.By) == 0 {
 			return r.Source.Title.In(l)

@@ -67,9 +67,13 @@ func newRatio(dividend, divisor Measure) Measure {
 	}
 }
 
-// Filterable returns the dimensions for which the report has a menu, and a summary if it has any.
-func (r *Report) Filterable() (all []*summary.Dimension) {
-	for _, d := range slices.Concat([]*summary.Dimension{r.Source.Period, r.Source.Org}, r.By, r.Filters) {
+// Filterable returns the dimensions for which the report has a menu, with those that are chosen.
+func (r *Report) Filterable(chosen Selection) (all []*summary.Dimension) {
+	dimensions := slices.Concat([]*summary.Dimension{r.Source.Period, r.Source.Org}, r.By, r.Filters)
+	for _, f := range chosen.Filters {
+		dimensions = append(dimensions, f.Dimension)
+	}
+	for _, d := range dimensions {
 		if d != nil && !slices.Contains(all, d) {
 			all = append(all, d)
 		}

@@ -27,6 +27,8 @@ type Saved struct {
 // MaxSaved bounds the reports of an organisation, or of the reviewers, and MaxTitle the letters of each one's title.
 const MaxSaved, MaxTitle = 30, 120
 
+const savedPrefix = "saved-"
+
 // Why a report is not saved.
 var (
 	ErrTitle      = errors.New("the title is empty or too long")
@@ -44,7 +46,7 @@ func (s *Set) Save(ctx context.Context, author account.Account, title string, r 
 	_, err = s.pool.Exec(ctx, `
 		INSERT INTO pgpour_portal.saved_report (id, org, title, definition, author)
 		SELECT $1, nullif($2, ''), $3, $4, $5 WHERE (SELECT count(*) FROM pgpour_portal.saved_report WHERE coalesce(org, '') = $2) < $6
-		ON CONFLICT DO NOTHING`, "saved-"+strings.ToLower(rand.Text()), scope(author), title, definition, author.Name, MaxSaved)
+		ON CONFLICT DO NOTHING`, savedPrefix+strings.ToLower(rand.Text()), scope(author), title, definition, author.Name, MaxSaved)
 	if err != nil {
 		return "", err
 	}
@@ -61,6 +63,9 @@ func (s *Set) Save(ctx context.Context, author account.Account, title string, r 
 
 // Delete deletes a saved report that the reader sees, if it is still there.
 func (s *Set) Delete(ctx context.Context, reader account.Account, name string) error {
+	if !strings.HasPrefix(name, savedPrefix) {
+		return ErrNotFound
+	}
 	_, err := s.pool.Exec(ctx, `DELETE FROM pgpour_portal.saved_report WHERE coalesce(org, '') = $1 AND id = $2`, scope(reader), name)
 	return err
 }
@@ -81,6 +86,7 @@ func (s *Set) saved(ctx context.Context, reader account.Account) ([]*Report, err
 		if err != nil {
 			r = new(Report)
 		}
+		r.Filters = nil // each would make its summary larger
 		r.Name, r.Title, r.Description, r.Saved, saved.Selection = name, locale.Text{locale.English: title}, r.Title, saved, sel
 		return r, nil
 	})

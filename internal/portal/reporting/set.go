@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
@@ -95,6 +96,8 @@ type Figures struct {
 	*summary.Result
 	Selection Selection // with a saved report's own
 	Coverage  Coverage
+
+	periods []string // that the reader knows of, and for which there may be gaps
 }
 
 // Figures computes a report. It waits so long for a summary that is being made. Its errors include summary's.
@@ -105,13 +108,47 @@ func (s *Set) Figures(ctx context.Context, reader account.Account, r *Report, se
 	if f.Result, err = s.Summaries.Answer(ctx, q); err != nil {
 		return f, err
 	}
+	if slices.Contains(r.By, r.Source.Period) {
+		stored, err := s.Summaries.Values(ctx, r.Source, q.Org, r.Source.Period, MaxRows)
+		if err != nil {
+			return f, err
+		}
+		f.periods = r.Source.Periods.Names()
+		for _, name := range slices.DeleteFunc(stored, func(name *string) bool { return name == nil }) {
+			f.periods = append(f.periods, *name)
+		}
+	}
 	f.Coverage, err = s.coverage(ctx, reader, r.Source, f.Selection)
 	return f, err
 }
 
-// Choices returns the values that a reader's rows have for a filter, unless they are many or slow to find.
-func (s *Set) Choices(ctx context.Context, reader account.Account, source *summary.Source, d *summary.Dimension) ([]*string, error) {
-	return s.Summaries.Values(ctx, source, scope(reader), d, MaxChoices)
+// Choices returns the values that a reader's rows have for a filter, unless they are very many.
+// Where only a large table has them, it makes do with those of the catalog or of the figures.
+func (s *Set) Choices(ctx context.Context, reader account.Account, f Figures, d *summary.Dimension) ([]*string, error) {
+	values, err := s.Summaries.Values(ctx, f.Source, scope(reader), d, MaxChoices)
+	if values != nil || err != nil {
+		return values, err
+	}
+	if values = listed(d); values != nil || f.Result == nil || len(f.By) > 2 || !slices.Contains(f.By, d) {
+		return values, nil
+	}
+	if rows := f.totalsBy(slices.Index(f.By, d)); len(rows) <= MaxChoices {
+		for _, row := range rows {
+			values = append(values, row.By[0])
+		}
+	}
+	return values, nil
+}
+
+// listed returns all the values of an enum or a boolean.
+func listed(d *summary.Dimension) (values []*string) {
+	if d.Type.OID == pgtype.BoolOID {
+		return []*string{new("false"), new("true")}
+	}
+	for _, label := range d.Type.Labels {
+		values = append(values, &label)
+	}
+	return values
 }
 
 // MaxChoices bounds a filter's menu.

@@ -33,21 +33,31 @@ func (f Filter) condition(args *arguments) condition {
 		}
 	}
 	return condition{[]*Dimension{f.Dimension}, func(value func(*Dimension) string) string {
-		return fmt.Sprintf("(%[1]s IN (%[2]s)%[3]s)", value(f.Dimension), strings.Join(values, ", ")+phrase.When(values == nil, "NULL"),
-			phrase.When(slices.Contains(f.Values, nil), " OR "+value(f.Dimension)+" IS NULL"))
+		tests := []string{"false"}
+		if values != nil {
+			tests[0] = fmt.Sprintf("%s %s ANY (ARRAY[%s])", value(f.Dimension), f.Dimension.equals, strings.Join(values, ", "))
+		}
+		if slices.Contains(f.Values, nil) {
+			tests = append(tests, value(f.Dimension)+" IS NULL")
+		}
+		return "(" + strings.Join(tests, " OR ") + ")"
 	}}
 }
 
 // approved is the condition that a row's organisation and period are approved. The source must have a Period.
 func (s *Source) approved(args *arguments) condition {
-	dimensions, columns := []*Dimension{s.Period}, s.Period.typedSQL("period")
+	dimensions, columns := []*Dimension{s.Period}, s.Period.typedSQL("period")+" AS pgpour_0"
 	if s.Org != nil {
-		dimensions, columns = append(dimensions, s.Org), columns+", "+s.Org.typedSQL("org")
+		dimensions, columns = append(dimensions, s.Org), columns+", "+s.Org.typedSQL("org")+" AS pgpour_1"
 	}
 	states := fmt.Sprintf(`SELECT %s FROM (SELECT * FROM %s AS latest WHERE dataset = %s AND deed = '%s' OFFSET 0) AS approved`,
 		columns, period.LatestSQL, args.add(s.Name, "text"), period.Approve)
 	return condition{dimensions, func(value func(*Dimension) string) string {
-		return fmt.Sprintf("(%s) IN (%s)", phrase.List(dimensions, value), states)
+		var tests []string
+		for i, d := range dimensions {
+			tests = append(tests, fmt.Sprintf("%s %s state.pgpour_%d", value(d), d.equals, i))
+		}
+		return fmt.Sprintf("EXISTS (SELECT FROM (%s) AS state WHERE %s)", states, strings.Join(tests, " AND "))
 	}}
 }
 

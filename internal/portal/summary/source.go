@@ -51,6 +51,7 @@ type Dimension struct {
 	column    *catalog.Column
 	parent    *parent // that has the column; nil for the dataset's table
 	collation string  // its COLLATE clause, if it has its own
+	equals    string  // its type's operator, which the search path may not lead to
 }
 
 // A Unit is a part of a date.
@@ -112,7 +113,7 @@ func newSource(ctx context.Context, tx *session.Tx, d *dataset.Dataset, all data
 			return nil, d.PeriodErrorf("its rows cannot be counted by period %s", f.Name).Try("name a column of text, numbers or dates, or a lookup whose parent has a primary key")
 		}
 	}
-	return s, s.findCollations(ctx, tx)
+	return s, s.findComparisons(ctx, tx)
 }
 
 func (s *Source) addField(f *dataset.Field, p *parent) {
@@ -157,9 +158,12 @@ func (s *Source) add(d Dimension) {
 	}
 }
 
-// findCollations lets stored values be compared as their columns are.
-func (s *Source) findCollations(ctx context.Context, tx *session.Tx) error {
+// findComparisons lets stored values be compared as their columns are.
+func (s *Source) findComparisons(ctx context.Context, tx *session.Tx) (err error) {
 	for _, d := range s.Dimensions {
+		if d.equals, err = dataset.Equals(ctx, tx, d.Type); err != nil {
+			return err
+		}
 		if !d.column.OwnCollation {
 			continue
 		}
@@ -206,8 +210,11 @@ func (d *Dimension) typedSQL(text string) string {
 
 // comparedSQL is what a filter on the table t compares with typedSQL.
 func (d *Dimension) comparedSQL() string {
-	if d.Unit != "" {
+	switch {
+	case d.Unit != "":
 		return d.textSQL()
+	case d.column.Domain: // an enum's operators do not take one
+		return d.Type.Cast(d.valueSQL())
 	}
 	return d.valueSQL()
 }

@@ -93,3 +93,4 @@ error.bad_filter: A filter has a value that its field cannot have.
 error.report_title: Give the report a title of at most {{.A}} characters.
 error.report_title_taken: Another report has this title. Choose a different one.
 error.reports_full: There are already {{.A}} saved reports. Delete one first.
+explore.dataset: Dataset

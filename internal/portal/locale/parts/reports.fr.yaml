@@ -93,3 +93,4 @@ error.bad_filter: Un filtre a une valeur que son champ ne peut pas prendre.
 error.report_title: Donnez au rapport un titre de {{.A}} caractères au plus.
 error.report_title_taken: Un autre rapport porte ce titre. Choisissez-en un autre.
 error.reports_full: Il y a déjà {{.A}} rapports enregistrés. Supprimez-en un d’abord.
+explore.dataset: Jeu de données
