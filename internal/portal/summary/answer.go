@@ -86,7 +86,7 @@ func (q Query) fromSummary(l *layout, deltas []int64, args *arguments) string {
 	for _, c := range q.conditions(args) {
 		where += " AND " + c.sql(func(d *Dimension) string { return d.typedSQL(l.column(d)) })
 	}
-	return fmt.Sprintf("SELECT * FROM (%s) AS unfiltered WHERE %s", sql, where)
+	return fmt.Sprintf("SELECT * FROM (%s) AS unfiltered WHERE lost OR %s", sql, where)
 }
 
 // answerSQL adds up partial results. Each row says whether deltas leave the answer in doubt,

@@ -1,0 +1,235 @@
+package portal
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/pgpour/pgpour/internal/portal/submission"
+)
+
+const cropHeader = "farmer,campaign,coop,plot,kg,ha\n"
+
+// withoutTable runs fn while the rows of crop cannot be read, though its files can be looked at.
+func (s *site) withoutTable(fn func()) {
+	s.db.Rows(s.t, `ALTER TABLE crop RENAME kg TO hidden`)
+	fn()
+	s.db.Rows(s.t, `ALTER TABLE crop RENAME hidden TO kg`)
+}
+
+func (s *site) awaitSummaries() {
+	eventually(s.t, "the summaries are made", func() bool {
+		return s.db.Rows(s.t, `SELECT count(scanned_at) FROM pgpour_portal.summary`)[0] == "6"
+	})
+}
+
+func TestReportCountsAWriteWithoutReadingTheTableAndOtherWritersAfterTheButton(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, cropConfig)
+	north, south, rita := s.member("amina", "north"), s.user("bruno", "south"), s.reviewer("rita")
+	s.awaitSummaries()
+	north.deliver(cropHeader + "a,2025,c0,p0,10,4\n")
+	s.withoutTable(func() {
+		want(t, "after a write", north.report("yield"), []string{"2022|7|1.5|4.666666667|NULL", "2025|10|4|2.5|NULL", "17|5.5|3.090909091|NULL"})
+	})
+	s.db.Rows(t, `UPDATE crop SET kg = 100`)
+	want(t, "after another's write", rita.report("soils"), []string{"clay|10|NULL", "NULL|18|0.3", "28|0.3"})
+	want(t, "a member's button", north.post("/reports/soils/refresh?campaign=2025").header.Get("Location"), "/reports/soils?campaign=2025")
+	want(t, "is for her rows", [][]string{north.report("soils")[2:], south.report("soils")[1:]}, [][]string{{"200|NULL"}, {"NULL|0.1"}})
+	rita.post("/api/v1/reports/yield/refresh")
+	want(t, "a reviewer's", rita.report("soils")[2], "400|0.3")
+	eventually(t, "the deltas are deleted", func() bool { return len(s.db.Rows(t, `SELECT FROM pgpour_portal.summary_delta`)) == 0 })
+
+	s.db.Rows(t, `TRUNCATE crop; INSERT INTO crop (org, farmer, campaign, kg) SELECT 'north', n, '2025', 1 FROM generate_series(1, 3000) AS n`)
+	want(t, "after TRUNCATE", rita.report("soils"), []string{"NULL|3000|NULL", "3000|NULL"})
+}
+
+func TestScheduleCoversOtherWritersAndAChangedReportUsesNoOldSummary(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, cropConfig)
+	rita := s.reviewer("rita")
+	s.awaitSummaries()
+	s.stop()
+	if err := s.open(strings.Replace(cropConfig, "by: [plot.soil], measures: {kg: {sum: kg}", "by: [plot.soil], measures: {kg: {sum: ha}", 1) + "refresh_reports: 300ms"); err != nil {
+		t.Fatal(err)
+	}
+	want(t, "the changed report", rita.report("soils")[1], "3.75|0.3")
+	s.db.Rows(t, `UPDATE crop SET ha = 1`)
+	eventually(t, "the schedule has run", func() bool { return rita.report("soils")[1] == "3|0.3" })
+}
+
+func TestWritesAndReadersPassAnUploadAndARefreshThatHaveNotCommitted(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, cropConfig)
+	north, rita := s.user("amina", "north"), s.reviewer("rita")
+	s.awaitSummaries()
+	hold := func(sql string) (release func()) {
+		tx := must(s.db.Pool.Begin(t.Context()))
+		must(tx.Exec(t.Context(), sql))
+		t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
+		return func() { must(0, tx.Rollback(t.Context())) }
+	}
+	waiting := func(n string) {
+		eventually(t, "they wait", func() bool {
+			return s.db.Rows(t, `SELECT count(*) >= `+n+` FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`)[0] == "t"
+		})
+	}
+	add := func(farmer string) {
+		body := strings.NewReader(`{"values": {"farmer": "` + farmer + `", "campaign": "2025", "coop": "c0", "plot": "p0", "kg": 1}}`)
+		want(t, "a form", north.do("POST", "/api/v1/datasets/crop/rows", "application/json", body).status, http.StatusCreated)
+	}
+	total := func() string { return north.report("soils?campaign=2025")[1] }
+
+	// The upload stops after it has noted its delta, and the refreshes after they have read the table.
+	s.db.Rows(t, `
+		CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(18); RETURN new; END';
+		CREATE TRIGGER pause BEFORE UPDATE ON pgpour_portal.upload FOR EACH ROW WHEN (new.state = 'done') EXECUTE FUNCTION pause()`)
+	releaseUpload := hold(`SELECT pg_advisory_xact_lock(18)`)
+	id := north.send("?confirm=true", cropHeader+"a,2025,c0,p0,100,1\n")
+	waiting("1")
+	add("b")
+	releaseRefresh, refreshed := hold(`SELECT FROM pgpour_portal.summary FOR NO KEY UPDATE`), make(chan int)
+	go func() { refreshed <- rita.post("/api/v1/reports/soils/refresh").status }()
+	waiting("3")
+	add("c")
+	want(t, "before either commits", total(), "2|NULL")
+	releaseUpload()
+	north.await(id, submission.Done)
+	want(t, "after the upload", total(), "102|NULL")
+	releaseRefresh()
+	want(t, "the refresh", <-refreshed, http.StatusOK)
+	for _, r := range plainReports {
+		want(t, r.name, rita.report(r.name), s.plain(r, "true"))
+	}
+}
+
+func TestPageSaysThatAFirstSummaryIsBeingMadeAndShowsNoFigure(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, crops)
+	tx := must(s.db.Pool.Begin(t.Context()))
+	defer tx.Rollback(context.Background())
+	must(tx.Exec(t.Context(), `LOCK pgpour_portal.summary_row IN SHARE MODE`))
+	if err := s.open(cropConfig); err != nil {
+		t.Fatal(err)
+	}
+	north := s.member("amina", "north")
+	page := north.get("/reports/soils")
+	want(t, "the page", []string{fmt.Sprint(page.status), page.header.Get("Refresh")}, []string{"503", "2; url=/reports/soils"})
+	wantIn(t, page.body, "being computed")
+	wantNotIn(t, page.body, "<table")
+	must(0, tx.Rollback(t.Context()))
+	want(t, "afterwards", north.report("soils")[1], "7|NULL")
+}
+
+func TestPageAndDownloadsHaveTotalsGapsAndCoverageInTheReadersLanguage(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops+`; UPDATE coop SET region = '=1+<b>' WHERE id = 1`, cropConfig)
+	north, south, rita := s.member("amina", "north"), s.user("bruno", "south"), s.reviewer("rita")
+	north.deliver(cropHeader + "a,2026,c0,p0,1234567,1000.5\n")
+	south.deliver(cropHeader + "a,2026,c1,p0,5,\n")
+	north.submit("crop", "2026")
+	south.submit("crop", "2026")
+	rita.ask("crop/periods/2026/approve?org=north", "")
+	s.user("esi", "east")
+
+	wantIn(t, rita.get("/reports/yield").body, "2026: 2 of 3 organisations have submitted, 1 is approved", "<td>1,234,572</td><td>1,000.50</td>",
+		`<th scope="row">2023</th><td class="gap">`, `<th scope="row">2025</th><td class="gap">`, "<svg viewBox")
+	french := north.get("/reports/yield?lang=fr").body
+	wantIn(t, french, "<td>1 234 567</td><td>1 000,50</td>", "données approuvées", ">1,5 M</text>")
+	wantNotIn(t, french, "style=", "south", "gone", "organisations")
+	regions := rita.get("/reports/regions").body
+	wantIn(t, regions, `<th scope="row">=1&#43;&lt;b&gt;</th><td class="gap">`, "&lt;b&gt;</text>", "<td>1</td><td>2</td><td>2</td><td>5</td>")
+	wantNotIn(t, regions, "<b>")
+	for who, expected := range map[*user]string{&rita: "{3 2 1}", &north: "{1 1 1}", &south: "{1 1 0}"} {
+		want(t, "coverage", fmt.Sprint(decode[apiFigures](t, who.get("/api/v1/reports/yield"), 200).Coverage), expected)
+	}
+	want(t, "of another period", fmt.Sprint(decode[apiFigures](t, rita.get("/api/v1/reports/yield?campaign=2025"), 200).Coverage), "{3 0 0}")
+
+	want(t, "CSV", north.get("/reports/regions.csv").body, "\ufeffRegion,Organisation,Rows\r\n'=1+<b>,north,2\r\n")
+	wantIn(t, south.get("/api/v1/reports/yield.csv?lang=fr").body, "\r\n2022;;2,25;;0,1\r\n2026;5;;;\r\n")
+	book := must(excelize.OpenReader(strings.NewReader(north.get("/api/v1/reports/yield.xlsx?campaign=2022").body)))
+	want(t, "workbook", must(book.GetRows("Data"))[1:], [][]string{{"2022", "7", "1.5", "4.666666667"}, {"Overall", "7", "1.5", "4.666666667"}})
+}
+
+func TestExploreTakesOnlyTheCatalogsNamesAndSavesForTheReadersOwnSide(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, strings.Replace(cropConfig, "owner: org, delete: true", "owner: org, organisations: [north]", 1))
+	north, south, rita := s.member("amina", "north"), s.member("bruno", "south"), s.reviewer("rita")
+	const query = "?dataset=crop&by=farmer&measure=sum:kg&measure=max:ha&ratio=true&where.campaign=2022"
+	wantIn(t, north.get("/explore.csv"+query).body, "\r\nold,7,1.5,4.666666667\r\n")
+	wantIn(t, rita.get("/explore.csv"+query).body, "\r\nold,7,2.25,3.111111111\r\n")
+	wantNotIn(t, south.get("/explore").body+south.get("/reports").body+south.get("/explore?by=coop.region&by=org").body, "north", "East", "secret", "dataset=plot", "plots")
+	for _, path := range []string{"/explore?dataset=plot", "/reports/plots", "/api/v1/reports/plots.csv"} {
+		want(t, path, south.get(path).status, http.StatusNotFound)
+	}
+	for _, bad := range []string{"by=coop.secret", "by=kg)--", "measure=sum:farmer", "chart=pie", "where.coop.secret=hush", "where.kg=x", "where.farmer=%00", "campaign=2022"} {
+		want(t, bad, north.get("/explore?"+bad).status, http.StatusBadRequest)
+	}
+	wantIn(t, north.get("/explore?where.farmer="+url.QueryEscape(`') OR true --`)).body, "No rows match")
+	want(t, "another's rows", north.report("yield?org=south"), []string{"NULL|NULL|NULL|NULL"})
+
+	saved := north.post("/explore"+query, "title", " Our <best> ").header.Get("Location")
+	want(t, "saved twice", north.post("/explore"+query, "title", "Our <best>").header.Get("Location"), saved)
+	wantIn(t, north.post("/explore?by=grade", "title", "Our <best>").body, "Another report has this title")
+	want(t, "its figures", north.report(strings.TrimPrefix(saved, "/reports/"))[0], "old|7|1.5|4.666666667")
+	wantIn(t, north.get("/reports").body+north.get(saved).body, "Our &lt;best&gt;", "Campaign: 2022")
+	for _, other := range []user{south, rita} {
+		other.post(saved + "/delete")
+		want(t, "to others", other.get(saved).status, http.StatusNotFound)
+		wantNotIn(t, other.get("/reports").body+other.get("/api/v1/reports").body, "best")
+	}
+	want(t, "still there", north.get(saved).status, http.StatusOK)
+	north.post(saved + "/delete")
+	want(t, "deleted", north.get(saved).status, http.StatusNotFound)
+}
+
+func TestQueryPastALimitIsRefusedWithWhatToDo(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE bale (org text, tag int, PRIMARY KEY (org, tag));
+		INSERT INTO bale SELECT 'north', generate_series(1, 200001) UNION ALL SELECT 'south', 1;
+		CREATE TABLE base (org text, n int); INSERT INTO base VALUES ('north', 1);
+		CREATE VIEW slow AS SELECT * FROM base WHERE pg_sleep(CASE current_setting('transaction_read_only') WHEN 'on' THEN 60 ELSE 0 END) IS NOT NULL`, `
+datasets: {bale: {into: bale, key: [org, tag], owner: org}}
+reports: {tags: {dataset: bale, by: [tag], measures: {n: {count: rows}}}}`)
+	north, south := s.member("amina", "north"), s.user("bruno", "south")
+	want(t, "few enough", south.report("tags"), []string{"1|1", "1"})
+	wantIn(t, north.get("/api/v1/reports/tags").body, "too_many_groups", "more than 10,000 rows")
+	s.db.WantRows(t, `SELECT too_large, (SELECT count(*) FROM pgpour_portal.summary_row) FROM pgpour_portal.summary`, "t|0")
+
+	s.stop()
+	if err := s.open("explore_timeout: 300ms\ndatasets: {slow: {into: slow, owner: org}}"); err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, north.get("/explore").body, "takes longer than the portal allows", `name="by"`)
+}
+
+func TestMistakeInAReportStopsTheStartWithItsLineAndTheFix(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, crops)
+	const head = "datasets: {crop: {into: crop, key: [org, farmer, campaign], owner: org, lookup: {coop_id: coop.code, plot_id: plot.tag}}}\nreports:\n  r:\n    dataset: crop\n"
+	const count = "    measures: {n: {count: rows}}\n"
+	for yaml, says := range map[string]string{
+		"":                              ":3: report r: it has no measures (add some",
+		count + "    by: [coop.regoin]": `:6: report r: dataset crop cannot be grouped or filtered by "coop.regoin" (name one of coop, coop.id, coop.region`,
+		count + "    by: [sold]":        "(name one of sold.day, sold.month, sold.year)",
+		count + "    by: [kg, kg]":      ":6: report r: kg is listed twice",
+		count + "    chart: pie":        `:6: report r: there is no chart "pie"`,
+		count + "    chart: bar":        ":6: report r: a chart needs one or two things in by",
+		count + "    bye: [kg]":         `:6: unknown key "bye" (did you mean "by"?)`,
+		count + "  s: {dataset: x, " + count[4:len(count)-1] + "}":      `:6: report s: there is no dataset "x" (name one of crop)`,
+		"    measures: {n: {sum: farmer}}":                              `:5: report r: sum names "farmer", which is not a number that the table stores (name one of kg, ha, damp)`,
+		"    measures: {n: {sum: kg, avg: kg}}":                         ":5: report r: measure n has both sum and avg",
+		"    measures: {n: {ratio: [kg, ha]}}":                          `:5: report r: ratio n names "kg", which is none of the report's measures`,
+		"    measures: {n: {ratio: [n, n]}}":                            ":5: report r: ratio n is part of a ratio",
+		"    measures: [kg]":                                            ":5: report r: measures must be names",
+		"    measures: {n: {avg: kg}}\n    by: org\n    chart: stacked": ":7: report r: measure n does not add up, so it cannot be stacked (use chart: bar)",
+	} {
+		wantIn(t, fmt.Sprint(s.open(head+yaml)), says)
+	}
+}
