@@ -30,6 +30,7 @@ type frame struct {
 	User          account.Account
 	Section       string // the first part of the path
 	Periods       bool   // the user has datasets with periods to deliver, or to follow
+	Reports       bool   // the portal has any, or periods to explore
 	Notice        *notice
 	In            func(locale.Language) string // a link to the page
 	Body          template.HTML
@@ -66,6 +67,7 @@ func (w *response) render(status int, name string, data any) error {
 	}
 	f := frame{Portal: w.portal.In(w.to.lang), Title: w.to.lang.Say(name), User: w.to.user, Body: template.HTML(body.String())}
 	f.Notice, f.In, f.Periods = w.takeNotice(), w.to.inLanguage, w.to.hasPeriods
+	f.Reports = w.to.hasReports
 	f.Section, _, _ = strings.Cut(w.to.URL.Path[1:], "/")
 	if titled, ok := data.(interface{ title() string }); ok {
 		f.Title = titled.title()

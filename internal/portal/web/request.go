@@ -25,6 +25,7 @@ type request struct {
 	org string
 	// period is the one in the path or in ?period=. It has no Name if none is chosen.
 	period     config.Period
+	hasReports bool
 	hasPeriods bool // to deliver, or to follow
 	lang       locale.Language
 	sub        *submission.Submission
