@@ -47,7 +47,7 @@ func TestExamplePortalStartsWithOneCommandAndStopsOnASignal(t *testing.T) {
 	}
 
 	// The second start keeps the password that was chosen after the first.
-	for _, invited := range []int{3, 2} {
+	for _, invited := range []int{4, 3} {
 		start := exec.CommandContext(t.Context(), repository+"/examples/portal/start.sh", address)
 		output, err := start.StdoutPipe()
 		check(err)
@@ -66,7 +66,7 @@ func TestExamplePortalStartsWithOneCommandAndStopsOnASignal(t *testing.T) {
 			t.Fatalf("want %d links in:\n%s", invited, said)
 		}
 		const password = "a long password"
-		if invited == 3 {
+		if invited == 4 {
 			post(links[0], url.Values{"password": {password}, "again": {password}})
 		}
 		post("http://"+address+"/signin", url.Values{"name": {"amina"}, "password": {password}})

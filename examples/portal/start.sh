@@ -12,7 +12,8 @@ if ! command -v pgpour >/dev/null; then
 	PATH=$checkout/bin:$PATH
 fi
 
-PGOPTIONS='-c client_min_messages=warning' pgpour db psql -q -v ON_ERROR_STOP=1 -f "$here/schema.sql"
+sql() { PGOPTIONS='-c client_min_messages=warning' pgpour db psql -q -v ON_ERROR_STOP=1 -f "$here/$1"; }
+sql schema.sql
 accounts=$(pgpour user list)
 invite() {
 	case $(echo "$accounts" | awk -v name="$1" '$1 == name { print $4 }') in
@@ -23,4 +24,10 @@ invite() {
 invite amina --org north
 invite bruno --org south
 invite clara --org board --supervisor
-exec pgpour serve --config "$here/portal.yaml" --listen "$address"
+invite rita --org board --reviewer
+# These have delivered in past seasons. pgpour user reset NAME lets you be one of them.
+for member in esi:east wale:west chidi:centre; do
+	invite "${member%:*}" --org "${member#*:}" >/dev/null 2>&1
+done
+sql survey.sql
+exec pgpour serve --config "$here/survey.yaml" --listen "$address"

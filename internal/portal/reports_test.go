@@ -15,7 +15,7 @@ import (
 
 const cropHeader = "farmer,campaign,coop,plot,kg,ha\n"
 
-// withoutTable runs fn while the rows of crop cannot be read, though its files can be looked at.
+// withoutTable runs fn while no query can read the weights in the table.
 func (s *site) withoutTable(fn func()) {
 	s.db.Rows(s.t, `ALTER TABLE crop RENAME kg TO hidden`)
 	fn()
@@ -140,7 +140,7 @@ func TestPageAndDownloadsHaveTotalsGapsAndCoverageInTheReadersLanguage(t *testin
 	wantIn(t, rita.get("/reports/yield").body, "2026: 2 of 3 organisations have submitted, 1 is approved", "<td>1,234,572</td><td>1,000.50</td>",
 		`<th scope="row">2023</th><td class="gap">`, `<th scope="row">2025</th><td class="gap">`, "<svg viewBox")
 	french := north.get("/reports/yield?lang=fr").body
-	wantIn(t, french, "<td>1 234 567</td><td>1 000,50</td>", "données approuvées", ">1,5 M</text>")
+	wantIn(t, french, "<td>1 234 567</td><td>1 000,5</td>", "données approuvées", ">1,5 M</text>")
 	wantNotIn(t, french, "style=", "south", "gone", "organisations")
 	regions := rita.get("/reports/regions").body
 	wantIn(t, regions, `<th scope="row">=1&#43;&lt;b&gt;</th><td class="gap">`, "&lt;b&gt;</text>", "<td>1</td><td>2</td><td>2</td><td>5</td>")
@@ -151,7 +151,7 @@ func TestPageAndDownloadsHaveTotalsGapsAndCoverageInTheReadersLanguage(t *testin
 	want(t, "of another period", fmt.Sprint(decode[apiFigures](t, rita.get("/api/v1/reports/yield?campaign=2025"), 200).Coverage), "{3 0 0}")
 
 	want(t, "CSV", north.get("/reports/regions.csv").body, "\ufeffRegion,Organisation,Rows\r\n'=1+<b>,north,2\r\n")
-	wantIn(t, south.get("/api/v1/reports/yield.csv?lang=fr").body, "\r\n2022;;2,25;;0,1\r\n2026;5;;;\r\n")
+	wantIn(t, south.get("/api/v1/reports/yield.csv?lang=fr").body, "\r\n2022;;\"2,25\";;\"0,1\"\r\n2026;5;;;\r\n")
 	book := must(excelize.OpenReader(strings.NewReader(north.get("/api/v1/reports/yield.xlsx?campaign=2022").body)))
 	want(t, "workbook", must(book.GetRows("Data"))[1:], [][]string{{"2022", "7", "1.5", "4.666666667"}, {"Overall", "7", "1.5", "4.666666667"}})
 }

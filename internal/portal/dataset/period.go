@@ -43,10 +43,8 @@ func (d *Dataset) findPeriod(ctx context.Context, tx *session.Tx) error {
 	}
 	f.Required = true
 	d.deleteWithinPeriods()
-	return tx.QueryRow(ctx, `
-		SELECT coalesce(min(format('OPERATOR(%s.=)', oprnamespace::regnamespace)), '=') FROM pg_operator
-		WHERE oprname = '=' AND oprleft = $1::bigint::oid AND oprright = oprleft AND oprnamespace <> 'pg_catalog'::regnamespace
-			AND has_schema_privilege(oprnamespace, 'USAGE')`, int64(f.Type.OID)).Scan(&d.period.equals)
+	d.period.equals, err = Equals(ctx, tx, f.Type)
+	return err
 }
 
 // deleteWithinPeriods keeps replace and delete_missing to the periods that a file has.

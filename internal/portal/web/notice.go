@@ -31,7 +31,7 @@ func (w *response) takeNotice() *notice {
 	if left != "" {
 		w.setCookie(noticeCookie, "", -1)
 	}
-	for _, n := range []notice{passwordChanged, draftLeft, draftDiscarded, rowDeleted} {
+	for _, n := range []notice{passwordChanged, draftLeft, draftDiscarded, rowDeleted, reportRefreshed, reportRefreshing, reportSaved, reportDeleted} {
 		if left == n.Message {
 			return &n
 		}

@@ -35,7 +35,7 @@ func (s *Site) Routes() []Route {
 	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
-	return slices.Concat(s.periodRoutes(), s.formRoutes(), s.rowRoutes(), []Route{
+	return slices.Concat(s.periodRoutes(), s.reportRoutes(), s.formRoutes(), s.rowRoutes(), []Route{
 		{"GET /signin", Anyone, signInPage},
 		{"POST /signin", Anyone, auth.signIn},
 		{"GET /reset/{secret}", Anyone, auth.reset},
