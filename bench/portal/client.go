@@ -17,25 +17,35 @@ type status struct {
 }
 
 func (r *rig) call(ctx context.Context, org int, method, path string, body io.Reader) (s status, err error) {
+	err = r.exchange(ctx, org, method, path, body, &s)
+	return s, err
+}
+
+func (r *rig) get(ctx context.Context, org int, path string, answer any) error {
+	return r.exchange(ctx, org, "GET", path, nil, answer)
+}
+
+// exchange makes a request of the API, and decodes its answer.
+func (r *rig) exchange(ctx context.Context, org int, method, path string, body io.Reader, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+r.address+"/api/v1"+path, body)
 	if err != nil {
-		return s, err
+		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+r.tokens[org])
 	request.Header.Set("Content-Type", "multipart/form-data; boundary=part")
 	response, err := r.client.Do(request)
 	if err != nil {
-		return s, err
+		return err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		return s, err
+		return err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return s, refused(fmt.Sprintf("%s %s: %s %s", method, path, response.Status, text))
+		return refused(fmt.Sprintf("%s %s: %s %s", method, path, response.Status, text))
 	}
-	return s, json.Unmarshal(text, &s)
+	return json.Unmarshal(text, answer)
 }
 
 // refused is an answer of the server's, as against a server that is down.

@@ -12,6 +12,7 @@ import (
 )
 
 // startServer starts a PostgreSQL that is deleted when it stops, unless it is to be kept in dir.
+// One that already runs there is left running.
 func startServer(ctx context.Context, dir string) (server *localdb.Server, stop func() error, err error) {
 	settings := []string{"shared_buffers=2GB", "max_wal_size=8GB", "autovacuum=off"}
 	if dir == "" {
@@ -24,6 +25,9 @@ func startServer(ctx context.Context, dir string) (server *localdb.Server, stop 
 	server = &localdb.Server{Settings: settings}
 	if server.Dir, err = filepath.Abs(dir); err != nil {
 		return nil, nil, err
+	}
+	if server.Running() {
+		return server, func() error { return nil }, nil
 	}
 	if server.Bin, err = localdb.Installed(ctx, server.Major()); err != nil {
 		return nil, nil, err

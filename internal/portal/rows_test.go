@@ -323,3 +323,14 @@ func TestRowsAreThoseThatTheRoleMayReadAlsoThroughAPooler(t *testing.T) {
 	want(t, "rows that can only be added", north.get("/datasets/box/rows").status, 404)
 	wantNotIn(t, north.get("/datasets/box").body, "/rows")
 }
+
+func TestSearchWorksInADatabaseThatLacksSomeLetters(t *testing.T) {
+	t.Parallel()
+	s := prepareOn(t, pgtest.NewEncoded(t, "LATIN1", `CREATE TABLE t (org text, k text, PRIMARY KEY (org, k)); INSERT INTO t VALUES ('north', 'KON' || chr(201)), ('north', 'Bio'), ('north', 'Ha' || chr(255))`))
+	must(0, s.open(`datasets: {t: {into: t, key: [org, k], owner: org}}`, noWorker))
+	north := s.member("amina", "north")
+	for search, found := range map[string][]string{"koné": {"KONÉ"}, "bIO": {"Bio"}, "haÿ": {"Haÿ"}, "Ωμέγα": nil} {
+		want(t, search, north.listed("t", "q="+url.QueryEscape(search), "k"), found)
+		want(t, "the page of "+search, north.get("/datasets/t/rows?q="+url.QueryEscape(search)).status, 200)
+	}
+}

@@ -41,10 +41,16 @@ func joined(words []Word) (whole Word) {
 // In returns the SQL condition that a text has the word. Text is the SQL of a value of any type.
 func (w Word) In(text string, server catalog.Server) string {
 	text = "(" + text + `)::text COLLATE "C"` // others are slower, or refuse to be searched
-	if !strings.ContainsFunc(string(w), func(r rune) bool { return len(spellings(r)) > 1 }) {
-		return text + " LIKE " + session.Literal("%"+likeSigns.Replace(string(w))+"%")
+	// What has one spelling, such as digits, is several times quicker to find than the rest.
+	plain := strings.FieldsFunc(likeSigns.Replace(string(w)), func(r rune) bool { return len(spellings(r)) > 1 })
+	like, matches := text+" LIKE "+session.Literal("%"+strings.Join(plain, "%")+"%"), text+" ~ "+session.Literal(w.pattern(server))
+	switch {
+	case len(plain) == 0:
+		return matches
+	case plain[0] == likeSigns.Replace(string(w)):
+		return like
 	}
-	return text + " ~ " + session.Literal(w.pattern(server))
+	return "(" + like + " AND " + matches + ")"
 }
 
 // Starts is In for the start of the text.
@@ -61,7 +67,7 @@ func (w Word) pattern(server catalog.Server) string {
 	for _, r := range w {
 		all := spellings(r)
 		if server.Recodes { // it would refuse a pattern with letters that it lacks
-			all = slices.DeleteFunc(slices.Clone(all), func(s rune) bool { return s != r && s > unicode.MaxASCII && unicode.ToLower(s) != unicode.ToLower(r) })
+			all = inOtherCase(r)
 		}
 		switch {
 		case len(all) == 1:
@@ -73,6 +79,17 @@ func (w Word) pattern(server catalog.Server) string {
 		}
 	}
 	return p.String()
+}
+
+// inOtherCase returns r, and its other case if an encoding that has r is sure to have that too.
+func inOtherCase(r rune) []rune {
+	const block = 0x100
+	for _, other := range []rune{unicode.ToLower(r), unicode.ToUpper(r)} {
+		if other != r && other/block == r/block { // Latin-1 has ÿ, but not Ÿ
+			return []rune{r, other}
+		}
+	}
+	return []rune{r}
 }
 
 // spellings returns the characters that a search takes for r.

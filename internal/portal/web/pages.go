@@ -22,7 +22,11 @@ type views struct {
 
 func (v views) datasetWith(r *request, d *dataset.Dataset, recent int) (datasetView, error) {
 	subs, err := v.store.List(r.Context(), r.user.Org, d.Name, 0, recent)
-	return datasetView{apiDataset: describeDataset(d, r.user.Org, r.lang), Recent: v.all(subs), MaxUpload: v.maxUpload, Forms: formsOf(r, d)}, err
+	view := datasetView{apiDataset: describeDataset(d, r.user.Org, r.lang), Recent: v.all(subs), MaxUpload: v.maxUpload, Forms: formsOf(r, d)}
+	if r.maySee(v.forms.rows.Of(d, r.org)) {
+		view.RowsURL = address("/datasets/"+d.Name+"/rows", "period", r.period.Name)
+	}
+	return view, err
 }
 
 func (v views) home(r *request) (all []datasetView, err error) {

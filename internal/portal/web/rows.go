@@ -33,10 +33,14 @@ func (s *Site) rowRoutes() []Route {
 // of returns the rows that a request is about, if the user may see them.
 func (s storedRows) of(r *request) (*rowstore.Rows, error) {
 	rows := s.store.Of(r.dataset, r.org)
-	if r.user.Supervisor && !r.user.Reviewer || !rows.Readable() {
+	if !r.maySee(rows) {
 		return nil, errNotFound
 	}
 	return rows, nil
+}
+
+func (r *request) maySee(rows *rowstore.Rows) bool {
+	return (!r.user.Supervisor || r.user.Reviewer) && rows.Readable()
 }
 
 // A rowsView is one page of a dataset's rows, with the controls that chose them.

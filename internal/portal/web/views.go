@@ -15,6 +15,7 @@ type datasetView struct {
 	apiDataset
 	Recent    []submissionView
 	MaxUpload int64
+	RowsURL   string // "" if the user may see none
 	Forms     formsView
 	Period    *periodChoice // on its own page, if it has periods
 }
