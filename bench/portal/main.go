@@ -45,6 +45,7 @@ var scenarios = []scenario{
 	{"survey", true, (*rig).surveySize},
 	{"save", true, (*rig).saveAlone},
 	{"save-crowd", true, (*rig).saveInCrowd},
+	{"progress", true, (*rig).progress},
 }
 
 func scenarioNamed(name string) (scenario, error) {

@@ -32,8 +32,8 @@ type person struct {
 // A span lasts from pressing Save until the page that says so has come.
 type span struct{ from, to time.Time }
 
-// newPerson adds an account, and signs in with it.
-func (r *rig) newPerson(ctx context.Context, number int) (*person, error) {
+// newPerson adds an account, with more flags of user add, and signs in with it.
+func (r *rig) newPerson(ctx context.Context, number int, flags ...string) (*person, error) {
 	const password = "a long password"
 	jar, err := cookiejar.New(nil)
 	if err != nil {
@@ -43,6 +43,7 @@ func (r *rig) newPerson(ctx context.Context, number int) (*person, error) {
 	p.browser = &http.Client{Transport: r.client.Transport, Jar: jar}
 	name := fmt.Sprint("agent", number)
 	add := exec.CommandContext(ctx, r.program, "user", "add", name, "--org", orgName(p.org), "--password-stdin", "--db", r.url)
+	add.Args = append(add.Args, flags...)
 	add.Stdin = strings.NewReader(password)
 	if out, err := add.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("add %s: %w: %s", name, err, out)

@@ -184,11 +184,13 @@ func TestPageOfAStateShowsWhatIsUnfinishedAndTakesAFormOnce(t *testing.T) {
 	send("partly.csv", "?confirm=true&without_rejects=true", "a,2026/27 <b>,1\nb,2026/27 <b>,x\n", submission.Done)
 	send("waiting.csv", "", "c,2026/27 <b>,1\n", submission.Ready)
 	send("elsewhere.csv", "", "c,2025,1\n", submission.Ready)
+	north.openForm("/datasets/harvest/form?period=2026%2F27+%3Cb%3E").press("keep", "farmer", "Halfway")
+	north.openForm("/datasets/harvest/form?period=2025").press("keep", "farmer", "Later")
 	const path = "/datasets/harvest/periods/2026%2F27%20%3Cb%3E"
 	wantIn(t, north.get("/").body, `href="`+path+`"`)
 	page := north.get(path).body
-	wantIn(t, page, "partly.csv", "waiting.csv", "Submit 1 row")
-	wantNotIn(t, page, "mended.csv", "elsewhere.csv", "<b>")
+	wantIn(t, page, "partly.csv", "waiting.csv", "Halfway", "Submit 1 row")
+	wantNotIn(t, page, "mended.csv", "elsewhere.csv", "Later", "<b>")
 
 	for range 2 {
 		want(t, "where a click leads", north.post(path+"/submit").header.Get("Location"), path)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -140,13 +142,15 @@ func TestForeignKeyTakesOrChangesNoLockedRow(t *testing.T) {
 		INSERT INTO crop VALUES ('north', 'kept', '2026', 'c', NULL, NULL), ('north', 'seed', '2026', 'c', NULL, NULL),
 			('north', 'open', '2026', 'b', NULL, NULL), ('north', 'sent', '2025', 'a', 'C', 'seed')`
 	s := start(t, tables, seasons+`datasets:
-  farmer: {into: farmer, key: [org, name], owner: org, delete_missing: true, max_delete: 9}
+  farmer: {into: farmer, key: [org, name], owner: org, delete_missing: true, max_delete: 9, delete: true}
   crop: {into: crop, key: [org, tag], owner: org, period: campaign, delete_missing: true, max_delete: 9}`)
 	north, lost := s.user("amina", "north"), []string{"locked_deletion []"}
 	north.submit("crop", "2025")
 	want(t, "through another table", north.refused("farmer", "name\nb\nc\n"), lost)
 	want(t, "on update", north.refused("farmer", "name,card\na,A\nb,B\nc,Z\n"), lost)
 	want(t, "within the table", north.refused("crop", "tag,campaign\nkept,2026\nopen,2026\n"), lost)
+	first := north.listRows("farmer", "")[0]
+	want(t, "one row", north.remove("/api/v1/datasets/farmer/rows", writeAnswer{ID: first.ID, Version: first.Version}), "409 locked")
 	north.deliverTo("farmer", "name,card\na,Y\nc,C\n")
 	s.db.WantRows(t, `SELECT tag, card FROM crop ORDER BY 1`, "kept|NULL", "seed|NULL", "sent|C")
 }
@@ -184,9 +188,53 @@ func TestSubmissionWaitsForAWriteThatHasYetToCommitAndKeepsNoOtherWaiting(t *tes
 		t.Fatalf("the submission did not wait: %s", got)
 	case <-time.After(300 * time.Millisecond):
 	}
-	//FORM
+	north.add("/api/v1/datasets/d/rows?period=2026", `{"values": {"farmer": "c"}}`)
 	must(0, last.Rollback(t.Context()))
 	want(t, "the submission", <-submitted, "submitted")
 	north.await(id, submission.Done)
-	s.db.WantRows(t, `SELECT rows_had FROM pgpour_portal.period_event`, "2")
+	s.db.WantRows(t, `SELECT rows_had FROM pgpour_portal.period_event`, "3")
+}
+
+// Withdrawing counts the rows too, so one that came after a submission shows there.
+func TestNoWriteSlipsPastSubmissionsThatComeAndGo(t *testing.T) {
+	t.Parallel()
+	s := start(t, harvests, harvestConfig+"}}")
+	north := s.user("amina", "north")
+	var writers sync.WaitGroup
+	var stop atomic.Bool
+	var saved, refused atomic.Int64
+	for writer, write := range []func(farmer string) (saved bool){
+		func(farmer string) bool {
+			return north.settled(north.send("?confirm=true&period=2026", "farmer,kg\n"+farmer+",1\n")).State == submission.Done
+		},
+		func(farmer string) bool {
+			answer := north.write("POST", "/api/v1/datasets/harvest/rows?period=2026", `{"values": {"farmer": "`+farmer+`", "kg": 1}}`).String()
+			if answer != "201" {
+				want(t, "a refusal", answer, "409 locked")
+			}
+			return answer == "201"
+		},
+	} {
+		for twin := range 2 {
+			writers.Go(func() {
+				for i := 0; !stop.Load(); i++ {
+					map[bool]*atomic.Int64{true: &saved, false: &refused}[write(fmt.Sprint(writer, twin, i))].Add(1)
+				}
+			})
+		}
+	}
+	for rounds := 0; rounds < 25 && !t.Failed(); rounds++ {
+		before := saved.Load()
+		eventually(t, "a row is saved", func() bool { return saved.Load() > before })
+		north.submit("harvest", "2026")
+		before = refused.Load()
+		eventually(t, "a row is refused", func() bool { return refused.Load() > before })
+		want(t, "withdrawing", north.ask("harvest/periods/2026/withdraw", ""), "started")
+	}
+	stop.Store(true)
+	writers.Wait()
+	s.db.WantRows(t, `
+		SELECT id FROM (SELECT *, lag(rows_had) OVER (ORDER BY id) AS submitted FROM pgpour_portal.period_event) AS event
+		WHERE deed = 'withdrawn' AND rows_had <> submitted`)
+	s.db.WantRows(t, `SELECT count(*) FROM harvest`, fmt.Sprint(saved.Load()))
 }
