@@ -211,7 +211,8 @@ func TestMistakeInPeriodsStopsTheStartWithItsLineAndTheFix(t *testing.T) {
 	s := prepare(t, `
 		CREATE EXTENSION citext SCHEMA public;
 		CREATE TABLE term (id serial PRIMARY KEY, code text UNIQUE, part int); INSERT INTO term (code) VALUES ('2025');
-		CREATE TABLE t (org text, name citext, year int CHECK (year > 2000), short varchar(4), day date, whole numeric(4), term_id int REFERENCES term, tags text[])`)
+		CREATE TABLE t (org text, name citext, year int CHECK (year > 2000), short varchar(4), day date, whole numeric(4), term_id int REFERENCES term, tags text[]);
+		CREATE VIEW v AS SELECT org, year AS y FROM t`)
 	for _, c := range [][4]string{
 		{"[2025]", "period: year", "1: periods must be names", "periods: {2025-2026: {due"},
 		{"{2025: 2025-06-30}", "period: year", "1: period 2025: it takes the keys due and closed", "{due: 2026-06-30}"},
@@ -235,6 +236,7 @@ func TestMistakeInPeriodsStopsTheStartWithItsLineAndTheFix(t *testing.T) {
 		{"{1 March 2025: {}}", "period: day", "1: period 1 March 2025: column day of public.t would store it as 2025-03-01", "name it 2025-03-01"},
 		{"{2026: {}}", "period: term\n    lookup: {term_id: term.code}", "1: period 2026: no row of public.term has it", "add that row"},
 		{"{2025: {}}", "period: year\n  back: {into: t, owner: org}", "7: dataset back: dataset t has the same rows", "give it period: year too"},
+		{"{2025: {}}", "period: year\n  back: {into: v, owner: org}", "7: dataset back: dataset t has the same rows of public.t", "give it period: y too"},
 	} {
 		err := s.open("periods: " + c[0] + "\ndatasets:\n  t:\n    into: t\n    owner: org\n    " + c[1])
 		if err == nil {

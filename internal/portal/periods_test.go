@@ -155,13 +155,34 @@ func TestForeignKeyTakesOrChangesNoLockedRow(t *testing.T) {
 	s.db.WantRows(t, `SELECT tag, card FROM crop ORDER BY 1`, "kept|NULL", "seed|NULL", "sent|C")
 }
 
+func TestNoParentIsCreatedInALockedPeriod(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE season (id serial PRIMARY KEY, org text NOT NULL, campaign text NOT NULL, UNIQUE (org, campaign));
+		CREATE TABLE visit (org text, note text, season_id int REFERENCES season, PRIMARY KEY (org, note))`, seasons+`datasets:
+  season: {into: season, key: [org, campaign], owner: org, period: campaign}
+  visit: {into: visit, key: [org, note], owner: org, lookup: {season_id: season.campaign}, create_parents: true}`)
+	north, south := s.user("amina", "north"), s.user("bruno", "south")
+	want(t, "nothing to report", north.ask("season/periods/2025/submit", `{"nothing_to_report": true}`), "submitted")
+	want(t, "by file", north.refused("visit", "note,season\na,2025\n"), []string{"locked_deletion []"})
+	want(t, "one row", north.write("POST", "/api/v1/datasets/visit/rows", `{"values": {"note": "a", "season": "2024"}}`).String(), "409 locked")
+	north.deliverTo("visit", "note,season\na,2026\n")
+	north.submit("season", "2026")
+	north.deliverTo("visit", "note,season\nb,2026\n")
+	south.deliverTo("visit", "note,season\na,2025\n")
+	s.db.WantRows(t, `SELECT org, campaign FROM season ORDER BY 1`, "north|2026", "south|2025")
+}
+
 func TestDatasetsThatShareRowsShareTheirLocks(t *testing.T) {
 	t.Parallel()
-	s := start(t, harvests, harvestConfig+`}, again: {into: harvest, key: [org, farmer, campaign], owner: org, period: campaign}}`)
-	north := s.user("amina", "north")
+	s := start(t, harvests+`CREATE VIEW crop AS SELECT org, farmer, campaign AS season, kg FROM harvest`, harvestConfig+`},
+  again: {into: harvest, key: [org, farmer, campaign], owner: org, period: campaign}, view: {into: crop, owner: org, period: season}}`)
+	north := s.member("amina", "north")
 	north.deliver("farmer,campaign,kg\na,2026,1\n")
 	north.submit("harvest", "2026")
 	want(t, "problems", north.refused("again", "farmer,campaign,kg\na,2026,2\n"), []string{"locked [2]"})
+	want(t, "through a view", north.refused("view", "farmer,season,kg\nb,2026,2\n"), []string{"locked [2]"})
+	wantIn(t, north.get("/datasets/again").body, "“Harvests” is submitted for 2026", `href="/datasets/harvest/periods/2026"`)
 }
 
 func TestSubmissionWaitsForAWriteThatHasYetToCommitAndKeepsNoOtherWaiting(t *testing.T) {

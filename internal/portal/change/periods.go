@@ -21,7 +21,7 @@ type Touched struct {
 	Found, Left Indexes
 	// Lost counts the rows that are deleted, directly or along with others.
 	Lost int64
-	// Related is true when only a foreign key has deleted or changed rows here.
+	// Related is true when only a foreign key or create_parents has been at the rows here.
 	Related bool
 }
 

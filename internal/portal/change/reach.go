@@ -10,14 +10,15 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// What foreign keys do is in no statement's result. Where the server's counters show that
-// they have been at a table with periods, its rows are summed up inside the load's transaction
+// What foreign keys and create_parents do is in no statement's result. Where the server's counters
+// show that they have been at a table with periods, its rows are summed up inside the load's transaction
 // and outside it. Another writer's commit between the two can only add a period.
 
-// addReached adds the periods in which foreign keys have deleted or changed rows.
+// addReached adds the periods in which foreign keys have deleted or changed rows, or create_parents has added some.
 func (r *Recorder) addReached(ctx context.Context, s *Set) error {
 	for _, reach := range r.dataset.Reaches {
-		if (!reach.OnDelete || s.Counts[Delete] == 0) && (!reach.OnUpdate || s.Counts[Update] == 0) {
+		possible := reach.OnDelete && s.Counts[Delete] > 0 || reach.OnUpdate && s.Counts[Update] > 0 || reach.AsParent
+		if !possible {
 			continue
 		}
 		found, err := r.reached(ctx, reach)
@@ -44,8 +45,9 @@ func (r *Recorder) reached(ctx context.Context, reach dataset.Reach) (touched []
 	err = r.inside.PeekWith(ctx, session.Portable, func(tx *session.Tx) error {
 		var spared bool
 		err := tx.QueryRow(ctx, `
-			SELECT current_setting('track_counts')::bool AND sum(pg_stat_get_xact_tuples_deleted(oid) + pg_stat_get_xact_tuples_updated(oid)) = 0
-			FROM unnest($1::oid[]) AS oid`, reach.StoredIn()).Scan(&spared)
+			SELECT current_setting('track_counts')::bool
+				AND sum(pg_stat_get_xact_tuples_deleted(oid) + pg_stat_get_xact_tuples_updated(oid) + $2::bool::int * pg_stat_get_xact_tuples_inserted(oid)) = 0
+			FROM unnest($1::oid[]) AS oid`, reach.StoredIn(), reach.AsParent).Scan(&spared)
 		if err == nil && !spared {
 			after, err = sumUp(ctx, tx, query)
 		}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -116,9 +117,10 @@ func (d *Dataset) findSiblings(all Set) error {
 	for _, other := range all {
 		switch {
 		case other == d || other.PeriodField == nil || !d.sharesRowsWith(other):
-		case d.PeriodField == nil || d.PeriodField.Column.Name != other.PeriodField.Column.Name:
-			return d.Errorf("dataset %s has the same rows of %s by period, and this one could change them once they are locked", other.Name, d.Table).
-				Try("give it period: %s too", other.PeriodField.Column.Name)
+		case d.PeriodField == nil || d.PeriodField.Column != d.counterpart(other.PeriodField.Column):
+			column := cmp.Or(d.counterpart(other.PeriodField.Column), other.PeriodField.Column)
+			return d.Errorf("dataset %s has the same rows of %s by period, and this one could change them once they are locked", other.Name, d.stored()).
+				Try("give it period: %s too; or, if their rows differ, give each its own const for a column of its key", column.Name)
 		default:
 			d.siblings = append(d.siblings, other)
 		}
@@ -127,18 +129,34 @@ func (d *Dataset) findSiblings(all Set) error {
 }
 
 // sharesRowsWith is false for two datasets of one table only where their organisations, or their constants, differ.
-// A load with a key reaches a row whatever that has in other columns.
+// A load with a key reaches a row whatever that has in other columns. A view counts as the table beneath it.
 func (d *Dataset) sharesRowsWith(other *Dataset) bool {
 	strangers := d.owner != nil && d.Organisations != nil && !slices.ContainsFunc(d.Organisations, other.OpenTo)
 	telling := d.key
 	if len(d.key)+len(other.key) == 0 {
 		telling = d.Table.Columns
 	}
-	return d.Table.Tree == other.Table.Tree && !strangers && !slices.ContainsFunc(telling, func(c *catalog.Column) bool {
+	return d.Tree() == other.Tree() && !strangers && !slices.ContainsFunc(telling, func(c *catalog.Column) bool {
+		same := other.counterpart(c)
+		if same == nil {
+			return false
+		}
 		ours, isOurs := d.Options.Const[c.Name]
-		theirs, isTheirs := other.Options.Const[c.Name]
+		theirs, isTheirs := other.Options.Const[same.Name]
 		return isOurs && isTheirs && ours != theirs
 	})
+}
+
+// counterpart returns the dataset's column that is stored where another dataset's is, or nil. They must have one Tree.
+func (d *Dataset) counterpart(theirs *catalog.Column) *catalog.Column {
+	return find(d.Table.Columns, func(c *catalog.Column) bool { return storedName(c) == storedName(theirs) })
+}
+
+func storedName(c *catalog.Column) string {
+	for c.Base != nil {
+		c = c.Base
+	}
+	return c.Name
 }
 
 // value returns the column of the row that SQL calls alias, with no domain around it.

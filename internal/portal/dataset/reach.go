@@ -13,25 +13,34 @@ import (
 )
 
 // A Reach is a dataset with periods whose rows foreign keys may delete or change,
-// when rows of another, or its own, are deleted or updated.
+// when rows of another, or its own, are deleted or updated, or to which create_parents may add.
 type Reach struct {
 	*Dataset
-	OnDelete, OnUpdate bool
+	OnDelete, OnUpdate, AsParent bool
 }
 
 // stored returns the table that has the dataset's rows, beneath any view.
-func (d *Dataset) stored() *catalog.Table {
-	t := d.Table
+func (d *Dataset) stored() *catalog.Table { return beneath(d.Table) }
+
+func beneath(t *catalog.Table) *catalog.Table {
 	for t.Base != nil {
 		t = t.Base
 	}
 	return t
 }
 
+// Tree is the same for datasets whose rows are in one table, or in its partitions.
+func (d *Dataset) Tree() uint32 { return d.stored().Tree }
+
 // StoredIn returns the OIDs of the relations that have the dataset's rows.
 func (d *Dataset) StoredIn() []uint32 { return append(d.stored().MemberOIDs(), d.stored().OID) }
 
 func (d *Dataset) findReaches(ctx context.Context, tx *session.Tx, all Set) error {
+	for _, other := range all.ByPeriod() {
+		if d.createsParentsIn(other) {
+			d.addReach(Reach{Dataset: other, AsParent: true})
+		}
+	}
 	var oid uint32
 	var onDelete, onUpdate bool
 	_, err := pgx.ForEachRow(tx.Query(ctx, `
@@ -41,16 +50,25 @@ func (d *Dataset) findReaches(ctx context.Context, tx *session.Tx, all Set) erro
 			UNION SELECT conrelid, on_delete, on_update FROM pg_constraint JOIN reach ON confrelid = reach.oid
 			WHERE confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd')
 		)
-		SELECT oid, bool_or(on_delete), bool_or(on_update) FROM reach WHERE on_delete OR on_update GROUP BY oid`, d.StoredIn(), d.stored().Tree),
+		SELECT oid, bool_or(on_delete), bool_or(on_update) FROM reach WHERE on_delete OR on_update GROUP BY oid`, d.StoredIn(), d.Tree()),
 		[]any{&oid, &onDelete, &onUpdate}, func() error {
 			for _, other := range all {
 				if other.PeriodField != nil && slices.Contains(other.StoredIn(), oid) {
-					d.addReach(Reach{other, onDelete, onUpdate})
+					d.addReach(Reach{Dataset: other, OnDelete: onDelete, OnUpdate: onUpdate})
 				}
 			}
 			return nil
 		})
 	return err
+}
+
+func (d *Dataset) createsParentsIn(other *Dataset) bool {
+	for _, l := range d.lookups {
+		if d.Options.CreateParents && beneath(l.parent).Tree == other.Tree() {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *Dataset) addReach(r Reach) {

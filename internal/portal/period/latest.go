@@ -42,10 +42,11 @@ func (st *Store) Organisations(ctx context.Context, period string) (orgs []strin
 	return orgs, err
 }
 
-// Lock is LockOn, outside any write.
-func (st *Store) Lock(ctx context.Context, d *dataset.Dataset, org, period string) (lock Lock, err error) {
+// Lock returns what keeps org from changing a dataset's rows in a period, or nil. That may
+// change at any moment, so it serves to warn people and not to let a write pass.
+func (st *Store) Lock(ctx context.Context, d *dataset.Dataset, org, period string) (lock *Lock, err error) {
 	err = st.sess.Peek(ctx, func(tx *session.Tx) (err error) {
-		lock, err = LockOn(ctx, tx, d, org, period)
+		lock, err = lockOn(ctx, tx, d, org, period)
 		return err
 	})
 	return lock, err

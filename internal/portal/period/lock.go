@@ -13,20 +13,28 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// A Lock is why a period's rows cannot be changed. The empty Lock is none.
-type Lock string
+// A Cause is why a period's rows cannot be changed.
+type Cause string
 
-// The locks.
+// The causes.
 const (
-	IsSubmitted      = Lock(Submitted)
-	IsApproved       = Lock(Approved)
-	IsClosed    Lock = "closed" // or not listed
+	IsSubmitted       = Cause(Submitted)
+	IsApproved        = Cause(Approved)
+	IsClosed    Cause = "closed" // or not listed
 )
+
+// A Lock keeps the rows of a period as they are.
+type Lock struct {
+	Cause Cause
+	// Dataset is the one whose state it follows from, which may be a sibling of the one that was asked about.
+	Dataset *dataset.Dataset
+	Period  string
+}
 
 // A Breach is what a write does to a locked period.
 type Breach struct {
 	*change.Touched
-	Lock Lock
+	Lock *Lock
 }
 
 // A LockedError means that a write must be rolled back.
@@ -34,7 +42,7 @@ type LockedError struct{ Breaches []Breach }
 
 func (e *LockedError) Error() string {
 	b := e.Breaches[0]
-	return fmt.Sprintf("period %q of dataset %s is %s", b.Period, b.Dataset.Name, b.Lock)
+	return fmt.Sprintf("period %q of dataset %s is %s", b.Period, b.Dataset.Name, b.Lock.Cause)
 }
 
 // Message tells the writer of the first breach.
@@ -43,36 +51,38 @@ func (e *LockedError) Message(l locale.Language) string {
 	if b.Related { // its rows may be in a dataset, or of an organisation, that the writer cannot see
 		return l.Say("lock.related")
 	}
-	return b.Lock.Message(b.Dataset, b.Period, l)
+	return b.Lock.Message(l)
 }
 
-// Message says why a dataset's period cannot be changed, and what can be done.
-func (k Lock) Message(d *dataset.Dataset, period string, l locale.Language) string {
-	if _, listed := d.Periods.Named(period); !listed {
+// Message says why the period cannot be changed, and what can be done.
+func (k *Lock) Message(l locale.Language) string {
+	if _, listed := k.Dataset.Periods.Named(k.Period); !listed {
 		return l.Say("lock.unlisted")
 	}
-	return l.Say("lock."+string(k), d.Title.In(l), period)
+	return l.Say("lock."+string(k.Cause), k.Dataset.Title.In(l), k.Period)
 }
 
-// A Querier is a transaction, or a pool.
-type Querier = change.DB
-
-// LockOn returns what keeps org from changing a dataset's rows in a period. It takes
-// no lock, so it serves to warn people and not to let a write pass.
-func LockOn(ctx context.Context, db Querier, d *dataset.Dataset, org, period string) (lock Lock, err error) {
+// lockOn returns what keeps org from changing a dataset's rows in a period just now, or nil.
+func lockOn(ctx context.Context, tx *session.Tx, d *dataset.Dataset, org, period string) (*Lock, error) {
 	if !d.Periods.IsOpen(period) {
-		return IsClosed, nil
+		return &Lock{IsClosed, d, period}, nil
 	}
 	for _, sibling := range d.Siblings() {
 		var last Event
-		err := db.QueryRow(ctx, `
+		err := tx.QueryRow(ctx, `
 			SELECT coalesce((SELECT deed FROM pgpour_portal.period_event WHERE period = $1::text AND dataset = $2::text AND org = $3::text ORDER BY id DESC LIMIT 1), '')`,
 			period, sibling.Name, d.Holder(org)).Scan(&last.Deed)
-		if err != nil || last.State(0).Locked() {
-			return Lock(last.Deed), err
+		switch {
+		case err != nil:
+			return nil, err
+		case !last.State(0).Locked():
+		case sibling.OpenTo(org):
+			return &Lock{Cause(last.Deed), sibling, period}, nil
+		default: // its title is not for org to learn
+			return &Lock{Cause(last.Deed), d, period}, nil
 		}
 	}
-	return "", nil
+	return nil, nil
 }
 
 // Hold keeps the periods that a write has touched in their states until tx ends, which must
@@ -89,11 +99,11 @@ func Hold(ctx context.Context, tx *session.Tx, touched []*change.Touched) error 
 				time.Sleep(pause)
 			}
 		}
-		lock, err := LockOn(ctx, tx, t.Dataset, t.Org, t.Period)
+		lock, err := lockOn(ctx, tx, t.Dataset, t.Org, t.Period)
 		if err != nil {
 			return err
 		}
-		if lock != "" {
+		if lock != nil {
 			breaches = append(breaches, Breach{t, lock})
 		}
 	}
@@ -108,5 +118,5 @@ const pause = 20 * time.Millisecond
 
 // lockKey goes by the table, which siblings share.
 func lockKey(d *dataset.Dataset, org, period string) int64 {
-	return int64(xxh3.HashString(fmt.Sprintf("pgpour period %d %q %q", d.Table.Tree, d.Holder(org), period)))
+	return int64(xxh3.HashString(fmt.Sprintf("pgpour period %d %q %q", d.Tree(), d.Holder(org), period)))
 }

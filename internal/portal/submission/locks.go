@@ -45,7 +45,7 @@ func (rows *lockedRows) add(e *period.LockedError, count int64) (more bool) {
 		}
 	}
 	for _, b := range e.Breaches {
-		mark(b.Left, map[period.Lock]uint8{period.IsSubmitted: 1, period.IsApproved: 2, period.IsClosed: 3}[b.Lock])
+		mark(b.Left, map[period.Cause]uint8{period.IsSubmitted: 1, period.IsApproved: 2, period.IsClosed: 3}[b.Lock.Cause])
 	}
 	for _, b := range e.Breaches {
 		mark(b.Found, 4)

@@ -30,8 +30,8 @@ func choosePeriod(r *request, store *period.Store) (*periodChoice, error) {
 		choice.Others = append(choice.Others, chosen)
 	}
 	lock, err := store.Lock(r.Context(), d, r.org, chosen.Name)
-	if lock != "" {
-		choice.Locked = lock.Message(d, chosen.Name, r.lang)
+	if lock != nil {
+		choice.Locked, choice.URL = lock.Message(r.lang), entryPath(lock.Dataset.Name, chosen.Name)
 	}
 	return choice, err
 }

@@ -10,9 +10,9 @@ problem.locked: This period is submitted, so its rows are locked. Withdraw the s
 problem.locked_approved: This period is approved, so its rows are locked. Ask a reviewer to return it if they must change.
 problem.locked_closed: This period is closed, or is not one of those being collected.
 problem.locked_elsewhere: This row is stored in another period, which is locked, so it cannot be moved.
-problem.locked_deletion: This file would delete or alter stored rows of a period that is submitted, approved or closed.
+problem.locked_deletion: This file would delete, alter or add rows in a period that is submitted, approved or closed.
 error.locked: "{{.A}}"
-lock.related: This would also delete or alter other rows, which are in a period that is submitted, approved or closed.
+lock.related: This would also delete, alter or add other rows, which are in a period that is submitted, approved or closed.
 error.wrong_period_state: This is not possible in the state that the period is now in. Someone may have acted on it meanwhile.
 error.period_closed: This period is closed.
 error.other_version: Someone has acted on this period since you looked, so nothing was done. Check how it now stands.

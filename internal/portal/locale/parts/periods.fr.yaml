@@ -10,9 +10,9 @@ problem.locked: "Cette période est soumise\_: ses lignes sont verrouillées. Re
 problem.locked_approved: "Cette période est approuvée\_: ses lignes sont verrouillées. S’il faut les modifier, demandez à un réviseur de la renvoyer."
 problem.locked_closed: Cette période est close, ou n’est pas en cours de collecte.
 problem.locked_elsewhere: "Cette ligne est enregistrée dans une autre période, qui est verrouillée\_: elle ne peut pas être déplacée."
-problem.locked_deletion: Ce fichier supprimerait ou modifierait des lignes d’une période soumise, approuvée ou close.
+problem.locked_deletion: Ce fichier supprimerait, modifierait ou ajouterait des lignes dans une période soumise, approuvée ou close.
 error.locked: "{{.A}}"
-lock.related: Cela supprimerait ou modifierait aussi d’autres lignes, qui sont dans une période soumise, approuvée ou close.
+lock.related: Cela supprimerait, modifierait ou ajouterait aussi d’autres lignes, qui sont dans une période soumise, approuvée ou close.
 error.wrong_period_state: L’état actuel de la période ne le permet pas. Quelqu’un est peut-être intervenu entre-temps.
 error.period_closed: Cette période est close.
 error.other_version: "Quelqu’un est intervenu sur cette période depuis que vous l’avez consultée\_: rien n’a été fait. Vérifiez où elle en est."
