@@ -68,6 +68,7 @@ func TestOnlyTheRightRoleChangesAStateAndOnlyFromTheRightOne(t *testing.T) {
 		{rita, "2025/approve?org=north", "", "409 wrong_period_state"},
 		{rita, "2025/return?org=north", why, "409 wrong_period_state"},
 		{rita, "2025/submit?org=north", "", "403 wrong_role"},
+		{rita, "2025/submit", "", "403 wrong_role"},
 		{board, "2025/submit", "", "403 wrong_role"},
 		{south, "2025/submit?org=north", "", "404 not_found"},
 		{north, "2025/submit", `{"nothing_to_report": true}`, "409 has_rows"},
@@ -134,7 +135,8 @@ func TestProgressIsTheTablesOwnAndAMemberSeesOnlyHers(t *testing.T) {
 	}
 	want(t, "a supervisor's look at an entry", board.get("/datasets/harvest/periods/2025?org=north").status, http.StatusNotFound)
 	wantNotIn(t, board.get("/progress?period=2025").body, "amina", "Secret", "/periods/", "audit")
-	wantIn(t, rita.get("/progress?period=2024").body, "1 in 1999", `<option value="1999">`, "/datasets/note/rows?org=south")
+	wantIn(t, rita.get("/progress?period=2024").body, "1 in 1999", `<option value="1999">`, "/datasets/note/rows?org=south", `<a href="/progress?period=2025">1 in 2025</a>`)
+	wantNotIn(t, rita.get("/progress?period=2025").body+board.get("/progress").body, "in other periods")
 
 	s.db.Exec(t, `DELETE FROM harvest WHERE org = 'south' OR farmer = 'b'`)
 	must(0, s.Accounts.Remove(t.Context(), "amina"))

@@ -42,6 +42,27 @@ func (st *Store) Organisations(ctx context.Context, period string) (orgs []strin
 	return orgs, err
 }
 
+// A Backlog is the entries of one period that wait for a reviewer.
+type Backlog struct {
+	Period  string
+	Entries int64
+}
+
+// Backlogs returns those that some datasets have in all periods but one, from the last by name.
+func (st *Store) Backlogs(ctx context.Context, datasets dataset.Set, except string) (all []Backlog, err error) {
+	var names []string
+	for _, d := range datasets {
+		names = append(names, d.Name)
+	}
+	err = st.sess.Peek(ctx, func(tx *session.Tx) (err error) {
+		all, err = pgx.CollectRows(tx.Query(ctx, `
+			SELECT period, count(*) FROM `+LatestSQL+` AS latest
+			WHERE deed = 'submitted' AND dataset = ANY ($1::text[]) AND period <> $2::text GROUP BY 1 ORDER BY 1 DESC`, names, except), pgx.RowToStructByPos[Backlog])
+		return err
+	})
+	return all, err
+}
+
 // Lock returns what keeps org from changing a dataset's rows in a period, or nil. That may
 // change at any moment, so it serves to warn people and not to let a write pass.
 func (st *Store) Lock(ctx context.Context, d *dataset.Dataset, org, period string) (lock *Lock, err error) {

@@ -123,7 +123,8 @@ type gridView struct {
 	Others     dataset.Set // that have none, for a reviewer
 	Orgs       []string
 	Reviewing  bool
-	Recounting bool // the reader has asked for that, and the counts are still older
+	Backlogs   []period.Backlog // of other periods, for a reviewer
+	Recounting bool             // the reader has asked for that, and the counts are still older
 }
 
 // Row returns an organisation's entry for each dataset, with nil where that is not open to it.
@@ -188,6 +189,11 @@ func (p periods) grid(r *request) (v gridView, err error) {
 	known, err := p.Progress.Periods(r.Context(), "")
 	if err != nil {
 		return v, err
+	}
+	if v.Reviewing {
+		if v.Backlogs, err = p.Periods.Backlogs(r.Context(), v.Datasets, p.chosen(r).Name); err != nil {
+			return v, err
+		}
 	}
 	v.Picker = periodPicker{p.chosen(r).Name, known.Names()}
 	v.progressView, err = p.progress(r, v.Orgs, p.chosen(r), known)

@@ -42,7 +42,8 @@ func (s *Site) findDataset(route Route, r *request) error {
 		}
 		return nil
 	}
-	if r.Method != http.MethodGet && r.Method != http.MethodHead && !strings.Contains(route.Pattern, "/periods/") {
+	reviews := strings.HasSuffix(route.Pattern, "/approve") || strings.HasSuffix(route.Pattern, "/return")
+	if r.Method != http.MethodGet && r.Method != http.MethodHead && !reviews {
 		return errWrongRole
 	}
 	switch r.org = r.URL.Query().Get("org"); {

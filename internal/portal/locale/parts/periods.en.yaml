@@ -58,6 +58,7 @@ grid.approved: approved
 grid.counted: "The counts have everything saved through the portal. What other programs write was last counted on"
 grid.recount: Count again
 grid.recounting: The rows are being counted again. Reload the page in a moment.
+grid.elsewhere: "To review in other periods:"
 grid.total: Total
 grid.unasked: Not asked for
 grid.shared: The same rows for all

@@ -58,6 +58,7 @@ grid.approved: approuvés
 grid.counted: "Les nombres comprennent tout ce qui est enregistré par le portail. Ce qu’écrivent d’autres programmes a été compté le"
 grid.recount: Recompter
 grid.recounting: Les lignes sont en train d’être recomptées. Rechargez la page dans un instant.
+grid.elsewhere: "À examiner dans d’autres périodes\_:"
 grid.total: Total
 grid.unasked: Non demandé
 grid.shared: Les mêmes lignes pour tous
