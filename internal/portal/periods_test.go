@@ -99,6 +99,10 @@ func TestEverySpellingOfAPeriodIsLockedAndCounted(t *testing.T) {
 			north.submit("t", c.name)
 			want(t, "progress", north.progress("?period="+c.name), []string{"north t submitted 2"})
 			want(t, "periods to choose from", strings.Count(north.get("/?period="+c.name).body, "<option"), 2)
+			row := north.get("/datasets/t/rows/" + north.listRows("t", "")[0].ID).body
+			wantIn(t, row, "is submitted for "+c.name, `href="/datasets/t/periods/`+c.name+`"`)
+			wantNotIn(t, row+north.get("/datasets/t/rows?period="+c.name).body, "/datasets/t/form")
+			wantIn(t, north.get("/datasets/t/rows?period="+c.open).body, "/datasets/t/form")
 			want(t, "a name that is no value", north.progress("?period=x'y"), []string{"north t empty 0"})
 			want(t, "problems", north.refused("t", heading+"a,"+c.open+"\nc,"+c.spelling+"\nd,"+c.open+"\n"), []string{"locked_elsewhere [2]", "locked [3]"})
 			s.db.WantRows(t, `SELECT count(*) FROM t`, "2")

@@ -3,6 +3,7 @@ package rowstore
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -18,6 +19,20 @@ func (r *Rows) CountIn(ctx context.Context, period string) (n int64, err error) 
 		return tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM %s AS old WHERE %s AND %s", d.Table.SQL(), r.scope(), d.InPeriod("old", r.org, period))).Scan(&n)
 	})
 	return n, err
+}
+
+// PeriodOf returns the name of a row's period, which its value may spell otherwise. It is "" if there is none.
+func (r *Rows) PeriodOf(ctx context.Context, row Row) (string, error) {
+	d := r.dataset
+	at := slices.Index(d.Fields, d.PeriodField)
+	if at < 0 || row.Values[at] == nil {
+		return "", nil
+	}
+	names, err := d.PeriodNames(ctx, r.sess, []string{*row.Values[at]})
+	if err != nil {
+		return "", err
+	}
+	return names[0], nil
 }
 
 // Any reports whether there is a row at all. There is none of an organisation that the owner column cannot hold.

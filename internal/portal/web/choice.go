@@ -14,25 +14,46 @@ import (
 type periodChoice struct {
 	Name   string
 	Others config.Periods // the open ones, and it
-	Locked string         // says why it takes none, or is ""
-	URL    string         // of its state's page
+	periodNote
+}
+
+// A periodNote tells of a period's state on a page that is about its rows.
+type periodNote struct {
+	Locked string // says why the reader cannot change them, or is ""
+	URL    string // of the state's page, or "" for rows that are in no period
+}
+
+// noteOn returns the note for a period of the request's dataset. A reviewer's only leads back to her review.
+func (r *request) noteOn(store *period.Store, name string) (note periodNote, err error) {
+	d := r.dataset
+	if d.PeriodField == nil {
+		return note, nil
+	}
+	var lock *period.Lock
+	if !r.user.Reviewer {
+		lock, err = store.Lock(r.Context(), d, r.org, name)
+	}
+	if lock != nil {
+		note.Locked, d = lock.Message(r.lang), lock.Dataset
+	}
+	if config.IsPeriodName(name) {
+		note.URL = address(entryPath(d.Name, name), "org", r.namedOrg())
+	}
+	return note, err
 }
 
 // choosePeriod returns the request's period or else the current one, or nil for a dataset that has none.
-func choosePeriod(r *request, store *period.Store) (*periodChoice, error) {
+func choosePeriod(r *request, store *period.Store) (choice *periodChoice, err error) {
 	d := r.dataset
 	if d.PeriodField == nil {
 		return nil, nil
 	}
 	chosen := r.periodOr(d.Periods.Current())
-	choice := &periodChoice{Name: chosen.Name, Others: d.Periods.Open(), URL: entryPath(d.Name, chosen.Name)}
+	choice = &periodChoice{Name: chosen.Name, Others: d.Periods.Open()}
 	if chosen.Closed {
 		choice.Others = append(choice.Others, chosen)
 	}
-	lock, err := store.Lock(r.Context(), d, r.org, chosen.Name)
-	if lock != nil {
-		choice.Locked, choice.URL = lock.Message(r.lang), entryPath(lock.Dataset.Name, chosen.Name)
-	}
+	choice.periodNote, err = r.noteOn(store, chosen.Name)
 	return choice, err
 }
 

@@ -8,14 +8,18 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 )
 
 // storedRows shows what the table holds for an organisation.
-type storedRows struct{ store *rowstore.Store }
+type storedRows struct {
+	store   *rowstore.Store
+	periods *period.Store
+}
 
 func (s *Site) rowRoutes() []Route {
-	rows := storedRows{s.Rows}
+	rows := storedRows{s.Rows, s.Periods}
 	return []Route{
 		{"GET /datasets/{name}/rows", Member, rows.page},
 		{"GET /datasets/{name}/rows.csv", Member, rows.download},
@@ -48,6 +52,7 @@ type rowsView struct {
 	listing
 	Title   string
 	Periods []option // nil if the dataset has none
+	Note    periodNote
 	Sorts   []option
 	Filters []filterView
 	Chips   []link // each takes a filter off
@@ -91,6 +96,12 @@ func (s storedRows) page(w *response, r *request) error {
 	if err != nil {
 		return err
 	}
+	var note periodNote
+	if l.Period != "" {
+		if note, err = r.noteOn(s.periods, l.Period); err != nil {
+			return err
+		}
+	}
 	limit := size
 	if len(rows.Fields()) > wide {
 		limit = wideSize
@@ -101,7 +112,10 @@ func (s storedRows) page(w *response, r *request) error {
 	}
 	refused, isRefused := errors.AsType[*rowstore.FilterError](err)
 	view := l.view(refused)
-	view.Add = r.additionURL(l.Period)
+	view.Note = note
+	if note.Locked == "" {
+		view.Add = r.additionURL(l.Period)
+	}
 	if isRefused {
 		return w.render(http.StatusBadRequest, "rows", view)
 	}

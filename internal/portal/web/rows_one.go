@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +44,7 @@ type oneRowView struct {
 	Title, Org   string
 	Back         link
 	Edit, Delete string // addresses, if the reader may
+	Note         periodNote
 	Cells        []cellView
 
 	Steps        []stepView
@@ -77,11 +77,16 @@ func (s storedRows) rowPage(r *request) (view oneRowView, err error) {
 	}
 	d, values := r.dataset, valueWriter{r.dataset, r.lang, names}
 	list := listing{Org: r.namedOrg(), dataset: d}
-	if at := slices.Index(d.Fields, d.PeriodField); at >= 0 && row.Values[at] != nil {
-		list.Period = *row.Values[at]
+	if list.Period, err = rows.PeriodOf(r.Context(), row); err != nil {
+		return view, err
 	}
 	view = oneRowView{Org: list.Org, Back: link{d.Title.In(r.lang), list.URL("")}, ByValues: !d.ShowsKey()}
-	view.Edit, view.Delete = r.editURL(row), r.deletionURL(row)
+	if view.Note, err = r.noteOn(s.periods, list.Period); err != nil {
+		return view, err
+	}
+	if view.Note.Locked == "" {
+		view.Edit, view.Delete = r.editURL(row), r.deletionURL(row)
+	}
 	var key []string
 	for _, f := range rows.Fields() {
 		cell := values.cell(f, row.Values)
