@@ -91,8 +91,24 @@ CREATE TABLE pgpour.stream (
     -- The options that its rows were written with. NULL is not known.
     merge       bigint,          -- the fingerprint of those that decide what a row does
     conversion  jsonb,           -- those that show in its values
-    server_zone text NOT NULL DEFAULT '' -- the TimeZone setting
+    server_zone text NOT NULL DEFAULT '', -- the TimeZone setting
+    -- What a catch-up needs to know. A stream that an earlier release began has NULLs.
+    server text,                     -- tells the source's server from others; '' is any
+    key    text[],                   -- the columns by which its rows are found; NULL if it has none
+    links  bigint,                   -- a hash of its references
+    types  bigint,                   -- a hash of the types that its query returns
+    pass   bigint NOT NULL DEFAULT 0 -- counts catch-ups; only the latest may write
 );
+
+-- A stream's inventory: the ids and digests of its rows. Later items replace earlier ones.
+CREATE TABLE pgpour.stream_block (
+    run      bigint NOT NULL REFERENCES pgpour.stream ON DELETE CASCADE,
+    pass     bigint NOT NULL,
+    position bigint NOT NULL,
+    items    bytea NOT NULL,
+    PRIMARY KEY (run, pass, position)
+);
+ALTER TABLE pgpour.stream_block ALTER items SET STORAGE EXTERNAL; -- digests do not compress
 
 -- The rows of a stream that were not stored under their own slot's id.
 CREATE TABLE pgpour.stream_row (
