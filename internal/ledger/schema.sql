@@ -77,6 +77,18 @@ CREATE TABLE pgpour.poll (
     PRIMARY KEY (target, list)
 );
 
+-- What pgpour.poll has for a poll, for each list of one with --for-each.
+CREATE TABLE pgpour.poll_list (
+    target regclass NOT NULL,
+    poll   bytea NOT NULL,
+    list   bytea NOT NULL, -- a hash of its request and of its parent's values
+    marks  bytea,
+    since  text NOT NULL,
+    gap    bool NOT NULL,
+    PRIMARY KEY (target, poll, list),
+    FOREIGN KEY (target, poll) REFERENCES pgpour.poll ON DELETE CASCADE
+);
+
 -- The runs that are streams of a migration. Each source row has a slot, from 0,
 -- and its new id is that slot's among the reserved ones.
 CREATE TABLE pgpour.stream (
@@ -108,7 +120,9 @@ CREATE TABLE pgpour.stream_block (
     items    bytea NOT NULL,
     PRIMARY KEY (run, pass, position)
 );
-ALTER TABLE pgpour.stream_block ALTER items SET STORAGE EXTERNAL; -- digests do not compress
+
+-- Digests do not compress.
+ALTER TABLE pgpour.stream_block ALTER items SET STORAGE EXTERNAL;
 
 -- The rows of a stream that were not stored under their own slot's id.
 CREATE TABLE pgpour.stream_row (

@@ -217,6 +217,9 @@ func (s Schema) script(from int) (string, error) {
 		}
 		fmt.Fprintf(&all, "\n%s\nINSERT INTO %s.version VALUES (%d);\n", script, s.Name, from+i+1)
 	}
+	if from > 0 {
+		return s.keepingUsers(all.String()), nil
+	}
 	return all.String(), nil
 }
 

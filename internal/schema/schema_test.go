@@ -41,3 +41,22 @@ func TestMigrationsKeepRowsAndApplyWholeAndOnce(t *testing.T) {
 		t.Errorf("a schema from a later release gave %v", err)
 	}
 }
+
+func TestUpgradeOpensItsNewTablesToThoseWhoCouldUseTheSchemaAndToNoOthers(t *testing.T) {
+	db := pgtest.New(t, "")
+	files := fstest.MapFS{"migrations/001_m.sql": {Data: []byte(`CREATE TABLE s.a (); CREATE TABLE s.b ();`)}}
+	s := Schema{Name: "s", Migrations: files}
+	if err := s.Require(t.Context(), session.OnPool(db.Pool)); err != nil {
+		t.Fatal(err)
+	}
+	user := db.Role(t, `GRANT USAGE ON SCHEMA s TO {role}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA s TO {role}`)
+	analyst := db.Role(t, `GRANT USAGE ON SCHEMA s TO {role}; GRANT ALL ON s.a TO {role}`)
+
+	files["migrations/002_m.sql"] = &fstest.MapFile{Data: []byte(`CREATE TABLE s.c ();`)}
+	for _, as := range []*pgtest.DB{db, user} {
+		if err := s.Require(t.Context(), session.OnPool(as.Pool)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	analyst.WantRows(t, `SELECT has_table_privilege('s.b', 'SELECT'), has_table_privilege('s.c', 'SELECT')`, "f|f")
+}
