@@ -132,7 +132,7 @@ linters:
             - {pkg: github.com/pgpour/pgpour, desc: the engine knows no front end}
         front-ends:
           list-mode: lax
-          files: ["**/internal/poll/**", "**/internal/flags/**", "**/internal/migrate/**", "**/internal/queue/**", "**/internal/bench/**", "**/internal/jobs/**", "!$test"]
+          files: ["**/internal/poll/**", "**/internal/flags/**", "**/internal/migrate/**", "**/internal/queue/**", "**/internal/bench/**", "**/internal/jobs/**", "**/internal/schedule/**", "**/internal/folder/**", "!$test"]
           deny:
             - {pkg: github.com/pgpour/pgpour/internal/portal, desc: only the command starts the portal}
             - {pkg: github.com/pgpour/pgpour/internal/localdb, desc: a front end is given its database}

@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
 type loadOptions struct {
 	spec.Options
-	db      string
-	explain bool
-	queue   bool
+	schedule schedule.Settings
+	db       string
+	explain  bool
+	queue    bool
 }
 
 func newLoadCommand(out *output) *cobra.Command {
@@ -38,15 +42,36 @@ finishes it.`,
 	instead := flags.NewGroup("Instead of loading here")
 	instead.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
 	instead.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
-	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), instead, runFlags(&o.db, out))...)
+	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), flags.Schedule(&o.schedule), instead, runFlags(&o.db, out))...)
 	return cmd
 }
 
 func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) error {
-	if len(inputs) == 0 {
-		return report.Usagef("no input is named").Try("pgpour load FILE --into TABLE, with - as FILE for standard input")
+	if o.queue || o.explain {
+		return runInstead(ctx, inputs, o, out)
 	}
-	if err := engine.Check(o.Options); err != nil {
+	job, teller := engine.Job{Options: o.Options}, newTeller("", o.schedule.Times, out)
+	return task{
+		Settings: o.schedule, name: o.Table, db: o.db, connections: engine.Connections(o.Connections), dryRun: o.DryRun,
+		prepare: func() error { return o.check(inputs) },
+		check:   func(ctx context.Context, sess *session.Session) error { return engine.CheckTables(ctx, sess, job) },
+		run: func(ctx context.Context, sess *session.Session) schedule.Outcome {
+			started := time.Now()
+			res, err := loadWithProgress(ctx, sess, inputs, job, teller)
+			return teller.tellLoad(res, started, err)
+		},
+	}.attend(ctx, out)
+}
+
+func (o loadOptions) check(inputs []string) error {
+	return cmp.Or(report.Refuse(len(inputs) == 0, "no input is named", "pgpour load FILE --into TABLE, with - as FILE for standard input"),
+		engine.Check(o.Options), o.schedule.CheckInputs(inputs))
+}
+
+// runInstead queues the load or explains it.
+func runInstead(ctx context.Context, inputs []string, o loadOptions, out *output) error {
+	attended := report.Refuse(o.queue && o.schedule != schedule.Settings{}, "--queue takes no schedule and no alarm", "leave out --queue")
+	if err := cmp.Or(o.check(inputs), attended); err != nil {
 		return err
 	}
 	if o.queue {
@@ -57,21 +82,18 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 		return err
 	}
 	defer disconnect(pool)
-
-	if o.explain {
-		plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options})
-		if err == nil {
-			out.printPlan(plan)
-		}
-		return err
+	plan, err := engine.ExplainNamed(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options})
+	if err == nil {
+		out.printPlan(plan)
 	}
-	res, err := loadWithProgress(ctx, session.OnPool(pool), inputs, engine.Job{Options: o.Options}, out)
-	return out.printResult(res, err)
+	return err
 }
 
-func loadWithProgress(ctx context.Context, sess *session.Session, inputs []string, job engine.Job, out *output) (engine.Result, error) {
-	progress := newProgress(out)
-	defer progress.end()
-	job.Progress, job.BeforeDeleting = progress.show, progress.pausedFor(job.BeforeDeleting)
+func loadWithProgress(ctx context.Context, sess *session.Session, inputs []string, job engine.Job, t *teller) (engine.Result, error) {
+	if !t.scheduled {
+		progress := newProgress(t.out)
+		defer progress.end()
+		job.Progress, job.BeforeDeleting = progress.show, progress.pausedFor(job.BeforeDeleting)
+	}
 	return engine.LoadNamed(ctx, sess, inputs, job)
 }

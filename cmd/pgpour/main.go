@@ -62,12 +62,7 @@ func newRootCommand(out *output) *cobra.Command {
 var errRejected = errors.New("done, with rejected rows")
 
 // ending returns the command's error for a load that ended with err.
-func ending(res engine.Result, err error) error {
-	if err == nil && res.Rejected+res.RejectedEarlier > 0 {
-		return errRejected
-	}
-	return err
-}
+func ending(res engine.Result, err error) error { return commandError(outcomeOf(res, err, nil)) }
 
 func exitCode(err error) int {
 	e, _ := errors.AsType[*report.Error](err)

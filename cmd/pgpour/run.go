@@ -3,22 +3,21 @@ package main
 import (
 	"context"
 	"io"
-	"sync"
-	"time"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/jobs"
-	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
 type runOptions struct {
-	db                    string
-	dryRun, once, explain bool
+	jobs.Overrides
+	dryRun, explain bool
 }
 
 func newRunCommand(out *output) *cobra.Command {
@@ -52,8 +51,8 @@ A job with tables: reads its source once and fills several tables:
 	g := flags.NewGroup("Running")
 	g.BoolVar(&o.dryRun, "dry-run", false, "run all jobs once in one transaction, and roll it back")
 	g.BoolVar(&o.explain, "explain", false, "print how each job would be written, and exit")
-	g.BoolVar(&o.once, "once", false, "run each poll once, whatever its schedule")
-	addFlags(cmd, g, runFlags(&o.db, out))
+	g.BoolVar(&o.Once, "once", false, "run each job once, whatever its schedule")
+	addFlags(cmd, g, flags.Schedule(&o.Settings), runFlags(&o.DB, out))
 	return cmd
 }
 
@@ -61,62 +60,43 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	if len(args) == 0 {
 		return report.Usagef("no jobs file is named").Try("pgpour run jobs.yaml")
 	}
-	file, err := jobs.Read(args[0], o.db, args[1:])
+	o.Once = o.Once || o.dryRun || o.explain
+	file, err := jobs.Read(args[0], o.Overrides, args[1:])
+	whole := newWatchedJob(filepath.Base(args[0]), schedule.Settings{OnFailure: file.OnFailure}, o.dryRun || o.explain, out)
 	if err != nil {
-		return err
+		return failedStart(ctx, whole, err, out)
 	}
-	pollers := make(map[*jobs.Job]*poller)
-	forLoads, forPolls := 0, 0
-	for _, job := range file.Jobs {
-		if job.Poll == nil {
-			forLoads = max(forLoads, engine.Connections(job.Options.Connections))
-			continue
-		}
-		if o.once || o.dryRun {
-			job.Poll.Every, job.Poll.Cron = 0, ""
-		}
-		if pollers[job], err = newPoller(job.Name, *job.Poll, out); err != nil {
-			return err
-		}
-		defer pollers[job].Close()
-		forPolls += poll.Connections
-	}
-	pool, err := connect(ctx, file.DB, forLoads+forPolls, out)
+	crew, err := newCrew(file.Jobs, o.dryRun || o.explain, out)
+	defer crew.close()
+	failed := func(err error) error { return crew.failedStart(ctx, whole, err) }
 	if err != nil {
-		return err
+		return failed(err)
+	}
+	pool, err := connect(ctx, file.DB, crew.connections(), out)
+	if err != nil {
+		return failed(err)
 	}
 	defer disconnect(pool)
 	sess := session.OnPool(pool)
 	ordered, err := jobs.Order(ctx, sess, file.Jobs)
-	if err != nil {
-		return err
-	}
-	if o.explain {
+	switch {
+	case err != nil:
+		return failed(err)
+	case o.explain:
 		return explainJobs(ctx, sess, ordered, out)
+	case o.dryRun:
+		return sess.DryRun(ctx, func(sess *session.Session) error { return crew.runRound(ctx, sess, ordered) })
+	case !file.Scheduled():
+		return crew.runRound(ctx, sess, ordered)
 	}
-	if o.dryRun {
-		return sess.DryRun(ctx, func(sess *session.Session) error { return runAll(ctx, sess, ordered, pollers, out) })
+	metrics, err := serveMetrics(file.MetricsListen, out, crew.watched()...)
+	if err != nil {
+		return failed(err)
 	}
-	started := time.Now()
-	return keepPolling(ctx, sess, pollers, started, runAll(ctx, sess, ordered, pollers, out), out)
-}
-
-// keepPolling runs the polls that have a schedule until ctx ends. With none it
-// returns firstRun, which is how the first run of all jobs ended.
-func keepPolling(ctx context.Context, sess *session.Session, pollers map[*jobs.Job]*poller, started time.Time, firstRun error, out *output) error {
-	var polls sync.WaitGroup
-	scheduled := false
-	for job, p := range pollers {
-		if job.Poll.Scheduled() {
-			scheduled = true
-			polls.Go(func() { p.repeat(ctx, sess, started) })
-		}
-	}
-	polls.Wait()
-	if !scheduled {
-		return firstRun
-	}
-	return endOfSchedule(ctx, out)
+	defer metrics.Close()
+	crew.keepRunning(ctx, sess, ordered)
+	out.told = true
+	return endOfSchedule(ctx)
 }
 
 // explainJobs prints how each job would be written, for the tables as they are now.

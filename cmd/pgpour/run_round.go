@@ -6,19 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/jobs"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// A round runs each job of a file once, and tells how it ended. A job that deletes rows
+// A round runs some jobs of a file once, and tells how it ended. A job that deletes rows
 // to which others refer runs those others between its writing and its deleting.
 type round struct {
-	out     *output
-	pollers map[*jobs.Job]*poller
+	*crew
+	due []*jobs.Job
 
 	begun  map[*jobs.Job]bool
 	failed map[*jobs.Job]bool
@@ -34,12 +36,12 @@ type jobEnding struct {
 	job    *jobs.Job
 	result *engine.Result
 	err    error
-	tell   func(err error) error // prints the result as it is by then
+	tell   func(err error) schedule.Outcome // prints the result as it is by then
 }
 
-// runAll runs each job whose parents succeeded, and returns the worst ending.
-func runAll(ctx context.Context, sess *session.Session, ordered []*jobs.Job, pollers map[*jobs.Job]*poller, out *output) error {
-	r := &round{out: out, pollers: pollers, begun: make(map[*jobs.Job]bool), failed: make(map[*jobs.Job]bool)}
+// runRound runs each of the ordered jobs whose parents among them succeeded, and returns the worst ending.
+func (c *crew) runRound(ctx context.Context, sess *session.Session, ordered []*jobs.Job) error {
+	r := &round{crew: c, due: ordered, begun: make(map[*jobs.Job]bool), failed: make(map[*jobs.Job]bool)}
 	for _, job := range ordered {
 		if r.run(ctx, sess, job); len(r.failed) > 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -50,11 +52,14 @@ func runAll(ctx context.Context, sess *session.Session, ordered []*jobs.Job, pol
 
 // run runs a job that has not begun, after those that it needs.
 func (r *round) run(ctx context.Context, sess *session.Session, job *jobs.Job) {
+	if !slices.Contains(r.due, job) {
+		return
+	}
 	for i := 0; i < len(job.After) && !r.begun[job]; i++ {
 		r.run(ctx, sess, job.After[i])
 	}
-	if r.begun[job] || job.Poll != nil && job.Poll.Cron != "" || len(r.failed) > 0 && ctx.Err() != nil {
-		return // one with a cron waits for its time
+	if r.begun[job] || len(r.failed) > 0 && ctx.Err() != nil {
+		return
 	}
 	r.begun[job] = true
 	if r.enclosed == 0 {
@@ -62,13 +67,13 @@ func (r *round) run(ctx context.Context, sess *session.Session, job *jobs.Job) {
 	}
 	if parent := r.firstFailed(job.After); parent != nil {
 		res := engine.NewResult(*job.Options, job.Tables...)
-		r.end(r.loadEnding(job, &res, report.Failuref("job %s was not run, because job %s did not finish", job.Name, parent.Name)))
+		r.end(ctx, r.loadEnding(job, &res, time.Now(), report.Failuref("job %s was not run, because job %s did not finish", job.Name, parent.Name)))
 		return
 	}
 
 	waited, inside := false, len(r.untold)
 	var beforeDeleting func(context.Context, *session.Session) error
-	if len(job.DeletesAfter) > 0 {
+	if len(r.dueChildren(job)) > 0 {
 		beforeDeleting = func(ctx context.Context, own *session.Session) error {
 			waited = true
 			return r.runChildren(ctx, own, job, own.Nested() && !sess.InDryRun())
@@ -84,20 +89,20 @@ func (r *round) run(ctx context.Context, sess *session.Session, job *jobs.Job) {
 	if r.enclosed == 0 {
 		for _, child := range r.untold {
 			r.announce(child.job)
-			r.end(child)
+			r.end(ctx, child)
 		}
 		r.untold = nil
 	}
 	if r.enclosed == 0 && waited {
 		r.announce(job)
 	}
-	r.end(end)
+	r.end(ctx, end)
 }
 
 // runChildren runs the jobs that must come before a job's deleting, in that job's session.
 func (r *round) runChildren(ctx context.Context, sess *session.Session, job *jobs.Job, inOneTx bool) error {
-	if r.enclosed == 0 && !r.out.json {
-		r.out.print("its rows are written; it deletes after %s", phrase.List(job.DeletesAfter, func(child *jobs.Job) string { return child.Name }))
+	if r.enclosed == 0 && !r.out.json && !job.Schedule.Scheduled() {
+		r.out.print("its rows are written; it deletes after %s", phrase.List(r.dueChildren(job), func(child *jobs.Job) string { return child.Name }))
 	}
 	if inOneTx {
 		r.enclosed++
@@ -112,6 +117,11 @@ func (r *round) runChildren(ctx context.Context, sess *session.Session, job *job
 	return ctx.Err()
 }
 
+// dueChildren returns the jobs of this round that must come before a job's deleting.
+func (r *round) dueChildren(job *jobs.Job) []*jobs.Job {
+	return slices.DeleteFunc(slices.Clone(job.DeletesAfter), func(child *jobs.Job) bool { return !slices.Contains(r.due, child) })
+}
+
 func (r *round) firstFailed(among []*jobs.Job) *jobs.Job {
 	if at := slices.IndexFunc(among, func(job *jobs.Job) bool { return r.failed[job] }); at >= 0 {
 		return among[at]
@@ -120,33 +130,28 @@ func (r *round) firstFailed(among []*jobs.Job) *jobs.Job {
 }
 
 func (r *round) announce(job *jobs.Job) {
-	if !r.out.json {
+	if !r.out.json && !job.Schedule.Scheduled() {
 		r.out.print("== %s", job.Name)
 	}
 }
 
 // start runs the load or poll itself.
 func (r *round) start(ctx context.Context, sess *session.Session, job *jobs.Job, beforeDeleting func(context.Context, *session.Session) error) jobEnding {
-	if p := r.pollers[job]; p != nil {
-		res, err := p.runOnce(ctx, sess, beforeDeleting)
-		return jobEnding{job, &res.Result, err, func(err error) error { return p.report(res, err) }}
+	m, started := r.members[job], time.Now()
+	if m.poller != nil {
+		res, err := m.poller.runOnce(ctx, sess, beforeDeleting)
+		return jobEnding{job, &res.Result, err, func(err error) schedule.Outcome { return m.poller.report(res, err) }}
 	}
-	res, err := loadWithProgress(ctx, sess, job.Inputs, engine.Job{Options: *job.Options, Tables: job.Tables, BeforeDeleting: beforeDeleting}, r.out)
-	return r.loadEnding(job, &res, err)
+	res, err := loadWithProgress(ctx, sess, job.Inputs, engine.Job{Options: *job.Options, Tables: job.Tables, BeforeDeleting: beforeDeleting}, m.teller)
+	return r.loadEnding(job, &res, started, err)
 }
 
-func (r *round) loadEnding(job *jobs.Job, res *engine.Result, err error) jobEnding {
-	return jobEnding{job, res, err, func(err error) error {
-		r.out.printAs(struct {
-			Job string `json:"job"`
-			summary
-		}{job.Name, summary{Result: *res, Error: describe(err)}}, func(o *output) { _ = o.printResult(*res, err) })
-		return ending(*res, err)
-	}}
+func (r *round) loadEnding(job *jobs.Job, res *engine.Result, started time.Time, err error) jobEnding {
+	return jobEnding{job, res, err, func(err error) schedule.Outcome { return r.members[job].tellLoad(*res, started, err) }}
 }
 
 // end notes how a job ended, and tells of it as soon as that is final.
-func (r *round) end(e jobEnding) {
+func (r *round) end(ctx context.Context, e jobEnding) {
 	if e.err != nil {
 		r.failed[e.job] = true
 	}
@@ -154,8 +159,10 @@ func (r *round) end(e jobEnding) {
 		r.untold = append(r.untold, e)
 		return
 	}
-	switch err := e.tell(e.err); {
-	case errors.Is(err, errRejected):
+	outcome := e.tell(e.err)
+	r.members[e.job].watch.Ended(ctx, outcome)
+	switch err := commandError(outcome); {
+	case errors.Is(err, errRejected), report.IsUsage(err) && len(r.due) == 1:
 		r.worst = cmp.Or(r.worst, err)
 	case err != nil:
 		// Not err itself: wrong usage would promise that nothing was written.

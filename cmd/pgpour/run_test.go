@@ -85,7 +85,7 @@ func TestJobsAreCheckedFirstAndFailAsFamilies(t *testing.T) {
 	}{
 		"an unknown key":          {good + "  b: {load: one.csv, into: b,\n      kye: id}", "!", `jobs.yaml:4: job b: unknown key "kye"`, "0", 2},
 		"an unknown column":       {good + "  b: {load: one.csv, into: b, key: nope}", "!", "nope", "0", 2},
-		"a missing file":          {good + "  b: {load: two.csv, into: b}", "!", "two.csv", "0", 1},
+		"a missing file":          {good + "  b: {load: two.csv, into: b}", "a=1 b!", "two.csv", "1", 1},
 		"a missing table":         {good + "  b: {load: one.csv, into: nope}", "!", "public.nope does not exist", "0", 1},
 		"one file, two jobs":      {"defaults: {rejects: bad}\n" + good + "  b: {load: one.csv, into: b}", "!", "{job}", "0", 2},
 		"one list, two schedules": {"defaults: {into: a, key: id, every: 1h}\njobs:\n  a: {poll: " + api.URL + "}\n  b: {poll: " + api.URL + "}", "!", "#a and #b", "0", 2},

@@ -25,14 +25,12 @@ func Poll(o *poll.Options) []Group {
 	g.IntVar(&a.EmptyPages, "empty-pages", 0, "take `N` empty pages in a row as the end, though they lead on")
 	g.IntVar(&a.Passes, "passes", 0, "read the list at most `N` times to make sure that it is whole; by default 3 before deleting, and else 2")
 
-	g = groups.add("How far and how often")
+	g = groups.add("How far")
 	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`, by default end; known is for newest-first lists, and stops where the rest is stored")
 	g.StringVar(&a.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
 	g.StringVar(&o.SinceColumn, "since-column", "", "the `COL` whose greatest time or number is sent, as the API writes it")
 	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
 	g.IntVar(&a.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a run with no limit")
-	g.DurationVar(&o.Every, "every", 0, "run now and then every `DURATION`, such as 10m, through failures")
-	g.StringVar(&o.Cron, "cron", "", "run at the times of `SPEC`, such as '0 6 * * *', through failures")
 
 	g = groups.add("Requests (${NAME} in these and in the URL is that environment variable)")
 	g.StringArrayVar(&a.Headers, "http-header", nil, "send a header, as `'Name: value'`; may be repeated")
@@ -51,7 +49,7 @@ func Poll(o *poll.Options) []Group {
 	g.DurationVar(&a.RetryWait, "retry-wait", a.RetryWait, "wait `DURATION` before the first retry, and then twice as long each time")
 	g.DurationVar(&a.MaxWait, "max-wait", a.MaxWait, "fail if the API asks for a longer wait than `DURATION`")
 	g.Var(size{&a.MaxBytes}, "max-reply", "refuse a reply larger than `SIZE`")
-	return slices.Insert(Of(spec.Poll, &o.Load), 1, groups...)
+	return append(slices.Insert(Of(spec.Poll, &o.Load), 1, groups...), Schedule(&o.Settings))
 }
 
 // ExpandPoll puts the environment into the URL and the request's flags, as a YAML

@@ -234,6 +234,11 @@ func (e Entry) set(flag *pflag.Flag) error {
 }
 
 func (e Entry) values() (values []string, err error) {
+	if e.FlagName() == "on-failure" {
+		// The shell expands its variables, so that their values are on no command line of ours.
+		command, err := e.Value.Literal()
+		return []string{command}, err
+	}
 	if !e.Value.IsMapping() {
 		return e.Value.Texts()
 	}

@@ -13,75 +13,96 @@ import (
 	"github.com/pgpour/pgpour/internal/flags"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A File is what a jobs file says.
 type File struct {
-	DB   string // "" if it names none
+	DB string // "" if it names none
+	// Settings are those at its top.
+	schedule.Settings
 	Jobs []*Job
+
+	settings flags.Group
 }
 
 // A Job is one load or poll.
 type Job struct {
-	Name    string
-	Options *spec.Options  // of the load, or those within Poll
-	Tables  []spec.Options // if it lists them
-	Inputs  []string       // of a load
-	Poll    *poll.Options  // nil for a load
+	Name     string
+	Options  *spec.Options      // of the load, or those within Poll
+	Tables   []spec.Options     // if it lists them
+	Inputs   []string           // of a load
+	Poll     *poll.Options      // nil for a load
+	Schedule *schedule.Settings // of the load, or those within Poll
 	// After lists the jobs that must succeed first. Order sets it.
 	After []*Job
 	// DeletesAfter lists the later jobs that must succeed before this one deletes.
 	DeletesAfter []*Job
 
+	inStep bool   // it has no schedule but the file's
+	kin    []*Job // the earlier jobs whose tables its own refer to, or the reverse
 	entry  flags.Entry
 	tables []flags.Node // where the Tables are written
 }
 
 // Read returns the named jobs of the file at path, or with no names all of
-// them, in the file's order. Db, unless "", overrules the file's. Its errors are
-// usage errors.
-func Read(path, db string, names []string) (*File, error) {
+// them, in the file's order. Its errors are usage errors. With one, the file has only
+// its Settings, as far as they could be read, so that the alarm can be raised.
+func Read(path string, o Overrides, names []string) (*File, error) {
+	file := &File{DB: o.DB}
+	file.settings = flags.Schedule(&file.Settings)
+	defaults, entries, err := file.readSections(path)
+	file.settle(o)
+	if err == nil {
+		entries, err = choose(entries, names)
+	}
+	if err = cmp.Or(err, file.Times.Check()); err != nil {
+		return file, err
+	}
+	for _, e := range entries {
+		job := &Job{Name: e.Key, entry: e}
+		err := job.read(defaults)
+		if err == nil {
+			err = job.inherit(file, o.Once)
+		}
+		if err == nil {
+			err = cmp.Or(job.checkOptions(), file.add(job))
+		}
+		if err != nil {
+			return file, job.Blame(err)
+		}
+	}
+	return file, report.Refuse(file.MetricsListen != "" && !file.Scheduled(), "metrics_listen needs every or cron", "after a single run, use pgpour status --check")
+}
+
+// readSections reads the top of the file. It goes on after a mistake, since a later key may be the alarm.
+func (f *File) readSections(path string) (defaults, jobs []flags.Entry, err error) {
 	top, err := flags.ReadYAML(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	file := &File{DB: db}
-	var defaults, entries []flags.Entry
-	err = top.Each(func(e flags.Entry) (err error) {
+	entries, first := top.Entries()
+	for _, e := range entries {
+		var err error
 		switch e.Key {
 		case "db":
-			if db == "" {
-				file.DB, err = e.Value.Text()
+			if f.DB == "" {
+				f.DB, err = e.Value.Text()
 			}
 		case "defaults":
 			defaults, err = e.Value.Entries()
 		case "jobs":
-			entries, err = e.Value.Entries()
+			jobs, err = e.Value.Entries()
 		default:
-			err = e.Unknown("db", "defaults", "jobs")
+			err = e.Apply([]flags.Group{f.settings}, "db", "defaults", "jobs")
 		}
-		return err
-	})
-	if err != nil {
-		return nil, err
+		first = cmp.Or(first, err)
 	}
-	if len(entries) == 0 {
-		return nil, top.Errorf("the file has no jobs").Try("list them by name under jobs:")
+	if first == nil && len(jobs) == 0 {
+		first = top.Errorf("the file has no jobs").Try("list them by name under jobs:")
 	}
-	if entries, err = choose(entries, names); err != nil {
-		return nil, err
-	}
-	for _, e := range entries {
-		job := &Job{Name: e.Key, entry: e}
-		if err := job.read(defaults); err != nil {
-			return nil, job.Blame(err)
-		}
-		if err := file.add(job); err != nil {
-			return nil, job.Blame(err)
-		}
-	}
-	return file, nil
+	return defaults, jobs, first
 }
 
 func choose(entries []flags.Entry, names []string) ([]flags.Entry, error) {
@@ -123,14 +144,14 @@ func (j *Job) read(defaults []flags.Entry) error {
 	if err != nil {
 		return err
 	}
-	groups, err := j.readSource(own)
+	groups, err := j.readSource(own, defaults)
 	if err != nil {
 		return err
 	}
 	list := slices.IndexFunc(own, func(e flags.Entry) bool { return e.Key == "tables" })
 	// A default for loads means nothing to a poll, and the reverse. Nor does a table to a job that lists its own.
 	defaults = slices.DeleteFunc(slices.Clone(defaults), func(e flags.Entry) bool {
-		return !takes(groups, e) && takes(allGroups(), e) || list >= 0 && e.Key == "into"
+		return isSource(e) || !takes(groups, e) && takes(allGroups(), e) || list >= 0 && e.Key == "into"
 	})
 	var inherited []flags.Entry
 	all := withDefaults(own, defaults)
@@ -156,25 +177,36 @@ func (j *Job) read(defaults []flags.Entry) error {
 	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
 	if j.Poll != nil {
 		j.Poll.Tables = j.Tables
-		return j.Poll.Check()
 	}
-	return engine.Check(*j.Options, j.Tables...)
+	return nil
 }
 
+func (j *Job) checkOptions() error {
+	if j.Poll != nil {
+		return j.Poll.Check()
+	}
+	return cmp.Or(engine.Check(*j.Options, j.Tables...), j.Schedule.Check(j.Options.DryRun), j.Schedule.CheckInputs(j.Inputs))
+}
+
+func isSource(e flags.Entry) bool { return e.Key == "load" || e.Key == "poll" }
+
 // readSource reads where the rows come from, and returns the job's flags.
-func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
-	sources := slices.DeleteFunc(slices.Clone(own), func(e flags.Entry) bool { return e.Key != "load" && e.Key != "poll" })
+func (j *Job) readSource(own, defaults []flags.Entry) (groups []flags.Group, err error) {
+	if !slices.ContainsFunc(own, isSource) {
+		own = defaults
+	}
+	sources := slices.DeleteFunc(slices.Clone(own), func(e flags.Entry) bool { return !isSource(e) })
 	if len(sources) != 1 {
 		return nil, report.Usagef("a job has either load: with its files, or poll: with its URL")
 	}
 	if url := sources[0].Value; sources[0].Key == "poll" {
 		j.Poll = new(poll.Defaults())
-		j.Options = &j.Poll.Load
+		j.Options, j.Schedule = &j.Poll.Load, &j.Poll.Settings
 		j.Poll.API.URL, err = url.Text()
 		j.Poll.API.Written, _ = url.Literal() // Text has failed too
 		return flags.Poll(j.Poll), err
 	}
-	j.Options = new(spec.Options)
+	j.Options, j.Schedule = new(spec.Options), new(schedule.Settings)
 	j.Inputs, err = sources[0].Value.Texts()
 	if err == nil && (len(j.Inputs) == 0 || slices.Contains(j.Inputs, "")) {
 		err = sources[0].Value.Errorf("load names no input")
@@ -182,7 +214,7 @@ func (j *Job) readSource(own []flags.Entry) (groups []flags.Group, err error) {
 	for i, input := range j.Inputs {
 		j.Inputs[i] = j.beside(input)
 	}
-	return flags.Of(spec.Load, j.Options), err
+	return append(flags.Of(spec.Load, j.Options), flags.Schedule(j.Schedule)), err
 }
 
 func allGroups() []flags.Group {

@@ -59,6 +59,9 @@ func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, err
 			if n.shares(e) || n.childOf(e) {
 				n.After = append(n.After, e.Job)
 			}
+			if n.childOf(e) || e.childOf(n) {
+				n.kin = append(n.kin, e.Job)
+			}
 		}
 		n.DeletesAfter = n.deletesAfter(nodes[i+1:])
 		ordered = append(ordered, n.Job)
@@ -92,7 +95,7 @@ func (n *node) deletesAfter(later []*node) (children []*Job) {
 			// A cascade would take from a child that is not made to match its input the rows that it has just loaded.
 			return parent.options.Deletes() && child.ChildOf(parent.Lineage) && (child.options.Deletes() || slices.Contains(child.Restricts, parent.Table))
 		})
-		if inTheWay && (other.Poll == nil || other.Poll.Cron == "") {
+		if inTheWay {
 			children = append(children, other.Job)
 		}
 	}
@@ -104,7 +107,8 @@ func (n *node) deletesAfter(later []*node) (children []*Job) {
 func (n *node) check(ctx context.Context, sess *session.Session, earlier []*node) (err error) {
 	var inputs []source.Input
 	if n.Poll == nil {
-		if inputs, err = engine.Inputs(ctx, n.Inputs, *n.Options); err != nil {
+		// A file that is missing fails its own job, when that runs.
+		if inputs, err = engine.Inputs(ctx, n.Inputs, *n.Options); report.IsUsage(err) {
 			return err
 		}
 	}
@@ -125,7 +129,10 @@ func (n *node) check(ctx context.Context, sess *session.Session, earlier []*node
 	if !settled {
 		return nil
 	}
-	files := slices.DeleteFunc(inputs, func(in source.Input) bool { return source.Path(in) == "" || !in.Reopens() })
+	// Nor does what today's file holds keep a schedule from starting.
+	files := slices.DeleteFunc(inputs, func(in source.Input) bool {
+		return source.Path(in) == "" || !in.Reopens() || in.Size() == 0 || n.Schedule.Scheduled()
+	})
 	_, err = engine.Explain(ctx, sess, engine.Job{Options: *n.Options, Tables: n.Tables, Inputs: files})
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/source/api"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -25,9 +26,7 @@ type Options struct {
 	SinceColumn string
 	Overlap     time.Duration
 
-	// With neither Every nor Cron, a poll runs once.
-	Every time.Duration
-	Cron  string
+	schedule.Settings
 }
 
 // A Stop is why a run stopped.
@@ -45,9 +44,6 @@ const (
 
 // Defaults returns the options that the flags start from.
 func Defaults() Options { return Options{API: api.Defaults()} }
-
-// Scheduled reports whether the poll keeps running.
-func (o *Options) Scheduled() bool { return o.Every != 0 || o.Cron != "" }
 
 // List tells one poll of a table from another, and holds no secret. With no key
 // all views of a list are one, so that none stores its items a second time.
@@ -70,7 +66,7 @@ func (o *Options) Check() error {
 		}
 	}
 	keyless, since := tables.Keyless(), o.API.SinceParam != ""
-	if err := cmp.Or(
+	return cmp.Or(
 		report.Refuse(o.Until != "" && o.Until != End && o.Until != Known, "--until is end or known", ""),
 		report.Refuse(keyless && (o.Until == Known || since), "--until known and --since-param need --key", "name the columns that identify an item"),
 		report.Refuse(len(tables) > 1 && (o.Until == Known || since) && !slices.ContainsFunc(tables, hasItems),
@@ -83,13 +79,7 @@ func (o *Options) Check() error {
 			"--distinct chooses among the rows of the whole list, and --until known and --since-param read a part", "leave out one or the other; --newer keeps a key's latest version"),
 		report.Refuse(slices.ContainsFunc(tables, func(t spec.Options) bool { return t.Distinct == spec.NoneOfThem }),
 			"--distinct error would refuse an item that is on two pages only because the list has shifted", "use --distinct first or last"),
-		report.Refuse(o.Every != 0 && o.Cron != "", "--every and --cron are two schedules", "keep one of them"),
-		report.Refuse(o.Every < 0, "--every cannot be negative", ""),
-		report.Refuse(o.Scheduled() && o.Load.DryRun, "--dry-run runs once", "leave out --every and --cron"),
+		o.Settings.Check(o.Load.DryRun),
 		report.Refuse(o.Scheduled() && tables.Appends() && !o.Load.Reload, journal.RepeatsItems, journal.RepeatsItemsHint),
-	); err != nil {
-		return err
-	}
-	_, err := o.schedule()
-	return err
+	)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source/api"
-	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // Connections is how many a run needs: one writes, and one holds its lock.
@@ -53,11 +52,7 @@ func (p *Poller) Close() { p.client.Close() }
 // Check finds what is wrong with the options for the table as it stands. It makes
 // no request and writes nothing.
 func (p *Poller) Check(ctx context.Context, sess *session.Session) error {
-	if slices.ContainsFunc(p.opts.Each(), func(t spec.Options) bool { return t.Create || t.Evolve }) {
-		return nil // the table depends on the items
-	}
-	_, err := engine.Explain(ctx, sess, engine.Job{Options: p.opts.Load, Tables: p.opts.Tables})
-	return err
+	return engine.CheckTables(ctx, sess, engine.Job{Options: p.opts.Load, Tables: p.opts.Tables})
 }
 
 // Run reads the list once. The result is meaningful after an error too. If

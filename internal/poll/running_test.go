@@ -14,6 +14,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/pgtest"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -154,7 +155,7 @@ func TestScheduleOutlivesFailuresAndNothingGrows(t *testing.T) {
 	defer stop()
 	var heap uint64
 	var goroutines, n, failed int
-	p.Repeat(ctx, time.Now(), func() {
+	schedule.Repeat(ctx, time.Now(), []schedule.Times{o.Times}, func([]bool) {
 		if _, err := p.Run(ctx, session.OnPool(pool)); err != nil {
 			failed++
 		}
@@ -192,13 +193,4 @@ func TestPruningKeepsWhatLaterRunsNeed(t *testing.T) {
 	l.want(t, db, often, 2, 0)
 	db.WantRows(t, `SELECT kind, count(*), count(finished_at) FROM pgpour.run GROUP BY 1 ORDER BY 1`, "files|1500|1499", "list|101|101")
 	l.want(t, db, rare, 1, 0)
-}
-
-func TestCronThatCannotFireIsRefused(t *testing.T) {
-	t.Parallel()
-	for spec, valid := range map[string]bool{"*/5 * * * *": true, "@daily": true, "CRON_TZ=UTC 0 6 * * MON": true, "0 0 30 2 *": false, "TZ=UTC": false, "daily": false} {
-		if _, err := (&Options{Cron: spec}).schedule(); (err == nil) != valid {
-			t.Errorf("--cron %q: %v", spec, err)
-		}
-	}
 }

@@ -27,6 +27,16 @@ func (c *Counts) Add(o Counts) {
 	c.Deleted += o.Deleted
 }
 
+// ByOutcome returns the counts of what was done now, by their names in the summary.
+func (c Counts) ByOutcome() map[string]int64 {
+	return map[string]int64{
+		"inserted": c.Inserted, "updated": c.Updated, "unchanged": c.Unchanged, "stale": c.Stale, "skipped": c.Skipped, "rejected": c.Rejected, "deleted": c.Deleted,
+	}
+}
+
+// Changed reports whether any row was written or deleted.
+func (c Counts) Changed() bool { return c.Inserted+c.Updated+c.Deleted > 0 }
+
 // Since returns the counts of a run that went on from earlier, and came to c.
 func (c Counts) Since(earlier Counts) Counts {
 	return Counts{

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,6 +35,9 @@ type Error struct {
 	Column  string `json:"column,omitempty"`
 	Hint    string `json:"hint,omitempty"` // what to try, naming the flag or statement
 	Err     error  `json:"-"`              // the underlying error
+
+	// Reason is the cause as the ledger may keep it: with no value of the input, and no secret.
+	Reason string `json:"-"`
 
 	// Others are the further mistakes of a bad row that is set aside. They have no place.
 	Others []*Error `json:"others,omitempty"`
@@ -101,6 +105,12 @@ func BadRowf(format string, args ...any) *Error {
 	return &Error{Kind: BadRow, Message: fmt.Sprintf(format, args...)}
 }
 
+// IsUsage reports whether err is of kind Usage.
+func IsUsage(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Kind == Usage
+}
+
 // At sets the error's place and returns it.
 func (e *Error) At(file string, line int64) *Error {
 	e.File, e.Line = file, line
@@ -110,6 +120,12 @@ func (e *Error) At(file string, line int64) *Error {
 // Try sets the error's hint and returns it.
 func (e *Error) Try(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Plainly makes the message, which must hold no value of the input, the error's reason too, and returns it.
+func (e *Error) Plainly() *Error {
+	e.Reason = e.Message
 	return e
 }
 
