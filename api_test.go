@@ -24,7 +24,10 @@ import (
 func TestGoDocShowsEveryFieldOfEveryPublicType(t *testing.T) {
 	paths, _ := filepath.Glob("*.go")
 	// go doc shows nothing of a type that is declared elsewhere, so those must have no fields.
-	fieldless := map[string]reflect.Type{"Action": reflect.TypeFor[pgpour.Action](), "Kind": reflect.TypeFor[pgpour.Kind](), "Phase": reflect.TypeFor[pgpour.Phase]()}
+	fieldless := map[string]reflect.Type{
+		"Action": reflect.TypeFor[pgpour.Action](), "Keep": reflect.TypeFor[pgpour.Keep](),
+		"Kind": reflect.TypeFor[pgpour.Kind](), "Phase": reflect.TypeFor[pgpour.Phase](),
+	}
 	for _, path := range paths {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
 		if err != nil {

@@ -316,3 +316,44 @@ func TestShapingThatMakesNoSenseIsWrongUsage(t *testing.T) {
 	}
 	db.WantRows(t, `SELECT to_regclass('t') IS NULL`, "t")
 }
+
+func TestEveryParentNamesItsScopeUnlessWhereLeavesItOut(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int, v text, UNIQUE (id, v))`)
+	nested := pgpour.Options{Explode: "$.orders[*].items", Map: map[string]string{"id": "$.orders.id", "v": "$.orders.items"}}
+	for name, c := range map[string]struct {
+		opts        pgpour.Options
+		input, left string
+	}{
+		"all of its elements are left out": {pgpour.Options{Explode: "v", Where: "v <> 'x' AND id <> '2'"}, `{"id":1,"v":["x"]} {"id":2,"v":["y"]}`, "2 3 4 0"},
+		"all of its cells are left out":    {pgpour.Options{Unpivot: "k,v=a,b", Where: "v <> 'x'"}, "id,a,b\n1,x,\n2,x,old\n", "2 3 4 0"},
+		"the condition on it is null":      {pgpour.Options{Explode: "v", Where: "repo = 'a'"}, `{"id":1,"v":[],"repo":"a"} {"id":2,"v":[],"repo":null}`, "2 3 4 0"},
+		"it is one of a record's":          {nested, `{"orders":[{"id":1,"items":[]},{"id":2,"items":["old"]},{"id":3},{"id":4,"items":null}]} {"orders":[]} {"orders":null}`, "2 3 0"},
+		"its scope is an element's":        {pgpour.Options{Explode: "v", Compute: map[string]string{"id": "length(v)"}}, `{"v":[]} {"v":["old"]}`, "1 2 3 4 0"},
+	} {
+		for _, key := range [][]string{byIDAndV, nil} {
+			db.Exec(t, `TRUNCATE t; INSERT INTO t SELECT unnest('{1,2,3,4,NULL}'::int[]), 'old'`)
+			c.opts.Table, c.opts.Replace, c.opts.Key, c.opts.DeleteWithin, c.opts.MaxDelete = "t", true, key, byID, new(int64(9))
+			_, err := pgpour.Load(t.Context(), db.Pool, text(c.input), c.opts)
+			if left := strings.Join(db.Rows(t, `SELECT coalesce(id, 0) FROM t ORDER BY id`), " "); err != nil || left != c.left {
+				t.Errorf("%s, with the key %v: the table has %s, want %s; error: %v", name, key, left, c.left, err)
+			}
+		}
+	}
+}
+
+func TestASnapshotsDateClosesTheChildrenOfAParentThatHasNone(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int, v text, since date, until date, PRIMARY KEY (id, v, since)); INSERT INTO t VALUES (1, 'a', '2020-01-01')`)
+	load(t, db.Pool, text(`{"id":1,"v":[]}`), pgpour.Options{
+		Table: "t", Key: byIDAndV, Explode: "v", DeleteMissing: true, DeleteWithin: byID, MaxDelete: new(int64(1)),
+		History: fromTo, Newer: "since", Const: map[string]string{"since": "2020-02-01"},
+	}, pgpour.Counts{Deleted: 1})
+	db.WantRows(t, `SELECT until - since FROM t`, "31")
+}
+
+func TestAPathIsNotMissedInRowsThatAreLeftOut(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, labelsSQL)
+	load(t, db.Pool, text(`{"id":1,"v":{"name":"a"}}`), pgpour.Options{Table: "t", Map: map[string]string{"v": "$.v.name"}, Where: "id <> '1'", Strict: true}, pgpour.Counts{Skipped: 1})
+}

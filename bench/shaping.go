@@ -15,6 +15,7 @@ const saleColumns = "id, order_id, customer_id, region, amount, sold_on, note"
 var shaping = []workload{
 	filtered("where", "region='r1'", "region = 'r1'"),
 	filtered("where-number", "amount::numeric>500", "amount > 500"),
+	filtered("where-unique", "id::bigint%5=0", "id % 5 = 0"),
 	reshaped{
 		table: "label", key: "issue_id, name", columns: "issue_id, name, color",
 		stage: "doc jsonb", format: `(FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')`,
@@ -66,7 +67,7 @@ func (r reshaped) workload(name, input, flags string) workload {
 	way := func(merge string) baseline {
 		return func(b *bench, url string) ([]command, error) {
 			return []command{b.psql(url, input, "-1",
-				"-c", "SET work_mem = '256MB'; SET temp_buffers = '1GB'; SET jit = off; CREATE TEMP TABLE stage ("+r.stage+")",
+				"-c", "SET work_mem = '256MB'; SET temp_buffers = '1GB'; SET jit = off; SET enable_nestloop = off; CREATE TEMP TABLE stage ("+r.stage+")",
 				"-c", `\copy stage FROM pstdin `+r.format, "-c", merge)}, nil
 		}
 	}

@@ -3,6 +3,7 @@ BEGIN;
 SET LOCAL work_mem = '256MB';
 SET LOCAL temp_buffers = '1GB';
 SET LOCAL jit = off;
+SET LOCAL enable_nestloop = off; -- MERGE would scan a table that began empty once for each row
 CREATE TEMP TABLE stage (
     row_id bigint, order_id text, order_date date, ship_mode text, customer_id text, customer_name text, segment text, city text,
     product_id text, product_name text, sales numeric(12, 2), quantity int

@@ -19,10 +19,12 @@ import (
 // This file has the property test's keys on partial and expression indexes, and its
 // --delete-within, --soft-delete and --history.
 
+const keepingSQL = `CREATE EXTENSION btree_gist; CREATE TABLE loads (began timestamptz)`
+
 func TestLoadsThatKeepRowsEqualTheModel(t *testing.T) {
 	t.Parallel()
 	o := newOracle(t)
-	o.db.Exec(t, `CREATE EXTENSION btree_gist; CREATE TABLE loads (began timestamptz)`)
+	o.db.Exec(t, keepingSQL)
 
 	rapid.Check(t, func(t *rapid.T) {
 		if !oneIn(t, 2, "tried") { // the number of checks is set for the main test, and these tables are slower to make
@@ -144,6 +146,13 @@ func (s tableShape) drawKeeping(t *rapid.T, o *spec.Options) {
 	}
 }
 
+// beginLoad notes when a load starts, which is the time of its versions.
+func (o *oracle) beginLoad(t *rapid.T, m *model) {
+	if m.loads++; m.shape.History != "" {
+		o.db.Exec(t, `INSERT INTO loads VALUES (clock_timestamp())`)
+	}
+}
+
 // finds reports whether a row's key finds it. A marked row comes back in any case.
 func (m *model) finds(row modelRow) bool {
 	return value(row, "until") == null && (!strings.HasPrefix(m.shape.Covers, "a ") || row["a"] != "3")
@@ -155,7 +164,7 @@ func (in inputRow) namesScope(columns []string) bool {
 
 func (m *model) inScope(row modelRow, input []inputRow) bool {
 	within := m.merge.DeleteWithin
-	return slices.ContainsFunc(input, func(in inputRow) bool {
+	return len(within) == 0 || slices.ContainsFunc(input, func(in inputRow) bool {
 		return in.namesScope(within) && !slices.ContainsFunc(within, func(column string) bool { return in.values[column] != row[column] })
 	})
 }

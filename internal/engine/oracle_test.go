@@ -121,9 +121,7 @@ func (o *oracle) compareLoad(t *rapid.T, m *model) {
 	if !slices.ContainsFunc(input, func(in inputRow) bool { return in.namesScope(cfg.DeleteWithin) }) {
 		cfg.DeleteWithin = nil
 	}
-	if m.loads++; m.shape.History != "" {
-		o.db.Exec(t, `INSERT INTO loads VALUES (clock_timestamp())`)
-	}
+	o.beginLoad(t, m)
 	var inserted []string
 	if oneIn(t, 10, "report keys") {
 		cfg.Inserted = func(key []string) { inserted = append(inserted, key[0]) }

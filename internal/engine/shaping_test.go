@@ -23,23 +23,28 @@ type shapedRow struct {
 	inputRow
 	record            int
 	skipped, repeated bool
+	childless         bool // it is no row, and stands for a record that gives none
 }
 
 func TestShapedLoadsEqualTheRowAtATimeModel(t *testing.T) {
 	t.Parallel()
 	o := newOracle(t)
+	o.db.Exec(t, keepingSQL)
 	met := map[string]int{}
 
 	rapid.Check(t, func(t *rapid.T) {
 		m := &model{shape: drawShape(t, o.hasICU)}
 		m.shape.Sorted = false
-		o.db.Exec(t, m.shape.ddl())
+		if oneIn(t, 2, "keeps rows") {
+			m.shape.drawIndex(t)
+		}
+		o.db.Exec(t, m.shape.ddl()+`; DELETE FROM loads`)
 		for range 2 {
 			o.compareShapedLoad(t, m, met)
 		}
 	})
 
-	for _, what := range []string{"explode", "unpivot", "where", "first", "last", "error", "a stop within a record"} {
+	for _, what := range []string{"explode", "unpivot", "where", "first", "last", "error", "a stop within a record", "history", "soft deletes", "a childless scope"} {
 		if met[what] == 0 {
 			t.Errorf("no load had %s", what)
 		}
@@ -48,7 +53,6 @@ func TestShapedLoadsEqualTheRowAtATimeModel(t *testing.T) {
 
 func (o *oracle) compareShapedLoad(t *rapid.T, m *model, met map[string]int) {
 	cfg, budget := o.drawConfig(t, m.shape)
-	cfg.Options = cfg.WithoutDeleting().With(spec.Options{DeleteMissing: cfg.DeleteMissing, MaxDelete: cfg.MaxDelete})
 	if err := os.RemoveAll(o.rejects); err != nil {
 		t.Fatal(err)
 	}
@@ -56,16 +60,35 @@ func (o *oracle) compareShapedLoad(t *rapid.T, m *model, met map[string]int) {
 	expand := map[string]func(*rapid.T, tableShape, []inputRow, *spec.Options) ([]shapedRow, string, int64){"explode": exploded, "unpivot": unpivoted, "none": unexpanded}[how]
 	rows, text, firstLine := expand(t, m.shape, drawInput(t, m.shape, how == "explode" && oneIn(t, 3, "sparse"), oneIn(t, 2, "dirty")), &cfg.Options)
 	if oneIn(t, 2, "where") {
-		cfg.Where = map[bool]string{true: "(items::json->>'ver')::int <> 3", false: "ver::int <> 3"}[how == "explode"]
+		cfg.Where = map[bool]string{true: "items::json->>'ver'", false: "ver"}[how == "explode"] + " NOT LIKE '%3'"
 		for i, row := range rows {
-			rows[i].skipped = !row.garbled && (value(row.values, "ver") == null || row.values["ver"] == "3")
+			rows[i].skipped = !row.garbled && (value(row.values, "ver") == null || strings.HasSuffix(row.values["ver"], "3"))
 		}
 		met["where"]++
 	}
+	var parents []inputRow
+	rows = slices.DeleteFunc(rows, func(row shapedRow) bool {
+		if row.childless && !row.skipped && row.namesScope(cfg.DeleteWithin) && cfg.DeleteWithin != nil {
+			parents = append(parents, row.inputRow)
+			met["a childless scope"]++
+		}
+		return row.childless
+	})
 	if len(cfg.Key) > 0 && oneIn(t, 2, "distinct") {
 		cfg.Distinct = pick(t, "keep", spec.Last, spec.First, spec.NoneOfThem)
 		m.choose(rows, cfg.Distinct)
 	}
+	kept := parents
+	for _, row := range rows {
+		if !row.skipped {
+			kept = append(kept, row.inputRow)
+		}
+	}
+	if !slices.ContainsFunc(kept, func(in inputRow) bool { return in.namesScope(cfg.DeleteWithin) }) {
+		cfg.DeleteWithin = nil
+	}
+	o.beginLoad(t, m)
+	met["history"], met["soft deletes"] = met["history"]+len(cfg.History), met["soft deletes"]+len(cfg.SoftDelete)
 	met[how], met[string(cfg.Distinct)] = met[how]+1, met[string(cfg.Distinct)]+1
 	t.Logf("%s\n%+v\n%s", m.shape.ddl(), cfg, text)
 
@@ -78,16 +101,10 @@ func (o *oracle) compareShapedLoad(t *rapid.T, m *model, met map[string]int) {
 	if stop > 0 && rows[stop-1].record == rows[stop].record {
 		met["a stop within a record"]++
 	}
-	if len(rows) == 0 && cfg.DeleteMissing {
+	if len(rows)+len(parents) == 0 && cfg.DeleteMissing {
 		return // which is refused
 	}
 	if cfg.DeleteMissing && stop < 0 && want.counts.Rejected == 0 {
-		var kept []inputRow
-		for _, row := range rows {
-			if !row.skipped {
-				kept = append(kept, row.inputRow)
-			}
-		}
 		want.counts.Deleted = m.deleteMissing(kept)
 	}
 	oneTx := cfg.Atomic || cfg.LockTable || cfg.Expands() && cfg.Lookup != nil
@@ -211,6 +228,9 @@ func unpivoted(t *rapid.T, s tableShape, input []inputRow, o *spec.Options) (row
 			}
 		}
 		in.values = maps.Clone(in.values)
+		if !in.garbled && cells["m"] == null && cells["n"] == null {
+			rows = append(rows, shapedRow{inputRow: inputRow{values: modelRow{"ver": in.values["ver"], "b": in.values["b"], "p": in.values["p"]}}, childless: true})
+		}
 		in.values["k2"], in.values["a"] = cells["m"], cells["n"]
 		wide = append(wide, in)
 	}

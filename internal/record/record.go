@@ -104,7 +104,7 @@ type Record struct {
 	// StandsIn marks a row that --distinct passes over, and that a child may need all the same.
 	// It is inserted if the table lacks its key, and is otherwise skipped.
 	StandsIn bool
-	// Childless marks a record that is not a row, and stands for one that expands to none.
+	// Childless marks a record that is not a row, and stands for a parent without the rows that it expands to.
 	Childless bool
 
 	// Bad is set, with its place, when the row could not be parsed. Values is

@@ -60,7 +60,15 @@ func (c *compute) sql(item string) string {
 		}
 		return fmt.Sprintf(" pgpour_as_%d.%s", ref.cast, session.Identifier(c.names[ref.field]))
 	})
-	return fmt.Sprintf("SELECT "+item+" FROM unnest(%s) AS pgpour_input(%s)%s", "("+expression+"\n)", strings.Join(arrays, ", "), strings.Join(names, ", "), laterals)
+	return fmt.Sprintf("SELECT "+item+" FROM (SELECT unnest(%s)) AS pgpour_input(%s)%s", "("+expression+"\n)", strings.Join(arrays, "), unnest("), strings.Join(names, ", "), laterals)
+}
+
+// needs reports whether the statement reads its parameter i, from 0. If not, that may be an empty array.
+func (c *compute) needs(i int) bool {
+	if i == 0 {
+		return len(c.references) == 0
+	}
+	return i > len(c.names) || slices.ContainsFunc(c.references, func(ref reference) bool { return ref.field == i-1 && ref.cast == none })
 }
 
 // checkSQL gives the type of the expression, without running it. WHERE refuses

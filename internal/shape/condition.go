@@ -25,6 +25,8 @@ type condition struct {
 	table    *catalog.Table // of one column, which the condition computes
 	compute  *compute
 	volatile bool // it may give equal arguments different answers
+	// ofChildren is true if it reads a field that --explode or --unpivot gives.
+	ofChildren bool
 
 	mu         sync.Mutex
 	met        map[string]bool  // by field, once there was a row: whether some record had it
@@ -54,7 +56,7 @@ const volatileSQL = `
 	WHERE ev_class = 'pg_temp.pgpour_where'::regclass AND (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) = 'v'`
 
 func newCondition(ctx context.Context, sess *session.Session, opts Options) (_ *condition, err error) {
-	c := &condition{sess: sess.Aside(), opts: opts, known: map[string]truth{}, answered: map[xxh3.Uint128]int64{}}
+	c := &condition{sess: sess.Aside(), opts: opts, ofChildren: filtersChildren(opts), known: map[string]truth{}, answered: map[xxh3.Uint128]int64{}}
 	c.opts.Ignore, c.opts.Key = []string{"*"}, nil
 	c.table = &catalog.Table{Columns: []*catalog.Column{{Type: catalog.Text}}}
 	d := directive{flag: whereFlag, value: opts.Where}
@@ -115,8 +117,7 @@ func (c *condition) answer(ctx context.Context, s *Shaper, ch *chunk) error {
 // ask answers for the rows of a chunk that have no truth yet, or have no error to go with it.
 func (c *condition) ask(ctx context.Context, s *Shaper, ch *chunk) error {
 	type wait struct{ row, tuple int32 }
-	// Looking for repeats pays only while values have few enough to be remembered.
-	const mostKnownBytes, entryBytes = 4 << 20, 48
+	const mostKnownBytes, entryBytes = 8 << 20, 48
 	remembers := !c.volatile && c.knownBytes < mostKnownBytes
 	var tuples [][]byte
 	var waits []wait
@@ -126,11 +127,11 @@ func (c *condition) ask(ctx context.Context, s *Shaper, ch *chunk) error {
 		if len(tuple) == 0 || t != 0 && t != fails {
 			continue
 		}
+		if ch.truths[row] = c.known[string(tuple)]; ch.truths[row] != 0 {
+			continue
+		}
 		n, repeated := len(tuples), false
 		if remembers {
-			if ch.truths[row] = c.known[string(tuple)]; ch.truths[row] != 0 {
-				continue
-			}
 			if n, repeated = asked[string(tuple)]; !repeated {
 				n, asked[string(tuple)] = len(tuples), len(tuples)
 			}
@@ -168,7 +169,10 @@ func (c *condition) ask(ctx context.Context, s *Shaper, ch *chunk) error {
 // evaluate asks for all truths as one text. If that fails, it asks for a row for each.
 func (c *condition) evaluate(ctx context.Context, s *Shaper, tuples [][]byte) (truths []truth, errs map[int]*report.Error, err error) {
 	var params []session.Param
-	for _, texts := range c.compute.arguments(tuples) {
+	for i, texts := range c.compute.arguments(tuples) {
+		if !c.compute.needs(i) {
+			texts = nil
+		}
 		params = append(params, convert.TextArray(texts))
 	}
 	err = c.sess.PeekWith(ctx, session.Prelude{Queued: true}, func(tx *session.Tx) error {

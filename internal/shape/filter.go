@@ -81,7 +81,7 @@ func (f *filter) Next() (*record.Record, error) {
 		}
 		f.turn()
 	}
-	f.current.restore(f.next, &f.rec)
+	f.current.restore(f.next, &f.rec, f.condition.ofChildren)
 	f.next++
 	return &f.rec, nil
 }
@@ -187,15 +187,15 @@ func (ch *chunk) before(i int) *held {
 }
 
 // restore makes rec the chunk's record i, as the condition leaves it.
-func (ch *chunk) restore(i int, rec *record.Record) {
+func (ch *chunk) restore(i int, rec *record.Record, ofChildren bool) {
 	h, values := &ch.records[i], rec.Values
 	*rec = ch.notes[i]
 	rec.Header, rec.Line, rec.Part, rec.HeaderOnly, rec.More, rec.Childless, rec.Values = h.header, h.line, h.part, h.headerOnly, h.more, h.childless, values
 	rec.Ordinal = h.ordinal
 	rec.SetContent(ch.contents[ch.before(i).content:h.content])
 	switch t := ch.truths[i]; {
-	case rec.Childless: // it lacks the element, which is no reason to leave it out
-		rec.Skipped, rec.Bad = t != isTrue && t != isUnknown, nil
+	case rec.Childless: // that it lacks the element is no reason to leave it out
+		rec.Skipped, rec.Bad = t != isTrue && (t != isUnknown || !ofChildren), nil
 	case t == fails:
 		placed := *ch.errs[i]
 		rec.Bad = placed.At(h.header.File, h.line)

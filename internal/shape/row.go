@@ -21,7 +21,7 @@ func (s *Shaper) add(ctx context.Context, d *Draft, rec *record.Record) error {
 	start, bad := len(d.Data), rec.Bad
 	if err == nil && bad == nil && !rec.Skipped {
 		rec, err = s.convert(ctx, d, rec, s.converts)
-		bad = s.bad
+		bad, s.converted = s.bad, true
 	}
 	if err != nil {
 		return err

@@ -43,14 +43,15 @@ type Shaper struct {
 	stop         error // what they then found in doubt
 	matchedLater bool  // a record still to come has a field that fills a column
 
-	held     *record.Record // read, but left for the next draft
-	err      error          // what Next returns once the rows before it are out
-	rows     int64
-	digest   uint64
-	digested *layout       // that of the last row
-	bad      *report.Error // the current row's mistakes
-	absent   []byte        // the current row's absent columns, in 16 bits each
-	scratch  []byte
+	held      *record.Record // read, but left for the next draft
+	err       error          // what Next returns once the rows before it are out
+	rows      int64
+	converted bool // some row was, and so was not skipped
+	digest    uint64
+	digested  *layout       // that of the last row
+	bad       *report.Error // the current row's mistakes
+	absent    []byte        // the current row's absent columns, in 16 bits each
+	scratch   []byte
 
 	distinct  distinct
 	childless childless

@@ -3,6 +3,8 @@ package shape
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/pgpour/pgpour/internal/record"
@@ -47,7 +49,21 @@ func (s *Stages) Install(o *source.Options) {
 
 // Expand returns the rows that --explode or --unpivot makes of r's records.
 func (s *Stages) Expand(r record.Reader) record.Reader {
-	return transform.Expand(r, s.expander, len(s.opts.DeleteWithin) > 0)
+	parents := transform.NoParents
+	if len(s.opts.DeleteWithin) > 0 {
+		parents = transform.ChildlessParents
+	}
+	if len(s.opts.DeleteWithin) > 0 && filtersChildren(s.opts) { // it may leave out all rows of any parent
+		parents = transform.AllParents
+	}
+	return transform.Expand(r, s.expander, parents)
+}
+
+// filtersChildren reports whether --where may tell apart the rows of one record.
+func filtersChildren(o Options) bool {
+	unpivot, _ := ParseUnpivot(o.Unpivot) // a mistake is Check's to report
+	made := indexNames([]string{ExplodedField(o), unpivot.Name, unpivot.Value})
+	return slices.ContainsFunc(conditionWords(o), func(word string) bool { return made.has(strings.Trim(word, `"`)) })
 }
 
 // Expanded returns the header of the rows that Expand makes of h's records.

@@ -22,7 +22,7 @@ func (s *Shaper) Warnings() report.Warnings {
 			case s.rows == 0 || !errors.Is(s.err, io.EOF):
 			case !o.met:
 				warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has a field %q", f.directive, o.field)})
-			case o.path != nil && o.path.steps != nil && !o.path.matched:
+			case o.path != nil && o.path.steps != nil && !o.path.matched && s.converted:
 				warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has a value at that path", f.directive)})
 			}
 		}

@@ -54,16 +54,16 @@ type Options struct {
 
 	// Explode makes a row of each element of an array, which is a field or has a JSON
 	// path. The element takes the array's place, and the other fields repeat.
-	Explode string `flag:"explode" rows:"data" in:"load poll stream queue"`
+	Explode string `flag:"explode" rows:"data" in:"load poll stream queue portal"`
 	// Unpivot, written NAME,VALUE=FIELDS, makes a row of each filled cell of FIELDS, with
 	// its heading in the field NAME. They are names, globs, or ranges such as 1960..2023.
-	Unpivot string `flag:"unpivot" rows:"data" in:"load poll stream queue"`
+	Unpivot string `flag:"unpivot" rows:"data" in:"load poll stream queue portal"`
 	// Where is an SQL condition over the fields, as in Compute. Rows for which it is
 	// not true are skipped, and not converted.
-	Where string `flag:"where" rows:"data" in:"load poll queue"`
+	Where string `flag:"where" rows:"data" in:"load poll queue portal"`
 	// Distinct is what becomes of rows that share a key: the First or the Last is
 	// kept and the others are skipped, or with NoneOfThem they are all bad rows.
-	Distinct Keep `flag:"distinct" rows:"merge" in:"load poll queue"`
+	Distinct Keep `flag:"distinct" rows:"merge" in:"load poll queue portal"`
 
 	// Map fills a column from another field, or from a JSON path.
 	Map map[string]string `flag:"map" rows:"values" in:"load poll stream queue portal"`

@@ -49,9 +49,9 @@ type explode struct {
 
 func (e *explode) Header() *record.Header { return e.header }
 
-func (e *explode) Split(rec *record.Record) (int, *report.Error) {
+func (e *explode) Split(rec *record.Record) (rows, parents int, bad *report.Error) {
 	if e.Field < 0 || rec.Values[e.Field].Kind == record.Absent {
-		return unknown, nil
+		return 0, 0, nil
 	}
 	v := rec.Values[e.Field]
 	e.rec, e.text, e.untyped = rec, bytes.TrimSpace(v.Data), false
@@ -63,17 +63,16 @@ func (e *explode) Split(rec *record.Record) (int, *report.Error) {
 		e.setItems(bytes.Split(v.Data, []byte(",")))
 	case len(e.Steps) == 1 && e.text[0] == '{' && e.readLiteral():
 	case !jsontext.Value(e.text).IsValid(scalar.Lenient...):
-		return 0, e.noArray(v.Data)
+		return 0, 0, e.noArray(v.Data)
 	}
-	rows, found, stray := e.walker.walk(e.text)
-	switch {
-	case stray != nil:
-		return 0, e.noArray(stray)
-	case !found:
-		return unknown, nil
+	rows, parents, stray := e.walker.walk(e.text)
+	if stray != nil {
+		return 0, 0, e.noArray(stray)
 	}
-	e.Found()
-	return rows, nil
+	if parents > 0 {
+		e.Found()
+	}
+	return rows, parents, nil
 }
 
 func (e *explode) noArray(text []byte) *report.Error {
@@ -112,12 +111,6 @@ func (e *explode) setItems(items [][]byte) {
 
 func (e *explode) Row(i int, values []record.Value) (_ []record.Value, part int32, bad *report.Error) {
 	values = append(values, e.rec.Values...)
-	if i < 0 && len(e.Steps) == 1 {
-		values[e.Field] = record.Value{}
-	}
-	if i < 0 {
-		return values, 0, nil
-	}
 	e.element = e.walker.appendRow(e.element[:0], e.text, i)
 	v, unquoted, err := convert.FromJSON(e.element, e.unquoted)
 	if err != nil {
@@ -129,6 +122,21 @@ func (e *explode) Row(i int, values []record.Value) (_ []record.Value, part int3
 	values[e.Field], e.unquoted = v, unquoted
 	return values, int32(i) + 1, bad
 }
+
+// Parent lacks the field, unless the array lies deeper in it.
+func (e *explode) Parent(i int, values []record.Value) []record.Value {
+	values = append(values, e.rec.Values...)
+	values[e.Field] = record.Value{}
+	if len(e.Steps) > 1 {
+		e.element = e.walker.appendParent(e.element[:0], i)
+	}
+	if len(e.Steps) > 1 && e.element[0] == '{' {
+		values[e.Field] = record.Value{Kind: record.JSON, Data: e.element}
+	}
+	return values
+}
+
+func (e *explode) Childless(i int) bool { return e.walker.parents[i].childless }
 
 // Restore gives each array its one element.
 func (e *explode) Restore(row *record.Record) *record.Record {

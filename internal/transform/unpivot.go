@@ -50,7 +50,7 @@ type unpivot struct {
 
 func (u *unpivot) Header() *record.Header { return u.header }
 
-func (u *unpivot) Split(rec *record.Record) (int, *report.Error) {
+func (u *unpivot) Split(rec *record.Record) (rows, parents int, bad *report.Error) {
 	u.rec, u.filled = rec, u.filled[:0]
 	present := false
 	for _, f := range u.fields {
@@ -61,20 +61,27 @@ func (u *unpivot) Split(rec *record.Record) (int, *report.Error) {
 		}
 	}
 	if !present {
-		return unknown, nil
+		return 0, 0, nil
 	}
-	return len(u.filled), nil
+	return len(u.filled), 1, nil
 }
 
 func (u *unpivot) Row(i int, values []record.Value) ([]record.Value, int32, *report.Error) {
+	field := u.filled[i]
+	return append(u.appendKept(values), record.Value{Kind: record.Cell, Data: u.headings[field]}, u.rec.Values[field]), int32(field) + 1, nil
+}
+
+func (u *unpivot) Parent(_ int, values []record.Value) []record.Value {
+	return append(u.appendKept(values), record.Value{}, record.Value{})
+}
+
+func (u *unpivot) Childless(int) bool { return len(u.filled) == 0 }
+
+func (u *unpivot) appendKept(values []record.Value) []record.Value {
 	for _, field := range u.kept {
 		values = append(values, u.rec.Values[field])
 	}
-	if i < 0 {
-		return append(values, record.Value{}, record.Value{}), 0, nil
-	}
-	field := u.filled[i]
-	return append(values, record.Value{Kind: record.Cell, Data: u.headings[field]}, u.rec.Values[field]), int32(field) + 1, nil
+	return values
 }
 
 // Restore leaves the other cells empty. It keeps them, since a range may name them.

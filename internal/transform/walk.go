@@ -21,6 +21,12 @@ type span struct{ start, end int }
 // A choice is one element of an array.
 type choice struct{ array, element span }
 
+// A parent is a place where the steps reach their last array, or end early at a null or an empty one.
+type parent struct {
+	way       span // in the walker's parentWays
+	childless bool
+}
+
 // A walker finds the elements that some steps lead to.
 type walker struct {
 	steps []Step
@@ -29,16 +35,24 @@ type walker struct {
 	ways  []choice // to each element, one after another
 	depth int      // how many choices a way has
 
-	found bool
-	stray []byte
+	parents    []parent
+	parentWays []choice
+	stray      []byte
 }
 
-// walk returns how many elements text has, and whether the steps lead anywhere, be it
-// to null. A stray value is one that should have been an array or an object.
-func (w *walker) walk(text []byte) (elements int, found bool, stray []byte) {
-	w.text, w.ways, w.depth, w.found, w.stray = text, w.ways[:0], 1, false, nil
+// walk returns how many elements and parents text has. A stray value is one that
+// should have been an array or an object.
+func (w *walker) walk(text []byte) (elements, parents int, stray []byte) {
+	w.text, w.ways, w.depth, w.stray = text, w.ways[:0], 1, nil
+	w.parents, w.parentWays = w.parents[:0], w.parentWays[:0]
 	w.descend(span{0, len(text)}, w.steps)
-	return len(w.ways) / w.depth, w.found, w.stray
+	return len(w.ways) / w.depth, len(w.parents), w.stray
+}
+
+func (w *walker) addParent(childless bool) {
+	start := len(w.parentWays)
+	w.parentWays = append(w.parentWays, w.way...)
+	w.parents = append(w.parents, parent{span{start, len(w.parentWays)}, childless})
 }
 
 func (w *walker) descend(value span, steps []Step) {
@@ -46,10 +60,12 @@ func (w *walker) descend(value span, steps []Step) {
 	case len(steps) == 0:
 		w.ways, w.depth = append(w.ways, w.way...), len(w.way)
 	case first == 'n':
-		w.found = true
+		w.addParent(true)
 	case steps[0].Each && first == '[':
 		element, more := nextItem(w.text, value.start+1)
-		w.found = w.found || !more || len(steps) == 1
+		if !more || len(steps) == 1 {
+			w.addParent(!more)
+		}
 		for ; more; element, more = nextItem(w.text, element.end) {
 			w.way = append(w.way, choice{value, element})
 			w.descend(element, steps[1:])
@@ -68,6 +84,12 @@ func (w *walker) descend(value span, steps []Step) {
 // element i replaced by the element that was chosen in it.
 func (w *walker) appendRow(dst, text []byte, i int) []byte {
 	return appendChosen(dst, text, span{0, len(text)}, w.ways[i*w.depth:][:w.depth])
+}
+
+// appendParent is appendRow for the way to parent i.
+func (w *walker) appendParent(dst []byte, i int) []byte {
+	way := w.parents[i].way
+	return appendChosen(dst, w.text, span{0, len(w.text)}, w.parentWays[way.start:way.end])
 }
 
 func appendChosen(dst, text []byte, value span, way []choice) []byte {

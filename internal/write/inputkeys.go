@@ -16,7 +16,7 @@ type InputKeys struct {
 	unread int64  // rows that were skipped before they had a key
 	date   []byte // the time of all rows, where a History is Dated
 	scopes scopes
-	adding sync.Mutex // to scopes
+	adding sync.Mutex // to scopes and date
 }
 
 // NewInputKeys returns an empty collection, which the caller must close.
@@ -37,9 +37,6 @@ func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
 		if !b.Good(row) {
 			continue
 		}
-		if k.date == nil && p.History != nil && p.History.Dated {
-			k.date = bytes.Clone(b.Tuple(row).Field(p.newerAt).Value())
-		}
 		if err := k.keys.add(k.keys.pick(b.Tuple(row), p.keyAt)); err != nil {
 			return err
 		}
@@ -48,11 +45,16 @@ func (k *InputKeys) Add(p *Plan, b *record.Batch, n int) error {
 }
 
 // AddScopes adds only the scopes of a batch's first n rows. Those rows need not be
-// written, and may have any value for other columns: a parent that has no children
+// written, and may have any value for other columns that are not constants: a parent that has no children
 // names its scope so. It may be called beside Add.
 func (k *InputKeys) AddScopes(p *Plan, b *record.Batch, n int) error {
 	k.adding.Lock()
 	defer k.adding.Unlock()
+	for row := 0; row < n && k.date == nil && p.History != nil && p.History.Dated; row++ {
+		if b.Good(row) {
+			k.date = bytes.Clone(b.Tuple(row).Field(p.newerAt).Value())
+		}
+	}
 	return k.scopes.add(p, b, n)
 }
 
