@@ -2,156 +2,218 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
-// plainReports are the survey's, as a person would write them, each with the column that adds up to a check.
-var plainReports = []struct{ name, sql string }{
-	{"production", `SELECT sum(weight_kg), sum(area_ha), sum(weight_kg) / sum(area_ha), campaign FROM delivery GROUP BY campaign ORDER BY campaign`},
-	{"regions", `SELECT count(*), region, org FROM delivery LEFT JOIN cooperative AS c ON c.id = cooperative_id GROUP BY region, org ORDER BY region, org`},
+// A timedReport is one of the survey's. Its plain query is as a person would write it, with the first measure first.
+type timedReport struct {
+	name, measure, plainSQL string
+
+	plain time.Duration
+	rest  int64 // the measure's total over the rows that the scenario leaves alone
 }
 
-// A reportReader asks for reports as a reviewer, who sees all the rows.
-type reportReader struct {
+// A reportRun has a member write, and a reviewer read the figures of all organisations.
+type reportRun struct {
 	*rig
-	token string
+	member, reviewer *person
+	token            string // the reviewer's
+	reports          []*timedReport
 }
 
-func (r reportReader) request(ctx context.Context, token, method, path, body string) (text []byte, took time.Duration, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+r.address+"/api/v1"+path, strings.NewReader(body))
-	if err != nil {
-		return nil, 0, err
-	}
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	asked := time.Now()
-	response, err := r.client.Do(request)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer response.Body.Close()
-	if text, err = io.ReadAll(response.Body); err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		err = refused(fmt.Sprintf("%s %s: %s %s", method, path, response.Status, text))
-	}
-	return text, time.Since(asked), err
-}
+// ownRows are those that the member writes.
+const ownRows = `delivery WHERE org = 'org00' AND campaign = '` + lastSeason + `'`
 
-// read times a report, and checks the total of its first measure.
-func (r reportReader) read(ctx context.Context, name string, total int64) (time.Duration, error) {
-	text, took, err := r.request(ctx, r.token, "GET", "/reports/"+name, "")
-	if err != nil {
-		return 0, err
-	}
-	var figures struct{ Totals []json.Number }
-	if err := json.Unmarshal(text, &figures); err != nil || figures.Totals[0].String() != fmt.Sprint(total) {
-		return 0, errors.Join(err, fmt.Errorf("report %s has the totals %v, and the table %d", name, figures.Totals, total))
-	}
-	return took, nil
-}
-
-// plain returns the best of two times of a query, and the sum of its first column.
-func (r reportReader) plain(ctx context.Context, sql string) (took time.Duration, total int64, err error) {
-	took = time.Hour
-	for i := 0; i < 2 && err == nil; i++ {
-		asked := time.Now()
-		err = r.db.QueryRow(ctx, `WITH report(first) AS MATERIALIZED (`+sql+`) SELECT sum(first) FROM report`).Scan(&total)
-		took = min(took, time.Since(asked))
-	}
-	return took, total, err
-}
-
-// reports times the survey's reports against their plain queries: at rest, just after each
-// of some saves by form, and just after an upload of an organisation's whole season.
+// reports times the survey's reports against their plain queries: at rest, just after each of some
+// saves by form, and just after an upload of an organisation's whole season. It checks each total.
 func (r *rig) reports(ctx context.Context) (line string, met bool, err error) {
-	const added = `DELETE FROM delivery WHERE org = 'org00' AND farmer > '09'`
-	if _, err := r.db.Exec(ctx, added); err != nil {
-		return "", false, err
-	}
+	run := &reportRun{rig: r, reports: []*timedReport{
+		{name: "production", measure: "sum(weight_kg)", plainSQL: `
+			SELECT sum(weight_kg), sum(area_ha), sum(weight_kg) / sum(area_ha), campaign FROM delivery GROUP BY campaign ORDER BY campaign`},
+		{name: "regions", measure: "count(*)", plainSQL: `
+			SELECT count(*), region, org FROM delivery LEFT JOIN cooperative AS c ON c.id = cooperative_id GROUP BY region, org ORDER BY region, org`},
+	}}
 	defer func() {
-		_, cleaning := r.db.Exec(ctx, added)
+		_, cleaning := r.db.Exec(ctx, `DELETE FROM `+ownRows+` AND farmer > '09'`)
 		err = errors.Join(err, cleaning)
 	}()
-	var token []byte
-	for _, args := range [][]string{{"add", "auditor", "--org", "audit", "--reviewer"}, {"token", "auditor"}} {
-		if token, err = exec.CommandContext(ctx, r.program, slices.Concat([]string{"user"}, args, []string{"--db", r.url})...).Output(); err != nil {
-			return "", false, fmt.Errorf("add a reviewer: %w", err)
-		}
-	}
-	reader := reportReader{r, strings.TrimSpace(string(token))}
-	plain, totals := make([]time.Duration, len(plainReports)), make([]int64, len(plainReports))
-	for i, report := range plainReports {
-		if plain[i], totals[i], err = reader.plain(ctx, report.sql); err != nil {
-			return "", false, err
-		}
+	if err := run.timePlainQueries(ctx); err != nil {
+		return "", false, err
 	}
 	started := time.Now()
 	server, _, err := r.start("worker started", "serve", "--listen", r.address)
+	if err == nil {
+		err = errors.Join(run.signIn(ctx), r.awaitSummaries(ctx))
+	}
 	if err != nil {
 		return "", false, err
 	}
-	serving := time.Since(started)
-	for i, report := range plainReports {
-		if _, err := reader.read(ctx, report.name, totals[i]); err != nil {
-			return "", false, err
-		}
-	}
-	line, met = fmt.Sprintf("serves after %.1f s, has figures after %.0f s", serving.Seconds(), time.Since(started).Seconds()), true
-
+	line, met = fmt.Sprintf("the summaries are first made in %.0f s", time.Since(started).Seconds()), true
 	for _, moment := range []struct {
 		name  string
 		times int
-		write func(context.Context, int) (weight, rows int64, err error)
-	}{{"at rest", 9, func(context.Context, int) (_, _ int64, _ error) { return }}, {"after a form", 9, reader.addRow}, {"after an upload", 3, reader.addFile}} {
-		took := make([][]time.Duration, len(plainReports))
-		for n := range moment.times {
-			weight, rows, err := moment.write(ctx, n)
-			totals[0], totals[1] = totals[0]+weight, totals[1]+rows
-			for i := 0; i < len(plainReports) && err == nil; i++ {
-				took[i] = append(took[i], 0)
-				took[i][n], err = reader.read(ctx, plainReports[i].name, totals[i])
-			}
-			if err != nil {
-				return "", false, err
-			}
+		write func(context.Context) error
+	}{{"at rest", 9, func(context.Context) error { return nil }}, {"after a form", 9, run.member.fillIn}, {"after an upload", 3, run.upload}} {
+		figures, within, err := run.timeAfter(ctx, moment.times, moment.write)
+		if err != nil {
+			return "", false, fmt.Errorf("%s: %w", moment.name, err)
 		}
-		line += "\n             " + moment.name + ":"
-		for i, report := range plainReports {
-			slices.Sort(took[i])
-			median, worst := took[i][moment.times/2], slices.Max(took[i])
-			line += fmt.Sprintf(" %s %d ms (worst %d), %.0f× its query's %.1f s;", report.name, median.Milliseconds(), worst.Milliseconds(), float64(plain[i])/float64(median), plain[i].Seconds())
-			met = met && worst <= 200*time.Millisecond && 20*median <= plain[i]
+		line, met = line+"\n             "+moment.name+figures, met && within
+	}
+	explored, errExplore := run.download(ctx)
+	noticed, errOutsider := run.writeAsOutsider(ctx)
+	peak, err := peakMB(server)
+	line += fmt.Sprintf("\n             Explore reads the whole table in %.1f s; another program's write is counted after %.0f s; the server's peak, with downloads, is %.0f MB",
+		explored.Seconds(), noticed.Seconds(), peak)
+	return line, met && peak < 256, errors.Join(errExplore, errOutsider, err)
+}
+
+// timePlainQueries takes the better of two runs.
+func (r *reportRun) timePlainQueries(ctx context.Context) error {
+	for _, report := range r.reports {
+		var took [2]time.Duration
+		for i := range took {
+			asked := time.Now()
+			if err := r.db.QueryRow(ctx, `WITH report(first) AS MATERIALIZED (`+report.plainSQL+`) SELECT sum(first) FROM report`).Scan(&report.rest); err != nil {
+				return err
+			}
+			took[i] = time.Since(asked)
+		}
+		report.plain = min(took[0], took[1])
+		if err := r.db.QueryRow(ctx, `SELECT $1 - `+report.measure+` FROM `+ownRows, report.rest).Scan(&report.rest); err != nil {
+			return err
 		}
 	}
-	for _, file := range []string{"production.csv", "production.xlsx", "regions.csv", "regions.xlsx"} {
-		if _, _, err := reader.request(ctx, reader.token, "GET", "/reports/"+file, ""); err != nil {
+	return nil
+}
+
+func (r *reportRun) signIn(ctx context.Context) (err error) {
+	if r.member, err = r.newPerson(ctx, 0); err != nil {
+		return err
+	}
+	if r.reviewer, err = r.newPerson(ctx, 1, "--reviewer"); err != nil {
+		return err
+	}
+	token, err := exec.CommandContext(ctx, r.program, "user", "token", "agent1", "--db", r.url).Output()
+	r.token = strings.TrimSpace(string(token))
+	return err
+}
+
+// The ways to a report, each with how it writes the first total.
+var reportWays = []struct {
+	name, path string
+	total      func(int64) string
+}{
+	{"API", "/api/v1/reports/", func(n int64) string { return fmt.Sprint(`"totals":[`, n) }},
+	{"page", "/reports/", func(n int64) string { return "<td>" + humanize.Comma(n) + "</td>" }},
+}
+
+func (r *reportRun) read(ctx context.Context, path string) (text string, took time.Duration, err error) {
+	asked := time.Now()
+	text, err = r.reviewer.visit(ctx, path, nil, "Authorization", "Bearer "+r.token)
+	return text, time.Since(asked), err
+}
+
+func (r *reportRun) total(ctx context.Context, report *timedReport) (total int64, err error) {
+	err = r.db.QueryRow(ctx, `SELECT $1 + `+report.measure+` FROM `+ownRows, report.rest).Scan(&total)
+	return total, err
+}
+
+// timeAfter reads each report in each way, just after each of some writes.
+func (r *reportRun) timeAfter(ctx context.Context, times int, write func(context.Context) error) (line string, met bool, err error) {
+	took, texts := map[string][]time.Duration{}, map[string]string{}
+	for range times {
+		if err := write(ctx); err != nil {
+			return "", false, err
+		}
+		for _, report := range r.reports {
+			for _, way := range reportWays {
+				path := way.path + report.name
+				text, one, err := r.read(ctx, path)
+				if err != nil {
+					return "", false, err
+				}
+				texts[path], took[path] = text, append(took[path], one)
+			}
+		}
+		if err := r.check(ctx, texts); err != nil {
 			return "", false, err
 		}
 	}
-	peak, err := peakMB(server)
-	return line + fmt.Sprintf("\n             the server's peak, with downloads: %.0f MB", peak), met && peak < 256, err
+	met = true
+	for _, report := range r.reports {
+		line += fmt.Sprintf("\n               %s, whose query takes %.1f s:", report.name, report.plain.Seconds())
+		for _, way := range reportWays {
+			all := slices.Sorted(slices.Values(took[way.path+report.name]))
+			median, slowest := all[times/2], all[times-1]
+			line += fmt.Sprintf(" %s %d ms (%.0f×, slowest %d ms)", way.name, median.Milliseconds(), float64(report.plain)/float64(median), slowest.Milliseconds())
+			met = met && slowest <= 200*time.Millisecond && 20*median <= report.plain
+		}
+	}
+	return line, met, nil
 }
 
-func (r reportReader) addRow(ctx context.Context, n int) (weight, rows int64, err error) {
-	_, _, err = r.request(ctx, r.tokens[0], "POST", "/datasets/deliveries/rows", fmt.Sprintf(
-		`{"values": {"farmer": "form%d", "campaign": %q, "cooperative": "SCOOP-00001", "area_ha": 1, "weight_kg": 900, "delivered_on": "2025-11-03"}}`, n, lastSeason))
-	return 900, 1, err
+// check wants the table's totals in the answers, which are by path, and none of them outdated.
+func (r *reportRun) check(ctx context.Context, texts map[string]string) error {
+	for _, report := range r.reports {
+		total, err := r.total(ctx, report)
+		if err != nil {
+			return err
+		}
+		for _, way := range reportWays {
+			text := strings.Join(strings.Fields(texts[way.path+report.name]), "")
+			if !strings.Contains(text, way.total(total)) || strings.Contains(text, `"outdated":true`) {
+				return fmt.Errorf("%s%s is outdated, or lacks the table's total, %d", way.path, report.name, total)
+			}
+		}
+	}
+	return nil
 }
 
-func (r reportReader) addFile(ctx context.Context, n int) (weight, rows int64, err error) {
+// upload adds a season's worth of farmers the first time, and then changes them all.
+func (r *reportRun) upload(ctx context.Context) error {
 	file := []byte("farmer,campaign,cooperative,area_ha,weight_kg,delivered_on\n")
 	for i := range r.farmers() {
-		file = fmt.Appendf(file, "file%d-%d,%s,SCOOP-%05d,1.5,1200,2025-11-03\n", n, i, lastSeason, 1+i%7000)
+		file = fmt.Appendf(file, "file%d,%s,SCOOP-%05d,1.5,%d,2025-11-03\n", i, lastSeason, 1+i%7000, 100+r.member.random.IntN(20_000))
 	}
 	s, err := r.send(ctx, 0, file, true)
 	if err == nil {
 		_, err = r.await(ctx, 0, s.ID, 10*time.Millisecond)
 	}
-	return int64(1200 * r.farmers()), int64(r.farmers()), err
+	return err
+}
+
+// download fetches the reports' files, and then times one of Explore's with a row for each cooperative.
+func (r *reportRun) download(ctx context.Context) (took time.Duration, err error) {
+	for _, path := range []string{
+		"/reports/production.csv", "/reports/production.xlsx", "/reports/regions.csv", "/reports/regions.xlsx",
+		"/explore.xlsx?by=cooperative&measure=sum:weight_kg&measure=avg:area_ha",
+	} {
+		if _, took, err = r.read(ctx, path); err != nil {
+			break
+		}
+	}
+	return took, err
+}
+
+// writeAsOutsider returns how long it takes until the first report has a write that the portal was not told of.
+func (r *reportRun) writeAsOutsider(ctx context.Context) (time.Duration, error) {
+	if _, err := r.db.Exec(ctx, `UPDATE delivery SET weight_kg = weight_kg + 1 WHERE id IN (SELECT id FROM `+ownRows+` AND farmer = 'file0')`); err != nil {
+		return 0, err
+	}
+	written, api := time.Now(), reportWays[0]
+	total, err := r.total(ctx, r.reports[0])
+	for text := ""; err == nil && !strings.Contains(strings.Join(strings.Fields(text), ""), api.total(total)); time.Sleep(200 * time.Millisecond) {
+		if text, _, err = r.read(ctx, api.path+r.reports[0].name); time.Since(written) > 5*time.Minute {
+			err = errors.New("another program's write is never counted")
+		}
+	}
+	return time.Since(written), err
 }

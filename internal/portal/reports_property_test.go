@@ -14,8 +14,11 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
+// unnoticed begins a write that the server does not count, so that the portal cannot know of it.
+const unnoticed = `SET LOCAL track_counts = off; `
+
 // Dead rows make the table too large to be read for each report.
-const crops = `
+const crops = unnoticed + `
 	CREATE TYPE grade AS ENUM ('low', 'fair', 'high');
 	CREATE TABLE coop (id serial PRIMARY KEY, code text NOT NULL UNIQUE, region text, secret text);
 	CREATE TABLE plot (id serial PRIMARY KEY, org text NOT NULL, tag text NOT NULL, soil text, UNIQUE (org, tag));
@@ -78,6 +81,7 @@ type apiFigures struct {
 	Rows     [][]json.RawMessage
 	Totals   []json.RawMessage
 	Coverage struct{ Expected, Submitted, Approved int }
+	Outdated bool
 }
 
 // figureLine writes values as pgtest does, with numbers to nine decimals.
@@ -234,7 +238,8 @@ func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 		switch random.IntN(6) {
 		case 0:
 			s.db.Rows(t, fmt.Sprintf(`UPDATE coop SET region = 'R%d' WHERE id = %d`, round, 1+random.IntN(2)))
-		case 1:
+		case 1, 2:
+			s.db.Rows(t, unnoticed+fmt.Sprintf(`UPDATE crop SET kg = %d WHERE ctid IN (SELECT ctid FROM crop LIMIT 3 FOR UPDATE SKIP LOCKED)`, round))
 			want(t, "refresh", rita.post("/api/v1/reports/yield/refresh").status, http.StatusOK)
 		}
 		writing.Wait()

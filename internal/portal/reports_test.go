@@ -6,10 +6,13 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
@@ -37,7 +40,7 @@ func TestReportCountsAWriteWithoutReadingTheTableAndOtherWritersAfterTheButton(t
 	s.withoutTable(func() {
 		want(t, "after a write", north.report("yield"), []string{"2022|7|1.5|4.666666667|NULL", "2025|10|4|2.5|NULL", "17|5.5|3.090909091|NULL"})
 	})
-	s.db.Rows(t, `UPDATE crop SET kg = 100`)
+	s.db.Rows(t, unnoticed+`UPDATE crop SET kg = 100`)
 	want(t, "after another's write", rita.report("soils"), []string{"clay|10|NULL", "NULL|18|0.3", "28|0.3"})
 	want(t, "a member's button", north.post("/reports/soils/refresh?campaign=2025").header.Get("Location"), "/reports/soils?campaign=2025")
 	want(t, "is for her rows", [][]string{north.report("soils")[2:], south.report("soils")[1:]}, [][]string{{"200|NULL"}, {"NULL|0.1"}})
@@ -47,6 +50,53 @@ func TestReportCountsAWriteWithoutReadingTheTableAndOtherWritersAfterTheButton(t
 
 	s.db.Rows(t, `TRUNCATE crop; INSERT INTO crop (org, farmer, campaign, kg) SELECT 'north', n, '2025', 1 FROM generate_series(1, 3000) AS n`)
 	want(t, "after TRUNCATE", rita.report("soils"), []string{"NULL|3000|NULL", "3000|NULL"})
+}
+
+// awaitCounted waits for one of the server's counters of crop. A connection reports when it ends, if not before.
+func (s *site) awaitCounted(counter string, n int) {
+	s.t.Helper()
+	s.stop()
+	s.db.Pool.Reset()
+	eventually(s.t, "the server has counted", func() bool {
+		return s.db.Rows(s.t, fmt.Sprintf(`SELECT %s >= %d FROM pg_stat_user_tables WHERE relname = 'crop'`, counter, n))[0] == "t"
+	})
+	must(0, s.open(cropConfig))
+}
+
+func TestAnotherProgramsWritesAreNoticedAndThePortalsOwnAreNotTakenForThem(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, cropConfig)
+	north, rita := s.member("amina", "north"), s.reviewer("rita")
+	s.awaitSummaries()
+	outdated := func() bool { return decode[apiFigures](t, rita.get("/api/v1/reports/soils"), http.StatusOK).Outdated }
+	pretend := func(scan string) { s.db.Rows(t, `UPDATE pgpour_portal.summary SET scan_took = '`+scan+`'`) }
+
+	pretend("1 hour")
+	north.deliver(cropHeader + "a,2025,c0,p0,10,4\nb,2026,c0,p0,1,4\n")
+	north.await(north.send("", cropHeader+"c,2025,c0,p0,10,4\n"), submission.Ready)
+	s.awaitCounted("n_tup_ins", 3)
+	want(t, "outdated by the portal's writes", outdated(), false)
+	north.post("/reports/soils/refresh")
+	want(t, "or once they are absorbed", outdated(), false)
+
+	s.db.Rows(t, `UPDATE crop SET kg = 1000 WHERE farmer = 'a'`)
+	s.awaitCounted("n_tup_upd", 1)
+	wantIn(t, rita.get("/reports/soils").body, "may have been changed outside the portal", "<td>29</td>")
+	north.deliver(cropHeader + "a,2025,c0,p0,20,4\n")
+	want(t, "after the portal has overwritten it", rita.report("soils"), s.plain(plainReports[3], "true"))
+
+	s.db.Rows(t, `UPDATE crop SET kg = 2`)
+	s.awaitCounted("n_tup_upd", 7)
+	pretend("0")
+	want(t, "where a scan is quick, at once", rita.report("soils"), s.plain(plainReports[3], "true"))
+
+	pretend("1 hour")
+	s.db.Rows(t, unnoticed+`UPDATE crop SET kg = 3`)
+	s.db.Rows(t, `ANALYZE crop`) // which may have wiped out the count
+	s.awaitCounted("analyze_count", 1)
+	s.db.Rows(t, `UPDATE pgpour_portal.summary SET scan_took = '2 s', scanned_at = now() - interval '1 minute'`)
+	eventually(t, "a slow scan is made in the background", func() bool { return !outdated() })
+	want(t, "and then", rita.report("soils"), s.plain(plainReports[3], "true"))
 }
 
 func TestScheduleCoversOtherWritersAndAChangedReportUsesNoOldSummary(t *testing.T) {
@@ -59,7 +109,7 @@ func TestScheduleCoversOtherWritersAndAChangedReportUsesNoOldSummary(t *testing.
 		t.Fatal(err)
 	}
 	want(t, "the changed report", rita.report("soils")[1], "3.75|0.3")
-	s.db.Rows(t, `UPDATE crop SET ha = 1`)
+	s.db.Rows(t, unnoticed+`UPDATE crop SET ha = 1`)
 	eventually(t, "the schedule has run", func() bool { return rita.report("soils")[1] == "3|0.3" })
 }
 
@@ -207,6 +257,38 @@ reports: {tags: {dataset: bale, by: [tag], measures: {n: {count: rows}}}}`)
 		t.Fatal(err)
 	}
 	wantIn(t, north.get("/explore").body, "takes longer than the portal allows", `name="by"`)
+}
+
+func TestSlowExploringLeavesConnectionsToFormsAndReports(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops+`;
+		CREATE TABLE base (org text, n int); INSERT INTO base SELECT 'org' || n, n FROM generate_series(0, 3) AS n;
+		CREATE VIEW slow AS SELECT * FROM base WHERE pg_sleep(CASE current_setting('transaction_read_only') WHEN 'on' THEN 60 ELSE 0 END) IS NOT NULL`,
+		strings.Replace(cropConfig, "datasets:", "datasets:\n  slow: {into: slow, owner: org}", 1))
+	north := s.user("amina", "north")
+	ctx, leave := context.WithCancel(t.Context())
+	var exploring sync.WaitGroup
+	for i := range 2 * int(s.db.Pool.Config().MaxConns) {
+		reader := account.Account{Org: fmt.Sprint("org", i%4)}
+		report, sel, err := s.Reports.Explore(reader, url.Values{"dataset": {"slow"}})
+		must(0, err)
+		exploring.Go(func() {
+			if _, err := s.Reports.Figures(ctx, reader, report, sel, time.Minute); ctx.Err() == nil {
+				t.Errorf("exploring ended with %v", err)
+			}
+		})
+	}
+	running := func() string {
+		return s.db.Rows(t, `SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`)[0]
+	}
+	eventually(t, "two queries run", func() bool { return running() == "2" })
+	body := strings.NewReader(`{"values": {"farmer": "a", "campaign": "2025", "coop": "c0", "plot": "p0", "kg": 1}}`)
+	want(t, "a form", north.do("POST", "/api/v1/datasets/crop/rows", "application/json", body).status, http.StatusCreated)
+	want(t, "a report", north.report("soils")[2], "8|NULL")
+	want(t, "queries running", running(), "2")
+	leave()
+	exploring.Wait()
+	eventually(t, "they end when their readers leave", func() bool { return running() == "0" })
 }
 
 func TestMistakeInAReportStopsTheStartWithItsLineAndTheFix(t *testing.T) {

@@ -4,6 +4,7 @@ package chart
 import (
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-analyze/charts"
 )
@@ -56,6 +57,10 @@ func (c Chart) SVG(width int) (string, error) {
 	}
 	p := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: height, Theme: theme()})
 	padding := charts.NewBox(4, 10, 24, 4)
+	if !flat { // for half of the last label
+		_, longest := c.labels(width)
+		padding.Right = longest * letter / 2
+	}
 	var err error
 	if c.Kind == Line {
 		err = p.LineChart(c.lines(width, padding))
@@ -73,8 +78,19 @@ func (c Chart) SVG(width int) (string, error) {
 }
 
 func (c Chart) lines(width int, padding charts.Box) charts.LineChartOption {
+	values, axis := c.values(), c.categoryAxis(width, false)
+	// The library centres labels only under points that are over 40 pixels apart. Otherwise each
+	// starts at its point, but for the last. So add an empty category at both ends, and shift them.
+	if (width-padding.Right-valueAxisWidth)/len(c.Categories) <= 40 {
+		axis.LabelOffset.Left = -utf8.RuneCountInString(axis.Labels[len(axis.Labels)-1]) * (letter - 1) / 2
+		axis.Labels, axis.LabelCount, axis.BoundaryGap = slices.Concat([]string{""}, axis.Labels, []string{""}), axis.LabelCount+2, new(false)
+		none := []float64{charts.GetNullValue()}
+		for i := range values {
+			values[i] = slices.Concat(none, values[i], none)
+		}
+	}
 	opt := charts.LineChartOption{
-		Padding: padding, SeriesList: charts.NewSeriesListLine(c.values()), XAxis: c.categoryAxis(width, false),
+		Padding: padding, SeriesList: charts.NewSeriesListLine(values), XAxis: axis,
 		YAxis: []charts.YAxisOption{c.valueAxis(5)}, LineStrokeWidth: 2,
 	}
 	size := min(max(float64(width)/float64(len(c.Categories))/4, 1.5), 3.5) // a value between two gaps has only its marker
@@ -114,20 +130,35 @@ func (c Chart) values() (all [][]float64) {
 
 var labelFont = charts.FontStyle{FontSize: 10}
 
-func (c Chart) categoryAxis(width int, flat bool) charts.CategoryAxisOption {
-	const letter = 7 // pixels
-	axis, longest := charts.CategoryAxisOption{LabelFontStyle: labelFont, BoundaryGap: new(true)}, 1
+// The most pixels that a label's letter, and the axis of values, are likely to take.
+const letter, valueAxisWidth = 8, 70
+
+// labels returns the categories' names, cut to a third of the width, and the letters of the longest.
+func (c Chart) labels(width int) (names []string, longest int) {
 	for _, name := range c.Categories {
 		letters := []rune(name)
-		if most := width / 3 / letter; len(letters) > most {
+		if most := width/3/letter + 2; len(letters) > most {
 			letters = append(letters[:most-1], '…')
 		}
-		axis.Labels, longest = append(axis.Labels, string(letters)), max(longest, len(letters))
+		names, longest = append(names, string(letters)), max(longest, len(letters))
 	}
-	if axis.LabelCount = len(c.Categories); !flat {
-		axis.LabelCount = min(axis.LabelCount, max((width-70)/(letter*longest+16), 2))
+	return names, longest
+}
+
+// categoryAxis names the last category, and as many at even steps before it as there is room
+// for. Left to choose, the library would let them overlap, or move them off their categories.
+func (c Chart) categoryAxis(width int, flat bool) charts.CategoryAxisOption {
+	names, longest := c.labels(width)
+	if !flat {
+		room := float64(width-valueAxisWidth-longest*letter/2) / float64(len(names))
+		step := int(math.Ceil(float64(longest*letter+4) / room))
+		for i := range names {
+			if clipped := 40+room*float64(i) < float64(longest*letter/2)-room/2; (len(names)-1-i)%step != 0 || clipped {
+				names[i] = ""
+			}
+		}
 	}
-	return axis
+	return charts.CategoryAxisOption{Labels: names, LabelCount: len(names), LabelFontStyle: labelFont, BoundaryGap: new(true)}
 }
 
 // valueAxis takes in zero and all values, in about so many round steps.

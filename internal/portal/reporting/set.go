@@ -97,7 +97,7 @@ type Figures struct {
 	Selection Selection // with a saved report's own
 	Coverage  Coverage
 
-	periods []string // that the reader knows of, and for which there may be gaps
+	periods []string // that the reader knows of, in order, for which there may be gaps
 }
 
 // Figures computes a report. It waits so long for a summary that is being made. Its errors include summary's.
@@ -117,6 +117,7 @@ func (s *Set) Figures(ctx context.Context, reader account.Account, r *Report, se
 		for _, name := range slices.DeleteFunc(stored, func(name *string) bool { return name == nil }) {
 			f.periods = append(f.periods, *name)
 		}
+		f.periods = inSequence(f.periods)
 	}
 	f.Coverage, err = s.coverage(ctx, reader, r.Source, f.Selection)
 	return f, err

@@ -30,6 +30,7 @@ type delta struct {
 	org, period string // "" for any
 	signs       []int16
 	rows        []change.Values
+	written     int64 // its share of the rows that the server counts for the write
 }
 
 // A note is what one write leaves for the summaries.
@@ -60,6 +61,9 @@ func Note(ctx context.Context, tx *session.Tx, d *dataset.Dataset, org string, c
 	}
 	if !withRows && d.PeriodField == nil {
 		n.deltas = append(n.deltas, &delta{dataset: d, org: n.org})
+	}
+	if own := slices.IndexFunc(n.deltas, func(other *delta) bool { return other.dataset == d }); own >= 0 {
+		n.deltas[own].written = changes.Total()
 	}
 	for _, delta := range n.deltas {
 		if err := delta.store(ctx, tx); err != nil {
@@ -139,7 +143,7 @@ func (d *delta) store(ctx context.Context, tx *session.Tx) error {
 			values = append(values, row[i])
 		}
 	}
-	texts := []string{target(d.dataset.Table), d.org, d.period, periodColumn(d.dataset), writer(d.dataset)}
+	texts := []string{target(d.dataset.Table), d.org, d.period, periodColumn(d.dataset), writer(d.dataset), fmt.Sprint(d.written)}
 	params := []session.Param{{OID: pgtype.TextArrayOID}, {OID: pgtype.Int2ArrayOID}, {OID: pgtype.TextArrayOID}}
 	types := pgtype.NewMap()
 	for i, value := range []any{texts, d.signs, values} {
@@ -149,8 +153,8 @@ func (d *delta) store(ctx context.Context, tx *session.Tx) error {
 		}
 	}
 	_, err := tx.Binary(ctx, `
-		INSERT INTO pgpour_portal.summary_delta (target, org, period, period_column, writer, signs, field_values)
-		VALUES ($1[1], nullif($1[2], ''), nullif($1[3], ''), $1[4], $1[5], $2, $3)`, params, nil)
+		INSERT INTO pgpour_portal.summary_delta (target, org, period, period_column, writer, written, signs, field_values)
+		VALUES ($1[1], nullif($1[2], ''), nullif($1[3], ''), $1[4], $1[5], $1[6]::bigint, $2, $3)`, params, nil)
 	return err
 }
 

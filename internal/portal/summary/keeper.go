@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Run keeps the summaries until ctx ends. It makes those that are missing or due, has them
+// Run keeps the summaries until ctx ends. It makes those that are missing, due or outdated, has them
 // absorb their deltas, and deletes what no server needs. It calls before each round, to let it Keep others.
 func (s *Store) Run(ctx context.Context, before func(context.Context) error) error {
 	defer func() {
@@ -39,22 +39,28 @@ func (s *Store) tend(ctx context.Context) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	if err := s.notice(ctx, layouts...); err != nil {
+		return err
+	}
 	rows, _ := s.pool.Query(ctx, `
 		WITH touched AS (
 			UPDATE pgpour_portal.summary SET wanted_at = now()
 			WHERE id IN (SELECT id FROM pgpour_portal.summary WHERE id = ANY ($1) AND wanted_at < now() - interval '1 minute' FOR NO KEY UPDATE SKIP LOCKED))
-		SELECT coalesce(scanned_at < now() - make_interval(secs => $2), true), unusable, gathered
+		SELECT coalesce(scanned_at < now() - make_interval(secs => $2), true),
+			coalesce(outdated AND `+restedSQL+`, false), unusable, gathered
 		FROM unnest($1::text[]) WITH ORDINALITY AS kept(id, place) LEFT JOIN pgpour_portal.summary USING (id), LATERAL (
 			SELECT coalesce(bool_or(signs IS NULL), false),
 				coalesce(count(*) > 500 OR sum(cardinality(signs)) > 5000 OR min(written_at) < now() - interval '5 minutes', false)
 			FROM pgpour_portal.summary_delta AS delta WHERE `+concernsSQL+` AND delta.id <> ALL (absorbed)) AS pending(unusable, gathered)
 		ORDER BY place`, ids, s.opts.Every.Seconds()) // CollectRows has the error
-	states, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ Due, Unusable, Gathered bool }])
+	states, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ Due, Outdated, Unusable, Gathered bool }])
 	for i, state := range states {
 		var n need
 		switch {
 		case state.Due:
 			n.kind = scheduledScan
+		case state.Outdated:
+			n.kind = outdatedScan
 		case state.Gathered:
 			n.kind = allDeltas
 		case !state.Unusable:

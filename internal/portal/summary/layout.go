@@ -313,7 +313,7 @@ func (l *layout) watchedSQL() string {
 				columns = append(columns, d.column)
 			}
 		}
-		if p.watched {
+		if p.watched() {
 			parts = append(parts, fmt.Sprintf(`(SELECT sum(hashtextextended(ROW(%s)::text, 0)) FROM %s)`, phrase.List(columns, (*catalog.Column).SQL), p.Table.SQL()))
 		}
 	}

@@ -64,6 +64,8 @@ type Result struct {
 	// Every write through the portal is counted, and those of other writers up to
 	// ScannedAt at least. AsOf is when any of the figures was last computed.
 	AsOf, ScannedAt time.Time
+	// Outdated says that other writers may have been at work since ScannedAt, and that the figures will be computed again.
+	Outdated bool
 }
 
 // Why a query has no result.

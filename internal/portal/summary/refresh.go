@@ -28,6 +28,7 @@ const (
 	unusableDeltas needKind = iota // those that cannot be added to the summary
 	allDeltas
 	scheduledScan // the whole table, unless another server has just read it
+	outdatedScan  // likewise
 	askedScan
 )
 
@@ -38,6 +39,8 @@ func (s *Store) scope(n need, st status) (part scope, needed bool) {
 		return scope{}, true
 	case n.kind == scheduledScan:
 		return scope{}, st.now.Sub(st.scannedAt) >= s.opts.Every
+	case n.kind == outdatedScan:
+		return scope{}, st.outdated && st.rested
 	case n.kind == askedScan && n.org != "":
 		return scope{orgs: []string{n.org}}, true
 	case n.kind == askedScan:
@@ -84,6 +87,10 @@ func (s *Store) tryRefresh(ctx context.Context, l *layout, n need, begun func())
 	if err := s.want(ctx, l); err != nil {
 		return err
 	}
+	before, err := tallies(ctx, s.pool, l)
+	if err != nil {
+		return err
+	}
 	prelude := session.Prelude{Lasting: true, Settings: slices.Concat(l.source.settings(), session.Indivisible.Settings)}
 	return session.OnPool(s.pool.Pool).TransactWith(ctx, prelude, func(tx *session.Tx) error {
 		var ours bool
@@ -99,7 +106,7 @@ func (s *Store) tryRefresh(ctx context.Context, l *layout, n need, begun func())
 		if err != nil || !needed {
 			return err
 		}
-		return s.recompute(ctx, tx, l, part, st.tooLarge && (!part.whole() || n.kind <= allDeltas))
+		return s.recompute(ctx, tx, l, part, before[0], st.tooLarge && (!part.whole() || n.kind <= allDeltas))
 	})
 }
 
@@ -113,10 +120,10 @@ func (s *Store) want(ctx context.Context, l *layout) error {
 }
 
 // recompute makes a part of the summary anew. If it stays empty, it only absorbs that part's deltas.
-func (s *Store) recompute(ctx context.Context, tx *session.Tx, l *layout, part scope, staysEmpty bool) error {
+func (s *Store) recompute(ctx context.Context, tx *session.Tx, l *layout, part scope, before tally, staysEmpty bool) error {
 	started := time.Now()
 	var args arguments
-	if _, err := tx.Exec(ctx, l.refreshSQL(part, staysEmpty, &args), args...); err != nil {
+	if _, err := tx.Exec(ctx, l.refreshSQL(part, before, staysEmpty, &args), args...); err != nil {
 		return fmt.Errorf("summarise %s: %w", l.source.Name, err)
 	}
 	if staysEmpty {
@@ -136,7 +143,7 @@ func (s *Store) recompute(ctx context.Context, tx *session.Tx, l *layout, part s
 }
 
 // refreshSQL is one statement, so that the deltas which it absorbs are those whose rows it reads.
-func (l *layout) refreshSQL(part scope, staysEmpty bool, args *arguments) string {
+func (l *layout) refreshSQL(part scope, before tally, staysEmpty bool, args *arguments) string {
 	s, stored, inScope := l.source, "true", "true"
 	var conditions []condition
 	for _, by := range []struct {
@@ -173,11 +180,18 @@ func (l *layout) refreshSQL(part scope, staysEmpty bool, args *arguments) string
 		UPDATE pgpour_portal.summary SET
 			absorbed = ARRAY(SELECT id FROM (%[10]s) AS delta WHERE absorbed OR %[11]s),
 			scanned_at = CASE WHEN %[12]t THEN statement_timestamp() ELSE scanned_at END,
+			scan_took = CASE WHEN %[12]t THEN clock_timestamp() - statement_timestamp() ELSE scan_took END,
+			outdated = outdated AND NOT %[12]t,
+			tally_epoch = CASE WHEN %[12]t THEN %[14]s ELSE tally_epoch END,
+			tally_rows = (
+				SELECT CASE WHEN NOT %[12]t THEN expected WHEN tally_epoch = %[14]s THEN greatest(expected, %[15]s) ELSE %[15]s END
+				FROM (SELECT tally_rows + coalesce(sum(written), 0) FROM (%[10]s) AS delta WHERE NOT absorbed AND %[11]s) AS own(expected)),
 			watched = (SELECT CASE WHEN %[12]t OR digest = watched THEN digest ELSE '' END FROM (SELECT %[13]s OFFSET 0) AS now(digest))
 		WHERE id = %[1]s AND (SELECT count(*) FROM new) >= 0 -- so that this row is locked last`,
 		session.Literal(l.id), stored, column(s.Org), column(s.Period), phrase.List(l.keys(), l.column),
 		phrase.List(l.aggregates, func(a aggregate) string { return fmt.Sprint("a", slices.Index(l.aggregates, a)) }),
-		l.tableSQL(conditions), staysEmpty, MaxRows+1, l.deltasInSQL(), inScope, part.whole() && !staysEmpty, l.watchedSQL())
+		l.tableSQL(conditions), staysEmpty, MaxRows+1, l.deltasInSQL(), inScope, part.whole() && !staysEmpty, l.watchedSQL(),
+		args.add(before.Epoch, "text"), args.add(before.Rows, "bigint"))
 }
 
 // Refresh reads an organisation's rows again, or all ("") rows, into each summary of a source.

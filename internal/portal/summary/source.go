@@ -7,6 +7,7 @@
 // A refresh reads some organisations and periods from the table again, and absorbs their
 // deltas, in one statement. So a write is counted once however they interleave, and
 // whatever crashes. Where deltas cannot give the answer, the reader waits for a refresh.
+// Other programs' writes show in the server's tally, and have the whole summary made anew.
 package summary
 
 import (
@@ -69,13 +70,16 @@ var unitFormats = map[Unit]string{Day: "YYYY-MM-DD", Month: "YYYY-MM", Year: "YY
 // A parent is a table that queries join.
 type parent struct {
 	*dataset.Parent
-	alias string
-	// watched is true for one that only others write, and that is small enough to be
-	// checked for changes at each reading.
-	watched bool
+	alias   string
+	written bool // by the portal
 }
 
-const maxWatchedBytes = 2 << 20
+// watched is true for one that only others write, and that is small enough to be
+// checked for changes at each reading.
+func (p *parent) watched() bool {
+	const maxBytes = 2 << 20
+	return !p.written && p.Table.Kind == catalog.Ordinary && p.Table.Bytes <= maxBytes
+}
 
 // Dimension returns the one of that name, or nil.
 func (s *Source) Dimension(name string) *Dimension {
@@ -104,7 +108,7 @@ func newSource(ctx context.Context, tx *session.Tx, d *dataset.Dataset, all data
 	parents := map[*catalog.Column]*parent{}
 	for _, f := range s.Readable() {
 		if p := d.ParentOf(f); p != nil && parents[f.Column] == nil {
-			parents[f.Column] = &parent{p, fmt.Sprint("parent", f.Column.Number), !all.Writes(p.Table) && p.Table.Kind == catalog.Ordinary && p.Table.Bytes <= maxWatchedBytes}
+			parents[f.Column] = &parent{p, fmt.Sprint("parent", f.Column.Number), all.Writes(p.Table)}
 		}
 		s.addField(f, parents[f.Column])
 	}

@@ -21,6 +21,9 @@ type status struct {
 	scannedAt time.Time
 	now       time.Time
 	pending   []pending
+	// outdated is true if a tally has shown another writer, and rested if it is time to act on that.
+	outdated, rested bool
+	scanTook         time.Duration
 }
 
 // A pending delta is one that a summary has not absorbed.
@@ -28,6 +31,7 @@ type pending struct {
 	ID          int64
 	Org, Period *string // nil for any
 	Rows        int     // that can be added to the summary; 0 if it must be refreshed instead
+	Subtracts   bool    // some of those rows went
 	WrittenAt   time.Time
 }
 
@@ -43,7 +47,8 @@ func (l *layout) deltasInSQL() string {
 	_, usable := l.deltaFields()
 	return fmt.Sprintf(`
 		SELECT delta.id, CASE WHEN %t THEN org END AS org, CASE WHEN %t AND period_column = %s THEN period END AS period,
-			coalesce(CASE WHEN %t AND writer = %s THEN cardinality(signs) END, 0) AS rows, written_at, delta.id = ANY (absorbed) AS absorbed
+			coalesce(CASE WHEN %t AND writer = %s THEN cardinality(signs) END, 0) AS rows,
+			coalesce(-1 = ANY (signs), false) AS subtracts, written, written_at, delta.id = ANY (absorbed) AS absorbed
 		FROM pgpour_portal.summary JOIN pgpour_portal.summary_delta AS delta ON %s WHERE summary.id = %s`,
 		s.Org != nil, s.Period != nil, session.Literal(periodColumn(s.Dataset)), usable, session.Literal(writer(s.Dataset)), concernsSQL, session.Literal(l.id))
 }
@@ -51,8 +56,10 @@ func (l *layout) deltasInSQL() string {
 // status reads the summary's, with the pending deltas that may bear on an organisation, or on any ("").
 func (l *layout) status(ctx context.Context, tx *session.Tx, org string) (st status, err error) {
 	err = tx.QueryRow(ctx, fmt.Sprintf(`
-		SELECT scanned_at IS NOT NULL AND (too_large OR watched = %s), too_large, coalesce(scanned_at, 'epoch'), now()
-		FROM pgpour_portal.summary WHERE id = $1::text`, l.watchedSQL()), l.id).Scan(&st.built, &st.tooLarge, &st.scannedAt, &st.now)
+		SELECT scanned_at IS NOT NULL AND (too_large OR watched = %s), too_large, coalesce(scanned_at, 'epoch'), now(),
+			outdated, coalesce(%s, true), scan_took
+		FROM pgpour_portal.summary WHERE id = $1::text`, l.watchedSQL(), restedSQL), l.id).
+		Scan(&st.built, &st.tooLarge, &st.scannedAt, &st.now, &st.outdated, &st.rested, &st.scanTook)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return st, nil
 	}
@@ -65,7 +72,7 @@ func (l *layout) status(ctx context.Context, tx *session.Tx, org string) (st sta
 
 func (l *layout) pending(ctx context.Context, tx *session.Tx, org string) ([]pending, error) {
 	return pgx.CollectRows(tx.Query(ctx, fmt.Sprintf(`
-		SELECT id, org, period, rows, written_at FROM (%s) AS delta
+		SELECT id, org, period, rows, subtracts, written_at FROM (%s) AS delta
 		WHERE NOT absorbed AND (org IS NULL OR $1::text IN ('', org))`, l.deltasInSQL()), org), pgx.RowToStructByPos[pending])
 }
 

@@ -108,6 +108,7 @@ func (s *Store) covering(q Query) (best *layout) {
 
 var (
 	errStale     = errors.New("the summary must be refreshed")
+	errOutdated  = errors.New("the summary must be made anew")
 	errNoSummary = errors.New("no summary answers the query")
 )
 
@@ -125,6 +126,11 @@ func (s *Store) answerQuickly(ctx context.Context, q Query) (result *Result, err
 	waiting, cancel := context.WithTimeoutCause(ctx, q.Patience, ErrComputing)
 	defer cancel()
 	l := s.covering(q)
+	if l != nil {
+		if err := s.notice(ctx, l); err != nil {
+			return nil, err
+		}
+	}
 	for try := 0; ; try++ {
 		err = s.read(ctx, q.Source, func(tx *session.Tx) error {
 			small, err := q.Source.isSmall(ctx, tx)
@@ -134,15 +140,18 @@ func (s *Store) answerQuickly(ctx context.Context, q Query) (result *Result, err
 				result, err = q.readTable(ctx, tx)
 			case l == nil:
 				err = errNoSummary
-			default: // after two refreshes the summary alone has all that came before the query
-				result, err = q.readSummary(ctx, tx, l, try < 2)
+			default:
+				result, err = q.readSummary(ctx, tx, l, try)
 			}
 			return err
 		})
-		if !errors.Is(err, errStale) {
+		n := need{min(needKind(try), allDeltas), q.Org}
+		if errors.Is(err, errOutdated) {
+			n = need{kind: outdatedScan}
+		} else if !errors.Is(err, errStale) {
 			return result, q.blame(err)
 		}
-		if err := await(waiting, s.start(l, need{min(needKind(try), allDeltas), q.Org})); err != nil {
+		if err := await(waiting, s.start(l, n)); err != nil {
 			return nil, err
 		}
 	}
@@ -205,10 +214,10 @@ func (q Query) readTable(ctx context.Context, tx *session.Tx) (*Result, error) {
 	return result, err
 }
 
-// readSummary returns errStale if the summary, with its deltas or without, cannot answer.
-func (q Query) readSummary(ctx context.Context, tx *session.Tx, l *layout, withDeltas bool) (*Result, error) {
+// readSummary returns errStale or errOutdated if the reader must wait for a refresh, as it has for so many already.
+func (q Query) readSummary(ctx context.Context, tx *session.Tx, l *layout, refreshes int) (*Result, error) {
 	st, err := l.status(ctx, tx, q.Org)
-	if !withDeltas {
+	if refreshes >= 2 { // the summary alone has all that came before the query
 		st.pending = nil
 	}
 	switch {
@@ -216,7 +225,11 @@ func (q Query) readSummary(ctx context.Context, tx *session.Tx, l *layout, withD
 		return nil, err
 	case st.tooLarge:
 		return nil, errNoSummary
+	case st.outdated && st.rested && st.scanTook < quickScan && refreshes == 0:
+		return nil, errOutdated
 	case !st.built || slices.ContainsFunc(st.pending, pending.needsRefresh):
+		return nil, errStale
+	case st.outdated && slices.ContainsFunc(st.pending, func(p pending) bool { return p.Subtracts }): // rows that the summary may never have had
 		return nil, errStale
 	}
 	var deltas []int64
@@ -232,7 +245,7 @@ func (q Query) readSummary(ctx context.Context, tx *session.Tx, l *layout, withD
 		WHERE summary = $1::text AND (org IS NULL OR $2::text IN ('', org))`, l.id, q.Org, asOf).Scan(&asOf)
 	result, err := q.answer(ctx, tx, l, q.fromSummary(l, deltas, &args), args)
 	if err == nil {
-		result.AsOf, result.ScannedAt = asOf, st.scannedAt
+		result.AsOf, result.ScannedAt, result.Outdated = asOf, st.scannedAt, st.outdated
 	}
 	return result, err
 }

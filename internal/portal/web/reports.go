@@ -213,6 +213,7 @@ type apiFigures struct {
 	Coverage  reporting.Coverage `json:"coverage"`
 	AsOf      time.Time          `json:"as_of"`
 	ScannedAt time.Time          `json:"scanned_at"`
+	Outdated  bool               `json:"outdated"`
 }
 
 func describeFigures(f reporting.Figures, r *request) apiFigures {
@@ -227,7 +228,7 @@ func describeFigures(f reporting.Figures, r *request) apiFigures {
 		}
 		return all
 	}
-	a := apiFigures{describeReport(f.Report, r), [][]any{}, values(f.Total), f.Coverage, f.AsOf.UTC(), f.ScannedAt.UTC()}
+	a := apiFigures{describeReport(f.Report, r), [][]any{}, values(f.Total), f.Coverage, f.AsOf.UTC(), f.ScannedAt.UTC(), f.Outdated}
 	for _, row := range f.Rows {
 		a.Rows = append(a.Rows, values(row))
 	}

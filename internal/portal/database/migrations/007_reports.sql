@@ -13,6 +13,7 @@ CREATE TABLE pgpour_portal.summary_delta (
     writer        text NOT NULL,
     signs         smallint[],
     field_values  text[],
+    written       bigint NOT NULL DEFAULT 0, -- rows of the table; a write has them all in one of its deltas
     written_at    timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 ALTER TABLE pgpour_portal.summary_delta ALTER field_values SET STORAGE EXTERNAL;
@@ -23,6 +24,10 @@ CREATE TABLE pgpour_portal.summary (
     parent_columns text[] NOT NULL,
     wanted_at      timestamptz NOT NULL DEFAULT now(), -- by a running server
     scanned_at     timestamptz,                        -- when it was last made from the whole table
+    scan_took      interval NOT NULL DEFAULT '0',
+    tally_epoch    text NOT NULL DEFAULT '',           -- what the server's count of written rows should be,
+    tally_rows     bigint NOT NULL DEFAULT 0,          -- given that scan and the deltas absorbed since
+    outdated       boolean NOT NULL DEFAULT false,     -- the count has been found to differ
     watched        text NOT NULL DEFAULT '',           -- a digest of the table's files and small parents, then
     too_large      boolean NOT NULL DEFAULT false,     -- and so it has no rows
     absorbed       bigint[] NOT NULL DEFAULT '{}'      -- the deltas that its rows include

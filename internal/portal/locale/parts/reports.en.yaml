@@ -56,6 +56,7 @@ report.one.submitted: submitted, and not approved yet
 report.one.approved: approved
 report.as_of: Computed
 report.scanned: Changes made outside the portal are counted up to
+report.outdated: Rows may have been changed outside the portal since these figures were computed. They are being computed again, so come back in a minute.
 report.refresh: Compute again
 report.refreshed: The figures have been computed again.
 report.refreshing: The figures are being computed again. Come back in a minute.

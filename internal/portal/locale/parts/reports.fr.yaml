@@ -56,6 +56,7 @@ report.one.submitted: données soumises, pas encore approuvées
 report.one.approved: données approuvées
 report.as_of: Calculé le
 report.scanned: Les modifications faites hors du portail sont comptées jusqu’au
+report.outdated: Des lignes ont pu être modifiées hors du portail depuis le calcul de ces chiffres. Ils vont être recalculés. Revenez dans une minute.
 report.refresh: Recalculer
 report.refreshed: Les chiffres ont été recalculés.
 report.refreshing: Les chiffres sont en cours de calcul. Revenez dans une minute.
