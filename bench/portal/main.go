@@ -46,6 +46,7 @@ var scenarios = []scenario{
 	{"save", true, (*rig).saveAlone},
 	{"save-crowd", true, (*rig).saveInCrowd},
 	{"progress", true, (*rig).progress},
+	{"reports", true, (*rig).reports},
 }
 
 func scenarioNamed(name string) (scenario, error) {

@@ -205,7 +205,10 @@ func (r *reportRun) download(ctx context.Context) (took time.Duration, err error
 
 // writeAsOutsider returns how long it takes until the first report has a write that the portal was not told of.
 func (r *reportRun) writeAsOutsider(ctx context.Context) (time.Duration, error) {
-	if _, err := r.db.Exec(ctx, `UPDATE delivery SET weight_kg = weight_kg + 1 WHERE id IN (SELECT id FROM `+ownRows+` AND farmer = 'file0')`); err != nil {
+	_, err := r.db.Exec(ctx, `
+		UPDATE pgpour_portal.summary SET scanned_at = scanned_at - interval '10 minutes'; -- as in a portal that has not just started
+		UPDATE delivery SET weight_kg = weight_kg + 1 WHERE id IN (SELECT id FROM `+ownRows+` AND farmer = 'file0')`)
+	if err != nil {
 		return 0, err
 	}
 	written, api := time.Now(), reportWays[0]
