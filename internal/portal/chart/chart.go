@@ -49,6 +49,9 @@ type Series struct {
 // SVG draws the chart so many pixels wide, without a legend. It has no styles, so a page may hold it.
 func (c Chart) SVG(width int) (string, error) {
 	flat, height := c.Kind != Line && !c.Timeline, min(max(width*2/5, 240), 300)
+	if len(c.Categories) == 1 && !flat { // the library would put a lone label at the left
+		c = c.padded()
+	}
 	if perCategory := 30; flat {
 		if c.Kind == Bar {
 			perCategory = max(perCategory, 12*len(c.Series)+12)
@@ -77,20 +80,28 @@ func (c Chart) SVG(width int) (string, error) {
 	return withoutStyles(drawn)
 }
 
+// padded returns the chart with an empty category at both ends.
+func (c Chart) padded() Chart {
+	c.Categories, c.Series = slices.Concat([]string{""}, c.Categories, []string{""}), slices.Clone(c.Series)
+	for i, s := range c.Series {
+		c.Series[i].Values = slices.Concat([]float64{math.NaN()}, s.Values, []float64{math.NaN()})
+	}
+	return c
+}
+
+func byLetters(a, b string) int { return utf8.RuneCountInString(a) - utf8.RuneCountInString(b) }
+
 func (c Chart) lines(width int, padding charts.Box) charts.LineChartOption {
-	values, axis := c.values(), c.categoryAxis(width, false)
+	axis := c.categoryAxis(width, false)
 	// The library centres labels only under points that are over 40 pixels apart. Otherwise each
 	// starts at its point, but for the last. So add an empty category at both ends, and shift them.
-	if (width-padding.Right-valueAxisWidth)/len(c.Categories) <= 40 {
-		axis.LabelOffset.Left = -utf8.RuneCountInString(axis.Labels[len(axis.Labels)-1]) * (letter - 1) / 2
+	if (width-padding.Right-2*valueAxisWidth)/len(c.Categories) <= 40 { // twice, since that width is only likely
+		axis.LabelOffset.Left = -utf8.RuneCountInString(slices.MaxFunc(axis.Labels, byLetters)) * (letter - 1) / 2
 		axis.Labels, axis.LabelCount, axis.BoundaryGap = slices.Concat([]string{""}, axis.Labels, []string{""}), axis.LabelCount+2, new(false)
-		none := []float64{charts.GetNullValue()}
-		for i := range values {
-			values[i] = slices.Concat(none, values[i], none)
-		}
+		c = c.padded()
 	}
 	opt := charts.LineChartOption{
-		Padding: padding, SeriesList: charts.NewSeriesListLine(values), XAxis: axis,
+		Padding: padding, SeriesList: charts.NewSeriesListLine(c.values()), XAxis: axis,
 		YAxis: []charts.YAxisOption{c.valueAxis(5)}, LineStrokeWidth: 2,
 	}
 	size := min(max(float64(width)/float64(len(c.Categories))/4, 1.5), 3.5) // a value between two gaps has only its marker
@@ -151,9 +162,12 @@ func (c Chart) categoryAxis(width int, flat bool) charts.CategoryAxisOption {
 	names, longest := c.labels(width)
 	if !flat {
 		room := float64(width-valueAxisWidth-longest*letter/2) / float64(len(names))
-		step := int(math.Ceil(float64(longest*letter+4) / room))
+		step, last := int(math.Ceil(float64(longest*letter+4)/room)), len(names)-1
+		if last > 0 && names[last] == "" {
+			last--
+		}
 		for i := range names {
-			if clipped := 40+room*float64(i) < float64(longest*letter/2)-room/2; (len(names)-1-i)%step != 0 || clipped {
+			if clipped := 40+room*float64(i) < float64(longest*letter/2)-room/2; (last-i)%step != 0 || clipped {
 				names[i] = ""
 			}
 		}

@@ -23,7 +23,7 @@ func chartOf(kind Kind, timeline bool, series ...[]float64) Chart {
 
 func TestEachLabelLiesUnderItsPointAndAGapHasNone(t *testing.T) {
 	t.Parallel()
-	point, label := regexp.MustCompile(`<circle cx="(\d+)"`), regexp.MustCompile(`<text x="(\d+)"[^>]*>(\d{4})-\d{4}<`)
+	point, label := regexp.MustCompile(`<circle cx="(\d+)"[^>]* fill="rgb`), regexp.MustCompile(`<text x="(\d+)"[^>]*>(\d{4})-\d{4}<`)
 	for _, n := range []int{1, 2, 5, 10, 19, 80, 240} {
 		for _, width := range []int{330, 900} {
 			values := make([]float64, n)
