@@ -24,8 +24,11 @@ var mysqlSetup = []string{
 	"SET NAMES utf8mb4, time_zone = '+00:00', net_write_timeout = 2000000, wait_timeout = 2000000",
 	"SET sql_select_limit = 18446744073709551615, sql_big_selects = 1",
 	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-	"START TRANSACTION WITH CONSISTENT SNAPSHOT",
+	mysqlBegin,
 }
+
+// mysqlBegin also ends the transaction before it.
+const mysqlBegin = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
 
 // mysqlOptional are settings that only one of MySQL and MariaDB has.
 var mysqlOptional = []string{
@@ -138,6 +141,8 @@ func (s *mysqlServer) exec(ctx context.Context, sql string) error {
 	_, err := s.conn.(driver.ExecerContext).ExecContext(ctx, sql, nil)
 	return err
 }
+
+func (s *mysqlServer) renew(ctx context.Context) error { return s.exec(ctx, mysqlBegin) }
 
 // query prepares the statement, because only then does a FLOAT come with all of
 // its digits.

@@ -53,11 +53,24 @@ func connectPostgres(ctx context.Context, u *url.URL) (server, string, error) {
 	return s, cmp.Or(config.Database, config.User), nil
 }
 
-func (s *postgresServer) query(ctx context.Context, sql string) (fields []string, _ cursor, err error) {
+func (s *postgresServer) endQuery() (err error) {
 	if s.result != nil {
-		if _, err := s.result.Close(); err != nil {
-			return nil, nil, err
-		}
+		_, err = s.result.Close()
+	}
+	s.result = nil
+	return err
+}
+
+func (s *postgresServer) renew(ctx context.Context) error {
+	if err := s.endQuery(); err != nil {
+		return err
+	}
+	return s.conn.Exec(ctx, "ROLLBACK;"+postgresSetup).Close()
+}
+
+func (s *postgresServer) query(ctx context.Context, sql string) (fields []string, _ cursor, err error) {
+	if err := s.endQuery(); err != nil {
+		return nil, nil, err
 	}
 	s.result = s.conn.ExecParams(ctx, sql, nil, nil, nil, nil)
 	c := &postgresCursor{result: s.result}
@@ -66,7 +79,7 @@ func (s *postgresServer) query(ctx context.Context, sql string) (fields []string
 		if !listed {
 			kind = record.String
 		}
-		fields, c.kinds = append(fields, field.Name), append(c.kinds, kind)
+		fields, c.kinds, c.oids = append(fields, field.Name), append(c.kinds, kind), append(c.oids, field.DataTypeOID)
 	}
 	if len(fields) == 0 {
 		_, err = s.result.Close()
@@ -94,10 +107,13 @@ var postgresKinds = map[uint32]record.Kind{
 type postgresCursor struct {
 	result *pgconn.ResultReader
 	kinds  []record.Kind
+	oids   []uint32
 	buffer []byte // the current row's values that had to be rewritten
 }
 
 func (c *postgresCursor) isText(field int) bool { return c.kinds[field] == record.String }
+
+func (c *postgresCursor) typeName(field int) string { return strconv.Itoa(int(c.oids[field])) }
 
 func (c *postgresCursor) sets() []int { return nil }
 

@@ -30,6 +30,7 @@ type Snapshot struct {
 // A server is one kind of database, inside its read-only transaction.
 type server interface {
 	query(ctx context.Context, sql string) (fields []string, rows cursor, err error)
+	renew(ctx context.Context) error
 	quote(name string) string
 	close()
 }
@@ -39,6 +40,7 @@ type server interface {
 type cursor interface {
 	next(*record.Record) error
 	isText(field int) bool
+	typeName(field int) string
 	sets() (fields []int)
 }
 
@@ -74,6 +76,14 @@ func Open(ctx context.Context, address string) (*Snapshot, error) {
 		return nil, failure(ctx, name, "cannot connect", err)
 	}
 	return s, nil
+}
+
+// Renew moves the snapshot to the present.
+func (s *Snapshot) Renew(ctx context.Context) error {
+	if err := s.server.renew(ctx); err != nil {
+		return failure(ctx, s.Name, "cannot take a new snapshot", err)
+	}
+	return nil
 }
 
 // Close disconnects, without waiting for a query under way.
@@ -138,6 +148,14 @@ type Rows struct {
 	ctx    context.Context
 	cursor cursor
 	rec    record.Record
+}
+
+// Types returns the source's name or number for the type of each field.
+func (r *Rows) Types() (types []string) {
+	for i := range r.Header.Fields {
+		types = append(types, r.cursor.typeName(i))
+	}
+	return types
 }
 
 // Next returns the next row, whose Line is its number, or io.EOF. Until the
