@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -216,6 +217,7 @@ func sheets(given ...string) string {
 		relations += fmt.Sprintf(`<Relationship Id="s%d" Type="%s/worksheet" Target="s%[1]d.xml"/>`, i, space)
 		rows := strings.NewReplacer(",", `</t></is></c><c t="inlineStr"><is><t>`, "\n", `</t></is></c></row><row><c t="inlineStr"><is><t>`).Replace(strings.TrimSpace(given[i+1]))
 		rows = strings.ReplaceAll(rows, `<c t="inlineStr"><is><t>#N/A</t></is>`, `<c t="e"><v>#N/A</v>`)
+		rows = regexp.MustCompile(`<c t="inlineStr"><is><t>number:([^<]*)</t></is>`).ReplaceAllString(rows, `<c><v>$1</v>`)
 		add(fmt.Sprintf("xl/s%d.xml", i), `<worksheet><sheetData><row><c t="inlineStr"><is><t>`+rows+`</t></is></c></row></sheetData></worksheet>`)
 	}
 	add("_rels/.rels", `<Relationships><Relationship Id="w" Type="`+space+`/officeDocument" Target="xl/workbook.xml"/></Relationships>`)

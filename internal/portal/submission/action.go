@@ -24,6 +24,7 @@ type Deed string
 // The deeds.
 const (
 	WasAnswered  Deed = "answered"
+	WasMended    Deed = "mended"
 	WasConfirmed Deed = "confirmed"
 	WasCancelled Deed = "cancelled"
 	WasNotSaved  Deed = "not_saved" // what the last confirmation came to
@@ -102,24 +103,43 @@ var Cancel = Action{WasCancelled, func(s *Submission, _ string) error {
 
 // Do applies a member's action to s as it is stored now, and updates s.
 func (st *Store) Do(ctx context.Context, s *Submission, by string, action Action) error {
+	return st.act(ctx, s, Event{Deed: action.deed, By: by}, func(_ pgx.Tx, s *Submission) (bool, error) {
+		before := s.State
+		err := action.edit(s, by)
+		return s.State != before, err
+	})
+}
+
+// act has s edited as it is stored now, and updates s. If the edit reports a change, that is
+// stored with the event, and ends the turn of any worker that has the submission.
+func (st *Store) act(ctx context.Context, s *Submission, e Event, edit func(pgx.Tx, *Submission) (bool, error)) error {
 	return st.schedule(ctx, s.Org, func(tx pgx.Tx) error {
 		stored, err := one(tx.Query(ctx, `SELECT `+columns+` FROM pgpour_portal.upload WHERE id = $1 FOR UPDATE`, s.ID))
 		if err != nil {
 			return err
 		}
-		before := stored.State
-		if err := action.edit(stored, by); err != nil {
+		changed, err := edit(tx, stored)
+		if err != nil {
 			return err
 		}
 		*s = *stored
-		if s.State == before {
+		if !changed {
 			return nil
 		}
-		s.Events = append(s.Events, Event{action.deed, by, time.Now().UTC()})
+		s.note(e)
 		_, err = tx.Exec(ctx, `
 			UPDATE pgpour_portal.upload SET state = $2, confirmed_by = $3, without_rejects = $4, answers = $5, events = $6,
 				turn = DEFAULT, attempts = 0, rows_done = 0, percent = 0, findings = findings - 'question', changed_at = now()
 			WHERE id = $1`, s.ID, s.State, s.ConfirmedBy, s.WithoutRejects, queue.JSON(s.Answers), queue.JSON(s.Events))
 		return err
 	})
+}
+
+// note adds an event. One member's mends in a row are one event, however many pages they take.
+func (s *Submission) note(e Event) {
+	if n := len(s.Events); n > 0 && e.Deed == WasMended && s.Events[n-1].Deed == e.Deed && s.Events[n-1].By == e.By {
+		s.Events = s.Events[:n-1]
+	}
+	e.At = time.Now().UTC()
+	s.Events = append(s.Events, e)
 }

@@ -32,6 +32,9 @@ func (st *Store) followRenames(ctx context.Context, datasets dataset.Set) error 
 		renamed AS (SELECT min(gone.name) AS old_name, min(new.name) AS new_name FROM gone JOIN new USING (target) GROUP BY target HAVING count(*) = 1),
 		moved AS (UPDATE pgpour_portal.upload SET dataset = new_name FROM renamed WHERE dataset = old_name),
 		followed AS (UPDATE pgpour_portal.period_event SET dataset = new_name FROM renamed WHERE dataset = old_name),
+		recalled AS (
+			UPDATE pgpour_portal.remembered SET dataset = new_name FROM renamed
+			WHERE dataset = old_name AND NOT EXISTS (SELECT FROM pgpour_portal.remembered WHERE dataset = new_name)),
 		forgotten AS (DELETE FROM pgpour_portal.dataset USING renamed WHERE name = old_name)
 		INSERT INTO pgpour_portal.dataset TABLE configured ON CONFLICT (name) DO UPDATE SET target = excluded.target`, names(datasets), targets)
 	return err

@@ -24,6 +24,8 @@ type Answers struct {
 	Settings map[SettingName]string `json:"settings,omitempty"`
 	// Columns give each heading its field, or "" to leave it out.
 	Columns map[string]string `json:"columns,omitempty"`
+	// Afresh is true once a member has asked that no Remembered answers be used.
+	Afresh bool `json:"afresh,omitempty"`
 }
 
 // ParseAnswers reads answers from a form or query that holds nothing else.
@@ -156,7 +158,7 @@ func (a Answers) with(more Answers, r Result) Answers {
 		return changes(report.AmbiguousSheet) || changes(headerTopic) && topic == labelsTopic ||
 			slices.Contains(moved, field) || settings[nameOf(topic, "")] != ""
 	})
-	return Answers{merged(kept, settings), merged(a.Columns, more.Columns)}
+	return Answers{merged(kept, settings), merged(a.Columns, more.Columns), a.Afresh}
 }
 
 func merged[K comparable](old, more map[K]string) map[K]string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/mend"
 	"github.com/pgpour/pgpour/internal/portal/storage"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
@@ -54,7 +55,25 @@ func (a *attempt) run(ctx context.Context, tx *session.Tx) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("open upload %s: %w", a.sub.ID, err)
 	}
-	return a.load(ctx, tx, &input{Input: files[0], sub: a.sub, dataset: a.dataset, limits: a.limits})
+	return a.read(ctx, tx, &input{Input: files[0], sub: a.sub, dataset: a.dataset, limits: a.limits})
+}
+
+// read loads a file under what members have mended in it, and answered about earlier ones.
+func (a *attempt) read(ctx context.Context, tx *session.Tx, in *input) (result Result, err error) {
+	if in.memory, err = recall(ctx, tx, a.sub); err != nil {
+		return result, err
+	}
+	if in.mending.log, err = decodeRow[mend.Log](tx.QueryRow(ctx, logSQL, a.sub.ID)); err != nil {
+		return result, err
+	}
+	if result, err = a.load(ctx, tx, in); err != nil {
+		return result, err
+	}
+	if err := in.mending.store(ctx, tx, a.sub, &result); err != nil {
+		return result, err
+	}
+	err = in.remember(ctx, tx, &result)
+	return result, err
 }
 
 // awaitTable has the organisations that share a table take turns at it, as each
@@ -105,6 +124,9 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 		if l.result.Overtaken, err = a.explainOvertaken(ctx, tx, l.result.Changes); err != nil {
 			return Result{}, err
 		}
+	}
+	if in.mendable() {
+		in.mending.mistakes = l.rejects.mistakes.finish(in, l.rejects.causes)
 	}
 	err := l.rejects.store(ctx, a.files, &l.result)
 	return l.result, err

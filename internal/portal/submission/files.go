@@ -105,9 +105,11 @@ func (st *Store) Sweep(ctx context.Context, keep time.Duration) error {
 			WHERE NOT expired AND received_at < now() - $1::interval AND NOT `+isBusy+` FOR UPDATE SKIP LOCKED),
 		blocks AS (
 			DELETE FROM pgpour_portal.change_block USING old
-			WHERE change_set = old_set AND NOT EXISTS (SELECT FROM pgpour_portal.trail AS t WHERE t.change_set = old_set))
+			WHERE change_set = old_set AND NOT EXISTS (SELECT FROM pgpour_portal.trail AS t WHERE t.change_set = old_set)),
+		mends AS (DELETE FROM pgpour_portal.mend_log USING old WHERE upload = old_id),
+		mistakes AS (DELETE FROM pgpour_portal.mistakes USING old WHERE upload = old_id)
 		UPDATE pgpour_portal.upload SET expired = true, answers = answers - 'columns',
-			findings = findings - ARRAY['problems', 'question', 'reading', 'changes', 'left_out', 'change_set', 'overtaken'],
+			findings = findings - ARRAY['problems', 'question', 'reading', 'changes', 'left_out', 'change_set', 'overtaken', 'mendable', 'recalled'],
 			state = CASE state WHEN 'ready' THEN 'cancelled' ELSE state END
 		FROM old WHERE id = old_id
 		RETURNING `+columns, keep) // CollectRows has the error

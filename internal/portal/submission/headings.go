@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pgpour/pgpour/internal/convert"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/shape"
+	"github.com/pgpour/pgpour/internal/source/csv"
 )
 
 // A binding says which of a file's columns holds each field.
@@ -17,6 +19,7 @@ type binding struct {
 	original, renamed *record.Header
 	typed             bool                   // its cells may be numbers and dates, and not only text
 	at                map[*dataset.Field]int // in original
+	columns           map[string]int         // the same, by the fields' names
 	headings          []string               // original's, made distinct
 	claims            []string               // by column, the field that it is said to hold, or ""
 	shown             []int                  // the columns that the sender may give a field
@@ -27,6 +30,7 @@ type binding struct {
 	given             []record.Value // the organisation and the chosen period, as far as renamed starts with them
 	wide              *wide          // nil unless its columns are unpivoted
 	filled            *dataset.Field // the period, if it is among them
+	recalled          *Remembered    // the answers that stand in for a question, if any
 }
 
 func distinct(fields []string) []string {
@@ -43,7 +47,7 @@ func distinct(fields []string) []string {
 
 // match renames each column to its field, and the others to a name that a load
 // passes over. So a file can fill no column but those of the dataset's fields.
-func (r *reader) match(h *record.Header) *binding {
+func (r *reader) match(h *record.Header, answers map[string]string) *binding {
 	d, sub := r.input.dataset, r.input.sub
 	original, renamed := *h, *h
 	original.Delimiter = cmp.Or(h.Delimiter, sub.Language.Delimiter())
@@ -53,13 +57,13 @@ func (r *reader) match(h *record.Header) *binding {
 	renamed.Fields = slices.Repeat([]string{record.ErrorField}, len(h.Fields))
 	b := &binding{
 		original: &original, renamed: &renamed, typed: h.Delimiter == 0, guards: guardsOf(h),
-		at: map[*dataset.Field]int{}, headings: distinct(h.Fields), claims: make([]string, len(h.Fields)),
+		at: map[*dataset.Field]int{}, columns: map[string]int{}, headings: distinct(h.Fields), claims: make([]string, len(h.Fields)),
 	}
 
 	b.wide = r.wide(&original)
 	claimants, places := map[*dataset.Field][]int{}, shape.Places(d.Options)
 	for i, heading := range original.Fields {
-		answer, answered := sub.Answers.Columns[b.headings[i]]
+		answer, answered := answers[b.headings[i]]
 		answered = answered || isUnused(heading)
 		f := d.Field(answer)
 		if name, _ := cutNotation(heading); !answered {
@@ -84,7 +88,7 @@ func (r *reader) match(h *record.Header) *binding {
 		if len(columns) > 1 {
 			b.unmatched = append(b.unmatched, columns...)
 		} else {
-			b.at[f], renamed.Fields[columns[0]] = columns[0], f.Name
+			b.at[f], b.columns[f.Name], renamed.Fields[columns[0]] = columns[0], columns[0], f.Name
 		}
 	}
 	slices.Sort(b.unmatched)
@@ -174,7 +178,27 @@ func (b *binding) restore(rec *record.Record) {
 	rec.Header = b.original
 	if len(rec.Values) == len(b.renamed.Fields) {
 		rec.Values = rec.Values[len(b.given):]
+	} else if b.typed && rec.Header.Tabular { // its cells line up, and one of them is spoiled
+		rec.Values, rec.Raw = b.split(rec.Raw), nil
 	}
+}
+
+// split returns the cells of a row that a reader has left as text. That of a workbook's
+// row has commas, and a point in its numbers, whatever the sender's language.
+func (b *binding) split(raw []byte) []record.Value {
+	if !b.typed {
+		return csv.Split(raw, string(b.original.Delimiter))
+	}
+	cells := csv.Split(raw, ",")
+	for f, at := range b.at {
+		if at >= len(cells) || f.Kind() != "number" {
+			continue
+		}
+		if number, ok := convert.NumberIn(string(cells[at].Data), ".", ""); ok && number == string(cells[at].Data) {
+			cells[at].Kind = record.Number
+		}
+	}
+	return cells
 }
 
 // value returns what a restored row has for the fields.

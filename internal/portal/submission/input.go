@@ -23,6 +23,8 @@ type input struct {
 	sub     *Submission
 	dataset *dataset.Dataset
 	limits  Limits
+	memory  memory
+	mending mending
 
 	options source.Options // with which the file is opened
 	opened  *reader        // by prepare, for the load to take
@@ -30,7 +32,7 @@ type input struct {
 
 	expansion spec.Options // those of the load, if it expands the file's records
 
-	repeated []bool // by index, whether to refuse a row for its key
+	repeated sharedKeys // the rows to refuse for their keys
 
 	// These are the reader's until the load ends.
 	keys    keys // as written
@@ -165,6 +167,7 @@ func (in *input) start(ctx context.Context, byNames bool) (_ *reader, err error)
 		return nil, r.failure(err)
 	}
 	r.hidden, r.legacy = in.layout.hiddenAboveData(), legacyNamed(in.layout.Encoding)
+	r.overlay = in.mending.log.Over(in.layout.Sheet)
 	return r, nil
 }
 

@@ -105,9 +105,30 @@ func appendComparable(dst []byte, t *catalog.Type, field record.Field) []byte {
 	return append(dst, field...)
 }
 
-// repeated marks, by index, all rows whose key another has, or returns nil.
+// sharedKeys has, by the index of a row, a number that it has in common with the rows of the same key, or 0.
+type sharedKeys []uint32
+
+func (s sharedKeys) of(index int64) uint32 {
+	if index >= int64(len(s)) {
+		return 0
+	}
+	return s[index]
+}
+
+// join gives rows one number, which is that of any that has one already.
+func (s sharedKeys) join(rows []keyHash) {
+	number := rows[0].index + 1
+	for _, row := range rows {
+		number = cmp.Or(s[row.index], number)
+	}
+	for _, row := range rows {
+		s[row.index] = number
+	}
+}
+
+// repeated marks all rows whose key another has, or returns nil.
 // None of them is spared, since only their sender knows which is right.
-func repeated(rows int64, forms ...*keys) (marked []bool, err error) {
+func repeated(rows int64, forms ...*keys) (marked sharedKeys, err error) {
 	order := func(a, b keyHash) int {
 		if a.high != b.high {
 			return cmp.Compare(a.high, b.high)
@@ -122,15 +143,17 @@ func repeated(rows int64, forms ...*keys) (marked []bool, err error) {
 				return nil, fmt.Errorf("keep the file's keys: %w", err)
 			}
 			slices.SortFunc(hashes, order)
-			for i := 1; i < len(hashes); i++ {
-				a, b := hashes[i-1], hashes[i]
-				if order(a, b) != 0 {
+			for first, end := 0, 0; first < len(hashes); first = end {
+				for end < len(hashes) && order(hashes[first], hashes[end]) == 0 {
+					end++
+				}
+				if end == first+1 {
 					continue
 				}
 				if marked == nil {
-					marked = make([]bool, rows)
+					marked = make(sharedKeys, rows)
 				}
-				marked[a.index], marked[b.index] = true, true
+				marked.join(hashes[first:end])
 			}
 		}
 	}

@@ -17,11 +17,13 @@ func TestRepeatedKeysAreFoundAmongMoreThanMemoryHolds(t *testing.T) {
 		}
 		k.add(strconv.AppendInt(nil, key, 10), i)
 	}
-	var found []int
-	for i, marked := range must(repeated(rows, &k)) {
-		if marked {
-			found = append(found, i)
+	found, twins := []int{}, map[uint32][]int{}
+	marked := must(repeated(rows, &k))
+	for i, number := range marked {
+		if number != 0 {
+			found, twins[number] = append(found, i), append(twins[number], i)
 		}
 	}
+	want(t, "the rows of one key", twins[marked[7]], []int{7, rows / 2})
 	want(t, "rows", found, []int{4, 5, 7, rows / 3, rows / 2, rows - 1})
 }

@@ -24,8 +24,8 @@ type load struct {
 	result  Result
 	failure error // what stopped it, if result does not say
 
-	keys     keys   // as converted
-	repeated []bool // by index, whether a row shares its key; nil if none does
+	keys     keys       // as converted
+	repeated sharedKeys // nil if no rows share one
 
 	heldBack lockedRows
 	locked   *period.LockedError // if that is why it was undone

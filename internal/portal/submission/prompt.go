@@ -20,7 +20,7 @@ type Prompt struct {
 	Name    string `json:"name"` // of the parameter that answers it
 	Label   string `json:"label"`
 	Heading string `json:"heading,omitempty"`
-	// Value is that of the choice in force. It is "" in a question, as for a column that is left out.
+	// Value is that of the choice in force. It is "" for a column that is left out, and in a question unless one is suggested.
 	Value    string    `json:"value"`
 	Examples []string  `json:"examples,omitempty"`
 	Rows     []Example `json:"passed_over,omitempty"`
@@ -66,8 +66,14 @@ func (s Setting) Text(d *dataset.Dataset, l locale.Language) string {
 			sentences = append(sentences, l.Say("question.clash", strings.Join(headings, ", "), d.Label(field, l)))
 		}
 	}
-	if slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == "" }) {
+	switch {
+	case !slices.ContainsFunc(s.Columns, func(c Column) bool { return c.letter() == "" }):
+		sentences = append(sentences, l.Say("question.unnamed"))
+	case slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == "" }):
 		sentences = append(sentences, l.Say("question.columns"))
+	}
+	if slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Suggested != "" }) {
+		sentences = append(sentences, l.Say("question.suggested"))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -80,7 +86,7 @@ func (s Setting) Notice(d *dataset.Dataset, l locale.Language) string {
 // Lacking returns the labels of the required fields that none of a question's Columns claims.
 func (s Setting) Lacking(d *dataset.Dataset, l locale.Language) (labels []string) {
 	for _, name := range s.Fields {
-		claimed := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == name })
+		claimed := slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Field == name || c.Suggested == name })
 		if s.Topic == columnsTopic && d.Field(name) != nil && d.Field(name).Required && !claimed {
 			labels = append(labels, d.Label(name, l))
 		}
@@ -107,6 +113,7 @@ func (s Setting) Prompts(d *dataset.Dataset, l locale.Language) (prompts []Promp
 		if slices.ContainsFunc(s.Columns, func(other Column) bool { return other.Field == c.Field && other.Heading != c.Heading }) {
 			p.Value = "" // so that sending the form as it is does not bring it back
 		}
+		p.Value = cmp.Or(p.Value, c.Suggested)
 		prompts = append(prompts, p)
 	}
 	return prompts
@@ -114,12 +121,20 @@ func (s Setting) Prompts(d *dataset.Dataset, l locale.Language) (prompts []Promp
 
 // label is the column's heading, or its letter if it has none.
 func (c Column) label(l locale.Language) string {
-	place, unnamed := strings.CutPrefix(c.Heading, "column_")
-	number, _ := strconv.Atoi(place)
-	if letter, err := excelize.ColumnNumberToName(number); unnamed && err == nil {
+	if letter := c.letter(); letter != "" {
 		return l.Say("column", letter)
 	}
 	return c.Heading
+}
+
+// letter is "" for a column that has a heading.
+func (c Column) letter() string {
+	place, unnamed := strings.CutPrefix(c.Heading, "column_")
+	number, _ := strconv.Atoi(place)
+	if letter, err := excelize.ColumnNumberToName(number); unnamed && err == nil {
+		return letter
+	}
+	return ""
 }
 
 // passedOver returns the rows that the setting keeps from being data, or would.

@@ -2,11 +2,14 @@ package submission
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/mend"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source"
@@ -28,6 +31,7 @@ type reader struct {
 	used     func(heading string) bool // by the table or the options
 	outline  *table.Outline
 	legacy   legacy
+	overlay  *mend.Overlay
 	sampling bool
 
 	first   *record.Record
@@ -43,11 +47,22 @@ type reader struct {
 	otherPeriod bool // some row so far has named one that is not the chosen one
 }
 
-func (r *reader) Next() (rec *record.Record, err error) {
+func (r *reader) Next() (*record.Record, error) {
+	for {
+		if rec, err := r.next(); !errors.Is(err, errLeftOut) {
+			return rec, err
+		}
+	}
+}
+
+func (r *reader) next() (rec *record.Record, err error) {
 	rec, r.first = r.first, nil
 	if rec == nil {
 		if rec, err = r.Stream.Next(); err != nil {
 			r.noteLayout()
+			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+				r.input.mending.applied = r.overlay.Applied
+			}
 			return nil, r.failure(err)
 		}
 	}
@@ -68,6 +83,9 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	if r.sampling && r.index < sampledRows {
 		r.sample(rec)
 	}
+	if rec, err = r.mend(rec); err != nil {
+		return nil, err
+	}
 	if rec.Bad != nil {
 		r.rec.Bad = r.binding.unparsed(rec.Bad)
 	} else if r.binding.given != nil || r.input.sub.Period != "" {
@@ -79,8 +97,9 @@ func (r *reader) Next() (rec *record.Record, err error) {
 	case rec.Bad != nil, r.input.dataset.Options.Reshapes():
 	case repeated == nil && r.binding.key != nil:
 		r.input.keys.addWritten(rec.Values, r.binding.key, r.index)
-	case r.index < int64(len(repeated)) && repeated[r.index]:
+	case repeated.of(r.index) != 0:
 		r.rec.Flaw = report.BadRowf("another row has the same key").Because(repeatedKey).At(rec.Header.File, r.rec.Line)
+		r.rec.Flaw.Examples = []string{strconv.Itoa(int(repeated.of(r.index)))} // for sharedKeyOf
 	}
 	return &r.rec, r.check(rec)
 }
@@ -178,7 +197,9 @@ func (r *reader) bind(h *record.Header) error {
 	if old := r.source; old != nil && (!h.SameFile(old) || h.Tabular != old.Tabular || h.Tabular && h.Line != old.Line) {
 		return stopFor(Problem{Code: severalFiles}) // a row's number would not say where it is
 	}
-	b, in := r.match(h), r.input
+	in := r.input
+	b := r.match(h, in.sub.Answers.Columns)
+	b = cmp.Or(r.recalled(h, b), b)
 	if in.binding == nil || len(h.Fields) >= len(in.binding.original.Fields) {
 		in.binding, in.leftOut = b, b.leftOut[:min(len(b.leftOut), maxLeftOut)]
 	}
@@ -186,6 +207,7 @@ func (r *reader) bind(h *record.Header) error {
 		r.sampleOn()
 		if s.question != nil {
 			s.question.Columns = in.columns(b.unmatched)
+			in.suggest(s.question, b)
 		}
 		return s
 	}

@@ -36,6 +36,8 @@ type rejectsWriter struct {
 	size    int64 // that the text will have, roughly
 	headers []*record.Header
 	causes  []Problem
+
+	mistakes gatherer
 }
 
 // A spooledRow refers to the writer's headers and causes by their places.
@@ -62,13 +64,17 @@ func (w *rejectsWriter) add(rec *record.Record, r *Result) (err error) {
 		w.headers = append(w.headers, rec.Header)
 	}
 	row := spooledRow{Line: rec.Line, Header: len(w.headers) - 1, Content: rec.AppendContent(nil)}
-	for _, p := range problemsOf(w.input.dataset, b, rec) {
+	problems := problemsOf(w.input.dataset, b, rec)
+	for _, p := range problems {
 		r.add(p)
 		i := slices.IndexFunc(w.causes, p.sameCause)
 		if i < 0 {
 			i, w.causes = len(w.causes), append(w.causes, p)
 		}
 		row.Causes = append(row.Causes, i)
+	}
+	if rec.Header.Tabular {
+		w.mistakes.add(b, rec, problems, row.Causes)
 	}
 	r.JSONRejects = !rec.Header.Tabular
 	w.count, w.size = w.count+1, w.size+int64(len(row.Content)+sentenceSize*len(row.Causes))

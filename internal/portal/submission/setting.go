@@ -47,6 +47,8 @@ type Column struct {
 	Heading  string
 	Examples []string
 	Field    string `json:",omitempty"` // that it holds, or in a question claims beside another
+	// Suggested is the field that it is likely to hold, in a question.
+	Suggested string `json:",omitempty"`
 }
 
 // A SettingName is what an answer is given under: a topic, or TOPIC.FIELD.

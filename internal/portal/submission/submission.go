@@ -79,6 +79,12 @@ type Result struct {
 	Question *Setting  `json:"question,omitempty"`
 	Reading  Reading   `json:"reading,omitempty"`
 	LeftOut  []string  `json:"left_out,omitempty"` // headings
+	// Recalled has the earlier answers by which the file was read, if any.
+	Recalled *Remembered `json:"recalled,omitempty"`
+
+	Mended *Mended `json:"mended,omitempty"`
+	// Mendable is true when the rows to fix can be corrected in the page.
+	Mendable bool `json:"mendable,omitempty"`
 
 	// Changes is nil unless the submission can be applied, or is.
 	Changes   *change.Set `json:"change_set,omitempty"`
@@ -110,6 +116,11 @@ func (s *Submission) HasRejects() bool {
 // HasWorkbook reports whether they can be downloaded as an Excel file too.
 func (s *Submission) HasWorkbook() bool {
 	return s.HasRejects() && !s.Result.JSONRejects && !s.Result.NoWorkbook && s.Result.Counts.Rejected <= sheet.MaxRows
+}
+
+// RejectsName is what a file of them is called, without its extension.
+func (s *Submission) RejectsName(l locale.Language) string {
+	return l.Say("rejects.file", strings.TrimSuffix(s.FileName, path.Ext(s.FileName)))
 }
 
 // CanRestart reports whether the submission has answers that may be taken back.

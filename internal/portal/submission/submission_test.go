@@ -233,7 +233,7 @@ func TestRowToFixThatAWorkbookWouldCutComesBackWholeAsCSV(t *testing.T) {
 	short, s := r.work(r.send("id,kg\n1,x\n")), r.work(r.send("id,kg\n1,"+long+"\n"))
 	want(t, "workbooks", []bool{short.HasWorkbook(), s.HasWorkbook()}, []bool{true, false})
 	want(t, "the cell is whole", strings.Contains(r.rejects(s), long), true)
-	want(t, "the storage that is counted", s.Result.RejectsSize, int64(len(r.rejects(s))))
+	r.db.WantRows(t, `SELECT length(content) FROM pgpour_portal.mistakes WHERE upload = '`+s.ID+`'`, fmt.Sprint(s.Result.RejectsSize-int64(len(r.rejects(s)))))
 }
 
 func TestAnswersAddUpUntilTheyAreTakenBack(t *testing.T) {
@@ -293,6 +293,6 @@ func TestSweepForgetsOldContentsButNotCountsOrWaitingFiles(t *testing.T) {
 	done = r.get(done)
 	want(t, "counts", done.Result.Counts, report.Counts{Read: 2, Inserted: 1, Rejected: 1})
 	want(t, "problems and preview", fmt.Sprint(done.Result.Problems, done.Preview()), "[]")
-	r.db.WantRows(t, `SELECT change_set FROM pgpour_portal.change_block`)
+	r.db.WantRows(t, `SELECT change_set FROM pgpour_portal.change_block EXCEPT SELECT change_set FROM pgpour_portal.trail`)
 	want(t, "states", []State{done.State, r.get(ready).State, r.work(waiting).State}, []State{Done, Cancelled, Ready})
 }

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path"
 	"strconv"
-	"strings"
 
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
@@ -104,7 +103,7 @@ func (a actions) downloadRejects(w *response, r *request) error {
 	if s.Result.JSONRejects {
 		extension = ".jsonl"
 	}
-	w.attach(r.lang.Say("rejects.file", strings.TrimSuffix(s.FileName, path.Ext(s.FileName))) + cmp.Or(extension, ".csv"))
+	w.attach(s.RejectsName(r.lang) + cmp.Or(extension, ".csv"))
 	_, _ = io.Copy(w, file) // it is too late for an error page
 	return nil
 }

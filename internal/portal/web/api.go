@@ -122,6 +122,12 @@ func describeSubmission(s *submission.Submission, d *dataset.Dataset, l locale.L
 			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "rounded", Message: rounded.Notice(d, l), Count: rounded.Count})
 		}
 		a.Summary.Warnings = append(a.Summary.Warnings, besides(s, d, l)...)
+		if m := result.Mended; m != nil {
+			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "mended", Message: m.Notice(l)})
+		}
+		if m := result.Recalled; m != nil {
+			a.Summary.Warnings = append(a.Summary.Warnings, report.Warning{Code: "remembered", Message: l.Say("remembered.used", m.By)})
+		}
 	}
 	for _, p := range result.Problems {
 		described := apiProblem{Code: p.Code, Message: p.Sentence(d, l), Fields: p.Fields, Count: p.Count, Examples: p.Examples}

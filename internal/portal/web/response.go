@@ -118,7 +118,7 @@ func (w *response) fail(err error) {
 	switch {
 	case r.api || r.scripted():
 		_ = w.json(e.status, map[string]apiError{"error": {e.code, message}})
-	case w.hold(e, message):
+	case w.hold(e, message), w.keepTyped(e, message):
 	case e == errUnauthorized:
 		_ = w.redirect(r.signInURL())
 	case w.render(e.status, "error", message) != nil:

@@ -35,7 +35,7 @@ func (s *Site) Routes() []Route {
 	changes := changes{s.Submissions}
 	receive := receiver{s.Submissions, s.Config.MaxUpload, s.Config.MaxStored, s.Monitor.Received}.receive
 	notFound := func(*response, *request) error { return errNotFound }
-	return slices.Concat(s.periodRoutes(), s.reportRoutes(), s.formRoutes(), s.rowRoutes(), []Route{
+	return slices.Concat(s.periodRoutes(), s.reportRoutes(), s.formRoutes(), s.uploadRoutes(), s.rowRoutes(), []Route{
 		{"GET /signin", Anyone, signInPage},
 		{"POST /signin", Anyone, auth.signIn},
 		{"GET /reset/{secret}", Anyone, auth.reset},
@@ -52,7 +52,7 @@ func (s *Site) Routes() []Route {
 		{"GET /datasets/{name}/lists/{field}", Member, page("list", views.entries)},
 		{"POST /datasets/{name}/uploads", Member, receive},
 		{"GET /uploads", Member, page("history", views.history)},
-		{"GET /uploads/{id}", Member, page("upload", views.submission)},
+		{"GET /uploads/{id}", Member, page("upload", views.corrected)},
 		{"GET /uploads/{id}/progress", Member, progress},
 		{"GET /uploads/{id}/rejects", Member, act.downloadRejects},
 		{"GET /uploads/{id}/rejects.xlsx", Member, act.downloadRejects},
