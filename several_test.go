@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -169,5 +171,17 @@ func TestEachTableHasItsOwnStagesAndScopes(t *testing.T) {
 	db.WantRows(t, `SELECT code, amount FROM sale ORDER BY 1, 2`, "sn|9", "sn|9", "tw|1", "tw|2")
 	if res.Read != 2 || res.Deleted != 1 || res.Tables[1].Read != 2 {
 		t.Errorf("got %+v", res)
+	}
+}
+
+func TestARejectedRecordMakesWayOnceItsInputIsMended(t *testing.T) {
+	t.Parallel()
+	db, dir := pgtest.New(t, familySQL), t.TempDir()
+	opts := pgpour.Options{Rejects: filepath.Join(dir, "bad.csv")}
+	for _, amount := range []string{"many", "2"} {
+		loadFamily(t, db.Pool, pgpour.Files(save(t, dir, "in.csv", "c,p,amount\n1,1,1\n2,2,"+amount+"\n")), opts, family...)
+		if _, err := os.Stat(opts.Rejects); (err == nil) != (amount == "many") {
+			t.Errorf("with the amount %s, looking for the rejects file gives %v", amount, err)
+		}
 	}
 }

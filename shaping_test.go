@@ -357,3 +357,36 @@ func TestAPathIsNotMissedInRowsThatAreLeftOut(t *testing.T) {
 	db := pgtest.New(t, labelsSQL)
 	load(t, db.Pool, text(`{"id":1,"v":{"name":"a"}}`), pgpour.Options{Table: "t", Map: map[string]string{"v": "$.v.name"}, Where: "id <> '1'", Strict: true}, pgpour.Counts{Skipped: 1})
 }
+
+func TestAnExpansionThatNothingReadsIsRefused(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int, amount int)`)
+	const input = `{"id":1,"tags":["a","b"],"x":2,"y":3}`
+	for _, opts := range []pgpour.Options{{Explode: "tags"}, {Unpivot: "yr,amt=x,y"}, {Unpivot: "id,b=x"}} {
+		opts.Table = "t"
+		if got := refuse(t, db.Pool, text(input), opts); got.err.Kind != pgpour.Usage || warned(got.result, "missing_field") {
+			t.Errorf("%v is of kind %v, with the warnings %v", got.err, got.err.Kind, got.result.Warnings)
+		}
+	}
+	db.WantRows(t, `SELECT count(*) FROM t`, "0")
+	load(t, db.Pool, text(input), pgpour.Options{Table: "t", Explode: "tags", Where: "tags = 'a'", Ignore: []string{"x", "y"}}, pgpour.Counts{Inserted: 1, Skipped: 1})
+}
+
+func TestALoadThatKeepsRowsIsExplainedWithoutAnyOfThem(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (id int, since date, until date); CREATE UNIQUE INDEX ON t (id) WHERE until IS NULL`)
+	for _, c := range []struct {
+		opts pgpour.Options
+		want string
+	}{
+		{pgpour.Options{History: fromTo}, "id"},
+		{pgpour.Options{History: fromTo, Newer: "since"}, "id since"},
+		{pgpour.Options{SoftDelete: "until", DeleteMissing: true}, "id since"},
+	} {
+		c.opts.Table, c.opts.Key = "t", byID
+		plan, err := pgpour.Explain(t.Context(), db.Pool, text("[]"), c.opts)
+		if got := strings.Join(plan.Columns, " "); err != nil || got != c.want {
+			t.Errorf("the columns are %q, want %q; error: %v", got, c.want, err)
+		}
+	}
+}

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"slices"
 
-	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/write"
@@ -71,7 +69,7 @@ func (l *Load) explain(ctx context.Context) (Plan, error) {
 
 // explain returns the table's plan for its rows in the load's first batch, which may be nil.
 func (d *destination) explain(first *record.Batch) (Plan, error) {
-	layout := &record.Layout{Columns: slices.DeleteFunc(slices.Clone(d.table.Columns), func(c *catalog.Column) bool { return c.Generated })}
+	layout := &record.Layout{Columns: d.table.target.Fillable()}
 	if first != nil && d.rowsOf(first) != nil {
 		layout = d.rowsOf(first).Layout
 	}

@@ -152,8 +152,12 @@ func (f *Files) identify(first *record.Batch) {
 			id.Paths = append(id.Paths, path)
 		}
 	}
+	bad := make(map[int]*report.Error)
+	for _, share := range first.Shares {
+		share.NoteBad(bad)
+	}
 	for row := 0; row < len(first.Rows) && len(id.Samples) < ledger.Samples; row++ {
-		if first.Good(row) {
+		if first.Good(row) && bad[row] == nil {
 			id.Samples = append(id.Samples, int64(sample(first, row)))
 		}
 	}

@@ -17,7 +17,7 @@ func TestADatasetUnpivotsAFileAndStillTakesItsTemplate(t *testing.T) {
 	want(t, "the preview", summary.Counts, report.Counts{Read: 8, Inserted: 3, Skipped: 2, Rejected: 3})
 	rejects := north.get("/api/v1/uploads/" + id + "/rejects").body
 	wantIn(t, rejects, "2022,2023,2024", "rice,ok,,lots,", "yam,ok,,5,", "yam,ok,,6,\n", "whole number")
-	north.act(id, "confirm")
+	north.act(id, "confirm", "without_rejects", "true")
 	north.await(id, submission.Done)
 
 	north.deliver("Crop,Status,Year,Kg\nrice,ok,2023,2\n")

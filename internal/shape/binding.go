@@ -69,6 +69,9 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 		}
 		unfilled[c] = !f.column.Generated && !m.fed() && !inJSON && !f.filledLater
 	}
+	if err := s.checkMadeFields(b, used); err != nil {
+		return nil, err
+	}
 	others, elsewhere := false, s.takenElsewhere(h)
 	for i := range h.Fields {
 		if used[i] || b.ignored[i] || s.tested.has(b.labels[i]) {

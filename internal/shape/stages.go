@@ -61,9 +61,46 @@ func (s *Stages) Expand(r record.Reader) record.Reader {
 
 // filtersChildren reports whether --where may tell apart the rows of one record.
 func filtersChildren(o Options) bool {
-	unpivot, _ := ParseUnpivot(o.Unpivot) // a mistake is Check's to report
-	made := indexNames([]string{ExplodedField(o), unpivot.Name, unpivot.Value})
+	made := madeFields(o)
 	return slices.ContainsFunc(conditionWords(o), func(word string) bool { return made.has(strings.Trim(word, `"`)) })
+}
+
+// madeFields returns the fields in which the rows of one record differ.
+func madeFields(o Options) *nameIndex {
+	unpivot, _ := ParseUnpivot(o.Unpivot) // a mistake is Check's to report
+	return indexNames([]string{ExplodedField(o), unpivot.Name, unpivot.Value})
+}
+
+// expansion returns the flag that makes several rows of a record.
+func expansion(o Options) directive {
+	if o.Explode != "" {
+		return directive{flag: explodeFlag, value: o.Explode}
+	}
+	return directive{flag: unpivotFlag, value: o.Unpivot}
+}
+
+// checkMadeFields returns a usage error if nothing reads what tells a record's rows apart,
+// so that they would be copies of one another. Used is by field.
+func (s *Shaper) checkMadeFields(b *binding, used []bool) *report.Error {
+	if !s.opts.Expands() || filtersChildren(s.opts) {
+		return nil
+	}
+	var unread []string
+	made := madeFields(s.opts)
+	for i, label := range b.labels {
+		if unnamed(label) || !made.has(label) {
+			continue
+		}
+		if used[i] || b.ignored[i] {
+			return nil
+		}
+		unread = append(unread, label)
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	return report.Usagef("%s would only repeat each record, since no column of %s takes %s", expansion(s.opts), s.table, listNames(unread)).
+		Try("fill one with --map COL=FIELD, or COL=PATH for a part of an element; the columns are %s", listNames(columnNames(s.table)))
 }
 
 // Expanded returns the header of the rows that Expand makes of h's records.
@@ -83,6 +120,7 @@ func (s *Stages) expander(h *record.Header) (transform.Expander, error) {
 	s.read.Store(s.read.Load() || len(h.Fields) > 0)
 	expander, fault := bind(newFieldSet(h, s.opts))
 	if fault != nil {
+		s.found.Store(true) // the error says all
 		return nil, fault.At(h.File, h.Line)
 	}
 	return expander, nil
@@ -91,11 +129,7 @@ func (s *Stages) expander(h *record.Header) (transform.Expander, error) {
 // Warnings tell of fields that no record has had so far.
 func (s *Stages) Warnings() (warnings report.Warnings) {
 	if s.read.Load() && !s.found.Load() {
-		d := directive{flag: unpivotFlag, value: s.opts.Unpivot}
-		if s.opts.Explode != "" {
-			d = directive{flag: explodeFlag, value: s.opts.Explode}
-		}
-		warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has such a field", d)})
+		warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has such a field", expansion(s.opts))})
 	}
 	if s.condition != nil {
 		warnings = append(warnings, s.condition.warnings()...)

@@ -277,6 +277,14 @@ func (s statements) openingSQL() string {
 	return fmt.Sprintf("greatest(%s, %s)", s.plan.timeSQL(), s.since)
 }
 
+// Fillable returns the columns that an input may fill: not those that the server or the load keeps by itself.
+func (t *Target) Fillable() []*catalog.Column {
+	return slices.DeleteFunc(slices.Clone(t.table.Columns), func(c *catalog.Column) bool {
+		h := t.History
+		return c.Generated || c == t.SoftDelete || h != nil && (c == h.To || c == h.From && c != t.Newer)
+	})
+}
+
 // checkKeptColumns returns an error if the input fills a column that the load keeps by itself.
 func (p *Plan) checkKeptColumns() error {
 	refuse := func(flag string, c *catalog.Column, more string) error {
