@@ -2,6 +2,8 @@
 
 package pgpour
 
+import "time"
+
 // Options describe a load. Only Table is required. Each field is the command's
 // flag of the same name, by which errors call it.
 type Options struct {
@@ -109,6 +111,10 @@ type Options struct {
 	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
 	// rows come in the same order again, which ORDER BY makes certain.
 	Query string
+	// SinceColumn names a time or number that grows with each change. Only the rows of Query from
+	// the last finished run's greatest value on are read, and those within Overlap before it.
+	SinceColumn string
+	Overlap     time.Duration
 	// Format is csv, tsv, json, jsonl, xlsx or parquet. Like Delimiter, it is
 	// recognised by default.
 	Format string

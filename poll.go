@@ -40,10 +40,15 @@ type PollOptions struct {
 	UntilKnown bool
 	// SinceParam asks only for what changed since the greatest value of SinceColumn
 	// that the last finished run saw, less Overlap.
-	SinceParam, SinceColumn string
-	Overlap                 time.Duration
+	SinceParam string
 	// MaxPages stops a run short, and leaves the rest to one with no limit.
 	MaxPages int
+
+	// ForEach is a SELECT on the database, for each of whose rows a list is read. {column} in the
+	// URL or Body is that row's value, and the columns are fields of the list's items.
+	ForEach string
+	// Concurrency is how many of those lists are read side by side; by default 8.
+	Concurrency int
 
 	// Method is GET or POST; by default POST if there is a Body.
 	Method, Body string
@@ -79,6 +84,10 @@ type PollResult struct {
 	FetchSeconds float64 `json:"fetch_seconds"`
 	// Stopped is why the run ended: end, known, max_pages, busy, error or interrupted.
 	Stopped string `json:"stopped"`
+	// With ForEach, Lists counts the query's rows. Failures are those of the first ten FailedLists.
+	Lists       int64    `json:"lists,omitzero"`
+	FailedLists int64    `json:"failed_lists,omitzero"`
+	Failures    []*Error `json:"failures,omitempty"`
 }
 
 // Poll reads a JSON API's list once, page by page, and merges its items into a
@@ -97,7 +106,11 @@ func Poll(ctx context.Context, db DB, url string, opts PollOptions) (PollResult,
 	}
 	defer poller.Close()
 	res, err := poller.Run(ctx, sess)
-	return PollResult{newResult(res.Result), res.Started, res.Pages, res.Repeated, res.FetchSeconds, string(res.Stopped)}, public(err)
+	out := PollResult{newResult(res.Result), res.Started, res.Pages, res.Repeated, res.FetchSeconds, string(res.Stopped), res.Lists, res.FailedLists, nil}
+	for _, failure := range res.Failures {
+		out.Failures = append(out.Failures, newError(failure))
+	}
+	return out, public(err)
 }
 
 // Check returns a usage error if the options are wrong for this url and any table.
@@ -109,10 +122,10 @@ func (o PollOptions) Check(url string) error {
 
 func (o PollOptions) internal(url string) poll.Options {
 	usual := api.Defaults()
-	out := poll.Options{Load: spec.Options(o.Options), Tables: internalTables(o.Tables), SinceColumn: o.SinceColumn, Overlap: o.Overlap, API: api.Options{
+	out := poll.Options{Load: spec.Options(o.Options), Tables: internalTables(o.Tables), ForEach: o.ForEach, API: api.Options{
 		URL: url, Records: o.Records, PageParam: o.PageParam, OffsetParam: o.OffsetParam, CursorParam: o.CursorParam, CursorPath: o.CursorPath,
 		NextPath: o.NextPath, MorePath: o.MorePath, TotalPath: o.TotalPath, EmptyPages: o.EmptyPages, Passes: o.Passes,
-		SinceParam: o.SinceParam, MaxPages: o.MaxPages,
+		SinceParam: o.SinceParam, MaxPages: o.MaxPages, Concurrency: o.Concurrency,
 		Method: o.Method, Body: o.Body, Headers: o.Headers, BasicAuth: o.BasicAuth,
 		OAuth:    api.OAuth{TokenURL: o.OAuthTokenURL, ClientID: o.OAuthClientID, ClientSecret: o.OAuthClientSecret, Scopes: o.OAuthScopes},
 		Interval: o.Interval, Timeout: cmp.Or(o.Timeout, usual.Timeout), Retries: *cmp.Or(o.Retries, &usual.Retries),

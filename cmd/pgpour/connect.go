@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,14 @@ func runFlags(db *string, out *output) flags.Group {
 // misplacedAt finds a URL whose password has a / ? # or @ that is not escaped. The
 // rest of the password would pass for a host's or database's name, and show in errors.
 var misplacedAt = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*[/?#][^=]*|[^@/?#]*@[^=]*)@`)
+
+// locateLocal puts the local database's URL in place of its name, if that is the source of a query.
+func locateLocal(ctx context.Context, inputs []string, query string, out *output) (err error) {
+	if query != "" && slices.Equal(inputs, []string{"local"}) {
+		inputs[0], err = localdb.URL(ctx, out.stderr)
+	}
+	return err
+}
 
 // connect returns a pool of up to size connections, of which one is open.
 func connect(ctx context.Context, db string, size int, out *output, configure ...func(*pgxpool.Config)) (*pgxpool.Pool, error) {

@@ -53,7 +53,7 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	job, teller := engine.Job{Options: o.Options}, newTeller("", o.schedule.Times, out)
 	return task{
 		Settings: o.schedule, name: o.Table, db: o.db, connections: engine.Connections(o.Connections), dryRun: o.DryRun,
-		prepare: func() error { return o.check(inputs) },
+		prepare: func() error { return o.prepare(ctx, inputs, out) },
 		check:   func(ctx context.Context, sess *session.Session) error { return engine.CheckTables(ctx, sess, job) },
 		run: func(ctx context.Context, sess *session.Session) schedule.Outcome {
 			started := time.Now()
@@ -63,15 +63,20 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	}.attend(ctx, out)
 }
 
-func (o loadOptions) check(inputs []string) error {
-	return cmp.Or(report.Refuse(len(inputs) == 0, "no input is named", "pgpour load FILE --into TABLE, with - as FILE for standard input"),
+// prepare checks the options, and finds the local database if that is the input.
+func (o loadOptions) prepare(ctx context.Context, inputs []string, out *output) error {
+	err := cmp.Or(report.Refuse(len(inputs) == 0, "no input is named", "pgpour load FILE --into TABLE, with - as FILE for standard input"),
 		engine.Check(o.Options), o.schedule.CheckInputs(inputs))
+	if err != nil {
+		return err
+	}
+	return locateLocal(ctx, inputs, o.Query, out)
 }
 
 // runInstead queues the load or explains it.
 func runInstead(ctx context.Context, inputs []string, o loadOptions, out *output) error {
 	attended := report.Refuse(o.queue && o.schedule != schedule.Settings{}, "--queue takes no schedule and no alarm", "leave out --queue")
-	if err := cmp.Or(o.check(inputs), attended); err != nil {
+	if err := cmp.Or(attended, o.prepare(ctx, inputs, out)); err != nil {
 		return err
 	}
 	if o.queue {

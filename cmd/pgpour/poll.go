@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schedule"
@@ -26,7 +27,9 @@ failed run left.`,
 		Example: `  pgpour poll 'https://api.example.org/listings?sort=newest' --into listing \
       --key id --records '$.items' --page-param page --until known --every 10m
   pgpour poll https://api.example.org/users --into users --key id --create \
-      --http-header 'Authorization: Bearer ${TOKEN}'`,
+      --http-header 'Authorization: Bearer ${TOKEN}'
+  pgpour poll 'https://api.example.org/issues/{issue_id}/comments' --into comment \
+      --key id --for-each 'SELECT id AS issue_id FROM issue'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return report.Usagef("pgpour poll takes one URL").Try("pgpour poll 'URL' --into TABLE --key COLUMN, with quotes around values that have spaces")
@@ -100,6 +103,9 @@ func (p *poller) report(res poll.Result, err error) schedule.Outcome {
 
 func (p *poller) tell(o *output, res poll.Result, err error) {
 	p.sayProblems(o, res.Result, err)
+	for _, failure := range res.Failures {
+		o.say("failed: %s", failure.Error())
+	}
 	if res.DryRun && (err == nil || res.Read > 0) {
 		o.printCounts(res.Result)
 	} else {
@@ -119,6 +125,9 @@ func describeRun(res poll.Result) string {
 		poll.End: "end of the list", poll.Known: "the rest is known", poll.PageLimit: "--max-pages",
 		poll.Busy: "another process is running this poll", poll.Failed: "error", poll.Interrupted: "interrupted",
 	}[res.Stopped]
-	return fmt.Sprintf("%s: %s, fetch %.2f s, write %.2f s; %s; stopped: %s",
-		res.Table, plural(int64(res.Pages), "page"), res.FetchSeconds, res.Phases.Write+res.Phases.Lookup, describeCounts(res.Result), why)
+	if res.Lists > 0 && res.Stopped == poll.End {
+		why = "end of the lists"
+	}
+	return fmt.Sprintf("%s: %s%s, fetch %.2f s, write %.2f s; %s; stopped: %s",
+		res.Table, phrase.When(res.Lists > 0, plural(res.Lists, "list")+", "), plural(int64(res.Pages), "page"), res.FetchSeconds, res.Phases.Write+res.Phases.Lookup, describeCounts(res.Result), why)
 }

@@ -72,6 +72,11 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	if err != nil {
 		return failed(err)
 	}
+	for _, job := range file.Jobs {
+		if err := locateLocal(ctx, job.Inputs, job.Options.Query, out); err != nil {
+			return failed(err)
+		}
+	}
 	pool, err := connect(ctx, file.DB, crew.connections(), out)
 	if err != nil {
 		return failed(err)

@@ -41,31 +41,36 @@ func (d *destination) findScopes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	shaper.ConvertOnlyScopes()
 	mark := d.stream.Mark()
-	for err == nil {
-		var draft *shape.Draft
-		if draft, err = shaper.Next(ctx, d.load.job.limit(fullSize)); err == nil {
-			err = d.noteScopes(ctx, draft)
+	return cmp.Or(d.convertScopes(ctx, shaper, d.scopes.AddScopes), d.stream.Rewind(mark))
+}
+
+// A noteFunc takes note of a batch's first rows, as the methods of write.InputKeys do.
+type noteFunc func(*write.Plan, *record.Batch, int) error
+
+// convertScopes calls note with all of the shaper's rows, in which only the scopes have their values.
+func (d *destination) convertScopes(ctx context.Context, shaper *shape.Shaper, note noteFunc) error {
+	shaper.ConvertOnlyScopes()
+	for {
+		draft, err := shaper.Next(ctx, d.load.job.limit(fullSize))
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		b, err := draft.Complete(ctx)
+		if err != nil {
+			return err
+		}
+		err = d.noteUnwritten(ctx, b, note)
+		if b.Release(); err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return cmp.Or(err, d.stream.Rewind(mark))
 }
 
-func (d *destination) noteScopes(ctx context.Context, draft *shape.Draft) error {
-	b, err := draft.Complete(ctx)
-	if err != nil {
-		return err
-	}
-	defer b.Release()
-	return d.noteKeys(ctx, d.scopes, b)
-}
-
-// noteKeys adds the keys and scopes of a batch that is not written.
-func (d *destination) noteKeys(ctx context.Context, keys *write.InputKeys, b *record.Batch) error {
+// noteUnwritten calls note with a batch that is not written.
+func (d *destination) noteUnwritten(ctx context.Context, b *record.Batch, note noteFunc) error {
 	plan, err := d.table.target.Plan(b.Layout)
 	if err != nil {
 		return err
@@ -73,7 +78,7 @@ func (d *destination) noteKeys(ctx context.Context, keys *write.InputKeys, b *re
 	if b, err = write.WithLookups(ctx, d.load.sess, b); err != nil {
 		return err
 	}
-	return keys.Add(plan, b, len(b.Rows))
+	return note(plan, b, len(b.Rows))
 }
 
 // clear deletes the rows that tables with no key lose, children first, before a first batch is written.
@@ -162,12 +167,12 @@ func (l *Load) mayDelete(ctx context.Context, at record.Checkpoint) (bool, error
 		return false, nil
 	case l.reader.sawRejects():
 		return false, errRejectsAsWhole()
-	case at.Position == 0 && slices.ContainsFunc(l.tables, func(d *destination) bool { return d.job.Deletes() && !d.hasScopes() }):
+	case at.Position == 0 && !l.scoped && slices.ContainsFunc(l.tables, func(d *destination) bool { return d.job.Deletes() && !d.hasScopes() }):
 		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
 	case at.Counts.Rejected > 0 && slices.ContainsFunc(tables, spec.Options.DeletesAll):
 		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).
 			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
-	case at.Counts.Rejected > 0:
+	case at.Counts.Rejected > 0 && !l.sparesRejects:
 		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})
 		return false, nil
 	}
@@ -175,7 +180,10 @@ func (l *Load) mayDelete(ctx context.Context, at record.Checkpoint) (bool, error
 		if !d.job.DeletesAll() {
 			return nil
 		}
-		return l.sess.Peek(ctx, func(tx *session.Tx) error {
+		return l.sess.Transact(ctx, func(tx *session.Tx) error {
+			if err := d.table.target.CheckSpared(ctx, tx, d.scopes); err != nil {
+				return err
+			}
 			return d.table.target.AllowReplacement(ctx, tx, deletion(d.job.Options), d.result.Deleted, at.Table(d.place).Counts.Inserted)
 		})
 	})

@@ -27,6 +27,8 @@ func Inputs(ctx context.Context, patterns []string, o spec.Options) ([]source.In
 		return nil, report.Usagef("a database as input needs --query").Try("add --query 'SELECT … ORDER BY …'; the target is named by --db")
 	case o.Query != "" && (!database || len(patterns) > 1):
 		return nil, report.Usagef("--query needs one mysql:// or postgres:// URL as the only input")
+	case o.SinceColumn != "" && o.Query != "":
+		return []source.Input{query.NewChanges(patterns[0], o)}, nil
 	case o.Query != "":
 		return []source.Input{query.Input(patterns[0], o.Query)}, nil
 	}

@@ -35,6 +35,8 @@ type Load struct {
 
 	opened  bool
 	defined bool // it has created or altered a table
+	// Scope has said where it deletes, and maybe that no rejected row belongs there.
+	scoped, sparesRejects bool
 }
 
 func (r *runner) newLoad(sess *session.Session) *Load {

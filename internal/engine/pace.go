@@ -73,7 +73,7 @@ func (r *runner) connections() int {
 	case delay >= farAway:
 		n = min(n+1, mostForCores)
 	}
-	return min(cmp.Or(r.Connections, n), r.sess.Capacity())
+	return min(cmp.Or(r.Connections, n), r.capacity())
 }
 
 func (p *pace) delay() time.Duration {

@@ -215,7 +215,7 @@ func (r *reader) note(ctx context.Context, draft *shape.Draft, runs []*ledger.Ru
 		if err := d.evidence.note(d, rows, runs); err != nil || d.keys == nil {
 			return err
 		}
-		return d.noteKeys(ctx, d.keys, rows)
+		return d.noteUnwritten(ctx, rows, d.keys.Add)
 	})
 }
 

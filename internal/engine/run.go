@@ -33,6 +33,8 @@ type Job struct {
 	Transform func() transform.Func
 	// Journal is by default that of files.
 	Journal journal.Journal
+	// Turn, unless nil, has the job fail with ledger.ErrFenced while another process runs it.
+	Turn *Turn
 
 	// RejectedBeside counts the rows that other loads have taken of MaxRejects.
 	RejectedBeside int64
@@ -78,13 +80,19 @@ func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 	if r.DryRun && !sess.InDryRun() {
 		return dryRun(ctx, sess, job)
 	}
+	if job.SinceColumn != "" && r.Turn == nil {
+		return r.result, report.Usagef("--since-column needs --query").Try("to pass over the files that were loaded before, use --skip-loaded")
+	}
 	started := time.Now()
 	defer r.meter.start(job.Progress)()
 
-	err := r.try(ctx)
-	for r.startsOver(err) {
-		err = r.try(ctx)
-	}
+	err := r.inTurn(ctx, func() error {
+		err := r.try(ctx)
+		for r.startsOver(err) {
+			err = r.try(ctx)
+		}
+		return err
+	})
 	if err != nil {
 		r.leaveClaim(ctx)
 		err = r.explainChange(err)
@@ -119,6 +127,7 @@ type runner struct {
 	meter    *meter
 	pace     *pace
 	explains bool // it stops at the plan
+	cramped  bool // it has one connection, whose transaction takes its Turn
 
 	tables   []*tableJob // with parents first, once inspect has found them
 	ledger   bool        // it is ready
@@ -135,7 +144,9 @@ func newRunner(sess *session.Session, job Job) *runner {
 		input = job.Inputs[0].Name()
 	}
 	job.Rejects = rejects.Name(job.Rejects, input)
-	if job.Journal == nil {
+	if since := journal.NewSince(job.Inputs); since != nil {
+		job.Journal, job.Turn = since, &Turn{ID: since.ID, What: "load"}
+	} else if job.Journal == nil {
 		job.Journal = new(journal.Files)
 	}
 	meter := newMeter()
@@ -179,6 +190,11 @@ func (r *runner) inOneTx(ctx context.Context) error {
 		var l *Load
 		err := r.sess.TransactSurely(ctx, func(tx *session.Tx) error {
 			l = r.newLoad(tx.Session())
+			if r.cramped {
+				if err := r.takeTurn(ctx, tx); err != nil {
+					return err
+				}
+			}
 			return l.run(ctx)
 		}, func(tx *session.Tx) (bool, error) {
 			finished, err := l.entry.Finished(ctx, tx)

@@ -100,7 +100,7 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over the files, and first parts of files, that are loaded")
 
 	g = groups.add("Reading files")
-	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL")
+	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL, or local")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")
 	g.StringVar(&o.Delimiter, "delimiter", "", "overrule the recognised separator: a `CHAR`, or tab")
 	g.StringVar(&o.Quote, "quote", "", "the `CHAR` around fields, or none; by default \"")
@@ -115,6 +115,10 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.PadRows, "pad-rows", false, "let a row lack its last fields, which count as empty")
 	g.StringVar(&o.Sheet, "sheet", "", "the `NAME` or number of a workbook's sheet")
 	g.StringVar(&o.Records, "records", "", "the JSON `PATH` of a document's records, such as $.items")
+
+	g = groups.add("Reading only what has changed")
+	g.StringVar(&o.SinceColumn, "since-column", "", "go on from the greatest time or number that the last finished run read in `COL`")
+	g.DurationVar(&o.Overlap, "overlap", 0, "start `DURATION` earlier than that, such as 5m")
 
 	g = groups.add("Reading values")
 	g.Var(markers{names{&o.Null}}, "null", "read `[COL=]VALUE` as NULL, in that column or in all; may be repeated")

@@ -20,7 +20,11 @@ func TestEveryOptionHasItsFlagInEachFrontEndThatTakesIt(t *testing.T) {
 			var o spec.Options
 			for _, g := range Of(frontEnd, &o) {
 				if flag := g.Lookup(f.Flag); flag != nil {
-					_, _ = flag.Value.Set("1"), flag.Value.Set("a=b") // it takes one of them
+					for _, text := range []string{"1", "a=b", "1s"} {
+						if flag.Value.Set(text) == nil && !reflect.ValueOf(o).FieldByName(f.Name).IsZero() {
+							break
+						}
+					}
 				}
 			}
 			if reflect.ValueOf(o).FieldByName(f.Name).IsZero() {

@@ -28,9 +28,11 @@ func Poll(o *poll.Options) []Group {
 	g = groups.add("How far")
 	g.StringVar((*string)(&o.Until), "until", "", "where to stop, `end|known`, by default end; known is for newest-first lists, and stops where the rest is stored")
 	g.StringVar(&a.SinceParam, "since-param", "", "ask in `PARAM` only for what changed since the last finished run")
-	g.StringVar(&o.SinceColumn, "since-column", "", "the `COL` whose greatest time or number is sent, as the API writes it")
-	g.DurationVar(&o.Overlap, "overlap", 0, "ask from `DURATION` earlier than that, such as 5m")
 	g.IntVar(&a.MaxPages, "max-pages", 0, "stop after `N` pages, leaving the rest as a gap for a run with no limit")
+
+	g = groups.add("A list for each parent")
+	g.StringVar(&o.ForEach, "for-each", "", "read a list for each row of `SELECT`; {column} in the URL or --body is that row's value")
+	g.IntVar(&a.Concurrency, "concurrency", 0, "read `N` of those lists side by side; by default 8")
 
 	g = groups.add("Requests (${NAME} in these and in the URL is that environment variable)")
 	g.StringArrayVar(&a.Headers, "http-header", nil, "send a header, as `'Name: value'`; may be repeated")

@@ -60,7 +60,7 @@ null: NULL
 	if err != nil || ExpandPoll(&want) != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got); diff != "" || got.API.Interval != 2*time.Second || got.API.Headers[0] != "A: a,b: ${c}" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(got.API)); diff != "" || got.API.Interval != 2*time.Second || got.API.Headers[0] != "A: a,b: ${c}" {
 		t.Errorf("got %+v\n%s", got, diff)
 	}
 }

@@ -174,6 +174,9 @@ func (j *Job) read(defaults []flags.Entry) error {
 			return err
 		}
 	}
+	for i := 0; i < len(j.Inputs) && j.Options.Query == ""; i++ {
+		j.Inputs[i] = j.beside(j.Inputs[i])
+	}
 	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
 	if j.Poll != nil {
 		j.Poll.Tables = j.Tables
@@ -210,9 +213,6 @@ func (j *Job) readSource(own, defaults []flags.Entry) (groups []flags.Group, err
 	j.Inputs, err = sources[0].Value.Texts()
 	if err == nil && (len(j.Inputs) == 0 || slices.Contains(j.Inputs, "")) {
 		err = sources[0].Value.Errorf("load names no input")
-	}
-	for i, input := range j.Inputs {
-		j.Inputs[i] = j.beside(input)
 	}
 	return append(flags.Of(spec.Load, j.Options), flags.Schedule(j.Schedule)), err
 }

@@ -20,9 +20,8 @@ type List struct {
 	None
 	// Name is what people call the list, and ID tells it from the table's others.
 	// Neither holds a secret.
-	Name, ID    string
-	SinceColumn string
-	Reader      ListReader
+	Name, ID string
+	Reader   ListReader
 
 	poll  ledger.Poll
 	entry Entry
@@ -54,29 +53,33 @@ func (*List) Traits() Traits { return Traits{Ledger: true, Rejects: rejects.Log}
 // Start has the reader recall the last finished run. Under other options that
 // run says nothing of which items are stored as they should be.
 func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
-	if !l.Ledger {
-		return Entry{}, nil
-	}
-	options := l.Fingerprint()
-	j.poll = ledger.Poll{Target: l.Target.OID, List: sha256.Sum256(fmt.Appendf(nil, "%s %x %s", j.ID, options.Merge, j.SinceColumn))}
-	load := l.identify(ledger.OfList)
-	load.Inputs, load.Settings = []string{j.Name}, options.Values
 	var last *ledger.Progress
-	err := l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) (err error) {
-		outdated := false
-		// An empty table has no history, though a dry run has not erased it.
-		if !l.Reload && !(l.DryRun && l.Empty) {
-			last, err = j.poll.Progress(ctx, tx)
+	err := j.start(ctx, l, func(_ *session.Tx, found *ledger.Progress) error {
+		if last = found; last != nil && l.Tables.Appends() {
+			return &report.Error{Message: "this list was read into " + l.targetNames() + " before, and " + RepeatsItems, Hint: RepeatsItemsHint, Err: ErrAlreadyLoaded}
 		}
-		if last != nil && l.Tables.Appends() {
-			return &report.Error{Message: "this list was read into " + load.TargetName + " before, and " + RepeatsItems, Hint: RepeatsItemsHint, Err: ErrAlreadyLoaded}
-		}
-		// Reading an item again under --on-update would apply it again.
-		if last != nil && last.Settings != 0 && uint64(last.Settings) != options.Values && l.Repeatable() {
-			last, outdated = nil, true
-		}
-		if err != nil || l.DryRun {
+		return nil
+	})
+	if err == nil && last != nil {
+		j.Reader.Recall(*last)
+	}
+	return j.entry, err
+}
+
+// start starts a run, and in the same transaction calls started with the progress that still holds, or nil.
+func (j *List) start(ctx context.Context, l Load, started func(*session.Tx, *ledger.Progress) error) error {
+	if !l.Ledger {
+		return nil
+	}
+	load := l.identify(ledger.OfList)
+	load.Inputs, load.Settings = []string{j.Name}, l.Fingerprint().Values
+	err := l.Session.RetryTransact(ctx, session.Bookkeeping, func(tx *session.Tx) error {
+		last, outdated, err := j.recall(ctx, tx, l)
+		if err != nil {
 			return err
+		}
+		if l.DryRun {
+			return started(tx, last)
 		}
 		if outdated {
 			if err := j.poll.Reset(ctx, tx); err != nil {
@@ -86,13 +89,31 @@ func (j *List) Start(ctx context.Context, l Load, _ Input) (Entry, error) {
 		if j.entry.run, err = j.poll.Start(ctx, tx, load); err != nil {
 			return err
 		}
+		if err := started(tx, last); err != nil {
+			return err
+		}
 		ledger.Prune(tx, load.Target, ledger.OfList)
 		return nil
 	})
-	if last != nil {
-		j.Reader.Recall(*last)
+	if err != nil {
+		j.entry = Entry{}
 	}
-	return j.entry, err
+	return err
+}
+
+// recall returns the progress that still holds, or nil, and whether there is some that other options have outdated.
+func (j *List) recall(ctx context.Context, tx *session.Tx, l Load) (last *ledger.Progress, outdated bool, err error) {
+	options := l.Fingerprint()
+	j.poll = ledger.Poll{Target: l.Target.OID, List: sha256.Sum256(fmt.Appendf(nil, "%s %x %s", j.ID, options.Merge, l.SinceColumn))}
+	if l.Reload || l.DryRun && l.Empty { // an empty table has no history, though a dry run has not erased it
+		return nil, false, nil
+	}
+	last, err = j.poll.Progress(ctx, tx)
+	// Reading an item again under --on-update would apply it again.
+	if last != nil && last.Settings != 0 && uint64(last.Settings) != options.Values && l.Repeatable() {
+		return nil, true, nil
+	}
+	return last, false, err
 }
 
 // Advance counts a batch. If the table has lost one row it may have lost others,

@@ -22,7 +22,7 @@ type Poll struct {
 type Progress struct {
 	Marks []byte
 	Since string
-	// Gap is true if a later run has started, and saved no progress. Save clears it.
+	// Gap is true if a later run has started, and saved no progress.
 	Gap bool
 	// Settings are the run's, as a signed number, or 0 if they are not known.
 	Settings int64
@@ -56,12 +56,17 @@ func (p Poll) Start(ctx context.Context, tx *session.Tx, l Load) (*Run, error) {
 
 // Save makes progress, which run has reached, the poll's. Nil Marks keeps the
 // stored ones, which spares a run that found nothing new from writing them again.
+// The tables that hold rows of the earlier runs count as filled by this one.
 func (p Poll) Save(ctx context.Context, tx *session.Tx, run int64, progress Progress) error {
 	_, err := tx.Exec(ctx, `
-		INSERT INTO pgpour.poll AS p VALUES ($1::oid, $2::bytea, $3::int8, $4::bytea, $5::text, false)
+		WITH inherited AS (
+			UPDATE pgpour.run AS r SET filled = ARRAY(SELECT DISTINCT unnest(r.filled || earlier.filled))
+			FROM pgpour.poll AS p JOIN pgpour.run AS earlier ON earlier.id = p.run
+			WHERE r.id = $3::int8 AND p.target = $1::oid AND p.list = $2::bytea AND earlier.filled IS NOT NULL)
+		INSERT INTO pgpour.poll AS p VALUES ($1::oid, $2::bytea, $3::int8, $4::bytea, $5::text, $6::bool)
 		ON CONFLICT (target, list) DO UPDATE
-		SET run = excluded.run, marks = coalesce(excluded.marks, p.marks), since = excluded.since, gap = false`,
-		p.Target, p.List[:], run, progress.Marks, progress.Since)
+		SET run = excluded.run, marks = coalesce(excluded.marks, p.marks), since = excluded.since, gap = excluded.gap`,
+		p.Target, p.List[:], run, progress.Marks, progress.Since, progress.Gap)
 	if err != nil {
 		return fmt.Errorf("save the poll's progress in the ledger: %w", err)
 	}

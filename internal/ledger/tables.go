@@ -51,7 +51,7 @@ func (r *Run) advanceTablesSQL(to record.Checkpoint) string {
 		return ""
 	}
 	return fmt.Sprintf(`, tables = %[1]s::jsonb,
-		filled = ARRAY(SELECT t->>'name' FROM jsonb_array_elements(%[1]s::jsonb) AS t WHERE t->>'witness' <> '0')`, session.Literal(r.storeTables(to)))
+		filled = ARRAY(SELECT unnest(filled) UNION SELECT t->>'name' FROM jsonb_array_elements(%[1]s::jsonb) AS t WHERE t->>'witness' <> '0')`, session.Literal(r.storeTables(to)))
 }
 
 // Of returns the run as far as it concerns one of its tables.

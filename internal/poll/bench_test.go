@@ -72,3 +72,18 @@ func rowByRow(b *testing.B, db *pgtest.DB, n int) time.Duration {
 	}
 	return time.Since(started)
 }
+
+// BenchmarkForEach reads 2,000 lists from an API that takes 50 ms. One after another, the requests alone take 100 s.
+func BenchmarkForEach(b *testing.B) {
+	const lists, delay = 2000, 50 * time.Millisecond
+	k := newTracker(b, lists, 2)
+	k.delay = delay
+	for b.Loop() {
+		k.Exec(b, `TRUNCATE comment`)
+		res, err := k.run(b.Context(), k.mirroring())
+		if err != nil || res.Inserted != 2*lists {
+			b.Fatal(res.Counts, err)
+		}
+		b.ReportMetric((lists*delay).Seconds()/res.Seconds, "times-faster")
+	}
+}

@@ -12,13 +12,14 @@ import (
 
 // writeWhole is writePages for --distinct, which must have seen all rows before it
 // keeps one. The engine gets the pass as one input, and keeps it in a temporary file.
-func (r *run) writeWhole(ctx context.Context) error {
-	first, err := r.next(ctx)
+func (l *list) writeWhole(ctx context.Context) error {
+	first, err := l.next(ctx)
 	if err != nil {
 		return err
 	}
-	pass := &wholePass{run: r, page: first, name: first.Name()}
-	if err := r.load.Write(ctx, pass); err != nil {
+	pass := &wholePass{list: l, page: first, name: first.Name()}
+	l.run.writing = []listPage{{first, l}}
+	if err := l.run.load.Write(ctx, pass); err != nil {
 		return err
 	}
 	return pass.end
@@ -27,7 +28,7 @@ func (r *run) writeWhole(ctx context.Context) error {
 // A wholePass is an input, and its reader, that fetches the pages of one pass as it comes to them.
 type wholePass struct {
 	source.Once
-	run  *run
+	list *list
 	name string
 	page *api.Page
 	end  error // what ended the pass
@@ -55,7 +56,7 @@ func (p *wholePass) Next() (rec *record.Record, err error) {
 			return rec, err
 		}
 		_ = p.Close() // it was only read
-		p.page, p.end = p.run.next(p.ctx)
+		p.page, p.end = p.list.next(p.ctx)
 	}
 	if errors.Is(p.end, api.ErrPageLimit) {
 		return nil, io.EOF

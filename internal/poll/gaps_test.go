@@ -72,7 +72,7 @@ func TestEveryFinishedRunLeavesEveryItemStored(t *testing.T) {
 	}
 }
 
-func disturb(t *testing.T, random *rand.Rand, l *list, db *pgtest.DB) {
+func disturb(t *testing.T, random *rand.Rand, l *listAPI, db *pgtest.DB) {
 	l.add(random.IntN(3 * l.size))
 	for range random.IntN(2 * l.size) {
 		if len(l.ids) == 0 {
@@ -178,8 +178,8 @@ func TestWithoutALedgerEveryRunReadsToTheEnd(t *testing.T) {
 
 func TestBulkUpdateDoesNotHideAGap(t *testing.T) {
 	t.Parallel()
-	for name, storeTheTop := range map[string]func(*testing.T, *list, *pgtest.DB){
-		"of a failed run": func(t *testing.T, l *list, db *pgtest.DB) {
+	for name, storeTheTop := range map[string]func(*testing.T, *listAPI, *pgtest.DB){
+		"of a failed run": func(t *testing.T, l *listAPI, db *pgtest.DB) {
 			l.failAt(7)
 			l.fail(t, db, l.options(), "502")
 			l.failAt(0)
@@ -187,7 +187,7 @@ func TestBulkUpdateDoesNotHideAGap(t *testing.T) {
 				l.versions[id]++
 			}
 		},
-		"that a load left": func(t *testing.T, _ *list, db *pgtest.DB) { db.Exec(t, `UPDATE t SET v = 1 WHERE id > 400`) },
+		"that a load left": func(t *testing.T, _ *listAPI, db *pgtest.DB) { db.Exec(t, `UPDATE t SET v = 1 WHERE id > 400`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -19,9 +19,9 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const table = `CREATE TABLE t (id int PRIMARY KEY, v int);`
 
-// A list is an API whose items are newest first. It pages by page, offset or
+// A listAPI is an API whose items are newest first. It pages by page, offset or
 // after, and with even=1 leaves the odd ids out.
-type list struct {
+type listAPI struct {
 	URL string
 
 	sync.Mutex
@@ -35,8 +35,8 @@ type list struct {
 	requests int
 }
 
-func newList(t pgtest.TB, pageSize, items int) *list {
-	l := &list{size: pageSize, versions: make(map[int]int)}
+func newList(t pgtest.TB, pageSize, items int) *listAPI {
+	l := &listAPI{size: pageSize, versions: make(map[int]int)}
 	l.add(items)
 	server := httptest.NewServer(l)
 	t.Cleanup(server.Close)
@@ -44,14 +44,14 @@ func newList(t pgtest.TB, pageSize, items int) *list {
 	return l
 }
 
-func (l *list) add(n int) {
+func (l *listAPI) add(n int) {
 	for range n {
 		id := len(l.versions) + 1
 		l.ids, l.versions[id] = slices.Insert(l.ids, 0, id), 0
 	}
 }
 
-func (l *list) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (l *listAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.Lock()
 	defer l.Unlock()
 	if r.URL.Query().Get("page") == "0" {
@@ -77,17 +77,17 @@ func (l *list) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // failAt makes the nth request of each run fail; 0 is none.
-func (l *list) failAt(n int) { l.before = func(*http.Request) bool { return l.requests != n } }
+func (l *listAPI) failAt(n int) { l.before = func(*http.Request) bool { return l.requests != n } }
 
 // options are those of a poll of l into t, by page, until known.
-func (l *list) options() Options {
+func (l *listAPI) options() Options {
 	o := Defaults()
 	o.API.URL, o.API.Records, o.API.PageParam, o.API.Retries = l.URL, "$.items", "page", 0
 	o.Load.Table, o.Load.Key, o.Until = "t", []string{"id"}, Known
 	return o
 }
 
-func (l *list) run(t *testing.T, db *pgtest.DB, o Options) (Result, error) {
+func (l *listAPI) run(t *testing.T, db *pgtest.DB, o Options) (Result, error) {
 	t.Helper()
 	p, err := New(o)
 	if err != nil {
@@ -101,7 +101,7 @@ func (l *list) run(t *testing.T, db *pgtest.DB, o Options) (Result, error) {
 }
 
 // want runs the poll, which must make so many requests and insert so many rows.
-func (l *list) want(t *testing.T, db *pgtest.DB, o Options, requests int, inserted int64) Result {
+func (l *listAPI) want(t *testing.T, db *pgtest.DB, o Options, requests int, inserted int64) Result {
 	t.Helper()
 	res, err := l.run(t, db, o)
 	if err != nil || l.requests != requests || res.Inserted != inserted {
@@ -111,7 +111,7 @@ func (l *list) want(t *testing.T, db *pgtest.DB, o Options, requests int, insert
 }
 
 // fail runs the poll, whose error must have this part.
-func (l *list) fail(t *testing.T, db *pgtest.DB, o Options, part string) Result {
+func (l *listAPI) fail(t *testing.T, db *pgtest.DB, o Options, part string) Result {
 	t.Helper()
 	res, err := l.run(t, db, o)
 	if err == nil || !strings.Contains(err.Error(), part) {

@@ -32,7 +32,7 @@ func TestFirstPageIsNeverPassedOver(t *testing.T) {
 				fmt.Fprintf(w, `{"items":[%s]}`, append(c.pages, "", "")[page])
 			}))
 			defer server.Close()
-			db, l := pgtest.New(t, table), &list{URL: server.URL + c.query}
+			db, l := pgtest.New(t, table), &listAPI{URL: server.URL + c.query}
 			if c.refused {
 				l.fail(t, db, l.options(), "page=0 or page=1")
 				db.WantRows(t, `TABLE t`)

@@ -242,7 +242,7 @@ var rounds = flag.Int("rounds", 18, "polls of each shifting list")
 func checkPoll(t *testing.T, db *pgtest.DB, s *shifting, o Options, round int) {
 	stored := func() []string { return db.Rows(t, `SELECT * FROM `+o.Load.Table+` ORDER BY id`) }
 	before := stored()
-	_, err := new(list).run(t, db, o)
+	_, err := new(listAPI).run(t, db, o)
 	s.Lock()
 	defer s.Unlock()
 	after, want := stored(), s.rows(func(id int) bool { return s.throughout[id] })

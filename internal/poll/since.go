@@ -24,16 +24,20 @@ const (
 	farEast = 14 * time.Hour
 )
 
-// A sinceTracker keeps the watermark up to which this poll has read every item.
-// The table's own greatest value may come from another list, or from the first
-// page of a run that failed.
-type sinceTracker struct {
-	*Options
+// A sinceColumn is where a run's items have their values for --since-column.
+type sinceColumn struct {
 	table   *catalog.Table
 	place   int             // of table, among the load's
 	options spec.Options    // for table
 	column  *catalog.Column // nil without --since-column
 	field   *api.Field      // that fills the column; nil until an item has it
+}
+
+// A sinceTracker keeps the watermark up to which this poll has read every item of a list.
+// The table's own greatest value may come from another list, or from the first
+// page of a run that failed.
+type sinceTracker struct {
+	*sinceColumn
 
 	saved, greatest *watermark // by earlier runs, and by this one
 	// An item that moves down the list during a run pulls another up past the run,
@@ -44,15 +48,14 @@ type sinceTracker struct {
 
 // find finds the column. Of several tables that have it, it takes the last that has a row for
 // each item, since a parent's column of that name says nothing of its children.
-func (w *sinceTracker) find(load *engine.Load, o *Options) (err error) {
-	w.Options = o
+func (w *sinceColumn) find(load *engine.Load) (err error) {
 	targets, tables := load.Tables()
 	for place, table := range slices.Backward(tables) {
-		if o.SinceColumn == "" || w.column != nil || len(tables) > 1 && !hasItems(table) {
+		if table.SinceColumn == "" || w.column != nil || len(tables) > 1 && !hasItems(table) {
 			continue
 		}
 		w.place, w.table, w.options = place, targets[place], table
-		w.column, err = shape.FindColumn(w.table, o.SinceColumn)
+		w.column, err = shape.FindColumn(w.table, table.SinceColumn)
 	}
 	return err
 }
@@ -64,7 +67,7 @@ func (w *sinceTracker) recall(saved string) {
 }
 
 // locate looks among an item's fields for the one that fills the column.
-func (w *sinceTracker) locate(fields []string) {
+func (w *sinceColumn) locate(fields []string) {
 	// The field is the API's own, whatever the column is computed from.
 	source := shape.Sources(w.table, fields, shape.Options{Map: w.options.Map})[w.column]
 	name := source.Value
@@ -76,16 +79,16 @@ func (w *sinceTracker) locate(fields []string) {
 	}
 }
 
-func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark) error {
-	if w.column != nil && w.field == nil && len(marks) > 0 {
-		w.locate(o.Batch.Header(0).Fields)
+func (w *sinceTracker) observe(page *api.Page, o write.Outcome, marks []mark, rows span) error {
+	if w.column != nil && w.field == nil {
+		w.locate(o.Batch.Header(rows.from).Fields)
 	}
-	for row := 0; w.field != nil && row < len(marks); row++ {
+	for row := rows.from; w.field != nil && row < rows.to; row++ {
 		s, ok := parseWatermark(page.Text(o.Batch.Rows[row].Line, *w.field))
 		if !ok || o.Verdicts[row] == write.Rejected || s.layout != "" && s.n > time.Now().Add(farEast).Unix() {
 			continue
 		}
-		if w.Overlap > 0 && s.unit(w.options.Epoch) == 0 {
+		if w.options.Overlap > 0 && s.unit(w.options.Epoch) == 0 {
 			return report.Failuref("--overlap cannot tell what unit of time --since-column %s counts", w.column.Name).Try("add --epoch s, ms, us or ns")
 		}
 		if before, seen := w.seen.Get(marks[row].Key); seen && marks[row] != (mark{}) && before < s.n && (w.ceiling == nil || before < w.ceiling.n) {
@@ -144,7 +147,7 @@ func (w *sinceTracker) parameter() jsontext.Value {
 	}
 	s := *w.saved
 	if unit := s.unit(w.options.Epoch); unit > 0 {
-		s.n -= int64((w.Overlap + unit - 1) / unit)
+		s.n -= int64((w.options.Overlap + unit - 1) / unit)
 	}
 	return s.json()
 }

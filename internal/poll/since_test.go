@@ -15,14 +15,14 @@ import (
 )
 
 // sinceOptions are those of a poll of l that asks only for what changed, by column at.
-func (l *list) sinceOptions() Options {
+func (l *listAPI) sinceOptions() Options {
 	o := l.options()
-	o.Until, o.API.SinceParam, o.SinceColumn = End, "since", "at"
+	o.Until, o.API.SinceParam, o.Load.SinceColumn = End, "since", "at"
 	return o
 }
 
 // since runs the poll, and returns what it first asked for.
-func (l *list) since(t *testing.T, db *pgtest.DB, o Options, failAt int) (sent string) {
+func (l *listAPI) since(t *testing.T, db *pgtest.DB, o Options, failAt int) (sent string) {
 	t.Helper()
 	l.before = func(r *http.Request) bool {
 		if l.requests == 1 {
@@ -59,7 +59,7 @@ func TestSinceIsOnTheAPIsClockAndMovesOnlyWithAFinishedRun(t *testing.T) {
 			db, l := pgtest.New(t, `CREATE TABLE t (id int PRIMARY KEY, at `+c.column+`)`), newList(t, 2, 4)
 			l.render = func(id int) string { return fmt.Sprintf(`{"id":%d,`+c.field+`}`, id, id) }
 			o := l.sinceOptions()
-			o.Overlap, o.Load.Timezone, o.Load.Epoch, o.Load.Map = time.Minute, c.load.Timezone, c.load.Epoch, c.load.Map
+			o.Load.Overlap, o.Load.Timezone, o.Load.Epoch, o.Load.Map = time.Minute, c.load.Timezone, c.load.Epoch, c.load.Map
 			var sent []string
 			for _, failAt := range []int{0, 2, 0, 0} {
 				sent = append(sent, l.since(t, db, o, failAt))
@@ -85,7 +85,7 @@ func TestSinceIsBeforeTheRunsStart(t *testing.T) {
 		"3000000000":                "3000000000",
 	} {
 		s, _ := parseWatermark(greatest)
-		w := sinceTracker{Options: new(Options), column: integer, greatest: &s}
+		w := sinceTracker{sinceColumn: &sinceColumn{column: integer}, greatest: &s}
 		if got := w.save(started, time.Minute); got != want {
 			t.Errorf("a run that read %s leaves %s, want %s", greatest, got, want)
 		}

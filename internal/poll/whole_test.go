@@ -37,7 +37,7 @@ func items(first, last int) string {
 
 func succeed(t *testing.T, db *pgtest.DB, o Options, warnings ...string) Result {
 	t.Helper()
-	res, err := new(list).run(t, db, o)
+	res, err := new(listAPI).run(t, db, o)
 	var codes []string
 	for _, w := range res.Warnings {
 		codes = append(codes, w.Code)
@@ -55,9 +55,9 @@ func TestAListThatEndsEarlyDeletesNothingUntilItsClaimsAreWavedOff(t *testing.T)
 		return fmt.Sprintf(`{"total":6,"has_more":true,"items":%s}`, items(number(r, "offset")+1, min(number(r, "offset")+2, 4)))
 	})
 	o.API.OffsetParam, o.Load.DeleteMissing = "offset", true
-	new(list).fail(t, db, o, "--more-path none")
+	new(listAPI).fail(t, db, o, "--more-path none")
 	o.API.MorePath = api.None
-	new(list).fail(t, db, o, "--total-path none")
+	new(listAPI).fail(t, db, o, "--total-path none")
 	db.WantRows(t, `SELECT count(*) FROM t`, "6")
 	o.API.TotalPath = api.None
 	succeed(t, db, o)
@@ -78,12 +78,12 @@ func TestAShortListMovesNoWatermarkUnlessItsTotalIgnoresTheFilter(t *testing.T) 
 		}
 		return fmt.Sprintf(`{"total":%d,"items":%s}`, total, items(last, last))
 	})
-	o.API.OffsetParam, o.API.SinceParam, o.SinceColumn = "offset", "since", "v"
+	o.API.OffsetParam, o.API.SinceParam, o.Load.SinceColumn = "offset", "since", "v"
 	size.Store(2)
 	served.Store(2)
 	succeed(t, db, o)
 	size.Store(6)
-	new(list).fail(t, db, o, "after 2 items, though the API states 4")
+	new(listAPI).fail(t, db, o, "after 2 items, though the API states 4")
 	served.Store(9)
 	succeed(t, db, o)
 	db.WantRows(t, `SELECT count(*) FROM t`, "6")
@@ -108,7 +108,7 @@ func TestAListThatAlwaysLeadsOnEndsButProvesNothing(t *testing.T) {
 		t.Errorf("the second run read %d items, so it trusted the first", res.Read)
 	}
 	o.Until, o.Load.DeleteMissing = End, true
-	new(list).fail(t, db, o, "--empty-pages 1")
+	new(listAPI).fail(t, db, o, "--empty-pages 1")
 	db.WantRows(t, `SELECT count(*) FROM t`, "3")
 	o.API.EmptyPages = 1
 	if res := succeed(t, db, o); res.Deleted != 1 || res.Pages != 6 {
@@ -172,6 +172,6 @@ func TestGraphQLErrorsBesideDataOverwriteNothing(t *testing.T) {
 		return `{"data":{"items":[{"id":1,"v":null}]},"errors":[{"message":"v timed out","path":["items",0,"v"]}]}`
 	})
 	o.API.Records = "$.data.items"
-	new(list).fail(t, db, o, "v timed out")
+	new(listAPI).fail(t, db, o, "v timed out")
 	db.WantRows(t, `TABLE t`, "1|7")
 }

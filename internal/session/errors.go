@@ -20,6 +20,7 @@ const (
 	CheckViolation        = "23514"
 	ExclusionViolation    = "23P01"
 	InsufficientPrivilege = "42501"
+	UndefinedTable        = "42P01"
 	TooManyConnections    = "53300"
 	NoDataFound           = "P0002"
 	LockNotAvailable      = "55P03"

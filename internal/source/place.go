@@ -27,8 +27,11 @@ func (f placeField) isNamed(name string) bool {
 	if f.name == record.FileField || f.name == record.LineField {
 		return name == f.name
 	}
-	return strings.EqualFold(gaps.Replace(name), gaps.Replace(f.name))
+	return SameName(name, f.name)
 }
+
+// SameName reports whether two names are spellings of one field's.
+func SameName(a, b string) bool { return strings.EqualFold(gaps.Replace(a), gaps.Replace(b)) }
 
 var gaps = strings.NewReplacer(" ", "", "_", "", "-", "")
 
@@ -60,6 +63,31 @@ func directoryFields(file string, opts Options) (fields []placeField) {
 // WithPlaces returns the records of r, which is of one file, with the fields
 // that opts.Places lists. A record's own field of that name is kept in their stead.
 func WithPlaces(r record.Reader, opts Options) record.Reader { return withFields(r, opts, nil) }
+
+// Given are fields that all records of an input get, unless they have their own of that name.
+type Given struct {
+	Names  []string
+	Values []record.Value
+}
+
+// WithGiven is WithPlaces, with those fields too.
+func WithGiven(r record.Reader, opts Options, given Given) record.Reader {
+	fields := make([]placeField, len(given.Names))
+	for i, name := range given.Names {
+		fields[i] = placeField{name: name, value: given.Values[i]}
+	}
+	return withFields(r, opts, fields)
+}
+
+// Overruled reports whether a record has another value of its own for field i.
+func (g Given) Overruled(i int, rec *record.Record) bool {
+	for own, v := range rec.Values {
+		if v.Kind != record.Absent && !bytes.Equal(v.Data, g.Values[i].Data) && SameName(rec.Header.Fields[own], g.Names[i]) {
+			return true
+		}
+	}
+	return false
+}
 
 func withFields(r record.Reader, opts Options, fields []placeField) record.Reader {
 	for _, name := range opts.Places {

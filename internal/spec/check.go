@@ -36,6 +36,7 @@ func (o Options) Check() error {
 			"--delete-where, --delete-within and --max-delete need --delete-missing or --replace", ""),
 		o.checkShaping(),
 		o.checkKeeping(),
+		o.checkSince(),
 		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
 		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
 		report.Refuse(o.MaxRejects != nil && *o.MaxRejects < 0 || o.MaxDelete != nil && *o.MaxDelete < 0 || o.BatchRows < 0,
@@ -66,6 +67,22 @@ func (o Options) checkKeeping() error {
 		report.Refuse((history || soft) && len(o.Key) == 0, "--history and --soft-delete need --key", "name the columns that identify a row"),
 		report.Refuse(history && soft, "--history closes the version of a missing row, so --soft-delete has nothing to mark", "leave out --soft-delete"),
 		report.Refuse(soft && !o.Deletes(), "--soft-delete needs --delete-missing or --replace", ""),
+	)
+}
+
+// checkSince leaves to a poll what depends on its API.
+func (o Options) checkSince() error {
+	changes := o.SinceColumn != "" && o.Query != ""
+	return cmp.Or(
+		report.Refuse(o.Overlap < 0 || o.Overlap > 0 && o.SinceColumn == "", "--overlap needs --since-column, and cannot be negative", ""),
+		report.Refuse(changes && len(o.Key) == 0, "--since-column reads some rows twice, so it needs --key", "name the columns that identify a row"),
+		report.Refuse(changes && !o.Repeatable(), "--since-column reads some rows twice, and an --on-update that reads old would apply them twice", "leave out one or the other"),
+		// A record has all of the rows that it expands to.
+		report.Refuse(changes && o.Deletes() && (!o.Expands() || len(o.DeleteWithin) == 0),
+			"--delete-missing and --replace need the whole input, and --since-column reads a part", "leave out one or the other"),
+		report.Refuse(changes && o.Distinct != "" && o.Distinct != Last,
+			fmt.Sprintf("--distinct %s must see all rows of a key, and --since-column leaves the earlier ones out", o.Distinct), "to keep what is stored, use --on-conflict skip"),
+		report.Refuse(changes && o.SkipLoaded, "--skip-loaded is about files, and --since-column about a query", "leave out --skip-loaded"),
 	)
 }
 

@@ -18,7 +18,7 @@ type Tables []Options
 // ofWholeLoad are the flags that cannot differ from table to table: how the source
 // is read, and what holds for the run.
 var ofWholeLoad = strings.Fields(`
-	query format delimiter quote escape encoding skip-rows no-header names header-rows skip-below-header footer pad-rows sheet records
+	query since-column overlap format delimiter quote escape encoding skip-rows no-header names header-rows skip-below-header footer pad-rows sheet records
 	rejects max-rejects strict atomic dry-run reload skip-loaded lock-table connections batch-rows`)
 
 // OfTable reports whether each of a load's tables may have its own value for a flag.

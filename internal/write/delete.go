@@ -168,7 +168,11 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 		if err != nil {
 			return lost, err
 		}
-		considered += " AND " + within
+		spared, err := keys.scopes.stageSpared(ctx, tx, t)
+		if err != nil {
+			return lost, err
+		}
+		considered += " AND " + within + phrase.When(spared != "", " AND NOT "+spared)
 	}
 
 	// Count first, so that a wrong input locks no row and fires no trigger.
@@ -182,7 +186,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 		err = d.Allow(missing, had)
 	}
 	if err == nil && missing > 0 && t.table.UserTriggers {
-		err = checkKeysStored(ctx, tx, t, stage, load.Skipped-keys.unread+t.staleBesideClosed(load))
+		err = checkKeysStored(ctx, tx, t, stage, load.Skipped+load.Rejected-keys.unread+t.staleBesideClosed(load))
 	}
 	if err == nil && missing > 0 && t.retiredIn() != nil {
 		lost.Rows, err = t.delete(ctx, tx, lacking)
@@ -199,7 +203,7 @@ func (t *Target) DeleteMissing(ctx context.Context, tx *session.Tx, keys *InputK
 	if err != nil {
 		return Loss{}, err
 	}
-	return lost, tx.Script(ctx, "DROP TABLE IF EXISTS "+stage+", "+scopeStage+", "+missingStage)
+	return lost, tx.Script(ctx, "DROP TABLE IF EXISTS "+stage+", "+scopeStage+", "+sparedStage+", "+missingStage)
 }
 
 const missingStage = "pg_temp.pgpour_missing"

@@ -1,7 +1,9 @@
 package write
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +26,7 @@ type scopes struct {
 	nulls   []bool          // by column, whether some scope has NULL for it
 	unnamed bool            // some row does not say which scope it is in
 	cleared int64           // how much of the file ClearScopes has dealt with
+	spared  *scopes         // those in which nothing may be deleted, or nil
 }
 
 // mostRecentBytes bounds the memory of scopes.
@@ -88,14 +91,55 @@ func (s *scopes) note(scope record.Tuple) error {
 	return s.file.add(scope)
 }
 
-func (s *scopes) close() error {
-	if s.file == nil {
-		return nil
+func (s *scopes) close() (err error) {
+	if s.spared != nil {
+		err = s.spared.close()
 	}
-	return s.file.file.Close()
+	if s.file != nil {
+		err = errors.Join(err, s.file.file.Close())
+	}
+	return err
 }
 
-const scopeStage = "pg_temp.pgpour_scopes"
+// Spare is like AddScopes, for scopes of which the input is only a part. Nothing is deleted in them.
+func (k *InputKeys) Spare(p *Plan, b *record.Batch, n int) error {
+	k.scopes.spared = cmp.Or(k.scopes.spared, new(scopes))
+	return k.scopes.spared.add(p, b, n)
+}
+
+const (
+	scopeStage  = "pg_temp.pgpour_scopes"
+	sparedStage = "pg_temp.pgpour_spared"
+)
+
+// stageSpared returns the condition that old is in a spared scope, or "" if there is none. It
+// holds until the caller drops sparedStage.
+func (s *scopes) stageSpared(ctx context.Context, tx *session.Tx, t *Target) (string, error) {
+	if s.spared == nil || s.spared.file == nil {
+		return "", nil
+	}
+	return inScopeSQL(t, sparedStage, s.spared.nulls), s.spared.file.stage(ctx, tx, sparedStage, t.Within, 0)
+}
+
+// CheckSpared fails if ClearScopes has emptied a scope that was spared later. Input may be nil.
+func (t *Target) CheckSpared(ctx context.Context, tx *session.Tx, input *InputKeys) error {
+	if input == nil || input.scopes.cleared == 0 {
+		return nil
+	}
+	spared, err := input.scopes.stageSpared(ctx, tx, t)
+	if err != nil || spared == "" {
+		return err
+	}
+	results, err := tx.Results(ctx, fmt.Sprintf("SELECT FROM (SELECT * FROM %s) AS old WHERE %s LIMIT 1; DROP TABLE %s", staged(t.Within, t.clearedStage()), spared, sparedStage))
+	if err != nil || len(results[0].Rows) == 0 {
+		return err
+	}
+	return report.Failuref("a list that failed shares its %s with another, whose rows would replace its own; nothing was deleted or loaded", names(t.Within)).
+		Try("add --key, or have --delete-within name all that tells the lists apart")
+}
+
+// clearedStage is the table of the scopes that ClearScopes has emptied.
+func (t *Target) clearedStage() string { return fmt.Sprintf("pg_temp.pgpour_cleared_%d", t.table.OID) }
 
 // stage returns the condition that old is in one of the scopes that are not cleared. It
 // holds until the caller drops scopeStage.
@@ -168,7 +212,7 @@ func (t *Target) ClearScopes(ctx context.Context, tx *session.Tx, input *InputKe
 		return 0, err
 	}
 	// The rows of a scope that comes again are the load's own.
-	earlier := fmt.Sprintf("pg_temp.pgpour_cleared_%d", t.table.OID)
+	earlier := t.clearedStage()
 	if s.cleared == 0 {
 		if err := tx.Script(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %[1]s; CREATE TEMP TABLE %[1]s (LIKE %s) ON COMMIT DROP", earlier, scopeStage)); err != nil {
 			return 0, err

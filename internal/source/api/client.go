@@ -10,39 +10,35 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/source/scalar"
 )
 
 const (
-	mostRedirects = 10
-	smallerPages  = "ask the API for smaller pages, or raise --max-reply"
+	mostRedirects   = 10
+	smallerPages    = "ask the API for smaller pages, or raise --max-reply"
+	credentialsHint = "check the credentials, which go in --http-header, --basic-auth or the --oauth flags"
 )
 
-// A Client reads one list, again and again. Its token, its connections and what
-// it knows of the API's limits last from run to run. It makes one request at a
-// time.
+// A Client reads one list, again and again, one request at a time.
 type Client struct {
-	opts      Options
-	paths     paths
-	home      *url.URL
-	headers   http.Header
-	secrets   secrets
-	transport *http.Transport
+	// Admit, unless nil, is called before each request, and may hold it up.
+	Admit func(context.Context) error
 
-	issuer    clientcredentials.Config // which learns how the token URL takes credentials
-	token     *oauth2.Token
-	nextSlot  time.Time     // by --rate
-	notBefore time.Time     // by the API's word
-	penalty   time.Duration // the latest wait for a secondary rate limit, until a request succeeds
+	opts    Options
+	paths   paths
+	home    *url.URL
+	headers http.Header
+	secrets secrets
+
+	*access
+	token *oauth2.Token // that the latest request had
 }
 
 // NewClient checks the options. The caller closes the client.
@@ -50,25 +46,17 @@ func NewClient(opts Options) (*Client, error) {
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
-	c := &Client{opts: opts, home: parseURL(opts.URL)}
-	c.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 1 << 20}
-	c.issuer = clientcredentials.Config{
-		TokenURL: opts.OAuth.TokenURL, ClientID: opts.OAuth.ClientID, ClientSecret: opts.OAuth.ClientSecret, Scopes: opts.OAuth.Scopes,
-	}
+	c := &Client{access: newAccess(opts)}
 	c.paths, _ = opts.paths()
 	c.headers, _ = opts.headers()
-	c.secrets, c.home.User = opts.secrets(c.headers), nil
+	c.aim(opts)
 	return c, nil
 }
 
-// Close closes the connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
-
-// reconnect has later requests use new connections. An HTTP/2 connection outlives a
-// request that timed out, and may not be idle yet, so closing idle ones is not enough.
-func (c *Client) reconnect() {
-	c.Close()
-	c.transport = c.transport.Clone()
+// aim has the client read the list that opts, which have passed Check, describe.
+func (c *Client) aim(opts Options) {
+	c.opts, c.home = opts, parseURL(opts.URL)
+	c.secrets, c.home.User = opts.secrets(c.headers), nil
 }
 
 // A reply is a page as it came.
@@ -88,34 +76,34 @@ func (c *Client) exchange(ctx context.Context, r request) (*reply, error) {
 	}
 	req, err := http.NewRequestWithContext(ctx, c.opts.method(), r.url.String(), strings.NewReader(r.body))
 	if err != nil {
-		return nil, report.Failuref("the page's address is not valid")
+		return nil, report.Failuref("the page's address is not valid").Plainly()
 	}
 	if err := c.prepare(req); err != nil {
 		return nil, err
 	}
-	resp, err := (&http.Client{Transport: c.transport, CheckRedirect: c.redirect}).Do(req)
+	resp, err := (&http.Client{Transport: c.connections(), CheckRedirect: c.redirect}).Do(req)
 	if err != nil {
 		return nil, c.unreached(err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, c.opts.MaxBytes+1))
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	c.notBefore = time.Now().Add(c.askedWait(resp, body))
+	c.heed(resp, body)
 	switch got := (&reply{resp.Request.URL, resp.Header, body}); {
 	case resp.StatusCode/100 != 2:
 		return nil, c.refusal(resp.StatusCode, got)
 	case err != nil:
 		return nil, c.unreached(err)
 	case !atEnd(resp.Body) || int64(len(body)) > c.opts.MaxBytes:
-		return nil, report.Failuref("the reply is larger than the limit of %s", humanize.IBytes(uint64(c.opts.MaxBytes))).Try(smallerPages)
+		return nil, report.Failuref("the reply is larger than the limit of %s", humanize.IBytes(uint64(c.opts.MaxBytes))).Plainly().Try(smallerPages)
 	case resp.StatusCode == http.StatusNoContent:
 		got.body = nil
 		return got, nil
 	case bytes.HasPrefix(body, []byte("<")):
-		return nil, report.Failuref("the API answered with a web page or XML, not with JSON").
+		return nil, report.Failuref("the API answered with a web page or XML, not with JSON").Plainly().
 			Try("check the URL and the credentials; this is often a login or maintenance page")
 	case !utf8.Valid(body) || !got.body.IsValid(scalar.Lenient...):
-		return nil, &retryableError{report.Failuref("the reply is not one whole JSON value in UTF-8")}
+		return nil, &retryableError{report.Failuref("the reply is not one whole JSON value in UTF-8").Plainly()}
 	default:
 		return got, nil
 	}
@@ -159,9 +147,9 @@ func (c *Client) prepare(req *http.Request) error {
 func (c *Client) redirect(next *http.Request, via []*http.Request) error {
 	switch {
 	case len(via) >= mostRedirects:
-		return report.Failuref("the API redirected %d times", mostRedirects)
+		return report.Failuref("the API redirected %d times", mostRedirects).Plainly()
 	case next.Method != via[0].Method && next.Response.StatusCode != http.StatusSeeOther:
-		return report.Failuref("the API redirects in a way that would drop the POST's body").Try("check the URL's scheme, host and final slash")
+		return report.Failuref("the API redirects in a way that would drop the POST's body").Plainly().Try("check the URL's scheme, host and final slash")
 	}
 	if !trusted(c.home, next.URL) {
 		next.Host = ""
@@ -180,25 +168,31 @@ func (c *Client) known() secrets {
 // refusal describes a reply that is no success.
 func (c *Client) refusal(status int, got *reply) error {
 	e := report.Failuref("the API answered %d %s%s", status, http.StatusText(status), c.complaint(got))
+	e.Reason = fmt.Sprintf("the API answered %d %s", status, http.StatusText(status))
 	switch {
 	case status == http.StatusUnauthorized && c.token != nil:
-		c.token = nil
+		c.dropToken(c.token)
 		e.Err = errTokenRefused
 		return &retryableError{e.Try("check the --oauth flags")}
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited(got.header, got.body):
 		return &retryableError{e.Try("ask less often, with --rate")}
 	case retryable(status):
 		return &retryableError{e}
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		e.Hint = "check the credentials, which go in --http-header, --basic-auth or the --oauth flags"
+	case status == http.StatusUnauthorized:
+		e.Hint, e.Err = credentialsHint, ErrUnavailable
+	case status == http.StatusForbidden:
+		e.Hint = credentialsHint
 	case status == http.StatusBadRequest, status == http.StatusNotFound, status == http.StatusUnprocessableEntity:
 		e.Err = errNoSuchPage
 	}
 	return e
 }
 
+// ErrUnavailable is wrapped by a failure that the API's other lists are likely to meet too.
+var ErrUnavailable = errors.New("the API cannot be used")
+
 var (
-	errTokenRefused = errors.New("the token was refused")
+	errTokenRefused = fmt.Errorf("the token was refused: %w", ErrUnavailable)
 	errNoSuchPage   = errors.New("the page may lie past the end")
 )
 

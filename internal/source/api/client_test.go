@@ -170,7 +170,7 @@ func TestAnotherHostGetsNoSecret(t *testing.T) {
 
 func TestWaitsForASecondaryRateLimitGrowUntilARequestSucceeds(t *testing.T) {
 	t.Parallel()
-	var c Client
+	var c access
 	var minutes []float64
 	for _, status := range []int{403, 429, 403, 200, 403} {
 		minutes = append(minutes, c.askedWait(&http.Response{StatusCode: status}, []byte("a secondary rate limit")).Minutes())

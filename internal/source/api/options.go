@@ -44,6 +44,9 @@ type Options struct {
 	BasicAuth string   // as "user:password"
 	OAuth     OAuth
 
+	// Concurrency is how many of a Template's lists are asked for at a time; 0 is the default.
+	Concurrency int
+
 	Interval  time.Duration // the least time from one request to the next
 	Timeout   time.Duration // for one request and its whole reply
 	Retries   int           // of one request
@@ -53,7 +56,14 @@ type Options struct {
 
 	// Notice, unless nil, is told of long waits.
 	Notice func(string)
+
+	name string // of one of a Template's lists
 }
+
+// SideBySide returns how many lists are asked for at a time.
+func (o *Options) SideBySide() int { return cmp.Or(o.Concurrency, 8) }
+
+const mostSideBySide = 64
 
 // None, as a path, says that nothing in a reply has that meaning.
 const None = "none"
@@ -93,6 +103,7 @@ func (o *Options) Check() error {
 		report.Refuse(oauth && o.BasicAuth != "" || (oauth || o.BasicAuth != "") && headers.Get("Authorization") != "",
 			"--basic-auth, OAuth and an Authorization header would overwrite each other", "keep one of them"),
 		report.Refuse(o.Timeout <= 0 || o.MaxBytes <= 0, "--timeout and --max-reply must be more than 0", ""),
+		report.Refuse(o.Concurrency < 0 || o.Concurrency > mostSideBySide, "--concurrency must be from 1 to 64", ""),
 		report.Refuse(o.EmptyPages < 0 || o.Passes < 0, "--empty-pages and --passes cannot be negative", ""),
 		report.Refuse(o.Retries < 0 || o.RetryWait < 0 || o.MaxWait < 0 || o.MaxPages < 0, "--retries, --retry-wait, --max-wait and --max-pages cannot be negative", ""),
 	); err != nil {
@@ -144,6 +155,9 @@ func (o *Options) headers() (http.Header, error) {
 
 // Name is what messages and the ledger call the list. It holds no secret.
 func (o *Options) Name() string {
+	if o.name != "" {
+		return o.name
+	}
 	name := cmp.Or(o.Written, o.URL)
 	if end := strings.IndexAny(name, "?#"); end >= 0 {
 		name = name[:end]

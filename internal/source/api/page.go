@@ -70,7 +70,16 @@ func (*Page) Sum(context.Context) ([]byte, error) { return nil, nil }
 // Open returns the items. Their header has the keys of all of them, so that the
 // page makes one batch.
 func (p *Page) Open(_ context.Context, opts source.Options, _ int) (record.Reader, error) {
-	header := record.Header{Input: p.Number, File: p.name}
+	rows, err := p.Items(p.Number)
+	if err != nil {
+		return nil, err
+	}
+	return source.WithPlaces(rows, opts), nil
+}
+
+// Items is Open for a page that has this place among a load's inputs. It adds no field.
+func (p *Page) Items(input int) (record.Reader, error) {
+	header := record.Header{Input: input, File: p.name}
 	parser, left := json.NewLineReader(nil, header), p.items
 	rows := &record.Rows{Header: &header, Read: func() (*record.Record, error) {
 		if len(left) == 0 {
@@ -87,5 +96,5 @@ func (p *Page) Open(_ context.Context, opts source.Options, _ int) (record.Reade
 		}
 		rows.Header = rec.Header
 	}
-	return source.WithPlaces(rows, opts), nil
+	return rows, nil
 }

@@ -26,6 +26,11 @@ func (s *retryableError) Error() string { return s.failure.Error() }
 
 // fetch returns the reply to r, having tried again up to retries times.
 func (c *Client) fetch(ctx context.Context, r request, retries int) (*reply, error) {
+	if c.Admit != nil {
+		if err := c.Admit(ctx); err != nil {
+			return nil, err
+		}
+	}
 	why, backoff, renewed := "the API's rate limit is used up", time.Duration(0), false
 	for try := 0; ; try++ {
 		if err := c.wait(ctx, why, backoff); err != nil {
@@ -48,25 +53,42 @@ func (c *Client) fetch(ctx context.Context, r request, retries int) (*reply, err
 			if try > 0 {
 				s.failure.Message += fmt.Sprintf(", on the last of %d tries", try+1)
 			}
+			s.failure.Err = ErrUnavailable
 			return nil, s.failure
 		}
 		why, backoff = s.failure.Message, max(min(2*backoff, longestBackoff), c.opts.RetryWait)
 	}
 }
 
-// wait lets pass the backoff, the rate's interval and the API's own limit.
+// wait lets pass the backoff, the API's own limit and the rate's interval.
 func (c *Client) wait(ctx context.Context, why string, backoff time.Duration) error {
-	asked := time.Until(c.notBefore)
-	if asked > c.opts.MaxWait {
-		return report.Failuref("%s, and it asks for a wait of %v", why, asked.Round(time.Second)).Try("try again then, or raise --max-wait")
+	for backoff += rand.N(backoff/4 + 1); ; backoff = 0 {
+		asked := c.asked()
+		if asked > c.opts.MaxWait {
+			e := report.Failuref("%s, and it asks for a wait of %v", why, asked.Round(time.Second)).Try("try again then, or raise --max-wait")
+			e.Err, e.Reason = ErrUnavailable, "the API asks for a longer wait than --max-wait"
+			return e
+		}
+		pause := max(asked, backoff)
+		if pause >= noticedWait && c.opts.Notice != nil && c.isNews(pause) {
+			c.opts.Notice(fmt.Sprintf("%s: %s; waiting %v", c.opts.Name(), why, pause.Round(time.Second)))
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+		// Another list's reply may have asked for a wait meanwhile.
+		if err := c.awaitTurn(ctx); err != nil || c.asked() <= 0 {
+			return err
+		}
 	}
-	pause := max(asked, backoff+rand.N(backoff/4+1))
-	if pause >= noticedWait && c.opts.Notice != nil {
-		c.opts.Notice(fmt.Sprintf("%s: %s; waiting %v", c.opts.Name(), why, pause.Round(time.Second)))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err()
 	}
 	select {
-	case <-time.After(max(pause, time.Until(c.nextSlot))):
-		c.nextSlot = time.Now().Add(c.opts.Interval)
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -80,6 +102,7 @@ func (c *Client) unreached(err error) error {
 		return ours
 	}
 	e := report.Failuref("the request failed: %s", c.known().hide(cause(err)))
+	e.Reason = "the API gave no whole reply"
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return e.Try("if the API has a private authority, name its certificate in SSL_CERT_FILE")
 	}
@@ -99,10 +122,10 @@ func secondaryLimit(body []byte) bool { return bytes.Contains(body, []byte("seco
 
 // askedWait returns how long the API wants to be left alone after a reply.
 // Times are read against the API's own clock.
-func (c *Client) askedWait(resp *http.Response, body []byte) time.Duration {
+func (a *access) askedWait(resp *http.Response, body []byte) time.Duration {
 	h, failed := resp.Header, resp.StatusCode/100 != 2
 	if !failed {
-		c.penalty = 0
+		a.penalty = 0
 	}
 	now, err := http.ParseTime(h.Get("Date"))
 	if err != nil {
@@ -115,8 +138,10 @@ func (c *Client) askedWait(resp *http.Response, body []byte) time.Duration {
 		return wait
 	}
 	if failed && secondaryLimit(body) { // GitHub asks for a minute, and then for waits that grow
-		c.penalty = min(max(2*c.penalty, time.Minute), time.Hour)
-		return c.penalty
+		if time.Now().After(a.notBefore) { // or else the request was on its way already
+			a.penalty = min(max(2*a.penalty, time.Minute), time.Hour)
+		}
+		return a.penalty
 	}
 	return 0
 }

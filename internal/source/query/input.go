@@ -22,11 +22,16 @@ func (in input) Name() string {
 }
 
 func (in input) Open(ctx context.Context, opts source.Options, index int) (record.Reader, error) {
+	return in.open(ctx, opts, index, func(s *Snapshot) (*Rows, error) { return s.Query(ctx, s.Name, in.sql) })
+}
+
+// open takes a snapshot, and reads the rows that ask gets from it.
+func (in input) open(ctx context.Context, opts source.Options, index int, ask func(*Snapshot) (*Rows, error)) (record.Reader, error) {
 	snapshot, err := Open(ctx, in.address)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := snapshot.Query(ctx, snapshot.Name, in.sql)
+	rows, err := ask(snapshot)
 	if err != nil {
 		snapshot.Close()
 		return nil, err

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/phrase"
+	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/session"
+)
+
+// A Turn keeps two runs of one job from overlapping. The one that read its source
+// first could write last, and the next run would not read those rows again.
+type Turn struct {
+	// ID tells the job from the table's others, and What is its kind: "poll" or "load".
+	ID, What string
+	// Patience is how long a run waits for its second connection; by default 5 s.
+	Patience time.Duration
+}
+
+var errOneConnection = errors.New("the database or its pooler has no second connection to give")
+
+// inTurn calls work while another connection holds the job's lock. If there is
+// no other, work is one transaction, which takes the lock.
+func (r *runner) inTurn(ctx context.Context, work func() error) error {
+	if r.Turn == nil || r.DryRun {
+		return work()
+	}
+	err := errOneConnection
+	if r.sess.Capacity() > 1 {
+		err = r.besideLock(ctx, work)
+	}
+	if !errors.Is(err, errOneConnection) {
+		return err
+	}
+	r.warnings = append(r.warnings, report.Warning{Code: "one_connection", Message: err.Error() + ", so the run is one transaction"})
+	r.cramped, r.Atomic = true, true
+	return work()
+}
+
+// besideLock returns errOneConnection if work would only wait for the lock's own connection.
+// If the lock is lost, work goes on.
+func (r *runner) besideLock(ctx context.Context, work func() error) (workErr error) {
+	locked := false
+	err := r.sess.Retry(ctx, func() error {
+		err := r.sess.TransactWith(ctx, session.Prelude{Lasting: true}, func(tx *session.Tx) error {
+			if err := r.takeTurn(ctx, tx); err != nil {
+				return err
+			}
+			locked, workErr = true, r.awaitConnection(ctx)
+			if workErr == nil {
+				workErr = work()
+			}
+			return nil
+		})
+		if locked {
+			return nil // however the transaction ended, the lock is gone
+		}
+		return err
+	})
+	return cmp.Or(err, workErr)
+}
+
+func (r *runner) awaitConnection(ctx context.Context) error {
+	brief, cancel := context.WithTimeout(ctx, cmp.Or(r.Turn.Patience, 5*time.Second))
+	defer cancel()
+	err := r.sess.RetryPeek(brief, func(*session.Tx) error { return nil })
+	if err != nil && ctx.Err() == nil {
+		return errOneConnection
+	}
+	return err
+}
+
+// capacity returns how many connections are left to write by.
+func (r *runner) capacity() int {
+	if r.Turn != nil {
+		return max(r.sess.Capacity()-1, 1)
+	}
+	return r.sess.Capacity()
+}
+
+// takeTurn takes the job's lock. That belongs to the transaction, which a pooler respects and
+// a killed process loses at once. It goes by the table's name, because the table may not exist yet.
+func (r *runner) takeTurn(ctx context.Context, tx *session.Tx) error {
+	name, err := catalog.ParseName(r.Each(r.Tables)[0].Table)
+	if err != nil {
+		return err
+	}
+	schema := phrase.When(len(name.Folded) > 1, name.Folded[0])
+	// A simple query leaves no portal, whose snapshot would hold vacuum back.
+	results, err := tx.Results(ctx, `SELECT pg_try_advisory_xact_lock(hashtextextended(concat(coalesce(
+			(SELECT nspname FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
+			 WHERE pg_class.oid = to_regclass(`+session.Literal(name.Folded.Sanitize())+`)),
+			nullif(`+session.Literal(schema)+`, ''), current_schema()), `+
+		session.Literal("."+name.Folded[len(name.Folded)-1]+" "+r.Turn.ID)+`), 0))`)
+	if err == nil && string(results[0].Rows[0][0]) != "t" {
+		return &report.Error{Message: "another process is running this " + r.Turn.What, Hint: "let it finish", Err: ledger.ErrFenced}
+	}
+	return err
+}
