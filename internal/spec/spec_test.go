@@ -14,7 +14,8 @@ func sample(f Field) Options {
 	var o Options
 	value := reflect.ValueOf(&o).Elem().FieldByName(f.Name)
 	text := map[reflect.Kind]string{
-		reflect.String: `"skip"`, reflect.Bool: `true`, reflect.Int: `1`, reflect.Pointer: `0`, reflect.Slice: `["a"]`, reflect.Map: `{"a":"b"}`,
+		reflect.String: `"skip"`, reflect.Bool: `true`, reflect.Int: `1`, reflect.Int64: `1`, reflect.Pointer: `0`,
+		reflect.Slice: `["a"]`, reflect.Map: `{"a":"b"}`,
 	}[value.Kind()]
 	if value.Kind() == reflect.Func {
 		value.Set(reflect.MakeFunc(value.Type(), nil))
