@@ -262,10 +262,14 @@ func TestDistinctHasMoreKeysThanItsMemoryHolds(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id text PRIMARY KEY, v text)`)
 	row := strings.Repeat("k", 1500) + "%d,"
-	file := pgpour.Files(save(t, t.TempDir(), "in.csv", numbered("id,v", row+"a", 1, 9000)+numbered("", row+"b", 1, 10)))
+	file := pgpour.Files(save(t, t.TempDir(), "in.csv", numbered("id,v", row+"a", 1, 9000)+numbered("", row+"b", 1, 10)+numbered("", row+"c", 6, 8)))
 	opts := pgpour.Options{Table: "t", Key: byID, Distinct: pgpour.Last}
-	load(t, db.Pool, file, opts, pgpour.Counts{Inserted: 9000, Skipped: 10})
-	db.WantRows(t, `SELECT count(*) FROM t WHERE v = 'b'`, "10")
+	const kept = `SELECT string_agg(v, '' ORDER BY ltrim(id, 'k')::int) FROM t WHERE v <> 'a'`
+	load(t, db.Pool, file, opts, pgpour.Counts{Inserted: 9000, Skipped: 13})
+	db.WantRows(t, kept, "bbbbbcccbb")
+	opts.Distinct = pgpour.First
+	load(t, db.Pool, file, opts, pgpour.Counts{Updated: 10, Unchanged: 8990, Skipped: 13})
+	db.WantRows(t, `SELECT DISTINCT v FROM t`, "a")
 	opts.Distinct = pgpour.NoneOfThem
 	refuse(t, db.Pool, file, opts, "in.csv:2: the row at", "in.csv:9002 has")
 }

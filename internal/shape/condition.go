@@ -20,17 +20,16 @@ import (
 // A condition is that of --where. A load may read its input several times, and the
 // condition may read the clock or the target, so it keeps its first answer for each row.
 type condition struct {
-	sess     *session.Session
-	opts     Options
-	table    *catalog.Table // of one column, which the condition computes
-	compute  *compute
-	volatile bool // it may give equal arguments different answers
+	sess    *session.Session
+	opts    Options
+	table   *catalog.Table // of one column, which the condition computes
+	compute *compute
 	// ofChildren is true if it reads a field that --explode or --unpivot gives.
 	ofChildren bool
 
 	mu         sync.Mutex
 	met        map[string]bool  // by field, once there was a row: whether some record had it
-	known      map[string]truth // by tuple of arguments, unless it is volatile
+	known      map[string]truth // by tuple of arguments; nil if it is volatile, or they hardly repeat
 	knownBytes int
 	answers    *temp.File             // a truth for each row
 	answered   map[xxh3.Uint128]int64 // where each chunk's are
@@ -56,7 +55,7 @@ const volatileSQL = `
 	WHERE ev_class = 'pg_temp.pgpour_where'::regclass AND (SELECT provolatile FROM pg_proc WHERE oid = called[1]::oid) = 'v'`
 
 func newCondition(ctx context.Context, sess *session.Session, opts Options) (_ *condition, err error) {
-	c := &condition{sess: sess.Aside(), opts: opts, ofChildren: filtersChildren(opts), known: map[string]truth{}, answered: map[xxh3.Uint128]int64{}}
+	c := &condition{sess: sess.Aside(), opts: opts, ofChildren: filtersChildren(opts), answered: map[xxh3.Uint128]int64{}}
 	c.opts.Ignore, c.opts.Key = []string{"*"}, nil
 	c.table = &catalog.Table{Columns: []*catalog.Column{{Type: catalog.Text}}}
 	d := directive{flag: whereFlag, value: opts.Where}
@@ -65,10 +64,14 @@ func newCondition(ctx context.Context, sess *session.Session, opts Options) (_ *
 	}
 	err = sess.Peek(ctx, func(tx *session.Tx) error {
 		results, err := tx.Results(ctx, "SHOW TimeZone;"+fmt.Sprintf(volatileSQL, c.compute.rewritten(c.compute.standIn)))
-		if err == nil {
-			c.table.Server.TimeZone, c.volatile = string(results[0].Rows[0][0]), len(results[2].Rows) > 0
+		if err != nil {
+			return err
 		}
-		return err
+		c.table.Server.TimeZone = string(results[0].Rows[0][0])
+		if volatile := len(results[2].Rows) > 0; !volatile {
+			c.known = map[string]truth{}
+		}
+		return nil
 	})
 	if cause := convert.ValueFault(err); cause != nil {
 		return nil, report.Usagef("%s: %s", d, cause.Message).Try("write a condition, as in status = 'open' or active::boolean")
@@ -118,15 +121,16 @@ func (c *condition) answer(ctx context.Context, s *Shaper, ch *chunk) error {
 func (c *condition) ask(ctx context.Context, s *Shaper, ch *chunk) error {
 	type wait struct{ row, tuple int32 }
 	const mostKnownBytes, entryBytes = 8 << 20, 48
-	remembers := !c.volatile && c.knownBytes < mostKnownBytes
+	remembers := c.known != nil && c.knownBytes < mostKnownBytes
 	var tuples [][]byte
 	var waits []wait
-	asked := map[string]int{}
+	asked, needed := map[string]int{}, 0
 	for row, t := range ch.truths {
 		tuple := ch.tuple(row)
 		if len(tuple) == 0 || t != 0 && t != fails {
 			continue
 		}
+		needed++
 		if ch.truths[row] = c.known[string(tuple)]; ch.truths[row] != 0 {
 			continue
 		}
@@ -162,6 +166,9 @@ func (c *condition) ask(ctx context.Context, s *Shaper, ch *chunk) error {
 		if truths[n] != fails {
 			c.known[tuple], c.knownBytes = truths[n], c.knownBytes+len(tuple)+entryBytes
 		}
+	}
+	if len(c.known) >= mostChunkRows && needed-len(tuples) < needed/16 { // looking costs more than it spares
+		c.known = nil
 	}
 	return nil
 }

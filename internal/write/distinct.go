@@ -23,8 +23,8 @@ import (
 )
 
 // A Distinct finds, among all rows of an input, the one that is kept of each key. It
-// merges rows whose keys have the same bytes in a table of bounded size. The server
-// does the rest if that table has overflowed, or if a key may have several spellings.
+// merges rows whose keys have the same bytes in a table of bounded size, which overflows
+// to a file. The server does the rest if a key may have several spellings.
 type Distinct struct {
 	target *Target
 	keep   spec.Keep
@@ -33,7 +33,7 @@ type Distinct struct {
 	table  keyTable
 	key    []byte
 
-	overflow *tupleFile // nil until the server is needed
+	overflow *overflow // nil until it is needed
 	// The kept rows, in order: for each, how far it is from the one before, and its twin.
 	kept     []byte
 	keptFile *tupleFile // in place of kept
@@ -66,17 +66,22 @@ func (d *Distinct) Add(b *record.Batch) error {
 		}
 		seen := candidate{row: d.rows, place: place(len(d.files))<<lineBits | place(b.Rows[row].Line)}
 		d.key = d.appendKey(d.key[:0], p, b, row)
-		switch c, isNew := d.table.find(d.key); {
-		case isNew, d.keep == spec.Last:
-			*c = seen
-		case c.twin == 0:
-			c.twin = seen.place
-		}
+		d.merge(d.key, seen)
 		if d.table.full() {
 			err = d.spill()
 		}
 	}
 	return err
+}
+
+// merge takes in a candidate whose rows follow all that the table has of its key.
+func (d *Distinct) merge(key []byte, later candidate) {
+	switch c, isNew := d.table.find(key); {
+	case isNew, d.keep == spec.Last:
+		*c = later
+	case c.twin == 0:
+		c.twin = later.place
+	}
 }
 
 // appendKey appends the fields of a row's key, and one more with what else tells it from
@@ -99,39 +104,33 @@ func (d *Distinct) appendKey(dst []byte, p *Plan, b *record.Batch, row int) []by
 	return record.AppendField(dst, codes)
 }
 
-// spill moves the table's candidates to the file that the server will get.
-func (d *Distinct) spill() (err error) {
+// spill moves the table's candidates to the overflow.
+func (d *Distinct) spill() error {
 	if d.overflow == nil {
-		if d.overflow, err = newTupleFile(); err != nil {
+		file, err := newTupleFile()
+		if err != nil {
 			return err
 		}
+		d.overflow = &overflow{tupleFile: file, keyFields: len(d.target.Key) + 1}
 	}
-	var tuple []byte
-	for i, c := range d.table.candidates {
-		tuple = append(binary.BigEndian.AppendUint16(tuple[:0], uint16(len(d.target.Key)+len(candidateColumns))), d.table.key(i)...)
-		for _, n := range [...]int64{c.row, int64(c.place), int64(c.twin)} {
-			tuple = binary.BigEndian.AppendUint64(append(tuple, 0, 0, 0, 8), uint64(n))
-		}
-		if err := d.overflow.add(tuple); err != nil {
-			return err
-		}
-	}
-	d.table.clear()
-	return nil
+	defer d.table.clear()
+	return d.overflow.take(&d.table)
 }
 
 // Settle chooses the rows, once all were added.
 func (d *Distinct) Settle(ctx context.Context, sess *session.Session) error {
 	defer func() { d.table = keyTable{} }()
 	if d.overflow == nil && (d.target.bytewiseKey() || len(d.table.candidates) < 2) {
-		slices.SortFunc(d.table.candidates, func(a, b candidate) int { return cmp.Compare(a.row, b.row) })
-		for _, c := range d.table.candidates {
+		for _, c := range d.table.inOrder() {
 			d.kept = d.appendKept(d.kept, c.row, c.twin)
 		}
 		return nil
 	}
 	if err := d.spill(); err != nil {
 		return err
+	}
+	if d.target.bytewiseKey() && d.overflow.partsFit() {
+		return d.settleParts(ctx)
 	}
 	return sess.Retry(ctx, func() error {
 		return sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) error { return d.askServer(ctx, tx) })
@@ -144,6 +143,18 @@ func (d *Distinct) appendKept(dst []byte, row int64, twin place) []byte {
 	}
 	dst, d.last = binary.AppendVarint(binary.AppendVarint(dst, row-d.last), int64(twin)), row
 	return dst
+}
+
+// readKept reads what appendKept wrote. The distance is 0 at the end.
+func readKept(entries io.ByteReader) (distance int64, twin place, err error) {
+	var n int64
+	if distance, err = binary.ReadVarint(entries); err == nil {
+		n, err = binary.ReadVarint(entries)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return distance, place(n), err
 }
 
 var (
@@ -207,13 +218,11 @@ func (d *Distinct) Rows() func() (kept bool, flaw *report.Error, err error) {
 	if d.keptFile != nil {
 		entries = bufio.NewReader(io.NewSectionReader(d.keptFile.file, 0, d.keptFile.size))
 	}
-	var left, twin int64 // rows up to the next that is kept, which never comes if this is negative
+	var left int64 // rows up to the next that is kept, which never comes if this is negative
+	var twin place
 	return func() (kept bool, flaw *report.Error, err error) {
 		if left == 0 {
-			if left, err = binary.ReadVarint(entries); err == nil {
-				twin, err = binary.ReadVarint(entries)
-			}
-			if err != nil && !errors.Is(err, io.EOF) {
+			if left, twin, err = readKept(entries); err != nil {
 				return false, nil, fmt.Errorf("read the input's keys: %w", err)
 			}
 		}
@@ -234,10 +243,11 @@ func repeated(other string) *report.Error {
 
 // Close frees the files.
 func (d *Distinct) Close() (err error) {
-	for _, f := range []*tupleFile{d.overflow, d.keptFile} {
-		if f != nil {
-			err = errors.Join(err, f.file.Close())
-		}
+	if d.overflow != nil {
+		err = d.overflow.file.Close()
+	}
+	if d.keptFile != nil {
+		err = errors.Join(err, d.keptFile.file.Close())
 	}
 	return err
 }

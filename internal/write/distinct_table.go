@@ -2,7 +2,9 @@ package write
 
 import (
 	"bytes"
+	"cmp"
 	"hash/maphash"
+	"slices"
 )
 
 // A keyTable holds a candidate for each of some keys. Unlike a map it takes no
@@ -11,7 +13,8 @@ type keyTable struct {
 	candidates []candidate
 	ends       []uint32 // of their keys
 	keys       []byte
-	slots      []uint32 // a candidate's place from 1, or 0; at most half are taken
+	// A slot has a candidate's place from 1, below some bits of its key's hash, or is 0. At most half are taken.
+	slots []uint32
 }
 
 // These bound a keyTable to about 30 MB.
@@ -19,6 +22,9 @@ const (
 	mostKeys     = 1 << 19
 	mostKeyBytes = 12 << 20
 )
+
+// placeMask is the part of a slot that has the place.
+const placeMask = 2*mostKeys - 1
 
 var keySeed = maphash.MakeSeed()
 
@@ -36,21 +42,30 @@ func (t *keyTable) find(key []byte) (c *candidate, isNew bool) {
 	if len(t.slots) <= 2*len(t.candidates) {
 		t.grow()
 	}
-	slot := t.slot(key)
+	slot, tag := t.slot(key)
 	if isNew = *slot == 0; isNew {
 		t.keys = append(t.keys, key...)
 		t.candidates, t.ends = append(t.candidates, candidate{}), append(t.ends, uint32(len(t.keys)))
-		*slot = uint32(len(t.candidates))
+		*slot = tag | uint32(len(t.candidates))
 	}
-	return &t.candidates[*slot-1], isNew
+	return &t.candidates[*slot&placeMask-1], isNew
 }
 
-func (t *keyTable) slot(key []byte) *uint32 {
-	for at := maphash.Bytes(keySeed, key); ; at++ {
-		if slot := &t.slots[at&uint64(len(t.slots)-1)]; *slot == 0 || bytes.Equal(t.key(int(*slot-1)), key) {
-			return slot
+// slot returns the one that a key has or would take, and the key's bits for it.
+func (t *keyTable) slot(key []byte) (slot *uint32, tag uint32) {
+	at := maphash.Bytes(keySeed, key)
+	for tag = uint32(at>>16) &^ placeMask; ; at++ {
+		slot = &t.slots[at&uint64(len(t.slots)-1)]
+		if *slot == 0 || *slot&^placeMask == tag && bytes.Equal(t.key(int(*slot&placeMask-1)), key) {
+			return slot, tag
 		}
 	}
+}
+
+// inOrder returns the candidates in the order of their rows. The table must then be cleared.
+func (t *keyTable) inOrder() []candidate {
+	slices.SortFunc(t.candidates, func(a, b candidate) int { return cmp.Compare(a.row, b.row) })
+	return t.candidates
 }
 
 func (t *keyTable) grow() {
@@ -58,7 +73,8 @@ func (t *keyTable) grow() {
 	room := len(t.slots) / 2
 	t.candidates, t.ends = append(make([]candidate, 0, room), t.candidates...), append(make([]uint32, 0, room), t.ends...)
 	for i := range t.candidates {
-		*t.slot(t.key(i)) = uint32(i + 1)
+		slot, tag := t.slot(t.key(i))
+		*slot = tag | uint32(i+1)
 	}
 }
 
