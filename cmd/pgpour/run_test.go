@@ -121,6 +121,16 @@ func TestDryRunOfJobsLetsALoadSeeWhatAPollWouldStore(t *testing.T) {
 	db.WantRows(t, `SELECT count(*) FROM b`, "0")
 }
 
+func TestJobRunsAfterTheOneThatFillsWhatItsListsAreFor(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, "")
+	path := jobsFile(t, "defaults: {key: id, create: true}\njobs:\n  c: {poll: '"+serveListings(t).URL+"?of={parent}', page_param: page, into: c, "+
+		"for_each: 'SELECT id AS parent FROM public.a'}\n  a: {load: one.csv, into: a}")
+	if runs, stderr, code := runJobsFile(t, db, path); runs != "a=1 c=2" || code != 0 {
+		t.Errorf("ran %q and exited %d: %s", runs, code, stderr)
+	}
+}
+
 func TestJobLoadsAQuery(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE a (id int PRIMARY KEY)`)

@@ -2,7 +2,9 @@ package jobs
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/order"
@@ -25,8 +27,8 @@ type table struct {
 	options spec.Options
 }
 
-// Order returns the jobs with parents before children, by foreign keys and
-// lookups, and otherwise as they were. It also checks each job against its
+// Order returns the jobs with parents before children, by foreign keys, lookups
+// and for_each, and otherwise as they were. It also checks each job against its
 // tables and the start of its files, and writes nothing.
 func Order(ctx context.Context, sess *session.Session, jobs []*Job) ([]*Job, error) {
 	var nodes []*node
@@ -77,7 +79,17 @@ func (n *node) any(other *node, related func(own, others table) bool) bool {
 }
 
 func (n *node) childOf(other *node) bool {
-	return n != other && n.any(other, func(own, others table) bool { return own.ChildOf(others.Lineage) })
+	return n != other && n.any(other, func(own, others table) bool { return own.ChildOf(others.Lineage) || n.takesListsFrom(others) })
+}
+
+// takesListsFrom reports whether the job's for_each names a table. The server cannot tell while the table is yet to be made.
+func (n *node) takesListsFrom(t table) bool {
+	if n.Poll == nil {
+		return false
+	}
+	bare := t.options.Table[strings.LastIndex(t.options.Table, ".")+1:]
+	mention := `(?i)(\b(from|join|table)\s+|,\s*)([\w"]+\.)?"?` + regexp.QuoteMeta(strings.Trim(bare, `"`)) + `($|[^\w.])`
+	return regexp.MustCompile(mention).MatchString(n.Poll.ForEach)
 }
 
 func (n *node) shares(other *node) bool {
