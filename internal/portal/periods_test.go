@@ -132,6 +132,70 @@ func TestFileDeletesOnlyInItsOwnPeriodsAndInNoLockedOne(t *testing.T) {
 	}
 }
 
+func TestFileDeletesNoRowOfAnotherDatasetOfItsTable(t *testing.T) {
+	t.Parallel()
+	for _, options := range []string{"key: [org, kind, k, campaign], delete_missing: true", "replace: true"} {
+		t.Run(options, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, `
+				CREATE TABLE t (org text, kind text, k text, campaign text, UNIQUE (org, kind, k, campaign));
+				INSERT INTO t SELECT 'north', kind, k, '2026' FROM unnest('{seed,lint,note}'::text[]) AS kind, unnest('{a,b}'::text[]) AS k`,
+				seasons+fmt.Sprintf(`datasets:
+  seed: {into: t, owner: org, const: {kind: seed}, period: campaign, %[1]s}
+  lint: {into: t, owner: org, const: {kind: lint}, period: campaign, %[1]s, max_delete: 9}
+  note: {into: t, owner: org, const: {kind: note}, %[1]s, max_delete: 9}`, options))
+			north := s.user("amina", "north")
+			north.submit("seed", "2026")
+			north.deliverTo("lint", "k,campaign\na,2026\n")
+			north.deliverTo("note", "k,campaign\nb,2026\n")
+			s.db.WantRows(t, `SELECT kind, k FROM t ORDER BY 1, 2`, "lint|a", "note|b", "seed|a", "seed|b")
+			want(t, "progress", north.progress(""), []string{"north seed submitted 2", "north lint started 1"})
+		})
+	}
+}
+
+func TestNoLockedRowMovesBecauseItsPeriodIsRenamed(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE term (id serial PRIMARY KEY, org text, tag text, code text, note text, UNIQUE (org, tag), UNIQUE (org, code));
+		CREATE TABLE t (org text, k text, term_id int REFERENCES term, PRIMARY KEY (org, k));
+		INSERT INTO term (org, tag, code) VALUES ('north', 'last', '2025'); INSERT INTO t VALUES ('north', 'a', 1)`, seasons+`datasets:
+  term: {into: term, key: [org, tag], owner: org}
+  t: {into: t, key: [org, k], owner: org, period: term, lookup: {term_id: term.code}}`)
+	north := s.user("amina", "north")
+	north.submit("t", "2025")
+	want(t, "problems", north.refused("term", "tag,code\nlast,2026\n"), []string{"locked_deletion []"})
+	north.deliverTo("term", "tag,code,note\nlast,2025,Dry\n")
+	north.ask("t/periods/2025/withdraw", "")
+	north.deliverTo("term", "tag,code\nlast,2026\n")
+	want(t, "progress", north.progress(""), []string{"north t started 1"})
+}
+
+func TestRowThatIsKeptWhenItGoesIsLockedToo(t *testing.T) {
+	t.Parallel()
+	for name, mode := range map[string]struct{ table, options string }{
+		"soft":    {"gone timestamptz, PRIMARY KEY (org, tag))", "soft_delete: gone"},
+		"history": {"since timestamptz, gone timestamptz); CREATE UNIQUE INDEX ON bale (org, tag) WHERE gone IS NULL", "history: [since, gone]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, `CREATE TABLE bale (org text, tag text, campaign text, kg int, `+mode.table,
+				seasons+`datasets: {bale: {into: bale, key: [org, tag], owner: org, period: campaign, delete: true, delete_missing: true, `+mode.options+`}}`)
+			north := s.user("amina", "north")
+			north.deliver("tag,campaign,kg\na,2025,1\nb,2025,1\nc,2025,1\n")
+			north.deliver("tag,campaign,kg\na,2025,2\nb,2025,1\n")
+			north.submit("bale", "2025")
+			before, first := s.db.Rows(t, `SELECT * FROM bale ORDER BY tag, kg`), north.listRows("bale", "")[0]
+			want(t, "changing and reviving", north.refused("bale", "tag,campaign,kg\na,2025,3\nb,2025,1\nc,2025,1\n"), []string{"locked [2 4]"})
+			want(t, "moving", north.refused("bale", "tag,campaign,kg\na,2026,2\n"), []string{"locked_elsewhere [2]"})
+			want(t, "lacking", north.refused("bale", "tag,campaign,kg\na,2025,2\n"), []string{"locked_deletion []"})
+			want(t, "deleting", north.remove("/api/v1/datasets/bale/rows", writeAnswer{ID: first.ID, Version: first.Version}), "409 locked")
+			s.db.WantRows(t, `SELECT * FROM bale ORDER BY tag, kg`, before...)
+			want(t, "progress", north.progress("?period=2025"), []string{"north bale submitted 2"})
+		})
+	}
+}
+
 func TestForeignKeyTakesOrChangesNoLockedRow(t *testing.T) {
 	t.Parallel()
 	const tables = `

@@ -48,7 +48,7 @@ func (r *Recorder) reached(ctx context.Context, reach dataset.Reach) (touched []
 			SELECT current_setting('track_counts')::bool
 				AND sum(pg_stat_get_xact_tuples_deleted(oid) + pg_stat_get_xact_tuples_updated(oid) + $2::bool::int * pg_stat_get_xact_tuples_inserted(oid)) = 0
 			FROM unnest($1::oid[]) AS oid`, reach.StoredIn(), reach.AsParent).Scan(&spared)
-		if err == nil && !spared {
+		if err == nil && (!spared || reach.Renames) {
 			after, err = sumUp(ctx, tx, query)
 		}
 		return err

@@ -43,6 +43,10 @@ type Dataset struct {
 	// closedTo are supervising organisations that the owner column cannot hold.
 	closedTo []string
 
+	constants []constant
+	// deletesOnlyOwn keeps a file from deleting rows with other constants, where those could be locked.
+	deletesOnlyOwn bool
+
 	period   periodColumn
 	siblings Set
 }
@@ -97,6 +101,8 @@ func Load(ctx context.Context, sess *session.Session, configs []config.Dataset) 
 			func(d *Dataset) error { return d.checkIsolation(ctx, tx, all) },
 			func(d *Dataset) error { return d.findLists(ctx, tx, all) },
 			(*Dataset).checkOptions,
+			func(d *Dataset) error { return d.findConstants(ctx, tx, all) },
+			(*Dataset).checkCountable,
 		)
 	})
 }
@@ -230,11 +236,6 @@ func (d *Dataset) checkOptions() (err error) {
 // see: no earlier version, not soft-deleted, and not outside the key's partial index.
 func (d *Dataset) Live(alias string) string { return d.target.Live(alias) }
 
-// UpdatesMayHide reports whether an updated row may be Live on only one side of its update.
-func (d *Dataset) UpdatesMayHide() bool {
-	return len(d.Options.History) == 0 && d.Live("old") != "true"
-}
-
 // KeepsRows reports whether what is deleted stays in the table, marked or closed.
 func (d *Dataset) KeepsRows() bool { return d.Options.SoftDelete != "" || len(d.Options.History) > 0 }
 
@@ -247,14 +248,24 @@ func (d *Dataset) OptionsFor(org string) spec.Options {
 		o.Const = maps.Clone(o.Const)
 		o.Const[d.owner.Name] = org
 	}
-	if d.owner != nil && d.Deletes() {
-		scope := fmt.Sprintf("old.%s = %s", d.owner.SQL(), session.Literal(org))
+	if scope := d.deletable(org); scope != nil && d.Deletes() {
 		if o.DeleteWhere != "" {
-			scope += " AND (" + o.DeleteWhere + "\n)"
+			scope = append(scope, "("+o.DeleteWhere+"\n)")
 		}
-		o.DeleteWhere = scope
+		o.DeleteWhere = strings.Join(scope, " AND ")
 	}
 	return o
+}
+
+// deletable returns the conditions that a row, called old, must meet for a file of org's to delete it.
+func (d *Dataset) deletable(org string) (conditions []string) {
+	if d.owner != nil {
+		conditions = append(conditions, fmt.Sprintf("old.%s = %s", d.owner.SQL(), session.Literal(org)))
+	}
+	if d.deletesOnlyOwn {
+		conditions = append(conditions, d.hasConstants("old")...)
+	}
+	return conditions
 }
 
 // Deletes reports whether an upload replaces its organisation's earlier rows.

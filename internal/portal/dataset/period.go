@@ -38,14 +38,31 @@ func (d *Dataset) findPeriod(ctx context.Context, tx *session.Tx) error {
 	if l := d.lookups[f.Column]; l != nil {
 		d.period = periodColumn{Column: l.keys[0], table: l.parent}
 	}
-	if !f.Column.CanSelect {
-		role := d.Table.Server.Role
-		return d.PeriodErrorf("role %s may not read its period", role).Try("GRANT SELECT (%s) ON %s TO %s", f.Column.SQL(), d.Table.SQL(), session.Identifier(role))
+	if err := d.checkSelect(f.Column); err != nil {
+		return err
 	}
 	f.Required = true
 	d.deleteWithinPeriods()
 	d.period.equals, err = Equals(ctx, tx, f.Type)
 	return err
+}
+
+// checkCountable refuses a dataset whose rows the role could not count by period.
+func (d *Dataset) checkCountable() error {
+	if d.PeriodField == nil {
+		return nil
+	}
+	return d.checkSelect(d.Constants()...)
+}
+
+func (d *Dataset) checkSelect(columns ...*catalog.Column) error {
+	hidden := find(columns, func(c *catalog.Column) bool { return !c.CanSelect })
+	if hidden == nil {
+		return nil
+	}
+	role := d.Table.Server.Role
+	return d.PeriodErrorf("role %s may not read %s, so it could not count the rows of a period", role, hidden.Name).
+		Try("GRANT SELECT (%s) ON %s TO %s", hidden.SQL(), d.Table.SQL(), session.Identifier(role))
 }
 
 // deleteWithinPeriods keeps replace and delete_missing to the periods that a file has.

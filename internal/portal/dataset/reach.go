@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,6 +18,8 @@ import (
 type Reach struct {
 	*Dataset
 	OnDelete, OnUpdate, AsParent bool
+	// Renames says that it looks its periods up in the other's table, so its rows can move without being written.
+	Renames bool
 }
 
 // stored returns the table that has the dataset's rows, beneath any view.
@@ -39,6 +42,9 @@ func (d *Dataset) findReaches(ctx context.Context, tx *session.Tx, all Set) erro
 	for _, other := range all.ByPeriod() {
 		if d.createsParentsIn(other) {
 			d.addReach(Reach{Dataset: other, AsParent: true})
+		}
+		if other.period.table != other.Table && beneath(other.period.table).Tree == d.Tree() {
+			d.addReach(Reach{Dataset: other, OnDelete: true, OnUpdate: true, Renames: true})
 		}
 	}
 	var oid uint32
@@ -79,6 +85,7 @@ func (d *Dataset) addReach(r Reach) {
 	}
 	known := &d.Reaches[i]
 	known.OnDelete, known.OnUpdate = known.OnDelete || r.OnDelete, known.OnUpdate || r.OnUpdate
+	known.Renames = known.Renames || r.Renames
 }
 
 // ReachedSQL sums up the rows of r that a write by org may reach. It selects the Holder, the period's
@@ -98,11 +105,7 @@ func (d *Dataset) ReachedSQL(r Reach, org string) string {
 	default:
 		holder = "old." + r.owner.SQL()
 	}
-	for _, c := range r.key {
-		if value, ok := r.Options.Const[c.Name]; ok {
-			scope += fmt.Sprintf(" AND old.%s = %s", c.SQL(), session.Literal(value))
-		}
-	}
+	scope = strings.Join(append([]string{scope}, r.hasConstants("old")...), " AND ")
 	return fmt.Sprintf(`
 		SELECT coalesce(%s::text, ''), coalesce(%s, ''), count(*), sum(hashtext(ROW(%s)::text)) FROM %s AS old WHERE %s GROUP BY 1, 2`,
 		holder, r.PeriodOf("old", ""), phrase.List(references, func(c *catalog.Column) string { return "old." + c.SQL() }), r.Table.SQL(), scope)

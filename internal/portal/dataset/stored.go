@@ -95,22 +95,15 @@ func (c *RowCounts) Of(org string) int64 {
 	return c.byOwner[org]
 }
 
-// CountRows counts the rows in the table now, whoever wrote them. Constants in the
-// key tell this dataset's from the table's others. It returns nil if the role may
-// not read the rows, or SQL cannot read such a constant as a load does.
+// CountRows counts the dataset's rows in the table now, whoever wrote them. It returns nil if the role may not read them.
 func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (*RowCounts, error) {
-	counts, owner, scope := &RowCounts{byOwner: map[string]int64{}}, "''::text", d.Live("old")
+	counts, owner := &RowCounts{byOwner: map[string]int64{}}, "''::text"
 	if d.owner != nil {
 		owner, counts.folded = d.owner.SQL(), d.owner.Type.Name == "citext"
 	}
-	for _, c := range d.key {
-		if value, ok := d.Options.Const[c.Name]; ok {
-			scope += fmt.Sprintf(" AND %s = %s", c.SQL(), session.Literal(value))
-		}
-	}
 	err := sess.PeekWith(ctx, session.Indivisible, func(tx *session.Tx) error {
 		rows := tx.Query(ctx, fmt.Sprintf(`SELECT coalesce(name::text, ''), n FROM (SELECT %s AS name, count(*) AS n FROM %s AS old WHERE %s GROUP BY 1) AS counts`,
-			owner, d.Table.SQL(), scope))
+			owner, d.Table.SQL(), d.Has("old")))
 		defer rows.Close()
 		for rows.Next() {
 			var name string
@@ -125,7 +118,7 @@ func (d *Dataset) CountRows(ctx context.Context, sess *session.Session) (*RowCou
 		}
 		return rows.Err()
 	})
-	if state := session.State(err); state == session.InsufficientPrivilege || strings.HasPrefix(state, "22") {
+	if session.State(err) == session.InsufficientPrivilege {
 		return nil, nil
 	}
 	return counts, err

@@ -129,7 +129,7 @@ func (r *Rows) bound(ctx context.Context, tx *session.Tx, f Filter, decimal stri
 	unbounded := *f.Field.Type
 	unbounded.Mod = -1 // 1.005 is not to be rounded, nor a long text refused
 	read := func(decimal string) (*string, bool, error) {
-		return spell(ctx, tx, &unbounded, shape.RulesFor(r.dataset.Table, f.Field.Column, shape.Options{Decimal: decimal}), value)
+		return dataset.Spell(ctx, tx, &unbounded, shape.RulesFor(r.dataset.Table, f.Field.Column, shape.Options{Decimal: decimal}), value)
 	}
 	spelled, _, err := read("")
 	if _, open := errors.AsType[*report.Error](err); open {

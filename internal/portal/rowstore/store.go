@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -32,13 +31,11 @@ type Store struct {
 // Open returns the store in a database that database.Setup has prepared.
 func Open(ctx context.Context, pool *pgxpool.Pool, datasets dataset.Set) (*Store, error) {
 	st := &Store{sess: session.OnPool(pool), tables: map[*dataset.Dataset]*table{}}
+	for _, d := range datasets {
+		st.tables[d] = describe(d)
+	}
 	secret := []byte(rand.Text())
-	err := st.sess.TransactWith(ctx, session.Portable, func(tx *session.Tx) (err error) {
-		for _, d := range datasets {
-			if st.tables[d], err = describe(ctx, tx, d, datasets); err != nil {
-				return fmt.Errorf("dataset %s: %w", d.Name, err)
-			}
-		}
+	err := st.sess.TransactWith(ctx, session.Portable, func(tx *session.Tx) error {
 		tx.Queue(`INSERT INTO pgpour_portal.seal (secret) VALUES ($1::bytea) ON CONFLICT DO NOTHING`, secret)
 		return tx.QueryRow(ctx, `SELECT secret FROM pgpour_portal.seal`).Scan(&secret)
 	})

@@ -1,7 +1,6 @@
 package rowstore
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,14 +8,12 @@ import (
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
-	"github.com/pgpour/pgpour/internal/session"
 )
 
 // A table says which of a table's rows are a dataset's, and what tells them apart.
 type table struct {
-	dataset   *dataset.Dataset
-	owner     *catalog.Column // nil if the dataset is shared
-	constants []constant
+	dataset *dataset.Dataset
+	owner   *catalog.Column // nil if the dataset is shared
 
 	// identity is an order in which no two of an organisation's rows are equal.
 	identity order
@@ -26,20 +23,17 @@ type table struct {
 	numbered bool
 }
 
-func describe(ctx context.Context, tx *session.Tx, d *dataset.Dataset, all dataset.Set) (t *table, err error) {
-	t = &table{dataset: d, owner: d.Table.Column(d.Outline().Owner)}
-	if t.constants, err = constantsOf(ctx, tx, d, all); err != nil {
-		return nil, err
-	}
+func describe(d *dataset.Dataset) *table {
+	t := &table{dataset: d, owner: d.Table.Column(d.Outline().Owner)}
 	t.findIdentity()
-	return t, nil
+	return t
 }
 
 // Readable reports whether the role may read all that is shown. It need not where files only add rows.
 func (t *table) Readable() bool {
 	hidden := func(f *dataset.Field) bool { return f.Column != nil && !f.Column.CanSelect }
 	return len(t.Fields()) > 0 && !slices.ContainsFunc(t.dataset.Fields, hidden) &&
-		!slices.ContainsFunc(t.constants, func(c constant) bool { return !c.column.CanSelect })
+		!slices.ContainsFunc(t.dataset.Constants(), func(c *catalog.Column) bool { return !c.CanSelect })
 }
 
 // Fields returns the dataset's fields that a stored row has a value for.
@@ -49,7 +43,7 @@ func (t *table) Fields() dataset.Fields {
 
 // fixes reports whether all of an organisation's rows have the same value in a column.
 func (t *table) fixes(c *catalog.Column) bool {
-	return c == t.owner || slices.ContainsFunc(t.constants, func(k constant) bool { return k.column == c })
+	return c == t.owner || slices.Contains(t.dataset.Constants(), c)
 }
 
 func (t *table) findIdentity() {
@@ -118,22 +112,10 @@ func (t *table) termOf(c *catalog.Column) term {
 
 // scope returns the condition that a row is the dataset's and the organisation's.
 func (r *Rows) scope() string {
-	conditions := []string{r.dataset.Live("old")}
-	if r.owner != nil {
-		conditions = append(conditions, r.termOf(r.owner).is("=", r.org))
+	if r.owner == nil {
+		return r.dataset.Has("old")
 	}
-	for _, c := range r.constants {
-		conditions = append(conditions, r.constantTerm(c.column).equal(c.value))
-	}
-	return strings.Join(conditions, " AND ")
-}
-
-// constantTerm is the column, or its text if its type may have no equality.
-func (t *table) constantTerm(c *catalog.Column) term {
-	if slices.Contains(t.dataset.Key(), c) || strings.IndexByte("BDENS", c.Type.Category) >= 0 {
-		return t.termOf(c)
-	}
-	return term{sql: column(c) + "::text"}
+	return r.dataset.Has("old") + " AND " + r.termOf(r.owner).is("=", r.org)
 }
 
 // source returns what to read the rows from.

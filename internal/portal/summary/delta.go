@@ -48,7 +48,7 @@ func Note(ctx context.Context, tx *session.Tx, d *dataset.Dataset, org string, c
 		return nil
 	}
 	n := &note{dataset: d, org: d.Holder(org)}
-	if !d.UpdatesMayHide() {
+	if d.ChangesOnlyOwn() {
 		if err := n.read(ctx, tx, changes); err != nil {
 			return fmt.Errorf("read the changes for the summaries: %w", err)
 		}

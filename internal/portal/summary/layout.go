@@ -180,12 +180,7 @@ func joinsSQL(dimensions []*Dimension) (sql string) {
 
 // tableSQL selects partial results from the table's rows that meet some conditions.
 func (l *layout) tableSQL(conditions []condition) string {
-	s, joined, where := l.source, slices.Clone(l.dimensions), l.source.Live("t")
-	for _, c := range s.Key() { // constants tell the dataset's rows from the table's others
-		if value, ok := s.Options.Const[c.Name]; ok {
-			where += fmt.Sprintf(" AND t.%s = %s", c.SQL(), session.Literal(value))
-		}
-	}
+	s, joined, where := l.source, slices.Clone(l.dimensions), l.source.Has("t")
 	for _, c := range conditions {
 		where += " AND " + c.sql((*Dimension).comparedSQL)
 		joined = append(joined, c.dimensions...)
