@@ -132,6 +132,30 @@ func TestFileDeletesOnlyInItsOwnPeriodsAndInNoLockedOne(t *testing.T) {
 	}
 }
 
+func TestFileThatLacksOverHalfOfAPeriodIsRefusedWhateverTheOthersHave(t *testing.T) {
+	t.Parallel()
+	for _, options := range []string{"key: [org, farmer, campaign], delete_missing: true", "replace: true"} {
+		t.Run(options, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, harvests+`
+				INSERT INTO harvest SELECT org, n, campaign, 1 FROM unnest('{north,south}'::text[]) AS org, generate_series(1, 4) AS n, generate_series(2001, 2026) AS campaign`,
+				seasons+"datasets: {harvest: {into: harvest, owner: org, period: campaign, "+options+"}}")
+			north, tooMany := s.user("amina", "north"), []string{"deletes_too_many []"}
+			const heading, whole = "farmer,campaign,kg\n", "1,2025,1\n2,2025,1\n3,2025,1\n4,2025,1\n"
+			want(t, "cut short", north.refused("harvest", heading+"1,2026,2\n"), tooMany)
+			want(t, "in its last period", north.refused("harvest", heading+whole+"1,2026,1\n"), tooMany)
+			if len(s.Datasets[0].Key()) > 0 {
+				want(t, "with other rows", north.refused("harvest", heading+"5,2026,1\n6,2026,1\n7,2026,1\n1,2026,1\n"), tooMany)
+			}
+			want(t, "in a closed one", north.refused("harvest", heading+"1,2024,2\n"), []string{"locked_closed [2]"})
+			want(t, "a preview", north.await(north.send("", heading+"1,2026,2\n"), submission.Failed).Problems[0].Code, "deletes_too_many")
+			s.db.WantRows(t, `SELECT count(*), sum(kg) FROM harvest`, "208|208")
+			north.deliver(heading + "1,2026,2\n2,2026,1\n")
+			s.db.WantRows(t, `SELECT farmer, kg FROM harvest WHERE org = 'north' AND campaign = '2026' ORDER BY 1`, "1|2", "2|1")
+		})
+	}
+}
+
 func TestFileDeletesNoRowOfAnotherDatasetOfItsTable(t *testing.T) {
 	t.Parallel()
 	for _, options := range []string{"key: [org, kind, k, campaign], delete_missing: true", "replace: true"} {

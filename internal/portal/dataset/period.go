@@ -77,6 +77,13 @@ func (d *Dataset) deleteWithinPeriods() {
 	}
 }
 
+// CountDeletable counts the rows of a period that a file of org's could lack, as far as most.
+func (d *Dataset) CountDeletable(ctx context.Context, tx *session.Tx, org, period string, most int64) (n int64, err error) {
+	err = tx.QueryRow(ctx, fmt.Sprintf("SELECT count(*) FROM (SELECT FROM %s AS old WHERE %s AND %s AND (%s) LIMIT %d) AS counted",
+		d.Table.SQL(), d.Live("old"), d.InPeriod("old", org, period), cmp.Or(d.OptionsFor(org).DeleteWhere, "true")+"\n", most)).Scan(&n)
+	return n, err
+}
+
 // OneRowPerPeriod reports whether the key has nothing but the period, the owner and constants.
 func (d *Dataset) OneRowPerPeriod() bool {
 	return d.PeriodField != nil && d.PeriodField.Key && slices.Equal(d.KeyFields(), Fields{d.PeriodField})

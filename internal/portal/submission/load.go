@@ -102,6 +102,9 @@ func (l *load) write(ctx context.Context, sess *session.Session, job engine.Job)
 	if l.result.Changes, err = l.recorder.Finish(ctx, res); err != nil {
 		return err
 	}
+	if err := l.limitLosses(ctx, sess); err != nil {
+		return err
+	}
 	if l.input.sub.stateAfter(l.result) != Done {
 		return errUndo
 	}
