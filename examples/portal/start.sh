@@ -22,12 +22,25 @@ invite() {
 	esac
 }
 invite amina --org north
+invite rita --org board --reviewer
 invite bruno --org south
 invite clara --org board --supervisor
-invite rita --org board --reviewer
 # These have delivered in past seasons. pgpour user reset NAME lets you be one of them.
 for member in esi:east wale:west chidi:centre; do
-	invite "${member%:*}" --org "${member#*:}" >/dev/null 2>&1
+	said=$(invite "${member%:*}" --org "${member#*:}" 2>&1) || { echo "$said" >&2; exit 1; }
 done
 sql survey.sql
+cat <<TOUR
+
+The portal has ten seasons of made-up figures. Open a link above, or sign in at http://$address.
+
+  amina delivers for north. Her first page is what is left to do:
+    The season in figures   fill in the form, and submit it
+    Deliveries per farmer   search and correct the rows, paste the lines of
+                            $here/deliveries.csv, or send
+                            $here/livraisons.csv, which has mistakes to mend
+  rita reviews: she follows the progress, approves or returns, and has charts under Reports.
+  bruno delivers for south, and sees nothing of north. clara sees only states and counts.
+
+TOUR
 exec pgpour serve --config "$here/survey.yaml" --listen "$address"

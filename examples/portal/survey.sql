@@ -24,23 +24,24 @@ CREATE TABLE season (
     CONSTRAINT buying_in_order CHECK (buying_ended >= buying_began)
 );
 
--- North has yet to begin the last season, and west joined late and missed one.
+-- South has yet to begin the last season, and west joined late and missed one.
 CREATE TEMP VIEW sent AS
 SELECT org, o, year, year || '-' || year + 1 AS campaign, (ARRAY[0.9, 1.0, 1.1, 0.75, 0.95, 1.15, 1.05, 0.85, 1.1, 1.2])[year - 2015] AS weather
 FROM unnest(ARRAY['north', 'south', 'east', 'west', 'centre']) WITH ORDINALITY AS organisation(org, o), generate_series(2016, 2025) AS year
-WHERE (org, year) NOT IN (('north', 2025), ('west', 2016), ('west', 2017), ('west', 2021));
+WHERE (org, year) NOT IN (('south', 2025), ('west', 2016), ('west', 2017), ('west', 2021));
 
 INSERT INTO delivery (org, farmer, campaign, cooperative_id, area_ha, weight_kg, delivered_on)
 SELECT org, lpad(n::text, 8, '0'), campaign, cooperative.id, area, area * weather * (620 + 70 * o + (year - 2016) * 5 * o + luck % 400), make_date(year, 10, 15) + luck % 60 + luck / 60 % 60
 FROM sent, generate_series(1, (620 - 70 * o + (year - 2016) * 18)::int) AS n,
     LATERAL (SELECT hashtext(org || year || n) & 1048575, 0.5 + (hashtext(org || n) & 1023) % 450 / 100.0) AS drawn(luck, area), cooperative
 WHERE code = 'SCOOP-' || lpad((6 * (1 + n % 40) + o + n % 7 / 3)::text, 5, '0')
+    AND ((org, year) <> ('north', 2025) OR n > 20) -- the example's files have the first farmers
 ORDER BY year, org, n ON CONFLICT DO NOTHING;
 
 INSERT INTO season
 SELECT org, campaign, round(sum(area_ha) * 1.08), round(sum(area_ha)), (CASE WHEN weather < 0.9 THEN 'poor' WHEN weather < 1.1 THEN 'normal' ELSE 'good' END)::season_rain,
     min(delivered_on), max(delivered_on), 205 + (year - 2016) * 9 + o * 4, 7 - o, o = 3, NULL
-FROM sent JOIN delivery USING (org, campaign) WHERE (org, year) <> ('south', 2025) GROUP BY org, campaign, o, year, weather;
+FROM sent JOIN delivery USING (org, campaign) WHERE (org, year) <> ('north', 2025) GROUP BY org, campaign, o, year, weather;
 
 -- The past seasons are approved, and the last is at a different stage for each.
 INSERT INTO pgpour_portal.period_event (dataset, org, period, deed, done_by, done_at, comment, rows_had)
@@ -51,7 +52,7 @@ FROM sent JOIN (SELECT org, min(name) AS name FROM pgpour_portal.account GROUP B
     unnest(ARRAY['deliveries', 'season']) AS dataset, unnest(CASE
         WHEN year < 2025 OR org = 'east' THEN ARRAY['submitted', 'approved']
         WHEN org = 'centre' AND dataset = 'season' THEN ARRAY['submitted', 'returned']
-        WHEN org <> 'south' THEN ARRAY['submitted'] END) WITH ORDINALITY AS done(deed, step)
+        WHEN org <> 'north' THEN ARRAY['submitted'] END) WITH ORDINALITY AS done(deed, step)
 ORDER BY year, step;
 COMMIT;
 ANALYZE cooperative, delivery, season;
