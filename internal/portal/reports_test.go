@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -204,6 +205,40 @@ func TestPageAndDownloadsHaveTotalsGapsAndCoverageInTheReadersLanguage(t *testin
 	wantIn(t, south.get("/api/v1/reports/yield.csv?lang=fr").body, "\r\n2022;;\"2,25\";;\"0,1\"\r\n2026;5;;;\r\n")
 	book := must(excelize.OpenReader(strings.NewReader(north.get("/api/v1/reports/yield.xlsx?campaign=2022").body)))
 	want(t, "workbook", must(book.GetRows("Data"))[1:], [][]string{{"2022", "7", "1.5", "4.666666667"}, {"Overall", "7", "1.5", "4.666666667"}})
+	wantIn(t, fmt.Sprint(must(book.GetRows("Notes"))), "[[Yield] [2022: not submitted yet] [Campaign: 2022] [The figures come from your organisation’s rows.] [Computed ")
+
+	must(0, account.NewStore(s.db.Pool).Remove(t.Context(), "bruno"))
+	want(t, "coverage once south has no member", fmt.Sprint(decode[apiFigures](t, rita.get("/api/v1/reports/yield"), 200).Coverage), "{3 2 1}")
+}
+
+// tableOf returns the rows of a page's table, with a bar between the cells.
+func tableOf(page string) (rows []string) {
+	for _, row := range regexp.MustCompile(`<tr.*</tr>`).FindAllString(page, -1) {
+		rows = append(rows, strings.Trim(regexp.MustCompile(`(<[^>]*>)+`).ReplaceAllString(row, "|"), "|"))
+	}
+	return rows
+}
+
+func TestPeriodsComeInTheirOwnOrderAndAValueWithTwoSpellingsIsOneGroup(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE EXTENSION citext SCHEMA public;
+		CREATE TABLE sale (org text, quarter text, variety public.citext, kg int);
+		INSERT INTO sale VALUES ('north', 'Q1 2026', 'Stam', 1), ('north', 'Q3 2025', 'stam', 2), ('south', 'Q3 2025', 'STAM', 4), ('south', 'Q2 2026', 'Ang', 8),
+			('south', 'Old', 'Ang', 16), ('south', NULL, 'Ang', 32)`, `
+periods: {Q2 2026: {}, Q1 2026: {}, Q4 2025: {}, Q3 2025: {}}
+datasets: {sale: {into: sale, owner: org, period: quarter}}
+reports:
+  quarters: {dataset: sale, by: [quarter], measures: {kg: {sum: kg}}, chart: line}
+  senders: {dataset: sale, by: [org, quarter], measures: {kg: {sum: kg}}}
+  varieties: {dataset: sale, by: [variety, org], measures: {kg: {sum: kg}}}`)
+	rita := s.reviewer("rita")
+	page := rita.get("/reports/quarters").body
+	want(t, "by period", tableOf(page)[1:], []string{"Old|16", "Q3 2025|6", "Q4 2025|–", "Q1 2026|1", "Q2 2026|8", "(none)|32", "Total|63"})
+	wantIn(t, page, `Q2 2026</option><option value="Q1 2026">Q1 2026</option><option value="Q3 2025">`)
+	want(t, "by period second", rita.report("senders")[:5], []string{"north|Q3 2025|2", "north|Q1 2026|1", "south|Old|16", "south|Q3 2025|4", "south|Q2 2026|8"})
+	want(t, "across", tableOf(rita.get("/reports/senders").body)[:2], []string{"Organisation|Old|Q3 2025|Q4 2025|Q1 2026|Q2 2026|(none)|Total", "north|–|2|–|1|–|–|3"})
+	want(t, "by variety", strings.ToLower(tableOf(rita.get("/reports/varieties").body)[2]), "stam|3|4|7")
 }
 
 func TestExploreTakesOnlyTheCatalogsNamesAndSavesForTheReadersOwnSide(t *testing.T) {
@@ -304,13 +339,14 @@ func TestMistakeInAReportStopsTheStartWithItsLineAndTheFix(t *testing.T) {
 		count + "    chart: pie":        `:6: report r: there is no chart "pie"`,
 		count + "    chart: bar":        ":6: report r: a chart needs one or two things in by",
 		count + "    bye: [kg]":         `:6: unknown key "bye" (did you mean "by"?)`,
-		count + "  s: {dataset: x, " + count[4:len(count)-1] + "}":      `:6: report s: there is no dataset "x" (name one of crop)`,
-		"    measures: {n: {sum: farmer}}":                              `:5: report r: sum names "farmer", which is not a number that the table stores (name one of kg, ha, damp)`,
-		"    measures: {n: {sum: kg, avg: kg}}":                         ":5: report r: measure n has both sum and avg",
-		"    measures: {n: {ratio: [kg, ha]}}":                          `:5: report r: ratio n names "kg", which is none of the report's measures`,
-		"    measures: {n: {ratio: [n, n]}}":                            ":5: report r: ratio n is part of a ratio",
-		"    measures: [kg]":                                            ":5: report r: measures must be names",
-		"    measures: {n: {avg: kg}}\n    by: org\n    chart: stacked": ":7: report r: measure n does not add up, so it cannot be stacked (use chart: bar)",
+		count + "  s: {dataset: x, " + count[4:len(count)-1] + "}":                                          `:6: report s: there is no dataset "x" (name one of crop)`,
+		"    measures: {n: {sum: farmer}}":                                                                  `:5: report r: sum names "farmer", which is not a number that the table stores (name one of kg, ha, damp)`,
+		"    measures: {n: {sum: kg, avg: kg}}":                                                             ":5: report r: measure n has both sum and avg",
+		"    measures: {n: {ratio: [kg, ha]}}":                                                              `:5: report r: ratio n names "kg", which is none of the report's measures`,
+		"    measures: {n: {ratio: [n, n]}}":                                                                ":5: report r: ratio n is part of a ratio",
+		count + "    labels: {kg: A}\n  s: {dataset: crop, labels: {kg: B}, " + count[4:len(count)-1] + "}": ":7: report s: kg has another label in report r (leave one out",
+		"    measures: [kg]":                                                                                ":5: report r: measures must be names",
+		"    measures: {n: {avg: kg}}\n    by: org\n    chart: stacked":                                     ":7: report r: measure n does not add up, so it cannot be stacked (use chart: bar)",
 	} {
 		wantIn(t, fmt.Sprint(s.open(head+yaml)), says)
 	}

@@ -69,9 +69,16 @@ func (c *Chart) choose(rows []summary.Row, measure int, l locale.Language) []sum
 func (f Figures) addSeries(c *Chart, categories []summary.Row, measure int, l locale.Language) {
 	cells, shown := f.cells(), f.Subtotals[1]
 	var others []summary.Row
-	if room := len(chart.Colours); len(shown) > room && c.Kind == chart.Stacked {
+	switch room := len(chart.Colours); {
+	case len(shown) <= room:
+	case f.isTime(f.By[1]) && c.Kind == chart.Stacked:
+		others, shown = shown[:len(shown)-room+1], shown[len(shown)-room+1:]
+	case f.isTime(f.By[1]):
+		c.Notes = append(c.Notes, l.Say("report.latest", room, len(shown)))
+		shown = shown[len(shown)-room:]
+	case c.Kind == chart.Stacked:
 		shown, others = largest(shown, measure, room-1)
-	} else if len(shown) > room {
+	default:
 		c.Notes = append(c.Notes, l.Say("report.largest", room, len(shown)))
 		shown, _ = largest(shown, measure, room)
 	}

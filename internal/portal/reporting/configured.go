@@ -1,6 +1,7 @@
 package reporting
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ type binder struct {
 	source *summary.Source
 }
 
-func bind(c *config.Report, summaries *summary.Store) (r *Report, err error) {
+// bind notes in labelled which report has given a dimension its label, since that holds for all.
+func bind(c *config.Report, summaries *summary.Store, labelled map[*summary.Dimension]string) (r *Report, err error) {
 	b := binder{c, summaries.Source(c.Dataset.Text)}
 	if b.source == nil {
 		return nil, c.Errorf(c.Dataset.Node, "there is no dataset %q", c.Dataset.Text).
@@ -41,7 +43,10 @@ func bind(c *config.Report, summaries *summary.Store) (r *Report, err error) {
 		if err != nil {
 			return nil, err
 		}
-		d.Label = label.Text
+		if other := labelled[d]; other != "" && !maps.Equal(d.Label, label.Text) {
+			return nil, c.Errorf(label.Of.Node, "%s has another label in report %s", d.Name, other).Try("leave one out, since a label holds for all reports of the dataset")
+		}
+		d.Label, labelled[d] = label.Text, c.Name
 	}
 	for _, m := range c.Measures {
 		measure, err := b.measure(m, true)

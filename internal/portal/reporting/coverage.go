@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/summary"
@@ -20,16 +22,15 @@ type Coverage struct {
 	Approved  int    `json:"approved"`
 }
 
+// A standing is how far an organisation has come with some dataset in a period.
+type standing struct {
+	Org, Dataset string
+	Deed         period.Deed
+}
+
 func (s *Set) coverage(ctx context.Context, reader account.Account, source *summary.Source, sel Selection) (c Coverage, err error) {
-	orgs, err := s.expected(ctx, reader, source, sel)
-	if err != nil {
-		return c, err
-	}
-	c.Expected = len(orgs)
 	if source.Period == nil {
-		counts, err := s.Summaries.Counts(ctx, source.Dataset, scope(reader), "")
-		c.Submitted = len(slices.DeleteFunc(orgs, func(org string) bool { return counts.Of(org) == 0 }))
-		return c, err
+		return s.coverageByRows(ctx, reader, source, sel)
 	}
 	c.Period = source.Periods.Current().Name
 	for _, name := range sel.Values(source.Period) {
@@ -37,20 +38,51 @@ func (s *Set) coverage(ctx context.Context, reader account.Account, source *summ
 			c.Period = *name
 		}
 	}
-	err = s.pool.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE deed IN ($4, $5)), count(*) FILTER (WHERE deed = $5)
-		FROM `+period.LatestSQL+` AS latest WHERE dataset = $1 AND period = $2 AND org = ANY ($3)`,
-		source.Name, c.Period, orgs, string(period.Submit), string(period.Approve)).Scan(&c.Submitted, &c.Approved)
+	rows, _ := s.pool.Query(ctx, `SELECT org, dataset, deed FROM `+period.LatestSQL+` AS latest WHERE period = $1`, c.Period)
+	standings, err := pgx.CollectRows(rows, pgx.RowToStructByPos[standing])
+	if err != nil {
+		return c, err
+	}
+	orgs, err := s.expected(ctx, reader, source, sel, standings)
+	for _, st := range standings {
+		if st.Dataset != source.Name || !slices.Contains(orgs, st.Org) {
+			continue
+		}
+		switch st.Deed {
+		case period.Approve:
+			c.Submitted, c.Approved = c.Submitted+1, c.Approved+1
+		case period.Submit:
+			c.Submitted++
+		}
+	}
+	c.Expected = len(orgs)
 	return c, err
 }
 
-// expected returns those that owe the rows. A shared dataset has one, with no name.
-func (s *Set) expected(ctx context.Context, reader account.Account, source *summary.Source, sel Selection) (orgs []string, err error) {
+func (s *Set) coverageByRows(ctx context.Context, reader account.Account, source *summary.Source, sel Selection) (c Coverage, err error) {
+	orgs, err := s.expected(ctx, reader, source, sel, nil)
+	if err != nil {
+		return c, err
+	}
+	counts, err := s.Summaries.Counts(ctx, source.Dataset, scope(reader), "")
+	c.Expected = len(orgs)
+	c.Submitted = len(slices.DeleteFunc(orgs, func(org string) bool { return counts.Of(org) == 0 }))
+	return c, err
+}
+
+// expected returns those that owe the rows. As in the grid, one that has lost its members
+// stays in a period in which it has a standing. A shared dataset has one, with no name.
+func (s *Set) expected(ctx context.Context, reader account.Account, source *summary.Source, sel Selection, standings []standing) (orgs []string, err error) {
 	if source.Shared {
 		return []string{""}, nil
 	}
 	if orgs = []string{reader.Org}; reader.Reviewer {
 		orgs, _, err = s.accounts.Organisations(ctx)
+		for _, st := range standings {
+			if st.Org != "" && !slices.Contains(orgs, st.Org) {
+				orgs = append(orgs, st.Org)
+			}
+		}
 	}
 	chosen := sel.Values(source.Org)
 	return slices.DeleteFunc(orgs, func(org string) bool {

@@ -36,8 +36,9 @@ func Open(ctx context.Context, pool *pgxpool.Pool, c *config.Config, datasets da
 		return nil, err
 	}
 	s := &Set{Summaries: summaries, pool: session.Pool{Pool: pool}, accounts: account.NewStore(pool)}
+	labelled := map[*summary.Dimension]string{}
 	for i := range c.Reports {
-		r, err := bind(&c.Reports[i], summaries)
+		r, err := bind(&c.Reports[i], summaries, labelled)
 		if err != nil {
 			return nil, err
 		}
@@ -97,7 +98,7 @@ type Figures struct {
 	Selection Selection // with a saved report's own
 	Coverage  Coverage
 
-	periods []string // that the reader knows of, in order, for which there may be gaps
+	periods timeline // if it groups by them
 }
 
 // Figures computes a report. It waits so long for a summary that is being made. Its errors include summary's.
@@ -108,16 +109,19 @@ func (s *Set) Figures(ctx context.Context, reader account.Account, r *Report, se
 	if f.Result, err = s.Summaries.Answer(ctx, q); err != nil {
 		return f, err
 	}
-	if slices.Contains(r.By, r.Source.Period) {
+	if at := slices.Index(r.By, r.Source.Period); at >= 0 {
 		stored, err := s.Summaries.Values(ctx, r.Source, q.Org, r.Source.Period, MaxRows)
 		if err != nil {
 			return f, err
 		}
-		f.periods = r.Source.Periods.Names()
-		for _, name := range slices.DeleteFunc(stored, func(name *string) bool { return name == nil }) {
-			f.periods = append(f.periods, *name)
+		for _, row := range f.Rows {
+			stored = append(stored, row.By[at])
 		}
-		f.periods = inSequence(f.periods)
+		f.periods = newTimeline(r.Source, stored)
+		f.periods.sort(f.Rows, at)
+		if len(r.By) == 2 {
+			f.periods.sort(f.Subtotals[at], 0)
+		}
 	}
 	f.Coverage, err = s.coverage(ctx, reader, r.Source, f.Selection)
 	return f, err
@@ -127,6 +131,9 @@ func (s *Set) Figures(ctx context.Context, reader account.Account, r *Report, se
 // Where only a large table has them, it makes do with those of the catalog or of the figures.
 func (s *Set) Choices(ctx context.Context, reader account.Account, f Figures, d *summary.Dimension) ([]*string, error) {
 	values, err := s.Summaries.Values(ctx, f.Source, scope(reader), d, MaxChoices)
+	if d == f.Source.Period {
+		slices.SortStableFunc(values, newTimeline(f.Source, values).compare)
+	}
 	if values != nil || err != nil {
 		return values, err
 	}

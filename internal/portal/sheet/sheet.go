@@ -1,4 +1,4 @@
-// Package sheet writes a workbook of one sheet with excelize's StreamWriter, so
+// Package sheet writes a sheet of rows as a workbook with excelize's StreamWriter, so
 // that text stays text and memory stays flat.
 package sheet
 
@@ -110,6 +110,13 @@ func (w *Writer) row(values []record.Value, style int) {
 	} else if w.err == nil {
 		w.err = w.stream.SetRow("A"+strconv.Itoa(w.rows), cells)
 	}
+}
+
+// Notes adds a second sheet, with a line of text in each row.
+func (w *Writer) Notes(lines []string) {
+	const name, width = "Notes", 100
+	_, err := w.book.NewSheet(name)
+	w.err = cmp.Or(w.err, err, w.book.SetColWidth(name, "A", "A", width), w.book.SetSheetCol(name, "A1", &lines))
 }
 
 // survives reports whether text is read back as it is. Without a word, excelize cuts

@@ -108,13 +108,20 @@ func (q Query) answerSQL(l *layout, partials string) string {
 	if len(names) > 0 {
 		level, sets = "grouping("+list+")", "GROUPING SETS (("+list+"), ()"+phrase.When(len(names) == 2, ", (b0), (b1)")+")"
 	}
+	// Equal values can be spelled in several ways, as in citext. Every group gets the same one.
+	spelling := func(name string) string {
+		if len(names) == 1 {
+			return name + "::text"
+		}
+		return fmt.Sprintf(`min(%[1]s::text COLLATE "C") OVER (PARTITION BY %[1]s)`, name)
+	}
 	return fmt.Sprintf(`
 		SELECT %[1]s, coalesce(bool_or(doubt), false), ARRAY[%[2]s]::text[], ARRAY[%[3]s]::text[]
 		FROM (
 			SELECT %[4]s, %[5]s AS doubt FROM (%[6]s) AS partial %[7]s HAVING sum(n) <> 0 OR bool_or(lost) LIMIT %[8]d
 		) AS grouped
 		GROUP BY %[9]s ORDER BY 1%[10]s`,
-		level, phrase.List(names, func(name string) string { return name + "::text" }),
+		level, phrase.List(names, spelling),
 		phrase.List(q.Measures, func(m Measure) string { return "coalesce(trim_scale(" + l.measureSQL(m) + ")::text, '')" }),
 		strings.Join(items, ", "), doubt, partials, groupBySQL(values), q.Limit+1, sets, phrase.When(list != "", ", "+list))
 }

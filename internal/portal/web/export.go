@@ -130,13 +130,13 @@ var making = semaphore.NewWeighted(2)
 var errNoWorkbook = httpError{status: http.StatusNotFound, code: "no_workbook"}
 
 // sendWorkbook makes the workbook in a file first, so that a slow link holds no memory.
-func sendWorkbook(w *response, r *request, name string, columns []sheet.Column, rows rowSource) error {
+func sendWorkbook(w *response, r *request, name string, columns []sheet.Column, rows rowSource, notes ...string) error {
 	file, err := temp.New()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	err = writeWorkbook(r, file, columns, rows)
+	err = writeWorkbook(r, file, columns, rows, notes)
 	if errors.Is(err, sheet.ErrUnfit) {
 		return errNoWorkbook
 	}
@@ -149,13 +149,16 @@ func sendWorkbook(w *response, r *request, name string, columns []sheet.Column, 
 	return nil
 }
 
-func writeWorkbook(r *request, file *temp.File, columns []sheet.Column, rows rowSource) error {
+func writeWorkbook(r *request, file *temp.File, columns []sheet.Column, rows rowSource, notes []string) error {
 	if err := making.Acquire(r.Context(), 1); err != nil {
 		return err
 	}
 	defer making.Release(1)
 	book := sheet.NewWriter(columns)
 	defer book.Close()
+	if len(notes) > 0 {
+		book.Notes(notes)
+	}
 	err := rows(func(cells []record.Value) error {
 		book.Row(cells)
 		return nil

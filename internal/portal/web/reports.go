@@ -67,7 +67,8 @@ func (h reports) explored(r *request) (*reporting.Report, reporting.Selection, e
 }
 
 // How long a request waits for a summary that is being made. A page then asks again by itself.
-const pagePatience, programPatience = 3 * time.Second, time.Minute
+// A download or a program waits for less than the minute after which many proxies give up.
+const pagePatience, programPatience = 3 * time.Second, 45 * time.Second
 
 // show answers with a page, JSON or a download.
 func (h reports) show(find reportFinder) handler {

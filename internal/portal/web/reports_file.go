@@ -11,7 +11,8 @@ import (
 	"github.com/pgpour/pgpour/internal/record"
 )
 
-// downloadFigures sends a row for each group, in which a gap is an empty cell. A workbook ends with the totals.
+// downloadFigures sends a row for each group, in which a gap is an empty cell. A workbook
+// ends with the totals, and has a sheet that says what they rest on.
 func downloadFigures(w *response, r *request, f reporting.Figures, extension string) error {
 	head, rows := f.Headings(r.lang), f.Rows
 	name, headings := cmp.Or(f.Name, f.Source.Name)+extension, slices.Concat(head.Names, head.Figures)
@@ -38,7 +39,7 @@ func downloadFigures(w *response, r *request, f reporting.Figures, extension str
 	for _, heading := range headings {
 		columns = append(columns, sheet.Column{Heading: heading})
 	}
-	return sendWorkbook(w, r, name, columns, each)
+	return sendWorkbook(w, r, name, columns, each, basisOf(f, r).lines(f, r.lang)...)
 }
 
 func figureCells(f reporting.Figures, row summary.Row) (cells []record.Value) {

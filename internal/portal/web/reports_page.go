@@ -10,7 +10,6 @@ import (
 
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/chart"
-	"github.com/pgpour/pgpour/internal/portal/locale"
 	"github.com/pgpour/pgpour/internal/portal/reporting"
 	"github.com/pgpour/pgpour/internal/portal/summary"
 )
@@ -40,11 +39,10 @@ type reportView struct {
 	Computing         bool
 	Reviewer          bool
 
-	Explore  *exploreMenus // nil for a report with a name
-	Menus    []reportMenu  // its filters
-	Chosen   reporting.Selection
-	Narrowed []string // each filter in words
-	Covers   string
+	Explore *exploreMenus // nil for a report with a name
+	Menus   []reportMenu  // its filters
+	Chosen  reporting.Selection
+	Basis   reportBasis
 
 	Drawings []drawing
 	Table    reporting.Table
@@ -97,7 +95,7 @@ func (h reports) page(w *response, r *request, report *reporting.Report, sel rep
 	}
 	if err != nil {
 		v.Result = nil
-	} else if err := v.show(r.lang); err != nil {
+	} else if err := v.show(r); err != nil {
 		return err
 	}
 	if v.Rows = len(v.Table.Body); !r.URL.Query().Has(allRowsKey) {
@@ -112,15 +110,10 @@ func (h reports) page(w *response, r *request, report *reporting.Report, sel rep
 	return w.render(status, "report", v)
 }
 
-func (v *reportView) show(l locale.Language) error {
+func (v *reportView) show(r *request) error {
 	const wide, narrow = 900, 330
-	v.Table, v.Covers = v.Figures.Table(l), v.coverage(l)
-	for _, f := range v.Selection.Filters {
-		v.Narrowed = append(v.Narrowed, l.Say("colon", f.Dimension.Label.In(l), phrase.List(f.Values, func(value *string) string { return reporting.Value(f.Dimension, value, l) })))
-	}
-	if v.Selection.Approved {
-		v.Narrowed = append(v.Narrowed, l.Say("report.approved"))
-	}
+	l := r.lang
+	v.Table, v.Basis = v.Figures.Table(l), basisOf(v.Figures, r)
 	for _, c := range v.Charts(l) {
 		large, errLarge := c.SVG(wide)
 		small, errSmall := c.SVG(narrow)
@@ -134,23 +127,6 @@ func (v *reportView) show(l locale.Language) error {
 		v.Drawings = append(v.Drawings, d)
 	}
 	return nil
-}
-
-func (v *reportView) coverage(l locale.Language) string {
-	c, state := v.Coverage, "open"
-	switch alone := !v.Reviewer || v.Source.Shared; {
-	case c.Period == "" && alone, c.Expected == 0:
-		return ""
-	case c.Period == "":
-		return l.Say("report.coverage.rows", c.Submitted, c.Expected)
-	case !alone:
-		return l.Say("colon", c.Period, l.Say("report.coverage.submitted", c.Submitted, c.Expected)+", "+l.Say("report.coverage.approved", c.Approved))
-	case c.Approved > 0:
-		state = "approved"
-	case c.Submitted > 0:
-		state = "submitted"
-	}
-	return l.Say("colon", c.Period, l.Say("report.one."+state))
 }
 
 // A reportMenu is a choice of one among some options.

@@ -78,6 +78,7 @@ document.querySelectorAll("#progress").forEach(follow);
 document.querySelectorAll("#print").forEach((button) => {
   button.hidden = false;
   button.onclick = () => print();
+  if (location.hash === "#print") addEventListener("load", button.onclick); // from a page that had only the first rows
 });
 document.querySelectorAll("time").forEach((time) => {
   time.title = time.textContent;
