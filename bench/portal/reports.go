@@ -60,7 +60,10 @@ func (r *rig) reports(ctx context.Context) (line string, met bool, err error) {
 		name  string
 		times int
 		write func(context.Context) error
-	}{{"at rest", 9, func(context.Context) error { return nil }}, {"after a form", 9, run.member.fillIn}, {"after an upload", 3, run.upload}} {
+	}{
+		{"at rest", 9, func(context.Context) error { return nil }}, {"after a form", 9, run.member.fillIn},
+		{"after an upload", 3, run.upload("file", r.farmers())}, {"after an upload of as many rows as a whole season has", 1, run.upload("large", r.seasonRows)},
+	} {
 		figures, within, err := run.timeAfter(ctx, moment.times, moment.write)
 		if err != nil {
 			return "", false, fmt.Errorf("%s: %w", moment.name, err)
@@ -177,17 +180,19 @@ func (r *reportRun) check(ctx context.Context, texts map[string]string) error {
 	return nil
 }
 
-// upload adds a season's worth of farmers the first time, and then changes them all.
-func (r *reportRun) upload(ctx context.Context) error {
-	file := []byte("farmer,campaign,cooperative,area_ha,weight_kg,delivered_on\n")
-	for i := range r.farmers() {
-		file = fmt.Appendf(file, "file%d,%s,SCOOP-%05d,1.5,%d,2025-11-03\n", i, lastSeason, 1+i%7000, 100+r.member.random.IntN(20_000))
+// upload returns a write that adds some farmers the first time, and then changes them all.
+func (r *reportRun) upload(prefix string, farmers int) func(context.Context) error {
+	return func(ctx context.Context) error {
+		file := []byte("farmer,campaign,cooperative,area_ha,weight_kg,delivered_on\n")
+		for i := range farmers {
+			file = fmt.Appendf(file, "%s%d,%s,SCOOP-%05d,1.5,%d,2025-11-03\n", prefix, i, lastSeason, 1+i%7000, 100+r.member.random.IntN(20_000))
+		}
+		s, err := r.send(ctx, 0, file, true)
+		if err == nil {
+			_, err = r.await(ctx, 0, s.ID, 10*time.Millisecond)
+		}
+		return err
 	}
-	s, err := r.send(ctx, 0, file, true)
-	if err == nil {
-		_, err = r.await(ctx, 0, s.ID, 10*time.Millisecond)
-	}
-	return err
 }
 
 // download fetches the reports' files, and then times one of Explore's with a row for each cooperative.

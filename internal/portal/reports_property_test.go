@@ -2,6 +2,7 @@ package portal
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -58,6 +59,17 @@ reports:
   soils: {dataset: crop, by: [plot.soil], measures: {kg: {sum: kg}, damp: {sum: damp}}}
   plots: {dataset: plot, by: [soil], measures: {plots: {count: rows}}}
 `
+
+// census is a second way into the crops, whose files also delete.
+const census = `datasets:
+  census:
+    into: crop
+    key: [org, farmer, campaign]
+    owner: org
+    period: campaign
+    delete_missing: true
+    max_delete: 100
+    lookup: {coop_id: coop.code, plot_id: plot.tag}`
 
 // A plainReport is one as a person would write it in SQL.
 type plainReport struct{ name, by, measures, from string }
@@ -185,7 +197,7 @@ func (g grower) upload() (id string) {
 	for _, farmer := range g.Perm(8)[:1+g.IntN(6)] {
 		file += strings.Join(g.crop(fmt.Sprint("f", farmer)), ",") + "\n"
 	}
-	return g.sendTo("crop", "?confirm=true&without_rejects=true", file)
+	return g.sendTo(g.pick("crop", "crop", "census"), "?confirm=true&without_rejects=true", file)
 }
 
 func (g grower) step(reviewer user) {
@@ -209,9 +221,11 @@ func (g grower) step(reviewer user) {
 	}
 }
 
+var reportRounds = flag.Int("report-rounds", 14, "rounds of random writes after which the reports are compared")
+
 func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 	t.Parallel()
-	s := start(t, crops, cropConfig)
+	s := start(t, crops, strings.Replace(cropConfig, "datasets:", census, 1))
 	second, _, err := s.run(Options{Config: s.Config, Listen: "127.0.0.1:0", Worker: s.service.worker})
 	if err != nil {
 		t.Fatal(err)
@@ -226,7 +240,7 @@ func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 		{"coop.region=West&period=2026", "region = 'West' AND campaign = '2026'"},
 		{"approved_only=true", `(SELECT deed FROM pgpour_portal.period_event AS e WHERE (e.org, period) = (t.org, campaign) ORDER BY id DESC LIMIT 1) = 'approved'`},
 	}
-	for round := range 14 {
+	for round := range *reportRounds {
 		var writing sync.WaitGroup
 		for _, g := range growers {
 			writing.Go(func() {
@@ -259,7 +273,7 @@ func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 			t.FailNow()
 		}
 	}
-	s.db.WantRows(t, `SELECT count(*) > 12 FROM crop`, "t")
-	s.db.WantRows(t, `SELECT count(*) > 5 FROM pgpour_portal.upload WHERE state = '`+string(submission.Done)+`'`, "t")
+	s.db.WantRows(t, `SELECT count(*) > 6 FROM crop`, "t")
+	s.db.WantRows(t, `SELECT count(*) > 5 AND count(DISTINCT dataset) > 1 FROM pgpour_portal.upload WHERE state = '`+string(submission.Done)+`'`, "t")
 	wantNotIn(t, s.log.String(), "could not refresh")
 }
