@@ -15,7 +15,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, README.md, CHANGELOG.md, docs/*.*, examples, { src: bin/share, dst: share }]
+  - files: [LICENSE, README.md, CHANGELOG.md, docs/*.*, docs/recipes, examples, { src: bin/share, dst: share }]
     format_overrides:
       - { goos: windows, formats: [zip] }
 
@@ -42,6 +42,7 @@ nfpms:
       - { src: CHANGELOG.md, dst: /usr/share/doc/pgpour/CHANGELOG.md }
       - { dst: /usr/share/doc/pgpour/docs, type: dir }
       - { src: docs/*.*, dst: /usr/share/doc/pgpour/docs/ }
+      - { src: docs/recipes, dst: /usr/share/doc/pgpour/docs/recipes, type: tree }
       # Slim systems drop /usr/share/doc, and the README's first command needs the examples.
       - { dst: /usr/share/pgpour, type: dir }
       - { src: examples, dst: /usr/share/pgpour/examples, type: tree }

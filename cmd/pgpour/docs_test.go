@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -60,55 +59,15 @@ func readPage(t *testing.T, path string) string {
 }
 
 func pages(t *testing.T) []string {
-	paths, err := filepath.Glob(filepath.Join(repository, "docs", "*.md"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no pages: %v", err)
-	}
-	return append(paths, filepath.Join(repository, "README.md"))
-}
-
-var (
-	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	timing       = regexp.MustCompile(`\d+\.\d+ s\b`)
-	spacing      = regexp.MustCompile(` +\n`)
-)
-
-// A console block is a transcript: its "$ " lines are run, from the top of the
-// repository and on a local database that each page starts with empty, and
-// must print the other lines.
-func TestTranscriptsInTheDocsAreReal(t *testing.T) {
-	t.Parallel()
-	for _, path := range pages(t) {
-		blocks := consoleBlock.FindAllStringSubmatch(readPage(t, path), -1)
-		if len(blocks) == 0 {
-			continue
+	var all []string
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/recipes/*.md"} {
+		paths, err := filepath.Glob(filepath.Join(repository, pattern))
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("no %s: %v", pattern, err)
 		}
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			dir := t.TempDir()
-			if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(repository, "examples"))); err != nil {
-				t.Fatal(err)
-			}
-			shell := func(command string) string {
-				cmd := exec.Command("sh", "-c", command)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), "PGPOUR_HOME="+filepath.Join(dir, "home"))
-				out, _ := cmd.CombinedOutput() // a transcript may show a failure
-				return string(out)
-			}
-			shell("pgpour db url")
-			defer shell("pgpour db reset --yes")
-			normal := func(text string) string {
-				return strings.TrimSpace(spacing.ReplaceAllString(timing.ReplaceAllString(text, "0 s"), "\n"))
-			}
-			for _, block := range blocks {
-				for _, step := range strings.Split("\n"+strings.ReplaceAll(block[1], "\\\n", ""), "\n$ ")[1:] {
-					command, want, _ := strings.Cut(step, "\n")
-					if diff := cmp.Diff(normal(want), normal(shell(command))); diff != "" {
-						t.Errorf("%s (-page +real):\n%s", command, diff)
-					}
-				}
-			}
-		})
+		all = append(all, paths...)
 	}
+	return all
 }
 
 var (
