@@ -13,7 +13,7 @@ import (
 // by which errors call it. The zero value copies a MySQL database into new tables.
 type MigrateOptions struct {
 	// Options hold for every table. Only Rejects, OnReject, MaxRejects, DryRun,
-	// Strict, Reload, StripNUL, Connections, BatchRows and Progress apply.
+	// Strict, Reload, MaxDelete, StripNUL, Connections, BatchRows and Progress apply.
 	Options
 
 	// Plan is the path of a plan, which merges into existing tables with fresh ids.
@@ -23,10 +23,21 @@ type MigrateOptions struct {
 	Tables, Exclude []string
 	// Schema is the target's; by default the current one.
 	Schema string
-	// Verify afterwards compares counts and a checksum of each column.
+	// Verify afterwards compares counts and a checksum of each column, and fails if
+	// the source has changed since it was read.
 	Verify bool
 	// IDMap is the path of a CSV file that gets each row's stream, old id and new id.
 	IDMap string
+
+	// CatchUp applies what the source has inserted, changed and deleted since the migration.
+	CatchUp bool
+	// Prefer is "source" or "target": whose version holds, of a row that both sides
+	// changed. Without it that is a bad row.
+	Prefer string
+	// SourceMoved says that the source is the same database, on another server than before.
+	SourceMoved bool
+	// Undo deletes the rows that the migration inserted, unless other rows refer to them.
+	Undo bool
 }
 
 // A MigrateResult says what a migration did. Its JSON is the command's summary.
@@ -53,6 +64,10 @@ type Verification struct {
 	TargetRows int64 `json:"target_rows"`
 	// Differing names the columns whose checksums are not the same.
 	Differing []string `json:"differing_columns"`
+	// ChangedInTarget counts the rows that a catch-up left out, because someone else has changed or deleted them.
+	ChangedInTarget int64 `json:"changed_in_target,omitempty"`
+	// SourceChanged is true if the source has had other rows since it was read.
+	SourceChanged bool `json:"source_changed,omitempty"`
 }
 
 // An Omission is a part of the source's schema that a copy lacks.
@@ -102,5 +117,7 @@ func (o MigrateOptions) internal() (all migrate.Options, err error) {
 	}
 	all.Options, all.Tables, all.Exclude = all.With(spec.Options(o.Options)), append(all.Tables, o.Tables...), append(all.Exclude, o.Exclude...)
 	all.Schema, all.Verify, all.IDMap = cmp.Or(o.Schema, all.Schema), o.Verify || all.Verify, cmp.Or(o.IDMap, all.IDMap)
+	all.CatchUp, all.Undo, all.SourceMoved = o.CatchUp || all.CatchUp, o.Undo || all.Undo, o.SourceMoved || all.SourceMoved
+	all.Prefer = cmp.Or(migrate.Side(o.Prefer), all.Prefer)
 	return all, nil
 }

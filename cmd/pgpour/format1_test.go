@@ -112,6 +112,11 @@ $`)
 		u.want(t, migrate+" --schema copy", 0, `members +2 resumed, verified\n.*topics +2 resumed, 2 inserted, verified`)
 		db.WantRows(t, `SELECT id FROM copy.topics ORDER BY id`, "1", "2", "4", "5")
 		db.WantRows(t, `SELECT contype FROM pg_constraint WHERE conrelid = 'copy.topics'::regclass AND contype IN ('f', 'p') ORDER BY 1`, "f", "p")
+
+		u.want(t, migrate+" --plan plan.yaml --id-map ids.csv && cat ids.csv", 0, `(?s)stream,old_id,new_id\nmembers,.*topics,4,5\ntopics,5,6\n$`)
+		for _, flags := range []string{"--plan plan.yaml --catch-up", "--plan plan.yaml --undo", "--schema copy --catch-up"} {
+			u.want(t, migrate+" "+flags, 1, `an earlier release migrated it`)
+		}
 	})
 }
 

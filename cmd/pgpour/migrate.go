@@ -31,12 +31,15 @@ func newMigrateCommand(out *output) *cobra.Command {
 		Short: "Copy a MySQL database, or merge it into tables that are in use",
 		Long: `Copy the schema and rows of a MySQL or MariaDB database into new tables. With
 --plan, merge it into existing ones instead, with fresh ids, while the
-application keeps running. The source is only read, from one snapshot. The
-same command finishes a migration that stopped short, and does not repeat one
-that is done.`,
+application keeps running. The same command finishes a migration that stopped
+short, and does not repeat one that is done.
+
+The source is only read, and can stay in use. To cut over, run --catch-up until
+little is left, stop the source's writes, and run --catch-up --verify.`,
 		Example: `  pgpour migrate mysql://user@host/shop
   pgpour migrate plan mysql://user@host/social > plan.yaml
-  pgpour migrate mysql://user@host/social --plan plan.yaml --verify`,
+  pgpour migrate mysql://user@host/social --plan plan.yaml
+  pgpour migrate mysql://user@host/social --plan plan.yaml --catch-up --verify`,
 		Args: oneSource,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if o.plan != "" {

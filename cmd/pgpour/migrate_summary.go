@@ -58,14 +58,14 @@ func (o *output) printMigration(res migrate.Result, opts migrate.Options, err er
 	o.sayProblems(res.Warnings, nil)
 	if o.json {
 		o.printJSON(s)
-	} else if err == nil || total.Read > 0 {
+	} else if err == nil || total.Read+total.Deleted > 0 {
 		o.printStreams(res, opts, total, err == nil)
 	}
 	switch {
 	case err != nil:
 		o.printError(err)
 		final := errors.Is(err, journal.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, ledger.ErrFenced)
-		if total.Read > 0 && !opts.DryRun && !final {
+		if total.Read > 0 && !opts.DryRun && !opts.CatchUp && !final {
 			o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
 		}
 	case total.Rejected > 0:
@@ -80,7 +80,7 @@ func (o *output) printStreams(res migrate.Result, opts migrate.Options, total re
 		width = max(width, len([]rune(t.Stream+t.Table)))
 	}
 	for _, t := range res.Tables {
-		if done || t.Read > 0 {
+		if done || t.Read+t.Deleted > 0 {
 			o.print("%-*s  %s", width+len(" > "), t.Stream+" → "+t.Table, describeStream(t))
 			o.printRowByRow(t.RowByRow)
 		}
@@ -89,10 +89,13 @@ func (o *output) printStreams(res migrate.Result, opts migrate.Options, total re
 		return
 	}
 	line := fmt.Sprintf("%s in %.2f s", rows(total.Read), res.Seconds)
+	if opts.Undo {
+		line = fmt.Sprintf("%s deleted in %.2f s", rows(total.Deleted), res.Seconds)
+	}
 	switch {
 	case opts.DryRun:
 		line += ", a dry run that changed nothing"
-	case total.Read > 0 && total.Resumed == total.Read:
+	case total.Read > 0 && total.Resumed == total.Read && !opts.CatchUp:
 		line += "; an earlier run had migrated them all, and none was added again"
 	}
 	if total.Rejected > 0 && opts.Rejects != "" {

@@ -54,7 +54,11 @@ func TestTheMigrationsInTheDocsAreReal(t *testing.T) {
 	if !strings.Contains(page, readPage(t, filepath.Join(f.dir, "examples", "migrate", "plan.yaml"))) {
 		t.Error("the page does not show the example's plan")
 	}
-	for _, step := range regexp.MustCompile("```sh\n(pgpour .*)\n```\n(?:\n```text\n([^`]*)```)?").FindAllStringSubmatch(page, -1) {
+	for _, step := range regexp.MustCompile("```sh\n(pgpour .*|mysql forum -e .*)\n```\n(?:\n```text\n([^`]*)```)?").FindAllStringSubmatch(page, -1) {
+		if sql, writes := strings.CutPrefix(step[1], "mysql forum -e "); writes {
+			f.source.Exec(t, strings.Trim(sql, `"`))
+			continue
+		}
 		got, _ := f.run(0, step[1])
 		if diff := cmp.Diff(timing.ReplaceAllString(step[2], ""), timing.ReplaceAllString(got, "")); step[2] != "" && diff != "" {
 			t.Errorf("%s (-page +real):\n%s", step[1], diff)
@@ -62,7 +66,7 @@ func TestTheMigrationsInTheDocsAreReal(t *testing.T) {
 	}
 	f.target.WantRows(t, `SELECT p.id, name, parent_id, origin FROM posts AS p JOIN users ON users.id = user_id ORDER BY p.id`,
 		"1|ours|NULL|app", "2|first|NULL|forum", "3|ours|2|forum", "4|first|3|forum")
-	f.target.WantRows(t, `SELECT count(*) FROM members`, "2")
+	f.target.WantRows(t, `SELECT count(*) FROM forum.members`, "0")
 	for file, want := range map[string]string{"ids.csv": "members,2,1\n", "plan.yaml": "refs: {member_id: members, reply_to: topics}"} {
 		if got := readPage(t, filepath.Join(f.dir, file)); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %q:\n%s", file, want, got)

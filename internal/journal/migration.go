@@ -21,13 +21,19 @@ import (
 // the plan no longer give, or the target no longer has.
 var ErrChanged = errors.New("the source has changed")
 
+// ErrMoved is the ErrChanged of a stream whose committed rows the source no longer gives.
+var ErrMoved = fmt.Errorf("%w", ErrChanged)
+
+// CatchUp is the advice for a finished migration whose source has changed.
+const CatchUp = "to carry the changes over, add --catch-up"
+
 // A Migration holds the journals of streams that start together, and share a
 // rejects file. Call Open, Recall, each stream's Admit, and Record.
 type Migration struct {
 	Session *session.Session
 	// Database is what the ledger knows the source by, and Name what people do.
-	Database, Name string
-	Reload         bool
+	Database, Name  string
+	Reload, CatchUp bool
 	// Restart, unless "", says how to start over in place of --reload.
 	Restart string
 	// Ledger is false only in a dry run, which does without if there is none.
@@ -92,12 +98,13 @@ func (m *Migration) known(ctx context.Context) (known []*ledger.Stream, err erro
 
 // pair finds the streams' earlier entries: by name or, if that was changed, by
 // query. A stream that is new in both takes over one that stopped halfway in its
-// table, whose rows it would otherwise add again.
+// table, whose rows it would otherwise add again. In a catch-up, so it does one with its fields.
 func (m *Migration) pair(unclaimed []*ledger.Stream) {
 	for _, same := range []func(*Stream, *ledger.Stream) bool{
 		func(s *Stream, e *ledger.Stream) bool { return e.Name == s.Name },
 		func(s *Stream, e *ledger.Stream) bool { return e.Settings == s.identity() },
 		func(_ *Stream, e *ledger.Stream) bool { return !m.Reload && !e.Finished && e.Position > 0 },
+		func(s *Stream, e *ledger.Stream) bool { return m.CatchUp && e.Position > 0 && e.Head == s.layout() },
 	} {
 		for _, s := range m.streams {
 			at := slices.IndexFunc(unclaimed, func(e *ledger.Stream) bool { return e.Target == s.Target.OID && same(s, e) })
@@ -122,7 +129,7 @@ func (m *Migration) startsAnew(ctx context.Context) (bool, error) {
 		case err != nil, gone && m.Reload:
 			return true, err
 		case gone:
-			return true, m.changed("target", s.earlier, "the table has none of them any more")
+			return true, m.changed("target", s.earlier, "the table has none of them any more").Try("to start again, add --reload")
 		}
 	}
 	return false, nil
@@ -181,12 +188,23 @@ func (m *Migration) changed(what string, entry *ledger.Stream, how string) *repo
 			what, phrase.Count(entry.Position, "row", "rows"), entry.Name, entry.TargetName, entry.Updated.Format(time.DateTime), how),
 		Hint: m.Restart, Err: ErrChanged,
 	}
-	if e.Hint == "" {
-		e.Try("undo the change%s; or %s", phrase.When(what == "source", ", which may also be in the stream's select or refs"), m.restart())
+	if what == "source" {
+		e.Err = ErrMoved
+	}
+	switch {
+	case what == "source" && entry.Tracked():
+		e.Hint = CatchUp
+	case what == "source" && entry.Server != nil:
+		e.Try("the stream has no key, so its changes cannot be followed; %s", m.restart(entry))
+	case e.Hint == "":
+		e.Try("undo the change%s; or %s", phrase.When(what == "source", ", which may also be in the stream's select or refs"), m.restart(entry))
 	}
 	return e
 }
 
-func (m *Migration) restart() string {
+func (m *Migration) restart(entry *ledger.Stream) string {
+	if m.Restart == "" && entry.Tracked() {
+		return "take the migrated rows out with --undo, and start again"
+	}
 	return cmp.Or(m.Restart, "delete all the migrated rows and add --reload")
 }

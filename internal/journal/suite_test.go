@@ -133,13 +133,13 @@ func TestAKilledLoadLeavesAPrefixAndTheSameCommandFinishesIt(t *testing.T) {
 		if err := child.Start(); err != nil {
 			tr.Fatal(err)
 		}
-		tr.await(1, waiting, nil)
+		committed := tr.committedBefore(50) // which another connection may still be at
+		tr.await(1, fmt.Sprintf(`%s AND (SELECT count(*) FROM t WHERE n > 0) = %d`, waiting, committed), nil)
 		if err := child.Process.Kill(); err != nil || child.Wait() == nil {
 			tr.Fatalf("the child was not killed: %v", err)
 		}
 		open()
 		tr.await(0, `application_name = 'killed'`, nil)
-		committed := tr.committedBefore(50)
 		tr.wantRows(committed)
 
 		want := report.Counts{Read: rows, Inserted: int64(rows - committed), Unchanged: int64(committed)}

@@ -26,10 +26,12 @@ type Stream struct {
 	Conversion *spec.Options
 	// ServerZone is the TimeZone setting under which that Conversion was made.
 	ServerZone string
+	Tracking
 }
 
 // A Reservation says which new id each row of a stream gets. A row's slot is
-// its old id less Origin or, if that is nil, its position.
+// its old id less Origin or, if that is nil, its position. The ranges of rows that the
+// source has gained since come after those of the Slots.
 type Reservation struct {
 	Origin *int64
 	Slots  int64
@@ -47,12 +49,16 @@ func LockMigration(ctx context.Context, tx *session.Tx, source string) error {
 // Streams returns the streams from a source database that still count.
 func Streams(ctx context.Context, tx *session.Tx, source string) ([]*Stream, error) {
 	streams, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts, merge, conversion, server_zone
+		SELECT `+runColumns+`, source, name, clock, origin, slots, first_ids, id_counts, merge, conversion, server_zone,
+		       server, key, coalesce(links, 0), coalesce(types, 0), pass
 		FROM pgpour.stream JOIN pgpour.run ON id = run
 		WHERE source = $1::text AND NOT void ORDER BY id`, source),
 		func(row pgx.CollectableRow) (s *Stream, err error) {
 			s = new(Stream)
-			s.Run, err = scanRun(longerRow{row, []any{&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts, &s.Merge, &s.Conversion, &s.ServerZone}})
+			s.Run, err = scanRun(longerRow{row, []any{
+				&s.Source, &s.Name, &s.Clock, &s.Origin, &s.Slots, &s.FirstIDs, &s.IDCounts, &s.Merge, &s.Conversion, &s.ServerZone,
+				&s.Server, &s.Key, &s.Links, &s.Types, &s.Pass,
+			}})
 			return s, err
 		})
 	if err != nil {
@@ -89,10 +95,12 @@ func (s *Stream) Start(ctx context.Context, tx *session.Tx, earlier *Stream, o s
 		return err
 	}
 	s.Run = run
+	tx.Queue(`DELETE FROM pgpour.stream_block WHERE run IN (SELECT id FROM pgpour.run WHERE target = $1::oid AND kind = 'stream' AND void)`, s.Target)
 	_, err = tx.Exec(ctx, `
-		INSERT INTO pgpour.stream
-		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, $6::int8, coalesce($7::int8[], '{}'), coalesce($8::int8[], '{}'))`,
-		s.ID, s.Source, s.Name, s.Clock, s.Origin, s.Slots, s.FirstIDs, s.IDCounts)
+		INSERT INTO pgpour.stream (run, source, name, clock, origin, slots, first_ids, id_counts, server, key, links, types)
+		VALUES ($1::int8, $2::text, $3::text, $4::int8, $5::int8, $6::int8, coalesce($7::int8[], '{}'), coalesce($8::int8[], '{}'),
+		        $9::text, $10::text[], $11::int8, $12::int8)`,
+		s.ID, s.Source, s.Name, s.Clock, s.Origin, s.Slots, s.FirstIDs, s.IDCounts, s.Server, s.Key, s.Links, s.Types)
 	if err != nil {
 		return err
 	}

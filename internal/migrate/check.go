@@ -28,7 +28,7 @@ import (
 func (m *migration) checkPlan(ctx context.Context) error {
 	var streams []*stream
 	for _, planned := range m.Plan.Streams {
-		streams = append(streams, &stream{Stream: planned, idField: none})
+		streams = append(streams, &stream{Stream: planned, idField: none, changedField: none, copied: m.copy != nil})
 	}
 	for _, check := range []func(*stream) error{
 		func(s *stream) error { return m.bind(ctx, s) },
@@ -90,6 +90,8 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	case s.Load.Expands() && (s.ID != "" || len(s.Match) > 0):
 		return report.Usagef("id and match speak of a source row, of which explode and unpivot make several").
 			Try("give those rows a stream of their own, with refs to this one, and key: to merge them")
+	case s.Load.Expands() && s.Changed != "":
+		return report.Usagef("changed cannot go with explode or unpivot").Try("leave it out, and a catch-up reads all of the stream's rows")
 	case len(s.Match) > 0 && s.Load.OnConflict == spec.Update:
 		return report.Usagef("match never updates a row").Try("update the matched rows from a further stream that has key:")
 	case (s.ID != "" || len(s.Refs) > 0) && slices.ContainsFunc(s.Load.Null, isNumber):
@@ -105,7 +107,12 @@ func (m *migration) bind(ctx context.Context, s *stream) (err error) {
 	if s.header, err = s.expanded(rows.Header); err != nil {
 		return err
 	}
-	s.fields = s.header.Fields
+	s.fields, s.types = s.header.Fields, rows.Types()
+	if s.Changed != "" {
+		if s.changedField, err = s.field("changed", s.Changed); err != nil {
+			return err
+		}
+	}
 	err = m.sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
 		s.table, err = catalog.Load(ctx, tx, s.options.Table)
 		return err
@@ -160,11 +167,10 @@ func (s *stream) bindID() (err error) {
 	if s.idField, err = s.field("id", s.ID); err != nil {
 		return err
 	}
-	at := slices.IndexFunc(s.table.Columns, func(c *catalog.Column) bool { return s.sources[c].Field == s.idField })
-	if at < 0 {
+	if s.idColumn = s.columnOf(s.idField); s.idColumn == nil {
 		return report.Usagef("the id, %q, fills no column of %s", s.ID, s.table).Try("name it after the table's id column with AS")
 	}
-	if s.idColumn = s.table.Columns[at]; s.idColumn.Type.Integer() && s.idColumn.Sequence == nil {
+	if s.idColumn.Type.Integer() && s.idColumn.Sequence == nil {
 		return report.Usagef("column %q of %s has no sequence to take fresh ids from", s.idColumn.Name, s.table).
 			Try("make it an identity column; or, to keep the ids, leave out id and the refs to this stream")
 	}

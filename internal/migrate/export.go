@@ -5,12 +5,11 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/hex"
-	"errors"
-	"io"
 	"os"
 	"strconv"
 
-	"github.com/pgpour/pgpour/internal/migrate/idmap"
+	"github.com/pgpour/pgpour/internal/ledger"
+	"github.com/pgpour/pgpour/internal/migrate/inventory"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -24,7 +23,7 @@ func (m *migration) writeIDMap(ctx context.Context) error {
 	w := csv.NewWriter(file)
 	err = w.Write([]string{"stream", "old_id", "new_id"})
 	for _, s := range m.streams {
-		if err == nil && s.ids != nil {
+		if err == nil && s.idField != none {
 			err = m.writeIDs(ctx, s, w)
 		}
 	}
@@ -34,41 +33,34 @@ func (m *migration) writeIDMap(ctx context.Context) error {
 
 // writeIDs reads the stream again, since no list of its old ids is kept.
 func (m *migration) writeIDs(ctx context.Context, s *stream, w *csv.Writer) error {
-	rows, err := m.source.read(ctx, s)
+	_, rows, err := m.source.read(ctx, s)
 	if err != nil {
 		return err
 	}
-	var written idmap.SlotSet
-	for line := []string{s.Name, "", ""}; ; {
-		rec, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	written, t := inventory.New(), translator{stream: s, stuck: func(int64) bool { return false }}
+	defer written.Close()
+	self, line := &reference{field: s.idField, by: none, only: s}, []string{s.Name, "", ""}
+	err = eachRow(rows, func(rec *record.Record) error {
 		m.source.showEvery(s, "writing the id map", rec.Line)
 		old := rec.Values[s.idField]
-		slot, err := s.ids.Find(old.Data)
-		if err != nil {
-			return err
+		if old.Kind == record.Null || written.Put(&ledger.Item{Key: idKey(old.Data), State: ledger.Inserted}, false) != ledger.Unknown {
+			return nil
 		}
-		line[1] = string(old.Data)
-		if old.Kind == record.Bytes {
+		if line[1] = string(old.Data); old.Kind == record.Bytes {
 			line[1] = hex.EncodeToString(old.Data)
 		}
-		switch kept, excepted := s.exceptions.Get(slot); {
-		case old.Kind == record.Null, slot == none, written.Has(slot), excepted && kept == nil:
-			continue
-		case excepted:
-			line[2] = string(kept)
+		row, err := t.findParent(rec, self, s)
+		switch {
+		case err != nil, !row.state.InTable() && row.state != ledger.Matched, s.follower != nil && s.follower.find(old.Data).State == ledger.Awaited:
+			return err
+		case row.kept != nil:
+			line[2] = string(row.kept)
 		case s.renumbers():
-			line[2] = strconv.FormatInt(s.ids.NewID(slot), 10)
+			line[2] = strconv.FormatInt(row.id, 10)
 		default:
 			line[2] = line[1]
 		}
-		written.Add(slot)
-		if err := w.Write(line); err != nil {
-			return err
-		}
-	}
+		return w.Write(line)
+	})
+	return cmp.Or(err, written.Err())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
@@ -39,7 +40,28 @@ type feed struct {
 	// slot is the latest row's: none if its id is bad, and its position if it needs no id.
 	slot    int64
 	scratch []byte
-	newIDs  []byte // those of the latest row
+	item    ledger.Item // the latest row's; its state is Unknown if it has none
+
+	translator translator
+	itemizer   *itemizer // nil unless the stream is tracked
+}
+
+func newFeed(s *stream, header *record.Header, rows rowReader) *feed {
+	f := &feed{stream: s, header: header, rows: rows}
+	f.translator = translator{stream: s, stuck: func(slot int64) bool { return f.last && !f.settled.Has(slot) }}
+	if s.key != nil {
+		f.itemizer = newItemizer(s)
+	}
+	return f
+}
+
+// translate replaces the old ids of the row that was last handed out.
+func (f *feed) translate(rec *record.Record) error {
+	if f.slot == none || !f.renumbers() {
+		return f.translator.translateRefs(rec)
+	}
+	f.item.Target = f.ids.NewID(f.slot)
+	return f.translator.translateAs(rec, f.item.Target)
 }
 
 type rowReader interface {
@@ -99,11 +121,17 @@ func (f *feed) sumUp(rec *record.Record) {
 	seed := f.digest
 	for i := range f.refs {
 		if parent := f.refs[i].parent(rec); parent != nil {
-			seed += parent.ids.Mark * uint64(2*f.refs[i].field+1)
+			seed += parent.mark * uint64(2*f.refs[i].field+1)
 		}
 	}
 	f.scratch = rec.AppendContent(f.scratch[:0])
 	f.digest = xxh3.HashSeed(f.scratch, seed)
+	if f.itemizer != nil {
+		var keyed bool
+		if f.item, keyed = f.itemizer.item(rec, f.scratch); keyed {
+			f.item.State = ledger.Awaited
+		}
+	}
 }
 
 // nextOfAll is next, but goes on into the passes that follow.
@@ -124,7 +152,12 @@ func (f *feed) matching() bool { return len(f.nullable) == 0 || f.pass%2 == 0 }
 
 // forOtherPass reports whether rec can be matched and this pass does not match, or the reverse.
 func (f *feed) forOtherPass(rec *record.Record) bool {
-	return len(f.nullable) > 0 && f.matching() == slices.ContainsFunc(f.nullable, func(i int) bool { return rec.Values[i].Kind == record.Null })
+	return len(f.nullable) > 0 && f.matching() == f.cannotMatch(rec)
+}
+
+// cannotMatch reports whether a row has a NULL to match on.
+func (s *stream) cannotMatch(rec *record.Record) bool {
+	return slices.ContainsFunc(s.nullable, func(i int) bool { return rec.Values[i].Kind == record.Null })
 }
 
 func (f *feed) ready(rec *record.Record) (bool, error) {
@@ -161,8 +194,8 @@ func (r *reference) parent(rec *record.Record) *stream {
 	return r.to[string(rec.Values[r.by].Data)]
 }
 
-func (f *feed) isOwnID(rec *record.Record, r *reference) bool {
-	return bytes.Equal(rec.Values[r.field].Data, rec.Values[f.idField].Data)
+func (s *stream) isOwnID(rec *record.Record, r *reference) bool {
+	return bytes.Equal(rec.Values[r.field].Data, rec.Values[s.idField].Data)
 }
 
 func (f *feed) putOff(rec *record.Record) error {

@@ -10,13 +10,28 @@ import (
 func (o *Options) Flags() []flags.Group {
 	g := flags.NewGroup("Migrating")
 	g.BoolVar(&o.DryRun, "dry-run", false, "do the real migration, and roll it back")
-	g.BoolVar(&o.Verify, "verify", false, "afterwards compare counts and per-column checksums")
+	g.BoolVar(&o.Verify, "verify", false, "afterwards compare both sides, and fail if the source has changed since")
 	g.StringVar(&o.IDMap, "id-map", "", "write each row's stream, old id and new id to `FILE`, as CSV")
 	g.BoolVar(&o.Reload, "reload", false, "add the plan's rows again, whatever earlier migrations have done")
 	for _, shared := range flags.Of(spec.Migrate, &o.Options) {
 		g.AddFlagSet(shared.FlagSet) // but for those that it has in its own words
 	}
-	return []flags.Group{SelectionFlags(&o.Selection), g}
+	return []flags.Group{SelectionFlags(&o.Selection), g, o.followingFlags()}
+}
+
+func (o *Options) followingFlags() flags.Group {
+	g := flags.NewGroup("Following the source")
+	g.BoolVar(&o.CatchUp, "catch-up", false, "apply what the source has inserted, changed and deleted since")
+	g.StringVar((*string)(&o.Prefer), "prefer", "", "for a row that both sides changed, keep the version of `SIDE`: source or target")
+	for _, shared := range flags.Of(spec.Load, &o.Options) {
+		if limit := shared.Lookup("max-delete"); limit != nil {
+			limit.Usage = "allow up to `N` rows to go in all; by default half of each stream's"
+			g.AddFlag(limit)
+		}
+	}
+	g.BoolVar(&o.SourceMoved, "source-moved", false, "the source is the same database, on another server than before")
+	g.BoolVar(&o.Undo, "undo", false, "delete the rows that this migration inserted")
+	return g
 }
 
 // SelectionFlags returns the flags that choose tables.

@@ -97,9 +97,9 @@ func counts(res Result) string {
 	var streams []string
 	for _, t := range res.Tables {
 		text := t.Stream
-		for i, n := range []int64{t.Resumed, t.Inserted, t.Updated, t.Skipped, t.Rejected} {
+		for i, n := range []int64{t.Resumed, t.Inserted, t.Updated, t.Stale, t.Skipped, t.Rejected, t.Deleted} {
 			if n > 0 {
-				text += fmt.Sprintf(" %d %s", n, []string{"resumed", "inserted", "updated", "skipped", "rejected"}[i])
+				text += fmt.Sprintf(" %d %s", n, []string{"resumed", "inserted", "updated", "stale", "skipped", "rejected", "deleted"}[i])
 			}
 		}
 		streams = append(streams, text)

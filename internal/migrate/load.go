@@ -4,61 +4,57 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
+	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
-	"github.com/pgpour/pgpour/internal/spec"
 	"github.com/pgpour/pgpour/internal/transform"
 )
 
-// enterStreams finds each stream in the ledger, or gives it ids and a place there.
-func (m *migration) enterStreams(ctx context.Context) error {
-	var journals []*journal.Stream
-	for _, s := range m.streams {
-		s.reader = &reader{stream: s, sess: m.sess, source: m.source}
-		s.journal = &journal.Stream{Name: s.Name, Query: s.Select, Fields: s.fields, IDField: s.idField, Target: s.table, Options: s.options, Reader: s.reader}
-		if s.renumbers() {
-			s.journal.Renumbered = s.idColumn
-		}
-		journals = append(journals, s.journal)
-	}
-	now, err := m.source.clock(ctx)
-	if err == nil {
-		err = m.journal.Recall(ctx, journals, now)
-	}
-	if err != nil {
-		return err
-	}
-	var requests []idmap.Request
-	for _, s := range m.streams {
-		if m.copy != nil {
-			s.extent.Rows = m.copy.Rows(s.Name)
-		} else if s.extent, err = m.source.measure(ctx, s); err != nil {
-			return err
-		}
-		if err := s.journal.Admit(s.extent.Fits); err != nil {
-			return err
-		}
-		s.result = &Table{Stream: s.Name, Result: engine.NewResult(s.options), Matches: len(s.match) > 0}
-		earlier := s.journal.Entry.Counts
-		s.result.Table, s.result.Counts, s.result.RejectedEarlier = s.table.String(), earlier.Since(earlier), earlier.Rejected
-		if s.journal.Fresh() && s.renumbers() {
-			requests = append(requests, idmap.Request{Entry: s.journal.Entry, Table: s.table, Column: s.idColumn, Extent: s.extent})
+// moveRows writes all the rows that are left. An unfinished migration whose source has moved on is caught up.
+func (m *migration) moveRows(ctx context.Context) (err error) {
+	for _, step := range []func(context.Context) error{m.enterStreams, m.catchUp, m.loadStreams} {
+		if err = step(ctx); err != nil {
+			break
 		}
 	}
-	if err := idmap.Reserve(ctx, m.sess, requests, m.DryRun, func(stream string) { m.source.show(stream, spec.Starting, 0, 0) }); err != nil {
-		return err
+	followable := func(s *stream) bool { return s.key != nil && s.journal.Entry != nil && s.journal.Entry.Position > 0 }
+	if errors.Is(err, journal.ErrMoved) && m.unfinished && !m.applies() && slices.ContainsFunc(m.streams, followable) {
+		return m.moveRowsAgain(ctx)
 	}
-	return m.journal.Record(ctx)
+	return err
 }
 
-// loadStreams loads all the rows that are left.
+// moveRowsAgain starts over as a catch-up. What this run has written so far does not count as resumed.
+func (m *migration) moveRowsAgain(ctx context.Context) error {
+	written := map[*stream]report.Counts{}
+	for _, s := range m.streams {
+		if s.result != nil {
+			written[s] = s.result.Counts
+		}
+	}
+	m.moved = true
+	err := m.moveRows(ctx)
+	for s, c := range written {
+		if c.Read, c.Resumed = c.Read-c.Resumed, 0; s.result.Resumed >= c.Read {
+			s.result.Counts.Add(c)
+			s.result.Read, s.result.Resumed, s.result.RejectedEarlier = s.result.Read-c.Read, s.result.Resumed-c.Read, s.result.RejectedEarlier-c.Rejected
+		}
+	}
+	return err
+}
+
+// loadStreams loads the streams that have no followers.
 func (m *migration) loadStreams(ctx context.Context) error {
 	for _, s := range m.streams {
+		if s.mark = idmap.Mark(s.journal.Entry); s.follower != nil {
+			continue
+		}
 		job := engine.Job{
 			Options: s.optionsFor(true), Journal: s.journal, Samples: 1, RejectedBeside: m.rejectedBeside(s),
 			Feed:      func(l *engine.Load) error { return s.loadPasses(ctx, l) },
@@ -116,8 +112,12 @@ func (s *stream) loadPasses(ctx context.Context, l *engine.Load) error {
 
 // translate notes the feed's latest row in the journal, and gives it its new ids.
 func (s *stream) translate(rec *record.Record) (keep bool, err error) {
-	s.journal.Read(s.feed.slot, s.feed.digest)
-	return true, s.feed.translate(rec)
+	f := s.feed
+	if err = f.translate(rec); f.slot == none {
+		f.item.State = ledger.Unknown
+	}
+	s.journal.Read(f.slot, f.digest, &f.item)
+	return true, err
 }
 
 // explain puts a load's error in a migration's terms.

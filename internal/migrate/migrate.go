@@ -3,7 +3,8 @@
 //
 // Each stream goes through the engine as a load does, with its ids translated on
 // the way in. A rerun reads the committed rows again, which shows whether they
-// have changed and rebuilds the id maps.
+// have changed and rebuilds the id maps. Each batch also adds its rows to the stream's
+// inventory, by which a catch-up finds what the source has done since.
 package migrate
 
 import (
@@ -37,7 +38,21 @@ type Options struct {
 
 	Verify bool
 	IDMap  string
+
+	// CatchUp carries over what the source has done since the migration, and Undo deletes what that inserted.
+	CatchUp, Undo bool
+	Prefer        Side
+	SourceMoved   bool
 }
+
+// A Side is whose version holds, of a row that both have changed.
+type Side string
+
+// The sides. With neither, such a row is a bad row.
+const (
+	PreferSource Side = "source"
+	PreferTarget Side = "target"
+)
 
 // Check returns a usage error if the options contradict each other.
 func (o Options) Check() error {
@@ -51,6 +66,15 @@ func (o Options) Check() error {
 	case o.DryRun && o.IDMap != "":
 		return report.Usagef("a dry run reserves no ids for --id-map to show").Try("leave out one or the other")
 	}
+	if err := cmp.Or(
+		report.Refuse(o.Prefer != "" && o.Prefer != PreferSource && o.Prefer != PreferTarget, "--prefer is source or target", ""),
+		report.Refuse(o.MaxDelete != nil && *o.MaxDelete < 0, "--max-delete cannot be negative", ""),
+		report.Refuse(o.CatchUp && o.Reload, "--catch-up goes on from the earlier migration, which --reload sets aside", "leave out one or the other"),
+		report.Refuse(o.Undo && (o.CatchUp || o.Reload), "--undo cannot go with --catch-up or --reload", ""),
+	); err != nil {
+		return err
+	}
+	o.MaxDelete = nil // it is for the whole, and for no stream
 	if refused := spec.Migrate.Refused(o.Options); refused != "" {
 		return report.Usagef("%s does not apply to a whole migration", refused).Try("leave it out, or give it to a stream of the plan")
 	}
@@ -86,6 +110,11 @@ type migration struct {
 
 	streams []*stream    // parents first
 	copy    *copier.Copy // nil with a plan
+
+	maxDelete *int64
+	now       int64 // the source's clock
+	// unfinished is true if an earlier run stopped short, and moved if this one must catch up to finish it.
+	unfinished, moved bool
 }
 
 // Run migrates the database at address. The result is meaningful after an error too.
@@ -99,7 +128,8 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 		return Result{}, err
 	}
 	defer snapshot.Close()
-	m := &migration{Options: opts, source: &sourceDB{Snapshot: snapshot, progress: opts.Progress}}
+	m := &migration{Options: opts, source: &sourceDB{Snapshot: snapshot, progress: opts.Progress, tallies: opts.Verify}}
+	m.maxDelete, m.MaxDelete = opts.MaxDelete, nil
 	m.Progress, sess = nil, sess.Watched(m.source.showWait)
 	m.Rejects = rejects.Name(m.Rejects, snapshot.Database)
 	m.result.RejectsFile = m.Rejects
@@ -110,7 +140,7 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 	}
 
 	for _, s := range m.streams {
-		s.closeFeed()
+		s.close()
 		if s.result == nil {
 			continue
 		}
@@ -127,13 +157,17 @@ func Run(ctx context.Context, sess *session.Session, address string, opts Option
 }
 
 func (m *migration) run(ctx context.Context, sess *session.Session) error {
-	m.sess, m.journal = sess, journal.Migration{Session: sess, Database: m.source.Database, Name: m.source.Name, Reload: m.Reload}
+	m.sess, m.journal = sess, journal.Migration{Session: sess, Database: m.source.Database, Name: m.source.Name, Reload: m.Reload, CatchUp: m.CatchUp}
 	steps := []func(context.Context) error{m.checkPlan, m.checkFiles, m.journal.Open}
 	if m.Plan == nil {
-		createTables := func(ctx context.Context) error { return m.copy.CreateTables(ctx, m.journal.Ledger) }
-		steps = []func(context.Context) error{m.designCopy, m.checkFiles, m.journal.Open, createTables, m.checkPlan}
+		steps = []func(context.Context) error{m.designCopy, m.checkFiles, m.journal.Open, m.findTables, m.checkPlan}
 	}
-	for _, step := range append(steps, m.enterStreams, m.loadStreams, m.finish) {
+	if m.Undo {
+		steps = append(steps, m.undo)
+	} else {
+		steps = append(steps, m.moveRows, m.finish)
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -147,7 +181,25 @@ func (m *migration) designCopy(ctx context.Context) (err error) {
 		Show: func(name, phase string) { m.source.show(name, spec.Phase(phase), 0, 0) },
 	})
 	if err == nil {
-		m.Plan, m.result.NotCarried, m.journal.Restart = m.copy.Plan(), m.copy.Omissions(), copier.Restart
+		m.Plan, m.journal.Restart = m.copy.Plan(), copier.Restart
+	}
+	if err == nil && !m.CatchUp && !m.Undo {
+		m.result.NotCarried = m.copy.Omissions()
+	}
+	return err
+}
+
+// findTables creates a copy's tables, unless the run is one that needs them to be there.
+func (m *migration) findTables(ctx context.Context) error {
+	switch {
+	case m.CatchUp:
+		return m.copy.CheckTables(ctx, m.journal.Ledger)
+	case !m.Undo:
+		return m.copy.CreateTables(ctx, m.journal.Ledger)
+	}
+	copied, err := m.copy.KeepCopied(ctx, m.journal.Ledger)
+	if m.Plan = m.copy.Plan(); err == nil && !copied {
+		return m.nothingMigrated("undo")
 	}
 	return err
 }
@@ -182,11 +234,7 @@ func (m *migration) checkFiles(context.Context) error {
 // finish does what needs all the rows to be in.
 func (m *migration) finish(ctx context.Context) error {
 	if m.copy != nil {
-		oids := map[string]uint32{}
-		for _, s := range m.streams {
-			oids[s.Name] = s.table.OID
-		}
-		if err := m.copy.BuildKeys(ctx, oids); err != nil {
+		if err := m.copy.BuildKeys(ctx, m.tableOIDs()); err != nil {
 			return err
 		}
 	}

@@ -66,22 +66,23 @@ func TestAReferenceToAMissingOrRejectedRowIsBadWithNoForeignKey(t *testing.T) {
 	}
 }
 
-func TestAMendedSourceResumesAndAChangedOneIsRefused(t *testing.T) {
+func TestAStreamWithNoKeyResumesOnlyWithTheSameRows(t *testing.T) {
+	p := newPair(t, blogSource+`; INSERT INTO note VALUES (6, 99, 'orphan')`, blogTarget)
+	opts := Options{Plan: p.plan(strings.Replace(blogPlan, "* FROM note, into: note, id: id", "* FROM note, into: note, ignore: [id]", 1))}
+	p.wantFailure(opts, "notes:6")
+	p.source.Exec(t, `UPDATE note SET body = 'edited' WHERE id = 2; UPDATE note SET author_id = 4 WHERE id = 6; INSERT INTO author VALUES (4, NULL, 'Dee')`)
+	if !p.wantFailure(opts, "the source has changed", "the stream has no key") {
+		t.Error("the error is not ErrChanged")
+	}
+	p.source.Exec(t, `UPDATE note SET body = 'by bob' WHERE id = 2`)
+	p.migrate(opts, "authors 5 resumed", "notes 5 resumed 1 inserted")
+	p.target.WantRows(t, signedNotes, append(blogNotes[:5:5], "orphan|Dee")...)
+}
+
+func TestAMendedSourceResumes(t *testing.T) {
 	p := newPair(t, blogSource+`; INSERT INTO note VALUES (6, 99, 'orphan'), (7, 1, 'last')`, blogTarget)
 	opts := Options{Plan: p.plan(blogPlan)}
 	p.wantFailure(opts, "notes:6")
-	for _, change := range [][2]string{
-		{`UPDATE note SET body = 'edited' WHERE id = 2`, `UPDATE note SET body = 'by bob' WHERE id = 2`},
-		{`INSERT INTO note VALUES (8, 1, 'new')`, `DELETE FROM note WHERE id = 8`},
-		{`INSERT INTO author VALUES (4, NULL, 'Dee')`, `DELETE FROM author WHERE id = 4`},
-		{`DELETE FROM author WHERE id = 3`, `INSERT INTO author VALUES (3, NULL, 'Cy')`},
-	} {
-		p.source.Exec(t, change[0])
-		if !p.wantFailure(opts, "the source has changed") {
-			t.Errorf("after %s the error is not ErrChanged", change[0])
-		}
-		p.source.Exec(t, change[1])
-	}
 	p.source.Exec(t, `UPDATE note SET author_id = 2 WHERE id = 6`)
 	opts.Plan = p.plan(strings.ReplaceAll(blogPlan, "authors", "renamed"))
 	p.migrate(opts, "renamed 4 resumed", "notes 5 resumed 2 inserted")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/ledger"
@@ -14,7 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
-	"github.com/pgpour/pgpour/internal/transform"
+	"github.com/pgpour/pgpour/internal/write"
 )
 
 // A reader reads a stream for its journal, as journal.StreamReader says.
@@ -23,6 +22,8 @@ type reader struct {
 	sess   *session.Session
 	source *sourceDB
 	found  idmap.Exceptions // in the pass that is being written
+
+	digester *digester // nil until a batch has items
 }
 
 func (r *reader) Rewind(ctx context.Context) error {
@@ -41,14 +42,11 @@ func (r *reader) Rewind(ctx context.Context) error {
 // openFeed starts reading from the first row.
 func (r *reader) openFeed(ctx context.Context) error {
 	r.closeFeed()
-	rows, err := r.source.read(ctx, r.stream)
+	header, rows, err := r.source.read(ctx, r.stream)
 	if err != nil {
 		return err
 	}
-	r.feed = &feed{stream: r.stream, header: rows.Header, rows: rows}
-	if r.options.Expands() { // before the rows are counted, and their ids translated
-		r.feed.header, r.feed.rows = r.header, shape.NewStages(r.options).Expand(unclosed{rows})
-	}
+	r.feed = newFeed(r.stream, header, rows)
 	if r.idField != none {
 		r.ids, err = idmap.New(r.journal.Entry, r.idColumn.Sequence, r.extent.Rows)
 	}
@@ -68,34 +66,47 @@ func (r *reader) SkipTo(position int64) (digest uint64, reached bool, err error)
 }
 
 func (r *reader) Convert(ctx context.Context, o spec.Options, serverZone string, n int64) (digest uint64, err error) {
-	if err := r.Rewind(ctx); err != nil {
+	var in *input
+	if r.follower != nil {
+		in, err = r.follower.storedRows(ctx, spec.Resuming, false, func(*ledger.Item) {})
+	} else if err = r.Rewind(ctx); err == nil {
+		in = r.storedRows(spec.Resuming)
+	}
+	if err != nil {
 		return 0, err
 	}
 	table := *r.table
 	table.Server.TimeZone = serverZone
-	err = r.eachStored(ctx, &table, o, spec.Resuming, n, func(draft *shape.Draft) error {
+	err = convertRows(ctx, r.sess, &table, o, in, n, func(draft *shape.Draft) error {
 		digest = draft.Rows[len(draft.Rows)-1].Digest
 		return nil
 	})
 	return digest, err
 }
 
-// eachStored calls each with up to n of the feed's rows that are no exceptions,
-// translated and converted by the options.
-func (r *reader) eachStored(ctx context.Context, table *catalog.Table, o spec.Options, phase spec.Phase, n int64, each func(*shape.Draft) error) error {
-	stored := transform.Rows(func(rec *record.Record) (bool, error) {
-		r.source.showEvery(r.stream, phase, r.feed.position)
-		if _, excepted := r.exceptions.Get(r.feed.slot); excepted || r.feed.slot == none {
-			return false, nil
+// storedRows returns the feed's rows that are no exceptions, translated.
+func (r *reader) storedRows(phase spec.Phase) *input {
+	return &input{header: r.feed.header, next: func() (*record.Record, error) {
+		for {
+			rec, err := r.feed.nextOfAll()
+			if err != nil {
+				return nil, err
+			}
+			r.source.showEvery(r.stream, phase, r.feed.position)
+			if _, excepted := r.exceptions.Get(r.feed.slot); !excepted && r.feed.slot != none {
+				rec.More = false // the rest of its record may be left out
+				return rec, r.feed.translate(rec)
+			}
 		}
-		rec.More = false // the rest of its record may be left out
-		return true, r.feed.translate(rec)
-	})
-	in := &input{header: r.feed.header, next: r.feed.nextOfAll}
-	rows := source.NewStream(ctx, []source.Input{in}, source.Options{Transform: func() transform.Func { return stored }})
+	}}
+}
+
+// convertRows calls each with up to n rows of an input, converted by the options.
+func convertRows(ctx context.Context, sess *session.Session, table *catalog.Table, o spec.Options, in *input, n int64, each func(*shape.Draft) error) error {
+	rows := source.NewStream(ctx, []source.Input{in}, source.Options{})
 	defer rows.Close()
 	o.CreateParents, o.Rejects, o.OnReject = false, "", nil
-	shaper, err := shape.New(ctx, r.sess, table, rows, o)
+	shaper, err := shape.New(ctx, sess, table, rows, o)
 	for err == nil && n > 0 {
 		var draft *shape.Draft
 		if draft, err = shaper.Next(ctx, shape.Limit{Rows: int(min(n, 20_000)), Bytes: 8 << 20}); err == nil {
@@ -109,17 +120,24 @@ func (r *reader) eachStored(ctx context.Context, table *catalog.Table, o spec.Op
 	return err
 }
 
-func (r *reader) Match(ctx context.Context, tx *session.Tx, b *record.Batch, skipped []int, each func(row int, id []byte)) error {
-	if len(skipped) == 0 || r.idColumn == nil || len(r.match) == 0 || !r.feed.matching() {
+func (r *reader) Describe(ctx context.Context, tx *session.Tx, o write.Outcome, items []ledger.Item, skipped []int, matched func(row int, id []byte)) error {
+	tracked := len(items) > 0 && r.key != nil
+	if tracked && r.digester == nil {
+		r.digester = newDigester(r.stream)
+	}
+	if tracked {
+		if err := r.digester.describe(ctx, tx, o, items); err != nil {
+			return err
+		}
+	}
+	if len(skipped) == 0 || !r.feed.matching() {
 		return nil
 	}
-	fetchIDs := func(tx *session.Tx) error {
-		return fetch(ctx, tx, r.table, r.match, b, skipped, "t."+r.idColumn.SQL()+"::text", func(row int, id [][]byte) { each(row, slices.Clone(id[0])) })
-	}
-	if r.idColumn.Type.Integer() {
-		return fetchIDs(tx)
-	}
-	return tx.Session().PeekWith(ctx, session.Portable, fetchIDs)
+	return r.matches(ctx, tx, o.Batch, skipped, func(row int, id []byte, target int64) {
+		if matched(row, id); tracked {
+			r.setMatched(&items[row], id, target)
+		}
+	})
 }
 
 func (r *reader) Committed(position int64, more ledger.Exceptions) {

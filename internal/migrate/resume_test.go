@@ -33,6 +33,7 @@ func TestAPlanThatWouldHaveWrittenOtherRowsDoesNotResume(t *testing.T) {
 	}
 	opts.Plan = p.plan(strings.Replace(blogPlan, "notes: {select: SELECT * FROM note", "new: {select: SELECT * FROM note ORDER BY id", 1))
 	p.migrate(opts, "authors 4 resumed", "new 5 resumed 1 inserted")
+	p.migrate(opts, "authors 4 resumed", "new 6 resumed")
 }
 
 func TestAddingMatchMendsAPlanThatStoppedAtADuplicate(t *testing.T) {
@@ -42,10 +43,11 @@ func TestAddingMatchMendsAPlanThatStoppedAtADuplicate(t *testing.T) {
 	p.target.WantRows(t, signedNotes, blogNotes...)
 }
 
-func TestChildrenDoNotResumeOnceTheirParentsHaveOtherIDs(t *testing.T) {
+func TestChildrenFollowParentsThatWereMigratedAgain(t *testing.T) {
 	p, opts := stopHalfway(t, Options{})
 	p.target.Exec(t, `TRUNCATE author`)
-	p.wantFailure(opts, "stream notes", "other parents")
+	p.migrate(opts, "authors 3 inserted 1 skipped", "notes 1 resumed 1 inserted 4 updated")
+	p.target.WantRows(t, signedNotes, "ours|NULL", "by ann|Ann", "by bob|Bob", "by cy|Cy", "by ann too|Ann", "by nobody|NULL", "orphan|Ann")
 }
 
 func TestDeletedRowsAreNotTakenForResumed(t *testing.T) {
@@ -97,5 +99,5 @@ func TestACopyDoesNotResumeIntoATableOfAnOlderShape(t *testing.T) {
 	p := newPair(t, `CREATE TABLE t (s text, price decimal(5,1)); INSERT INTO t VALUES ('\0', 1)`, "")
 	p.wantFailure(Options{}, "NUL")
 	p.source.Exec(t, `ALTER TABLE t MODIFY price decimal(5,2); UPDATE t SET s = '', price = 1.25`)
-	p.wantFailure(Options{}, "the source has changed", "drop the copied tables")
+	p.wantFailure(Options{}, "the source has changed", "drop that table")
 }

@@ -3,11 +3,17 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/pgpour/pgpour/internal/migrate/idmap"
+	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source/query"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -16,6 +22,7 @@ import (
 type sourceDB struct {
 	*query.Snapshot
 	progress func(spec.Progress) // may be nil
+	tallies  bool                // each reading to the end leaves its stream a tally
 
 	mu    sync.Mutex
 	shown spec.Progress
@@ -41,9 +48,45 @@ func (db *sourceDB) setClock(ctx context.Context, s *stream) {
 	}
 }
 
-func (db *sourceDB) read(ctx context.Context, s *stream) (*query.Rows, error) {
+// read starts reading a stream's rows, after explode or unpivot.
+func (db *sourceDB) read(ctx context.Context, s *stream) (*record.Header, rowReader, error) {
 	db.setClock(ctx, s)
-	return db.Query(ctx, s.Name, s.Select)
+	result, err := db.Query(ctx, s.Name, s.Select)
+	if err != nil {
+		return nil, nil, err
+	}
+	var rows rowReader = result
+	if db.tallies {
+		rows = &tallier{rows: rows, stream: s}
+	}
+	if s.options.Expands() {
+		return s.header, shape.NewStages(s.options).Expand(unclosed{rows}), nil
+	}
+	return result.Header, rows, nil
+}
+
+// A tally sums up a query's rows, in whatever order.
+type tally struct {
+	rows int64
+	sum  uint64
+}
+
+type tallier struct {
+	rows    rowReader
+	stream  *stream
+	tally   tally
+	content []byte
+}
+
+func (t *tallier) Next() (*record.Record, error) {
+	rec, err := t.rows.Next()
+	if err == nil {
+		t.content = rec.AppendContent(t.content[:0])
+		t.tally = tally{t.tally.rows + 1, t.tally.sum + xxh3.Hash(t.content)}
+	} else if errors.Is(err, io.EOF) {
+		t.stream.tally = t.tally
+	}
+	return rec, err
 }
 
 // measure finds how many rows a stream has, and the range of the ids to replace.

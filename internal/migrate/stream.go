@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pgpour/pgpour/internal/catalog"
@@ -33,6 +32,15 @@ type stream struct {
 	nullable []int
 	extent   idmap.Extent
 
+	copied       bool     // its table is a copy
+	types        []string // the source's, of its query's fields
+	changedField int      // or none
+	key          *rowKey  // nil if its rows are not tracked, and keyLack then says why
+	keyLack      string
+	follower     *follower // nil unless it goes by its inventory
+	mark         uint64    // tells its new ids from those of another stream or run
+	tally        tally     // of the latest reading to the end, if the migration is verified
+
 	journal    *journal.Stream
 	reader     *reader
 	exceptions idmap.Exceptions // of the passes that have ended
@@ -51,7 +59,7 @@ type reference struct {
 }
 
 func (s *stream) refersTo(other *stream) bool {
-	return slices.ContainsFunc(s.refs, func(r reference) bool { return slices.Contains(slices.Collect(maps.Values(r.to)), other) })
+	return slices.ContainsFunc(s.refs, func(r reference) bool { return r.leadsTo(other) })
 }
 
 // awaitsParents reports whether a pass must be committed before the next is read. A row
@@ -59,7 +67,7 @@ func (s *stream) refersTo(other *stream) bool {
 func (s *stream) awaitsParents() bool {
 	leavesOut := s.options.KeepsRejects() || s.table.UserTriggers || s.table.Rules || s.table.Kind == catalog.View || s.table.Kind == catalog.Foreign
 	return len(s.match) > 0 || leavesOut && slices.ContainsFunc(s.refs, func(r reference) bool {
-		return !r.guarded && slices.Contains(slices.Collect(maps.Values(r.to)), s)
+		return !r.guarded && r.leadsTo(s)
 	})
 }
 
@@ -71,6 +79,21 @@ func (s *stream) hasParent(t *catalog.Table) bool {
 // integers, such as UUIDs, are kept.
 func (s *stream) renumbers() bool {
 	return s.idColumn != nil && s.idColumn.Sequence != nil && s.idColumn.Type.Integer()
+}
+
+// columnOf returns the column that a field fills as it is, or nil.
+func (s *stream) columnOf(field int) *catalog.Column {
+	if at := slices.IndexFunc(s.table.Columns, func(c *catalog.Column) bool { return s.sources[c].Field == field }); at >= 0 {
+		return s.table.Columns[at]
+	}
+	return nil
+}
+
+func (s *stream) close() {
+	if s.closeFeed(); s.follower != nil {
+		s.follower.close()
+	}
+	s.follower = nil
 }
 
 func (s *stream) closeFeed() {

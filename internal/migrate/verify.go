@@ -25,10 +25,16 @@ type Verification struct {
 	TargetRows int64 `json:"target_rows"`
 	// Differing names the columns whose checksums are not the same.
 	Differing []string `json:"differing_columns"`
+	// ChangedInTarget counts the rows that a catch-up left out, because someone else has changed or deleted them.
+	ChangedInTarget int64 `json:"changed_in_target,omitempty"`
+	// SourceChanged is true if the source has had other rows since it was read.
+	SourceChanged bool `json:"source_changed,omitempty"`
 }
 
 // OK reports whether the two sides agree.
-func (v *Verification) OK() bool { return v.SourceRows == v.TargetRows && len(v.Differing) == 0 }
+func (v *Verification) OK() bool {
+	return v.SourceRows == v.TargetRows && len(v.Differing) == 0 && !v.SourceChanged
+}
 
 // ErrDiffers is wrapped by the error of a verification that found a difference.
 var ErrDiffers = errors.New("the target differs from the source")
@@ -36,13 +42,16 @@ var ErrDiffers = errors.New("the target differs from the source")
 func (m *migration) verify(ctx context.Context) error {
 	var faults []string
 	for _, s := range m.streams {
-		c := &comparison{stream: s, sess: m.sess, whole: m.copy != nil}
+		c := &comparison{stream: s, sess: m.sess, whole: m.copy != nil && s.follower == nil, lenient: m.applies()}
 		if reason := c.choose(); reason != "" {
 			m.warn("not_verified", "stream %s was not verified: %s", s.Name, reason)
 			continue
 		}
 		if err := c.run(ctx); err != nil {
 			return fmt.Errorf("verify stream %s: %w", s.Name, err)
+		}
+		if c.changed > 0 {
+			m.warn("changed_in_target", "%s of stream %s could not be verified, having been changed or deleted in the target", phrase.Count(c.changed, "row", "rows"), s.Name)
 		}
 		switch v := s.result.Verification; {
 		case v.SourceRows != v.TargetRows:
@@ -52,11 +61,47 @@ func (m *migration) verify(ctx context.Context) error {
 		}
 	}
 	if faults == nil {
-		return nil
+		return m.verifySource(ctx)
 	}
 	return &report.Error{
 		Message: "verification failed: " + strings.Join(faults, "; "), Err: ErrDiffers,
 		Hint: "a trigger, a later stream or the application may have changed the rows since they were written",
+	}
+}
+
+// verifySource reads the source as it is now, and fails unless that is as it was migrated.
+func (m *migration) verifySource(ctx context.Context) error {
+	if err := m.source.Renew(ctx); err != nil {
+		return err
+	}
+	var changes []string
+	for _, s := range m.streams {
+		m.source.show(s.Name, "looking for changes", 0, 0)
+		was := s.tally
+		_, rows, err := m.source.read(ctx, s)
+		if err == nil {
+			err = eachRow(rows, func(*record.Record) error { return nil })
+		}
+		switch {
+		case err != nil:
+			return err
+		case s.tally == was:
+			continue
+		case s.tally.rows != was.rows:
+			changes = append(changes, fmt.Sprintf("%s has %s where it had %d", s.Name, phrase.Count(s.tally.rows, "row", "rows"), was.rows))
+		default:
+			changes = append(changes, s.Name+" has other values")
+		}
+		if v := s.result.Verification; v != nil {
+			v.SourceChanged = true
+		}
+	}
+	if changes == nil {
+		return nil
+	}
+	return &report.Error{
+		Message: "the target has what was read, but the source has changed since: " + strings.Join(changes, "; "), Err: ErrDiffers,
+		Hint: "stop the writes to the source, and run the command with --catch-up --verify",
 	}
 }
 
@@ -68,6 +113,9 @@ type comparison struct {
 	// are found by key.
 	whole bool
 	key   []*catalog.Column
+	// lenient leaves out the rows that someone else has changed, and changed counts them.
+	lenient bool
+	changed int64
 
 	columns        []*catalog.Column
 	source, target checksums
@@ -106,17 +154,17 @@ func (c *comparison) choose() (reason string) {
 			c.key = key
 		}
 	}
-	if c.key == nil && !c.whole {
+	if c.key == nil && !c.whole && c.follower == nil {
 		return "it fills no unique key by which to find its rows"
 	}
 	return ""
 }
 
-func (c *comparison) run(ctx context.Context) error {
+func (c *comparison) compareLoaded(ctx context.Context) error {
 	if err := c.reader.openFeed(ctx); err != nil {
 		return err
 	}
-	err := c.reader.eachStored(ctx, c.table, c.options, "verifying", math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
+	err := convertRows(ctx, c.sess, c.table, c.options, c.reader.storedRows("verifying"), math.MaxInt64, func(draft *shape.Draft) error { return c.addBatch(ctx, draft) })
 	if err == nil && c.whole {
 		prelude := session.Indivisible
 		prelude.Settings = slices.Concat(prelude.Settings, session.Portable.Settings)
@@ -125,10 +173,19 @@ func (c *comparison) run(ctx context.Context) error {
 			return err
 		})
 	}
-	if err != nil {
+	return err
+}
+
+func (c *comparison) run(ctx context.Context) error {
+	compare := c.compareLoaded
+	if c.follower != nil {
+		compare = c.compareFollowed
+		defer c.follower.run.rest()
+	}
+	if err := compare(ctx); err != nil {
 		return err
 	}
-	c.result.Verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}}
+	c.result.Verification = &Verification{SourceRows: c.source.rows, TargetRows: c.target.rows, Differing: []string{}, ChangedInTarget: c.changed}
 	for i, column := range c.columns {
 		if c.source.sums[i] != c.target.sums[i] {
 			c.result.Verification.Differing = append(c.result.Verification.Differing, column.Name)

@@ -25,7 +25,7 @@ type Config struct {
 	Session  *session.Session // of the target
 	Snapshot *query.Snapshot  // of the source
 	mysql.Selection
-	// DryRun records no step. Undoing them is left to the caller.
+	// DryRun leaves it to the caller to undo the steps.
 	DryRun bool
 	// Warn and Show are called by one goroutine at a time.
 	Warn func(code, format string, args ...any)
@@ -42,8 +42,8 @@ type Copy struct {
 	existing  []string // the names of the relations and types in the schema
 }
 
-// Restart is the advice for a copy that cannot be finished.
-const Restart = "drop the copied tables and run the command again, while nothing writes to the source"
+// Restart is the advice for a table whose copy cannot be finished.
+const Restart = "drop that table, and run the command without --catch-up to copy it again"
 
 // sql returns the quoted name of something in the copy's schema.
 func (c *Copy) sql(name string) string { return pgx.Identifier{c.schema, name}.Sanitize() }
@@ -108,6 +108,25 @@ func (c *Copy) Plan() *plan.Plan {
 
 // Rows returns the source's estimate of a stream's rows.
 func (c *Copy) Rows(stream string) int64 { return c.source.ByName[stream].Rows }
+
+// Key returns the columns that identify a stream's rows, if any do.
+func (c *Copy) Key(stream string) (columns []string) {
+	if index := c.source.ByName[stream].RowKey(); index != nil {
+		for _, part := range index.Parts {
+			columns = append(columns, part.Column.Target)
+		}
+	}
+	return columns
+}
+
+// Counter returns a stream's auto-increment column, or "", and where the source's counter stands.
+func (c *Copy) Counter(stream string) (column string, last int64) {
+	t := c.source.ByName[stream]
+	if at := slices.IndexFunc(t.Columns, (*mysql.Column).AutoIncrements); at >= 0 {
+		column = t.Columns[at].Target
+	}
+	return column, t.LastID()
+}
 
 // Omissions lists what the copy will lack.
 func (c *Copy) Omissions() []mysql.Omission {

@@ -50,6 +50,52 @@ func (c *Copy) CreateTables(ctx context.Context, hasLedger bool) error {
 	})
 }
 
+// CheckTables is CreateTables for a copy that was made. It refuses a source whose tables are others now.
+func (c *Copy) CheckTables(ctx context.Context, hasLedger bool) error {
+	c.hasLedger = hasLedger
+	return c.Session.RetryPeek(ctx, func(tx *session.Tx) error {
+		missing, err := c.missingTables(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if len(missing) > 0 {
+			return &report.Error{
+				Message: fmt.Sprintf("the source's schema has changed since the copy: schema %s has no copy of %s", c.schema, phrase.List(missing, func(t *mysql.Table) string { return t.Name })),
+				Hint:    "run the command once without --catch-up to copy what is new, or leave it out with --exclude", Err: journal.ErrChanged,
+			}
+		}
+		copied, err := ledger.CopiedTables(ctx, tx, c.Snapshot.Database, c.schema)
+		for _, t := range c.source.ByName {
+			copied = slices.DeleteFunc(copied, func(name string) bool { return name == t.Target })
+		}
+		if len(copied) > 0 {
+			return &report.Error{
+				Message: "the source's schema has changed since the copy: it no longer has the table of " + strings.Join(copied, ", "),
+				Hint:    "drop that copy, or move it to another schema", Err: journal.ErrChanged,
+			}
+		}
+		return err
+	})
+}
+
+// KeepCopied leaves out of the design the tables that have no copy, and reports whether any is left.
+func (c *Copy) KeepCopied(ctx context.Context, hasLedger bool) (bool, error) {
+	if c.hasLedger = hasLedger; !hasLedger {
+		return false, nil
+	}
+	err := c.Session.RetryPeek(ctx, func(tx *session.Tx) error {
+		if err := c.readNames(ctx, tx); err != nil {
+			return err
+		}
+		copied, err := ledger.CopiedTables(ctx, tx, c.Snapshot.Database, c.schema)
+		if err == nil {
+			c.source.Tables = slices.DeleteFunc(c.source.Tables, func(t *mysql.Table) bool { return !slices.Contains(copied, t.Target) })
+		}
+		return err
+	})
+	return len(c.source.Tables) > 0, err
+}
+
 // missingTables returns the tables to create, unless one's name is another's.
 func (c *Copy) missingTables(ctx context.Context, tx *session.Tx) (missing []*mysql.Table, err error) {
 	if err := c.readNames(ctx, tx); err != nil {
@@ -64,7 +110,7 @@ func (c *Copy) missingTables(ctx context.Context, tx *session.Tx) (missing []*my
 		} else if len(steps) == 0 {
 			foreign = append(foreign, t.Target)
 		} else if !slices.Contains(steps, createdStep(t)) {
-			message := fmt.Sprintf("the source has changed since table %s was created: it needs other columns or types now", t.Target)
+			message := fmt.Sprintf("the source has changed since table %s was created: its schema needs other columns or types now", t.Target)
 			return nil, &report.Error{Message: message, Hint: Restart, Err: journal.ErrChanged}
 		}
 	}
@@ -93,7 +139,7 @@ func (c *Copy) stepsTaken(ctx context.Context, tx *session.Tx, t *mysql.Table) (
 
 // claim records a step of tx, and reports whether it is still to be taken.
 func (c *Copy) claim(ctx context.Context, tx *session.Tx, t *mysql.Table, step string) (bool, error) {
-	if c.DryRun {
+	if !c.hasLedger {
 		return true, nil
 	}
 	return ledger.ClaimCopyStep(ctx, tx, c.Snapshot.Database, c.sql(t.Target), step)

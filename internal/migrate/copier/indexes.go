@@ -12,6 +12,8 @@ import (
 // programLimitExceeded is the SQLSTATE of a value that is too long for an index.
 const programLimitExceeded = "54000"
 
+func indexStep(index *mysql.Index) string { return "index " + index.Name }
+
 func (c *Copy) indexSteps(t *mysql.Table, taken mysql.Names) (steps []*step) {
 	table := c.sql(t.Target)
 	for _, index := range t.Indexes {
@@ -26,7 +28,7 @@ func (c *Copy) indexSteps(t *mysql.Table, taken mysql.Names) (steps []*step) {
 		constraint := func(kind string) string {
 			return fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s %s (%s)", table, name, kind, parts)
 		}
-		s := &step{table: t, name: "index " + index.Name, sql: fmt.Sprintf("CREATE INDEX %s ON %s (%s)", name, table, parts)}
+		s := &step{table: t, name: indexStep(index), sql: fmt.Sprintf("CREATE INDEX %s ON %s (%s)", name, table, parts)}
 		s.refusal, s.code = programLimitExceeded, "index_too_long"
 		s.warning = fmt.Sprintf("index %s of %s is left out, because some values are too long for it", index.Name, t.Name)
 		if index.Unique {

@@ -28,9 +28,37 @@ type step struct {
 	fellBack          bool
 }
 
+// A phase is steps of one kind, of which so many may be taken at once.
+type phase struct {
+	name  string
+	steps []*step
+	width int
+}
+
 // BuildKeys gives the copied tables what would have slowed their loading.
 // OIDs has those tables' OIDs, by stream.
 func (c *Copy) BuildKeys(ctx context.Context, oids map[string]uint32) error {
+	phases, err := c.phasesLeft(ctx, oids)
+	for i := 0; err == nil && i < len(phases); i++ {
+		err = c.takeSteps(ctx, phases[i].name, phases[i].steps, phases[i].width)
+	}
+	return err
+}
+
+// Built reports whether BuildKeys has nothing left to do.
+func (c *Copy) Built(ctx context.Context, oids map[string]uint32) (bool, error) {
+	phases, err := c.phasesLeft(ctx, oids)
+	return !slices.ContainsFunc(phases, func(p phase) bool { return len(p.steps) > 0 }), err
+}
+
+// BuildRowKey builds the index of a stream's Key ahead of the others, unless it is there.
+func (c *Copy) BuildRowKey(ctx context.Context, stream string) error {
+	t := c.source.ByName[stream]
+	steps := slices.DeleteFunc(c.indexSteps(t, c.taken()), func(s *step) bool { return s.name != indexStep(t.RowKey()) })
+	return c.takeSteps(ctx, "building indexes", steps, 1)
+}
+
+func (c *Copy) phasesLeft(ctx context.Context, oids map[string]uint32) ([]phase, error) {
 	done := map[*mysql.Table][]string{}
 	err := c.Session.RetryTransact(ctx, session.Prelude{}, func(tx *session.Tx) (err error) {
 		err = c.readNames(ctx, tx)
@@ -40,7 +68,7 @@ func (c *Copy) BuildKeys(ctx context.Context, oids map[string]uint32) error {
 		return err
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The largest go first, so that the last to end is a small one.
 	tables := slices.SortedStableFunc(slices.Values(c.source.Tables), func(a, b *mysql.Table) int { return cmp.Compare(b.Rows, a.Rows) })
@@ -52,22 +80,15 @@ func (c *Copy) BuildKeys(ctx context.Context, oids map[string]uint32) error {
 		indexes = append(indexes, c.indexSteps(t, taken)...)
 		keys = append(keys, c.foreignKeySteps(t, oids)...)
 	}
-	for _, phase := range []struct {
-		name  string
-		steps []*step
-		width int
-	}{
-		{"finishing columns", columns, c.Session.Capacity()},
-		{"building indexes", indexes, c.Session.Capacity()},
-		{"setting counters", counters, c.Session.Capacity()}, // an index knows the highest id
-		{"checking foreign keys", keys, 1},                   // each locks two tables
-	} {
-		steps := slices.DeleteFunc(phase.steps, func(s *step) bool { return slices.Contains(done[s.table], s.name) })
-		if err := c.takeSteps(ctx, phase.name, steps, phase.width); err != nil {
-			return err
-		}
+	left := func(steps []*step) []*step {
+		return slices.DeleteFunc(steps, func(s *step) bool { return slices.Contains(done[s.table], s.name) })
 	}
-	return nil
+	return []phase{
+		{"finishing columns", left(columns), c.Session.Capacity()},
+		{"building indexes", left(indexes), c.Session.Capacity()},
+		{"setting counters", left(counters), c.Session.Capacity()}, // an index knows the highest id
+		{"checking foreign keys", left(keys), 1},                   // each locks two tables
+	}, nil
 }
 
 func (c *Copy) takeSteps(ctx context.Context, phase string, steps []*step, width int) error {

@@ -43,9 +43,9 @@ func Measure(ctx context.Context, snapshot *query.Snapshot, stream, sql, idField
 	return e, nil
 }
 
-// slots returns a reservation that has no ids yet. Ids that are close together
+// Slots returns a reservation that has no ids yet. Ids that are close together
 // keep their distances, so that translating one is an addition.
-func (e Extent) slots() ledger.Reservation {
+func (e Extent) Slots() ledger.Reservation {
 	if distance := uint64(e.most - e.least); e.integers && distance < 2*uint64(e.Rows) {
 		return ledger.Reservation{Origin: &e.least, Slots: int64(distance) + 1}
 	}

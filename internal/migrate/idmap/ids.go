@@ -21,9 +21,7 @@ const None = -1
 // A Map knows the old ids that a stream has brought so far, and each one's slot.
 type Map struct {
 	ledger.Reservation
-	Mark      uint64 // tells these new ids from those of another stream or run
-	increment int64
-	starts    []int64 // the first slot of each range
+	ranges ranges
 
 	Taken  SlotSet
 	hashed *hashTable // nil when a slot is the distance from Origin
@@ -38,13 +36,9 @@ var (
 // New returns an empty map for a stream of at most so many rows. Seq is nil if
 // they keep their ids. The caller closes the map.
 func New(entry *ledger.Stream, seq *catalog.Sequence, rows int64) (_ *Map, err error) {
-	m := &Map{Reservation: entry.Reservation, Mark: ledger.Hash(entry.TargetName, fmt.Sprint(entry.FirstIDs))}
+	m := &Map{Reservation: entry.Reservation}
 	if seq != nil {
-		m.increment = seq.Increment
-	}
-	var start int64
-	for _, n := range m.IDCounts {
-		m.starts, start = append(m.starts, start), start+n
+		m.ranges = newRanges(m.Reservation, seq.Increment)
 	}
 	if m.Origin == nil {
 		m.hashed, err = newHashTable(rows)
@@ -90,12 +84,34 @@ func (m *Map) distance(old []byte) int64 {
 }
 
 // NewID returns the id that is reserved for a slot.
-func (m *Map) NewID(slot int64) int64 {
-	i, exact := slices.BinarySearch(m.starts, slot)
+func (m *Map) NewID(slot int64) int64 { return m.ranges.id(slot) }
+
+// Mark tells a stream's new ids from those of another stream or run. It stays the same as they grow.
+func Mark(entry *ledger.Stream) uint64 {
+	first, _ := slices.BinarySearch(newRanges(entry.Reservation, 1).starts, entry.Slots)
+	return ledger.Hash(entry.TargetName, fmt.Sprint(entry.FirstIDs[:first]))
+}
+
+// ranges are those of a reservation's ids.
+type ranges struct {
+	firstIDs, starts []int64 // the first id and the first slot of each
+	total, increment int64
+}
+
+func newRanges(r ledger.Reservation, increment int64) ranges {
+	all := ranges{firstIDs: r.FirstIDs, increment: increment}
+	for _, n := range r.IDCounts {
+		all.starts, all.total = append(all.starts, all.total), all.total+n
+	}
+	return all
+}
+
+func (r *ranges) id(slot int64) int64 {
+	i, exact := slices.BinarySearch(r.starts, slot)
 	if !exact {
 		i--
 	}
-	return m.FirstIDs[i] + (slot-m.starts[i])*m.increment
+	return r.firstIDs[i] + (slot-r.starts[i])*r.increment
 }
 
 // Close removes the map's temporary file. The map may be nil.

@@ -12,12 +12,12 @@ import (
 	"github.com/pgpour/pgpour/internal/session"
 )
 
-// A Request asks for a new id for each slot of a stream.
+// A Request asks for further ids for a stream.
 type Request struct {
-	Entry  *ledger.Stream // whose Reservation is to be filled in
+	Entry  *ledger.Stream // to whose ranges they are added
 	Table  *catalog.Table
 	Column *catalog.Column // which has a sequence
-	Extent Extent
+	IDs    int64
 }
 
 // A demand is the ids that streams need of one sequence.
@@ -31,7 +31,6 @@ type demand struct {
 func Reserve(ctx context.Context, sess *session.Session, requests []Request, dryRun bool, drawing func(stream string)) error {
 	demands := map[uint32]*demand{}
 	for _, r := range requests {
-		r.Entry.Reservation = r.Extent.slots()
 		d := new(demand)
 		err := sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
 			d.last, d.room, err = sequence.Room(ctx, tx, r.Table, r.Column)
@@ -47,7 +46,7 @@ func Reserve(ctx context.Context, sess *session.Session, requests []Request, dry
 			}
 		}
 		demands[r.Column.Sequence.OID] = d
-		d.total += r.Entry.Slots
+		d.total += r.IDs
 		if d.total > d.room {
 			return report.Failuref("stream %s would overflow column %q of %s, of type %s: %s needed after %d, and there is room for %d",
 				r.Entry.Name, r.Column.Name, r.Table, r.Column.Declared, phrase.Count(d.total, "new id is", "new ids are"), d.last, d.room).
@@ -57,13 +56,14 @@ func Reserve(ctx context.Context, sess *session.Session, requests []Request, dry
 	for _, r := range requests {
 		entry, seq := r.Entry, r.Column.Sequence
 		switch d := demands[seq.OID]; {
-		case entry.Slots == 0:
+		case r.IDs == 0:
 		case dryRun:
-			entry.FirstIDs, entry.IDCounts = []int64{d.last + (min(d.room, dryRunReach)-d.total+1)*seq.Increment}, []int64{entry.Slots}
-			d.total -= entry.Slots
+			entry.FirstIDs = append(entry.FirstIDs, d.last+(min(d.room, dryRunReach)-d.total+1)*seq.Increment)
+			entry.IDCounts = append(entry.IDCounts, r.IDs)
+			d.total -= r.IDs
 		default:
 			drawing(entry.Name)
-			if err := sess.Retry(ctx, func() error { return draw(ctx, sess, seq, d.last, entry) }); err != nil {
+			if err := sess.Retry(ctx, func() error { return draw(ctx, sess, seq, d.last, r.IDs, entry) }); err != nil {
 				return fmt.Errorf("reserve ids for stream %s: %w", entry.Name, err)
 			}
 		}
@@ -75,15 +75,15 @@ func Reserve(ctx context.Context, sess *session.Session, requests []Request, dry
 // allows: clear of the application's, and of sequence.StandIn's.
 const dryRunReach = 100_000_000_000
 
-// draw fills in an entry's ids, which all follow last.
-func draw(ctx context.Context, sess *session.Session, seq *catalog.Sequence, last int64, entry *ledger.Stream) error {
+// draw adds n ids to an entry, which all follow last.
+func draw(ctx context.Context, sess *session.Session, seq *catalog.Sequence, last, n int64, entry *ledger.Stream) error {
 	// Rows may have been given ids by hand, beyond the sequence.
 	if last != seq.Start-seq.Increment {
 		if _, err := sequence.Advance(ctx, sess, seq, last); err != nil {
 			return err
 		}
 	}
-	ranges, err := sequence.Reserve(ctx, sess, seq, entry.Slots)
+	ranges, err := sequence.Reserve(ctx, sess, seq, n)
 	if err != nil {
 		return err
 	}

@@ -69,3 +69,14 @@ func (k *ForeignKey) Carried() bool {
 			!slices.ContainsFunc(index.Parts, func(p IndexPart) bool { return !slices.Contains(k.ParentColumns, p.Column) })
 	})
 }
+
+// RowKey returns the primary key, or else a unique key that allows no NULL, or nil.
+func (t *Table) RowKey() (key *Index) {
+	for _, index := range t.Indexes {
+		usable := index.IsConstraint() && !slices.ContainsFunc(index.Parts, func(p IndexPart) bool { return p.Column.Nullable })
+		if usable && (key == nil || index.Name == "PRIMARY") {
+			key = index
+		}
+	}
+	return key
+}

@@ -25,6 +25,8 @@ type Stream struct {
 	// Match names the columns by which a row is found to exist already.
 	Match []string
 	Refs  []Ref
+	// Changed is a field that moves whenever its row changes.
+	Changed string
 	// Load has the table, and how rows are shaped for it.
 	Load spec.Options
 }
@@ -73,10 +75,12 @@ func (p *Plan) readStream(named flags.Entry) error {
 			s.ID, err = e.Value.Text()
 		case "match":
 			s.Match, err = e.Value.Texts()
+		case "changed":
+			s.Changed, err = e.Value.Text()
 		case "refs":
 			err = e.Value.Each(s.readRef)
 		default:
-			err = e.Apply(groups, "select", "id", "match", "refs")
+			err = e.Apply(groups, "select", "id", "match", "refs", "changed")
 		}
 		return err
 	})
