@@ -101,7 +101,9 @@ func TestFormThatCannotBeKeptOrSavedStillHasItsValues(t *testing.T) {
 	full := amina.openForm("/datasets/visits/form").press("later", "note", "one more")
 	wantIn(t, full.page, "too many drafts", `value="one more"`)
 	wantNotIn(t, amina.with("Sec-Fetch-Site", "cross-site").post(full.address, "note", "planted").body, "planted")
-	wantIn(t, full.press("save").page, "Saved")
+	s.db.Exec(t, `DELETE FROM pgpour_portal.draft WHERE id = '2'`)
+	full.press("later")
+	wantIn(t, amina.openForm(full.address).press("save", "note", "one more").page, "Saved")
 	s.db.WantRows(t, `SELECT note, (SELECT count(*) FROM delivery) FROM visit`, "one more|1")
 }
 
@@ -132,4 +134,18 @@ func TestFormSavesWhatItShowed(t *testing.T) {
 	wantIn(t, add.press("save", "k", "b", "lot", "").page, "Lot: A value is required.")
 	add.press("save", "k", "b ", "size", "", "made", "", "lot", "7")
 	s.db.WantRows(t, `SELECT size, made > '2021-01-01', lot FROM stock WHERE k = 'b'`, "NULL|t|7")
+}
+
+func TestFormAddsACodeToItsListOnlyWhenAskedTo(t *testing.T) {
+	t.Parallel()
+	s := start(t, formTables+`CREATE TABLE depot (k text PRIMARY KEY, cooperative_id int REFERENCES cooperative)`,
+		`datasets: {depots: {into: depot, key: [k], shared: true, lookup: {cooperative_id: cooperative.code}, create_parents: true, fields: {cooperative: {show: name}}}}`, noWorker)
+	amina := s.member("amina", "north")
+	asked := amina.openForm("/datasets/depots/form").press("save", "k", "a", "cooperative", "kandi")
+	wantIn(t, asked.page, "not in the reference list", "Kandi Sud", "Add “kandi” to the list")
+	asked = asked.press("save", "k", "a", "cooperative", "C9", "pgpour_new.cooperative", "kandi")
+	s.db.WantRows(t, `SELECT count(*), (SELECT count(*) FROM depot) FROM cooperative`, "3|0")
+	asked.press("save", "k", "a", "cooperative", "C9", "pgpour_new.cooperative", "C9")
+	amina.add("/api/v1/datasets/depots/rows", `{"values": {"k": "b", "cooperative": "C10"}}`)
+	s.db.WantRows(t, `SELECT k, code FROM depot JOIN cooperative ON id = cooperative_id ORDER BY k`, "a|C9", "b|C10")
 }

@@ -141,7 +141,7 @@ func TestDraftOutlivesItsTabAndPassesToAColleagueInHerLanguage(t *testing.T) {
 	b.open("/datasets/season?period=2025")
 	b.look("season-empty", "#entry legend", "La campagne en chiffres · 2025", "Buying", "1 sur 7")
 	b.fill("sown_ha", "100,5", "fibre_tonnes", "12,125", "buying_began", "03/11/2025", "remarks", "a\rb")
-	b.look("season-draft", "#kept.kept", "4 sur 7")
+	b.look("season-draft", "#kept.kept", "4 sur 7", "Abandonner le brouillon")
 	b.do(chromedp.Navigate("about:blank"))
 	b.open("/datasets/season?period=2025")
 	b.wantTyped("sown_ha", "100,5", "remarks", "a\nb")
@@ -182,7 +182,7 @@ func TestTwoPeopleOnOneRowChooseBetweenTheirValues(t *testing.T) {
 	b.fill("weight_kg", "1000", "area_ha", "2")
 	row = colleague.put(deliveryRows, row, `{"weight_kg": 1100, "cooperative": "C2"}`)
 	b.follow("#save")
-	b.look("versus", ".versus", "changed meanwhile", "clara", "1000", "1100", "C2")
+	b.look("versus", ".versus", "changed meanwhile", "clara", "1000", "1100", "C1 · Banikoara", "C2 · Kandi Nord")
 	want(t, "the likely choices", b.eval(`[...document.querySelectorAll(":checked")].map(c => c.name + "=" + c.value)`), "pgpour_keep.cooperative=stored,pgpour_keep.area_ha=typed")
 
 	colleague.put(deliveryRows, row, `{"weight_kg": 1200}`)
@@ -296,7 +296,11 @@ func TestDoubleClickAndBackSaveARowOnce(t *testing.T) {
 	b.fill("note", "one")
 	b.clickTwice(link, "#another")
 	b.await(".notice.good")
-	b.eval("history.back()")
+	b.eval("document.body.id = 'left'; history.back()")
+	b.await("body:not(#left) .sheet")
+	if b.eval("!!window.save") == "true" { // a browser may have kept the page as it was left
+		b.follow("#save")
+	}
 	b.look("back", ".receipt", "one")
 
 	b.runScripts(true)

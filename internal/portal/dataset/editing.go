@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/spec"
 )
@@ -75,8 +76,17 @@ func (d *Dataset) Consulted(f *Field) bool {
 	spans := func(check catalog.Check) bool {
 		return len(check.Columns) > 1 && slices.Contains(check.Columns, c.Number)
 	}
-	return f.Key || namesAny(o.Newer)(c.Name) || len(d.Computes(f)) > 0 || slices.ContainsFunc(d.Table.Checks, spans) ||
+	return f.Key || namesAny(o.Newer)(c.Name) || len(d.Computes(f)) > 0 || d.Filters(f) || slices.ContainsFunc(d.Table.Checks, spans) ||
 		slices.ContainsFunc(append(slices.Collect(maps.Values(o.OnUpdate)), o.UpdateIf), func(sql string) bool { return readsNew(sql, c) })
+}
+
+// Filter returns the where that a form's row must meet. Beside an explode there
+// is none, since that may read the record around the row.
+func (d *Dataset) Filter() string { return phrase.When(d.Options.Explode == "", d.Options.Where) }
+
+// Filters reports whether that condition reads a field.
+func (d *Dataset) Filters(f *Field) bool {
+	return slices.ContainsFunc(words(d.Filter()), namesAny(f.Name))
 }
 
 // Computes returns the columns whose compute or path may read a field.

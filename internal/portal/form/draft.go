@@ -34,6 +34,8 @@ type Draft struct {
 	Language locale.Language   // whose notation Typed is in
 	Typed    map[string]string // by field
 	Setback  Setback
+	// NewCodes are the fields whose code its author has just asked to add to their reference list.
+	NewCodes []string `json:"-"`
 }
 
 // A Setback is why the latest try did not save a draft.
@@ -127,6 +129,8 @@ func (d *Draft) Requires(f *dataset.Field) bool {
 		return f.Required || (d.Row != "" || shown) && f.Column.NotNull
 	case dataset.Combines:
 		return f.Required && !d.Dataset.SetOnUpdate(f)
+	case dataset.Feeds:
+		return d.Dataset.Filters(f)
 	}
 	return false
 }
@@ -140,7 +144,8 @@ func (d *Draft) Filled() (filled, required int) {
 // write returns the submission that saves the draft.
 func (d *Draft) write() submission.RowWrite {
 	w := submission.RowWrite{
-		Dataset: d.Dataset, Org: d.Org, Sender: d.Author, Token: d.ID, Row: d.Row, Version: d.Version, Typed: true, Values: map[string]submission.Given{},
+		Dataset: d.Dataset, Org: d.Org, Sender: d.Author, Token: d.ID, Row: d.Row, Version: d.Version, Typed: true,
+		Values: map[string]submission.Given{}, NewCodes: d.NewCodes,
 	}
 	for _, f := range d.Dataset.Fields {
 		if typed, ok := d.Typed[f.Name]; ok && (d.Row == "" || d.Effect(f) != dataset.Fixed) {

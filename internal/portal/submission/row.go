@@ -33,6 +33,9 @@ type RowWrite struct {
 	Typed bool
 	// Combine accepts what an on_update makes of the values.
 	Combine bool
+	// NewCodes are the fields whose typed code is meant for create_parents to add.
+	// That is asked before Combine is, which so implies it.
+	NewCodes []string
 }
 
 // Digest is the same for two writes that ask for the same.
@@ -85,6 +88,9 @@ const (
 	referenced   report.Code = "referenced"
 	unclear      report.Code = "unclear"
 	keyTaken     report.Code = "key_taken"
+	filtered     report.Code = "filtered" // by where
+	// NewCode is that of a code which create_parents would add, and which is not among the NewCodes.
+	NewCode report.Code = "new_code"
 )
 
 // A Mistake is one thing that is wrong with a RowWrite.
@@ -105,7 +111,7 @@ func KeyTaken(d *dataset.Dataset) Mistake {
 // Message says what is wrong with the mistake's fields.
 func (m Mistake) Message(d *dataset.Dataset, l locale.Language) string {
 	switch m.Code {
-	case fixedField, unknownField, staleRow, declined, referenced, unclear, keyTaken:
+	case fixedField, unknownField, staleRow, declined, referenced, unclear, keyTaken, filtered, NewCode:
 		return l.Say("mistake." + string(m.Code))
 	case report.AmbiguousDecimal:
 		return l.Say("mistake.decimal", l.Decimal(plainly(m.Readings[0])), l.Decimal(plainly(m.Readings[1])))

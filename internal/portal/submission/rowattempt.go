@@ -35,6 +35,7 @@ type rowAttempt struct {
 type rowOutcome struct {
 	verdict write.Verdict
 	bad     *report.Error
+	omitted bool          // by where
 	met     change.Values // of the stored row with its key, if it was skipped
 
 	changes *change.Set
@@ -230,8 +231,8 @@ func (a *rowAttempt) load(ctx context.Context, in *rowInput) (rowOutcome, error)
 	var seen rowOutcome
 	o, err := a.record(ctx, func(recorder *change.Recorder) (engine.Result, error) {
 		observer := journal.Observer(func(ctx context.Context, batch write.Outcome) error {
-			seen.verdict, seen.bad = batch.Verdicts[0], batch.Problems[0]
-			if seen.verdict != write.Skipped || len(batch.Plan.Key) == 0 {
+			seen.verdict, seen.bad, seen.omitted = batch.Verdicts[0], batch.Problems[0], batch.Batch.Rows[0].Skipped
+			if seen.verdict != write.Skipped || seen.omitted || len(batch.Plan.Key) == 0 {
 				return recorder.Add(ctx, batch)
 			}
 			return a.tx.Session().PeekWith(ctx, write.Reading, func(tx *session.Tx) error {
@@ -248,10 +249,32 @@ func (a *rowAttempt) load(ctx context.Context, in *rowInput) (rowOutcome, error)
 		}
 		return a.load(ctx, in) // for its other mistakes
 	}
-	if err == nil && o.verdict == write.Rejected {
+	switch {
+	case err != nil:
+		return o, err
+	case o.verdict == write.Rejected:
 		return o, in.refusal(seen.bad)
+	case seen.omitted && len(in.mistakes) > 0:
+		return o, refusal(in.mistakes...)
+	case seen.omitted:
+		return o, refusal(mistake(filtered, a.Dataset.Fields.Where(a.Dataset.Filters).Names()...))
 	}
-	return o, err
+	return o, a.checkParents(o.changes.Parents)
+}
+
+// checkParents keeps a slip, or a name that was typed to search by, from becoming a
+// code of a reference list. A file's sender sees the new codes in the preview.
+func (a *rowAttempt) checkParents(made []change.NewParents) error {
+	var mistakes []Mistake
+	for _, parents := range made {
+		if a.Typed && !a.Combine && !slices.Contains(a.NewCodes, parents.Field) {
+			mistakes = append(mistakes, mistake(NewCode, parents.Field))
+		}
+	}
+	if mistakes == nil {
+		return nil
+	}
+	return refusal(mistakes...)
 }
 
 // record runs a job under a recorder, and stores and returns what it changes.

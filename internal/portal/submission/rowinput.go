@@ -34,7 +34,7 @@ const flawed report.Code = "flawed"
 // newRowInput returns the input that adds a row, or that changes the one with the values was.
 func newRowInput(w RowWrite, was change.Values) *rowInput {
 	d, o := w.Dataset, w.Dataset.OptionsFor(w.Org).WithoutDeleting().WithoutReshaping()
-	o.PlainValues, o.Strict, o.MaxRejects = true, false, nil
+	o.Where, o.PlainValues, o.Strict, o.MaxRejects = d.Filter(), true, false, nil
 	in := &rowInput{dataset: d, org: w.Org, options: o}
 	for _, name := range slices.Sorted(maps.Keys(w.Values)) {
 		if d.Field(name) == nil {
@@ -52,6 +52,7 @@ func newRowInput(w RowWrite, was change.Values) *rowInput {
 		}
 	}
 	if was != nil {
+		in.requireFiltered()
 		in.options.OnMissing = spec.Skip
 		in.spareComputed()
 	} else if len(o.Key) > 0 {
@@ -134,6 +135,15 @@ func (in *rowInput) take(f *dataset.Field, given Given) record.Value {
 	return record.Value{}
 }
 
+// requireFiltered makes a change of a row give the values that where reads, and that are not stored.
+func (in *rowInput) requireFiltered() {
+	for _, f := range in.dataset.Fields.Where(in.dataset.Filters) {
+		if f.Column == nil && len(in.changed) > 0 && !slices.Contains(in.changed, f) {
+			in.mistakes = append(in.mistakes, mistake(required, f.Name))
+		}
+	}
+}
+
 // spareComputed keeps an update from computing a column out of fields that are not
 // stored, and not given either. If another of its fields changes, those are required.
 func (in *rowInput) spareComputed() {
@@ -143,7 +153,7 @@ func (in *rowInput) spareComputed() {
 		for _, column := range d.Computes(f) {
 			changing := in.changed.Where(func(other *dataset.Field) bool { return slices.Contains(d.Computes(other), column) })
 			switch {
-			case slices.ContainsFunc(changing, func(other *dataset.Field) bool { return other.Column == nil }):
+			case d.Filters(f), slices.ContainsFunc(changing, func(other *dataset.Field) bool { return other.Column == nil }):
 			case len(changing) > 0 || d.Names(o.Newer, column) && len(in.changed) > 0:
 				in.mistakes = append(in.mistakes, mistake(required, f.Name))
 			default:

@@ -69,6 +69,7 @@ const (
 	baseName     = "pgpour_base"
 	languageName = "pgpour_language"
 	pickPrefix   = "pgpour_pick." // of a code that was chosen among matches
+	newPrefix    = "pgpour_new."  // of a code that is to be added to its list
 	keepPrefix   = "pgpour_keep." // of the side that was chosen in a difference
 	// The row, and its version, that the differences were with.
 	versusName, versusVersionName = "pgpour_versus", "pgpour_versus_version"
@@ -115,6 +116,9 @@ func sentDraft(r *request, id string, sent url.Values) *form.Draft {
 	for _, f := range r.dataset.Fields {
 		if sent.Has(f.Name) {
 			d.Typed[f.Name] = strings.ToValidUTF8(cmp.Or(sent.Get(pickPrefix+f.Name), sent.Get(f.Name)), "\ufffd")
+		}
+		if code := sent.Get(newPrefix + f.Name); code != "" && code == d.Typed[f.Name] {
+			d.NewCodes = append(d.NewCodes, f.Name)
 		}
 	}
 	if f := r.dataset.PeriodField; f != nil && r.dataset.Periods.IsOpen(d.Typed[f.Name]) {

@@ -27,6 +27,7 @@ type control struct {
 	Codes   string // the address at which its reference list is searched
 	Named   string // what that has beside its code
 	Matches []dataset.Entry
+	NewCode string // which can be added to the list
 
 	Help            string
 	Hints, Mistakes []string
@@ -53,7 +54,7 @@ func controlOf(r *request, d *form.Draft, f *dataset.Field, row *rowstore.Row) *
 	switch {
 	case d.Effect(f) == dataset.Combines:
 		c.Hints = append(c.Hints, l.Say("form.combines", cmp.Or(readable(f, row.Values[at], l), l.Say("empty"))))
-	case d.Effect(f) == dataset.Feeds:
+	case d.Effect(f) == dataset.Feeds && !c.Required:
 		c.Hints = append(c.Hints, l.Say("form.feeds"))
 	case row == nil && !c.Required && !shown && f.Column != nil && f.Column.Default != "":
 		c.Hints = append(c.Hints, l.Say("form.default"))

@@ -138,7 +138,26 @@ func (f forms) showVersus(w *response, d *form.Draft, row *rowstore.Row) error {
 	if len(steps) > 0 && steps[0].Account != "" {
 		view.Last = new(stepOf(r, valueWriter{dataset: d.Dataset, lang: r.lang}, steps[0]))
 	}
+	for i := range view.Differences {
+		difference := &view.Differences[i]
+		if err := errors.Join(f.addName(r, difference.Name, &difference.Typed), f.addName(r, difference.Name, &difference.Stored)); err != nil {
+			return err
+		}
+	}
 	return w.render(http.StatusOK, "form_versus", view)
+}
+
+// addName adds to a field's value what a reference list has beside it, if it is a code.
+func (f forms) addName(r *request, name string, value *string) error {
+	field := r.dataset.Field(name)
+	if *value == "" || !field.ListedFor(r.org) {
+		return nil
+	}
+	entries, err := f.lists.Entries(r.Context(), field, r.org, *value, 0, 1)
+	if len(entries) > 0 && entries[0].Code == *value && entries[0].Name != "" {
+		*value += " · " + entries[0].Name
+	}
+	return err
 }
 
 // lockOn says why a draft's period is locked, or returns "".

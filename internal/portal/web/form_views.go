@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/form"
@@ -143,6 +144,7 @@ func (v *formView) placeMistakes(r *request, d *form.Draft) {
 		for _, c := range controls {
 			if slices.Contains(m.Fields, c.Name) {
 				c.Mistakes, listed.Link = append(c.Mistakes, message), cmp.Or(listed.Link, "#"+c.ID)
+				c.NewCode = phrase.When(m.Code == submission.NewCode, c.Value)
 				c.Hints = slices.DeleteFunc(c.Hints, func(hint string) bool { return strings.Contains(message, strings.TrimSuffix(hint, ".")) })
 			}
 		}

@@ -25,6 +25,7 @@ form.no_answer: No answer
 form.choose: Choose…
 form.calendar: "Choose in a calendar: {{.A}}"
 form.matches: Is it one of these?
+form.new_code: "Add “{{.A}}” to the list as a new code"
 form.search_hint: Type a code or a part of a name.
 form.filled: "Required fields: {{.A}} of {{.B}} filled"
 form.mistakes:
@@ -48,6 +49,8 @@ mistake.fixed: This cannot be changed once the row is saved.
 mistake.unknown_field: The dataset has no such field.
 mistake.stale: The stored row is more recent than this, so it is kept.
 mistake.declined: The dataset’s rules do not allow this change.
+mistake.filtered: The dataset does not take a row with this value.
+mistake.new_code: This code is not in the reference list. Correct it, or add it to the list.
 mistake.key_taken: A row with these values is already stored.
 mistake.referenced: Other rows depend on this one, so it cannot be deleted.
 mistake.combined: "The dataset’s rule combines this with the stored value, which gives: {{.A}}. Send \"combine\": true to save that."

@@ -25,6 +25,7 @@ form.no_answer: Sans réponse
 form.choose: Choisir…
 form.calendar: "Choisir dans un calendrier\_: {{.A}}"
 form.matches: "Est-ce l’un de ceux-ci\_?"
+form.new_code: "Ajouter «\_{{.A}}\_» à la liste comme nouveau code"
 form.search_hint: Tapez un code ou une partie d’un nom.
 form.filled: "Obligatoires\_: {{.A}} sur {{.B}}"
 form.mistakes:
@@ -48,6 +49,8 @@ mistake.fixed: Cette valeur n’est pas modifiable une fois la ligne enregistré
 mistake.unknown_field: La collecte n’a pas ce champ.
 mistake.stale: "La ligne enregistrée est plus récente\_: elle est conservée."
 mistake.declined: Les règles de la collecte ne permettent pas cette modification.
+mistake.filtered: La collecte n’accepte pas de ligne avec cette valeur.
+mistake.new_code: Ce code n’est pas dans la liste de référence. Corrigez-le, ou ajoutez-le à la liste.
 mistake.key_taken: Une ligne avec ces valeurs est déjà enregistrée.
 mistake.referenced: "D’autres lignes dépendent de celle-ci\_: elle ne peut pas être supprimée."
 mistake.combined: "La règle de la collecte combine cette valeur avec celle qui est enregistrée, ce qui donne\_: {{.A}}. Envoyez \"combine\": true pour l’enregistrer."

@@ -70,6 +70,7 @@
       }
       kept = body;
       shelf.drop(url, body);
+      one("#discard").hidden = false;
       if (typed() === kept) say("kept");
     }
 
@@ -212,7 +213,7 @@
     input.addEventListener("click", search);
     input.addEventListener("input", () => {
       if (picking) return;
-      one(".matches", field)?.remove();
+      all(".matches", field).forEach((stale) => stale.remove());
       name.textContent = "";
       point(-1);
       clearTimeout(timer);
