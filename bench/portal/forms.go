@@ -39,7 +39,7 @@ func (r *rig) serveForms(ctx context.Context, count int) (people []*person, tidy
 		}
 		people = append(people, p)
 	}
-	return people, tidy, nil
+	return people, tidy, r.awaitSummaries(ctx)
 }
 
 // saveAlone has one person save form after form.
@@ -58,7 +58,7 @@ func (r *rig) saveAlone(ctx context.Context) (string, bool, error) {
 func describeSaves(saves []span) (line string, p95 time.Duration) {
 	var took []time.Duration
 	for _, s := range saves {
-		took = append(took, s.to.Sub(s.from))
+		took = append(took, s.took())
 	}
 	if len(took) == 0 {
 		return "no saves", 0
@@ -73,12 +73,48 @@ func (r *rig) saveInCrowd(ctx context.Context) (string, bool, error) {
 	if err != nil {
 		return "", false, err
 	}
-	file, _ := harvest(firstUploaded, r.rows)
-	started := time.Now()
-	uploading, uploaded := context.WithCancel(ctx)
-	defer uploaded()
+	took, err := r.saveWhileUploading(ctx, people, r.orgs, r.rows, r.pause)
+	if err != nil {
+		return "", false, err
+	}
+	var all []span
+	for _, p := range people {
+		all = append(all, p.saves...)
+	}
+	line, p95 := describeSaves(all)
+	line = fmt.Sprintf("%d people, while %d uploads of %d rows take %.1f s; %s (target: p95 under 500)", r.people, r.orgs, r.rows, took.Seconds(), line)
+	return line, len(all) > 0 && p95 < 500*time.Millisecond, tidy()
+}
+
+// saveBeside has one person save form after form while her own organisation's upload
+// writes other rows of the same period. A save that waited would last as long as that.
+func (r *rig) saveBeside(ctx context.Context) (string, bool, error) {
+	people, tidy, err := r.serveForms(ctx, 1)
+	if err != nil {
+		return "", false, err
+	}
+	if _, err := r.saveWhileUploading(ctx, people, 1, r.singleRows, 0); err != nil {
+		return "", false, err
+	}
+	var upload span
+	err = r.db.QueryRow(ctx, `SELECT changed_at - (findings->>'seconds')::float8 * interval '1 second', changed_at FROM pgpour_portal.upload`).Scan(&upload.from, &upload.to)
+	if err != nil {
+		return "", false, err
+	}
+	beside := slices.DeleteFunc(people[0].saves, func(s span) bool { return s.to.Before(upload.from) || s.from.After(upload.to) })
+	line, _ := describeSaves(beside)
+	line = fmt.Sprintf("while her organisation's upload of %d rows takes %.1f s, %s (target: slowest under 500)", r.singleRows, upload.took().Seconds(), line)
+	waited := slices.ContainsFunc(beside, func(s span) bool { return s.took() >= 500*time.Millisecond })
+	return line, len(beside) > 1 && !waited, tidy()
+}
+
+// saveWhileUploading has people fill in forms until the first organisations have each uploaded so
+// many new rows, and returns how long that took. It checks that the table has what both saved.
+func (r *rig) saveWhileUploading(ctx context.Context, people []*person, orgs, rows int, pause time.Duration) (time.Duration, error) {
+	file, _ := harvest(firstUploaded, rows)
+	started, uploaded := time.Now(), make(chan struct{})
 	var uploads, typing errgroup.Group
-	for org := range r.orgs {
+	for org := range orgs {
 		uploads.Go(func() error {
 			s, err := r.send(ctx, org, file, true)
 			if err == nil {
@@ -88,38 +124,28 @@ func (r *rig) saveInCrowd(ctx context.Context) (string, bool, error) {
 		})
 	}
 	for _, p := range people {
-		typing.Go(func() error { return p.typeUntil(ctx, uploading.Done()) })
+		typing.Go(func() error { return p.typeUntil(ctx, uploaded, pause) })
 	}
-	err = uploads.Wait()
+	err := uploads.Wait()
 	took := time.Since(started)
-	uploaded()
+	close(uploaded)
 	if err := errors.Join(err, typing.Wait()); err != nil {
-		return "", false, err
+		return 0, err
 	}
-
-	var all, beside []span
+	var inserted int
+	err = r.db.QueryRow(ctx, `SELECT sum((findings->'counts'->>'inserted')::int) FROM pgpour_portal.upload`).Scan(&inserted)
+	if err == nil && inserted != orgs*rows {
+		err = fmt.Errorf("the uploads inserted %d rows, want %d", inserted, orgs*rows)
+	}
 	for _, p := range people {
-		var upload span
-		var inserted int
-		err := r.db.QueryRow(ctx, `
-			SELECT changed_at - (findings->>'seconds')::float8 * interval '1 second', changed_at, (findings->'counts'->>'inserted')::int
-			FROM pgpour_portal.upload WHERE org = $1`, orgName(p.org)).Scan(&upload.from, &upload.to, &inserted)
-		if err := errors.Join(err, p.check(ctx)); err != nil || inserted != r.rows {
-			return "", false, fmt.Errorf("the upload of %s inserted %d rows (%w)", orgName(p.org), inserted, err)
-		}
-		all = append(all, p.saves...)
-		beside = append(beside, slices.DeleteFunc(p.saves, func(s span) bool { return s.from.Before(upload.from) || s.from.After(upload.to) })...)
+		err = errors.Join(err, p.check(ctx))
 	}
-	line, p95 := describeSaves(all)
-	besideLine, besideP95 := describeSaves(beside)
-	line = fmt.Sprintf("%d people, while %d uploads of %d rows take %.1f s; %s (target: p95 under 500); begun during their own organisation's upload, %s",
-		r.people, r.orgs, r.rows, took.Seconds(), line, besideLine)
-	return line, max(p95, besideP95) < 500*time.Millisecond, tidy()
+	return took, err
 }
 
-// typeUntil fills in one form after another, after pauses that are on average the rig's.
-func (p *person) typeUntil(ctx context.Context, end <-chan struct{}) error {
-	for pause := time.Duration(p.random.Float64() * float64(p.pause)); ; pause = time.Duration(p.random.Float64() * 2 * float64(p.pause)) {
+// typeUntil fills in one form after another, after pauses of a mean length.
+func (p *person) typeUntil(ctx context.Context, end <-chan struct{}, mean time.Duration) error {
+	for pause := time.Duration(p.random.Float64() * float64(mean)); ; pause = time.Duration(p.random.Float64() * 2 * float64(mean)) {
 		select {
 		case <-end:
 			return nil

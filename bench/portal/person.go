@@ -32,6 +32,8 @@ type person struct {
 // A span lasts from pressing Save until the page that says so has come.
 type span struct{ from, to time.Time }
 
+func (s span) took() time.Duration { return s.to.Sub(s.from) }
+
 // newPerson adds an account, with more flags of user add, and signs in with it.
 func (r *rig) newPerson(ctx context.Context, number int, flags ...string) (*person, error) {
 	const password = "a long password"

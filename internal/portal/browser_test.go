@@ -88,8 +88,15 @@ func (b tab) eval(expression string) string {
 // await waits for a page that has the element.
 func (b tab) await(selector string) {
 	b.t.Helper()
+	found := false
+	defer func() {
+		if !found {
+			b.t.Log(b.eval(`location + "\n" + document.body.innerText`))
+		}
+	}()
 	eventually(b.t, "the page has "+selector, func() bool {
-		return b.eval(fmt.Sprintf("document.readyState == 'complete' && !!document.querySelector(%q)", selector)) == "true"
+		found = b.eval(fmt.Sprintf("document.readyState == 'complete' && !!document.querySelector(%q)", selector)) == "true"
+		return found
 	})
 }
 

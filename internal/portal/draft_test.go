@@ -87,6 +87,38 @@ func TestDraftThatIsTakenOverIsSavedOnceAndNobodysTypingIsLost(t *testing.T) {
 	s.db.WantRows(t, `SELECT note, (SELECT count(*) FROM pgpour_portal.draft) FROM visit ORDER BY 1`, "hers|0", "his|0")
 }
 
+func TestTwoPagesOfOneDraftDoNotOverwriteEachOther(t *testing.T) {
+	t.Parallel()
+	s := start(t, formTables, formConfig, noWorker)
+	amina := s.member("amina", "north")
+	phone := amina.openForm("/datasets/season/form?period=2025")
+	desk := phone.press("keep", "sown_ha", "11")
+	desk.press("keep", "sown_ha", "11", "harvested_ha", "22")
+	s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.draft`, "1")
+	phone.press("keep", "sown_ha", "33")
+	apart := phone.press("keep", "sown_ha", "44")
+	wantIn(t, apart.page, `value="44"`, "on another device", html.UnescapeString(desk.address))
+	wantIn(t, amina.openForm(desk.address).page, `value="22"`, "on another device")
+	phone.press("discard")
+	wantIn(t, amina.openForm("/datasets/season/form?period=2025").page, `value="22"`)
+	s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.draft`, "1")
+
+	// Visits have no key. A save is done once, whichever draft it has become.
+	phone = amina.openForm("/datasets/visits/form")
+	desk = phone.press("keep", "note", "begun")
+	desk.press("keep", "note", "desk")
+	for range 2 {
+		wantIn(t, phone.press("save", "note", "phone").page, "Saved", "phone")
+	}
+	wantIn(t, amina.openForm(desk.address).page, `value="desk"`)
+	later := desk.press("keep", "note", "desk")
+	desk.press("save", "note", "desk")
+	later.press("keep", "note", "later")
+	desk.press("save", "note", "desk")
+	phone.press("save", "note", "phone")
+	s.db.WantRows(t, `SELECT note FROM visit ORDER BY 1`, "desk", "phone")
+}
+
 func TestFormThatCannotBeKeptOrSavedStillHasItsValues(t *testing.T) {
 	t.Parallel()
 	s := start(t, formTables, formConfig, noWorker)

@@ -260,6 +260,14 @@ func TestDroppedLinkAndEndedSessionLoseNothingAndSaveOnce(t *testing.T) {
 	b.await("#entry")
 	b.wantTyped("note", "typed offline")
 
+	s.db.Exec(t, `DELETE FROM pgpour_portal.secret WHERE kind = 'session'`)
+	b.fill("note", "left at the password")
+	b.follow("#save")
+	b.await("[name=password]")
+	b.signInAs("amina")
+	b.open("/datasets/visits")
+	b.wantTyped("note", "left at the password")
+
 	for _, scripts := range []bool{true, false} {
 		note := fmt.Sprint("signed out, scripts ", scripts)
 		b.fill("note", note)
@@ -296,7 +304,7 @@ func TestDoubleClickAndBackSaveARowOnce(t *testing.T) {
 	b.fill("note", "one")
 	b.clickTwice(link, "#another")
 	b.await(".notice.good")
-	b.eval("document.body.id = 'left'; history.back()")
+	b.eval("document.body.id = 'left', history.back()")
 	b.await("body:not(#left) .sheet")
 	if b.eval("!!window.save") == "true" { // a browser may have kept the page as it was left
 		b.follow("#save")
@@ -306,7 +314,7 @@ func TestDoubleClickAndBackSaveARowOnce(t *testing.T) {
 	b.runScripts(true)
 	b.follow("#add")
 	b.fill("note", "two")
-	b.eval("document.body.id = 'left'; save.click(); save.click()")
+	b.eval("document.body.id = 'left', save.click(), save.click()")
 	b.await("body:not(#left) .receipt")
 	b.follow("#add")
 	b.fill("note", "left behind")

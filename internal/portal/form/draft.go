@@ -18,12 +18,14 @@ import (
 	"github.com/pgpour/pgpour/internal/portal/submission"
 )
 
-// A Draft is one showing of a form, with what is typed into it.
+// A Draft is a form with what is typed into it.
 type Draft struct {
 	// ID is made when the form is first shown, and is the token by which it is saved once.
 	ID, Org, Author string           `json:"-"`
 	Dataset         *dataset.Dataset `json:"-"`
 	ChangedAt       time.Time        `json:"-"` // zero unless it is stored
+	// Page names the page that has sent it, and Seen is the digest of the stored draft which that showed.
+	Page, Seen string `json:"-"`
 
 	Period string
 	// Row is the id of the row that it changes, or "", and Version the one that it started from.

@@ -33,6 +33,23 @@ func NewStore(pool *pgxpool.Pool, saver *submission.Saver) *Store {
 // unsaved is true of a draft unless just its values were saved, as when it arrives after its own save.
 const unsaved = `NOT EXISTS (SELECT FROM pgpour_portal.receipt AS r WHERE (r.org, r.dataset, r.token, r.digest) = (draft.org, draft.dataset, draft.id, draft.digest))`
 
+// Branch makes a draft one of its own, with its page's name for an ID, if it would replace values that
+// its page never showed: those that its author has typed in another tab, or on another device. It does
+// so for all that the page sends afterwards, but not for a save that is sent again.
+func (st *Store) Branch(ctx context.Context, d *Draft) error {
+	var branches bool
+	err := st.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM pgpour_portal.receipt WHERE org = $1 AND dataset = $2 AND token = $5)
+			OR NOT EXISTS (SELECT FROM pgpour_portal.receipt WHERE org = $1 AND dataset = $2 AND token = $4 AND digest = $7)
+			AND EXISTS (SELECT FROM pgpour_portal.draft WHERE org = $1 AND dataset = $2 AND author = $3 AND id IN ($4, $5)
+				AND (id = $5 OR page <> $5 AND digest NOT IN ($6, $7) AND `+unsaved+`))`,
+		d.Org, d.Dataset.Name, d.Author, d.ID, d.Page, d.Seen, d.write().Digest()).Scan(&branches)
+	if branches {
+		d.ID = d.Page
+	}
+	return err
+}
+
 // Keep stores a draft in place of its author's last one of that id.
 func (st *Store) Keep(ctx context.Context, d *Draft) error {
 	content, err := json.Marshal(d)
@@ -40,10 +57,10 @@ func (st *Store) Keep(ctx context.Context, d *Draft) error {
 		return err
 	}
 	tag, err := st.pool.Exec(ctx, `
-		INSERT INTO pgpour_portal.draft (org, id, author, dataset, period, row_id, digest, content)
-		SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE (SELECT count(*) FROM pgpour_portal.draft WHERE org = $1 AND id <> $2 AND author = $3) < $9
-		ON CONFLICT (org, id, author) DO UPDATE SET (dataset, period, row_id, digest, content, changed_at) = ($4, $5, $6, $7, $8, now())`,
-		d.Org, d.ID, d.Author, d.Dataset.Name, d.Period, d.Row, d.write().Digest(), content, MostDrafts)
+		INSERT INTO pgpour_portal.draft (org, id, author, dataset, period, row_id, digest, content, page)
+		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $10 WHERE (SELECT count(*) FROM pgpour_portal.draft WHERE org = $1 AND id <> $2 AND author = $3) < $9
+		ON CONFLICT (org, id, author) DO UPDATE SET (dataset, period, row_id, digest, content, page, changed_at) = ($4, $5, $6, $7, $8, $10, now())`,
+		d.Org, d.ID, d.Author, d.Dataset.Name, d.Period, d.Row, d.write().Digest(), content, MostDrafts, d.Page)
 	if err == nil && tag.RowsAffected() == 0 {
 		return ErrTooMany
 	}
@@ -88,12 +105,12 @@ func (st *Store) Rivals(ctx context.Context, d *Draft) ([]*Draft, error) {
 
 func (st *Store) find(ctx context.Context, d *dataset.Dataset, org, condition, value string) ([]*Draft, error) {
 	rows, _ := st.pool.Query(ctx, `
-		SELECT id, author, changed_at, content FROM pgpour_portal.draft
+		SELECT id, author, changed_at, digest, content FROM pgpour_portal.draft
 		WHERE org = $1 AND dataset = $2 AND `+condition+` AND `+unsaved+` ORDER BY changed_at DESC`, org, d.Name, value) // CollectRows has the error
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Draft, error) {
 		draft := &Draft{Org: org, Dataset: d}
 		var content []byte
-		if err := row.Scan(&draft.ID, &draft.Author, &draft.ChangedAt, &content); err != nil {
+		if err := row.Scan(&draft.ID, &draft.Author, &draft.ChangedAt, &draft.Seen, &content); err != nil {
 			return nil, err
 		}
 		return draft, json.Unmarshal(content, draft)

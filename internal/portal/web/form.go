@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/phrase"
@@ -68,6 +69,8 @@ const (
 	versionName  = "pgpour_version"
 	baseName     = "pgpour_base"
 	languageName = "pgpour_language"
+	pageName     = "pgpour_page"
+	seenName     = "pgpour_seen"
 	pickPrefix   = "pgpour_pick." // of a code that was chosen among matches
 	newPrefix    = "pgpour_new."  // of a code that is to be added to its list
 	keepPrefix   = "pgpour_keep." // of the side that was chosen in a difference
@@ -106,8 +109,17 @@ func (r *request) readEntry() error {
 	return nil
 }
 
-// sentDraft returns the draft with an id, as a form has sent it.
-func sentDraft(r *request, id string, sent url.Values) *form.Draft {
+// sentDraft returns the draft that a form with an id has sent.
+func (f forms) sentDraft(ctx context.Context, r *request, id string, sent url.Values) (*form.Draft, error) {
+	d := draftOf(r, id, sent)
+	if !nonce().MatchString(sent.Get(pageName)) {
+		return d, nil
+	}
+	d.Page, d.Seen = sent.Get(pageName), nonce().FindString(sent.Get(seenName))
+	return d, f.drafts.Branch(ctx, d)
+}
+
+func draftOf(r *request, id string, sent url.Values) *form.Draft {
 	d := newDraft(r, id)
 	d.Row, d.Version, d.Base = sent.Get(rowName), sent.Get(versionName), sent.Get(baseName)
 	if l, ok := locale.Parse(sent.Get(languageName)); ok {
@@ -136,8 +148,12 @@ func (f forms) take(w *response, r *request) error {
 	if !nonce().MatchString(id) {
 		return badRequest("draft")
 	}
-	// What has arrived is kept, also if its sender's link drops.
-	next, err := f.act(context.WithoutCancel(r.Context()), w, sentDraft(r, id, r.PostForm))
+	ctx := context.WithoutCancel(r.Context()) // what has arrived is kept, also if its sender's link drops
+	d, err := f.sentDraft(ctx, r, id, r.PostForm)
+	if err != nil {
+		return err
+	}
+	next, err := f.act(ctx, w, d)
 	switch {
 	case err != nil:
 		return rowError(err)
@@ -210,6 +226,14 @@ func orNil(row rowstore.Row, err error) (*rowstore.Row, error) {
 		return nil, err
 	}
 	return &row, nil
+}
+
+// periodOf returns the one that a stored row is in, or "".
+func periodOf(d *dataset.Dataset, row *rowstore.Row) string {
+	if at := slices.Index(d.Fields, d.PeriodField); row != nil && at >= 0 && row.Values[at] != nil {
+		return *row.Values[at]
+	}
+	return ""
 }
 
 // opensOnForm reports whether a dataset has no page of its own but for sending a file.

@@ -26,7 +26,7 @@ func (f forms) confirmDeletion(w *response, r *request) error {
 		return cmp.Or(err, error(errNotFound))
 	}
 	view := savedView{formHead: formHead{
-		Author: authorOf(r), Heading: r.lang.Say("delete"), Action: r.URL.Path,
+		Author: authorOf(r), Heading: r.lang.Say("delete"), Action: address(r.URL.Path, "period", periodOf(r.dataset, row)),
 		Back: r.rowURL(row.ID), BackLabel: r.dataset.Title.In(r.lang),
 	}}
 	if view.Values, err = f.valuesOf(r, *row); err != nil {
@@ -80,7 +80,7 @@ func (f forms) delete(w *response, r *request) error {
 		return rowError(err)
 	}
 	w.leave(rowDeleted)
-	return w.redirect("/datasets/" + r.dataset.Name + "/rows")
+	return w.redirect(address("/datasets/"+r.dataset.Name+"/rows", "period", r.period.Name))
 }
 
 // deletionURL returns the address at which the user may delete a row, or "".

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/portal/account"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
+	"github.com/pgpour/pgpour/internal/portal/form"
 )
 
 // A form that cannot be taken, as when its sender's session has ended or the database is away, has
@@ -109,12 +110,17 @@ func (f forms) resume(w *response, r *request, datasets dataset.Set) error {
 	}
 	r.user, r.org = user, user.Org
 	r.period, _ = r.dataset.Periods.Named(back.Query().Get("period"))
-	d := sentDraft(r, back.Query().Get("draft"), sent)
-	d.Setback.Notice = "form.resumed"
-	if len(d.Typed) > 0 {
-		if w.err = f.drafts.Keep(r.Context(), d); w.err != nil {
-			return again(http.StatusInternalServerError, "error.internal")
-		}
+	d, err := f.sentDraft(r.Context(), r, back.Query().Get("draft"), sent)
+	if err == nil && len(d.Typed) > 0 {
+		d.Setback.Notice = "form.resumed"
+		err = f.drafts.Keep(r.Context(), d)
+	}
+	switch {
+	case errors.Is(err, form.ErrTooMany):
+		return again(http.StatusConflict, "error.too_many_drafts")
+	case err != nil:
+		w.err = err
+		return again(http.StatusInternalServerError, "error.internal")
 	}
 	w.setCookie(sessionCookie, secret, 0)
 	return w.redirect(addressOf(d))

@@ -96,9 +96,7 @@ func (f forms) subject(r *request, d *form.Draft) (row *rowstore.Row, err error)
 		}
 		row, err = orNil(rows.Find(r.Context(), key))
 	}
-	if at := slices.Index(r.dataset.Fields, r.dataset.PeriodField); row != nil && at >= 0 && row.Values[at] != nil {
-		d.Period = *row.Values[at]
-	}
+	d.Period = cmp.Or(periodOf(r.dataset, row), d.Period)
 	if err == nil && row == nil && !r.dataset.Adds() {
 		return nil, errNotAllowed
 	}
@@ -193,7 +191,7 @@ func (f forms) showForm(w *response, d *form.Draft, row *rowstore.Row, colleague
 	} else if d.Setback.Notice == "form.locked" { // it is another period that the row would change
 		view.Notices = append(view.Notices, formNotice{Class: "warn", Text: r.lang.Say("form.locked")})
 	}
-	if err := errors.Join(f.addCodes(r, d, &view), f.addPrevious(r, &view), f.addColleagues(r, d, &view, colleagues)); err != nil {
+	if err := errors.Join(f.addCodes(r, d, &view), f.addPrevious(r, &view), f.addRivals(r, d, &view, colleagues)); err != nil {
 		return err
 	}
 	return w.render(http.StatusOK, "form", view)
@@ -248,15 +246,17 @@ func (f forms) savedRow(ctx context.Context, d *form.Draft) (row *rowstore.Row, 
 	return row, saved, err
 }
 
-// addColleagues offers, in a form with nothing typed, what others have typed for its row.
-func (f forms) addColleagues(r *request, d *form.Draft, view *formView, known []*form.Draft) (err error) {
-	if view.Kept {
-		return nil
-	}
+// addRivals offers the other drafts of a form's row: its reader's own, and while nothing is typed her colleagues'.
+func (f forms) addRivals(r *request, d *form.Draft, view *formView, known []*form.Draft) (err error) {
 	if len(known) == 0 {
 		known, err = f.drafts.Rivals(r.Context(), d)
 	}
-	view.Drafts = draftViewsOf(r, known)
+	view.Drafts = draftViewsOf(r, slices.DeleteFunc(known, func(rival *form.Draft) bool {
+		if rival.Author == d.Author {
+			return rival.ID == d.ID
+		}
+		return view.Kept
+	}))
 	return err
 }
 

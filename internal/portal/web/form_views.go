@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -47,7 +48,10 @@ func headOf(r *request, d *form.Draft) formHead {
 	case d.Row != "":
 		h.Heading, h.Lead = l.Say("form.editing"), d.Title()
 	}
-	h.Carried = []carried{{rowName, d.Row}, {versionName, d.Version}, {baseName, d.Base}, {languageName, string(d.Language)}}
+	h.Carried = []carried{
+		{rowName, d.Row}, {versionName, d.Version}, {baseName, d.Base}, {languageName, string(d.Language)},
+		{pageName, rand.Text()}, {seenName, d.Seen},
+	}
 	return h
 }
 
@@ -56,7 +60,7 @@ type formView struct {
 	formHead
 	Sections []sectionView
 	Mistakes []formNotice
-	Drafts   []draftView // colleagues'
+	Drafts   []draftView // the others of its row
 
 	Filled, Required int
 	Kept             bool   // the draft is stored

@@ -39,6 +39,7 @@ CREATE TABLE pgpour_portal.draft (
     digest     text NOT NULL, -- as its receipt would have it
     content    bytea NOT NULL, -- JSON, which may have characters that the database lacks
     changed_at timestamptz NOT NULL DEFAULT now(),
+    page       text NOT NULL DEFAULT '', -- that sent it, of the several that may show one draft
     PRIMARY KEY (org, id, author)
 );
 

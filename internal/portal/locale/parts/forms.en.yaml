@@ -64,6 +64,7 @@ draft.discard: Discard the draft
 draft.continue: Continue
 draft.take: Take over
 draft.others: A colleague has started on this
+draft.elsewhere: You also typed this in another tab or on another device
 draft.untitled: New row
 draft.by: "Draft by {{.A}}"
 draft.open:

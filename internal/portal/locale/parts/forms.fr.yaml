@@ -64,6 +64,7 @@ draft.discard: Abandonner le brouillon
 draft.continue: Continuer
 draft.take: Reprendre
 draft.others: Un collègue a commencé cette saisie
+draft.elsewhere: Vous avez aussi saisi ceci dans un autre onglet ou sur un autre appareil
 draft.untitled: Nouvelle ligne
 draft.by: "Brouillon de {{.A}}"
 draft.open:

@@ -8,7 +8,7 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const patiently = () => AbortSignal.timeout(30000);
 
-  // What the server has not got yet waits in the browser, under its author's name.
+  // What the server has not got yet waits in the browser, under its author's name, its page's and its address.
   const prefix = "pgpour " + one("[data-author]").dataset.author + " ";
   const shelf = {
     attempt(use) {
@@ -18,10 +18,10 @@
         // Storage is off or full, which leaves the page itself.
       }
     },
-    put: (url, body) => shelf.attempt((s) => (s.setItem(prefix + url, body), true)),
-    get: (url) => shelf.attempt((s) => s.getItem(prefix + url)),
-    drop: (url, body) => shelf.attempt((s) => s.getItem(prefix + url) === body && s.removeItem(prefix + url)),
-    urls: () => shelf.attempt((s) => Object.keys(s).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length))) ?? [],
+    put: (key, body) => shelf.attempt((s) => (s.setItem(prefix + key, body), true)),
+    get: (key) => shelf.attempt((s) => s.getItem(prefix + key)),
+    drop: (key, body) => shelf.attempt((s) => s.getItem(prefix + key) === body && s.removeItem(prefix + key)),
+    keys: () => shelf.attempt((s) => Object.keys(s).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length))) ?? [],
   };
 
   function post(url, body, deed, options) {
@@ -31,23 +31,29 @@
   }
 
   // recover hands in what earlier pages could not, and goes to it if it is of this page's row.
-  async function recover(isUntouched) {
+  async function recover(page) {
     const subject = (url) => {
       const { pathname, searchParams } = new URL(url, location);
       return [pathname.replace(/\/form$/, ""), searchParams.get("row"), searchParams.get("period")].join();
     };
-    for (const url of shelf.urls()) {
-      const body = shelf.get(url);
-      const response = await post(url, body, "keep").catch(() => null);
-      if (!response?.ok) continue;
-      shelf.drop(url, body);
-      if (subject(url) === subject(location.href) && isUntouched()) return location.replace(url);
+    let next;
+    for (const key of shelf.keys()) {
+      const url = key.split(" ")[1], body = shelf.get(key);
+      if (body === null) continue;
+      if (!page.shows(url, body)) {
+        const response = await post(url, body, "keep").catch(() => null);
+        if (!response?.ok) continue;
+        if (subject(url) === subject(location.href)) next = url;
+      }
+      shelf.drop(key, body);
     }
+    if (next && page.isUntouched()) location.replace(next);
   }
 
   function keepDrafts(form) {
     // A field may have any name, also that of a form's property.
     const url = Element.prototype.getAttribute.call(form, "action");
+    const key = one("[name=pgpour_page]").value + " " + url;
     const [status, trouble] = [one("#kept"), one("#trouble")];
     const words = trouble.dataset;
     const typed = () => String(new URLSearchParams(new FormData(form)));
@@ -61,15 +67,17 @@
     };
     async function keep() {
       const body = typed();
-      if (body === kept) return shelf.drop(url, body);
+      if (body === kept) return shelf.drop(key, body);
       if (sending) return;
       const response = await post(url, body, "keep").catch(() => null);
-      if (!response?.ok) {
+      const answer = await response?.json().catch(() => null);
+      if (!answer?.location) {
         say(!shelved ? "unkept" : response?.status === 401 ? "out" : "offline");
         return later(5000);
       }
       kept = body;
-      shelf.drop(url, body);
+      shelf.drop(key, body);
+      if (answer.location !== url) history.replaceState(null, "", answer.location); // as when it has become a draft of its own
       one("#discard").hidden = false;
       if (typed() === kept) say("kept");
     }
@@ -80,7 +88,7 @@
       if (sending) return;
       const button = event.submitter, body = typed();
       sending = true;
-      shelved = shelf.put(url, body);
+      shelved = shelf.put(key, body);
       trouble.hidden = true;
       one("main").ariaBusy = "true";
       await keeping;
@@ -88,7 +96,7 @@
       const answer = await response?.json().catch(() => null);
       if (answer?.location) {
         kept = body;
-        shelf.drop(url, body);
+        shelf.drop(key, body);
         const next = new URL(answer.location, location);
         if (next.search === location.search && next.pathname === location.pathname) return location.reload();
         return location.replace(next);
@@ -96,7 +104,6 @@
       one("main").ariaBusy = null;
       if (response?.status === 401) { // the server then asks for the password, and holds on to the values
         sending = "plainly";
-        shelf.drop(url, body);
         return HTMLFormElement.prototype.requestSubmit.call(form, button);
       }
       sending = false;
@@ -107,7 +114,7 @@
     }
 
     document.addEventListener("input", () => {
-      shelved = shelf.put(url, typed());
+      shelved = shelf.put(key, typed());
       if (status?.className === "kept") say("keeping");
       later(1200);
     });
@@ -115,12 +122,16 @@
     document.addEventListener("visibilitychange", () => {
       const body = typed();
       if (!document.hidden || sending || body === kept) return;
-      post(url, body, "keep", { keepalive: true }).then((response) => response.ok && shelf.drop(url, body), () => {});
+      post(url, body, "keep", { keepalive: true }).then((response) => response.ok && shelf.drop(key, body), () => {});
     });
     addEventListener("online", () => later(0));
     addEventListener("pageshow", (event) => event.persisted && location.reload());
     addEventListener("beforeunload", (event) => !shelved && !sending && typed() !== kept && event.preventDefault());
-    return () => typed() === first;
+    const values = (body) => JSON.stringify([...new URLSearchParams(body)].filter(([name]) => !name.startsWith("pgpour_")));
+    return {
+      isUntouched: () => typed() === first,
+      shows: (address, body) => address === url && status?.className === "kept" && values(body) === values(first),
+    };
   }
 
   function countFilled(meter) {
@@ -240,5 +251,5 @@
     one(link.hash).focus();
   }));
   const form = one("#entry");
-  recover(form ? keepDrafts(form) : () => true);
+  recover(form ? keepDrafts(form) : { isUntouched: () => true, shows: () => false });
 })();
