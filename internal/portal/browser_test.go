@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -128,6 +129,16 @@ func (b tab) look(name, selector string, texts ...string) {
 			must(0, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", b.lang, name, width)), picture, 0o644))
 		}
 	}
+}
+
+// wantLight checks what the page weighs with all that it has fetched, before compression.
+func (b tab) wantLight() {
+	b.t.Helper()
+	size := must(strconv.Atoi(b.eval(`performance.getEntries().reduce((sum, e) => sum + (e.decodedBodySize ?? 0), 0)`)))
+	if size == 0 || size >= 100_000 {
+		b.t.Errorf("the page, its styles and its scripts have %d bytes, want under 100,000", size)
+	}
+	b.t.Logf("%s has %d bytes", b.eval("location.pathname"), size)
 }
 
 func (b tab) sendFile(path string) {

@@ -51,7 +51,7 @@ func TestDraftsAndRowsOfAFormStayWithinTheirOrganisation(t *testing.T) {
 	wantIn(t, draft.page+saved.page, "987654", "private")
 
 	for _, other := range []user{south, board} {
-		stolen := entry{other, draft.address, draft.page}
+		stolen := entry{other, draft.address, strings.ReplaceAll(draft.page, "pgpour_org", "unsent")}
 		pages := []entry{
 			other.openForm(draft.address), other.openForm(saved.address), other.openForm("/datasets/deliveries"),
 			other.openForm("/datasets/deliveries/rows/" + row.ID + "/delete"), stolen.press("take", "pgpour_from", "amina"),

@@ -140,6 +140,7 @@ func TestDraftOutlivesItsTabAndPassesToAColleagueInHerLanguage(t *testing.T) {
 	b.signInAs("amina")
 	b.open("/datasets/season?period=2025")
 	b.look("season-empty", "#entry legend", "La campagne en chiffres · 2025", "Buying", "1 sur 7")
+	b.wantLight()
 	b.fill("sown_ha", "100,5", "fibre_tonnes", "12,125", "buying_began", "03/11/2025", "remarks", "a\rb")
 	b.look("season-draft", "#kept.kept", "4 sur 7", "Abandonner le brouillon")
 	b.do(chromedp.Navigate("about:blank"))
@@ -167,6 +168,12 @@ func TestDraftOutlivesItsTabAndPassesToAColleagueInHerLanguage(t *testing.T) {
 
 	b.open("/datasets/season?period=2025")
 	b.wantTyped("rain", "good", "sells_organic", "false")
+	b.fill("sown_ha", "101")
+	b.press("#discard:not([hidden]) summary", "\r")
+	b.look("season-discard", "#discard[open]", "will be lost")
+	s.db.WantRows(t, `SELECT count(*) FROM pgpour_portal.draft`, "1")
+	b.follow("#discard button")
+	s.db.WantRows(t, `SELECT sown_ha, (SELECT count(*) FROM pgpour_portal.draft) FROM season`, "100.50|0")
 	b.open("/datasets/season?period=2024")
 	b.look("season-closed", ".notice.warn", "2024 is closed")
 }
@@ -260,6 +267,11 @@ func TestDroppedLinkAndEndedSessionLoseNothingAndSaveOnce(t *testing.T) {
 	b.await("#entry")
 	b.wantTyped("note", "typed offline")
 
+	s.db.Exec(t, `ALTER TABLE pgpour_portal.draft RENAME TO away`)
+	b.fill("note", "not taken")
+	b.look("draft-refused", "#kept.refused", "cannot take the draft")
+	s.db.Exec(t, `ALTER TABLE pgpour_portal.away RENAME TO draft`)
+
 	s.db.Exec(t, `DELETE FROM pgpour_portal.secret WHERE kind = 'session'`)
 	b.fill("note", "left at the password")
 	b.follow("#save")
@@ -322,4 +334,27 @@ func TestDoubleClickAndBackSaveARowOnce(t *testing.T) {
 	b.eval("history.back()")
 	eventually(t, "what was typed is back", func() bool { return b.eval("document.querySelector('[name=note]')?.value") == "left behind" })
 	s.db.WantRows(t, `SELECT note FROM visit ORDER BY 1`, "one", "two")
+}
+
+func TestFormIsSavedOnlyForTheOrganisationThatOpenedIt(t *testing.T) {
+	t.Parallel()
+	s := startForms(t)
+	s.member("sana", "south")
+	b := s.browse("en")
+	b.signInAs("amina")
+	b.open("/datasets/visits/form")
+	b.await("#entry")
+	signIn := fmt.Sprintf(`fetch("/signin", {method: "POST", body: new URLSearchParams({name: "sana", password: %q})}).then(r => r.ok)`, password)
+	want(t, "another tab has signed in", must(chromedp.Run(b.ctx, chromedp.Evaluate[bool](signIn, chromedp.EvalAwaitPromise))), true)
+	b.fill("note", "of the north")
+	b.await("#kept.out")
+	b.follow("#save")
+	b.press("[name=name]", "sana\t"+password+"\r")
+	b.look("other-organisation", "[role=alert]", "for another organisation")
+	s.db.WantRows(t, `SELECT count(*), (SELECT count(*) FROM pgpour_portal.draft) FROM visit`, "0|0")
+	b.eval(`document.querySelector("[name=name]").value = ""`)
+	b.press("[name=name]", "amina\t"+password+"\r")
+	b.wantTyped("note", "of the north")
+	b.follow("#save")
+	s.db.WantRows(t, `SELECT org, note FROM visit`, "north|of the north")
 }

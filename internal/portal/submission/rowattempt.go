@@ -231,7 +231,7 @@ func (a *rowAttempt) load(ctx context.Context, in *rowInput) (rowOutcome, error)
 	var seen rowOutcome
 	o, err := a.record(ctx, func(recorder *change.Recorder) (engine.Result, error) {
 		observer := journal.Observer(func(ctx context.Context, batch write.Outcome) error {
-			seen.verdict, seen.bad, seen.omitted = batch.Verdicts[0], batch.Problems[0], batch.Batch.Rows[0].Skipped
+			seen.verdict, seen.bad, seen.omitted = batch.Verdicts[0], batch.Problems[0], in.isOmitted(batch.Batch)
 			if seen.verdict != write.Skipped || seen.omitted || len(batch.Plan.Key) == 0 {
 				return recorder.Add(ctx, batch)
 			}
@@ -252,12 +252,12 @@ func (a *rowAttempt) load(ctx context.Context, in *rowInput) (rowOutcome, error)
 	switch {
 	case err != nil:
 		return o, err
-	case o.verdict == write.Rejected:
-		return o, in.refusal(seen.bad)
 	case seen.omitted && len(in.mistakes) > 0:
 		return o, refusal(in.mistakes...)
 	case seen.omitted:
 		return o, refusal(mistake(filtered, a.Dataset.Fields.Where(a.Dataset.Filters).Names()...))
+	case o.verdict == write.Rejected:
+		return o, in.refusal(seen.bad)
 	}
 	return o, a.checkParents(o.changes.Parents)
 }

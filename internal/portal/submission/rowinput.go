@@ -188,6 +188,13 @@ func (in *rowInput) Open(_ context.Context, _ source.Options, index int) (record
 	}}, nil
 }
 
+// isOmitted reports whether where has left the batch's row out, or has failed on its values,
+// which is the one way for it to be bad with neither a column nor a cause.
+func (in *rowInput) isOmitted(batch *record.Batch) bool {
+	bad := batch.Bad[0]
+	return batch.Rows[0].Skipped || in.options.Where != "" && bad != nil && bad.Column == "" && bad.Code == ""
+}
+
 // refusal returns all the mistakes of the row, which a load has rejected.
 func (in *rowInput) refusal(bad *report.Error) error {
 	d, b := in.dataset, &binding{at: map[*dataset.Field]int{}}

@@ -65,6 +65,7 @@ func delivering(handle handler) handler {
 // The names of what a form sends beside its fields.
 const (
 	deedName     = "pgpour_do"
+	orgName      = "pgpour_org"
 	rowName      = "pgpour_row"
 	versionName  = "pgpour_version"
 	baseName     = "pgpour_base"
@@ -109,8 +110,12 @@ func (r *request) readEntry() error {
 	return nil
 }
 
-// sentDraft returns the draft that a form with an id has sent.
+// sentDraft returns the draft that a form with an id has sent. A form that was opened for
+// another organisation, before somebody else signed in to the browser, counts as signed out.
 func (f forms) sentDraft(ctx context.Context, r *request, id string, sent url.Values) (*form.Draft, error) {
+	if sent.Has(orgName) && sent.Get(orgName) != url.QueryEscape(r.org) {
+		return nil, errUnauthorized
+	}
 	d := draftOf(r, id, sent)
 	if !nonce().MatchString(sent.Get(pageName)) {
 		return d, nil

@@ -116,6 +116,8 @@ func (f forms) resume(w *response, r *request, datasets dataset.Set) error {
 		err = f.drafts.Keep(r.Context(), d)
 	}
 	switch {
+	case errors.Is(err, errUnauthorized):
+		return again(http.StatusForbidden, "held.other_org")
 	case errors.Is(err, form.ErrTooMany):
 		return again(http.StatusConflict, "error.too_many_drafts")
 	case err != nil:

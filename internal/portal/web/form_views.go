@@ -50,7 +50,7 @@ func headOf(r *request, d *form.Draft) formHead {
 	}
 	h.Carried = []carried{
 		{rowName, d.Row}, {versionName, d.Version}, {baseName, d.Base}, {languageName, string(d.Language)},
-		{pageName, rand.Text()}, {seenName, d.Seen},
+		{pageName, rand.Text()}, {seenName, d.Seen}, {orgName, url.QueryEscape(d.Org)},
 	}
 	return h
 }

@@ -58,9 +58,12 @@ mistake.combined: "The dataset’s rule combines this with the stored value, whi
 draft.kept: Draft kept
 draft.offline: There is no connection. What you type is kept on this device, and will be sent when it is back.
 draft.signed_out: You are signed out. What you type is kept on this device, and saving will ask you to sign in.
+draft.refused: The portal cannot take the draft just now. What you type is kept on this device.
 draft.unkept: The draft could not be kept. Leave this page open until it is saved.
 draft.later: Finish later
 draft.discard: Discard the draft
+draft.discard_warning: What you typed here will be lost.
+draft.discard_button: Yes, discard it
 draft.continue: Continue
 draft.take: Take over
 draft.others: A colleague has started on this
@@ -97,6 +100,7 @@ delete.done: The row is deleted.
 
 held.signed_out: You had been signed out, so nothing is saved yet. Sign in, and you will find all that you typed.
 held.failed: "{{.A}} What you typed is below."
+held.other_org: This form was filled in for another organisation. Sign in with the account that opened it.
 held.again: Try again
 error.not_allowed: This dataset does not allow that.
 error.key_stored: A row with this key is already stored.

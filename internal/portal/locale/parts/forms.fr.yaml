@@ -58,9 +58,12 @@ mistake.combined: "La règle de la collecte combine cette valeur avec celle qui 
 draft.kept: Brouillon gardé
 draft.offline: Pas de connexion. Votre saisie est gardée sur cet appareil, et sera envoyée dès son retour.
 draft.signed_out: "Votre session est terminée. Votre saisie est gardée sur cet appareil\_; vous vous reconnecterez au moment d’enregistrer."
+draft.refused: Le portail ne peut pas recevoir le brouillon pour l’instant. Votre saisie est gardée sur cet appareil.
 draft.unkept: Le brouillon n’a pas pu être gardé. Laissez cette page ouverte jusqu’à l’enregistrement.
 draft.later: Terminer plus tard
 draft.discard: Abandonner le brouillon
+draft.discard_warning: Votre saisie sera perdue.
+draft.discard_button: Oui, l’abandonner
 draft.continue: Continuer
 draft.take: Reprendre
 draft.others: Un collègue a commencé cette saisie
@@ -97,6 +100,7 @@ delete.done: La ligne est supprimée.
 
 held.signed_out: "Votre session était terminée\_: rien n’est encore enregistré. Reconnectez-vous pour retrouver toute votre saisie."
 held.failed: "{{.A}} Votre saisie est ci-dessous."
+held.other_org: Ce formulaire a été rempli pour une autre organisation. Connectez-vous avec le compte qui l’a ouvert.
 held.again: Réessayer
 error.not_allowed: Cette collecte ne le permet pas.
 error.key_stored: Une ligne avec cette clé est déjà enregistrée.

@@ -72,7 +72,7 @@
       const response = await post(url, body, "keep").catch(() => null);
       const answer = await response?.json().catch(() => null);
       if (!answer?.location) {
-        say(!shelved ? "unkept" : response?.status === 401 ? "out" : "offline");
+        say(!shelved ? "unkept" : response?.status === 401 ? "out" : answer ? "refused" : "offline");
         return later(5000);
       }
       kept = body;
