@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pgpour/pgpour/internal/portal/account"
+	"github.com/pgpour/pgpour/internal/portal/config"
 	"github.com/pgpour/pgpour/internal/portal/period"
 	"github.com/pgpour/pgpour/internal/portal/summary"
 )
@@ -14,7 +15,7 @@ import (
 // Coverage says how far the collection behind some figures has come in one period. For a
 // member it is about her organisation alone.
 type Coverage struct {
-	// Period is the last that the figures are narrowed to, or else the current one. It is
+	// Period is the newest that the figures are narrowed to, or else the current one. It is
 	// "" for a dataset that has none, where an organisation with rows counts as Submitted.
 	Period    string `json:"period,omitempty"`
 	Expected  int    `json:"expected"`
@@ -32,11 +33,8 @@ func (s *Set) coverage(ctx context.Context, reader account.Account, source *summ
 	if source.Period == nil {
 		return s.coverageByRows(ctx, reader, source, sel)
 	}
-	c.Period = source.Periods.Current().Name
-	for _, name := range sel.Values(source.Period) {
-		if name != nil {
-			c.Period = *name
-		}
+	if c.Period, err = s.coveredPeriod(ctx, source, sel); err != nil {
+		return c, err
 	}
 	rows, _ := s.pool.Query(ctx, `SELECT org, dataset, deed FROM `+period.LatestSQL+` AS latest WHERE period = $1`, c.Period)
 	standings, err := pgx.CollectRows(rows, pgx.RowToStructByPos[standing])
@@ -59,6 +57,21 @@ func (s *Set) coverage(ctx context.Context, reader account.Account, source *summ
 	return c, err
 }
 
+// coveredPeriod returns Coverage's Period. States are kept under a listed one's name, however its rows spell that.
+func (s *Set) coveredPeriod(ctx context.Context, source *summary.Source, sel Selection) (string, error) {
+	var chosen []string
+	for _, name := range sel.Values(source.Period) {
+		if name != nil {
+			chosen = append(chosen, *name)
+		}
+	}
+	if chosen == nil {
+		return source.Periods.Current().Name, nil
+	}
+	listed, err := s.Summaries.Passing(ctx, source, summary.Filter{Dimension: source.Period, Values: sel.Values(source.Period)}, source.Periods.Names())
+	return append(listed, slices.MaxFunc(chosen, config.ComparePeriods))[0], err
+}
+
 func (s *Set) coverageByRows(ctx context.Context, reader account.Account, source *summary.Source, sel Selection) (c Coverage, err error) {
 	orgs, err := s.expected(ctx, reader, source, sel, nil)
 	if err != nil {
@@ -76,16 +89,19 @@ func (s *Set) expected(ctx context.Context, reader account.Account, source *summ
 	if source.Shared {
 		return []string{""}, nil
 	}
-	if orgs = []string{reader.Org}; reader.Reviewer {
-		orgs, _, err = s.accounts.Organisations(ctx)
+	if orgs = []string{reader.Org}; !reader.Delivers() {
+		if orgs, _, err = s.accounts.Organisations(ctx); err != nil {
+			return nil, err
+		}
 		for _, st := range standings {
 			if st.Org != "" && !slices.Contains(orgs, st.Org) {
 				orgs = append(orgs, st.Org)
 			}
 		}
 	}
-	chosen := sel.Values(source.Org)
-	return slices.DeleteFunc(orgs, func(org string) bool {
-		return !source.OpenTo(org) || chosen != nil && !slices.ContainsFunc(chosen, func(name *string) bool { return Parameter(name) == org })
-	}), err
+	orgs = slices.DeleteFunc(orgs, func(org string) bool { return !source.OpenTo(org) || !reader.Reviewer && org != reader.Org })
+	if chosen := sel.Values(source.Org); chosen != nil {
+		return s.Summaries.Passing(ctx, source, summary.Filter{Dimension: source.Org, Values: chosen}, orgs)
+	}
+	return orgs, nil
 }
