@@ -1,12 +1,14 @@
 package portal
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/pgpour/pgpour/internal/portal/submission"
+	"github.com/pgpour/pgpour/internal/report"
 )
 
 const awkward = `
@@ -69,4 +71,39 @@ func TestRowsThatNoWorkbookHoldsAreOfferedAsCSV(t *testing.T) {
 	wantIn(t, amina.get("/datasets/t/rows.xlsx").body, "Download them as CSV")
 	want(t, "bytes of the CSV file", len(amina.get("/datasets/t/rows.csv").body), len("\ufeffV\r\n\r\n")+40000)
 	want(t, "the list is light", len(amina.get("/datasets/t/rows?sort=v").body) < 10_000, true)
+}
+
+func TestPortalsOwnFilesLoadAgainWhateverLayoutTheDatasetDescribes(t *testing.T) {
+	t.Parallel()
+	layouts := []string{
+		"skip_rows: 2, footer: 1", "header_rows: 2, skip_below_header: 1", "names: [n, k, note]", "no_header: true", "format: jsonl", "records: data",
+		"format: xlsx, sheet: Feuil1", `quote: "'", escape: '\', delimiter: "|"`,
+	}
+	sql, yaml := "", "datasets:\n"
+	for i, layout := range layouts {
+		sql += fmt.Sprintf(`CREATE TABLE t%d (org text, k text, note text, n int, PRIMARY KEY (org, k));
+			INSERT INTO t%[1]d VALUES ('north', '=a', $$'tis "so"$$, 1), ('north', 'b', 'x', 2), ('north', 'c', 'y', 3);`, i)
+		yaml += fmt.Sprintf("  d%d: {into: t%[1]d, owner: org, key: [org, k], fields: {k: {label: Clé}}, %s}\n", i, layout)
+	}
+	amina := start(t, sql, yaml).member("amina", "north")
+	counts := func(dataset, file string) report.Counts {
+		return amina.await(amina.sendTo(dataset, "", file), submission.Ready).Summary.Counts
+	}
+	for i, layout := range layouts {
+		name := fmt.Sprint("d", i)
+		for _, file := range []string{"rows.csv", "rows.xlsx"} {
+			want(t, layout+": "+file, counts(name, amina.get("/datasets/"+name+"/"+file).body), report.Counts{Read: 3, Unchanged: 3})
+		}
+	}
+	want(t, "a sender's file", counts("d0", "Survey\nNorth\nk,note,n\nb,x,2\nTotal,,2\n"), report.Counts{Read: 1, Unchanged: 1})
+	template := amina.get("/datasets/d0/template.csv").body
+	want(t, "a template", counts("d0", template+"d,z,4\ne,z,5\n"), report.Counts{Read: 2, Inserted: 2})
+	resaved := strings.NewReplacer("\ufeff", "", "é", "\xe9").Replace(template)
+	want(t, "in another encoding", counts("d0", resaved+"d,z,4\n"), report.Counts{Read: 1, Inserted: 1})
+	id := amina.sendTo("d0", "", template+"d,z,4\ne,z,five\nf,z,six\n")
+	amina.await(id, submission.Ready)
+	for _, file := range []string{"rejects", "rejects.xlsx"} {
+		again := amina.settled(amina.sendTo("d0", "", amina.get("/uploads/"+id+"/"+file).body))
+		want(t, file, again.problems(), []string{"[2 3] N: Must be a whole number."})
+	}
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/pgpour/pgpour/internal/shape"
 	"github.com/pgpour/pgpour/internal/source/csv"
 	"github.com/pgpour/pgpour/internal/source/text"
+	"github.com/pgpour/pgpour/internal/spec"
 )
 
 // A Matcher tells which field a heading in a file stands for, by a load's rules
@@ -73,6 +75,27 @@ func (d *Dataset) Headings(l locale.Language) (headings []string) {
 	return headings
 }
 
+// OwnFile, in the brackets of a first heading, tells the portal's own files from those that a dataset's layout describes.
+const OwnFile = "pgpour"
+
+// WithoutLayout returns o less what says how a file is laid out, which is then found as usual.
+func WithoutLayout(o spec.Options) spec.Options {
+	o.Format, o.Quote, o.Escape, o.Sheet, o.Records = "", "", "", "", ""
+	o.SkipRows, o.NoHeader, o.Names, o.HeaderRows, o.SkipBelowHeader, o.Footer = nil, false, nil, 0, nil, nil
+	return o
+}
+
+// HasLayout reports whether the options say how a file is laid out.
+func (d *Dataset) HasLayout() bool { return !reflect.DeepEqual(d.Options, WithoutLayout(d.Options)) }
+
+func (d *Dataset) templateHeadings(l locale.Language) []string {
+	headings := d.Headings(l)
+	if d.HasLayout() && len(headings) > 0 {
+		headings[0] += " [" + OwnFile + "]"
+	}
+	return headings
+}
+
 // Delimiter returns that of the CSV files which the portal offers for the dataset.
 func (d *Dataset) Delimiter(l locale.Language) string {
 	delimiter := cmp.Or(d.Options.Delimiter, string(l.Delimiter()))
@@ -85,7 +108,7 @@ func (d *Dataset) Delimiter(l locale.Language) string {
 // WriteCSV writes a CSV file with a heading for each field, and no rows.
 func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 	var cells []record.Value
-	for _, heading := range d.Headings(l) {
+	for _, heading := range d.templateHeadings(l) {
 		cells = append(cells, record.Value{Kind: record.Cell, Data: []byte(heading)})
 	}
 	_, err := w.Write(append(csv.AppendRow([]byte(text.BOM), d.Delimiter(l), cells), "\r\n"...))
@@ -96,7 +119,7 @@ func (d *Dataset) WriteCSV(w io.Writer, l locale.Language) error {
 func (d *Dataset) WriteWorkbook(w io.Writer, l locale.Language) error {
 	formats := map[string]int{"text": sheet.Text, "code": sheet.Text, "choice": sheet.Text, "date": sheet.Date, "datetime": sheet.DateTime}
 	var columns []sheet.Column
-	for i, heading := range d.Headings(l) {
+	for i, heading := range d.templateHeadings(l) {
 		columns = append(columns, sheet.Column{Heading: heading, Format: formats[d.Fields[i].Kind()]})
 	}
 	book := sheet.NewWriter(columns)

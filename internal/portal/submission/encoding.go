@@ -38,7 +38,8 @@ func encodingOfLabels(cells []string, fields dataset.Fields) string {
 	var found []string
 	for _, cell := range cells {
 		for i, decoded := range decodings(cell) {
-			if slices.ContainsFunc(fields, func(f *dataset.Field) bool { return slices.Contains(f.Spellings(), strings.TrimSpace(decoded)) }) {
+			label, _ := cutNotation(strings.TrimSpace(decoded))
+			if slices.ContainsFunc(fields, func(f *dataset.Field) bool { return slices.Contains(f.Spellings(), label) }) {
 				found = append(found, text.Legacy[i])
 			}
 		}

@@ -54,12 +54,11 @@ type input struct {
 func (in *input) prepare(ctx context.Context) spec.Options {
 	o := in.dataset.OptionsFor(in.sub.Org)
 	o.PlainValues = true
-	in.sub.Answers.applyTo(in.dataset, &o)
-	in.options = source.Options{
-		Options: o, Columns: in.dataset.Fields.Names(), Places: shape.Places(o), ErrorHeadings: errorHeadings(),
-		MaxRecord:   maxRowSize,
-		MaxUnpacked: 2 * (maxUnpacked*in.limits.Bytes + maxRowSize), // rows that are too many or too long are told first
+	if in.dataset.HasLayout() && in.isOwnFile(ctx, o) {
+		o = dataset.WithoutLayout(o)
 	}
+	in.sub.Answers.applyTo(in.dataset, &o)
+	in.options = in.sourceOptions(o)
 	o.SkipBelowHeader = nil // the load has no use for it, and may have been told of no header
 	in.openFirst(ctx)
 	if encoding := in.encodingShown(); encoding != "" {
@@ -75,6 +74,14 @@ func (in *input) prepare(ctx context.Context) spec.Options {
 		in.reshape(&o)
 	}
 	return o
+}
+
+func (in *input) sourceOptions(o spec.Options) source.Options {
+	return source.Options{
+		Options: o, Columns: in.dataset.Fields.Names(), Places: shape.Places(o), ErrorHeadings: errorHeadings(),
+		MaxRecord:   maxRowSize,
+		MaxUnpacked: 2 * (maxUnpacked*in.limits.Bytes + maxRowSize), // rows that are too many or too long are told first
+	}
 }
 
 // openFirst reads down to the header, as if nothing were known of the file.

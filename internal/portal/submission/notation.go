@@ -37,6 +37,7 @@ var signs = []sign{
 	{"50%=50", report.AmbiguousPercent, "number"},
 	Apostrophe.sign(),
 	Quotes.sign(),
+	{dataset.OwnFile, ownTopic, dataset.OwnFile},
 }
 
 // notationOf returns that in which a field was read.

@@ -83,7 +83,11 @@ func (f rowsFile) heading(c fileColumn, mark string) string {
 	if c.Kind() != "number" || c.scale != 3 && c.scale >= 0 && o.Decimal == "" && len(o.ColumnDecimal) == 0 {
 		mark = ""
 	}
-	return submission.Heading(c.label, mark, c.guard)
+	heading := submission.Heading(c.label, mark, c.guard)
+	if c.Field == f.columns[0].Field {
+		return submission.AsOwn(f.dataset, heading)
+	}
+	return heading
 }
 
 func (f rowsFile) sheetColumns() (columns []sheet.Column) {
