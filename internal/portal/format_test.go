@@ -35,6 +35,9 @@ func TestPortalInTheFirstStoredFormatGoesOnWhereItStopped(t *testing.T) {
 	program.await(queued, submission.Done)
 	want(t, "confirming", program.act(ready, "confirm", "without_rejects", "true"), http.StatusAccepted)
 	want(t, "counts", program.await(ready, submission.Done).Summary.Counts, report.Counts{Read: 3, Inserted: 1, Updated: 1, Rejected: 1})
+	want(t, "a row from before there were trails", program.trailOf("deliveries", "is.farmer=a", "weight_kg"), []string{"update by amina in second.csv row 2: 1 → 10"})
+	stored := program.listRows("deliveries", "")[0]
+	want(t, "deleting it", program.remove(deliveryRows, writeAnswer{ID: stored.ID, Version: stored.Version}), "403 not_allowed")
 	s.db.WantRows(t, `TABLE delivery ORDER BY farmer`, "north|a|10|2025-11-04", "north|b|20|2025-11-05", "north|d|4|2025-11-07")
 
 	total, failures, err := queue.Wait(t.Context(), s.db.Pool, "3RCB5XRIOLY3GMG4WXBPTTYAR2", func(queue.Progress) {})

@@ -110,6 +110,10 @@ func (d *Dataset) set(e flags.Entry, groups []flags.Group) (err error) {
 			d.Messages[e.Key], err = readText(e.Value)
 			return err
 		})
+	case "atomic": // which each upload is
+		if atomic, _ := readBool(e); !atomic {
+			return refuse(e)
+		}
 	default:
 		if spec.Load.Takes(e.FlagName()) && !spec.Portal.Takes(e.FlagName()) {
 			return refuse(e)
