@@ -188,7 +188,7 @@ func TestSearchAndFiltersFindWhatPeopleMeanAndNothingHidden(t *testing.T) {
 	}
 	for _, query := range []string{
 		"from.ha=lots", "is.card=1.5", "is.card=99999999999", "is.grade=third", "to.sown=2025-02-30", "empty.ha=maybe", "is.secret=hush", "is.org=south", "like.name=a",
-		"sort=secret", "sort=org", "name=Kone", "limit=0", "after=x",
+		"sort=secret", "sort=org", "name=Kone", "limit=0", "after=x", "is.name=a;b", "q=100%", "is.card=1&is.card=2",
 	} {
 		want(t, query, north.get("/api/v1/datasets/growers/rows?"+query).status, 400)
 	}

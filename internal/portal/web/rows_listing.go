@@ -24,8 +24,11 @@ type listing struct {
 
 // listingOf reads the request's query. With no period in it, a program gets all and a person the current one.
 func listingOf(r *request, rows *rowstore.Rows) (listing, error) {
-	asked := r.URL.Query()
 	l := listing{Org: r.namedOrg(), rows: rows, dataset: r.dataset, lang: r.lang}
+	asked, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil { // a filter with a bare ; or % would be passed over
+		return l, badRequest(plainText(r.URL.RawQuery))
+	}
 	l.Search, l.Decimal = plainText(asked.Get("q")), "."
 	if !r.api {
 		l.Decimal = r.lang.Decimal(".")
@@ -48,7 +51,8 @@ func listingOf(r *request, rows *rowstore.Rows) (listing, error) {
 		f := rowstore.Filter{Field: l.field(name), Test: rowstore.Test(test), Value: plainText(asked.Get(parameter))}
 		switch {
 		case !isFilter && r.api && !slices.Contains([]string{"q", "period", "org", "sort", "after", "before", "limit", "lang"}, parameter),
-			isFilter && (f.Field == nil || !slices.Contains(rowstore.Tests, f.Test)):
+			isFilter && (f.Field == nil || !slices.Contains(rowstore.Tests, f.Test)),
+			r.api && len(asked[parameter]) > 1:
 			return l, badRequest(plainText(parameter)) // all the rows would be taken for those that were meant
 		case isFilter && f.Value != "":
 			l.Filters = append(l.Filters, f)
