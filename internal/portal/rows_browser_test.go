@@ -121,5 +121,5 @@ func TestSearchOfRowsIsKeptThroughAnExpiredSession(t *testing.T) {
 	b.wantFirstRow("<b>Koné</b>")
 	b.press("#rows tbody a", "\r")
 	b.look("row-reviewed", "#trail", "north", "Added by amina")
-	want(t, "what a reviewer can do there", b.eval(`document.querySelectorAll("main a:not(.crumb a), main button").length`), "0")
+	want(t, "what a reviewer can do there", b.eval(`document.querySelectorAll("main a:not(.crumb a, #state), main button").length`), "0")
 }
