@@ -35,6 +35,10 @@ func (st *Store) followRenames(ctx context.Context, datasets dataset.Set) error 
 		recalled AS (
 			UPDATE pgpour_portal.remembered SET dataset = new_name FROM renamed
 			WHERE dataset = old_name AND NOT EXISTS (SELECT FROM pgpour_portal.remembered WHERE dataset = new_name)),
+		drafted AS (UPDATE pgpour_portal.draft SET dataset = new_name FROM renamed WHERE dataset = old_name),
+		receipted AS (
+			UPDATE pgpour_portal.receipt SET dataset = new_name FROM renamed
+			WHERE dataset = old_name AND (org, token) NOT IN (SELECT org, token FROM pgpour_portal.receipt WHERE dataset = new_name)),
 		forgotten AS (DELETE FROM pgpour_portal.dataset USING renamed WHERE name = old_name)
 		INSERT INTO pgpour_portal.dataset TABLE configured ON CONFLICT (name) DO UPDATE SET target = excluded.target`, names(datasets), targets)
 	return err
