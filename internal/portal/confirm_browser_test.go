@@ -29,7 +29,7 @@ func TestMemberWhoseConfirmationWouldUndoAColleaguesWorkSeesWhoChangedWhat(t *te
 
 		b.press("#confirm", "\r")
 		b.look("overtaken", "#overtaken", b.says("Nothing was saved", "Rien n’a été enregistré"), b.says("Changed by ali", "Modifiée par ali"), "200 222",
-			b.says("Added by ali", "Ajoutée par ali"), b.says("not by a file sent here", "pas par un fichier envoyé ici"), "300 333", "222 200")
+			b.says("Added by ali", "Ajoutée par ali"), b.says("by whom is not known here", "auteur inconnu du portail"), "300 333", "222 200")
 		s.db.WantRows(t, stored, "north|S1|100", "north|S2|222", "north|S3|333", "north|S4|400")
 		b.press("#confirm", "\r")
 		b.look("overtaken-receipt", ".receipt", "100 111", b.says("Deleted rows", "Lignes supprimées"), "S4")

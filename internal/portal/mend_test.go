@@ -145,13 +145,15 @@ func TestTypedNumbersAndDatesChangeNoOtherRowsMeaning(t *testing.T) {
 	amina := s.member("amina", "north")
 	id := amina.send("?decimal.n=.", "k,n,d\n1,1.250,2025-01-01\n2,x,2025-01-01\n3,y,x\n4,z,2025-01-01\n")
 	asked := amina.mendPage(id, "").doubted("change 3 n", "2,5", "change 4 n", "3,5", "change 4 d", "03/11/2025", "change 5 n", "4,250")
-	wantIn(t, asked.body, "3 November 2025", "11 March 2025")
-	asked.save("change 4 d", "2025-11-03")
+	wantIn(t, asked.body, "3 November 2025", "11 March 2025", "4.25 (with decimals)")
+	asked.save("change 4 d", "2025-11-03", "change 5 n", "4250")
 	amina.confirmAll(id)
 	s.db.WantRows(t, `SELECT k, n, d FROM t ORDER BY k`, "1|1.250|2025-01-01", "2|2.5|2025-01-01", "3|3.5|2025-11-03", "4|4250|2025-01-01")
 
 	id = amina.send("", "k,n\n5,1.250\n-1,\"1.000,5\"\n-2,\"2.000,5\"\n")
 	amina.mendPage(id, "").save("leave_out 3", "on", "leave_out 4", "on")
+	amina.settled(id)
+	wantNotIn(t, amina.get("/uploads/"+id).body, "/restart") // she has answered nothing
 	amina.confirmAll(id)
 	s.db.WantRows(t, `SELECT n FROM t WHERE k = 5`, "1250")
 }
@@ -276,14 +278,15 @@ func TestPastedBlockThatIsRefusedComesBackInThePage(t *testing.T) {
 
 func TestWorkbooksRowWithASpoiledCellKeepsItsOtherCellsInFrench(t *testing.T) {
 	t.Parallel()
-	s := start(t, `CREATE TABLE t (org text, k int, n numeric, v text)`, `datasets: {t: {into: t, owner: org}}`)
+	s := start(t, `CREATE TABLE t (org text, k int, n numeric(5, 2), v text)`, `datasets: {t: {into: t, owner: org}}`)
 	amina := s.member("amina", "north").with("Accept-Language", "fr")
 	id := amina.send("", sheets("Data", "k,n,v\nnumber:1,number:2.5,a\nnumber:two,number:1.125,b"))
 	page := amina.mendPage(id, "")
 	wantIn(t, amina.get("/uploads/"+id+"/rejects").body, `;two;"1,1250";b`)
 	page.save("change 3 k", "2")
 	amina.confirmAll(id)
-	s.db.WantRows(t, `SELECT k, n, v FROM t ORDER BY k`, "1|2.5|a", "2|1.125|b")
+	s.db.WantRows(t, `SELECT k, n, v FROM t ORDER BY k`, "1|2.50|a", "2|1.13|b")
+	wantIn(t, amina.get("/uploads/"+id).body, "1,125 devient 1,13")
 }
 
 func TestRowsThatAreMadeOfOneRecordAreNotMendedInThePage(t *testing.T) {
@@ -293,4 +296,13 @@ func TestRowsThatAreMadeOfOneRecordAreNotMendedInThePage(t *testing.T) {
 	id := amina.await(amina.send("", "k,jan,feb\n1,10,x\n"), submission.Ready).ID
 	want(t, "leaving one out would take the other", amina.get("/uploads/"+id+"/mend").status, http.StatusSeeOther)
 	wantNotIn(t, amina.get("/uploads/"+id).body, `id="mend"`)
+}
+
+func TestRowThatIsLeftOutGivesTheRowsBelowItNoOtherPeriod(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE t (org text, year text NOT NULL, k int)`, "periods: {A: {}, B: {}}\ndatasets: {t: {into: t, owner: org, period: year}}")
+	amina := s.member("amina", "north")
+	id := amina.send("?period=A", "year,k\nA,1\nB,x\n,3\n")
+	amina.mendPage(id, "").save("leave_out 3", "on")
+	want(t, "problems", amina.settled(id).problems(), []string{"[4] Year: A value is required."})
 }

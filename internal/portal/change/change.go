@@ -74,6 +74,8 @@ type Set struct {
 	ID     string // of its blocks
 	Fields []Field
 	Counts map[Action]int64
+	// Expanded is true when one row of the file may make several changes.
+	Expanded bool `json:",omitempty"`
 	// Related counts the other rows that foreign keys delete or change with the deleted ones.
 	Related int64
 	Parents []NewParents `json:",omitempty"`
@@ -95,10 +97,12 @@ type Set struct {
 // Total counts the rows that are inserted, updated or deleted.
 func (s *Set) Total() int64 { return s.Counts[Insert] + s.Counts[Update] + s.Counts[Delete] }
 
+func (s *Set) keyed() bool { return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key }) }
+
 // identity tells a row from all others: by its key, or where the fields do not
 // show one by all its values.
 func (s *Set) identity(row Values) string {
-	keyed := slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key })
+	keyed := s.keyed()
 	var id []byte
 	for i, f := range s.Fields {
 		if f.Key || !keyed && f.Stored {

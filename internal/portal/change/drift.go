@@ -13,9 +13,8 @@ import (
 // as their changes tell.
 type Drift struct {
 	Change
-	// Guessed is true when After is only the file's row, which the stored one no
-	// longer needs to become.
-	Guessed bool
+	// A side is guessed when one load did not write the row, so that it is only the file's.
+	GuessedBefore, GuessedAfter bool
 }
 
 // Drifts are the first of the rows for which two sets differ.
@@ -54,17 +53,24 @@ func Compare(ctx context.Context, db DB, earlier, later *Set, most int) (d Drift
 			return
 		}
 		chosen[bucket] = true
+		if later.Expanded && c.After != nil && later.keyed() { // one of the file's rows is several of the table's
+			place += later.identity(c.After)
+		}
 		if byPlace[place] == nil {
 			byPlace[place] = new(pair)
 			pairs = append(pairs, byPlace[place])
 		}
 		byPlace[place].add(side, place, c)
 	})
+	toFix := map[int64]bool{} // the file's rows for which that has changed
+	for _, p := range pairs {
+		if p.sum != 0 && (p.changes[0].Action == reject || p.changes[1].Action == reject) {
+			d.Rejects, toFix[p.row()] = true, true
+		}
+	}
 	for _, p := range pairs {
 		switch {
-		case p.sum == 0:
-		case p.changes[0].Action == reject || p.changes[1].Action == reject:
-			d.Rejects = true
+		case p.sum == 0, toFix[p.row()]:
 		case len(d.Rows) == most:
 			d.More = true
 		default:
@@ -116,18 +122,20 @@ func (p *pair) add(side int, place string, c Change) {
 	p.sum += uint64(1-2*side) * c.hash(place)
 }
 
+func (p *pair) row() int64 { return max(p.changes[0].Row, p.changes[1].Row) }
+
 func (p *pair) drift() Drift {
 	earlier, later := p.changes[0], p.changes[1]
-	d := Drift{Change: Change{Row: max(earlier.Row, later.Row), Before: earlier.Before, After: later.Before}}
+	d := Drift{Change: Change{Row: p.row(), Before: earlier.Before, After: later.Before}}
 	switch {
 	case d.Row == 0 && p.counts[0] > p.counts[1]:
 		d.After = nil
 	case d.Row == 0 && p.counts[0] < p.counts[1]:
 		d.Before = nil
 	case p.counts[0] == 0: // the stored row was as in the file
-		d.Before = later.After
+		d.Before, d.GuessedBefore = later.After, true
 	case p.counts[1] == 0:
-		d.After, d.Guessed = earlier.After, true
+		d.After, d.GuessedAfter = earlier.After, true
 	}
 	switch {
 	case d.Before == nil:
@@ -138,29 +146,6 @@ func (p *pair) drift() Drift {
 		d.Action = Update
 	}
 	return d
-}
-
-// Trace looks in another load's set for the last change to the row of each drift,
-// which is one of own's. It returns them by the drift's index, in own's fields.
-func Trace(ctx context.Context, db DB, own, other *Set, drifts []Drift) (map[int]Change, error) {
-	indexes := map[string][]int{}
-	for i, d := range drifts {
-		id := own.identity(d.Latest())
-		indexes[id] = append(indexes[id], i)
-	}
-	found := map[int]Change{}
-	if !slices.Equal(own.Fields, other.Fields) {
-		return found, nil
-	}
-	for c, err := range other.All(ctx, db, Actions...) {
-		if err != nil {
-			return nil, err
-		}
-		for _, i := range indexes[own.identity(c.Latest())] {
-			found[i] = c
-		}
-	}
-	return found, nil
 }
 
 // Explains reports whether a change left the row as the drift has it.
@@ -176,7 +161,7 @@ func (s *Set) Explains(c Change, d Drift) bool {
 	switch {
 	case c.Action == Delete || d.Action == Delete:
 		return c.Action == d.Action
-	case d.Guessed:
+	case d.GuessedAfter:
 		return d.Before == nil || !same(c.After, d.Before)
 	}
 	return same(c.After, d.After)

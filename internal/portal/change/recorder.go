@@ -264,7 +264,7 @@ func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) 
 	s := &Set{ID: r.spool.set, Fields: fieldsOf(r.dataset), Size: r.spool.size, Counts: map[Action]int64{
 		Insert: r.parts[inserted].count, Update: r.parts[updated].count, Delete: r.parts[deleted].count, reject: r.parts[rejected].count,
 	}}
-	s.Related = max(res.Deleted-s.Counts[Delete], 0)
+	s.Expanded, s.Related = r.dataset.Options.Expands(), max(res.Deleted-s.Counts[Delete], 0)
 	for _, c := range res.Cascades {
 		s.Related += c.Deleted + c.Updated
 	}

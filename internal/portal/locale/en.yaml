@@ -130,8 +130,8 @@ left_out:
   other: "These columns are not used: {{.B}}"
 
 preview.clean: The whole file was checked, and nothing is saved yet. This is what confirming would do.
-preview.mixed: Nothing is saved yet. Correct the file and send it again, or save the good rows now and send the others later.
-preview.bad: Nothing was saved. Correct the file, and send it again.
+preview.mixed: Nothing is saved yet. Correct the rows to fix first, or save the good rows now and the others later.
+preview.bad: Nothing was saved. The rows to fix must be corrected first.
 preview.shared: This dataset is shared. The deleted rows may be those of other organisations.
 upload.file: Download the file as it was sent
 upload.closed: This file can no longer be saved
@@ -145,7 +145,7 @@ overtaken.meanwhile: Meanwhile
 overtaken.insert: Added by {{.A}}
 overtaken.update: Changed by {{.A}}
 overtaken.delete: Deleted by {{.A}}
-overtaken.elsewhere: not by a file sent here
+overtaken.elsewhere: by whom is not known here
 overtaken.more: More rows changed than are shown here.
 events: Who did what
 deed.sent: Sent by {{.A}}
@@ -197,7 +197,7 @@ receipt.print: Print the receipt
 rejects: Rows to fix
 rejects.intro: Row numbers are those that Excel shows. The download has only these rows, each with its reason.
 rejects.first: Save the good rows before you send it back.
-rejects.left: "These rows were not saved: correct them in the download, and send that."
+rejects.left: "These rows were not saved: they are yet to be corrected and sent."
 rejects.download:
   one: Download this row
   other: Download these {{.A}} rows

@@ -144,8 +144,8 @@ left_out:
   other: "Ces colonnes ne sont pas utilisées\_: {{.B}}"
 
 preview.clean: Tout le fichier a été vérifié, et rien n’est encore enregistré. Voici ce que ferait la validation.
-preview.mixed: Rien n’est encore enregistré. Corrigez le fichier et renvoyez-le, ou enregistrez les lignes correctes et envoyez les autres plus tard.
-preview.bad: Rien n’a été enregistré. Corrigez le fichier, puis renvoyez-le.
+preview.mixed: Rien n’est encore enregistré. Corrigez d’abord les lignes en erreur, ou enregistrez maintenant les lignes correctes, et les autres plus tard.
+preview.bad: Rien n’a été enregistré. Il faut d’abord corriger les lignes en erreur.
 preview.shared: Cette collecte est partagée. Les lignes supprimées peuvent être celles d’autres organisations.
 upload.file: Télécharger le fichier envoyé
 upload.closed: Ce fichier ne peut plus être enregistré
@@ -159,7 +159,7 @@ overtaken.meanwhile: Entre-temps
 overtaken.insert: Ajoutée par {{.A}}
 overtaken.update: Modifiée par {{.A}}
 overtaken.delete: Supprimée par {{.A}}
-overtaken.elsewhere: pas par un fichier envoyé ici
+overtaken.elsewhere: auteur inconnu du portail
 overtaken.more: D’autres lignes encore ont changé.
 events: Qui a fait quoi
 deed.sent: Envoyé par {{.A}}
@@ -211,7 +211,7 @@ receipt.print: Imprimer le reçu
 rejects: Lignes à corriger
 rejects.intro: Les numéros de ligne sont ceux qu’affiche Excel. Le fichier à télécharger ne contient que ces lignes, chacune avec son motif.
 rejects.first: Enregistrez les lignes correctes avant de le renvoyer.
-rejects.left: "Ces lignes n’ont pas été enregistrées\_: téléchargez-les, corrigez-les, puis envoyez-les."
+rejects.left: "Ces lignes n’ont pas été enregistrées\_: il reste à les corriger et à les envoyer."
 rejects.download:
   one: Télécharger cette ligne
   other: Télécharger ces {{.A}} lignes

@@ -38,6 +38,8 @@ func TestTypedValueIsReadOnlyWhereItHasOneMeaning(t *testing.T) {
 		{number, "1,250", []string{"1.250"}},
 		{number, "1.250", []string{"1250", "1.25"}},
 		{number, "1.125", []string{"1125", "1.125"}},
+		{Notation{Kind: "number", Mark: ","}, "1.250", []string{"1250", "1.25"}},
+		{Notation{Kind: "integer", Mark: ","}, "3,000", []string{"3", "3000"}},
 		{number, "50%", []string{"50%"}},
 		{Notation{Kind: "number", Mark: "."}, "1,250", []string{"1.25", "1250"}},
 		{Notation{Kind: "number", Percent: "fraction"}, "50%", []string{"0.50"}},

@@ -77,7 +77,7 @@ func (n Notation) readNumber(typed string, l locale.Language) (record.Value, []M
 	switch {
 	case len(numbers) == 0:
 		return cell(typed), nil
-	case len(numbers) == 1, n.Mark == usual, n.Mark == "" && strings.Contains(typed, usual):
+	case len(numbers) == 1, n.Kind == "number" && strings.Contains(typed, usual) && cmp.Or(n.Mark, usual) == usual:
 		return record.Value{Kind: record.Number, Data: []byte(numbers[0])}, nil
 	}
 	var meanings []Meaning

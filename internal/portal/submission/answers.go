@@ -26,6 +26,8 @@ type Answers struct {
 	Columns map[string]string `json:"columns,omitempty"`
 	// Afresh is true once a member has asked that no Remembered answers be used.
 	Afresh bool `json:"afresh,omitempty"`
+	// Unasked is true while nobody has answered, and the Settings only keep a reading through mends.
+	Unasked bool `json:"unasked,omitempty"`
 }
 
 // ParseAnswers reads answers from a form or query that holds nothing else.
@@ -158,8 +160,11 @@ func (a Answers) with(more Answers, r Result) Answers {
 		return changes(report.AmbiguousSheet) || changes(headerTopic) && topic == labelsTopic ||
 			slices.Contains(moved, field) || settings[nameOf(topic, "")] != ""
 	})
-	return Answers{merged(kept, settings), merged(a.Columns, more.Columns), a.Afresh}
+	return Answers{Settings: merged(kept, settings), Columns: merged(a.Columns, more.Columns), Afresh: a.Afresh}
 }
+
+// given reports whether a member has answered anything.
+func (a Answers) given() bool { return !a.Unasked && len(a.Settings)+len(a.Columns) > 0 }
 
 func merged[K comparable](old, more map[K]string) map[K]string {
 	all := map[K]string{}

@@ -121,7 +121,7 @@ func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, 
 	}
 	if a.sub.overtaken(l.result) {
 		var err error
-		if l.result.Overtaken, err = a.explainOvertaken(ctx, tx, l.result.Changes); err != nil {
+		if l.result.Overtaken, err = a.explainOvertaken(ctx, tx, l.result); err != nil {
 			return Result{}, err
 		}
 	}

@@ -123,7 +123,7 @@ func (st *Store) relog(ctx context.Context, s *Submission, by string, change fun
 
 // keeping returns answers that hold dates and numbers to a reading, since the values that showed it may be mended away.
 func (a Answers) keeping(r Reading) Answers {
-	a.Settings = merged(a.Settings, nil)
+	a.Unasked, a.Settings = !a.given(), merged(a.Settings, nil)
 	for _, s := range r {
 		if (s.Topic == report.AmbiguousDate || s.Topic == report.AmbiguousDecimal) && s.Value != "" && !a.settle(s.Name()) {
 			a.Settings[s.Name()] = s.Value

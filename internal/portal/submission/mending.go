@@ -130,6 +130,9 @@ func (r *reader) mend(rec *record.Record) (*record.Record, error) {
 	cells := r.binding.aligned(rec)
 	switch r.overlay.Apply(cells, r.binding.columns) {
 	case mend.LeftOut:
+		if at, ok := r.binding.at[r.input.dataset.PeriodField]; ok {
+			r.notePeriod(cells[at]) // the empty cells below it may still stand for that one
+		}
 		return nil, errLeftOut
 	case mend.Untouched:
 		return rec, nil

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pgpour/pgpour/internal/portal/change"
+	"github.com/pgpour/pgpour/internal/portal/trail"
 	"github.com/pgpour/pgpour/internal/session"
 )
 
@@ -24,74 +23,54 @@ type Overtaken struct {
 // An Overtaking is someone else's change to a row, with the row's number in our file.
 type Overtaking struct {
 	change.Change
-	By *Author // nil if none of the dataset's submissions made it
+	By *Author // nil if the trail does not tell
 }
 
-// An Author is the submission that made a change.
+// An Author is the write through the portal that made a change.
 type Author struct {
-	ID, Org, ConfirmedBy string
-	At                   time.Time
+	trail.Author
+	At time.Time
 }
 
 // explainOvertaken compares the changes that were confirmed with those that the load
 // found, which are nil if its rows to fix rule it out.
-func (a *attempt) explainOvertaken(ctx context.Context, tx *session.Tx, found *change.Set) (*Overtaken, error) {
+func (a *attempt) explainOvertaken(ctx context.Context, tx *session.Tx, found Result) (*Overtaken, error) {
 	const most = 20
 	previewed := a.sub.Result.Changes
-	if previewed == nil || found == nil {
-		return &Overtaken{Rejects: found == nil}, nil
+	if previewed == nil || found.Changes == nil {
+		return &Overtaken{Rejects: found.Changes == nil}, nil
 	}
-	drifts, err := change.Compare(ctx, tx, previewed, found, most)
+	drifts, err := change.Compare(ctx, tx, previewed, found.Changes, most)
 	if err != nil {
 		return nil, err
 	}
 	o := &Overtaken{More: drifts.More, Rejects: drifts.Rejects}
+	// Where a load passes over rows that differ from the stored ones, the file does not tell what those hold.
+	passesOver := a.sub.Result.Counts.Stale+a.sub.Result.Counts.Skipped+found.Counts.Stale+found.Counts.Skipped > 0
 	for _, d := range drifts.Rows {
-		o.Rows = append(o.Rows, Overtaking{Change: d.Change})
-	}
-	if err := a.findAuthors(ctx, tx, found, drifts.Rows, o.Rows); err != nil {
-		return nil, err
-	}
-	for i, row := range o.Rows {
-		o.Rows[i].Change = Shorten(row.Change)
+		row, err := a.attribute(ctx, tx, found.Changes, d)
+		switch {
+		case err != nil:
+			return nil, err
+		case row.By == nil && passesOver && (d.GuessedBefore || d.GuessedAfter):
+			o.More = true
+		default:
+			row.Change = Shorten(row.Change)
+			o.Rows = append(o.Rows, row)
+		}
 	}
 	return o, nil
 }
 
-// findAuthors gives each row the last submission that changed it, if that left it
-// as it is. Where rows have owners, it looks only at the organisation's own.
-func (a *attempt) findAuthors(ctx context.Context, tx *session.Tx, own *change.Set, drifts []change.Drift, rows []Overtaking) error {
-	type delivered struct {
-		Author
-		Changes change.Set
+// attribute names the last write to a drift's row, if that left it as it is and came after the submission.
+func (a *attempt) attribute(ctx context.Context, tx *session.Tx, own *change.Set, d change.Drift) (Overtaking, error) {
+	const leeway = time.Minute // one that was saved before this one came may have been committed after
+	last, err := trail.Last(ctx, tx, a.dataset, a.sub.Org, d.Latest())
+	if err != nil || last == nil || last.At.Before(a.sub.ReceivedAt.Add(-leeway)) || !own.Explains(last.Change, d) {
+		return Overtaking{Change: d.Change}, err
 	}
-	// One that was saved before this one came may have been committed after.
-	others, err := pgx.CollectRows(tx.Query(ctx, `
-		SELECT id, org, confirmed_by, changed_at, findings->'change_set' FROM pgpour_portal.upload
-		WHERE (org = $1::text OR $2::bool) AND dataset = $3::text AND state = 'done' AND findings ? 'change_set'
-			AND changed_at > $4::timestamptz - interval '1 minute'
-		ORDER BY changed_at DESC`, a.sub.Org, a.dataset.Shared, a.sub.Dataset, a.sub.ReceivedAt), pgx.RowToStructByPos[delivered])
-	if err != nil {
-		return err
-	}
-	traced := make([]bool, len(drifts))
-	for _, other := range others {
-		if !slices.Contains(traced, false) {
-			break
-		}
-		changes, err := change.Trace(ctx, tx, own, &other.Changes, drifts)
-		if err != nil {
-			return err
-		}
-		for i, c := range changes {
-			if !traced[i] && own.Explains(c, drifts[i]) {
-				c.Row = drifts[i].Row
-				rows[i] = Overtaking{c, &other.Author}
-			}
-			traced[i] = true
-		}
-	}
-	return nil
+	last.Row = d.Row
+	return Overtaking{last.Change, &Author{last.Author, last.At}}, nil
 }
 
 // Shorten returns a change with its long values cut, for a page.

@@ -80,7 +80,11 @@ func (s Setting) Text(d *dataset.Dataset, l locale.Language) string {
 
 // Notice says that values were rounded.
 func (s Setting) Notice(d *dataset.Dataset, l locale.Language) string {
-	return l.Say("rounded", s.Count, d.Label(s.field(), l), l.Say("choice.becomes", s.Examples[0], l.Decimal(s.Examples[1])))
+	written := s.Examples[0]
+	if !strings.Contains(written, ",") { // as a workbook's numbers are, whatever its sender saw
+		written = l.Decimal(written)
+	}
+	return l.Say("rounded", s.Count, d.Label(s.field(), l), l.Say("choice.becomes", written, l.Decimal(s.Examples[1])))
 }
 
 // Lacking returns the labels of the required fields that none of a question's Columns claims.

@@ -113,11 +113,16 @@ func (r *reader) fillPeriod() {
 		return
 	}
 	value := &r.values[len(b.given)+at]
-	written := bytes.TrimSpace(value.Data)
-	if value.Kind == record.Absent || len(written) == 0 && !r.otherPeriod {
+	if value.Kind == record.Absent || len(bytes.TrimSpace(value.Data)) == 0 && !r.otherPeriod {
 		*value = record.Value{Kind: record.Cell, Data: []byte(period)}
 	}
-	r.otherPeriod = r.otherPeriod || len(written) > 0 && string(written) != period
+	r.notePeriod(*value)
+}
+
+// notePeriod takes in a row's cell for the period.
+func (r *reader) notePeriod(value record.Value) {
+	written := bytes.TrimSpace(value.Data)
+	r.otherPeriod = r.otherPeriod || len(written) > 0 && string(written) != r.input.sub.Period
 }
 
 // check bounds the rows that a compressed file can unpack to, and refuses text

@@ -125,7 +125,7 @@ func (s *Submission) RejectsName(l locale.Language) string {
 
 // CanRestart reports whether the submission has answers that may be taken back.
 func (s *Submission) CanRestart() bool {
-	return (s.State == Ready || s.State == Failed) && !s.Expired && len(s.Answers.Settings)+len(s.Answers.Columns) > 0
+	return (s.State == Ready || s.State == Failed) && !s.Expired && s.Answers.given()
 }
 
 // CanConfirm reports whether the submission can be applied, in whole or in part.

@@ -34,6 +34,22 @@ func Of(ctx context.Context, db change.DB, d *dataset.Dataset, org string, row c
 	}
 }
 
+// Last returns the last thing that the portal did to a row of org's, which need no longer be stored, or nil.
+func Last(ctx context.Context, db change.DB, d *dataset.Dataset, org string, row change.Values) (*Step, error) {
+	w := &walker{namer: namerOf(d, org), db: db, dataset: d, org: org, row: row, named: row}
+	hash := w.hashOf(row)
+	found, err := w.lastWrite(ctx, hash, math.MaxInt64)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return nil, err
+	}
+	places := placesOf(found.marks, hash)
+	if len(places) == 0 {
+		return nil, nil
+	}
+	step, err := w.stepAt(ctx, found, places[0])
+	return &step, err
+}
+
 // A walker goes back through one row's past.
 type walker struct {
 	namer
@@ -64,12 +80,11 @@ func (w *walker) walk(ctx context.Context, visit func(Step) bool) error {
 			return err
 		}
 		for _, place := range placesOf(found.marks, hash) {
-			c, err := change.At(ctx, w.db, found.set, len(found.slots), actions[place>>numberBits], int64(place%(1<<numberBits)))
+			step, err := w.stepAt(ctx, found, place)
 			if err != nil {
 				return err
 			}
-			found.Change = w.inFields(c, found.slots)
-			for _, s := range w.undo(found.Step) {
+			for _, s := range w.undo(step) {
 				if !visit(s) {
 					return nil
 				}
@@ -90,6 +105,13 @@ func (w *walker) lastWrite(ctx context.Context, hash uint64, before int64) (foun
 		w.firstBucket+int64(hash%buckets), before, hashBytes(hash), w.org, w.dataset.Shared).
 		Scan(&found.id, &found.set, &found.slots, &found.Org, &found.Account, &found.Way, &found.Upload, &found.At, &found.File, &found.marks)
 	return found, err
+}
+
+// stepAt returns the change that one of a write's marks points to.
+func (w *walker) stepAt(ctx context.Context, found write, place uint32) (Step, error) {
+	c, err := change.At(ctx, w.db, found.set, len(found.slots), actions[place>>numberBits], int64(place%(1<<numberBits)))
+	found.Change = w.inFields(c, found.slots)
+	return found.Step, err
 }
 
 // inFields puts a change in the dataset's fields. One that the write knew nothing of stays as it is.

@@ -151,7 +151,7 @@ func describeOvertaken(s *submission.Submission, l locale.Language) *apiOvertake
 	for _, row := range o.Rows {
 		overtaking := apiOvertaking{apiChange: describeChange(s.Result.Changes, row.Change)}
 		if row.By != nil {
-			overtaking.By, overtaking.Org, overtaking.At = row.By.ConfirmedBy, row.By.Org, row.By.At.UTC()
+			overtaking.By, overtaking.Org, overtaking.At = row.By.Account, row.By.Org, row.By.At.UTC()
 		}
 		described.Rows = append(described.Rows, overtaking)
 	}

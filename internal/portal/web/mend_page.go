@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/portal/mend"
@@ -58,6 +59,9 @@ type mendCellView struct {
 
 // Long reports whether the value needs a box of several lines.
 func (c mendCellView) Long() bool { return strings.ContainsAny(c.Value, "\r\n") }
+
+// Wide reports whether half of a phone's screen would cut the value off.
+func (c mendCellView) Wide() bool { return utf8.RuneCountInString(c.Value) > 10 }
 
 type wrongValueView struct {
 	Cell     mendCellView
