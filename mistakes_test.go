@@ -110,6 +110,17 @@ NaN,-Infinity,today,now,allballs
 	db.WantRows(t, `SELECT d::text FROM t WHERE loaded IS NOT NULL ORDER BY 1`, "1066-10-14", "2025-11-03")
 }
 
+func TestPlainValuesLooksIntoArraysAndRanges(t *testing.T) {
+	t.Parallel()
+	db := pgtest.New(t, `CREATE TABLE t (days date[], sizes numeric[], during daterange, words text[])`)
+	got := faultyColumns(t, db, `days,sizes,during,words
+{today},{NaN},"[today,)",{today}
+{2025-11-03},{1.5},"[2025-11-03,infinity)","{now,NaN}"
+`, pgpour.Options{PlainValues: true})
+	wantLines(t, got, "2 days sizes during")
+	db.WantRows(t, `SELECT during::text, words::text FROM t`, "[2025-11-03,infinity)|{now,NaN}")
+}
+
 func TestRoundingAndPercentagesAreSettledForEachColumn(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (a numeric(6, 2), b numeric(6, 2))`)
