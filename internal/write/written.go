@@ -35,6 +35,7 @@ const (
 
 // Foresees reports whether the Foreseen version of b's rows is sure to be the
 // Actual one. It is not where a trigger, a default or the user's SQL fills a column.
+// Rows that are Revived are never foreseen.
 func (p *Plan) Foresees(b *record.Batch, shown Projection) bool {
 	return !p.table.UnknownTriggers && len(p.Unforeseen(b, Inserted, shown))+len(p.Unforeseen(b, Updated, shown)) == 0
 }
@@ -47,7 +48,7 @@ func (p *Plan) Unforeseen(b *record.Batch, verdict Verdict, shown Projection) []
 		byDefault := verdict == Inserted && c.Default != "" && (at < 0 || absent.Has(at))
 		bySQL := verdict == Updated && slices.ContainsFunc(p.OnUpdate, func(a Assignment) bool { return a.Column == c })
 		byTable := c.Generated || p.table.Rules || p.table.SetsAnyColumn || slices.Contains(p.table.SetByTriggers, c)
-		byMode := p.keeps(c) || verdict == Updated && (p.History != nil && p.renews(c) || p.SoftDelete != nil && (p.Newer != nil || p.UpdateIf != ""))
+		byMode := p.keeps(c) || verdict == Updated && p.History != nil && p.renews(c)
 		return !byDefault && !bySQL && !byTable && !byMode
 	})
 }
@@ -60,13 +61,49 @@ func (t *Target) named(names []string) []*catalog.Column {
 // in order. The values are valid during the call. Tx must begin with Reading.
 func (p *Plan) ReadWritten(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, verdict Verdict, v Version, shown Projection,
 	each func(row int, values [][]byte)) error {
+	return p.queryRows(ctx, tx, b, rows, func(s statements, from string) string { return writtenSQL(s, from, verdict, v, shown) }, each)
+}
+
+// Revived returns those of b's updated rows that were soft-deleted. Tx must not be the writer's, and must begin with Reading.
+func (p *Plan) Revived(ctx context.Context, tx *session.Tx, b *record.Batch, updated []int32) (revived []int32, err error) {
+	err = p.queryRows(ctx, tx, b, updated, func(_ statements, from string) string {
+		return fmt.Sprintf("SELECT new.pgpour_row FROM %s WHERE NOT EXISTS (SELECT FROM %s AS old WHERE %s AND %s OFFSET 0) ORDER BY 1",
+			from, p.table.SQL(), p.termsMatch(), p.Live("old"))
+	}, func(row int, _ [][]byte) { revived = append(revived, int32(row)) })
+	return revived, err
+}
+
+// FoldsKeys reports whether an expression or a collation may make one key of several spellings.
+func (p *Plan) FoldsKeys() bool {
+	return p.index != nil && slices.ContainsFunc(p.index.Keys, func(k catalog.IndexKey) bool { return k.Expression != "" || foldsText(k) })
+}
+
+func foldsText(k catalog.IndexKey) bool { return !k.Bytewise && k.Collation != "" && k.Hash != "" }
+
+// ReadKeys calls each with a text that the spellings of a row's key have in common. It is valid
+// during the call. A row whose key equals no other, for its NULL, is passed over.
+func (p *Plan) ReadKeys(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, each func(row int, key []byte)) error {
+	terms := phrase.List(p.index.Keys, func(k catalog.IndexKey) string {
+		if foldsText(k) {
+			return fmt.Sprintf("%s(%s, 0)", k.Hash, collated(k, p.incomingTerm(k)))
+		}
+		return p.incomingTerm(k)
+	})
+	return p.queryRows(ctx, tx, b, rows, func(_ statements, from string) string {
+		return fmt.Sprintf("SELECT new.pgpour_row, ROW(%s)::text FROM %s%s", terms, from, phrase.When(!p.index.NullsNotDistinct, " WHERE num_nulls("+terms+") = 0"))
+	}, func(row int, values [][]byte) { each(row, values[0]) })
+}
+
+// queryRows runs a query over some of b's rows, whose first item is the row's number.
+func (p *Plan) queryRows(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, query func(s statements, from string) string,
+	each func(row int, values [][]byte)) error {
 	m := newMerge(statements{plan: p, absent: absentAnywhere(b)}, b)
 	m.tx = tx
 	from, params, err := m.send(ctx, rows)
 	if err != nil {
 		return err
 	}
-	_, err = tx.Binary(ctx, writtenSQL(m.sql, from, verdict, v, shown), params, func(values [][]byte) { each(int(integer(values[0])), values[1:]) })
+	_, err = tx.Binary(ctx, query(m.sql, from), params, func(values [][]byte) { each(int(integer(values[0])), values[1:]) })
 	return err
 }
 

@@ -6,7 +6,10 @@
 package change
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 )
@@ -82,11 +85,14 @@ type Set struct {
 	// Unsure names the fields that the server fills, in some rows, with values that
 	// may come from a clock or a sequence, or that cannot be read back.
 	Unsure []string `json:",omitempty"`
-	// Digest is the same for two loads that write the same values over the same stored
-	// ones, make the same parents, delete the same rows, and have the same rows to fix.
-	// Of an Unsure field it has only the file's values.
+	// Digest is the same for two loads that have the same Basis, and leave the same values in all but the Unsure fields.
 	Digest string
-	Size   int64 // of its blocks
+	// Basis is the same for two loads that bring the same values over the same stored
+	// ones, make the same parents, delete the same rows, and have the same rows to fix.
+	Basis string
+	// Shown sums up, for each field, the values that the written rows are left with.
+	Shown []uint64
+	Size  int64 // of its blocks
 
 	// Periods counts the rows that are written to each, by name.
 	Periods map[string]int64 `json:",omitempty"`
@@ -96,6 +102,36 @@ type Set struct {
 
 // Total counts the rows that are inserted, updated or deleted.
 func (s *Set) Total() int64 { return s.Counts[Insert] + s.Counts[Update] + s.Counts[Delete] }
+
+// Follow makes a set comparable with the preview of its load. If the server has made other values of the same
+// ones, as a trigger may, their digests differ and those fields become Unsure. So the next preview says
+// so, and can be confirmed.
+func (s *Set) Follow(preview *Set) {
+	if preview == nil || preview.Basis != s.Basis {
+		return
+	}
+	s.Unsure = nil
+	for i, f := range s.Fields {
+		if slices.Contains(preview.Unsure, f.Name) || preview.Shown[i] != s.Shown[i] {
+			s.Unsure = append(s.Unsure, f.Name)
+		}
+	}
+	s.seal()
+}
+
+func (s *Set) seal() {
+	sure := map[string]uint64{}
+	for i, f := range s.Fields {
+		if !slices.Contains(s.Unsure, f.Name) {
+			sure[f.Name] = s.Shown[i]
+		}
+	}
+	s.Digest = digestOf(s.Basis, sure)
+}
+
+func digestOf(parts ...any) string {
+	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintln(parts...)).Bytes())
+}
 
 func (s *Set) keyed() bool { return slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Key }) }
 

@@ -40,6 +40,7 @@ type Recorder struct {
 	parts   [parts]blockWriter
 	digests [parts]digest
 	unsure  map[string]bool // by column
+	shown   []uint64        // as in Set
 	periods [parts]byPeriod
 
 	parents       []NewParents
@@ -64,7 +65,7 @@ func NewRecorder(d *dataset.Dataset, org string, inside, outside *session.Sessio
 	if err != nil {
 		return nil, fmt.Errorf("keep the changes: %w", err)
 	}
-	r := &Recorder{dataset: d, org: org, inside: inside, outside: outside, unsure: map[string]bool{}}
+	r := &Recorder{dataset: d, org: org, inside: inside, outside: outside, unsure: map[string]bool{}, shown: make([]uint64, len(d.Fields))}
 	r.spool = spool{set: rand.Text(), file: file, buffer: bufio.NewWriter(file)}
 	shown := d.Projection(org)
 	r.before, r.after = d.WithPeriod(d.WithOverwritten(shown), org), d.WithPeriod(shown, org)
@@ -121,8 +122,11 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 	}
 	r.batch = o.Batch.Part(0, len(o.Verdicts))
 	w := written{r, o.Plan, r.batch, rows[write.Inserted], rows[write.Updated]}
+	if err := w.insertRevived(ctx); err != nil {
+		return err
+	}
 	version := write.Foreseen
-	if len(o.Plan.Key) > 0 && !o.Plan.Foresees(w.batch, r.after) {
+	if len(w.updated) < len(rows[write.Updated]) || len(o.Plan.Key) > 0 && !o.Plan.Foresees(w.batch, r.after) {
 		version = write.Actual
 	}
 	inside := version == write.Actual || r.dataset.WritesParents()
@@ -180,7 +184,23 @@ type written struct {
 	inserted, updated []int32
 }
 
-func (w written) readBefore(ctx context.Context, tx *session.Tx) error {
+// insertRevived takes the rows that were soft-deleted for new ones, as they are to those who see only the others.
+func (w *written) insertRevived(ctx context.Context) error {
+	if w.plan.SoftDelete == nil || len(w.updated) == 0 {
+		return nil
+	}
+	return w.readOutside(ctx, func(tx *session.Tx) error {
+		revived, err := w.plan.Revived(ctx, tx, w.batch, w.updated)
+		w.inserted = slices.Sorted(slices.Values(slices.Concat(w.inserted, revived)))
+		w.updated = slices.DeleteFunc(w.updated, func(row int32) bool {
+			_, found := slices.BinarySearch(revived, row)
+			return found
+		})
+		return err
+	})
+}
+
+func (w *written) readBefore(ctx context.Context, tx *session.Tx) error {
 	if len(w.updated) == 0 {
 		return nil
 	}
@@ -190,7 +210,7 @@ func (w written) readBefore(ctx context.Context, tx *session.Tx) error {
 	})
 }
 
-func (w written) readAfter(ctx context.Context, tx *session.Tx, version write.Version) error {
+func (w *written) readAfter(ctx context.Context, tx *session.Tx, version write.Version) error {
 	if len(w.inserted) > 0 {
 		if err := w.plan.ReadWritten(ctx, tx, w.batch, w.inserted, write.Inserted, version, w.after, w.noteAfter(inserted)); err != nil {
 			return err
@@ -205,7 +225,7 @@ func (w written) readAfter(ctx context.Context, tx *session.Tx, version write.Ve
 // noteAfter returns the function that adds rows to a part. Its digest is given the
 // values that came from the file, with a parent by its code, since a new one has
 // another id each time, and those that steady fields were filled with.
-func (w written) noteAfter(p part) func(row int, values [][]byte) {
+func (w *written) noteAfter(p part) func(row int, values [][]byte) {
 	fields, places := w.dataset.Fields, make([]int, len(w.dataset.Fields)) // in the layout, or -1
 	for i, f := range fields {
 		places[i] = slices.IndexFunc(w.batch.Layout.Columns, func(c *catalog.Column) bool { return f.Column != nil && c.Name == f.Column.Name })
@@ -225,6 +245,9 @@ func (w written) noteAfter(p part) func(row int, values [][]byte) {
 				given = appendValue(given, values[i])
 			case places[i] >= 0:
 				given = append(binary.AppendUvarint(given, uint64(i)), tuple[places[i]]...)
+			}
+			if values[i] != nil {
+				w.shown[i] += xxh3.HashSeed(values[i], uint64(line))
 			}
 		}
 		w.digests[p].add(given)
@@ -273,8 +296,10 @@ func (r *Recorder) Finish(ctx context.Context, res engine.Result) (*Set, error) 
 		s.Periods[t.Period] = t.Left.Count()
 	}
 	s.Unsure = r.dataset.Fields.Where(func(f *dataset.Field) bool { return f.Column != nil && r.unsure[f.Column.Name] }).Names()
-	all := fmt.Sprint(r.digests, r.parentsDigest, s.Fields, s.Related, r.dataset.Options.Fingerprint())
-	s.Digest = fmt.Sprintf("%x", xxh3.HashString128(all).Bytes())
+	o := r.dataset.Options
+	s.Basis = digestOf(r.digests, r.parentsDigest, s.Fields, s.Related, o.Fingerprint(), o.Table, r.dataset.Owner)
+	s.Shown = r.shown
+	s.seal()
 	return s, r.addReached(ctx, s)
 }
 

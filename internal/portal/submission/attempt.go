@@ -93,7 +93,7 @@ func (a *attempt) awaitTable(ctx context.Context, tx *session.Tx) error {
 }
 
 func (a *attempt) load(ctx context.Context, tx *session.Tx, in *input) (Result, error) {
-	l := &load{input: in, rejects: &rejectsWriter{input: in}, heldBack: a.heldBack, outside: a.outside}
+	l := &load{input: in, rejects: &rejectsWriter{input: in}, heldBack: a.heldBack, inside: tx.Session(), outside: a.outside}
 	defer l.rejects.discard()
 	switch err := l.run(ctx, tx, a.progress); {
 	case err != nil:

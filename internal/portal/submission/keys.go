@@ -3,6 +3,7 @@ package submission
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source/temp"
+	"github.com/pgpour/pgpour/internal/write"
 )
 
 // keys are those of a file's rows, in 16 bytes a row. All but the latest are kept
@@ -91,6 +94,45 @@ func (k *keys) addWritten(row []record.Value, cells []int, index int64) {
 		key = append(append(key, row[at].Data...), 0)
 	}
 	k.add(key, index)
+}
+
+// addBatch notes the keys of a batch's rows, as the table compares them.
+func (k *keys) addBatch(ctx context.Context, sess *session.Session, o write.Outcome) error {
+	if !o.Plan.FoldsKeys() {
+		k.addConverted(o)
+		return nil
+	}
+	var rows []int32
+	for row, v := range o.Verdicts {
+		if v != write.Rejected { // or it may be the key that the server refuses
+			rows = append(rows, int32(row))
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return sess.PeekWith(ctx, write.Reading, func(tx *session.Tx) error {
+		return o.Plan.ReadKeys(ctx, tx, o.Batch, rows, func(row int, key []byte) { k.add(key, o.Batch.Start+int64(row)) })
+	})
+}
+
+// addConverted notes the key of each row of a batch that has one.
+func (k *keys) addConverted(o write.Outcome) {
+	var at []int
+	for _, c := range o.Plan.Key {
+		at = append(at, slices.Index(o.Batch.Layout.Columns, c))
+	}
+	var key []byte
+	for row := 0; len(at) > 0 && row < len(o.Verdicts); row++ {
+		if o.Batch.Bad[row] != nil {
+			continue
+		}
+		key = key[:0]
+		for i, c := range o.Plan.Key {
+			key = appendComparable(key, c.Type, o.Batch.Tuple(row).Field(at[i]))
+		}
+		k.add(key, o.Batch.Start+int64(row))
+	}
 }
 
 // appendComparable appends a field in a form that equal values share.

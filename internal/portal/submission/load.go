@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
@@ -30,6 +29,7 @@ type load struct {
 	heldBack lockedRows
 	locked   *period.LockedError // if that is why it was undone
 
+	inside    *session.Session // the load's transaction
 	outside   *session.Session
 	recorder  *change.Recorder
 	recording error // its failure, which is none of the file's
@@ -47,7 +47,7 @@ func (l *load) run(ctx context.Context, tx *session.Tx, progress progressFunc) (
 	job := engine.Job{Options: l.input.prepare(ctx), Inputs: []source.Input{lockedInput{l.input, l.heldBack}}, Journal: journal.Observer(l.addBatch)}
 	job.Progress = func(at spec.Progress) { progress(at.Rows, l.input.percent(at.Rows)) }
 
-	if l.recorder, err = change.NewRecorder(l.input.dataset, sub.Org, tx.Session(), l.outside); err != nil {
+	if l.recorder, err = change.NewRecorder(l.input.dataset, sub.Org, l.inside, l.outside); err != nil {
 		return err
 	}
 	defer l.recorder.Close()
@@ -105,6 +105,11 @@ func (l *load) write(ctx context.Context, sess *session.Session, job engine.Job)
 	if err := l.limitLosses(ctx, sess); err != nil {
 		return err
 	}
+	made := l.result.Changes.Counts // in which a row that was soft-deleted is new
+	l.result.Counts.Inserted, l.result.Counts.Updated = made[change.Insert], made[change.Update]
+	if l.input.sub.heldToPreview() {
+		l.result.Changes.Follow(l.input.sub.Result.Changes)
+	}
 	if l.input.sub.stateAfter(l.result) != Done {
 		return errUndo
 	}
@@ -117,7 +122,9 @@ func (l *load) addBatch(ctx context.Context, o write.Outcome) error {
 		return l.recording
 	}
 	if l.input.repeated == nil && !l.input.dataset.Options.Reshapes() {
-		l.keys.addConverted(o)
+		if l.recording = l.keys.addBatch(ctx, l.inside, o); l.recording != nil {
+			return l.recording
+		}
 	}
 	l.result.Counts = o.Checkpoint.Counts
 	for _, rec := range o.Rejected {
@@ -126,25 +133,6 @@ func (l *load) addBatch(ctx context.Context, o write.Outcome) error {
 		}
 	}
 	return nil
-}
-
-// addConverted notes the key of each row of a batch that has one.
-func (k *keys) addConverted(o write.Outcome) {
-	var at []int
-	for _, c := range o.Plan.Key {
-		at = append(at, slices.Index(o.Batch.Layout.Columns, c))
-	}
-	var key []byte
-	for row := 0; len(at) > 0 && row < len(o.Verdicts); row++ {
-		if o.Batch.Bad[row] != nil {
-			continue
-		}
-		key = key[:0]
-		for i, c := range o.Plan.Key {
-			key = appendComparable(key, c.Type, o.Batch.Tuple(row).Field(at[i]))
-		}
-		k.add(key, o.Batch.Start+int64(row))
-	}
 }
 
 // finish completes the result of a load that ended with err.
