@@ -39,10 +39,12 @@ type scenario struct {
 var scenarios = []scenario{
 	{"single", false, (*rig).single},
 	{"preview", false, (*rig).preview},
+	{"trail", false, (*rig).trail},
 	{"crowd", false, crowdKilling("crowd")},
 	{"kill-server", false, crowdKilling("server")},
 	{"kill-worker", false, crowdKilling("worker")},
 	{"survey", true, (*rig).surveySize},
+	{"rows", true, (*rig).storedRows},
 	{"save", true, (*rig).saveAlone},
 	{"save-crowd", true, (*rig).saveInCrowd},
 	{"progress", true, (*rig).progress},
