@@ -42,7 +42,7 @@ func (r *rig) serveForms(ctx context.Context, count int) (people []*person, tidy
 	return people, tidy, r.awaitSummaries(ctx)
 }
 
-// saveAlone has one person save form after form.
+// saveAlone has one person save form after form, at first alone and then beside an upload.
 func (r *rig) saveAlone(ctx context.Context) (string, bool, error) {
 	people, tidy, err := r.serveForms(ctx, 1)
 	for i := 0; i < r.saves && err == nil; i++ {
@@ -52,7 +52,8 @@ func (r *rig) saveAlone(ctx context.Context) (string, bool, error) {
 		return "", false, err
 	}
 	line, p95 := describeSaves(people[0].saves)
-	return line + " (target: p95 under 200)", p95 < 200*time.Millisecond, errors.Join(people[0].check(ctx), tidy())
+	beside, met, err := r.saveBeside(ctx, people[0])
+	return line + " (target: p95 under 200); " + beside, met && p95 < 200*time.Millisecond, errors.Join(err, tidy())
 }
 
 func describeSaves(saves []span) (line string, p95 time.Duration) {
@@ -88,12 +89,9 @@ func (r *rig) saveInCrowd(ctx context.Context) (string, bool, error) {
 
 // saveBeside has one person save form after form while her own organisation's upload
 // writes other rows of the same period. A save that waited would last as long as that.
-func (r *rig) saveBeside(ctx context.Context) (string, bool, error) {
-	people, tidy, err := r.serveForms(ctx, 1)
+func (r *rig) saveBeside(ctx context.Context, p *person) (string, bool, error) {
+	_, err := r.saveWhileUploading(ctx, []*person{p}, 1, r.singleRows, 0)
 	if err != nil {
-		return "", false, err
-	}
-	if _, err := r.saveWhileUploading(ctx, people, 1, r.singleRows, 0); err != nil {
 		return "", false, err
 	}
 	var upload span
@@ -101,11 +99,11 @@ func (r *rig) saveBeside(ctx context.Context) (string, bool, error) {
 	if err != nil {
 		return "", false, err
 	}
-	beside := slices.DeleteFunc(people[0].saves, func(s span) bool { return s.to.Before(upload.from) || s.from.After(upload.to) })
+	beside := slices.DeleteFunc(p.saves, func(s span) bool { return s.to.Before(upload.from) || s.from.After(upload.to) })
 	line, _ := describeSaves(beside)
 	line = fmt.Sprintf("while her organisation's upload of %d rows takes %.1f s, %s (target: slowest under 500)", r.singleRows, upload.took().Seconds(), line)
 	waited := slices.ContainsFunc(beside, func(s span) bool { return s.took() >= 500*time.Millisecond })
-	return line, len(beside) > 1 && !waited, tidy()
+	return line, len(beside) > 1 && !waited, nil
 }
 
 // saveWhileUploading has people fill in forms until the first organisations have each uploaded so

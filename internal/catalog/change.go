@@ -40,11 +40,7 @@ const changedMark = "pgpour: the table has changed, and will be read again"
 // Guard returns statements that keep DDL off the table until the transaction
 // ends, and fail unless it is still as t describes it. Changed knows that failure.
 func (t *Table) Guard() []string {
-	sum, versions := int64(t.OID), make([]string, len(t.watched))
-	for i, w := range t.watched {
-		sum += w.Sum
-		versions[i] = fmt.Sprintf("SELECT xmin FROM pg_catalog.%s = ANY ('{%s}')", w.Rows, phrase.List(w.OIDs, func(oid uint32) string { return fmt.Sprint(oid) }))
-	}
+	versions, sum := t.versions()
 	// Preparing an INSERT takes a writer's lock. Unlike LOCK TABLE it needs no right
 	// and suits any relation, and unlike an INSERT it fires no trigger. Only a later
 	// statement is sure to see the DDL that had the lock first.
@@ -53,8 +49,18 @@ func (t *Table) Guard() []string {
 		fmt.Sprintf("PREPARE %s AS INSERT INTO %s DEFAULT VALUES", name, t.SQL()),
 		"DEALLOCATE " + name,
 		fmt.Sprintf(`SELECT %s FROM (%s) AS version HAVING sum(hashtext(xmin::text)) + to_regclass(%s)::int8 IS DISTINCT FROM %d`,
-			session.RaiseSQL(changedMark), strings.Join(versions, " UNION ALL "), session.Literal(t.SQL()), sum),
+			session.RaiseSQL(changedMark), versions, session.Literal(t.SQL()), sum+int64(t.OID)),
 	}
+}
+
+// versions returns a query for the xmin of the watched rows, and the sum that their hashes had.
+func (t *Table) versions() (sql string, sum int64) {
+	queries := make([]string, len(t.watched))
+	for i, w := range t.watched {
+		sum += w.Sum
+		queries[i] = fmt.Sprintf("SELECT xmin FROM pg_catalog.%s = ANY ('{%s}')", w.Rows, phrase.List(w.OIDs, func(oid uint32) string { return fmt.Sprint(oid) }))
+	}
+	return strings.Join(queries, " UNION ALL "), sum
 }
 
 // GuardSQL is Guard as a script.

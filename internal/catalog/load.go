@@ -93,23 +93,44 @@ func describe(ctx context.Context, tx *session.Tx, oid uint32) (*Table, error) {
 	return describeFound(ctx, tx, "$1::oid", oid)
 }
 
+// readText returns the OID that an expression yields, what table.sql says of it, and its sequences.
+// Unless known is nil the text is that one's, or nil if it no longer holds.
+func readText(ctx context.Context, tx *session.Tx, known *cached, oidSQL string, args []any) (oid uint32, text []byte, owned sequences, err error) {
+	tx.Queue(`SELECT set_config('pgpour.described', coalesce(`+oidSQL+`, 0)::text, true)::oid`, args...).Scan(&oid).
+		Explain(func(err error) error { return fmt.Errorf("%w: %w", errNotFound, err) })
+	var sum int64
+	if known != nil {
+		tx.Queue(known.sumSQL).Scan(&sum)
+	} else {
+		// Defaults and checks go back to the server as text, whose constants must be exact.
+		tx.QueueUnder(session.Portable.Settings, strings.ReplaceAll(tableSQL, "$1", describedSQL)).Rows(func(rows pgx.Rows) error {
+			if rows.Next() {
+				text = slices.Clone(rows.RawValues()[0])
+			}
+			return nil
+		})
+	}
+	owned = queueSequences(tx)
+	err = tx.Flush(ctx)
+	if known != nil && oid == known.oid && sum == known.sum {
+		text = known.text
+	}
+	return oid, text, owned, err
+}
+
 // describeFound describes the relation whose OID an expression yields, as a rule in one round trip.
 func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...any) (*Table, error) {
-	var d description
-	var text []byte
-	tx.Queue(`SELECT set_config('pgpour.described', coalesce(`+oidSQL+`, 0)::text, true)::oid`, args...).Scan(&d.OID).
-		Explain(func(err error) error { return fmt.Errorf("%w: %w", errNotFound, err) })
-	// Defaults and checks go back to the server as text, whose constants must be exact.
-	tx.QueueUnder(session.Portable.Settings, strings.ReplaceAll(tableSQL, "$1", describedSQL)).Rows(func(rows pgx.Rows) error {
-		if rows.Next() {
-			text = slices.Clone(rows.RawValues()[0])
-		}
-		return nil
-	})
-	sequences := queueSequences(tx)
-	if err := tx.Flush(ctx); err != nil || text == nil {
+	cache, name := cacheOf(ctx), fmt.Sprint(args)
+	known := cache.find(name)
+	oid, text, sequences, err := readText(ctx, tx, known, oidSQL, args)
+	if err == nil && text == nil && known != nil {
+		known = nil
+		oid, text, sequences, err = readText(ctx, tx, nil, oidSQL, args)
+	}
+	if err != nil || text == nil {
 		return nil, cmp.Or(err, pgx.ErrNoRows)
 	}
+	d := description{Table: Table{OID: oid}}
 	if err := json.Unmarshal(text, &d); err != nil {
 		return nil, err
 	}
@@ -132,7 +153,9 @@ func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...a
 		}
 	}
 	d.watched = slices.DeleteFunc(d.Watched, func(w watch) bool { return len(w.OIDs) == 0 })
-	var err error
+	if known == nil {
+		cache.keep(name, &d.Table, text)
+	}
 	switch {
 	case d.Kind == View:
 		err = d.lookBeneath(ctx, tx)

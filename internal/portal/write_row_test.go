@@ -364,3 +364,26 @@ func TestSectionsAndDeleteAreCheckedAtTheStart(t *testing.T) {
 		wantIn(t, fmt.Sprint(s.open(yaml)), says)
 	}
 }
+
+func TestRowIsJudgedByItsTableAsItIsNow(t *testing.T) {
+	t.Parallel()
+	s := start(t, `
+		CREATE TABLE unit (id int PRIMARY KEY, code text UNIQUE); INSERT INTO unit VALUES (1, 'kg');
+		CREATE TABLE stock (org text, k text, n numeric(5, 2), unit_id int REFERENCES unit, PRIMARY KEY (org, k))`,
+		`datasets: {stock: {into: stock, key: [org, k], owner: org, lookup: {unit_id: unit.code}}}`, noWorker)
+	north := s.user("amina", "north")
+	for i, step := range []struct{ change, answer string }{
+		{`SELECT`, "201"},
+		{`SELECT`, "201"},
+		{`ALTER TABLE stock ALTER n TYPE numeric(5, 1)`, "422 n:rounding"},
+		{`ALTER TABLE stock ALTER n TYPE real`, "201"},
+		{`ALTER TABLE unit ALTER id TYPE bigint`, "201"},
+		{`ALTER TABLE stock RENAME TO former; CREATE TABLE stock (LIKE former INCLUDING ALL); ALTER TABLE stock ALTER n TYPE numeric`, "201"},
+	} {
+		s.db.Exec(t, step.change)
+		row := fmt.Sprintf(`{"values": {"k": "%d", "n": 1.25, "unit": "kg"}}`, i)
+		want(t, step.change, north.write("POST", "/api/v1/datasets/stock/rows", row).String(), step.answer)
+	}
+	s.db.WantRows(t, `SELECT k, n::text, unit_id FROM former UNION ALL SELECT k, n::text, unit_id FROM stock ORDER BY 1`,
+		"0|1.3|1", "1|1.3|1", "3|1.25|1", "4|1.25|1", "5|1.25|1")
+}

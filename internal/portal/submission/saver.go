@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/portal/rowstore"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -17,8 +18,9 @@ import (
 // A Saver carries out writes of one row, each in a transaction of its own and without
 // the queue. So one waits for an upload only if that has written its very row.
 type Saver struct {
-	sess *session.Session
-	rows *rowstore.Store
+	sess   *session.Session
+	rows   *rowstore.Store
+	tables catalog.Cache
 	// turns leave half of the pool to pages, and to the second connection on which a write's changes are read.
 	turns *semaphore.Weighted
 	// Patience is how long a write goes on trying for a row that is locked.
@@ -27,7 +29,7 @@ type Saver struct {
 
 // NewSaver returns the saver for a database that database.Setup has prepared.
 func NewSaver(pool *pgxpool.Pool, rows *rowstore.Store) *Saver {
-	return &Saver{session.OnPool(pool), rows, semaphore.NewWeighted(int64(max(pool.Config().MaxConns/2, 1))), 10 * time.Second}
+	return &Saver{sess: session.OnPool(pool), rows: rows, turns: semaphore.NewWeighted(int64(max(pool.Config().MaxConns/2, 1))), Patience: 10 * time.Second}
 }
 
 // Save adds or changes a row, and returns it as it is stored. That has no ID if it cannot be
@@ -80,7 +82,7 @@ func (s *Saver) try(ctx context.Context, w RowWrite, step rowStep) (row rowstore
 		return row, err
 	}
 	defer s.turns.Release(1)
-	ctx, stop := context.WithCancelCause(ctx)
+	ctx, stop := context.WithCancelCause(catalog.WithCache(ctx, &s.tables))
 	defer stop(nil)
 	impatient := s.sess.Watched(func(waitingFor string) {
 		if waitingFor != "" {
