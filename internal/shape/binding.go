@@ -55,6 +55,7 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 	if err = cmp.Or(b.checkListed(s.opts), err); err != nil {
 		return nil, err
 	}
+	s.meetListed(b.fieldSet)
 	used := make([]bool, len(h.Fields))
 	unfilled := make([]bool, len(s.fillers))
 	for c, f := range s.fillers {
@@ -78,7 +79,7 @@ func (s *Shaper) bind(h *record.Header) (*binding, *report.Error) {
 			continue
 		}
 		others = true
-		if !elsewhere[i] {
+		if !elsewhere[i] && !b.unlisted[i] {
 			b.leftOut = append(b.leftOut, leftOut{field: i, behind: none})
 			if b.mismatch == nil {
 				b.mismatch = b.misspelling(i, s.columns, unfilled)

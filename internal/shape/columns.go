@@ -236,7 +236,7 @@ func (f *fieldSet) clash(a, b int, column *catalog.Column) *report.Error {
 func (f *fieldSet) misspelling(field int, columns *nameIndex, unfilled []bool) *report.Error {
 	label := f.labels[field]
 	for _, c := range columns.near(label) {
-		if column := columns.names[c]; unfilled[c] && !f.unlisted[field] {
+		if column := columns.names[c]; unfilled[c] {
 			return report.Usagef("field %q fills no column, but is spelled almost as column %q, which no field fills", label, column).
 				Try("load it with --map %q, or leave it out with --ignore %q", column+"="+label, label)
 		}

@@ -21,18 +21,36 @@ func (f *fieldSet) leaveUnlisted(opts Options) {
 	}
 }
 
-// checkListed returns an error if --fields names what is neither a field of a tabular header nor a column that an option fills.
-func (f *fieldSet) checkListed(opts Options) *report.Error {
-	if len(opts.Fields) == 0 || !f.header.Tabular || len(f.labels) == 0 {
+// lacksListed returns the names of --fields that are neither a field of the header nor a column that an option fills.
+func (f *fieldSet) lacksListed(opts Options) []string {
+	if len(opts.Fields) == 0 {
 		return nil
 	}
 	directives, _ := directivesOf(opts) // a mistake in them is Check's to report
-	for _, name := range opts.Fields {
+	return slices.DeleteFunc(slices.Clone(opts.Fields), func(name string) bool {
 		one := &fieldSet{header: f.header, labels: f.labels, ignored: make([]bool, len(f.labels))}
 		one.ignore(name)
-		if !slices.Contains(one.ignored, true) && !slices.ContainsFunc(directives, func(d directive) bool { return d.column == name }) {
-			return report.Usagef("--fields: the input has no field %q", name).Try("%s", indexNames(f.labels).suggest(name, "the fields"))
-		}
+		return slices.Contains(one.ignored, true) || slices.ContainsFunc(directives, func(d directive) bool { return d.column == name })
+	})
+}
+
+// checkListed returns an error if a tabular header lacks a name of --fields.
+func (f *fieldSet) checkListed(opts Options) *report.Error {
+	if !f.header.Tabular || len(f.labels) == 0 {
+		return nil
 	}
-	return nil
+	lacking := f.lacksListed(opts)
+	if len(lacking) == 0 {
+		return nil
+	}
+	return report.Usagef("--fields: the input has no field %q", lacking[0]).Try("%s", indexNames(f.labels).suggest(lacking[0], "the fields"))
+}
+
+// meetListed keeps in unmetFields only the names that this header lacks too.
+func (s *Shaper) meetListed(f *fieldSet) {
+	if len(s.unmetFields) == 0 {
+		return
+	}
+	lacking := f.lacksListed(s.opts)
+	s.unmetFields = slices.DeleteFunc(s.unmetFields, func(name string) bool { return !slices.Contains(lacking, name) })
 }

@@ -62,6 +62,8 @@ type Shaper struct {
 	omitted    omissions       // by the bindings before the current one
 	readings   report.Readings // of the inputs before the current one
 	sawRejects bool
+	// unmetFields are the names of --fields that no header has had.
+	unmetFields []string
 
 	// These belong to Complete.
 	spare          []byte // to build a batch's data in
@@ -94,7 +96,7 @@ func New(ctx context.Context, sess *session.Session, table *catalog.Table, strea
 func unconfigured(sess *session.Session, table *catalog.Table, stream *source.Stream, opts Options) *Shaper {
 	rules, _ := rulesOf(opts)
 	return &Shaper{
-		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(),
+		table: table, stream: stream, opts: opts, keepOriginals: opts.KeepsRejects(), unmetFields: slices.Clone(opts.Fields),
 		parser:  convert.Parser{Session: sess, Rules: rules.OnServer(table.Server.TimeZone)},
 		columns: indexNames(columnNames(table)),
 		tested:  indexNames(conditionWords(opts)),

@@ -16,10 +16,14 @@ import (
 func (s *Shaper) Warnings() report.Warnings {
 	warnings := slices.Clone(s.warnings)
 	s.omitted.with(s.binding).report(&warnings)
+	readAll := s.rows > 0 && errors.Is(s.err, io.EOF)
+	if readAll && len(s.unmetFields) > 0 {
+		warnings.Add(report.Warning{Code: "missing_field", Message: "--fields: no record has " + listNames(s.unmetFields)})
+	}
 	for _, f := range s.fillers {
 		for _, o := range f.origins {
 			switch {
-			case s.rows == 0 || !errors.Is(s.err, io.EOF):
+			case !readAll:
 			case !o.met:
 				warnings.Add(report.Warning{Code: "missing_field", Message: fmt.Sprintf("%s: no record has a field %q", f.directive, o.field)})
 			case o.path != nil && o.path.steps != nil && !o.path.matched && s.converted:
