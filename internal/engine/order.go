@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type TableID struct {
 type Lineage struct {
 	Table   TableID
 	Parents []TableID
+	// sought has those of the parents that a lookup searches.
+	sought []TableID
 	// Restricts has those of the parents whose rows cannot be deleted while one of the table's refers to them.
 	Restricts []TableID
 }
@@ -62,7 +65,7 @@ func LineageOf(ctx context.Context, tx *session.Tx, o spec.Options) (Lineage, er
 		if err != nil {
 			return Lineage{}, err
 		}
-		l.Parents = append(l.Parents, parent)
+		l.Parents, l.sought = append(l.Parents, parent), append(l.sought, parent)
 	}
 	return l, nil
 }
@@ -102,7 +105,7 @@ func (r *runner) orderTables(ctx context.Context, tx *session.Tx) (err error) {
 	}
 	r.tables = order.ByNeeds(r.tables, func(t, other *tableJob) bool { return t.lineage.ChildOf(other.lineage) })
 	for _, t := range r.tables {
-		if err := t.checkStandIns(); err != nil {
+		if err := cmp.Or(t.checkLookups(), t.checkStandIns()); err != nil {
 			return t.blame(err)
 		}
 	}

@@ -122,6 +122,18 @@ func (j *tableJob) checkStandIns() error {
 		Try("use distinct: first; or leave out distinct, or else newer, on_conflict, update_columns, on_update, update_if and history")
 }
 
+// checkLookups returns a usage error if the load keeps the history of another table in which this
+// one looks up. How many versions a code found would depend on where batches end.
+func (j *tableJob) checkLookups() error {
+	for _, parent := range j.run.tables {
+		if parent != j && len(parent.History) > 0 && slices.Contains(j.lineage.sought, parent.lineage.Table) {
+			return report.Usagef("a lookup in %s would find every version that its history keeps", parent.Table).
+				Try("store the parent's key in place of a version's id; or fill this table in a later job, and choose the version with compute")
+		}
+	}
+	return nil
+}
+
 // namesFields reports whether it is known which fields a table is to get columns for.
 func (j *tableJob) namesFields() bool {
 	return len(j.run.tables) == 1 || len(j.Fields) > 0 || len(j.Ignore) > len(j.run.Ignore)

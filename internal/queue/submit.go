@@ -24,9 +24,9 @@ import (
 func Check(o spec.Options) error {
 	const ordered = "--queue loads files in no fixed order, which would change the result of "
 	if err := cmp.Or(
+		report.Refuse(len(o.History) > 0, ordered+"--history: a version that came late would be stale", "leave out --queue"),
 		report.Refuse(len(o.Key) > 0 && o.Newer == "", ordered+"a merge", "add --newer COL, so that the latest row wins whenever it comes"),
 		report.Refuse(len(o.OnUpdate) > 0 || o.UpdateIf != "" || len(o.UpdateColumns) > 0, ordered+"--on-update, --update-if and --update-columns", "leave out --queue"),
-		report.Refuse(len(o.History) > 0, ordered+"--history: a version that came late would be stale", "leave out --queue"),
 		report.Refuse(o.Query != "", "--queue spreads files over workers, and a query is one stream", "leave out --queue"),
 		report.Refuse(o.Create || o.Evolve, ordered+"--create and --evolve", "make the table first; --create --explain prints the statement"),
 		report.Refuse(o.DeleteMissing || o.Replace || o.Atomic || o.DryRun || o.LockTable || o.MaxRejects != nil,
