@@ -3,6 +3,7 @@ package pgpour
 import (
 	"errors"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate"
@@ -78,6 +79,10 @@ var (
 	// ErrChanged is wrapped by a migration's refusal to go on from rows that the
 	// source and the plan no longer give, or the target no longer has.
 	ErrChanged = journal.ErrChanged
+	// ErrFilesFailed is wrapped by the error of a load some of whose Result.Files have an Error.
+	ErrFilesFailed = engine.ErrFilesFailed
+	// ErrAfter is wrapped by the error of a load that is committed, but whose Options.After failed.
+	ErrAfter = engine.ErrAfter
 	// ErrDiffers is wrapped by the error of a migration whose verification failed.
 	ErrDiffers = migrate.ErrDiffers
 )

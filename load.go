@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/folder"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/source"
@@ -40,9 +41,13 @@ func Load(ctx context.Context, db DB, src Source, opts Options) (Result, error) 
 // each table that leaves that field at its zero value, and its Ignore and Where hold for all. The
 // options about the source, the rejects file and the run belong in opts alone.
 func LoadTables(ctx context.Context, db DB, src Source, opts Options, tables ...Options) (Result, error) {
-	sess, job, err := prepare(ctx, db, src, opts, tables)
+	sess, job, err := prepare(db, src, opts, tables)
 	res := engine.NewResult(job.Options, job.Tables...)
-	if err == nil {
+	switch {
+	case err != nil:
+	case job.Inputs == nil || job.HasFolder():
+		res, err = folder.Load(ctx, sess, src.patterns, job)
+	default:
 		res, err = engine.Run(ctx, sess, job)
 	}
 	return newResult(res), public(err)
@@ -56,7 +61,10 @@ func Explain(ctx context.Context, db DB, src Source, opts Options) (Plan, error)
 
 // ExplainTables is Explain for LoadTables.
 func ExplainTables(ctx context.Context, db DB, src Source, opts Options, tables ...Options) (Plan, error) {
-	sess, job, err := prepare(ctx, db, src, opts, tables)
+	sess, job, err := prepare(db, src, opts, tables)
+	if err == nil && job.Inputs == nil {
+		job.Inputs, err = engine.Inputs(ctx, src.patterns, job.Options, job.Tables...)
+	}
 	if err != nil {
 		return Plan{}, public(err)
 	}
@@ -64,13 +72,14 @@ func ExplainTables(ctx context.Context, db DB, src Source, opts Options, tables 
 	return newPlan(plan), public(err)
 }
 
-func prepare(ctx context.Context, db DB, src Source, opts Options, tables []Options) (sess *session.Session, job engine.Job, err error) {
-	job.Options, job.Tables, job.Inputs = spec.Options(opts), internalTables(tables), []source.Input{src.input}
-	sess, err = sessionOn(db)
-	if err = cmp.Or(engine.Check(job.Options, job.Tables...), err); err == nil && (src.input == nil || opts.Query != "") {
-		job.Inputs, err = engine.Inputs(ctx, src.patterns, job.Options)
+// prepare leaves the job without inputs if the source's patterns are to name them.
+func prepare(db DB, src Source, opts Options, tables []Options) (sess *session.Session, job engine.Job, err error) {
+	job.Options, job.Tables = spec.Options(opts), internalTables(tables)
+	if src.input != nil && opts.Query == "" {
+		job.Inputs = []source.Input{src.input}
 	}
-	return sess, job, err
+	sess, err = sessionOn(db)
+	return sess, job, cmp.Or(engine.Check(job.Options, job.Tables...), err)
 }
 
 func internalTables(tables []Options) (all []spec.Options) {

@@ -107,6 +107,22 @@ type Options struct {
 	// foreign keys can be rebuilt once. It implies Atomic.
 	LockTable bool
 
+	// EachFile makes each file a load of its own, all or nothing, in name order. One
+	// that fails does not stop the others, and one that is still changing is left for later.
+	EachFile bool
+	// Archive is a directory to which a file is moved once it is committed.
+	Archive string
+	// Quarantine is a directory to which a file is moved if its contents fail, with
+	// the reason beside it. Several files need EachFile.
+	Quarantine string
+	// Settle is how long a file must have been left alone before those three take it; by default a second.
+	Settle time.Duration
+	// AllowEmpty makes no file, or no rows, a success that deletes nothing.
+	AllowEmpty bool
+	// After is SQL to run once the load is committed, if it has changed rows. If that
+	// fails or is cut short, the next load runs it. A dry run does not.
+	After string
+
 	// Query is the SELECT to read, from one read-only snapshot, when the source
 	// is Files of a mysql:// or postgres:// URL. The load can resume only if the
 	// rows come in the same order again, which ORDER BY makes certain.

@@ -17,6 +17,9 @@ type Result struct {
 	// several, the counts above are of records, but for Deleted.
 	Tables []Result `json:"tables,omitempty"`
 
+	// Files says, with EachFile, Archive or Quarantine, what became of each file.
+	Files []FileResult `json:"files,omitzero"`
+
 	// Cascades are the other tables that the deleted rows took rows from, or changed.
 	Cascades []Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
@@ -55,6 +58,19 @@ type Counts struct {
 
 // Add adds each of o's counts to c's.
 func (c *Counts) Add(o Counts) { (*report.Counts)(c).Add(report.Counts(o)) }
+
+// A FileResult says what became of one file of a drop folder.
+type FileResult struct {
+	File string `json:"file"`
+	// State is "loaded", "skipped" if it was loaded before, "waiting" if it is still being written, or "failed".
+	State string `json:"state"`
+	// Counts are zero unless it was a load of its own.
+	Counts
+	RejectsFile string `json:"rejects_file,omitempty"`
+	MovedTo     string `json:"moved_to,omitempty"`
+	// Error is why it failed, or why it could not be moved.
+	Error *Error `json:"error,omitempty"`
+}
 
 // A Cascade is what foreign keys did to another table when a load deleted rows.
 type Cascade struct {
@@ -104,6 +120,13 @@ func newResult(r engine.Result) Result {
 	}
 	for _, table := range r.Tables {
 		out.Tables = append(out.Tables, newResult(table))
+	}
+	for _, f := range r.Files {
+		file := FileResult{File: f.File, State: string(f.State), Counts: Counts(f.Counts), RejectsFile: f.RejectsFile, MovedTo: f.MovedTo}
+		if f.Error != nil {
+			file.Error = newError(f.Error)
+		}
+		out.Files = append(out.Files, file)
 	}
 	for _, c := range r.Cascades {
 		out.Cascades = append(out.Cascades, Cascade(c))

@@ -199,7 +199,7 @@ func TestLedgerHoldsNoLoadedValue(t *testing.T) {
 	t.Parallel()
 	db := pgtest.New(t, `CREATE TABLE t (id text PRIMARY KEY, n int)`)
 	refuse(t, db.Pool, text("id,n\nhunter2,1\nb,hunter2\n"), pgpour.Options{Table: "t", Key: byID}, "hunter2")
-	db.WantRows(t, `SELECT stopped, run::text LIKE '%hunter2%' FROM pgpour.run AS run`, "failed at input:3|f")
+	db.WantRows(t, `SELECT stopped, run::text LIKE '%hunter2%' FROM pgpour.run AS run`, `failed at input:3: column "n": a value is not of the column's type|f`)
 }
 
 func TestReloadThatStoppedIsFinishedByTheSameCommand(t *testing.T) {

@@ -43,6 +43,13 @@ func runFlags(db *string, out *output) flags.Group {
 	return g
 }
 
+// jobFlags returns the common flags of the commands that are one job.
+func jobFlags(db, job *string, out *output) flags.Group {
+	g := runFlags(db, out)
+	g.StringVar(job, "job", "", "the `NAME` by which pgpour status, the alarm and the metrics know this work")
+	return g
+}
+
 // misplacedAt finds a URL whose password has a / ? # or @ that is not escaped. The
 // rest of the password would pass for a host's or database's name, and show in errors.
 var misplacedAt = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*[/?#][^=]*|[^@/?#]*@[^=]*)@`)

@@ -62,7 +62,7 @@ $`)
 		db.WantRows(t, `SELECT max(version) FROM pgpour.version`, "3")
 		u.want(t, "pgpour init", 0, `up to date`)
 		u.want(t, "pgpour load payments.csv --into payment --db '"+role.URL+"'", 1, `--reload`)
-		db.WantRows(t, `SELECT string_agg(kind, ' ' ORDER BY id) FROM pgpour.run`, "files files files list list stream stream stream stream")
+		db.WantRows(t, `SELECT string_agg(kind, ' ' ORDER BY id) FROM pgpour.run`, "files files files list list stream stream stream stream failure")
 	})
 
 	t.Run("keyless load", func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/folder"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
@@ -18,7 +19,7 @@ import (
 type loadOptions struct {
 	spec.Options
 	schedule schedule.Settings
-	db       string
+	db, job  string
 	explain  bool
 	queue    bool
 }
@@ -42,7 +43,7 @@ finishes it.`,
 	instead := flags.NewGroup("Instead of loading here")
 	instead.BoolVar(&o.explain, "explain", false, "print how the load would be written, and exit")
 	instead.BoolVar(&o.queue, "queue", false, "have the processes of pgpour worker load the files, in any order, and wait for them")
-	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), flags.Schedule(&o.schedule), instead, runFlags(&o.db, out))...)
+	addFlags(cmd, append(flags.Of(spec.Load, &o.Options), flags.Schedule(&o.schedule), instead, jobFlags(&o.db, &o.job, out))...)
 	return cmd
 }
 
@@ -52,9 +53,10 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 	}
 	job, teller := engine.Job{Options: o.Options}, newTeller("", o.schedule.Times, out)
 	return task{
-		Settings: o.schedule, name: o.Table, db: o.db, connections: engine.Connections(o.Connections), dryRun: o.DryRun,
-		prepare: func() error { return o.prepare(ctx, inputs, out) },
-		check:   func(ctx context.Context, sess *session.Session) error { return engine.CheckTables(ctx, sess, job) },
+		Settings: o.schedule, name: o.Table, db: o.db, connections: folder.Connections(o.Options), dryRun: o.DryRun,
+		recorder: loadRecorder(o.job, o.Each(nil), inputs),
+		prepare:  func() error { return o.prepare(ctx, inputs, out) },
+		check:    func(ctx context.Context, sess *session.Session) error { return engine.CheckTables(ctx, sess, job) },
 		run: func(ctx context.Context, sess *session.Session) schedule.Outcome {
 			started := time.Now()
 			res, err := loadWithProgress(ctx, sess, inputs, job, teller)
@@ -66,7 +68,7 @@ func runLoad(ctx context.Context, inputs []string, o loadOptions, out *output) e
 // prepare checks the options, and finds the local database if that is the input.
 func (o loadOptions) prepare(ctx context.Context, inputs []string, out *output) error {
 	err := cmp.Or(report.Refuse(len(inputs) == 0, "no input is named", "pgpour load FILE --into TABLE, with - as FILE for standard input"),
-		engine.Check(o.Options), o.schedule.CheckInputs(inputs))
+		engine.Check(o.Options), folder.Check(inputs, o.Options), o.schedule.CheckInputs(inputs))
 	if err != nil {
 		return err
 	}
@@ -100,5 +102,5 @@ func loadWithProgress(ctx context.Context, sess *session.Session, inputs []strin
 		defer progress.end()
 		job.Progress, job.BeforeDeleting = progress.show, progress.pausedFor(job.BeforeDeleting)
 	}
-	return engine.LoadNamed(ctx, sess, inputs, job)
+	return folder.Load(ctx, sess, inputs, job)
 }

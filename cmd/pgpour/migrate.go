@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,12 +17,16 @@ import (
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/migrate/plan"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
+	"github.com/pgpour/pgpour/internal/source/query"
 )
 
 type migrateOptions struct {
 	migrate.Options
-	db, plan string
+	schedule      schedule.Settings
+	db, job, plan string
 }
 
 func newMigrateCommand(out *output) *cobra.Command {
@@ -41,18 +47,13 @@ little is left, stop the source's writes, and run --catch-up --verify.`,
   pgpour migrate mysql://user@host/social --plan plan.yaml
   pgpour migrate mysql://user@host/social --plan plan.yaml --catch-up --verify`,
 		Args: oneSource,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if o.plan != "" {
-				if o.Plan, err = plan.Read(o.plan, groups...); err != nil {
-					return err
-				}
-			}
-			return runMigrate(cmd.Context(), args[0], o, out)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runMigrate(cmd.Context(), args[0], &o, groups, out)
 		},
 	}
 	merging := flags.NewGroup("Merging")
 	merging.StringVar(&o.plan, "plan", "", "merge into existing tables, as `FILE` says")
-	addFlags(cmd, slices.Concat([]flags.Group{merging}, groups, []flags.Group{runFlags(&o.db, out)})...)
+	addFlags(cmd, slices.Concat([]flags.Group{merging}, groups, []flags.Group{flags.Schedule(&o.schedule), jobFlags(&o.db, &o.job, out)})...)
 	cmd.AddCommand(newMigratePlanCommand(out))
 	return cmd
 }
@@ -68,21 +69,36 @@ func oneSource(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func runMigrate(ctx context.Context, source string, o migrateOptions, out *output) error {
-	if err := o.Check(); err != nil {
-		return err
+// runMigrate takes the flags that set o, since a plan may set them too.
+func runMigrate(ctx context.Context, address string, o *migrateOptions, groups []flags.Group, out *output) error {
+	var unreadable error
+	if o.plan != "" {
+		o.Plan, unreadable = plan.Read(o.plan, groups...)
 	}
-	pool, err := connect(ctx, o.db, engine.Connections(o.Connections), out)
-	if err != nil {
-		return err
-	}
-	defer disconnect(pool)
-
-	progress := &streamProgress{progress: newProgress(out)}
-	o.Progress = progress.showStream
-	res, err := migrate.Run(ctx, session.OnPool(pool), source, o.Options)
-	progress.end()
-	return out.printMigration(res, o.Options, err)
+	label, teller := source.Label(address), newTeller("", o.schedule.Times, out)
+	return task{
+		Settings: o.schedule, db: o.db, connections: engine.Connections(o.Connections), dryRun: o.DryRun,
+		recorder: recorder{name: cmp.Or(o.job, label), inputs: []string{label}, oneOff: !o.CatchUp},
+		prepare: func() error {
+			return cmp.Or(unreadable, o.Check(), report.Refuse(o.schedule.Scheduled() && !o.CatchUp, "--every and --cron need --catch-up", "migrate once first"))
+		},
+		check: func(ctx context.Context, _ *session.Session) error {
+			snapshot, err := query.Open(ctx, address)
+			if err == nil {
+				snapshot.Close()
+			}
+			return err
+		},
+		run: func(ctx context.Context, sess *session.Session) schedule.Outcome {
+			progress, started := &streamProgress{progress: newProgress(out)}, time.Now()
+			if !teller.scheduled {
+				o.Progress = progress.showStream
+			}
+			res, err := migrate.Run(ctx, sess, address, o.Options)
+			progress.end()
+			return teller.tellMigration(res, o.Options, started, err)
+		},
+	}.attend(ctx, out)
 }
 
 func newMigratePlanCommand(out *output) *cobra.Command {

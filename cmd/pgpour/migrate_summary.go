@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/migrate"
 	"github.com/pgpour/pgpour/internal/migrate/mysql"
 	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
+	"github.com/pgpour/pgpour/internal/schedule"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -40,38 +43,52 @@ type migrationSummary struct {
 	NotCarried []mysql.Omission `json:"not_carried_over,omitempty"`
 	DryRun     bool             `json:"dry_run,omitempty"`
 	Error      *report.Error    `json:"error,omitempty"`
+	Started    time.Time        `json:"started_at,omitzero"` // on a schedule
 }
 
-// printMigration tells how a migration ended, and returns the command's error.
-func (o *output) printMigration(res migrate.Result, opts migrate.Options, err error) error {
-	o.told = true
+// tellMigration tells how a migration ended.
+func (t *teller) tellMigration(res migrate.Result, opts migrate.Options, started time.Time, err error) schedule.Outcome {
 	s := migrationSummary{
 		Tables: append([]*migrate.Table{}, res.Tables...), Seconds: res.Seconds, Warnings: append([]report.Warning{}, res.Warnings...),
 		NotCarried: res.NotCarried, DryRun: opts.DryRun, Error: describe(err),
 	}
-	var total report.Counts
+	var whole engine.Result
+	for _, table := range res.Tables {
+		whole.Add(table.Result)
+	}
+	if whole.Warn(res.Warnings...); t.scheduled {
+		s.Started = started.Truncate(time.Millisecond)
+	}
+	t.out.printAs(s, func(o *output) {
+		if !t.scheduled {
+			o.printMigration(res, opts, whole, err)
+			return
+		}
+		t.sayProblems(o, whole, err)
+		t.printLine(o, started, fmt.Sprintf("%s: %.2f s; %s%s", plural(int64(len(res.Tables)), "stream"), res.Seconds, describeCounts(whole), describeEnd(err)))
+		t.sayError(o, err)
+	})
+	return outcomeOf(whole, err, s)
+}
+
+func (o *output) printMigration(res migrate.Result, opts migrate.Options, whole engine.Result, err error) {
+	total := whole.Counts
+	total.Rejected += whole.RejectedEarlier
 	for _, t := range res.Tables {
-		total.Add(t.Counts)
-		total.Rejected += t.RejectedEarlier
 		o.sayProblems(t.Warnings, t.BadRows)
 	}
 	o.sayProblems(res.Warnings, nil)
-	if o.json {
-		o.printJSON(s)
-	} else if err == nil || total.Read+total.Deleted > 0 {
+	if err == nil || total.Read+total.Deleted > 0 {
 		o.printStreams(res, opts, total, err == nil)
 	}
-	switch {
-	case err != nil:
-		o.printError(err)
-		final := errors.Is(err, journal.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, ledger.ErrFenced)
-		if total.Read > 0 && !opts.DryRun && !opts.CatchUp && !final {
-			o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
-		}
-	case total.Rejected > 0:
-		return errRejected
+	if err == nil {
+		return
 	}
-	return err
+	o.printError(err)
+	final := errors.Is(err, journal.ErrChanged) || errors.Is(err, migrate.ErrDiffers) || errors.Is(err, ledger.ErrFenced)
+	if total.Read > 0 && !opts.DryRun && !opts.CatchUp && !final {
+		o.say("  The target has the %s; the same command goes on from there.", firstRows(total.Read))
+	}
 }
 
 func (o *output) printStreams(res migrate.Result, opts migrate.Options, total report.Counts, done bool) {

@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -113,4 +115,33 @@ func TestMigrateTellsHowItEndedByExitCodeAndJSON(t *testing.T) {
 		t.Errorf("%v in %s", err, stdout)
 	}
 	f.target.WantRows(t, `SELECT count(*) FROM posts`, "5")
+}
+
+func TestCatchUpRunsOnAScheduleThroughAFailure(t *testing.T) {
+	f := newForum(t)
+	const copying = "pgpour migrate mysql://user@host/forum --schema copy"
+	f.run(2, copying+" --every 1m")
+	f.run(0, copying)
+	f.source.Exec(t, `INSERT INTO topics VALUES (4, 1, NULL, 'New')`)
+	f.target.Exec(t, `ALTER TABLE copy.topics ADD CONSTRAINT few CHECK (id < 4)`)
+
+	// The first alarm is of the failure, and the second stops the schedule.
+	const alarm = `echo $PGPOUR_EVENT >> events; if [ $PGPOUR_EVENT = recovered ]; then kill $PPID; else pgpour status --check > checked; fi`
+	var mending sync.WaitGroup
+	defer mending.Wait()
+	mending.Go(func() {
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+			if info, err := os.Stat(filepath.Join(f.dir, "checked")); err == nil && info.Size() > 0 {
+				break
+			}
+		}
+		if _, err := f.target.Pool.Exec(t.Context(), `ALTER TABLE copy.topics DROP CONSTRAINT few`); err != nil {
+			t.Error(err)
+		}
+	})
+	out, _ := f.run(0, copying+" --catch-up --every 20ms --on-failure '"+alarm+"' && uniq events && cat checked")
+	if want := `(?s)2 streams: .*stopped: error\n.*2 streams: .*1 inserted.*\nfailed\nrecovered\n.*\nmysql://\S+ .* failed at topics:4`; !regexp.MustCompile(want).MatchString(out) {
+		t.Errorf("want %s in\n%s", want, out)
+	}
+	f.run(0, "pgpour status --check --since 1h")
 }

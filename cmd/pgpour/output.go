@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,11 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
-	"github.com/pgpour/pgpour/internal/session"
 )
 
 // An output is where a command's results and messages go.
@@ -89,18 +84,4 @@ func printable(text string) string {
 }
 
 // describe returns the facts of any error, or nil for none.
-func describe(err error) *report.Error {
-	if err == nil {
-		return nil
-	}
-	if errors.Is(err, context.Canceled) {
-		return &report.Error{Message: "interrupted"}
-	}
-	if e, ok := errors.AsType[*report.Error](err); ok {
-		return e
-	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return &report.Error{Message: strings.Replace(err.Error(), e.Error(), session.Describe(e), 1), Hint: e.Hint}
-	}
-	return &report.Error{Message: err.Error()}
-}
+var describe = engine.Describe

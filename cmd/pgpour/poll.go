@@ -16,7 +16,7 @@ import (
 )
 
 func newPollCommand(out *output) *cobra.Command {
-	var db string
+	var db, job string
 	opts := poll.Defaults()
 	cmd := &cobra.Command{
 		Use:   "poll URL --into TABLE",
@@ -35,14 +35,14 @@ failed run left.`,
 				return report.Usagef("pgpour poll takes one URL").Try("pgpour poll 'URL' --into TABLE --key COLUMN, with quotes around values that have spaces")
 			}
 			opts.API.URL = args[0]
-			return runPoll(cmd.Context(), db, opts, out)
+			return runPoll(cmd.Context(), db, job, opts, out)
 		},
 	}
-	addFlags(cmd, append(flags.Poll(&opts), runFlags(&db, out))...)
+	addFlags(cmd, append(flags.Poll(&opts), jobFlags(&db, &job, out))...)
 	return cmd
 }
 
-func runPoll(ctx context.Context, db string, opts poll.Options, out *output) error {
+func runPoll(ctx context.Context, db, job string, opts poll.Options, out *output) error {
 	var p *poller
 	defer func() {
 		if p != nil {
@@ -51,6 +51,7 @@ func runPoll(ctx context.Context, db string, opts poll.Options, out *output) err
 	}()
 	return task{
 		Settings: opts.Settings, name: opts.Each().Names(), db: db, connections: poll.Connections, dryRun: opts.Load.DryRun,
+		recorder: pollRecorder(job, &opts),
 		prepare: func() (err error) {
 			if err = flags.ExpandPoll(&opts); err == nil {
 				p, err = newPoller(opts, newTeller("", opts.Times, out))

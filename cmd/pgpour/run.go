@@ -63,7 +63,11 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	o.Once = o.Once || o.dryRun || o.explain
 	file, err := jobs.Read(args[0], o.Overrides, args[1:])
 	whole := newWatchedJob(filepath.Base(args[0]), schedule.Settings{OnFailure: file.OnFailure}, o.dryRun || o.explain, out)
+	starts := recorder{name: whole.Name, inputs: args[:1], oneOff: true}
 	if err != nil {
+		if !o.dryRun && !o.explain {
+			whole.Record = starts.connecting(file.DB, out)
+		}
 		return failedStart(ctx, whole, err, out)
 	}
 	crew, err := newCrew(file.Jobs, o.dryRun || o.explain, out)
@@ -83,6 +87,10 @@ func runJobs(ctx context.Context, args []string, o runOptions, out *output) erro
 	}
 	defer disconnect(pool)
 	sess := session.OnPool(pool)
+	if !o.dryRun && !o.explain {
+		crew.recordOn(sess)
+		starts.on(sess, out)(ctx, schedule.Outcome{}) // the file could be read, so from here on each job answers for itself
+	}
 	ordered, err := jobs.Order(ctx, sess, file.Jobs)
 	switch {
 	case err != nil:

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pgpour/pgpour/internal/engine"
+	"github.com/pgpour/pgpour/internal/folder"
 	"github.com/pgpour/pgpour/internal/jobs"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/schedule"
@@ -53,7 +53,7 @@ func (c *crew) close() {
 func (c *crew) connections() int {
 	inTurn, sideBySide := 0, 0
 	for _, job := range c.jobs {
-		switch n := engine.Connections(job.Options.Connections); {
+		switch n := folder.Connections(*job.Options); {
 		case job.Poll != nil:
 			sideBySide += poll.Connections
 		case job.Schedule.Scheduled():
@@ -63,6 +63,17 @@ func (c *crew) connections() int {
 		}
 	}
 	return inTurn + sideBySide
+}
+
+// recordOn has the end of each job's runs recorded in a session's database.
+func (c *crew) recordOn(sess *session.Session) {
+	for job, m := range c.members {
+		r := loadRecorder(job.Name, job.Each(), job.Inputs)
+		if job.Poll != nil {
+			r = pollRecorder(job.Name, job.Poll)
+		}
+		m.watch.Record = r.on(sess, c.out)
+	}
 }
 
 func (c *crew) watched() (all []*schedule.Job) {
@@ -76,6 +87,9 @@ func (c *crew) watched() (all []*schedule.Job) {
 func (c *crew) failedStart(ctx context.Context, file *schedule.Job, err error) error {
 	var raised []string
 	for _, watch := range c.watched() {
+		if watch.Record != nil {
+			watch.Record(ctx, schedule.Outcome{Err: err})
+		}
 		if !slices.Contains(raised, watch.OnFailure) {
 			raised, file.OnFailure = append(raised, watch.OnFailure), watch.OnFailure
 			err = failedStart(ctx, file, err, c.out)

@@ -67,7 +67,7 @@ func (r *round) run(ctx context.Context, sess *session.Session, job *jobs.Job) {
 	}
 	if parent := r.firstFailed(job.After); parent != nil {
 		res := engine.NewResult(*job.Options, job.Tables...)
-		r.end(ctx, r.loadEnding(job, &res, time.Now(), report.Failuref("job %s was not run, because job %s did not finish", job.Name, parent.Name)))
+		r.end(ctx, r.loadEnding(job, &res, time.Now(), report.Failuref("job %s was not run, because job %s did not finish", job.Name, parent.Name).Plainly()))
 		return
 	}
 
@@ -83,7 +83,7 @@ func (r *round) run(ctx context.Context, sess *session.Session, job *jobs.Job) {
 	for i := inside; end.err != nil && i < len(r.untold); i++ {
 		child := &r.untold[i]
 		child.result.RolledBack()
-		child.err = cmp.Or[error](child.err, report.Failuref("job %s was rolled back with job %s, which is one transaction", child.job.Name, job.Name))
+		child.err = cmp.Or[error](child.err, report.Failuref("job %s was rolled back with job %s, which is one transaction", child.job.Name, job.Name).Plainly())
 		r.failed[child.job] = true
 	}
 	if r.enclosed == 0 {
@@ -112,7 +112,7 @@ func (r *round) runChildren(ctx context.Context, sess *session.Session, job *job
 		r.run(ctx, sess, child)
 	}
 	if child := r.firstFailed(job.DeletesAfter); child != nil {
-		return report.Failuref("nothing was deleted, because job %s did not finish", child.Name)
+		return report.Failuref("nothing was deleted, because job %s did not finish", child.Name).Plainly()
 	}
 	return ctx.Err()
 }

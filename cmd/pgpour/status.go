@@ -23,21 +23,31 @@ import (
 type statusOptions struct {
 	db, table string
 	limit     int
+
+	check  bool
+	since  time.Duration
+	jobs   []string
+	forget []string
 }
 
 func newStatusCommand(out *output) *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "List past and unfinished runs",
-		Example: "  pgpour status\n  pgpour status --into comment --json",
+		Short:   "List past and unfinished runs, or check that all jobs are well",
+		Example: "  pgpour status\n  pgpour status --into comment --json\n  pgpour status --check --since 25h",
 		Args:    noArguments("name a table with --into"),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runStatus(cmd.Context(), o, out) },
 	}
 	g := flags.NewGroup("Which runs")
 	g.StringVar(&o.table, "into", "", "list only the runs into `TABLE`")
 	g.IntVar(&o.limit, "limit", 20, "list the latest `N` runs, and every one that can resume")
-	addFlags(cmd, g, commonFlags(&o.db, out))
+	c := flags.NewGroup("Checking")
+	c.BoolVar(&o.check, "check", false, "list the jobs, and exit with 1 if the latest run of any has failed")
+	c.DurationVar(&o.since, "since", 0, "also if one has not succeeded within `DURATION`, such as 25h")
+	c.StringArrayVar(&o.jobs, "job", nil, "check only the job `NAME`; may be repeated")
+	c.StringArrayVar(&o.forget, "forget", nil, "leave the job `NAME` out of checks until it runs again; may be repeated")
+	addFlags(cmd, g, c, commonFlags(&o.db, out))
 	return cmd
 }
 
@@ -46,7 +56,7 @@ type runState struct {
 	ID      int64     `json:"id"`
 	Table   string    `json:"table"`
 	Inputs  []string  `json:"inputs"`
-	State   string    `json:"state"` // done, unfinished or abandoned
+	State   string    `json:"state"` // done, failed, unfinished or abandoned
 	Stopped string    `json:"stopped,omitempty"`
 	Started time.Time `json:"started_at"`
 	Moved   time.Time `json:"updated_at"`
@@ -62,11 +72,22 @@ type tableState struct {
 }
 
 func runStatus(ctx context.Context, o statusOptions, out *output) error {
+	err := cmp.Or(report.Refuse(!o.check && (o.since != 0 || len(o.jobs) > 0), "--since and --job need --check", ""),
+		report.Refuse(o.since < 0, "--since cannot be negative", ""),
+		report.Refuse(o.check && len(o.forget) > 0, "--forget checks nothing", "leave out one or the other"))
+	if err != nil {
+		return err
+	}
 	pool, err := connect(ctx, o.db, 1, out)
 	if err != nil {
 		return err
 	}
 	defer disconnect(pool)
+	if len(o.forget) > 0 {
+		return forgetJobs(ctx, session.OnPool(pool), o, out)
+	} else if o.check {
+		return checkJobs(ctx, pool, o, out)
+	}
 	states := []runState{}
 	err = session.OnPool(pool).Peek(ctx, func(tx *session.Tx) error {
 		runs, err := readRuns(ctx, tx, o)
@@ -90,26 +111,33 @@ func runStatus(ctx context.Context, o statusOptions, out *output) error {
 	return nil
 }
 
-func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) (_ []*ledger.Run, err error) {
-	var target *catalog.Table
+func readRuns(ctx context.Context, tx *session.Tx, o statusOptions) ([]*ledger.Run, error) {
+	target, exists, err := openLedger(ctx, tx, o)
+	if !exists {
+		return nil, err
+	}
+	return ledger.Runs(ctx, tx, target, max(o.limit, 0))
+}
+
+// openLedger returns the table of --into or nil, and whether there is a ledger. One of an earlier release is upgraded within tx.
+func openLedger(ctx context.Context, tx *session.Tx, o statusOptions) (target *catalog.Table, exists bool, err error) {
 	if o.table != "" {
 		if target, err = catalog.Load(ctx, tx, o.table); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
 	switch state, err := ledger.Schema.Inspect(ctx, tx); {
 	case err != nil || state == schema.Missing:
-		return nil, err
+		return nil, false, err
 	case state == schema.Forbidden:
-		return nil, ledger.Schema.Refusal(ctx, tx)
-	case state == schema.Outdated: // until tx is rolled back
+		return nil, false, ledger.Schema.Refusal(ctx, tx)
+	case state == schema.Outdated:
 		upgraded := ledger.Schema
 		upgraded.Asked = true
-		if err := upgraded.Require(ctx, tx.Session()); err != nil {
-			return nil, err
-		}
+		err = upgraded.Require(ctx, tx.Session())
+		return target, err == nil, err
 	}
-	return ledger.Runs(ctx, tx, target, max(o.limit, 0))
+	return target, true, nil
 }
 
 func stateOf(r *ledger.Run) runState {
@@ -117,9 +145,12 @@ func stateOf(r *ledger.Run) runState {
 	for i, name := range r.TableNames {
 		s.Tables = append(s.Tables, tableState{name, r.Tables[i].Counts})
 	}
-	if r.Finished {
+	switch failed := r.Stopped != "" && r.Stopped != ledger.Interrupted; {
+	case failed && (r.Finished || r.Void):
+		s.State = "failed"
+	case r.Finished:
 		s.State = "done"
-	} else if r.Void {
+	case r.Void:
 		s.State = "abandoned"
 	}
 	return s
@@ -132,11 +163,13 @@ func describeRuns(states []runState, width int) string {
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "RUN\tSTARTED\tTABLE\tINPUT\tROWS\tINSERTED\tUPDATED\tREJECTED\tSTATE")
 	for _, s := range states {
-		input, state := s.Inputs[0], s.State
+		input, state := strings.Join(s.Inputs[:min(len(s.Inputs), 1)], ""), s.State
 		if len(s.Inputs) > 1 {
 			input += fmt.Sprintf(" and %d more", len(s.Inputs)-1)
 		}
-		if s.State == "unfinished" {
+		if s.State == "failed" && strings.HasPrefix(s.Stopped, s.State) {
+			state = s.Stopped
+		} else if s.State == "unfinished" || s.Stopped != "" {
 			state += ", " + cmp.Or(s.Stopped, "last active "+humanize.Time(s.Moved))
 		}
 		started := s.Started.Local().Format(time.DateTime)

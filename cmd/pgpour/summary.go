@@ -30,6 +30,7 @@ type summary struct {
 func (o *output) printResult(res engine.Result, err error) error {
 	o.told = true
 	o.sayProblems(res.AllWarnings(), res.BadRows)
+	o.tellFiles(res.Files)
 	switch {
 	case o.json:
 		o.printJSON(summary{res, describe(err)})
@@ -51,6 +52,30 @@ func (o *output) sayProblems(warnings []report.Warning, badRows []*report.Error)
 	}
 	for _, bad := range badRows {
 		o.say("rejected: %s", bad.Cause())
+	}
+}
+
+// tellFiles says what became of each file of a drop folder, but for those that a warning tells of.
+func (o *output) tellFiles(files []engine.FileResult) {
+	for _, f := range files {
+		moved := phrase.When(f.MovedTo != "", "; moved to "+f.MovedTo)
+		switch {
+		case o.json:
+		case f.State == engine.FileLoaded:
+			o.print("%s: %s%s", f.File, cmp.Or(strings.Join(listCounts(f.Counts), ", "), "loaded"), moved)
+		case f.State == engine.FileSkipped && moved != "":
+			o.print("%s: loaded before%s", f.File, moved)
+		}
+		if f.Error == nil {
+			continue
+		}
+		o.say("failed: %s%s", phrase.When(f.Error.File == "", f.File+": "), f.Error.Cause())
+		if f.Error.Hint != "" {
+			o.say("  try: %s", f.Error.Hint)
+		}
+		if f.State == engine.FileFailed {
+			o.say("  Nothing of it was loaded%s.", moved)
+		}
 	}
 }
 
@@ -77,7 +102,7 @@ func wayOn(res engine.Result, err error) string {
 	}
 	switch {
 	case res.DryRun, errors.Is(err, ledger.ErrFenced), errors.Is(err, journal.ErrAlreadyLoaded), errors.Is(err, session.ErrInDoubt),
-		errors.Is(err, catalog.ErrChanged):
+		errors.Is(err, catalog.ErrChanged), errors.Is(err, engine.ErrAfter), len(res.Files) > 0 && !res.Resumable:
 		return ""
 	case res.Read == 0 && errors.Is(err, context.Canceled):
 		return "No row was loaded; run the same command again to start over."

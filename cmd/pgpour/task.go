@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"syscall"
@@ -15,7 +16,8 @@ import (
 // A task is a command's work, which runs once or on a schedule, with its alarm and metrics.
 type task struct {
 	schedule.Settings
-	name        string // for the metrics and the alarm
+	name        string // for the metrics and the alarm, unless the recorder has one
+	recorder    recorder
 	db          string
 	connections int
 	dryRun      bool
@@ -30,11 +32,11 @@ type task struct {
 
 // attend does the task, and returns the command's error.
 func (t task) attend(ctx context.Context, out *output) error {
-	job := newWatchedJob(t.name, t.Settings, t.dryRun, out)
-	if err := t.Check(t.dryRun); err != nil {
-		return failedStart(ctx, job, err, out)
-	}
-	if err := t.prepare(); err != nil {
+	job := newWatchedJob(cmp.Or(t.recorder.name, t.name), t.Settings, t.dryRun, out)
+	if err := cmp.Or(t.Check(t.dryRun), t.prepare()); err != nil {
+		if !t.dryRun {
+			job.Record = t.recorder.connecting(t.db, out)
+		}
 		return failedStart(ctx, job, err, out)
 	}
 	pool, err := connect(ctx, t.db, t.connections, out)
@@ -43,6 +45,9 @@ func (t task) attend(ctx context.Context, out *output) error {
 	}
 	defer disconnect(pool)
 	sess := session.OnPool(pool)
+	if !t.dryRun {
+		job.Record = t.recorder.on(sess, out)
+	}
 	if t.Cron != "" {
 		if err := t.check(ctx, sess); err != nil {
 			return failedStart(ctx, job, err, out)
@@ -73,7 +78,7 @@ func newWatchedJob(name string, settings schedule.Settings, dryRun bool, out *ou
 
 // failedStart tells of an error that came before any run, raises the alarm, and returns that error.
 func failedStart(ctx context.Context, job *schedule.Job, err error, out *output) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !report.IsUsage(err) {
 		err = ctx.Err()
 	}
 	out.finish(err)
@@ -107,16 +112,12 @@ func endOfSchedule(ctx context.Context) error {
 
 // outcomeOf returns the outcome of a run that has this summary.
 func outcomeOf(res engine.Result, err error, summary any) schedule.Outcome {
-	o := schedule.Outcome{Err: err, Rejected: res.Rejected+res.RejectedEarlier > 0, Summary: summary}
-	for _, table := range res.Each() {
-		o.Counts.Add(table.Counts)
-	}
-	return o
+	return schedule.Outcome{Err: err, Result: res, Summary: summary}
 }
 
 // commandError returns the command's error for a run that ended so.
 func commandError(o schedule.Outcome) error {
-	if o.Err == nil && o.Rejected {
+	if o.Err == nil && o.Rejected() {
 		return errRejected
 	}
 	return o.Err

@@ -46,6 +46,7 @@ func (t *teller) tellLoad(res engine.Result, started time.Time, err error) sched
 			return
 		}
 		t.sayProblems(o, res, err)
+		o.tellFiles(res.Files)
 		o.printAllStatements(res)
 		t.printLine(o, started, fmt.Sprintf("%s: %.2f s; %s%s", res.Table, res.Seconds, describeCounts(res), describeEnd(err)))
 		t.sayError(o, err)

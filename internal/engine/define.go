@@ -31,6 +31,9 @@ type definition struct {
 
 // define reads all of the reader's inputs, and creates or alters the tables that are to fit them.
 func (l *Load) define(ctx context.Context) error {
+	if err := l.needRows(); err != nil {
+		return err
+	}
 	var changes []*definition
 	err := l.each(func(d *destination) error {
 		if !d.missing() && !d.evolves() {

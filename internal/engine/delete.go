@@ -168,10 +168,14 @@ func (l *Load) mayDelete(ctx context.Context, at record.Checkpoint) (bool, error
 	case l.reader.sawRejects():
 		return false, errRejectsAsWhole()
 	case at.Position == 0 && !l.scoped && slices.ContainsFunc(l.tables, func(d *destination) bool { return d.job.Deletes() && !d.hasScopes() }):
-		return false, report.Failuref("the input has no rows, so nothing was deleted").Try("to empty a table, use SQL")
+		if job.AllowEmpty {
+			return false, nil
+		}
+		return false, report.Failuref("the input has no rows, so nothing was deleted").Because(report.EmptyInput).
+			Try("if there may be none, add --allow-empty; to empty a table, use SQL")
 	case at.Counts.Rejected > 0 && slices.ContainsFunc(tables, spec.Options.DeletesAll):
 		return false, report.Failuref("%s rejected, so nothing was deleted or loaded", phrase.Count(at.Counts.Rejected, "row was", "rows were")).
-			Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
+			Because(report.RefusedDeletion).Try("mend them in the input, and load all of it again%s", phrase.When(job.Rejects != "", "; they are in "+job.Rejects))
 	case at.Counts.Rejected > 0 && !l.sparesRejects:
 		l.result.Warn(report.Warning{Code: "nothing_deleted", Message: "nothing was deleted, because rows were rejected and their keys may be stored"})
 		return false, nil

@@ -25,6 +25,9 @@ func (l *Load) finish(ctx context.Context, err error) error {
 	l.retireWriter()
 	at := l.checkpoint()
 	l.count(ctx, at)
+	if errors.Is(err, errNoRows) {
+		return nil
+	}
 	bad, _ := errors.AsType[*report.Error](err)
 	stoppedAtRow := bad != nil && bad.Kind == report.BadRow
 	if file := l.commits.rejects; file != nil && l.opened && (l.result.Rejected > 0 || at.Position > 0 && !l.job.DryRun) && (err == nil || stoppedAtRow) {
@@ -84,6 +87,7 @@ func (l *Load) suggestRejects(bad *report.Error) {
 func (l *Load) count(ctx context.Context, at record.Checkpoint) {
 	r := l.result
 	r.count(l.entry.From, at)
+	r.RunID = l.entry.RunID()
 	for _, d := range l.tables {
 		d.result.count(l.entry.From.Table(d.place), at.Table(d.place))
 		d.warnOfRepeats(ctx)
@@ -161,7 +165,7 @@ func (l *Load) recordEnd(tx *session.Tx, closeJournal func(*session.Tx) error, a
 // complete does, in one transaction, what needs the whole input to be in:
 // rebuilding, deleting, and closing the journal.
 func (l *Load) complete(ctx context.Context, at record.Checkpoint) error {
-	if err := l.checkWhole(ctx); err != nil || l.commits.ends {
+	if err := cmp.Or(l.checkBlanks(), l.checkWhole(ctx)); err != nil || l.commits.ends {
 		return err
 	}
 	deletes, err := l.mayDelete(ctx, at)

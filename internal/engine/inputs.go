@@ -18,7 +18,7 @@ import (
 
 // Inputs returns the files, directories, globs and URLs that patterns name, or
 // with a query its rows.
-func Inputs(ctx context.Context, patterns []string, o spec.Options) ([]source.Input, error) {
+func Inputs(ctx context.Context, patterns []string, o spec.Options, tables ...spec.Options) ([]source.Input, error) {
 	database := slices.ContainsFunc(patterns, query.IsURL)
 	switch {
 	case len(patterns) == 0:
@@ -32,14 +32,20 @@ func Inputs(ctx context.Context, patterns []string, o spec.Options) ([]source.In
 	case o.Query != "":
 		return []source.Input{query.Input(patterns[0], o.Query)}, nil
 	}
-	inputs, err := source.Expand(ctx, patterns)
-	if err != nil {
+	search := source.Search{Optional: o.AllowEmpty, Partial: o.EachFile || !o.Each(tables).Deletes(), Busy: o.HasFolder()}
+	search.Outside = slices.DeleteFunc([]string{o.Archive, o.Quarantine}, func(dir string) bool { return dir == "" })
+	inputs, err := search.Expand(ctx, patterns)
+	if err != nil || len(inputs) == 0 {
 		return nil, err
 	}
 	for _, in := range inputs {
 		source.MayBeWritten(in)
 	}
-	return withoutRejects(inputs, patterns, o.Rejects)
+	kept, err := withoutRejects(inputs, patterns, o.Rejects)
+	if err == nil && len(kept) == 0 && !o.AllowEmpty {
+		err = errRejectsAreInput(o.Rejects)
+	}
+	return kept, err
 }
 
 // withoutRejects keeps the rejects file from being an input too. If a glob finds
@@ -64,19 +70,19 @@ func withoutRejects(inputs []source.Input, patterns []string, rejectsPath string
 		if err != nil || !os.SameFile(file, input) {
 			kept = append(kept, in)
 		} else if path == "" || slices.Contains(patterns, path) || !rejects.IsRejects(path) {
-			kept = nil
-			break
+			return nil, errRejectsAreInput(rejectsPath)
 		}
-	}
-	if len(kept) == 0 {
-		return nil, report.Usagef("--rejects %s would overwrite an input", rejectsPath).Try("name another file")
 	}
 	return kept, nil
 }
 
+func errRejectsAreInput(path string) error {
+	return report.Usagef("--rejects %s would overwrite an input", path).Try("name another file")
+}
+
 // LoadNamed runs a job on the Inputs that patterns name.
 func LoadNamed(ctx context.Context, sess *session.Session, patterns []string, job Job) (_ Result, err error) {
-	job.Inputs, err = Inputs(ctx, patterns, job.Options)
+	job.Inputs, err = Inputs(ctx, patterns, job.Options, job.Tables...)
 	if err = cmp.Or(Check(job.Options, job.Tables...), err); err != nil {
 		return NewResult(job.Options, job.Tables...), err
 	}
@@ -85,7 +91,7 @@ func LoadNamed(ctx context.Context, sess *session.Session, patterns []string, jo
 
 // ExplainNamed explains a job on the Inputs that patterns name.
 func ExplainNamed(ctx context.Context, sess *session.Session, patterns []string, job Job) (_ Plan, err error) {
-	job.Inputs, err = Inputs(ctx, patterns, job.Options)
+	job.Inputs, err = Inputs(ctx, patterns, job.Options, job.Tables...)
 	if err = cmp.Or(Check(job.Options, job.Tables...), err); err != nil {
 		return Plan{}, err
 	}

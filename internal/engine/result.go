@@ -28,6 +28,9 @@ type Result struct {
 	// first. If there are several, the counts above are of records, but for Deleted.
 	Tables []Result `json:"tables,omitempty"`
 
+	// Files is for a drop folder, and says what became of each.
+	Files []FileResult `json:"files,omitzero"`
+
 	// Cascades are the other tables that the deleted rows took rows from, or changed.
 	Cascades []report.Cascade `json:"cascades,omitempty"`
 	// RejectedEarlier counts the resumed rows that an earlier run rejected.
@@ -47,6 +50,9 @@ type Result struct {
 	// of what it would have done.
 	DryRun  bool     `json:"dry_run,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+
+	// RunID is that of its run in the ledger, or 0. The run may have been rolled back.
+	RunID int64 `json:"-"`
 
 	// Readings say how each column's numbers or dates were read, where that was a
 	// matter of convention. A column has several if the inputs differ.

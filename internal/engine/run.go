@@ -87,13 +87,15 @@ func Run(ctx context.Context, sess *session.Session, job Job) (Result, error) {
 	defer r.meter.start(job.Progress)()
 
 	err := r.inTurn(ctx, func() error {
-		err := r.try(ctx)
-		for r.startsOver(err) {
-			err = r.try(ctx)
-		}
-		return err
+		return WithAfter(ctx, r.sess, r.Job, &r.result, func() error {
+			err := r.try(ctx)
+			for r.startsOver(err) {
+				err = r.try(ctx)
+			}
+			return err
+		})
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrAfter) {
 		r.leaveClaim(ctx)
 		err = r.explainChange(err)
 	}
@@ -114,6 +116,8 @@ func (r *runner) try(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case r.hasNoInput():
+		return r.newLoad(r.sess).idle(ctx)
 	case r.oneTx():
 		return r.inOneTx(ctx)
 	}
@@ -191,7 +195,7 @@ func (r *runner) inOneTx(ctx context.Context) error {
 		err := r.sess.TransactSurely(ctx, func(tx *session.Tx) error {
 			l = r.newLoad(tx.Session())
 			if r.cramped {
-				if err := r.takeTurn(ctx, tx); err != nil {
+				if err := r.Turn.take(ctx, tx, r.Each(r.Tables)[0].Table); err != nil {
 					return err
 				}
 			}

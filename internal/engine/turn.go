@@ -22,7 +22,8 @@ type Turn struct {
 	Patience time.Duration
 }
 
-var errOneConnection = errors.New("the database or its pooler has no second connection to give")
+// ErrOneConnection is returned by Beside.
+var ErrOneConnection = errors.New("the database or its pooler has no second connection to give")
 
 // inTurn calls work while another connection holds the job's lock. If there is
 // no other, work is one transaction, which takes the lock.
@@ -30,11 +31,8 @@ func (r *runner) inTurn(ctx context.Context, work func() error) error {
 	if r.Turn == nil || r.DryRun {
 		return work()
 	}
-	err := errOneConnection
-	if r.sess.Capacity() > 1 {
-		err = r.besideLock(ctx, work)
-	}
-	if !errors.Is(err, errOneConnection) {
+	err := r.Turn.Beside(ctx, r.sess, r.Each(r.Tables)[0].Table, work)
+	if !errors.Is(err, ErrOneConnection) {
 		return err
 	}
 	r.warnings = append(r.warnings, report.Warning{Code: "one_connection", Message: err.Error() + ", so the run is one transaction"})
@@ -42,16 +40,19 @@ func (r *runner) inTurn(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// besideLock returns errOneConnection if work would only wait for the lock's own connection.
-// If the lock is lost, work goes on.
-func (r *runner) besideLock(ctx context.Context, work func() error) (workErr error) {
+// Beside calls work while one of the session's connections holds the turn at a table. It returns
+// ErrOneConnection if work would only wait for that connection. If the lock is lost, work goes on.
+func (t *Turn) Beside(ctx context.Context, sess *session.Session, table string, work func() error) (workErr error) {
+	if sess.Capacity() == 1 {
+		return ErrOneConnection
+	}
 	locked := false
-	err := r.sess.Retry(ctx, func() error {
-		err := r.sess.TransactWith(ctx, session.Prelude{Lasting: true}, func(tx *session.Tx) error {
-			if err := r.takeTurn(ctx, tx); err != nil {
+	err := sess.Retry(ctx, func() error {
+		err := sess.TransactWith(ctx, session.Prelude{Lasting: true}, func(tx *session.Tx) error {
+			if err := t.take(ctx, tx, table); err != nil {
 				return err
 			}
-			locked, workErr = true, r.awaitConnection(ctx)
+			locked, workErr = true, t.awaitConnection(ctx, sess)
 			if workErr == nil {
 				workErr = work()
 			}
@@ -65,12 +66,12 @@ func (r *runner) besideLock(ctx context.Context, work func() error) (workErr err
 	return cmp.Or(err, workErr)
 }
 
-func (r *runner) awaitConnection(ctx context.Context) error {
-	brief, cancel := context.WithTimeout(ctx, cmp.Or(r.Turn.Patience, 5*time.Second))
+func (t *Turn) awaitConnection(ctx context.Context, sess *session.Session) error {
+	brief, cancel := context.WithTimeout(ctx, cmp.Or(t.Patience, 5*time.Second))
 	defer cancel()
-	err := r.sess.RetryPeek(brief, func(*session.Tx) error { return nil })
+	err := sess.RetryPeek(brief, func(*session.Tx) error { return nil })
 	if err != nil && ctx.Err() == nil {
-		return errOneConnection
+		return ErrOneConnection
 	}
 	return err
 }
@@ -83,10 +84,10 @@ func (r *runner) capacity() int {
 	return r.sess.Capacity()
 }
 
-// takeTurn takes the job's lock. That belongs to the transaction, which a pooler respects and
+// take takes the job's lock. That belongs to the transaction, which a pooler respects and
 // a killed process loses at once. It goes by the table's name, because the table may not exist yet.
-func (r *runner) takeTurn(ctx context.Context, tx *session.Tx) error {
-	name, err := catalog.ParseName(r.Each(r.Tables)[0].Table)
+func (t *Turn) take(ctx context.Context, tx *session.Tx, table string) error {
+	name, err := catalog.ParseName(table)
 	if err != nil {
 		return err
 	}
@@ -96,9 +97,9 @@ func (r *runner) takeTurn(ctx context.Context, tx *session.Tx) error {
 			(SELECT nspname FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
 			 WHERE pg_class.oid = to_regclass(`+session.Literal(name.Folded.Sanitize())+`)),
 			nullif(`+session.Literal(schema)+`, ''), current_schema()), `+
-		session.Literal("."+name.Folded[len(name.Folded)-1]+" "+r.Turn.ID)+`), 0))`)
+		session.Literal("."+name.Folded[len(name.Folded)-1]+" "+t.ID)+`), 0))`)
 	if err == nil && string(results[0].Rows[0][0]) != "t" {
-		return &report.Error{Message: "another process is running this " + r.Turn.What, Hint: "let it finish", Err: ledger.ErrFenced}
+		return &report.Error{Message: "another process is running this " + t.What, Hint: "let it finish", Err: ledger.ErrFenced}
 	}
 	return err
 }

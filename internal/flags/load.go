@@ -99,6 +99,14 @@ func all(o *spec.Options) (groups groupList) {
 	g.BoolVar(&o.Reload, "reload", false, "start over, whatever earlier loads have done")
 	g.BoolVar(&o.SkipLoaded, "skip-loaded", false, "pass over the files, and first parts of files, that are loaded")
 
+	g = groups.add("Running unattended")
+	g.BoolVar(&o.EachFile, "each-file", false, "load each file by itself, all or nothing, in name order, and go on after one that fails")
+	g.StringVar(&o.Archive, "archive", "", "move each file to `DIR` once it is committed")
+	g.StringVar(&o.Quarantine, "quarantine", "", "move a file whose contents fail to `DIR`, with the reason beside it")
+	g.DurationVar(&o.Settle, "settle", 0, "with those, take a file once it has been left alone for `DURATION`; by default 1s")
+	g.BoolVar(&o.AllowEmpty, "allow-empty", false, "take no file, or no rows, for a success that deletes nothing")
+	g.StringVar(&o.After, "after", "", "run `SQL` after a load that has changed rows; with --each-file, after the last file")
+
 	g = groups.add("Reading files")
 	g.StringVar(&o.Query, "query", "", "the `SELECT` to read, when the input is a mysql:// or postgres:// URL, or local")
 	g.StringVar(&o.Format, "format", "", "overrule the recognised `FORMAT`: csv, tsv, json, jsonl, xlsx or parquet")

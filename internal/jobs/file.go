@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/flags"
+	"github.com/pgpour/pgpour/internal/folder"
 	"github.com/pgpour/pgpour/internal/poll"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/schedule"
@@ -177,7 +178,9 @@ func (j *Job) read(defaults []flags.Entry) error {
 	for i := 0; i < len(j.Inputs) && j.Options.Query == ""; i++ {
 		j.Inputs[i] = j.beside(j.Inputs[i])
 	}
-	j.Options.Rejects = j.beside(strings.ReplaceAll(j.Options.Rejects, "{job}", j.Name))
+	for _, path := range []*string{&j.Options.Rejects, &j.Options.Archive, &j.Options.Quarantine} {
+		*path = j.beside(strings.ReplaceAll(*path, "{job}", j.Name))
+	}
 	if j.Poll != nil {
 		j.Poll.Tables = j.Tables
 	}
@@ -188,7 +191,7 @@ func (j *Job) checkOptions() error {
 	if j.Poll != nil {
 		return j.Poll.Check()
 	}
-	return cmp.Or(engine.Check(*j.Options, j.Tables...), j.Schedule.Check(j.Options.DryRun), j.Schedule.CheckInputs(j.Inputs))
+	return cmp.Or(engine.Check(*j.Options, j.Tables...), folder.Check(j.Inputs, *j.Options), j.Schedule.Check(j.Options.DryRun), j.Schedule.CheckInputs(j.Inputs))
 }
 
 func isSource(e flags.Entry) bool { return e.Key == "load" || e.Key == "poll" }

@@ -141,9 +141,9 @@ func (n *node) check(ctx context.Context, sess *session.Session, earlier []*node
 	if !settled {
 		return nil
 	}
-	// Nor does what today's file holds keep a schedule from starting.
+	// Nor does what today's file holds keep a schedule from starting, or a drop folder from getting past it.
 	files := slices.DeleteFunc(inputs, func(in source.Input) bool {
-		return source.Path(in) == "" || !in.Reopens() || in.Size() == 0 || n.Schedule.Scheduled()
+		return source.Path(in) == "" || !in.Reopens() || in.Size() == 0 || n.Schedule.Scheduled() || n.Options.HasFolder()
 	})
 	_, err = engine.Explain(ctx, sess, engine.Job{Options: *n.Options, Tables: n.Tables, Inputs: files})
 	return err

@@ -28,6 +28,14 @@ type Entry struct {
 // Recorded reports whether the ledger follows the load.
 func (e Entry) Recorded() bool { return e.run != nil }
 
+// RunID returns the id of the load's run, or 0 if it is not Recorded.
+func (e Entry) RunID() int64 {
+	if e.run == nil {
+		return 0
+	}
+	return e.run.ID
+}
+
 // Started returns when the load's run began, or zero if it is not Recorded.
 func (e Entry) Started() time.Time {
 	if e.run == nil {
@@ -91,13 +99,11 @@ const tableChanged = "stopped by a change to the table"
 // Stop records why the load stopped short, for pgpour status. That is a
 // courtesy, so it gets little time and no error.
 func (e Entry) Stop(ctx context.Context, sess *session.Session, at record.Checkpoint, cause error) {
-	reason := "failed"
-	if bad, ok := errors.AsType[*report.Error](cause); ok && bad.Line > 0 {
-		reason = fmt.Sprintf("failed at %s:%d", bad.File, bad.Line)
-	} else if errors.Is(cause, catalog.ErrChanged) {
+	reason := ledger.Reason(cause)
+	if errors.Is(cause, catalog.ErrChanged) {
 		reason = tableChanged
-	} else if ctx.Err() != nil {
-		reason = "interrupted"
+	} else if bad, _ := errors.AsType[*report.Error](cause); ctx.Err() != nil && (bad == nil || bad.Line == 0) {
+		reason = ledger.Interrupted // whatever else went wrong follows from it
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()

@@ -331,6 +331,9 @@ func (f *Files) Finish(ctx context.Context, at record.Checkpoint) (func(*session
 				ledger.OutdateFiles(tx, f.load.Targets[i])
 			}
 		}
+		if f.load.Repeatable() {
+			run.PruneRepeats(tx)
+		}
 		run.AddFiles(tx, files, f.load.Tables, f.inputs.grown)
 		if rand.N(pruneEvery) == 0 {
 			ledger.Prune(tx, run.Target, ledger.OfFiles)

@@ -28,6 +28,7 @@ type selection struct {
 	grown  []int64      // the ledger's files that they are longer versions of
 	begun  []int64      // unfinished runs that have stored rows of one of them
 
+	resent     bool // the last of them was loaded whole, under the name that it has now
 	passedOver bool // --skip-loaded left some rows out
 	decided    bool // it did so for the first input, so finished runs can tell no more
 }
@@ -77,6 +78,9 @@ func (f *Files) Select(ctx context.Context, l Load, inputs []source.Input) ([]so
 	return s.kept, err
 }
 
+// Resent reports whether Select has found the last input to be a file that was loaded under the same name.
+func (f *Files) Resent() bool { return f.inputs.resent }
+
 // readLedger returns the files that the inputs may repeat, and for a load that must
 // not repeat any row, the starts of those that unfinished runs have begun.
 func (f *Files) readLedger(ctx context.Context, l Load) (files []*ledger.File, begun []ledger.Head, err error) {
@@ -107,7 +111,8 @@ func (f *Files) readLedger(ctx context.Context, l Load) (files []*ledger.File, b
 
 func same(stored *int64, hash uint64) bool { return stored == nil || uint64(*stored) == hash }
 
-func skippedWarning(in source.Input) report.Warning {
+// SkippedWarning returns the warning about a file that is passed over.
+func SkippedWarning(in source.Input) report.Warning {
 	return report.Warning{Code: "skipped_file", Message: "passed over a file that is already loaded", File: in.Name()}
 }
 
@@ -128,7 +133,7 @@ func (s *selection) skipCurrent(ctx context.Context, l Load, files []*ledger.Fil
 				return err
 			} else if found != nil {
 				s.passedOver = true
-				l.Warn(skippedWarning(in))
+				l.Warn(SkippedWarning(in))
 				continue
 			}
 		}
@@ -155,6 +160,9 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 	s.kept = nil
 	for i, in := range inputs {
 		from, atLineEnd := wholes[i], true
+		s.resent = from != nil && slices.ContainsFunc(h.bySize[from.Size], func(f *ledger.File) bool {
+			return bytes.Equal(f.Sum, from.Sum) && (f.Name == in.Name() || f.Path != "" && f.Path == pathOf(in))
+		})
 		if from == nil {
 			if from, atLineEnd, err = h.grownFrom(ctx, in, s.heads[in.Name()]); from == nil && err == nil && s.plainHeads[in.Name()].Size > 0 {
 				from, atLineEnd, err = h.grownFrom(ctx, source.Unpacked(in), s.plainHeads[in.Name()])
@@ -184,7 +192,7 @@ func (s *selection) findLoaded(ctx context.Context, l Load, files []*ledger.File
 			s.loaded = append(s.loaded, loadedPart{len(s.kept), from.Rows})
 		case wholes[i] != nil:
 			s.passedOver = true
-			l.Warn(skippedWarning(in))
+			l.Warn(SkippedWarning(in))
 			continue
 		default:
 			s.passedOver, s.decided = true, s.decided || len(s.kept) == 0

@@ -53,7 +53,7 @@ type Run struct {
 
 	Started, Updated time.Time
 	Finished, Void   bool
-	Stopped          string
+	Stopped          string // why it stopped short, or failed after it had finished
 
 	// writer is what this process signs its checkpoints with. Its low bits count the
 	// connections that it has lost, and the others tell it from other processes.
@@ -235,11 +235,11 @@ func (r *Run) Finish(tx *session.Tx, position, deleted int64, inputs []string) {
 		WHERE id = $1::int8 AND position = $2::int8`, r.ID, position, deleted, inputs, r.writer)
 }
 
-// Stop records why the run stopped short at position. The reason must not
-// quote the input.
+// Stop records why the run stopped short at position. The reason must not quote
+// the input. An interruption does not hide a failure that the run has not got past.
 func (r *Run) Stop(ctx context.Context, tx *session.Tx, position int64, reason string) error {
 	_, err := tx.Exec(ctx, `
-		UPDATE pgpour.run SET stopped = $3::text
+		UPDATE pgpour.run SET stopped = CASE $3::text WHEN '`+Interrupted+`' THEN coalesce(stopped, $3::text) ELSE $3::text END
 		WHERE id = (SELECT id FROM pgpour.run WHERE id = $1::int8 AND position = $2::int8 AND finished_at IS NULL
 		            FOR UPDATE SKIP LOCKED)`, r.ID, position, reason)
 	return err

@@ -4,9 +4,11 @@
 package ledger
 
 import (
+	"context"
 	"embed"
 
 	"github.com/pgpour/pgpour/internal/schema"
+	"github.com/pgpour/pgpour/internal/session"
 )
 
 //go:embed migrations/*.sql
@@ -17,3 +19,16 @@ var latest string
 
 // Schema is where the ledger lives.
 var Schema = schema.Schema{Name: "pgpour", Migrations: migrations, Latest: latest}
+
+// Ready reports whether the role can use the ledger. With setUp it is created or upgraded, if the role may.
+func Ready(ctx context.Context, sess *session.Session, setUp bool) (bool, error) {
+	var state schema.State
+	err := sess.RetryPeek(ctx, func(tx *session.Tx) (err error) {
+		state, err = Schema.Inspect(ctx, tx)
+		return err
+	})
+	if err == nil && setUp && (state == schema.Missing || state == schema.Outdated) {
+		state, err = Schema.Migrate(ctx, sess)
+	}
+	return state == schema.Ready, err
+}

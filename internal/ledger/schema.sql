@@ -30,7 +30,8 @@ CREATE TABLE pgpour.run (
     rejected     bigint NOT NULL DEFAULT 0,
     deleted      bigint NOT NULL DEFAULT 0,
     -- A claim is a void run that holds the ids which nobody but an unfinished load has drawn.
-    kind         text NOT NULL DEFAULT 'files' CHECK (kind IN ('files', 'list', 'stream', 'claim')),
+    -- A failure is one that stands for a run which never started, or was rolled back.
+    kind         text NOT NULL DEFAULT 'files' CHECK (kind IN ('files', 'list', 'stream', 'claim', 'failure')),
     bounds       bigint[],          -- of a claim, in pairs: after one, up to the next
     -- What shows that an unfinished run's rows are still in the table, and which files it had begun.
     left_out      bigint NOT NULL DEFAULT 0,  -- sums the hashes of the keys that were skipped or rejected
@@ -40,7 +41,8 @@ CREATE TABLE pgpour.run (
     head_sums     bytea[],
     -- A run of several tables has the first as its target, and counts records.
     tables        jsonb,                      -- the name and the checkpoint of each
-    filled        text[]                      -- the names of those that hold rows of it
+    filled        text[],                     -- the names of those that hold rows of it
+    client        text DEFAULT current_setting('application_name') -- of the process that started it
 );
 
 CREATE INDEX ON pgpour.run (target);
@@ -138,4 +140,32 @@ CREATE TABLE pgpour.copy_step (
     source text NOT NULL,
     step   text NOT NULL,
     PRIMARY KEY (target, step)
+);
+
+-- How each job's latest run ended. One that is forgotten has neither a failure nor a success.
+CREATE TABLE pgpour.job (
+    id           bigint PRIMARY KEY, -- a hash of the next two
+    name         text NOT NULL,
+    tables       text[] NOT NULL,
+    ended_at     timestamptz NOT NULL,
+    failure      text,
+    succeeded_at timestamptz
+);
+
+-- The SQL of --after that is owed, because a load may have changed rows since it last ran.
+CREATE TABLE pgpour.after_owed (
+    tables  bigint NOT NULL,                -- a hash of their names
+    sql     bigint NOT NULL,                -- a hash
+    paid_by bigint[] NOT NULL DEFAULT '{}', -- the other SQL that has run since
+    PRIMARY KEY (tables, sql)
+);
+
+-- Files that are on their way out of a drop folder.
+CREATE TABLE pgpour.receipt (
+    id       bigint PRIMARY KEY, -- a hash of the next two
+    tables   bigint NOT NULL,    -- a hash of their names
+    path     text NOT NULL,
+    modified bigint NOT NULL,    -- in nanoseconds since 1970
+    sum      bytea NOT NULL,
+    loaded   boolean NOT NULL    -- or else it has failed
 );

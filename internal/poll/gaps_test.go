@@ -128,7 +128,8 @@ func TestNextRunClosesTheGapAndGoesNoFurther(t *testing.T) {
 	l.add(10)
 	l.failAt(0)
 	l.want(t, db, l.options(), 7, 40)
-	db.WantRows(t, `SELECT position, finished_at IS NOT NULL, void, stopped FROM pgpour.run ORDER BY id`, "100|t|f|NULL", "20|f|t|failed", "70|t|f|NULL")
+	db.WantRows(t, `SELECT position, finished_at IS NOT NULL, void, substring(stopped, 'page .*') FROM pgpour.run ORDER BY id`,
+		"100|t|f|NULL", "20|f|t|page 3): the API answered 502 Bad Gateway", "70|t|f|NULL")
 }
 
 func TestTwoQueriesIntoOneTableDoNotCutEachOtherShort(t *testing.T) {

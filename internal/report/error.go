@@ -38,6 +38,8 @@ type Error struct {
 
 	// Reason is the cause as the ledger may keep it: with no value of the input, and no secret.
 	Reason string `json:"-"`
+	// Format is the constant that Message was made from, if any, and so has none either.
+	Format string `json:"-"`
 
 	// Others are the further mistakes of a bad row that is set aside. They have no place.
 	Others []*Error `json:"others,omitempty"`
@@ -62,6 +64,7 @@ const (
 	AmbiguousSheet     Code = "sheet"      // Examples has the sheets' names
 	InvalidEncoding    Code = "encoding"   // Examples has the bytes before the fault, and those from it on
 	EmptyInput         Code = "empty"
+	NoInput            Code = "no_input" // a pattern names no file
 	UnpacksTooFar      Code = "unpacks_too_far"
 	UnknownHeader      Code = "unknown_header" // no name in it matches a column
 	OpenQuote          Code = "open_quote"
@@ -84,25 +87,26 @@ const (
 
 // The codes for input that is readable, but not loaded.
 const (
-	OnlyKey       Code = "only_key"       // Examples has the fields that fill no column
-	StrictWarning Code = "strict"         // Examples has the warning's code
-	OversizedCell Code = "oversized_cell" // a workbook repeats more text than a sheet can hold
-	VariantField  Code = "variant_field"  // Examples has the name of a Parquet field
+	RefusedDeletion Code = "deletion"       // the rows that it lacks are too many, or are not known
+	OnlyKey         Code = "only_key"       // Examples has the fields that fill no column
+	StrictWarning   Code = "strict"         // Examples has the warning's code
+	OversizedCell   Code = "oversized_cell" // a workbook repeats more text than a sheet can hold
+	VariantField    Code = "variant_field"  // Examples has the name of a Parquet field
 )
 
 // Failuref returns an error of kind Failure.
 func Failuref(format string, args ...any) *Error {
-	return &Error{Kind: Failure, Message: fmt.Sprintf(format, args...)}
+	return &Error{Kind: Failure, Message: fmt.Sprintf(format, args...), Format: format}
 }
 
 // Usagef returns an error of kind Usage.
 func Usagef(format string, args ...any) *Error {
-	return &Error{Kind: Usage, Message: fmt.Sprintf(format, args...)}
+	return &Error{Kind: Usage, Message: fmt.Sprintf(format, args...), Format: format}
 }
 
 // BadRowf returns an error of kind BadRow.
 func BadRowf(format string, args ...any) *Error {
-	return &Error{Kind: BadRow, Message: fmt.Sprintf(format, args...)}
+	return &Error{Kind: BadRow, Message: fmt.Sprintf(format, args...), Format: format}
 }
 
 // IsUsage reports whether err is of kind Usage.

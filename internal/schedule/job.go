@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -33,12 +34,14 @@ func (t Times) CheckInputs(patterns []string) error {
 
 // An Outcome is how one run ended.
 type Outcome struct {
-	Err      error
-	Rejected bool          // it set rows aside
-	Counts   report.Counts // of what it committed
+	Err    error
+	Result engine.Result
 	// Summary is what the alarm is given, as JSON. It must hold no secret.
 	Summary any
 }
+
+// Rejected reports whether the run has set rows aside.
+func (o Outcome) Rejected() bool { return o.Result.Rejected+o.Result.RejectedEarlier > 0 }
 
 // An event is an outcome in one word, as the alarm and the metrics have it.
 type event string
@@ -57,7 +60,7 @@ func (o Outcome) event() event {
 		return busy
 	case o.Err != nil:
 		return failed
-	case o.Rejected:
+	case o.Rejected():
 		return rejected
 	}
 	return succeeded
@@ -70,6 +73,8 @@ type Job struct {
 	Settings
 	// Log takes the alarm's output, and notes of our own.
 	Log io.Writer
+	// Record, unless nil, keeps how a run ended, and reports whether the one before it failed, in whichever process.
+	Record func(context.Context, Outcome) (failedBefore bool)
 
 	metrics *Metrics // or nil
 	alarmed bool     // the last run that came to an end went wrong
@@ -81,7 +86,11 @@ func (j *Job) Ended(ctx context.Context, o Outcome) {
 	if j.Scheduled() && errors.Is(o.Err, context.Canceled) {
 		return // that is how a schedule ends
 	}
-	j.metrics.count(j.Name, e, o.Counts)
+	// It falls to the process that does the work to say how that ended.
+	if j.Record != nil && e != busy && j.Record(ctx, o) && j.Scheduled() {
+		j.alarmed = true
+	}
+	j.metrics.count(j.Name, e, o.Result.Each())
 	switch {
 	case e == busy && j.Scheduled():
 	case e == busy:

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/report"
 )
 
@@ -70,13 +71,15 @@ func (m *Metrics) add(name string) {
 	m.lastSuccess.WithLabelValues(name)
 }
 
-func (m *Metrics) count(name string, e event, counts report.Counts) {
+func (m *Metrics) count(name string, e event, tables []engine.Result) {
 	if m == nil {
 		return
 	}
 	name = label(name)
-	for outcome, n := range counts.ByOutcome() {
-		m.rows.WithLabelValues(name, outcome).Add(float64(n))
+	for _, table := range tables {
+		for outcome, n := range table.ByOutcome() {
+			m.rows.WithLabelValues(name, outcome).Add(float64(n))
+		}
 	}
 	if e == succeeded || e == rejected {
 		m.lastSuccess.WithLabelValues(name).SetToCurrentTime()

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -45,7 +46,7 @@ func TestRoundsNeitherPileUpNorCostAnotherScheduleItsTurn(t *testing.T) {
 func TestTheAlarmHearsOfFailuresRejectsAndOneRecovery(t *testing.T) {
 	var log strings.Builder
 	job := &Job{Name: "$(x)", Log: &log, Settings: Settings{Times: Times{Every: time.Microsecond}, OnFailure: `echo "$PGPOUR_JOB $PGPOUR_EVENT $(cat)"`}}
-	outcomes := []Outcome{{}, {Err: io.EOF}, {Err: ledger.ErrFenced}, {Err: report.Usagef("late")}, {}, {}, {Rejected: true}, {}, {Err: context.Canceled}}
+	outcomes := []Outcome{{}, {Err: io.EOF}, {Err: ledger.ErrFenced}, {Err: report.Usagef("late")}, {}, {}, {Result: engine.Result{RejectedEarlier: 1}}, {}, {Err: context.Canceled}}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	n := -1
@@ -90,8 +91,8 @@ func TestMetricsCountRunsAndRowsFromZero(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer metrics.Close()
-	a.Ended(t.Context(), Outcome{Counts: report.Counts{Inserted: 2}})
-	a.Ended(t.Context(), Outcome{Counts: report.Counts{Inserted: 3}, Err: io.EOF})
+	a.Ended(t.Context(), Outcome{Result: engine.Result{Counts: report.Counts{Inserted: 2}}})
+	a.Ended(t.Context(), Outcome{Result: engine.Result{Counts: report.Counts{Inserted: 3}}, Err: io.EOF})
 	reply, err := http.Get(metrics.URL)
 	if err != nil {
 		t.Fatal(err)

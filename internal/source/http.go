@@ -85,7 +85,7 @@ func get(ctx context.Context, u *url.URL) (*http.Response, error) {
 	}
 	if resp.StatusCode != http.StatusOK {
 		_ = resp.Body.Close() // nothing was read
-		return nil, report.Failuref("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return nil, report.Failuref("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)).Plainly()
 	}
 	return resp, nil
 }

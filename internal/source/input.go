@@ -108,6 +108,7 @@ type byteInput struct {
 	sum                  atomic.Pointer[[16]byte]
 	unstable             atomic.Bool // a server gave no way to tell that it serves the same bytes again
 	unframed             atomic.Bool // nothing shows if it is cut short
+	blank                atomic.Bool // it has not even a header
 }
 
 func fileInput(path string, info fs.FileInfo) *byteInput {

@@ -38,9 +38,26 @@ type file struct {
 }
 
 func (in *byteInput) Open(ctx context.Context, opts Options, index int) (record.Reader, error) {
-	return openFile(ctx, opts, record.Header{Input: index, File: in.name}, 0, func(ctx context.Context) (io.ReadCloser, error) {
+	reader, err := openFile(ctx, opts, record.Header{Input: index, File: in.name}, 0, func(ctx context.Context) (io.ReadCloser, error) {
 		return in.openRaw(ctx, &in.position)
 	})
+	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == report.EmptyInput && opts.AllowEmpty {
+		in.blank.Store(true)
+		return blankReader{}, nil
+	}
+	return reader, err
+}
+
+// A blankReader is that of a file with not even a header.
+type blankReader struct{}
+
+func (blankReader) Next() (*record.Record, error) { return nil, io.EOF }
+func (blankReader) Close() error                  { return nil }
+
+// WasBlank reports whether an input was found to have not even a header, which the options allowed.
+func WasBlank(in Input) bool {
+	b, ok := in.(*byteInput)
+	return ok && b.blank.Load()
 }
 
 func openFile(ctx context.Context, opts Options, header record.Header, layers int, open func(context.Context) (io.ReadCloser, error)) (record.Reader, error) {

@@ -25,7 +25,7 @@ func expandS3(ctx context.Context, location string) ([]Input, error) {
 		return nil, failure("s3://"+location, s3Error(err))
 	}
 	if len(objects) == 0 {
-		return nil, report.Failuref("no object matches %q", "s3://"+location)
+		return nil, noInput("no object matches %q", "s3://"+location)
 	}
 	slices.SortFunc(objects, func(a, b minio.ObjectInfo) int { return strings.Compare(a.Key, b.Key) })
 	inputs := make([]Input, len(objects))

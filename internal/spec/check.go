@@ -36,6 +36,9 @@ func (o Options) Check() error {
 			"--delete-where, --delete-within and --max-delete need --delete-missing or --replace", ""),
 		o.checkShaping(),
 		o.checkKeeping(),
+		report.Refuse(o.HasFolder() && o.Query != "", "--each-file, --archive and --quarantine are for files, and --query reads a database", "leave them out"),
+		report.Refuse(o.Settle != 0 && !o.HasFolder(), "--settle needs --each-file, --archive or --quarantine", ""),
+		report.Refuse(o.Settle < 0, "--settle cannot be negative", ""),
 		o.checkSince(),
 		report.Refuse(o.Reload && o.SkipLoaded, "--reload ignores what was loaded, and --skip-loaded relies on it", "leave out one or the other"),
 		report.Refuse(o.MaxRejects != nil && !o.KeepsRejects(), "--max-rejects needs --rejects", "name a file for the bad rows, so that none is lost"),
@@ -85,6 +88,12 @@ func (o Options) checkSince() error {
 		report.Refuse(changes && o.SkipLoaded, "--skip-loaded is about files, and --since-column about a query", "leave out --skip-loaded"),
 	)
 }
+
+// MovesFiles reports whether the load takes files out of their folder.
+func (o Options) MovesFiles() bool { return o.Archive != "" || o.Quarantine != "" }
+
+// HasFolder reports whether its input is a drop folder, where files come and go.
+func (o Options) HasFolder() bool { return o.EachFile || o.MovesFiles() }
 
 // KeptColumns names the columns that the load fills by itself, and no field may.
 func (o Options) KeptColumns() []string {

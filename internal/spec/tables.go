@@ -19,7 +19,8 @@ type Tables []Options
 // is read, and what holds for the run.
 var ofWholeLoad = strings.Fields(`
 	query since-column overlap format delimiter quote escape encoding skip-rows no-header names header-rows skip-below-header footer pad-rows sheet records
-	rejects max-rejects strict atomic dry-run reload skip-loaded lock-table connections batch-rows`)
+	rejects max-rejects strict atomic dry-run reload skip-loaded lock-table connections batch-rows
+	each-file archive quarantine settle allow-empty after`)
 
 // OfTable reports whether each of a load's tables may have its own value for a flag.
 func OfTable(flag string) bool { return flag != "" && !slices.Contains(ofWholeLoad, flag) }

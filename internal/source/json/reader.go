@@ -49,7 +49,7 @@ func NewReader(buf *text.Buffer, header record.Header, opts Options) (record.Rea
 	r := NewLineReader(buf, header)
 	c, err := r.peek()
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
-		return nil, report.Failuref("the input is empty")
+		return nil, report.Failuref("the input is empty").Because(report.EmptyInput)
 	} else if err != nil {
 		return nil, err
 	}
