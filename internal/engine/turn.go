@@ -20,6 +20,8 @@ type Turn struct {
 	ID, What string
 	// Patience is how long a run waits for its second connection; by default 5 s.
 	Patience time.Duration
+	// Cramped says that there is known to be none.
+	Cramped bool
 }
 
 // ErrOneConnection is returned by Beside.
@@ -43,7 +45,7 @@ func (r *runner) inTurn(ctx context.Context, work func() error) error {
 // Beside calls work while one of the session's connections holds the turn at a table. It returns
 // ErrOneConnection if work would only wait for that connection. If the lock is lost, work goes on.
 func (t *Turn) Beside(ctx context.Context, sess *session.Session, table string, work func() error) (workErr error) {
-	if sess.Capacity() == 1 {
+	if t.Cramped || sess.Capacity() == 1 {
 		return ErrOneConnection
 	}
 	locked := false

@@ -102,7 +102,7 @@ func (r *round) start(ctx context.Context) error {
 	}
 	err := turn.Beside(ctx, r.sess, r.job.Each(r.job.Tables)[0].Table, func() error { return r.run(ctx) })
 	if errors.Is(err, engine.ErrOneConnection) {
-		r.job.Turn = turn // so each load takes it, in its one transaction
+		turn.Cramped, r.job.Turn = true, turn // so each load takes it, in its one transaction
 		return r.run(ctx)
 	}
 	return err

@@ -224,6 +224,16 @@ func TestSecondProcessLeavesTheFolderAlone(t *testing.T) {
 	}
 }
 
+func TestFolderLoadsThroughAPoolerWithOneConnection(t *testing.T) {
+	s := newSite(t)
+	s.db, s.job.After = pgtest.Bouncer(t, s.db), `INSERT INTO t VALUES (0)`
+	s.put("in/a.csv", "id\n1\n")
+	s.put("in/b.csv", "id\nx\n")
+	s.wantRound("loaded failed")
+	s.wantFiles(map[string]string{"done/a.csv": "id\n1\n", "bad/b.csv": "id\nx\n"})
+	s.db.WantRows(t, `SELECT id FROM t ORDER BY id`, "0", "1")
+}
+
 func TestRejectsFilesInTheFolderAreNoInput(t *testing.T) {
 	s := newSite(t)
 	s.job.Rejects = s.path("in/{file}-rejected.csv")
