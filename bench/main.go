@@ -34,7 +34,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.only, "only", "", "run only these workloads or groups (reference, applications, wide, corners, modes, shaping, formats), separated by commas")
+	flag.StringVar(&o.only, "only", "", "run only these workloads or groups (reference, catch-ups, applications, wide, corners, modes, shaping, formats), separated by commas")
 	flag.StringVar(&o.markdown, "markdown", "", "write the results to this file too, as a Markdown table")
 	flag.StringVar(&o.chart, "chart", "", "draw the reference workloads' ratios in this SVG file")
 	flag.Int64Var(&o.seed, "seed", 1, "seed of the generated data")
@@ -106,7 +106,7 @@ func (o options) check() ([]workload, error) {
 			}
 		}
 		if len(chosen) == before {
-			return nil, fmt.Errorf("no workload or group is named %q; there are reference, applications, wide, corners, modes, shaping and formats, with %s", name, strings.Join(names, ", "))
+			return nil, fmt.Errorf("no workload or group is named %q; there are reference, catch-ups, applications, wide, corners, modes, shaping and formats, with %s", name, strings.Join(names, ", "))
 		}
 	}
 	return chosen, nil

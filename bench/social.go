@@ -17,14 +17,16 @@ import (
 // up to 20.
 var migrations = []workload{
 	{
-		name: "social", start: fixture{name: "social", steps: []baseline{script("baselines/social-postgres.sql", "")}}, compared: commentsInContext,
-		ours: migrateSocial("--plan", "social-plan.yaml"), rivals: []rival{{"mysql into psql", pipeSocial}}, ratio: 1.5,
+		name: "social", start: socialTarget, compared: commentsInContext,
+		ours: migrateSocial(false, "--plan", "social-plan.yaml"), rivals: []rival{{"mysql into psql", pipeSocial}}, ratio: 1.5,
 	},
 	{
 		name: "clone", start: fixture{name: "bare"}, compared: copiedRows,
-		ours: migrateSocial("--schema", socialSource), rivals: []rival{{"pgloader", pgloader}}, ratio: 2.5,
+		ours: migrateSocial(false, "--schema", socialSource), rivals: []rival{{"pgloader", pgloader}}, ratio: 2.5,
 	},
 }
+
+var socialTarget = fixture{name: "social", steps: []baseline{script("baselines/social-postgres.sql", "")}}
 
 // commentsInContext names each comment's author and subject without their ids,
 // which the two ways choose differently. The pipe also renames users.
@@ -59,12 +61,17 @@ func (b *bench) socialFile(name string) string {
 	return filepath.Join(b.scriptDir(), "baselines", name)
 }
 
-func (b *bench) socialURL() (string, error) {
+// socialURL returns the address of the source, with or without the changes that a catch-up follows.
+func (b *bench) socialURL(changed bool) (string, error) {
 	script, err := os.ReadFile(b.socialFile("social-mysql.sql"))
 	if err != nil {
 		return "", err
 	}
-	return b.sourceURL(socialSource, fmt.Sprint("SET @members = ", b.members()), string(script))
+	url, err := b.sourceURL(socialSource, fmt.Sprint("SET @members = ", b.members()), string(script))
+	if err != nil {
+		return "", err
+	}
+	return url, b.changeSocial(changed)
 }
 
 // sourceURL returns the URL of a database that the statements have filled, and leaves
@@ -91,9 +98,9 @@ func mysqlArgs(client, database string) []string {
 }
 
 // migrateSocial does without TLS, as the other ways do.
-func migrateSocial(flags ...string) baseline {
+func migrateSocial(changed bool, flags ...string) baseline {
 	return func(b *bench, url string) ([]command, error) {
-		source, err := b.socialURL()
+		source, err := b.socialURL(changed)
 		args := []string{b.pgpour, "migrate", source + "?ssl-mode=disabled", "--db", url}
 		return []command{{args: slices.Concat(args, flags, b.extraFlags), dir: b.socialFile("")}}, err
 	}
@@ -101,7 +108,7 @@ func migrateSocial(flags ...string) baseline {
 
 func pipeSocial(b *bench, url string) ([]command, error) {
 	client, clientErr := mysqltest.Program("mariadb")
-	if _, err := b.socialURL(); err != nil || clientErr != nil {
+	if _, err := b.socialURL(false); err != nil || clientErr != nil {
 		return nil, errors.Join(err, clientErr)
 	}
 	args := []string{"bash", b.socialFile("social.sh"), fmt.Sprint(b.members()), b.psqlPath, url}
@@ -109,6 +116,6 @@ func pipeSocial(b *bench, url string) ([]command, error) {
 }
 
 func pgloader(b *bench, url string) ([]command, error) {
-	source, err := b.socialURL()
+	source, err := b.socialURL(false)
 	return []command{{args: []string{"pgloader", "--root-dir", b.workDir(), "--on-error-stop", source, url}}}, err
 }

@@ -31,6 +31,7 @@ type workload struct {
 
 var workloads = slices.Concat(
 	inGroup("reference", slices.Concat(reference, migrations)),
+	inGroup("catch-ups", catchUps),
 	inGroup("applications", applications()),
 	inGroup("wide", wide),
 	inGroup("corners", corners),
