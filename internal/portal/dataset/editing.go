@@ -67,17 +67,38 @@ func (d *Dataset) SetOnUpdate(f *Field) bool {
 }
 
 // Consulted reports whether an update needs the field's value even if that stays as it is:
-// to find the row, or for a condition, an expression or a rule that spans several fields.
+// to find the row, or for a condition or an expression.
 func (d *Dataset) Consulted(f *Field) bool {
 	o, c := d.Options, f.Column
 	if c == nil {
 		return false
 	}
-	spans := func(check catalog.Check) bool {
-		return len(check.Columns) > 1 && slices.Contains(check.Columns, c.Number)
-	}
-	return f.Key || namesAny(o.Newer)(c.Name) || len(d.Computes(f)) > 0 || d.Filters(f) || slices.ContainsFunc(d.Table.Checks, spans) ||
+	return f.Key || namesAny(o.Newer)(c.Name) || len(d.Computes(f)) > 0 || d.Filters(f) ||
 		slices.ContainsFunc(append(slices.Collect(maps.Values(o.OnUpdate)), o.UpdateIf), func(sql string) bool { return readsNew(sql, c) })
+}
+
+// SharesRule reports whether a check spans the field and another column.
+func (d *Dataset) SharesRule(f *Field) bool {
+	return f.Column != nil && slices.ContainsFunc(d.Table.Checks, func(check catalog.Check) bool {
+		return len(check.Columns) > 1 && slices.Contains(check.Columns, f.Column.Number)
+	})
+}
+
+// Accumulates returns the columns that are no fields, and that an on_update
+// makes of the stored row and of the field's value, as it does a running total.
+func (d *Dataset) Accumulates(f *Field) (columns []*catalog.Column) {
+	computed := d.Computes(f)
+	for name, sql := range d.Options.OnUpdate {
+		target := d.Table.Column(name)
+		isField := slices.ContainsFunc(d.Fields, func(other *Field) bool { return other.Column == target })
+		readsField := slices.ContainsFunc(d.Table.Columns, func(c *catalog.Column) bool {
+			return (c == f.Column || slices.Contains(computed, c.Name)) && readsNew(sql, c)
+		})
+		if target != nil && !isField && readsField && slices.Contains(words(sql), "old") {
+			columns = append(columns, target)
+		}
+	}
+	return columns
 }
 
 // Filter returns the where that a form's row must meet. Beside an explode there

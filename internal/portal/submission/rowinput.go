@@ -6,7 +6,9 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/portal/change"
 	"github.com/pgpour/pgpour/internal/portal/dataset"
 	"github.com/pgpour/pgpour/internal/record"
@@ -55,6 +57,7 @@ func newRowInput(w RowWrite, was change.Values) *rowInput {
 		in.requireFiltered()
 		in.options.OnMissing = spec.Skip
 		in.spareComputed()
+		in.spareTotals()
 	} else if len(o.Key) > 0 {
 		in.onlyAdd()
 	}
@@ -90,8 +93,6 @@ func (in *rowInput) newValue(f *dataset.Field, w RowWrite) record.Value {
 	return in.take(f, given)
 }
 
-// nextValue leaves out a value that stays as it is, unless the update consults it: the
-// text of a stored one need not read back as the same, as under trim or null.
 func (in *rowInput) nextValue(f *dataset.Field, w RowWrite, was *string) record.Value {
 	given, effect := w.Values[f.Name], in.dataset.EffectOf(f)
 	stays := given.Kind == record.Absent || given.Is(f, was, w.Typed)
@@ -101,10 +102,8 @@ func (in *rowInput) nextValue(f *dataset.Field, w RowWrite, was *string) record.
 	switch {
 	case stays && effect == dataset.Combines:
 		return record.Value{}
-	case stays && !in.dataset.Consulted(f):
-		return record.Value{}
 	case stays:
-		return storedValue(f, was)
+		return in.unchanged(f, was)
 	case effect == dataset.Fixed:
 		in.mistakes = append(in.mistakes, mistake(fixedField, f.Name))
 		return storedValue(f, was)
@@ -113,6 +112,43 @@ func (in *rowInput) nextValue(f *dataset.Field, w RowWrite, was *string) record.
 	}
 	in.changed = append(in.changed, f)
 	return in.take(f, given)
+}
+
+// unchanged leaves out a value that stays as it is, unless the update consults it or a
+// rule over several fields is to be reported with the other mistakes. The text of a
+// stored value need not read back as the same, so it must not be written then.
+func (in *rowInput) unchanged(f *dataset.Field, was *string) record.Value {
+	d, o := in.dataset, in.options
+	special := was != nil && slices.Contains([]string{"infinity", "-infinity", "nan"}, strings.ToLower(*was)) // which PlainValues refuses
+	if !d.Consulted(f) && (special || !d.SharesRule(f)) {
+		return record.Value{}
+	}
+	cleaned := was != nil && (len(o.Null) > 0 || o.Trim && *was != strings.TrimSpace(*was))
+	if cleaned && d.EffectOf(f) == dataset.Replaces && !d.SetOnUpdate(f) && !d.Names(o.Newer, f.Column.Name) {
+		in.spare(f.Column)
+	}
+	return storedValue(f, was)
+}
+
+// spare has the update leave a column as it is.
+func (in *rowInput) spare(c *catalog.Column) {
+	onUpdate := map[string]string{}
+	maps.Copy(onUpdate, in.options.OnUpdate)
+	onUpdate[c.Name] = "old." + c.SQL()
+	in.options.OnUpdate = onUpdate
+}
+
+// spareTotals keeps a change to other fields from counting a stored value again in a
+// total, or a missing one from making it NULL. Nobody is asked about such a column.
+func (in *rowInput) spareTotals() {
+	d := in.dataset
+	for _, f := range d.Fields {
+		for _, total := range d.Accumulates(f) {
+			if !slices.ContainsFunc(in.changed, func(other *dataset.Field) bool { return slices.Contains(d.Accumulates(other), total) }) {
+				in.spare(total)
+			}
+		}
+	}
 }
 
 func storedValue(f *dataset.Field, text *string) record.Value {
