@@ -59,6 +59,7 @@ func (r *Rows) sql(s selection) string {
 		}
 		if a.narrow && r.indexed && s.limit > 0 {
 			where = fmt.Sprintf("(%s) IN (SELECT %[1]s %s)", r.identity.list(), from(where, by))
+			by = by.sorted() // or the server would read every row before those
 		}
 		parts = append(parts, "(SELECT "+strings.Join(items, ", ")+" "+from(where, by)+")")
 	}
