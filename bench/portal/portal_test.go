@@ -20,8 +20,8 @@ func TestEachRowIsStoredOnceWhateverIsKilled(t *testing.T) {
 		t.Fatal(err)
 	}
 	small := size{singleRows: 1000, runs: 1, uploads: 40, orgs: 10, rows: 2000, takeover: 3 * time.Second}
-	small.seasons, small.seasonRows, small.people, small.saves, small.pause = 2, 200, 4, 4, 50*time.Millisecond
-	for _, name := range []string{"single", "preview", "kill-server", "kill-worker", "save-crowd", "progress", "reports"} {
+	small.seasons, small.seasonRows, small.people, small.saves, small.pause = 2, 600, 4, 4, 50*time.Millisecond
+	for _, name := range []string{"single", "preview", "kill-server", "kill-worker", "trail", "rows", "save-crowd", "progress", "reports"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := &rig{size: small, program: program, dir: t.TempDir(), url: pgtest.New(t, "").URL}

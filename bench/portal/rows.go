@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,19 +46,21 @@ func (s size) readings() []reading {
 func (r *rig) storedRows(ctx context.Context) (string, bool, error) {
 	people, _, err := r.serveForms(ctx, r.orgs)
 	if err == nil {
-		err = r.awaitIdle(ctx)
+		err = errors.Join(r.awaitSummaries(ctx), r.awaitIdle(ctx))
 	}
 	if err != nil {
 		return "", false, err
 	}
-	lines, met := []string{"p95 in ms of a season's page and API (target: under 200), and of the page of all seasons"}, true
+	lines, met := []string{"median and p95 in ms of a season's page, its API, and the page of all seasons (target: p95 under 200, but for sorts of all seasons)"}, true
+	twice := slices.Repeat(people, 2)
 	for _, kind := range r.readings() {
 		line := fmt.Sprintf("%-16s", kind.name)
 		for _, way := range []struct {
 			period string
+			turns  []*person
 			count  func(*person, context.Context, string) (int, error)
-		}{{lastSeason, (*person).rowsOnPage}, {lastSeason, (*person).rowsByAPI}, {"", (*person).rowsOnPage}} {
-			p95, err := timeTurns(people, func(p *person, turn int) error {
+		}{{lastSeason, twice, (*person).rowsOnPage}, {lastSeason, twice, (*person).rowsByAPI}, {"", people, (*person).rowsOnPage}} {
+			median, p95, err := timeTurns(way.turns, func(p *person, turn int) error {
 				found, err := way.count(p, ctx, "period="+way.period+"&"+kind.query(turn))
 				if err == nil && (found < kind.least || found > kind.most) {
 					err = fmt.Errorf("%s has %d rows, want %d to %d", kind.query(turn), found, kind.least, kind.most)
@@ -65,11 +70,12 @@ func (r *rig) storedRows(ctx context.Context) (string, bool, error) {
 			if err != nil {
 				return "", false, err
 			}
-			line, met = line+fmt.Sprintf("%6d", p95.Milliseconds()), met && (p95 < rowsTarget || way.period == "")
+			sortsAll := way.period == "" && strings.HasPrefix(kind.query(0), "sort=")
+			line, met = line+fmt.Sprintf("%8d%5d", median.Milliseconds(), p95.Milliseconds()), met && (p95 < rowsTarget || sortsAll)
 		}
 		lines = append(lines, line)
 	}
-	more, moreMet, err := r.otherPages(ctx, people)
+	more, moreMet, err := r.otherPages(ctx, twice)
 	return strings.Join(append(lines, more...), "\n             "), met && moreMet, err
 }
 
@@ -85,7 +91,7 @@ func (r *rig) otherPages(ctx context.Context, people []*person) (lines []string,
 			page, err := p.visit(ctx, from, nil)
 			found := link.FindStringSubmatch(page)
 			if found == nil {
-				return "", fmt.Errorf("%s has no %s (%w)", from, link, err)
+				return "", cmp.Or(err, fmt.Errorf("%s has no %s", from, link))
 			}
 			return html.UnescapeString(found[1]), nil
 		}
@@ -107,7 +113,7 @@ func (r *rig) otherPages(ctx context.Context, people []*person) (lines []string,
 				return nil, false, err
 			}
 		}
-		p95, err := timeTurns(people, func(p *person, _ int) error {
+		median, p95, err := timeTurns(people, func(p *person, _ int) error {
 			page, err := p.visit(ctx, addresses[p], nil)
 			if err == nil && !strings.Contains(page, other.has) {
 				err = fmt.Errorf("%s lacks %s", addresses[p], other.has)
@@ -117,22 +123,22 @@ func (r *rig) otherPages(ctx context.Context, people []*person) (lines []string,
 		if err != nil {
 			return nil, false, err
 		}
-		lines, met = append(lines, fmt.Sprintf("%-16s%6d", other.name, p95.Milliseconds())), met && p95 < rowsTarget
+		lines, met = append(lines, fmt.Sprintf("%-16s%8d%5d", other.name, median.Milliseconds(), p95.Milliseconds())), met && p95 < rowsTarget
 	}
 	return lines, met, nil
 }
 
-// timeTurns gives each person a turn, and returns the 95th percentile of their times.
-func timeTurns(people []*person, act func(p *person, turn int) error) (time.Duration, error) {
+// timeTurns has people act one after another.
+func timeTurns(people []*person, act func(p *person, turn int) error) (median, p95 time.Duration, err error) {
 	var took []time.Duration
 	for turn, p := range people {
 		started := time.Now()
 		if err := act(p, turn); err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		took = append(took, time.Since(started))
 	}
-	return percentile(took, 95), nil
+	return percentile(took, 50), percentile(took, 95), nil
 }
 
 func (p *person) rowsOnPage(ctx context.Context, query string) (int, error) {
