@@ -17,7 +17,7 @@ import (
 
 // fromManual returns the manual's block of code in a language.
 func fromManual(language string) string {
-	return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(string(must(os.ReadFile("../../docs/portal.md"))))[1]
+	return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(string(must(os.ReadFile("../../docs/portal-production.md"))))[1]
 }
 
 // addAccounts gives each organisation one, before the site is open. Board's supervises.
