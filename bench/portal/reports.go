@@ -41,7 +41,7 @@ func (r *rig) reports(ctx context.Context) (line string, met bool, err error) {
 			SELECT count(*), region, org FROM delivery LEFT JOIN cooperative AS c ON c.id = cooperative_id GROUP BY region, org ORDER BY region, org`},
 	}}
 	defer func() {
-		_, cleaning := r.db.Exec(ctx, `DELETE FROM `+ownRows+` AND farmer > '09'`)
+		_, cleaning := r.db.Exec(context.WithoutCancel(ctx), `DELETE FROM `+ownRows+` AND farmer > '09'`)
 		err = errors.Join(err, cleaning)
 	}()
 	if err := run.timePlainQueries(ctx); err != nil {

@@ -163,7 +163,7 @@ func TestPageSaysThatAFirstSummaryIsBeingMadeAndShowsNoFigure(t *testing.T) {
 	t.Parallel()
 	s := prepare(t, crops)
 	tx := must(s.db.Pool.Begin(t.Context()))
-	defer tx.Rollback(context.Background())
+	t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
 	must(tx.Exec(t.Context(), `LOCK pgpour_portal.summary_row IN SHARE MODE`))
 	if err := s.open(cropConfig); err != nil {
 		t.Fatal(err)
@@ -256,6 +256,8 @@ func TestExploreTakesOnlyTheCatalogsNamesAndSavesForTheReadersOwnSide(t *testing
 		want(t, bad, north.get("/explore?"+bad).status, http.StatusBadRequest)
 	}
 	wantIn(t, north.get("/explore?where.farmer="+url.QueryEscape(`') OR true --`)).body, "No rows match")
+	want(t, "as a mail program leaves it", north.get("/explore"+query+"&utm_source=mail&fbclid=x").status, http.StatusOK)
+	want(t, "one column has no total beside it", tableOf(north.get("/reports/regions").body), []string{"Region|north", "East|1", "Total|1"})
 	want(t, "another's rows", north.report("yield?org=south"), []string{"NULL|NULL|NULL|NULL"})
 
 	saved := north.post("/explore"+query, "title", " Our <best> ").header.Get("Location")
@@ -271,6 +273,26 @@ func TestExploreTakesOnlyTheCatalogsNamesAndSavesForTheReadersOwnSide(t *testing
 	want(t, "still there", north.get(saved).status, http.StatusOK)
 	north.post(saved + "/delete")
 	want(t, "deleted", north.get(saved).status, http.StatusNotFound)
+}
+
+func TestFiguresAreAsOfAMembersRefreshHoweverHerOrganisationIsSpelled(t *testing.T) {
+	t.Parallel()
+	s := start(t, unnoticed+`
+		CREATE EXTENSION citext SCHEMA public;
+		CREATE TABLE sale (org public.citext, kg int) WITH (autovacuum_enabled = false, fillfactor = 10);
+		INSERT INTO sale SELECT 'North', 1 FROM generate_series(1, 4000)`, `
+datasets: {sale: {into: sale, owner: org}}
+reports: {kg: {dataset: sale, measures: {kg: {sum: kg}}}}`)
+	north := s.user("amina", "north")
+	asOf := func() time.Time {
+		return decode[struct {
+			AsOf time.Time `json:"as_of"`
+		}](t, north.get("/api/v1/reports/kg"), http.StatusOK).AsOf
+	}
+	before := asOf()
+	want(t, "the same figures", asOf(), before)
+	north.post("/api/v1/reports/kg/refresh")
+	want(t, "later", asOf().After(before), true)
 }
 
 func TestQueryPastALimitIsRefusedWithWhatToDo(t *testing.T) {

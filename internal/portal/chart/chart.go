@@ -25,8 +25,17 @@ var Kinds = []Kind{Line, Bar, Stacked}
 // Colours are those of the series. Neighbours differ in lightness too, for paper and for the colour-blind.
 var Colours = []string{"#0f6b5c", "#e69f00", "#1d4f9c", "#7cc4ee", "#b5400a", "#9ad0a0", "#6b3f8f", "#e3a3c7", "#3b3b3b", "#b9c0bd"}
 
-// Markers are those on the lines, in turn.
-var Markers = []charts.SymbolShape{charts.SymbolDot, charts.SymbolSquare, charts.SymbolDiamond, charts.SymbolCircle}
+// A Stroke tells a line from the others without its colour.
+type Stroke struct {
+	Marker charts.SymbolShape
+	Dashes string // as stroke-dasharray takes them
+}
+
+// StrokeOf returns that of the series at some place. Each of the Colours has its own.
+func StrokeOf(series int) Stroke {
+	markers := []charts.SymbolShape{charts.SymbolDot, charts.SymbolSquare, charts.SymbolDiamond, charts.SymbolCircle}
+	return Stroke{markers[series%len(markers)], []string{"none", "5 2", "2 2"}[series/len(markers)]}
+}
 
 // A Chart has a value of each series for each category.
 type Chart struct {
@@ -59,11 +68,11 @@ func (c Chart) SVG(width int) (string, error) {
 		height = 44 + perCategory*len(c.Categories)
 	}
 	p := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: height, Theme: theme()})
-	padding := charts.NewBox(4, 10, 24, 4)
-	if !flat { // for half of the last label
-		_, longest := c.labels(width)
-		padding.Right = longest * letter / 2
+	_, longest := c.labels(width)
+	if flat {
+		longest = utf8.RuneCountInString(c.Format(*c.valueAxis(flatSteps(width)).Max))
 	}
+	padding := charts.NewBox(4, 10, longest*letter/2+2, 4) // with room for half of the last label
 	var err error
 	if c.Kind == Line {
 		err = p.LineChart(c.lines(width, padding))
@@ -77,8 +86,17 @@ func (c Chart) SVG(width int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return withoutStyles(drawn)
+	svg, err := withoutStyles(drawn)
+	switch {
+	case flat:
+		svg = centreBottomLabels(svg, width-padding.Right)
+	case c.Kind == Line:
+		svg = dashLines(svg)
+	}
+	return svg, err
 }
+
+func flatSteps(width int) int { return min(width/110, 6) }
 
 // padded returns the chart with an empty category at both ends.
 func (c Chart) padded() Chart {
@@ -106,7 +124,7 @@ func (c Chart) lines(width int, padding charts.Box) charts.LineChartOption {
 	}
 	size := min(max(float64(width)/float64(len(c.Categories))/4, 1.5), 3.5) // a value between two gaps has only its marker
 	for i := range opt.SeriesList {
-		opt.SeriesList[i].Symbol = charts.Symbol{Shape: Markers[i%len(Markers)], Size: size}
+		opt.SeriesList[i].Symbol = charts.Symbol{Shape: StrokeOf(i).Marker, Size: size}
 	}
 	return opt
 }
@@ -114,7 +132,7 @@ func (c Chart) lines(width int, padding charts.Box) charts.LineChartOption {
 func (c Chart) bars(width int, padding charts.Box, flat bool) charts.BarChartOption {
 	values, axis, steps := c.values(), c.categoryAxis(width, flat), 5
 	if flat { // the library lays them out from the bottom up
-		steps = min(width/110, 6)
+		steps = flatSteps(width)
 		slices.Reverse(axis.Labels)
 		for _, series := range values {
 			slices.Reverse(series)

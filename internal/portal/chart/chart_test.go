@@ -65,3 +65,36 @@ func TestAnyFiguresAreDrawnWithinTheFrame(t *testing.T) {
 		}
 	}
 }
+
+func TestFlatBarEndsOverTheMiddleOfItsValuesLabel(t *testing.T) {
+	t.Parallel()
+	svg, err := chartOf(Bar, false, []float64{1000, 2000, 3000}).SVG(330)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ends := regexp.MustCompile(`<path d="M \d+ \d+ ?L (\d+) [^>]*fill="rgb\(15,107,92\)"`).FindAllStringSubmatch(svg, -1)
+	labels := regexp.MustCompile(`<text x="(\d+)" y="\d+" text-anchor="middle"[^>]*>[123]000<`).FindAllStringSubmatch(svg, -1)
+	if len(ends) != 3 || len(labels) != 3 {
+		t.Fatalf("want three bars and three centred labels in %s", svg)
+	}
+	for i, label := range labels {
+		middle, _ := strconv.Atoi(label[1])
+		if end, _ := strconv.Atoi(ends[2-i][1]); math.Abs(float64(end-middle)) > 2 {
+			t.Errorf("the bar of %d000 ends at %d, and its label is at %d", i+1, end, middle)
+		}
+	}
+}
+
+func TestLinesDifferWithoutTheirColours(t *testing.T) {
+	t.Parallel()
+	var series [][]float64
+	strokes := map[Stroke]bool{}
+	for i := range Colours {
+		series, strokes[StrokeOf(i)] = append(series, []float64{1, float64(i)}), true
+	}
+	svg, err := chartOf(Line, true, series...).SVG(900)
+	dashed := regexp.MustCompile(`stroke-dasharray="\d`).FindAllString(svg, -1)
+	if err != nil || len(strokes) != len(Colours) || len(dashed) != len(Colours)-4 {
+		t.Errorf("%d strokes, %d dashed lines and error %v in %s", len(strokes), len(dashed), err, svg)
+	}
+}

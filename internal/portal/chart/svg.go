@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
+
+	"github.com/go-analyze/charts"
 )
 
 // withoutStyles rewrites the library's style attributes, which the pages' Content-Security-Policy
@@ -47,4 +51,30 @@ func withoutStyles(svg []byte) (string, error) {
 			out.WriteString(">")
 		}
 	}
+}
+
+var labelStart = regexp.MustCompile(`<text x="(\d+)" y="(\d+)"`)
+
+// centreBottomLabels puts the middle of each under its line, of which the last is at right. The library
+// starts each at its line but ends the last there, which leaves two labels between the same two lines.
+func centreBottomLabels(svg string, right int) string {
+	var last string
+	var bottom int
+	for _, label := range labelStart.FindAllStringSubmatch(svg, -1) {
+		if y, _ := strconv.Atoi(label[2]); y >= bottom {
+			last, bottom = label[0], y
+		}
+	}
+	at := fmt.Sprintf(`" y="%d"`, bottom)
+	svg = strings.Replace(svg, last, fmt.Sprint(`<text x="`, right, at), 1)
+	return strings.ReplaceAll(svg, at, at+` text-anchor="middle"`)
+}
+
+// dashLines gives each series its Dashes, for which the library has no option.
+func dashLines(svg string) string {
+	for i, colour := range Colours {
+		line := fmt.Sprintf(` stroke="%s" fill="none"`, charts.ColorFromHex(colour))
+		svg = strings.ReplaceAll(svg, line, fmt.Sprintf(`%s stroke-dasharray="%s"`, line, StrokeOf(i).Dashes))
+	}
+	return svg
 }

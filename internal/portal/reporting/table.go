@@ -90,8 +90,11 @@ func (f Figures) cross(down, across int, l locale.Language) Table {
 		t.Head.Figures = append(t.Head.Figures, Value(f.By[across], column.By[0], l))
 		add(&t.Total, column.Figures)
 	}
-	t.Head.Figures = append(t.Head.Figures, f.TotalLabel(l))
-	add(&t.Total, f.Total.Figures)
+	totalled := len(columns) > 1
+	if totalled {
+		t.Head.Figures = append(t.Head.Figures, f.TotalLabel(l))
+		add(&t.Total, f.Total.Figures)
+	}
 	for _, row := range f.totalsBy(down) {
 		line := Line{Names: []string{Value(f.By[down], row.By[0], l)}}
 		for _, column := range columns {
@@ -99,7 +102,9 @@ func (f Figures) cross(down, across int, l locale.Language) Table {
 			at[down], at[across] = keyOf(row.By[0]), keyOf(column.By[0])
 			add(&line, cells[at])
 		}
-		add(&line, row.Figures)
+		if totalled {
+			add(&line, row.Figures)
+		}
 		t.Body = append(t.Body, line)
 	}
 	return t

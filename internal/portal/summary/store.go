@@ -240,14 +240,21 @@ func (q Query) readSummary(ctx context.Context, tx *session.Tx, l *layout, refre
 			asOf = p.WrittenAt
 		}
 	}
-	tx.Queue(`
-		SELECT greatest(max(computed_at), $3::timestamptz) FROM pgpour_portal.summary_row
-		WHERE summary = $1::text AND (org IS NULL OR $2::text IN ('', org))`, l.id, q.Org, asOf).Scan(&asOf)
+	q.queueComputedAt(tx, l, &asOf)
 	result, err := q.answer(ctx, tx, l, q.fromSummary(l, deltas, &args), args)
 	if err == nil {
 		result.AsOf, result.ScannedAt, result.Outdated = asOf, st.scannedAt, st.outdated
 	}
 	return result, err
+}
+
+// queueComputedAt moves asOf on to when the last of the reader's rows of a summary was computed.
+func (q Query) queueComputedAt(tx *session.Tx, l *layout, asOf *time.Time) {
+	args, where := arguments{l.id, *asOf}, "true"
+	if q.Org != "" && q.Source.Org != nil {
+		where = Filter{q.Source.Org, []*string{&q.Org}}.condition(&args).sql(func(d *Dimension) string { return d.typedSQL("org") })
+	}
+	tx.Queue(`SELECT greatest(max(computed_at), $2::timestamptz) FROM pgpour_portal.summary_row WHERE summary = $1::text AND `+where, args...).Scan(asOf)
 }
 
 // Values returns those that a dimension has in an organisation's rows, or in all (""), in order.

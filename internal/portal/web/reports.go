@@ -3,9 +3,11 @@ package web
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -45,10 +47,16 @@ type reportFinder func(*request) (*reporting.Report, reporting.Selection, error)
 // allRowsKey asks a page for its whole table.
 const allRowsKey = "all_rows"
 
+// tracking matches what mail and chat programs add to an address that is shared.
+var tracking = regexp.MustCompile(`^(utm_(source|medium|campaign|term|content|id)|fbclid|gclid|msclkid|mc_[ce]id)$`)
+
+// reportQuery returns the parameters that choose figures. Any that is left must mean something,
+// or a mistyped filter would give the figures of all rows.
 func reportQuery(r *request) url.Values {
 	query := r.URL.Query()
-	query.Del("lang")
-	query.Del(allRowsKey)
+	maps.DeleteFunc(query, func(key string, _ []string) bool {
+		return key == "lang" || key == allRowsKey || !r.api && tracking.MatchString(key)
+	})
 	return query
 }
 

@@ -76,7 +76,10 @@ type drawing struct {
 	Notes        []string
 }
 
-type swatch struct{ Name, Colour, Marker string }
+type swatch struct {
+	Name, Colour string
+	chart.Stroke // if it is a line's
+}
 
 // page shows a report. If it has no figures, the page still has its menus, and says why. Unsaved is why Explore's could not be saved, if so.
 func (h reports) page(w *response, r *request, report *reporting.Report, sel reporting.Selection, unsaved error) error {
@@ -122,7 +125,11 @@ func (v *reportView) show(r *request) error {
 		}
 		d := drawing{Title: c.Title, Wide: template.HTML(large), Narrow: template.HTML(small), Notes: c.Notes}
 		for i := 0; i < len(c.Series) && (len(c.Series) > 1 || len(v.By) > 1); i++ {
-			d.Legend = append(d.Legend, swatch{c.Series[i].Name, chart.Colours[i], phrase.When(c.Kind == chart.Line, string(chart.Markers[i%len(chart.Markers)]))})
+			s := swatch{Name: c.Series[i].Name, Colour: chart.Colours[i]}
+			if c.Kind == chart.Line {
+				s.Stroke = chart.StrokeOf(i)
+			}
+			d.Legend = append(d.Legend, s)
 		}
 		v.Drawings = append(v.Drawings, d)
 	}
