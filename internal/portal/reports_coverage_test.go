@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-
-	"github.com/pgpour/pgpour/internal/portal/account"
 )
 
-func TestCoverageFollowsAFilterHoweverThatIsSpelledAndExpectsNothingOfSupervisors(t *testing.T) {
+func TestCoverageFollowsAFilterHoweverThatIsSpelled(t *testing.T) {
 	t.Parallel()
 	s := start(t, `
 		CREATE EXTENSION citext;
@@ -30,9 +28,4 @@ reports: {all: {dataset: t, by: [half, org], measures: {farmers: {count: rows}}}
 		want(t, query, coverage(rita, query), expected)
 	}
 	want(t, "a member's of another organisation", coverage(north, "?org=south"), "{0 0 0}")
-	for org, expected := range map[string]string{"board": "{0 0 0}", "north": "{1 1 0}"} {
-		must(0, s.Accounts.Add(t.Context(), account.Account{Name: org, Org: org, Supervisor: true}))
-		supervisor := s.stranger().with("Authorization", "Bearer "+must(s.Accounts.NewToken(t.Context(), org)))
-		want(t, "a supervisor's in "+org, coverage(supervisor, ""), expected)
-	}
 }

@@ -33,7 +33,7 @@ func (s *site) figurePaths() (paths []string) {
 // seen returns what a path shows, less its times.
 func (u user) seen(path string) string {
 	r := u.get(path)
-	if strings.HasSuffix(path, ".xlsx") {
+	if strings.HasSuffix(path, ".xlsx") && r.status == http.StatusOK {
 		book := must(excelize.OpenReader(strings.NewReader(r.body)))
 		return fmt.Sprint(must(book.GetRows(book.GetSheetName(0))))
 	}

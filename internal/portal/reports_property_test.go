@@ -88,6 +88,12 @@ var plainReports = []plainReport{
 	{"plots", "soil", "count(*)", "plot AS t"},
 }
 
+const plainCoverageSQL = `
+	SELECT count(*), count(*) FILTER (WHERE deed IN ('submitted', 'approved')), count(*) FILTER (WHERE deed = 'approved')
+	FROM unnest('{north,south,east}'::text[]) AS t(org)
+	LEFT JOIN LATERAL (SELECT deed FROM pgpour_portal.period_event AS e WHERE (e.org, period) = (t.org, '2025') ORDER BY id DESC LIMIT 1) AS latest ON true
+	WHERE `
+
 type apiFigures struct {
 	Columns  []string
 	Rows     [][]json.RawMessage
@@ -234,7 +240,8 @@ func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 	other.service = second
 	rita, random := s.reviewer("rita"), rand.New(rand.NewPCG(18, 0))
 	growers := []grower{{s.user("amina", "north"), "north", rand.New(rand.NewPCG(18, 1))}, {s.user("bruno", "south"), "south", rand.New(rand.NewPCG(18, 2))}}
-	readers := map[string]user{"true": rita, "t.org = 'north'": growers[0].user, "t.org = 'south'": growers[1].user, "t.org = 'board'": s.user("clara", "board")}
+	readers := map[string]user{"true": rita, "t.org = 'north'": growers[0].user, "t.org = 'south'": growers[1].user, "t.org = 'east'": s.user("esi", "east")}
+	supervisor := s.user("clara", "board")
 	filters := [][2]string{
 		{"", "true"}, {"", "true"}, {"campaign=2025", "campaign = '2025'"}, {"org=south", "t.org = 'south'"}, {`grade=high&grade=\N`, "coalesce(grade, 'high') = 'high'"},
 		{"coop.region=West&period=2026", "region = 'West' AND campaign = '2026'"},
@@ -262,12 +269,17 @@ func TestEveryReportEqualsThePlainQueryAfterAnyWritesForEachRole(t *testing.T) {
 			if r.name == "plots" {
 				filter = filters[0]
 			}
+			want(t, r.name+" for a supervisor", supervisor.get("/api/v1/reports/"+r.name+"?"+filter[0]).status, http.StatusNotFound)
 			for scope, reader := range readers {
 				if round%2 == 1 {
 					reader.site = &other
 				}
 				want(t, fmt.Sprintf("round %d, %s?%s for %s", round, r.name, filter[0], scope), reader.report(r.name+"?"+filter[0]), s.plain(r, scope+" AND "+filter[1]))
 			}
+		}
+		for scope, reader := range readers {
+			c := decode[apiFigures](t, reader.get("/api/v1/reports/yield?campaign=2025"), http.StatusOK).Coverage
+			s.db.WantRows(t, plainCoverageSQL+scope, fmt.Sprint(c.Expected, "|", c.Submitted, "|", c.Approved))
 		}
 		if t.Failed() {
 			t.FailNow()

@@ -275,6 +275,22 @@ func TestExploreTakesOnlyTheCatalogsNamesAndSavesForTheReadersOwnSide(t *testing
 	want(t, "deleted", north.get(saved).status, http.StatusNotFound)
 }
 
+func TestSupervisorHasNoFiguresEvenOfHerOwnOrganisation(t *testing.T) {
+	t.Parallel()
+	s := start(t, crops, cropConfig)
+	north, clara := s.member("amina", "north"), s.member("clara", "board")
+	saved := north.post("/explore?by=farmer", "title", "Ours").header.Get("Location")
+	s.db.Rows(t, `UPDATE pgpour_portal.account SET org = 'north' WHERE name = 'clara'`)
+	for _, path := range []string{"/reports", "/reports/yield", "/reports/yield.xlsx", "/api/v1/reports/yield", "/explore?by=farmer", "/explore.csv?by=farmer", saved} {
+		want(t, path, []int{north.get(path).status, clara.get(path).status}, []int{http.StatusOK, http.StatusNotFound})
+	}
+	for _, path := range []string{"/reports/yield/refresh", "/explore?by=farmer", saved + "/delete"} {
+		want(t, "POST "+path, clara.post(path, "title", "Mine").status, http.StatusNotFound)
+	}
+	want(t, "the list", strings.TrimSpace(clara.get("/api/v1/reports").body), "[]")
+	wantNotIn(t, clara.get("/progress").body, `href="/reports"`)
+}
+
 func TestFiguresAreAsOfAMembersRefreshHoweverHerOrganisationIsSpelled(t *testing.T) {
 	t.Parallel()
 	s := start(t, unnoticed+`

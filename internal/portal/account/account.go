@@ -28,6 +28,9 @@ type Account struct {
 // Delivers reports whether the account is a plain member, of whose organisation data is expected.
 func (a Account) Delivers() bool { return !a.Supervisor && !a.Reviewer }
 
+// SeesRows is false for a supervisor, who sees only states and counts: no stored row, and no figure drawn from any.
+func (a Account) SeesRows() bool { return !a.Supervisor || a.Reviewer }
+
 // A Store holds the accounts. Its methods take a name in any letter case.
 type Store struct{ pool session.Pool }
 

@@ -89,7 +89,7 @@ func (s *Set) expected(ctx context.Context, reader account.Account, source *summ
 	if source.Shared {
 		return []string{""}, nil
 	}
-	if orgs = []string{reader.Org}; !reader.Delivers() {
+	if orgs = []string{reader.Org}; reader.Reviewer {
 		if orgs, _, err = s.accounts.Organisations(ctx); err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (s *Set) expected(ctx context.Context, reader account.Account, source *summ
 			}
 		}
 	}
-	orgs = slices.DeleteFunc(orgs, func(org string) bool { return !source.OpenTo(org) || !reader.Reviewer && org != reader.Org })
+	orgs = slices.DeleteFunc(orgs, func(org string) bool { return !source.OpenTo(org) })
 	if chosen := sel.Values(source.Org); chosen != nil {
 		return s.Summaries.Passing(ctx, source, summary.Filter{Dimension: source.Org, Values: chosen}, orgs)
 	}

@@ -121,5 +121,5 @@ func scope(reader account.Account) string {
 }
 
 func mayRead(reader account.Account, s *summary.Source) bool {
-	return reader.Reviewer || s.OpenTo(reader.Org)
+	return reader.Reviewer || reader.SeesRows() && s.OpenTo(reader.Org)
 }

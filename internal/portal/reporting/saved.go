@@ -63,7 +63,7 @@ func (s *Set) Save(ctx context.Context, author account.Account, title string, r 
 
 // Delete deletes a saved report that the reader sees, if it is still there.
 func (s *Set) Delete(ctx context.Context, reader account.Account, name string) error {
-	if !strings.HasPrefix(name, savedPrefix) {
+	if !strings.HasPrefix(name, savedPrefix) || !reader.SeesRows() {
 		return ErrNotFound
 	}
 	_, err := s.pool.Exec(ctx, `DELETE FROM pgpour_portal.saved_report WHERE coalesce(org, '') = $1 AND id = $2`, scope(reader), name)
@@ -73,6 +73,9 @@ func (s *Set) Delete(ctx context.Context, reader account.Account, name string) e
 // saved returns the saved reports that a reader sees, by title. One has no Source if it
 // names something that the configuration no longer offers her.
 func (s *Set) saved(ctx context.Context, reader account.Account) ([]*Report, error) {
+	if !reader.SeesRows() {
+		return nil, nil
+	}
 	rows, _ := s.pool.Query(ctx, `
 		SELECT id, title, definition, author, saved_at FROM pgpour_portal.saved_report WHERE coalesce(org, '') = $1 ORDER BY title`, scope(reader))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Report, error) {

@@ -21,6 +21,9 @@ type reportsView struct {
 
 func (h reports) index(r *request) (reportsView, error) {
 	view := reportsView{Reviewer: r.user.Reviewer}
+	if !r.user.SeesRows() {
+		return view, errNotFound
+	}
 	all, err := h.For(r.Context(), r.user)
 	for _, report := range all {
 		if report.Saved == nil {

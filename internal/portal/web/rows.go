@@ -44,7 +44,7 @@ func (s storedRows) of(r *request) (*rowstore.Rows, error) {
 }
 
 func (r *request) maySee(rows *rowstore.Rows) bool {
-	return (!r.user.Supervisor || r.user.Reviewer) && rows.Readable()
+	return r.user.SeesRows() && rows.Readable()
 }
 
 // A rowsView is one page of a dataset's rows, with the controls that chose them.

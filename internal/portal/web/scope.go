@@ -13,7 +13,7 @@ var errWrongRole = httpError{status: http.StatusForbidden, code: "wrong_role"}
 
 // findPeriod sets the request's period, if its path or query names one.
 func (s *Site) findPeriod(r *request) error {
-	r.hasReports = s.Config.Reports != nil || s.Config.Periods != nil
+	r.hasReports = r.user.SeesRows() && (s.Config.Reports != nil || s.Config.Periods != nil)
 	r.hasPeriods = s.Config.Periods != nil && (!r.user.Delivers() || len(s.Datasets.For(r.org).ByPeriod()) > 0)
 	name := r.PathValue("period")
 	if name == "" {
