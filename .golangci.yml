@@ -114,6 +114,7 @@ linters:
           allow:
             - github.com/pgpour/pgpour/internal/report
             - github.com/pgpour/pgpour/internal/phrase
+            - github.com/pgpour/pgpour/internal/order
             - github.com/pgpour/pgpour/internal/catalog
             - github.com/pgpour/pgpour/internal/spec
             - github.com/pgpour/pgpour/internal/record

@@ -21,8 +21,8 @@ const Connections = 2
 
 // A Poller runs one poll, any number of times, one at a time.
 type Poller struct {
-	opts   Options
-	client *api.Client
+	opts     Options
+	client   *api.Client
 	patience time.Duration // as in engine.Turn
 }
 
