@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +61,7 @@ func readPage(t *testing.T, path string) string {
 
 func pages(t *testing.T) []string {
 	var all []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/recipes/*.md"} {
+	for _, pattern := range []string{"README.md", "CHANGELOG.md", "docs/*.md", "docs/recipes/*.md"} {
 		paths, err := filepath.Glob(filepath.Join(repository, pattern))
 		if err != nil || len(paths) == 0 {
 			t.Fatalf("no %s: %v", pattern, err)
@@ -75,8 +76,37 @@ var (
 	quoted      = regexp.MustCompile(`'[^']*'|"[^"]*"|#.*`)
 	flagName    = regexp.MustCompile(` --([a-z-]+)`)
 	codeSpan    = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	link        = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	codeBlock   = regexp.MustCompile("(?s)```.*?```")
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
+
+// anchors returns the names by which links reach a page's headings on GitHub.
+func anchors(page string) []string {
+	var names []string
+	for _, title := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(title[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
+// checkLinks follows a page's relative links, each to its file and its heading.
+func checkLinks(t *testing.T, path string) {
+	for _, found := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(readPage(t, path), ""), -1) {
+		file, anchor := found[1], found[2]
+		target := path
+		if file != "" {
+			target = filepath.Join(filepath.Dir(path), file)
+		}
+		if _, err := os.Stat(target); err != nil {
+			t.Errorf("%s: %v", path, err)
+		} else if anchor != "" && !slices.Contains(anchors(readPage(t, target)), anchor) {
+			t.Errorf("%s: %s has no heading #%s", path, target, anchor)
+		}
+	}
+}
 
 // Commands that need an API, a MySQL server or the reader's own files cannot be
 // run, but must at least exist with the flags that they are shown with.
@@ -96,10 +126,6 @@ func TestDocsNameOnlyCommandsFlagsAndPagesThatExist(t *testing.T) {
 				}
 			}
 		}
-		for _, target := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(page, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), target[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
-			}
-		}
+		checkLinks(t, path)
 	}
 }
