@@ -50,10 +50,20 @@ type Stream struct {
 	exceptions map[int64]ledger.Exceptions
 }
 
+// A sourceRow is kept for each row of the open batches, so it has no more of the row's item than is known by then.
 type sourceRow struct {
 	slot   int64
 	digest uint64
-	item   ledger.Item
+
+	key     ledger.ItemKey
+	target  int64
+	source  uint64
+	version uint32
+	state   ledger.State
+}
+
+func (r *sourceRow) item() ledger.Item {
+	return ledger.Item{Key: r.key, State: r.state, Target: r.target, Source: r.source, Version: r.version}
 }
 
 // A StreamReader reads a stream's rows from the source.
@@ -245,7 +255,7 @@ func (s *Stream) replay(ctx context.Context) error {
 func (s *Stream) Read(slot int64, digest uint64, item *ledger.Item) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open = append(s.open, sourceRow{slot, digest, *item})
+	s.open = append(s.open, sourceRow{slot, digest, item.Key, item.Target, item.Source, item.Version, item.State})
 }
 
 // Advance moves the checkpoint, and records the rows that were matched or left out.
@@ -255,11 +265,11 @@ func (s *Stream) Advance(ctx context.Context, tx *session.Tx, from int64, o writ
 	s.exceptions[from] = exceptions
 	o.Checkpoint.Digest = s.open[o.Checkpoint.Position-s.first].digest
 	tracked, rows := s.Entry.Tracked() && s.entry.Recorded(), s.open[from-s.first+1:][:len(o.Verdicts)]
-	items := s.items[:0]
+	items := slices.Grow(s.items[:0], len(rows))
 	for i := range rows {
 		row := &rows[i]
 		if tracked {
-			items = append(items, row.item)
+			items = append(items, row.item())
 		}
 		if verdict := o.Verdicts[i]; row.slot >= 0 && verdict == write.Rejected {
 			exceptions[row.slot] = nil

@@ -265,6 +265,34 @@ func TestAStreamUnderAnotherNameAndSelectIsNotAddedAgain(t *testing.T) {
 	p.migrate(o, "customers", "bills 1 deleted")
 }
 
+func TestACopyFollowsValuesThatWouldHaveGivenItAnotherDesign(t *testing.T) {
+	p := newPair(t, `
+		CREATE TABLE country (code char(2) PRIMARY KEY);
+		CREATE TABLE t (id bigint unsigned PRIMARY KEY, flag tinyint(1), mood enum('up'), code char(2), FOREIGN KEY (code) REFERENCES country (code));
+		INSERT INTO country VALUES ('US'); INSERT INTO t VALUES (1, 1, 'up', 'US'), (18446744073709551615, 2, 'odd', 'US')`, "")
+	o := Options{CatchUp: true, Verify: true}
+	p.wantFailure(o, "has no copy of mysql://", "--schema")
+	p.migrate(Options{})
+	p.source.Exec(t, `DELETE FROM t WHERE id > 1; INSERT INTO t VALUES (2, 0, 'up', 'us')`)
+	p.migrate(o, "country", "t 1 inserted 1 deleted")
+	p.target.WantRows(t, `SELECT id, flag, code FROM t ORDER BY id`, "1|1|US", "2|0|US")
+}
+
+func TestTheRejectsFileKeepsWhatEachRunAndStreamSetAside(t *testing.T) {
+	p := newPair(t, billingSource+`; UPDATE invoice SET total = -1 WHERE id = 1`, billingTarget+`; ALTER TABLE customer ADD CHECK (name <> 'bad')`)
+	o := Options{Plan: p.plan(billingPlan), Options: spec.Options{Rejects: p.file("bad.jsonl")}}
+	p.migrate(o, "customers 4 inserted 1 skipped", "invoices 4 inserted 1 rejected")
+	o.CatchUp = true
+	p.source.Exec(t, `UPDATE customer SET name = 'bad' WHERE id = 2; UPDATE invoice SET total = -2 WHERE id = 2`)
+	p.migrate(o, "customers 1 rejected", "invoices 1 resumed 1 rejected")
+	p.source.Exec(t, `UPDATE invoice SET total = -3 WHERE id = 3`)
+	p.migrate(o, "customers 1 resumed", "invoices 2 resumed 1 rejected")
+	rejected := readFile(t, o.Rejects)
+	if wantParts(t, rejected, `"bad"`, ":-1", ":-2", ":-3"); strings.Count(rejected, "\n") != 4 {
+		t.Errorf("want 4 rows in:\n%s", rejected)
+	}
+}
+
 func TestATableWithNoKeyStopsACatchUpUntilItIsLeftOut(t *testing.T) {
 	p := newPair(t, billingSource+`; CREATE TABLE log (line text); INSERT INTO log VALUES ('a')`, "")
 	p.migrate(Options{})

@@ -89,7 +89,10 @@ func (s *stream) keyOn(columns []*catalog.Column) *rowKey {
 
 // tracking returns what the ledger is to know of the stream for a catch-up.
 func (s *stream) tracking(server string) ledger.Tracking {
-	t := ledger.Tracking{Server: &server, Types: int64(ledger.Hash(s.types))}
+	t := ledger.Tracking{Server: &server}
+	if !s.copied { // whose table is checked, and whose query changes with the spelling of references
+		t.Types = int64(ledger.Hash(s.types))
+	}
 	var links []string
 	for _, r := range s.refs {
 		if r.by == none {

@@ -75,9 +75,9 @@ var forumRows = []string{
 // forumWrite returns one random transaction of the source's application.
 func forumWrite(r *rand.Rand, n int) string {
 	pick := fmt.Sprintf(`
-		SET @m = (SELECT id FROM members WHERE id > 2 ORDER BY crc32(concat(id, ' %[1]d')) LIMIT 1), @m2 = (SELECT id FROM members WHERE id > 2 ORDER BY md5(concat(id, %[1]d)) LIMIT 1),
-		    @t = (SELECT id FROM topics WHERE id > 10 ORDER BY crc32(concat(id, ' %[1]d')) LIMIT 1), @t2 = (SELECT id FROM topics WHERE id > 10 ORDER BY md5(concat(id, %[1]d)) LIMIT 1),
-		    @n = (SELECT id FROM notes ORDER BY md5(concat(id, %[1]d)) LIMIT 1), @new = 'x%[2]d';
+		SET @m = (SELECT id FROM members WHERE id > 2 ORDER BY crc32(concat(id, ' %[1]d')) LIMIT 1), @m2 = (SELECT id FROM members WHERE id > 2 ORDER BY sha2(concat(id, %[1]d), 256) LIMIT 1),
+		    @t = (SELECT id FROM topics WHERE id > 10 ORDER BY crc32(concat(id, ' %[1]d')) LIMIT 1), @t2 = (SELECT id FROM topics WHERE id > 10 ORDER BY sha2(concat(id, %[1]d), 256) LIMIT 1),
+		    @n = (SELECT id FROM notes ORDER BY sha2(concat(id, %[1]d), 256) LIMIT 1), @new = 'x%[2]d';
 		SET @e = (SELECT email FROM members WHERE id = @m), @e2 = (SELECT email FROM members WHERE id = @m2);`, r.Int32(), n)
 	const newMember, newTopic = `INSERT INTO members (tag, email, nick) VALUES (@new, `, `INSERT INTO topics (tag, member_id, parent_id, body) VALUES (@new, `
 	writes := []string{

@@ -78,7 +78,11 @@ func Design(ctx context.Context, config Config) (*Copy, error) {
 	if c.schema == "" || len(c.schema) > catalog.LongestName {
 		return nil, report.Usagef("there is no schema to create the tables in").Try("name one with --schema, in up to %d bytes", catalog.LongestName)
 	}
-	if err := source.ChooseTypes(ctx, geometry); err != nil {
+	copied, err := c.copiedColumns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := source.ChooseTypes(ctx, geometry, copied); err != nil {
 		return nil, err
 	}
 	err = source.FindSpellings(ctx, func(child, parent *mysql.Table) {
@@ -93,6 +97,17 @@ func Design(ctx context.Context, config Config) (*Copy, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *Copy) copiedColumns(ctx context.Context) (columns []mysql.CopiedColumn, err error) {
+	err = c.Session.RetryPeek(ctx, func(tx *session.Tx) error {
+		columns, err = pgx.CollectRows(tx.Query(ctx, `
+			SELECT relname::text, attname::text, format_type(atttypid, NULL), EXISTS (SELECT FROM pg_enum WHERE enumtypid = atttypid AND enumlabel = '')
+			FROM pg_attribute JOIN pg_class AS c ON c.oid = attrelid JOIN pg_namespace AS n ON n.oid = relnamespace
+			WHERE nspname = $1::name AND relkind = 'r' AND attnum > 0`, c.schema), pgx.RowToStructByPos[mysql.CopiedColumn])
+		return err
+	})
+	return columns, err
 }
 
 // Plan returns the plan that fills the tables. A stream has its source table's name.

@@ -58,6 +58,10 @@ func (c *Copy) CheckTables(ctx context.Context, hasLedger bool) error {
 		if err != nil {
 			return err
 		}
+		if len(missing) == len(c.source.Tables) {
+			return report.Failuref("schema %s has no copy of %s to catch up with", c.schema, c.Snapshot.Name).
+				Try("give the --schema or the --plan of the first run, which goes without --catch-up")
+		}
 		if len(missing) > 0 {
 			return &report.Error{
 				Message: fmt.Sprintf("the source's schema has changed since the copy: schema %s has no copy of %s", c.schema, phrase.List(missing, func(t *mysql.Table) string { return t.Name })),
@@ -110,7 +114,7 @@ func (c *Copy) missingTables(ctx context.Context, tx *session.Tx) (missing []*my
 		} else if len(steps) == 0 {
 			foreign = append(foreign, t.Target)
 		} else if !slices.Contains(steps, createdStep(t)) {
-			message := fmt.Sprintf("the source has changed since table %s was created: its schema needs other columns or types now", t.Target)
+			message := fmt.Sprintf("the source has changed since table %s was created: its schema or its values need other columns or types now", t.Target)
 			return nil, &report.Error{Message: message, Hint: Restart, Err: journal.ErrChanged}
 		}
 	}

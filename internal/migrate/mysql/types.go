@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pgpour/pgpour/internal/catalog"
+	"github.com/pgpour/pgpour/internal/phrase"
 )
 
 const (
@@ -89,9 +90,15 @@ func (c *Column) readLabels() bool {
 	})
 }
 
-// typeTest returns a condition that a value may meet, and what follows for the
-// column's type from whether one does; or "" if the values do not matter.
-func (c *Column) typeTest(quoted string) (condition string, settle func(met bool)) {
+// A CopiedColumn is one that a copy has already, by its names there.
+type CopiedColumn struct {
+	Table, Name, Type string
+	EmptyLabel        bool // its type is an enum that has one
+}
+
+// typeTest returns a condition that a value may meet, and what follows for the column's type from whether
+// one does; or "" if the values do not matter. The condition is "" too if the copy shows that one did.
+func (c *Column) typeTest(quoted string, copied CopiedColumn) (condition string, settle func(met bool)) {
 	narrow := func(to string) func(bool) {
 		return func(met bool) {
 			if !met {
@@ -102,11 +109,11 @@ func (c *Column) typeTest(quoted string) (condition string, settle func(met bool
 	initial, _ := c.literalDefault()
 	switch {
 	case strings.HasPrefix(c.declared, "tinyint(1)") && !c.AutoIncrements() && slices.Contains([]string{"", "0", "1"}, initial):
-		return quoted + " NOT IN (0, 1)", narrow("boolean")
+		return phrase.When(copied.Type == "" || copied.Type == "boolean", quoted+" NOT IN (0, 1)"), narrow("boolean")
 	case c.SQLType == hugeType && c.indexed && len(initial) < len("9223372036854775807"):
-		return quoted + " > 9223372036854775807", narrow("bigint")
+		return phrase.When(copied.Type != "numeric", quoted+" > 9223372036854775807"), narrow("bigint")
 	case c.SQLType == EnumType && !slices.Contains(c.Labels, ""):
-		return quoted + " + 0 = 0", func(met bool) {
+		return phrase.When(!copied.EmptyLabel, quoted+" + 0 = 0"), func(met bool) {
 			if met {
 				c.Labels = slices.Insert(c.Labels, 0, "")
 			}
@@ -116,16 +123,23 @@ func (c *Column) typeTest(quoted string) (condition string, settle func(met bool
 }
 
 // ChooseTypes gives each column its type, asking the source once for each table
-// whose values decide one.
-func (s *Schema) ChooseTypes(ctx context.Context, geometry string) error {
+// whose values decide one. A type stays as wide as it was copied, though the values that needed it are gone.
+func (s *Schema) ChooseTypes(ctx context.Context, geometry string, copied []CopiedColumn) error {
+	byName := map[[2]string]CopiedColumn{}
+	for _, c := range copied {
+		byName[[2]string{c.Table, c.Name}] = c
+	}
 	for _, t := range s.Tables {
 		var conditions []string
 		var settlers []func(bool)
 		for _, c := range t.Columns {
 			c.SQLType = c.widestType(geometry)
 			c.fitCounter(t)
-			if condition, settle := c.typeTest(s.snapshot.Quote(c.Name)); settle != nil {
+			switch condition, settle := c.typeTest(s.snapshot.Quote(c.Name), byName[[2]string{t.Target, c.Target}]); {
+			case condition != "":
 				conditions, settlers = append(conditions, "max("+condition+")"), append(settlers, settle)
+			case settle != nil:
+				settle(true)
 			}
 		}
 		if conditions == nil {
