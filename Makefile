@@ -1,11 +1,11 @@
 GOLANGCI_LINT = go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-# test-versions and test-integration keep their servers here. Root's run as another account, which cannot enter root's home.
+# test-versions, test-mysql and test-integration keep their servers here. Root's run as another account, which cannot enter root's home.
 PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-integration test-s3 test-versions test-matrix lint bench reference manual release
+.PHONY: build test test-needs test-integration test-s3 test-mysql test-versions test-matrix lint bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
@@ -28,6 +28,11 @@ test-integration:
 # The part of test-integration that is quick to install.
 test-s3: test-needs
 	$(INTEGRATION_TEST) -run RealS3 $(TESTFLAGS) ./internal/portal
+
+# The tests that read MySQL, on MySQL itself in place of MariaDB.
+test-mysql: test-needs
+	bin=$$(.ci/conda mysql-server mysqld "$(PG_CACHE)/mysql") && \
+	PGPOUR_MYSQL_BIN="$$bin" go test -count=1 ./internal/migrate ./internal/source/query $(TESTFLAGS)
 
 test-versions: test-needs
 	@set -e; for version in $(PG_VERSIONS); do \
