@@ -17,6 +17,7 @@ import (
 	"github.com/pgpour/pgpour/internal/engine"
 	"github.com/pgpour/pgpour/internal/journal"
 	"github.com/pgpour/pgpour/internal/pgtest"
+	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 	"github.com/pgpour/pgpour/internal/spec"
@@ -120,6 +121,12 @@ type disturbed struct {
 	disturbance
 	world   *world
 	commits int
+	ending  bool // the run ends with the latest commit, so it is too late to stop it
+}
+
+func (d *disturbed) Finish(ctx context.Context, at record.Checkpoint) (func(*session.Tx) error, error) {
+	d.ending = true
+	return d.Files.Finish(ctx, at)
 }
 
 func (d *disturbed) Committed(context.Context, write.Outcome) error {
@@ -127,7 +134,7 @@ func (d *disturbed) Committed(context.Context, write.Outcome) error {
 	if d.commits == d.eventAt {
 		d.world.happen(event{"  meanwhile, " + d.name, d.do})
 	}
-	if d.commits == d.stopAt {
+	if d.commits == d.stopAt && !d.ending {
 		return errStopped
 	}
 	return nil
