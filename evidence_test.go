@@ -2,6 +2,8 @@ package pgpour_test
 
 import (
 	"compress/gzip"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -247,6 +249,36 @@ func TestFileThatGrowsDuringItsLoadIsFinishedByTheNext(t *testing.T) {
 	}
 	load(t, db.Pool, pgpour.Files(path), opts, pgpour.Counts{Inserted: 2})
 	db.WantRows(t, `SELECT v FROM t WHERE id > 20000 ORDER BY id`, "half and whole", "last")
+}
+
+func TestHalfALineOfAWriterThatPausesIsNotLoaded(t *testing.T) {
+	t.Parallel()
+	for name, skipLoaded := range map[string]bool{"once": false, "again and again": true} {
+		t.Run(name, func(t *testing.T) {
+			db := pgtest.New(t, keyedTable)
+			path := save(t, t.TempDir(), "app.csv", "id,v\n1,whole\n2,ha")
+			writer, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			opts := pgpour.Options{Table: "t", SkipLoaded: skipLoaded}
+
+			res, err := pgpour.Load(t.Context(), db.Pool, pgpour.Files(path), opts)
+			if skipLoaded && (err != nil || !warned(res, "growing_file")) || !skipLoaded && !strings.Contains(fmt.Sprint(err), "open for writing") {
+				t.Errorf("error = %v, warnings = %v", err, res.Warnings)
+			}
+			db.WantRows(t, `SELECT v FROM t WHERE id = 2`)
+
+			_, err = writer.WriteString("lf")
+			if err := errors.Join(err, writer.Close()); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := pgpour.Load(t.Context(), db.Pool, pgpour.Files(path), opts); err != nil {
+				t.Fatal(err)
+			}
+			db.WantRows(t, `SELECT v FROM t ORDER BY id`, "whole", "half")
+		})
+	}
 }
 
 func TestFileThatIsOnlyTouchedKeepsItsLastLine(t *testing.T) {

@@ -39,7 +39,7 @@ func Inputs(ctx context.Context, patterns []string, o spec.Options, tables ...sp
 		return nil, err
 	}
 	for _, in := range inputs {
-		source.MayBeWritten(in)
+		source.MayBeWritten(in, o.SkipLoaded)
 	}
 	kept, err := withoutRejects(inputs, patterns, o.Rejects)
 	if err == nil && len(kept) == 0 && !o.AllowEmpty {

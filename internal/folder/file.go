@@ -71,7 +71,7 @@ func (f *file) look(strict bool) (gone, whole bool) {
 		return true, false
 	}
 	// Any other error is for the load to tell.
-	return false, err != nil || f.is(now) && !f.young && !(strict && isOpenForWriting(f.path))
+	return false, err != nil || f.is(now) && !f.young && !(strict && source.IsOpenForWriting(f.path))
 }
 
 // is reports whether info is of the file as it was found.

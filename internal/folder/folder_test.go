@@ -17,6 +17,7 @@ import (
 	"github.com/pgpour/pgpour/internal/ledger"
 	"github.com/pgpour/pgpour/internal/pgtest"
 	"github.com/pgpour/pgpour/internal/session"
+	"github.com/pgpour/pgpour/internal/source"
 	"github.com/pgpour/pgpour/internal/spec"
 )
 
@@ -204,7 +205,7 @@ func TestFileThatIsOpenForWritingWaits(t *testing.T) {
 	writer, err := os.OpenFile(s.path("in/a.csv"), os.O_WRONLY|os.O_APPEND, 0)
 	s.must(err)
 	defer writer.Close()
-	if runtime.GOOS != "linux" || !isOpenForWriting(writer.Name()) {
+	if runtime.GOOS != "linux" || !source.IsOpenForWriting(writer.Name()) {
 		t.Skip("this file system does not tell")
 	}
 	s.wantRound("waiting")

@@ -4,6 +4,3 @@ package folder
 
 // renameNew renames a file, and fails with fs.ErrExist if the name is taken.
 func renameNew(from, to string) error { return renameIfFree(from, to) }
-
-// isOpenForWriting is not known here.
-func isOpenForWriting(string) bool { return false }

@@ -27,6 +27,7 @@ const (
 type localFile struct {
 	path    string
 	patient bool // it is given settleTime to show that it is being written
+	revisit bool // a later load reads what this one leaves
 
 	mu     sync.Mutex
 	first  fs.FileInfo // nil until it is opened
@@ -119,7 +120,13 @@ func (r *localReader) Read(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.at == r.lastLine && r.lastLine < r.end {
-		if r.isWritten(r.ctx, r.file.Stat, sameSize) {
+		grows := r.isWritten(r.ctx, r.file.Stat, sameSize)
+		paused := !grows && r.patient && IsOpenForWriting(r.path)
+		if paused && !r.revisit {
+			return 0, report.Failuref("the last line has no end, and a program still has the file open for writing").
+				Try("run the command again once that program has closed the file, or ended the line")
+		}
+		if grows || paused {
 			r.end, r.modified = r.lastLine, true
 		}
 		r.lastLine = r.end
@@ -224,10 +231,11 @@ func (r *localReader) Close() error { return r.file.Close() }
 
 // MayBeWritten says that an input may be a file that someone is still writing.
 // If it was written a moment ago, it is watched for a moment before a last line
-// with no end is taken, and before it is called whole.
-func MayBeWritten(in Input) {
+// with no end is taken, and before it is called whole. While a writer has it open,
+// such a line is an error, unless a later load will revisit the file.
+func MayBeWritten(in Input, revisit bool) {
 	if b, ok := in.(*byteInput); ok && b.local != nil {
-		b.local.patient = true
+		b.local.patient, b.local.revisit = true, revisit
 	}
 }
 

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package source
+
+// IsOpenForWriting is not known here.
+func IsOpenForWriting(string) bool { return false }
