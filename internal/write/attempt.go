@@ -162,7 +162,7 @@ func (a *attempt) tally(budget int64) error {
 
 func (a *attempt) outcome() Outcome {
 	o := Outcome{
-		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems,
+		Plan: a.plan, Batch: a.batch, Verdicts: a.verdicts[:a.applied], Problems: a.problems, Located: a.located,
 		InsertedKeys: a.insertedKeys, MadeParents: a.made, Checkpoint: a.to, Work: a.work, RoundTrip: a.tx.RoundTrip,
 	}
 	if a.batch.Shares != nil {

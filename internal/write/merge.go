@@ -41,6 +41,7 @@ type merge struct {
 	verdicts     []Verdict
 	problems     map[int]*report.Error
 	insertedKeys [][]string
+	located      Located
 	taken        [pathCount]bool
 	found        findings
 	own          activity // what the latest statement did to the table, its code apart

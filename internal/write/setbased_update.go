@@ -36,6 +36,7 @@ func updateOnce(ctx context.Context, m *merge, sql statements, rows []int32) (mi
 	locations := m.locations
 	if m.locations != nil {
 		more, m.locations = []extra{locationColumn(m.locations)}, nil
+		m.located = Located{locations}
 	}
 	from, params, err := m.send(ctx, rows, more...)
 	if err != nil {

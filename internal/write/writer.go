@@ -47,6 +47,7 @@ type Outcome struct {
 	InsertedKeys [][]string
 	MadeParents  []MadeParent
 	Checkpoint   record.Checkpoint
+	Located      Located
 
 	// Tables is for a batch of several tables, whose own rows are records and which has no
 	// Plan. It has the outcomes of each table's rows. A record's verdict is the least of its rows'.

@@ -61,7 +61,21 @@ func (t *Target) named(names []string) []*catalog.Column {
 // in order. The values are valid during the call. Tx must begin with Reading.
 func (p *Plan) ReadWritten(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, verdict Verdict, v Version, shown Projection,
 	each func(row int, values [][]byte)) error {
-	return p.queryRows(ctx, tx, b, rows, func(s statements, from string) string { return writtenSQL(s, from, verdict, v, shown) }, each)
+	return p.queryRows(ctx, tx, b, rows, func(s statements, from string) string { return writtenSQL(s, from, verdict, v, shown, false) }, each)
+}
+
+// Located says where a batch's stored rows were seen before it updated them. It may be empty, or out of date.
+type Located struct{ byRow []location }
+
+// ReadOverwritten is ReadWritten for the Overwritten version of updated rows. It searches
+// the key's index only for those that are not where they were seen.
+func (p *Plan) ReadOverwritten(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, seen Located, shown Projection,
+	each func(row int, values [][]byte)) error {
+	if seen.byRow == nil || !hasLocations(p.table) || p.table.Restricted {
+		return p.ReadWritten(ctx, tx, b, rows, Updated, Overwritten, shown, each)
+	}
+	query := func(s statements, from string) string { return writtenSQL(s, from, Updated, Overwritten, shown, true) }
+	return p.queryRows(ctx, tx, b, rows, query, each, locationColumn(seen.byRow))
 }
 
 // Revived returns those of b's updated rows that were soft-deleted. Tx must not be the writer's, and must begin with Reading.
@@ -96,10 +110,10 @@ func (p *Plan) ReadKeys(ctx context.Context, tx *session.Tx, b *record.Batch, ro
 
 // queryRows runs a query over some of b's rows, whose first item is the row's number.
 func (p *Plan) queryRows(ctx context.Context, tx *session.Tx, b *record.Batch, rows []int32, query func(s statements, from string) string,
-	each func(row int, values [][]byte)) error {
+	each func(row int, values [][]byte), more ...extra) error {
 	m := newMerge(statements{plan: p, absent: absentAnywhere(b)}, b)
 	m.tx = tx
-	from, params, err := m.send(ctx, rows)
+	from, params, err := m.send(ctx, rows, more...)
 	if err != nil {
 		return err
 	}
@@ -111,7 +125,7 @@ func (p *Plan) queryRows(ctx context.Context, tx *session.Tx, b *record.Batch, r
 // out scanning the table for each row.
 var Reading = session.Prelude{Settings: append([]session.Setting{{Name: "enable_seqscan", Value: "off"}, {Name: "work_mem", Value: "16MB"}}, session.Portable.Settings...)}
 
-func writtenSQL(s statements, from string, verdict Verdict, v Version, shown Projection) string {
+func writtenSQL(s statements, from string, verdict Verdict, v Version, shown Projection, located bool) string {
 	p, reads := s.plan, false
 	found := []string{"true AS pgpour_found"}
 	old := func(c *catalog.Column) string {
@@ -140,8 +154,12 @@ func writtenSQL(s statements, from string, verdict Verdict, v Version, shown Pro
 		return value + " AS " + c.SQL()
 	})
 	if reads {
-		from += fmt.Sprintf(" LEFT JOIN LATERAL (SELECT %s FROM %s AS old WHERE %s OFFSET 0) AS old ON true",
-			strings.Join(found, ", "), p.table.SQL(), p.keysMatch())
+		read := fmt.Sprintf("SELECT %s FROM %s AS old WHERE", strings.Join(found, ", "), p.table.SQL())
+		search := fmt.Sprintf("%s %s OFFSET 0", read, p.keysMatch())
+		if located { // the key is checked in a form that no index can serve
+			search = fmt.Sprintf("(%s old.ctid = new.pgpour_ctid AND (%s) IS TRUE) UNION ALL (%s) LIMIT 1", read, p.keysMatch(), search)
+		}
+		from += fmt.Sprintf(" LEFT JOIN LATERAL (%s) AS old ON true", search)
 	}
 	return fmt.Sprintf("SELECT shown.pgpour_row, %s FROM (SELECT new.pgpour_row%s FROM %s) AS shown %s ORDER BY 1",
 		shown.Items, phrase.When(items != "", ", "+items), from, shown.Joins)

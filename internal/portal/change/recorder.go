@@ -121,7 +121,7 @@ func (r *Recorder) Add(ctx context.Context, o write.Outcome) error {
 		}
 	}
 	r.batch = o.Batch.Part(0, len(o.Verdicts))
-	w := written{r, o.Plan, r.batch, rows[write.Inserted], rows[write.Updated]}
+	w := written{r, o.Plan, r.batch, rows[write.Inserted], rows[write.Updated], o.Located}
 	if err := w.insertRevived(ctx); err != nil {
 		return err
 	}
@@ -182,6 +182,7 @@ type written struct {
 	plan              *write.Plan
 	batch             *record.Batch
 	inserted, updated []int32
+	located           write.Located
 }
 
 // insertRevived takes the rows that were soft-deleted for new ones, as they are to those who see only the others.
@@ -204,7 +205,7 @@ func (w *written) readBefore(ctx context.Context, tx *session.Tx) error {
 	if len(w.updated) == 0 {
 		return nil
 	}
-	return w.plan.ReadWritten(ctx, tx, w.batch, w.updated, write.Updated, write.Overwritten, w.before, func(row int, values [][]byte) {
+	return w.plan.ReadOverwritten(ctx, tx, w.batch, w.updated, w.located, w.before, func(row int, values [][]byte) {
 		values = w.notePeriod(overwritten, w.batch.Start+int64(row), values)
 		w.digests[overwritten].add(w.parts[overwritten].add(w.batch.Rows[row].Line, values))
 	})
