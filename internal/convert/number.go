@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
 	"github.com/pgpour/pgpour/internal/report"
 )
@@ -174,8 +175,7 @@ func (e *Encoder) numeric(dst []byte, v record.Value) ([]byte, error) {
 	n, exact, ok := d.rescale(scale)
 	if !exact && d.scale > scale && (ok || d.roundsAt(text, scale)) {
 		if e.rules.exact {
-			return dst, report.BadRowf("%s has more decimals than %s keeps", report.Quote(v.Data), e.typ.SQL).
-				Because(report.Rounding).Try("round it, or leave the column out of --exact")
+			return dst, wouldRound(v.Data, e.typ)
 		}
 		e.rounded.addLine(v.Data, e.input.Line)
 		if e.rounded.count == 1 {
@@ -225,4 +225,9 @@ func appendNumeric(dst []byte, n uint64, scale int, negative bool) []byte {
 		dst = binary.BigEndian.AppendUint16(dst, groups[i])
 	}
 	return dst
+}
+
+func wouldRound(value []byte, t *catalog.Type) *report.Error {
+	return report.BadRowf("%s has more decimals than %s keeps", report.Quote(value), t.SQL).
+		Because(report.Rounding).Try("round it, or leave the column out of --exact")
 }

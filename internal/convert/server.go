@@ -11,6 +11,7 @@ import (
 
 	"github.com/pgpour/pgpour/internal/catalog"
 	"github.com/pgpour/pgpour/internal/record"
+	"github.com/pgpour/pgpour/internal/phrase"
 	"github.com/pgpour/pgpour/internal/report"
 	"github.com/pgpour/pgpour/internal/session"
 )
@@ -31,7 +32,7 @@ type Parser struct {
 // Parse returns each text in the form in which type t travels, as the type's
 // input function reads it.
 func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]Result, error) {
-	query := Query{SQL: parseSQL(t), Arguments: [][][]byte{texts}, Rows: len(texts)}
+	query := Query{SQL: parseSQL(t, p.Rules.exact), Arguments: [][][]byte{texts}, Rows: len(texts)}
 	if !t.Binary {
 		query.Setup = session.PortableSQL
 	}
@@ -44,16 +45,21 @@ func (p Parser) Parse(ctx context.Context, t *catalog.Type, texts [][]byte) ([]R
 		query.Setup += dayBeforeYearSQL
 	}
 	query.Refuse = func(row int, cause *pgconn.PgError) *report.Error {
+		if t.OID == moneyOID && cause.Code == divisionByZero {
+			return wouldRound(texts[row], t)
+		}
 		return report.BadRowf("%s is not a valid %s: %s", report.Quote(texts[row]), t.SQL, Reason(cause)).
 			Because(report.InvalidValue, string(texts[row])).Try(mendHint)
 	}
 	return query.Run(ctx, p.Session)
 }
 
+const divisionByZero = "22012"
+
 // dayBeforeYearSQL has 15-Jan-24 read alike on every server.
 const dayBeforeYearSQL = `SELECT set_config('DateStyle', 'ISO, MDY', true) WHERE current_setting('DateStyle') LIKE '%YMD'`
 
-func parseSQL(t *catalog.Type) string {
+func parseSQL(t *catalog.Type, exact bool) string {
 	value, from := t.FromText("u.v"), ""
 	switch {
 	case t.OID == pgtype.TimestampOID:
@@ -61,7 +67,9 @@ func parseSQL(t *catalog.Type) string {
 		value = `CASE WHEN u.v::timestamp::timestamptz = u.v::timestamptz THEN u.v::timestamp
 			ELSE u.v::timestamptz::timestamp END::` + t.SQL
 	case t.OID == moneyOID:
-		value = `CASE WHEN u.v ~ '^[-+]?[0-9]*[.]?[0-9]*([eE][-+]?[0-9]+)?$' THEN u.v::numeric::money ELSE u.v::money END`
+		// Only the server knows how many decimals its currency has. It divides by zero where it would round.
+		amount := "u.v::numeric::money" + phrase.When(exact, " / (u.v::numeric::money::numeric = u.v::numeric)::int")
+		value = `CASE WHEN u.v ~ '^[-+]?[0-9]*[.]?[0-9]*([eE][-+]?[0-9]+)?$' THEN ` + amount + ` ELSE u.v::money END`
 	case t.Mod >= 0 && t.Named():
 		// A cast would cut a value short where the input function refuses it.
 		value, from = "r.v", fmt.Sprintf(", json_to_record(json_build_object('v', u.v)) AS r(v %s)", t.SQL)

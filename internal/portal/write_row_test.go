@@ -387,3 +387,15 @@ func TestRowIsJudgedByItsTableAsItIsNow(t *testing.T) {
 	s.db.WantRows(t, `SELECT k, n::text, unit_id FROM former UNION ALL SELECT k, n::text, unit_id FROM stock ORDER BY 1`,
 		"0|1.3|1", "1|1.3|1", "3|1.25|1", "4|1.25|1", "5|1.25|1")
 }
+
+func TestAmountOfMoneyIsNotRoundedUnseen(t *testing.T) {
+	t.Parallel()
+	s := start(t, `CREATE TABLE fee (org text, k text, amount money, PRIMARY KEY (org, k))`,
+		`datasets: {fee: {into: fee, key: [org, k], owner: org}}`, noWorker)
+	north := s.user("amina", "north")
+	for amount, answer := range map[string]string{"1.005": "422 amount:rounding", "1.250": "201"} {
+		row := fmt.Sprintf(`{"values": {"k": "%s", "amount": %[1]s}}`, amount)
+		want(t, amount, north.write("POST", "/api/v1/datasets/fee/rows", row).String(), answer)
+	}
+	s.db.WantRows(t, `SELECT amount::numeric::text FROM fee`, "1.25")
+}

@@ -22,7 +22,7 @@ func TestPortalsTablesAreAddedToASchemaThatHasOnlyTheQueues(t *testing.T) {
 	if err := Setup(t.Context(), db.Pool); err != nil {
 		t.Fatal(err)
 	}
-	db.WantRows(t, has, "8|t")
+	db.WantRows(t, has, "7|t")
 }
 
 func TestFirstStoredSchemaOpensForARoleThatCannotChangeItOnceItsOwnerHasUpgradedIt(t *testing.T) {
@@ -40,6 +40,6 @@ func TestFirstStoredSchemaOpensForARoleThatCannotChangeItOnceItsOwnerHasUpgraded
 	if err := errors.Join(Setup(t.Context(), owner.Pool), Setup(t.Context(), db.Pool)); err != nil {
 		t.Fatal(err)
 	}
-	db.WantRows(t, `SELECT max(version) FROM pgpour_portal.version`, "8")
+	db.WantRows(t, `SELECT max(version) FROM pgpour_portal.version`, "7")
 	db.WantRows(t, `SELECT tablename FROM pg_tables WHERE schemaname = 'pgpour_portal' AND NOT has_table_privilege(schemaname || '.' || tablename, 'DELETE')`)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,19 +27,6 @@ const English Language = "en"
 
 //go:embed *.yaml
 var files embed.FS
-
-//go:embed parts/*.yaml
-var parts embed.FS
-
-func messagesOf(l Language) []byte {
-	text, _ := files.ReadFile(string(l) + ".yaml") // embedded
-	names, _ := fs.Glob(parts, "parts/*."+string(l)+".yaml")
-	for _, name := range names {
-		part, _ := parts.ReadFile(name)
-		text = append(text, part...)
-	}
-	return text
-}
 
 // Languages lists them all, by code. The caller must not change the list.
 var Languages = sync.OnceValue(func() (all []Language) {
@@ -79,7 +65,8 @@ var translators = sync.OnceValue(func() map[Language]*translator {
 	bundle, all := i18n.NewBundle(language.English), map[Language]*translator{}
 	bundle.RegisterUnmarshalFunc("yaml", yaml.Unmarshal)
 	for _, l := range Languages() {
-		bundle.MustParseMessageFileBytes(messagesOf(l), string(l)+".yaml")
+		text, _ := files.ReadFile(string(l) + ".yaml") // embedded
+		bundle.MustParseMessageFileBytes(text, string(l)+".yaml")
 		all[l] = &translator{i18n.NewLocalizer(bundle, string(l)), message.NewPrinter(language.Make(string(l)))}
 	}
 	return all

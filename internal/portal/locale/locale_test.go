@@ -16,7 +16,11 @@ const french Language = "fr"
 
 // arguments returns those that each of a language's messages uses.
 func arguments(t *testing.T, l Language) map[string][]string {
-	messages, err := i18n.ParseMessageBytes(messagesOf(l), yaml.Unmarshal)
+	text, err := files.ReadFile(string(l) + ".yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	messages, err := i18n.ParseMessageBytes(text, yaml.Unmarshal)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,13 +68,16 @@ func (g Given) Is(f *dataset.Field, value *string, typed bool) bool {
 	if typed {
 		text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	}
-	if g.Kind == record.Number && (f.Kind() == "number" || f.Kind() == "integer") {
+	if g.Kind == record.Number && (f.Kind() == "number" || f.Kind() == "integer") && max(len(g.Data), len(text)) <= longestParsed {
 		a, _, errA := big.ParseFloat(string(g.Data), 10, comparedBits(g.Data, text), big.ToNearestEven)
 		b, _, errB := big.ParseFloat(text, 10, comparedBits(g.Data, text), big.ToNearestEven)
 		return errA == nil && errB == nil && a.Cmp(b) == 0
 	}
 	return g.Kind != record.Null && string(g.Data) == text
 }
+
+// Numbers of more than longestParsed characters are compared as text, since parsing takes quadratic time.
+const longestParsed = 1000
 
 // comparedBits are enough to tell two numbers of those lengths apart.
 func comparedBits(a []byte, b string) uint { return uint(64 + 4*max(len(a), len(b))) }
