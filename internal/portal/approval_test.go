@@ -260,8 +260,8 @@ func TestGridOfALargeTableHasThePortalsWritesAtOnceAndOthersOnceItIsCountedAgain
 	wantIn(t, rita.get("/progress?period=2024").body, "10,000 in 1992")
 
 	north.deliver("farmer,campaign,kg\na,2026,1\n")
-	s.db.Exec(t, `INSERT INTO harvest VALUES ('north', 'b', '2026', 1), ('north', 'b', '2024', 1)`)
 	want(t, "after a file", rita.progress(""), []string{"north harvest started 1"})
+	s.db.Exec(t, `INSERT INTO harvest VALUES ('north', 'b', '2026', 1), ('north', 'b', '2024', 1)`)
 	north.submit("harvest", "2026")
 	want(t, "once submitted", rita.progress(""), []string{"north harvest submitted 2"})
 	wantIn(t, rita.post("/progress?period=2024").header.Get("Location"), "/progress?period=2024")

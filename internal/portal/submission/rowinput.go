@@ -44,7 +44,7 @@ func newRowInput(w RowWrite, was change.Values) *rowInput {
 		}
 	}
 	for i, f := range d.Fields {
-		if f.Kind() == "number" { // there is no preview to show it rounded
+		if !f.Lookup && f.Type.Category == 'N' { // there is no preview to show it rounded
 			in.options.Exact = append(slices.Clip(in.options.Exact), f.Name)
 		}
 		if was == nil {
