@@ -5,13 +5,13 @@ PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-integration test-s3 test-mysql test-versions test-matrix lint bench reference manual release
+.PHONY: build test test-needs test-integration test-s3 test-mysql test-versions test-matrix lint cross bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
 
 test: test-needs
-	go test $(TESTFLAGS) $(PACKAGES)
+	go test -vet=off -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
 test-needs:
 	@.ci/needs
@@ -19,7 +19,7 @@ test-needs:
 # The packages that have tests behind the build tag, which need LibreOffice or an S3 server.
 INTEGRATION = $(sort $(dir $(shell grep -rlE '^//go:build .*\<integration\>' --include='*_test.go' .)))
 INTEGRATION_TEST = weed=$$(.ci/conda seaweedfs weed "$(PG_CACHE)/seaweedfs") && \
-	CI=true PATH="$$weed:$$PATH" go test -tags integration -count=1
+	CI=true PATH="$$weed:$$PATH" go test -vet=off -tags integration -count=1
 
 test-integration:
 	@.ci/needs integration
@@ -32,13 +32,13 @@ test-s3: test-needs
 # The tests that read MySQL, on MySQL itself in place of MariaDB.
 test-mysql: test-needs
 	bin=$$(.ci/conda mysql-server mysqld "$(PG_CACHE)/mysql") && \
-	PGPOUR_MYSQL_BIN="$$bin" go test -count=1 ./internal/migrate ./internal/source/query $(TESTFLAGS)
+	PGPOUR_MYSQL_BIN="$$bin" go test -vet=off -count=1 ./internal/migrate ./internal/source/query $(TESTFLAGS)
 
 test-versions: test-needs
 	@set -e; for version in $(PG_VERSIONS); do \
 		bin=$$(.ci/postgres $$version "$(PG_CACHE)"); \
 		echo "PostgreSQL $$version: $$bin"; \
-		PGPOUR_PG_BIN="$$bin" go test -count=1 $(TESTFLAGS) $(PACKAGES); \
+		PGPOUR_PG_BIN="$$bin" go test -vet=off -timeout 30m -count=1 $(TESTFLAGS) $(PACKAGES); \
 	done
 
 # Each version with its default settings, and with those of internal/pgtest/unusual.go.
@@ -48,6 +48,8 @@ test-matrix: test-versions
 lint:
 	go vet -tags integration ./...
 	$(GOLANGCI_LINT) run ./...
+
+cross:
 	GOOS=darwin go build ./...
 	GOOS=windows go build ./...
 

@@ -26,7 +26,8 @@ type tab struct {
 
 func (s *site) browse(lang string) tab {
 	var path string
-	for _, name := range []string{os.Getenv("PGPOUR_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+	// The headless shell takes less than half the processor time of the whole browser.
+	for _, name := range []string{os.Getenv("PGPOUR_CHROMIUM"), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		path, _ = exec.LookPath(name)
 		if path != "" {
 			break
