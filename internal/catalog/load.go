@@ -120,7 +120,7 @@ func readText(ctx context.Context, tx *session.Tx, known *cached, oidSQL string,
 
 // describeFound describes the relation whose OID an expression yields, as a rule in one round trip.
 func describeFound(ctx context.Context, tx *session.Tx, oidSQL string, args ...any) (*Table, error) {
-	cache, name := cacheOf(ctx), fmt.Sprint(args)
+	cache, name := cacheOf(ctx), fmt.Sprintf("%v", args)
 	known := cache.find(name)
 	oid, text, sequences, err := readText(ctx, tx, known, oidSQL, args)
 	if err == nil && text == nil && known != nil {
