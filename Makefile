@@ -5,13 +5,17 @@ PG_CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/pgpour
 PG_VERSIONS ?= 13 15 18
 PACKAGES ?= ./...
 
-.PHONY: build test test-needs test-integration test-s3 test-mysql test-versions test-matrix lint cross bench reference manual release
+.PHONY: build test test-long test-needs test-integration test-s3 test-mysql test-versions test-matrix lint cross bench reference manual release
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/pgpour ./cmd/pgpour
 
 test: test-needs
 	go test -vet=off -timeout 30m $(TESTFLAGS) $(PACKAGES)
+
+# The property tests of the engine, for longer than CI has time for.
+test-long: test-needs
+	go test -vet=off -timeout 2h ./internal/engine -rapid.checks 1000
 
 test-needs:
 	@.ci/needs

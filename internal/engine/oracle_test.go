@@ -25,7 +25,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// Defaults, which -rapid.seed and -rapid.checks overrule.
-	if err := errors.Join(flag.Set("rapid.seed", "2027"), flag.Set("rapid.checks", "250"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "2027"), flag.Set("rapid.checks", "120"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	pgtest.Main(m)
