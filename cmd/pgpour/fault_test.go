@@ -107,11 +107,23 @@ func (r *faultRound) run(t *testing.T) {
 			t.Fatalf("the repeat of a finished load gave exit code %d and %+v", code, res)
 		}
 		r.wantPrefix(t, faultRows)
-	case code != 0 && code != 3 || !finished && res.Resumed != int64(position):
+	case code != 0 && code != 3 || !finished && res.Resumed != int64(position) && (res.Resumed != 0 || !r.blursEvidence(position)):
 		t.Fatalf("the rerun from %d gave exit code %d and %+v, %v", position, code, res, res.Error)
 	default:
 		r.wantWhole(t, res)
 	}
+}
+
+// blursEvidence reports whether the table has some of the keys that were rejected among the first
+// n rows, and lacks others. The ledger has only their sum, so a repeatable load then starts over.
+func (r *faultRound) blursEvidence(n int) bool {
+	stored := map[bool]bool{}
+	for _, bad := range r.rows[:n] {
+		if bad.n < 0 {
+			stored[slices.ContainsFunc(r.rows[:n], func(row faultRow) bool { return row.id == bad.id && row.n > 0 })] = true
+		}
+	}
+	return len(stored) == 2 && (r.mode == "keyed" || r.mode == "history")
 }
 
 func (r *faultRound) prepare(t *testing.T) {
